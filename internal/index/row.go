@@ -1,0 +1,52 @@
+package index
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sort"
+)
+
+// row is a key and its value or, in an overlay, the fact that it has none.
+type row struct {
+	key, value string
+	deleted    bool
+}
+
+// seek returns the tail of sorted rows that starts at the first key >= from.
+func seek(rows []row, from string) []row {
+	return rows[sort.Search(len(rows), func(i int) bool { return rows[i].key >= from }):]
+}
+
+// appendTo encodes r: the key's length and the value's length plus one (zero
+// for a deletion) as varints, then the key and the value.
+func (r row) appendTo(buf []byte) []byte {
+	tag := uint64(len(r.value)) + 1
+	if r.deleted {
+		tag = 0
+	}
+	buf = binary.AppendUvarint(buf, uint64(len(r.key)))
+	buf = binary.AppendUvarint(buf, tag)
+	return append(append(buf, r.key...), r.value...)
+}
+
+// decodeRows decodes a run of rows, whose strings share one copy of data.
+func decodeRows(data []byte) ([]row, error) {
+	const typicalRow = 48
+	text := string(data)
+	rows := make([]row, 0, min(len(data)/typicalRow+1, overlayLimit/typicalRow))
+	for at := 0; at < len(data); {
+		keyLen, n := binary.Uvarint(data[at:])
+		at += max(n, 0)
+		tag, m := binary.Uvarint(data[at:])
+		at += max(m, 0)
+		valueLen, left := max(tag, 1)-1, uint64(len(data)-at)
+		if n <= 0 || m <= 0 || keyLen > left || valueLen > left-keyLen {
+			return nil, fmt.Errorf("%w: a row overruns its block", ErrDamaged)
+		}
+		mid := at + int(keyLen)
+		end := mid + int(valueLen)
+		rows = append(rows, row{key: text[at:mid], value: text[mid:end], deleted: tag == 0})
+		at = end
+	}
+	return rows, nil
+}
