@@ -1,0 +1,69 @@
+// Package words shapes text for subjects, summaries and terminals: it shortens
+// it, flattens it and keeps control characters from acting.
+package words
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Ellipsis marks text that was cut.
+const Ellipsis = "…"
+
+// Cut shortens s to at most limit bytes, on a character boundary, and marks the cut.
+func Cut(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit-len(Ellipsis), 0)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return strings.TrimRight(s[:end], " ") + Ellipsis
+}
+
+// Line gives s as one harmless line of at most limit bytes.
+func Line(s string, limit int) string {
+	return Cut(Inert(strings.Join(strings.Fields(s), " ")), limit)
+}
+
+// Inert replaces each character that a terminal would obey, or that reorders the
+// text around it, with a visible escape. Newlines and tabs stay.
+func Inert(s string) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if !strings.ContainsFunc(s, acts) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if acts(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func acts(r rune) bool {
+	reorders := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+	return reorders || unicode.IsControl(r) && r != '\n' && r != '\t'
+}
+
+// Count gives "1 todo" or "3 todos".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins at most limit items, and says how many it left out.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}

@@ -1,0 +1,89 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Agent is one peer. None leads.
+type Agent struct {
+	ID           string    `yaml:"id"`
+	Capabilities []string  `yaml:"capabilities,omitempty,flow"`
+	RegisteredAt time.Time `yaml:"registered_at"`
+	// Stalled lists the todos that it stalled since it last finished one.
+	Stalled []string `yaml:"stalled,omitempty,flow"`
+	// Idle counts its idle turns in a row, on whatever todo.
+	Idle int `yaml:"idle,omitempty"`
+	// Lost is the todo that was taken from it, until its next claim.
+	Lost string  `yaml:"lost,omitempty"`
+	Rest unknown `yaml:",inline"`
+}
+
+// Key names the document.
+func (a *Agent) Key() Key { return Key{kindAgent, a.ID} }
+
+// Validate reports an agent that no move could have written.
+func (a *Agent) Validate() error {
+	return cmp.Or(checkID("agent", a.ID), checkIDs("capability", a.Capabilities...), unless(a.Idle >= 0, "idle is below zero"))
+}
+
+// can reports whether the agent, which may be unknown, has a capability.
+func (a *Agent) can(capability string) bool {
+	return capability == "" || a != nil && slices.Contains(a.Capabilities, capability)
+}
+
+// Agent gives a registered agent, or nil.
+func (tx *Tx) Agent(id string) *Agent { return Get[Agent](tx, Key{kindAgent, id}) }
+
+// Agents lists the registered agents by id.
+func (tx *Tx) Agents() []*Agent {
+	var agents []*Agent
+	tx.IDs(kindAgent, "", func(id string) bool {
+		agents = append(agents, tx.Agent(id))
+		return true
+	})
+	return agents
+}
+
+// enrol gives the agent, and registers it if it is unknown.
+func (tx *Tx) enrol(id string) *Agent {
+	a := tx.Agent(id)
+	if a == nil {
+		a = &Agent{ID: id, RegisteredAt: tx.stamp()}
+		tx.Put(a)
+	}
+	return a
+}
+
+// Register makes an agent known, and gives it capabilities or takes some away.
+type Register struct {
+	ID           string   `yaml:"id"`
+	Capabilities []string `yaml:"capabilities,omitempty"`
+	Drop         []string `yaml:"drop,omitempty"`
+}
+
+// Name implements [Move].
+func (Register) Name() string { return "agent.register" }
+
+// Apply implements [Move].
+func (m Register) Apply(tx *Tx) error {
+	if err := cmp.Or(checkID("agent", m.ID), checkIDs("capability", m.Capabilities...)); err != nil {
+		return err
+	}
+	if strings.EqualFold(m.ID, Owner) && (m.ID != Owner || len(m.Capabilities)+len(m.Drop) == 0 || !tx.in.Actor.IsOwner()) {
+		return refuse(CodeOwnerOnly, "loopx agent register <another-name>", "No agent can take the name %q.", Owner)
+	}
+	a := tx.enrol(m.ID)
+	all := slices.Concat(a.Capabilities, m.Capabilities)
+	slices.Sort(all)
+	all = slices.DeleteFunc(slices.Compact(all), func(c string) bool { return slices.Contains(m.Drop, c) })
+	if !slices.Equal(all, a.Capabilities) {
+		a.Capabilities = all
+		tx.Put(a)
+	}
+	tx.Result.ID = a.ID
+	tx.Say("register %s%s", a.ID, aside(strings.Join(all, ", ")))
+	return nil
+}

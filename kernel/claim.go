@@ -1,0 +1,157 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Claim opens a turn on a todo: the one named, else the one that the decision picks.
+type Claim struct {
+	Todo  string   `yaml:"todo,omitempty"`
+	Lease Duration `yaml:"lease,omitempty"`
+	// Resume takes over the claim of a twin or an earlier life of the same actor.
+	Resume bool `yaml:"resume,omitempty"`
+	// Fence, from an earlier claim, shows that the caller is the one who made it.
+	Fence int `yaml:"fence,omitempty"`
+}
+
+// Name implements [Move].
+func (Claim) Name() string { return "todo.claim" }
+
+// Apply implements [Move].
+func (m Claim) Apply(tx *Tx) error {
+	if no := tx.inactive(); no != nil {
+		return no
+	}
+	var t *Todo
+	if m.Todo != "" {
+		var err error
+		if t, err = tx.FindTodo(m.Todo); err != nil {
+			return err
+		}
+	}
+	if current := tx.working(); current != nil {
+		return m.again(tx, current, cmp.Or(t, current))
+	}
+	tx.endOwnTurn()
+	if twin := m.twin(tx, t); twin != nil {
+		turn := tx.turnOf(twin.Claim.By, twin.Claim.Worker)
+		if turn != nil && turn.Todo == twin.ID && !turn.WroteBack && tx.GateOn(twin) == nil {
+			return m.takeOver(tx, twin, turn)
+		}
+		if t = twin; turn != nil && turn.Todo == twin.ID {
+			tx.endTurn(turn)
+		}
+		if t.Claim != nil {
+			tx.unclaim(t, Open)
+		}
+	}
+	t, err := tx.admit(t)
+	if err != nil {
+		return err
+	}
+	from := t.Claim
+	tx.openTurn(t)
+	tx.grant(t, m.Lease)
+	tx.about(t)
+	if from != nil && from.By != tx.in.Actor.ID {
+		tx.Say("claim %s: %s takes over from %s, until %s", t.ID, t.Claim.By, from.By, tx.clock(t.Claim.ExpiresAt))
+	} else {
+		tx.Say("claim %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	}
+	return nil
+}
+
+// admit applies the decision to a claim of t, or of whatever is next if t is nil,
+// and gives the todo that may be claimed.
+func (tx *Tx) admit(t *Todo) (*Todo, error) {
+	if t != nil {
+		if no := cmp.Or(tx.barred(), tx.WhyNotReady(t)); no != nil {
+			return nil, no
+		}
+		return t, nil
+	}
+	d := tx.decide()
+	switch {
+	case !d.ShouldRun():
+		return nil, &Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}
+	case d.Todo == nil:
+		return tx.addPlanningTodo(rePlan, tx.whyPlan()+" Plan what is left of the objective and add it as todos, or complete this with --no-follow-up"), nil
+	}
+	return d.Todo, nil
+}
+
+// again handles a claim made while the worker's turn on current has written nothing back.
+func (m Claim) again(tx *Tx, current, wanted *Todo) error {
+	turn, conversation := tx.Turn(), tx.in.Actor.Conversation
+	holder := tx.in.Actor.ID + " holds " + current.ID + " until " + tx.clock(current.Claim.ExpiresAt)
+	switch {
+	case wanted != current:
+		return refuse(CodeTurnOpen, "loopx todo update "+current.ID,
+			"%s, in a turn that has written nothing back. Update, complete or release it before you claim another.", holder)
+	case m.Resume:
+		return m.takeOver(tx, current, turn)
+	case m.Fence == current.Fence, conversation != "" && conversation == turn.Conversation:
+		tx.about(current)
+		tx.Say("%s", holder)
+		return nil
+	}
+	return refuse(CodeTurnOpen, "loopx todo claim "+current.ID+" --resume",
+		"%s, in a turn that is still open. If that process has ended, take the turn over with --resume; if you work beside it, take an --agent-id of your own.", holder)
+}
+
+// twin gives the todo to resume from another worker with the actor's id, or nil.
+func (m Claim) twin(tx *Tx, wanted *Todo) *Todo {
+	if !m.Resume || wanted == nil && tx.InHand() != nil {
+		return nil
+	}
+	held := tx.HeldByName()
+	if i := slices.IndexFunc(held, func(t *Todo) bool { return !tx.Holds(t) && (wanted == nil || t == wanted) }); i >= 0 {
+		return held[i]
+	}
+	return nil
+}
+
+// takeOver makes an open turn the actor's own under a new fence. It keeps its slot and its start.
+func (m Claim) takeOver(tx *Tx, t *Todo, turn *Turn) error {
+	turn.Worker, turn.Conversation = tx.in.Actor.Worker, tx.in.Actor.Conversation
+	tx.grant(t, cmp.Or(m.Lease, t.Claim.Length))
+	tx.about(t)
+	tx.Say("resume %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	return nil
+}
+
+// Renew extends the holder's lease and turn. It is no write-back.
+type Renew struct {
+	Todo  string   `yaml:"todo,omitempty"`
+	Lease Duration `yaml:"lease,omitempty"`
+	Fence int      `yaml:"fence,omitempty"`
+}
+
+// Name implements [Move].
+func (Renew) Name() string { return "todo.renew" }
+
+// Apply implements [Move].
+func (m Renew) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	if err := tx.needHolder(t); err != nil {
+		return err
+	}
+	t.Claim.Length = cmp.Or(m.Lease, t.Claim.Length)
+	tx.renew(t)
+	tx.about(t)
+	tx.Say("renew %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	return nil
+}
+
+// fenced finds a todo for a worker that has not lost it.
+func (tx *Tx) fenced(given string, fence int) (*Todo, error) {
+	t, err := tx.FindTodo(given)
+	if err != nil {
+		return nil, err
+	}
+	return t, tx.checkFence(t, fence)
+}

@@ -1,0 +1,208 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"loopx/internal/words"
+)
+
+// Action is what a loop should do now.
+type Action string
+
+// The actions. A loop runs on Deliver and Repair.
+const (
+	Deliver Action = "deliver" // work on a todo
+	Repair  Action = "repair"  // change the approach, or plan
+	Ask     Action = "ask"     // a person is needed
+	Wait    Action = "wait"    // time or a peer will change things
+	Quiet   Action = "quiet"   // there is nothing to do
+)
+
+// The values of [Decision.State], besides the states of a goal that is not active.
+const (
+	stateEligible  = "eligible"
+	stateGate      = "operator_gate"
+	stateThrottled = "throttled"
+	stateWaiting   = "waiting"
+)
+
+// Decision answers whether a worker's loop may continue.
+type Decision struct {
+	Action Action
+	State  string
+	Reason string
+	// Next is the command to type next. It succeeds unless a peer comes between.
+	Next string
+	// Todo is the todo to work on. It is nil when the claim will make a planning todo.
+	Todo *Todo
+	// Gate is the gate that the decision waits for, if one is the cause.
+	Gate *Gate
+	// NeedsOwner says that something waits for the owner, even if work can go on.
+	NeedsOwner bool
+	// WakeAt is the first moment at which time alone can change the answer, if any.
+	WakeAt time.Time
+	Budget Budget
+
+	code Code // of the refusal that a claim gets
+}
+
+// ShouldRun reports whether the loop may take a turn.
+func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == Repair }
+
+// Decide only reads. It counts expired turns as ended, and the asker's own turn if
+// that has written back.
+func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
+	err = Look(state, actor, now, func(tx *Tx) error {
+		if t := tx.working(); t != nil && tx.inactive() == nil {
+			d = Decision{
+				Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
+				Reason: fmt.Sprintf("Your turn on %s is open until %s: do the work, then write back.", t.ID, tx.clock(tx.Turn().EndsAt)),
+			}
+		} else {
+			tx.endOwnTurn()
+			d = tx.decide()
+		}
+		d.Budget = tx.Budget()
+		d.NeedsOwner = d.Action == Ask || d.Action != Quiet && tx.count(pendingList)+tx.count(userLane) > 0
+		if d.Action != Quiet {
+			d.WakeAt = tx.wakeAt(d.Budget)
+		}
+		return nil
+	})
+	return d, err
+}
+
+// decide is the decision for a worker with no turn open. The first case that fits wins.
+func (tx *Tx) decide() Decision {
+	if no := tx.barred(); no != nil {
+		return tx.decideBarred(no)
+	}
+	if t := tx.pick(); t != nil {
+		return tx.decideWork(t)
+	}
+	if g := tx.firstGate(pendingList); g != nil {
+		return askAbout(g, g.refusal("The loop"))
+	}
+	var d Decision
+	tx.UserTodos(func(t *Todo) bool {
+		d = ask("loopx todo show "+t.ID, "%s is for the owner to do: %s", t.ID, words.Line(t.Text, 200))
+		return false
+	})
+	if d.Action != "" {
+		return d
+	}
+	waiting, orphan := tx.others()
+	switch {
+	case waiting != nil:
+		return Decision{Action: Wait, State: stateWaiting, Reason: tx.WhyNotReady(waiting).Message, Next: "loopx status", code: CodeNothingToClaim}
+	case orphan != nil:
+		no := tx.WhyNotReady(orphan)
+		if g := tx.GateOn(orphan); g != nil {
+			return askAbout(g, no)
+		}
+		return ask("loopx todo show "+orphan.ID, "%s No one can go on with it.", no.Message)
+	case !tx.Goal().NoFollowUp:
+		return Decision{Action: Repair, State: stateEligible, Reason: tx.whyPlan() + " The claim makes a planning todo.", Next: "loopx todo claim"}
+	}
+	return Decision{
+		Action: Quiet, State: stateWaiting, Next: "loopx status", code: CodeNothingToClaim,
+		Reason: "Nothing is left to do. The owner can close the goal with `loopx goal complete`.",
+	}
+}
+
+func ask(next, format string, args ...any) Decision {
+	return Decision{Action: Ask, State: stateGate, Reason: fmt.Sprintf(format, args...), Next: next, code: CodeNothingToClaim}
+}
+
+func askAbout(g *Gate, no *Refusal) Decision {
+	return Decision{Action: Ask, State: stateGate, Reason: no.Message, Next: no.Hint, Gate: g, code: no.Code}
+}
+
+func (tx *Tx) decideBarred(no *Refusal) Decision {
+	d := Decision{Action: Quiet, State: string(tx.Goal().State), Reason: no.Message, Next: no.Hint, code: no.Code}
+	switch no.Code {
+	case CodeGatePending:
+		return askAbout(cmp.Or(tx.stopOn(), tx.wall()), no)
+	case CodeQuotaExhausted:
+		if d.Action, d.State = Wait, stateThrottled; tx.Budget().FreeAt.IsZero() {
+			d.Action = Ask
+		}
+	}
+	return d
+}
+
+func (tx *Tx) decideWork(t *Todo) Decision {
+	d := Decision{Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo claim " + t.ID, Reason: t.ID + " is ready."}
+	switch {
+	case t.Attempts.Idle >= repairAfter:
+		d.Action = Repair
+		d.Reason = fmt.Sprintf("The last %d turns on %s achieved nothing. Change the approach, split it, or ask.", t.Attempts.Idle, t.ID)
+	case tx.Holds(t):
+		d.Reason = t.ID + " is in your hands, and can go on."
+	case t.Claim != nil:
+		d.Reason = fmt.Sprintf("%s's lease on %s ran out, so it can be taken over.", t.Claim.By, t.ID)
+	}
+	return d
+}
+
+// others looks at the unfinished work that is not the actor's to take. It gives
+// one todo that time or a peer will move on, and one that neither will.
+func (tx *Tx) others() (waiting, orphan *Todo) {
+	sortOut := func(audience, place string) {
+		name, handed := strings.CutPrefix(audience, handedTo)
+		takers := handed && name != Owner && tx.Agent(name) != nil ||
+			tx.first(ableList(strings.TrimPrefix(audience, withCapability)), "") != ""
+		if takers && waiting == nil {
+			waiting = tx.linked(idIn(place), "The index")
+		} else if !takers && orphan == nil {
+			orphan = tx.linked(idIn(place), "The index")
+		}
+	}
+	if place := cmp.Or(tx.first(timedLane, byTime(tx.Now().Add(time.Millisecond))), tx.first(parkedLane, "")); place != "" {
+		return tx.linked(idIn(place), "The index"), nil
+	}
+	tx.scan(countList, readyLane, func(list, _ string) bool {
+		audience, ready := strings.CutPrefix(strings.TrimSuffix(list, sep), readyLane)
+		if ready {
+			sortOut(audience, tx.first(list, ""))
+		}
+		return ready
+	})
+	tx.due(sortOut)
+	if place := tx.first(stuckLane, ""); orphan == nil && place != "" {
+		orphan = tx.linked(idIn(place), "The index")
+	}
+	return waiting, orphan
+}
+
+// wakeAt is the next time at which the worker's turn, a lease, a wait or a deferral
+// ends, or the quota has room again.
+func (tx *Tx) wakeAt(b Budget) time.Time {
+	if turn := tx.Turn(); turn != nil {
+		return turn.EndsAt
+	}
+	if b.Exhausted != "" {
+		return b.FreeAt
+	}
+	var first time.Time
+	consider := func(t time.Time) {
+		if t.After(tx.Now()) && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	for _, t := range tx.held() {
+		consider(t.Claim.WaitingUntil)
+	}
+	tx.scan(timedLane, byTime(tx.Now().Add(time.Millisecond)), func(place, _ string) bool {
+		t := tx.linked(idIn(place), "The index")
+		if tx.Holds(t) { // the end of its own lease takes nothing from a worker
+			return true
+		}
+		consider(t.timedUntil())
+		return false
+	})
+	return first
+}

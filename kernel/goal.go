@@ -1,0 +1,114 @@
+package kernel
+
+import (
+	"cmp"
+	"time"
+)
+
+// GoalState is where a goal is in its life.
+type GoalState string
+
+// The states of a goal. Only an active one gives out work.
+const (
+	GoalActive   GoalState = "active"
+	GoalPaused   GoalState = "paused"
+	GoalComplete GoalState = "complete"
+	GoalArchived GoalState = "archived"
+)
+
+// Goal is the objective and the limits within which agents pursue it.
+type Goal struct {
+	Schema string `yaml:"schema"`
+	ID     string `yaml:"id"`
+	// UID tells apart two goals that were given one id.
+	UID       string    `yaml:"uid"`
+	Objective string    `yaml:"objective"`
+	Scope     string    `yaml:"scope,omitempty"`
+	Authority string    `yaml:"authority,omitempty"`
+	State     GoalState `yaml:"state"`
+	// Reason says why the goal is in its state.
+	Reason   string   `yaml:"reason,omitempty"`
+	DoneWhen *Command `yaml:"done_when,omitempty"`
+	// NoFollowUp says that the last todo to end declared that nothing is left.
+	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
+	// Unmet tells how done_when failed when the last todo ended.
+	Unmet     string    `yaml:"unmet,omitempty"`
+	Quota     Quota     `yaml:"quota"`
+	Settings  Settings  `yaml:"settings"`
+	Lessons   []Lesson  `yaml:"lessons,omitempty"`
+	CreatedBy string    `yaml:"created_by"`
+	CreatedAt time.Time `yaml:"created_at"`
+	Rest      unknown   `yaml:",inline"`
+}
+
+// Settings are the numbers behind leases, turns and the brakes.
+type Settings struct {
+	Lease   Duration `yaml:"lease"`
+	MaxTurn Duration `yaml:"max_turn"`
+	// A todo stalls at IdleTurns idle turns in a row, at MaxAttempts turns with a
+	// failed attempt, or at MaxTurns turns without being finished.
+	IdleTurns   int `yaml:"idle_turns"`
+	MaxAttempts int `yaml:"max_attempts"`
+	MaxTurns    int `yaml:"max_turns"`
+	// Stalls is how many todos in a row an actor may stall before it is stopped.
+	Stalls int     `yaml:"stalls"`
+	Rest   unknown `yaml:",inline"`
+}
+
+// Lesson is something learned or decided that every brief of the goal carries.
+type Lesson struct {
+	ID   string    `yaml:"id"`
+	Text string    `yaml:"text"`
+	By   string    `yaml:"by"`
+	At   time.Time `yaml:"at"`
+	Rest unknown   `yaml:",inline"`
+}
+
+// Key names the document.
+func (*Goal) Key() Key { return Key{Kind: kindGoal} }
+
+// Validate reports a goal that no move could have written.
+func (g *Goal) Validate() error {
+	s := g.Settings
+	err := cmp.Or(
+		CheckSchema(g.Schema, false),
+		checkID("goal", g.ID),
+		unless(g.UID != "", "uid is missing"),
+		unless(!blank(g.Objective), "the objective is empty"),
+		oneOf("state", g.State, GoalActive, GoalPaused, GoalComplete, GoalArchived),
+		g.DoneWhen.validate(),
+		g.Quota.validate(),
+		unless(s.Lease > 0 && s.MaxTurn > 0 && min(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) > 0,
+			"every setting must be above zero"),
+	)
+	for _, lesson := range g.Lessons {
+		err = cmp.Or(err, checkID("lesson", lesson.ID))
+	}
+	return err
+}
+
+// Goal gives the goal's own document.
+func (tx *Tx) Goal() *Goal {
+	if tx.goal == nil {
+		must(refuse(CodeStateMissing, `loopx start-goal --goal-text "<the objective>"`, "State is missing: there is no such goal here."))
+	}
+	return tx.goal
+}
+
+// inactive explains a goal that gives out no work, and is nil for an active one.
+func (tx *Tx) inactive() *Refusal {
+	g := tx.Goal()
+	code, stopped := map[GoalState]Code{GoalPaused: CodeGoalPaused, GoalComplete: CodeGoalComplete, GoalArchived: CodeGoalArchived}[g.State]
+	if !stopped {
+		return nil
+	}
+	return refuse(code, "loopx goal show", "Goal %s is %s%s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State, aside(g.Reason))
+}
+
+// needOpenGoal refuses new work on a goal that is closed. A paused one may be planned.
+func (tx *Tx) needOpenGoal() error {
+	if no := tx.inactive(); no != nil && no.Code != CodeGoalPaused {
+		return no
+	}
+	return nil
+}

@@ -1,0 +1,307 @@
+package kernel
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// IndexVersion changes whenever the rows that [Reindex] derives do.
+const IndexVersion = "1"
+
+// The lists of the index. Facts follow from one document alone. A lane says what
+// an unfinished todo is waiting for, and follows from its gates and neighbours too.
+const (
+	countList = "count" + sep // the length of each counted list
+	laneList  = "lane" + sep  // the lane row that each todo owns
+
+	rankList    = "rank" + sep    // unfinished todos, the last first
+	pendingList = "pending" + sep // pending gates, the oldest first
+	settledList = "settled" + sep // other gates, the latest first
+	wallList    = "wall" + sep    // gates that now block the whole goal
+
+	readyLane  = "ready/"       // ready now, by audience
+	timedLane  = "timed" + sep  // claimed or deferred, by when that ends
+	userLane   = "user" + sep   // for the owner to do
+	parkedLane = "parked" + sep // deferred with no end
+	stuckLane  = "stuck" + sep  // blocked, or behind a rejected approval
+)
+
+func listOf(kind string) string      { return "doc/" + kind + sep }
+func statusList(s Status) string     { return "status/" + string(s) + sep }
+func heldList(agent string) string   { return "held/" + agent + sep }
+func afterList(todo string) string   { return "after/" + todo + sep }
+func childList(todo string) string   { return "child/" + todo + sep }
+func blocksList(todo string) string  { return "blocks/" + todo + sep }
+func textList(text string) string    { return "text/" + digest(12, text) + sep }
+func ableList(ability string) string { return "able/" + ability + sep }
+
+// An audience is who may take a ready todo: anyone (""), those with a capability,
+// the peer that it was handed to, or the owner in person.
+const (
+	forUser        = "user"
+	withCapability = "can:"
+	handedTo       = "for:"
+)
+
+func (t *Todo) audience() string {
+	switch {
+	case t.Role == RoleUser:
+		return forUser
+	case t.For != "":
+		return handedTo + t.For
+	case t.Capability != "":
+		return withCapability + t.Capability
+	}
+	return ""
+}
+
+// ascending and descending write a number so that text order is its order, or the reverse.
+func ascending(n int64) string  { return fmt.Sprintf("%016x", uint64(n)^1<<63) }
+func descending(n int64) string { return ascending(^n) }
+
+func byTime(t time.Time) string { return ascending(t.UnixMilli()) }
+
+// place orders todos by priority, then rank.
+func (t *Todo) place() string { return string(t.Priority) + ascending(t.Rank) + sep + t.ID }
+
+// unfinishedChild starts the places of a parent's unfinished children, which sort first.
+const unfinishedChild = "0" + sep
+
+func (t *Todo) facts() []string {
+	latest := descending(t.EndedAt.Unix()) + descending(t.Rank) + sep + t.ID
+	rows, child := []string{statusList(t.Status) + latest}, "1"+sep
+	if !t.Finished() {
+		child = unfinishedChild
+		rows = []string{statusList(t.Status) + t.place(), rankList + descending(t.Rank) + sep + t.ID, textList(t.Text) + t.ID}
+	}
+	if t.Parent != "" {
+		rows = append(rows, childList(t.Parent)+child+t.ID)
+	}
+	if t.Claim != nil {
+		rows = append(rows, heldList(t.Claim.By)+t.ID)
+	}
+	for _, id := range t.After {
+		rows = append(rows, afterList(id)+t.ID)
+	}
+	return rows
+}
+
+func (g *Gate) facts() []string {
+	rows := []string{settledList + descending(g.AnsweredAt.Unix()) + sep + g.ID}
+	if g.Status == Pending {
+		rows = []string{pendingList + byTime(g.AskedAt) + sep + g.ID}
+	}
+	if g.closed() && g.WholeGoal {
+		rows = append(rows, wallList+byTime(g.AskedAt)+sep+g.ID)
+	}
+	if g.closed() {
+		for _, id := range g.Blocks {
+			rows = append(rows, blocksList(id)+string(g.Status)+sep+g.ID)
+		}
+	}
+	return rows
+}
+
+func (a *Agent) facts() (rows []string) {
+	for _, capability := range a.Capabilities {
+		rows = append(rows, ableList(capability)+a.ID)
+	}
+	return rows
+}
+
+// lane gives the row that says what an unfinished todo waits for. It does not
+// depend on the time. A todo that waits for other todos or a pending gate has
+// none, since those stand for it.
+func (tx *Tx) lane(t *Todo) []string {
+	if t == nil || t.Finished() {
+		return nil
+	}
+	gate := tx.ownGate(t)
+	switch {
+	case t.Status == Blocked, gate != nil && gate.Status != Pending:
+		return []string{stuckLane + t.place()}
+	case gate != nil, tx.waitsFor(t) != "":
+		return nil
+	case t.Status == Deferred && t.Until.IsZero():
+		return []string{parkedLane + t.place()}
+	case t.Status == Deferred, t.Status == Claimed:
+		return []string{timedLane + byTime(t.timedUntil()) + sep + t.audience() + sep + t.place()}
+	case t.Role == RoleUser:
+		return []string{userLane + t.place()}
+	}
+	return []string{readyLane + t.audience() + sep + t.place()}
+}
+
+// timedUntil is when a claimed or deferred todo is free to take.
+func (t *Todo) timedUntil() time.Time {
+	if t.Claim != nil {
+		return t.Claim.ExpiresAt
+	}
+	return t.Until
+}
+
+func counted(list string) bool {
+	return list == pendingList || list == settledList || list == userLane ||
+		strings.HasPrefix(list, "status/") || strings.HasPrefix(list, readyLane)
+}
+
+// own makes rows the ones that belong to the owner row, and gives those that came or went.
+func (tx *Tx) own(owner string, present bool, rows []string) (moved []string) {
+	change := map[string]int{}
+	for _, row := range strings.Split(tx.row(owner), "\n")[1:] {
+		change[row] = -1
+	}
+	for _, row := range slices.Compact(slices.Sorted(slices.Values(rows))) {
+		change[row]++
+	}
+	for row, by := range change {
+		if by == 0 {
+			continue
+		}
+		moved = append(moved, row)
+		tx.setRow(row, strings.Repeat("+", max(by, 0)))
+		if list, _ := splitRow(row); counted(list) {
+			tx.addToCount(list, by)
+		}
+	}
+	value := ""
+	if present {
+		value = strings.Join(append([]string{"+"}, rows...), "\n")
+	}
+	if value != tx.row(owner) {
+		tx.setRow(owner, value)
+	}
+	return moved
+}
+
+// reindex brings the rows up to date with the documents: first the facts of each
+// changed one, then the lane of every todo that those facts bear on.
+func (tx *Tx) reindex() {
+	if len(tx.unindexed) == 0 {
+		return
+	}
+	keys := slices.Collect(maps.Keys(tx.unindexed))
+	tx.unindexed = map[Key]bool{}
+	affected := map[string]bool{}
+	var turned, gated []string
+	for _, key := range keys {
+		if key.ID == "" || key.Kind == kindReceipt {
+			continue
+		}
+		doc := tx.docs[key]
+		var facts []string
+		if indexed, ok := doc.(interface{ facts() []string }); ok {
+			facts = indexed.facts()
+		}
+		if key.Kind == kindTodo {
+			affected[key.ID] = true
+		}
+		for _, row := range tx.own(listOf(key.Kind)+key.ID, doc != nil, facts) {
+			list, _ := splitRow(row)
+			switch name, id, _ := strings.Cut(strings.TrimSuffix(list, sep), "/"); name {
+			case "rank": // only unfinished todos have one
+				turned = append(turned, key.ID)
+			case "child":
+				affected[id] = true
+			case "blocks":
+				gated = append(gated, id)
+			}
+		}
+	}
+	for _, id := range turned {
+		for _, dependant := range tx.idsIn(afterList(id)) {
+			affected[dependant] = true
+		}
+	}
+	for seen := map[string]bool{}; len(gated) > 0; gated = gated[1:] {
+		if id := gated[0]; !seen[id] {
+			seen[id], affected[id] = true, true
+			gated = append(gated, tx.idsIn(childList(id))...)
+		}
+	}
+	for id := range affected {
+		lane := tx.lane(tx.Todo(id))
+		tx.own(laneList+id, lane != nil, lane)
+	}
+}
+
+// Reindex gives the changes to the state's rows that make them true of its
+// documents, given the keys of the documents that changed, or went, since the rows
+// were. With no rows and every key, it builds the index from nothing. It reports
+// a document that is damaged, or that names a todo which does not exist.
+func Reindex(state State, changed []Key) (map[string]*string, error) {
+	var rows map[string]*string
+	err := transact(state, Input{}, func(tx *Tx) error {
+		for _, key := range changed {
+			tx.load(key)
+			tx.unindexed[key] = true
+		}
+		rows = tx.changedRows()
+		return tx.checkLinks(changed)
+	})
+	return rows, err
+}
+
+// foreign stands for a document of a kind that another package defines.
+type foreign struct {
+	key  Key
+	Rest unknown `yaml:",inline"`
+}
+
+func (f *foreign) Key() Key        { return f.key }
+func (f *foreign) Validate() error { return nil }
+
+func (tx *Tx) load(key Key) {
+	switch key.Kind {
+	case kindGoal:
+	case kindLedger:
+		Get[Ledger](tx, key)
+	case kindTodo:
+		Get[Todo](tx, key)
+	case kindGate:
+		Get[Gate](tx, key)
+	case kindAgent:
+		Get[Agent](tx, key)
+	case kindReceipt:
+		Get[receipt](tx, key)
+		delete(tx.docs, key) // there may be a million, and none has rows
+	default:
+		doc := &foreign{key: key}
+		found, err := tx.state.Load(key, doc)
+		must(err)
+		if found {
+			tx.docs[key] = doc
+		}
+	}
+}
+
+// checkLinks holds changed documents to the rules that span several of them.
+func (tx *Tx) checkLinks(changed []Key) error {
+	var todos []string
+	for _, key := range changed {
+		switch doc := tx.docs[key].(type) {
+		case *Todo:
+			todos = append(todos, doc.ID)
+			for _, id := range append(optional(doc.Parent), doc.After...) {
+				tx.linked(id, "Todo "+doc.ID)
+			}
+		case *Gate:
+			for _, id := range append(optional(doc.Fallback), doc.Blocks...) {
+				tx.linked(id, "Gate "+doc.ID)
+			}
+		case nil:
+			if key.Kind == kindTodo {
+				for _, id := range slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))) {
+					tx.linked(key.ID, id)
+				}
+			}
+		}
+	}
+	if cycle := tx.cycleFrom(todos...); cycle != "" {
+		return refuse(CodeDamaged, "loopx doctor", "These todos wait for each other: %s.", cycle)
+	}
+	return nil
+}

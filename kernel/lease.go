@@ -1,0 +1,145 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+)
+
+// keptOusted is how many former holders a todo remembers.
+const keptOusted = 16
+
+func workerName(agent, worker string) string { return agent + "/" + worker }
+
+// Holds reports whether the actor holds the todo, even on a lease that has expired.
+func (tx *Tx) Holds(t *Todo) bool {
+	return t.Claim != nil && t.Claim.By == tx.in.Actor.ID && t.Claim.Worker == tx.in.Actor.Worker
+}
+
+// HeldByName lists the todos that any worker with the actor's id holds, the latest claim first.
+func (tx *Tx) HeldByName() (todos []*Todo) {
+	tx.todosIn(heldList(tx.in.Actor.ID), func(t *Todo) bool {
+		todos = append(todos, t)
+		return true
+	})
+	slices.SortStableFunc(todos, func(a, b *Todo) int { return b.Claim.Since.Compare(a.Claim.Since) })
+	return todos
+}
+
+// held lists the todos that the actor holds, the latest claim first.
+func (tx *Tx) held() []*Todo {
+	return slices.DeleteFunc(tx.HeldByName(), func(t *Todo) bool { return !tx.Holds(t) })
+}
+
+// InHand gives the todo of the actor's turn, else the one that it claimed last, or nil.
+func (tx *Tx) InHand() *Todo {
+	if turn := tx.Turn(); turn != nil {
+		if t := tx.Todo(turn.Todo); t != nil && tx.Holds(t) {
+			return t
+		}
+	}
+	if held := tx.held(); len(held) > 0 {
+		return held[0]
+	}
+	return nil
+}
+
+// lastInHand gives the todo that the actor may still believe to be in hand: one
+// that was taken from it, or that it finished in its present turn.
+func (tx *Tx) lastInHand() *Todo {
+	if a := tx.Agent(tx.in.Actor.ID); a != nil && a.Lost != "" {
+		if t := tx.Todo(a.Lost); t != nil && tx.ousted(t) {
+			return t
+		}
+	}
+	if turn := tx.Turn(); turn != nil {
+		return tx.Todo(turn.Todo)
+	}
+	return nil
+}
+
+func (tx *Tx) ousted(t *Todo) bool {
+	return slices.Contains(t.Ousted, workerName(tx.in.Actor.ID, tx.in.Actor.Worker))
+}
+
+// grant gives the todo to the actor under a new fence.
+func (tx *Tx) grant(t *Todo, length Duration) {
+	a := tx.in.Actor
+	tx.unclaim(t, Claimed)
+	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == workerName(a.ID, a.Worker) })
+	t.Fence++
+	t.For = ""
+	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease)}
+	tx.renew(t)
+}
+
+// renew starts the actor's lease on the todo afresh, and with it the actor's turn.
+func (tx *Tx) renew(t *Todo) {
+	if until := tx.after(t.Claim.Length); !t.Claim.WaitingUntil.After(tx.Now()) || until.After(t.Claim.ExpiresAt) {
+		t.Claim.ExpiresAt = until
+	}
+	tx.Put(t)
+	if turn := tx.Turn(); turn != nil {
+		tx.extend(turn, tx.after(t.Claim.Length))
+	}
+}
+
+// unclaim gives a todo a new status and ends any lease on it. A holder other than
+// the actor is ousted: its turn counts as nothing, and its late writes are refused.
+func (tx *Tx) unclaim(t *Todo, status Status) {
+	if c := t.Claim; c != nil && !tx.Holds(t) {
+		t.Ousted = append(t.Ousted[max(len(t.Ousted)+1-keptOusted, 0):], workerName(c.By, c.Worker))
+		a := tx.enrol(c.By)
+		a.Lost = t.ID
+		tx.Put(a)
+		if turn := tx.turnOf(c.By, c.Worker); turn != nil && turn.Todo == t.ID {
+			turn.Excused, turn.WroteBack = true, true
+			tx.Put(tx.Ledger())
+		}
+	} else if turn := tx.Turn(); c != nil && status != Claimed && turn != nil && turn.Todo == t.ID {
+		turn.WroteBack = true
+		tx.Put(tx.Ledger())
+	}
+	t.Claim, t.Status, t.Reason, t.Until = nil, status, "", noTime
+	tx.Put(t)
+}
+
+// checkFence refuses a write from a worker whose lease was taken over. A fence of
+// zero is none given.
+func (tx *Tx) checkFence(t *Todo, fence int) error {
+	if !tx.ousted(t) && (fence == 0 || fence == t.Fence && (t.Claim == nil || tx.Holds(t))) {
+		return nil
+	}
+	now := "it is " + string(t.Status) + " now"
+	switch {
+	case t.Claim != nil:
+		now = t.Claim.By + " holds it until " + tx.clock(t.Claim.ExpiresAt)
+	case t.Finished():
+		now = t.EndedBy + " has ended it as " + string(t.Status)
+	}
+	return refuse(CodeLeaseLost, "loopx quota should-run", "The lease on %s is lost: %s, at fence %d.", t.ID, now, t.Fence)
+}
+
+// needHolder refuses anyone who does not hold the todo.
+func (tx *Tx) needHolder(t *Todo) error {
+	if tx.Holds(t) {
+		return nil
+	}
+	if no := tx.heldByAnother(t); no != nil {
+		return no
+	}
+	if t.Finished() {
+		return tx.alreadyFinished(t)
+	}
+	return refuse(CodeNotClaimed, "loopx todo claim "+t.ID, "%s does not hold %s.", tx.in.Actor.ID, t.ID)
+}
+
+// needFree refuses a todo that is finished, and an agent one that a peer holds.
+func (tx *Tx) needFree(t *Todo) error {
+	if t.Finished() {
+		return tx.alreadyFinished(t)
+	}
+	if no := tx.heldByAnother(t); no != nil && !tx.in.Actor.IsOwner() {
+		return no
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxAmount bounds tokens and dollars, so that sums of them cannot overflow.
+const maxAmount = 1e12
+
+// Quota is what a goal may spend in one rolling window. A cap of zero is no cap,
+// and a window of zero is the goal's whole life.
+type Quota struct {
+	Slots  int      `yaml:"slots"`
+	Window Duration `yaml:"window"`
+	Tokens int64    `yaml:"tokens,omitempty"`
+	Cost   float64  `yaml:"cost,omitempty"`
+	Time   Duration `yaml:"time,omitempty"`
+	Rest   unknown  `yaml:",inline"`
+}
+
+func (q Quota) validate() error {
+	return cmp.Or(unless(q.Slots >= 0, "slots cannot be below zero"), checkAmounts(q.Tokens, q.Cost))
+}
+
+func checkAmounts(tokens int64, cost float64) error {
+	if tokens < 0 || tokens > maxAmount || !(cost >= 0 && cost <= maxAmount) {
+		return invalid("Tokens and cost must lie between 0 and %.0f.", float64(maxAmount))
+	}
+	return nil
+}
+
+// reached names the first limit that the amount reaches, or gives "".
+func (q Quota) reached(used Usage) string {
+	switch {
+	case used.Slots >= q.Slots:
+		return fmt.Sprintf("%d of %d slots", used.Slots, q.Slots)
+	case q.Tokens > 0 && used.Tokens >= q.Tokens:
+		return fmt.Sprintf("%d of %d tokens", used.Tokens, q.Tokens)
+	case q.Cost > 0 && used.Cost >= q.Cost:
+		return fmt.Sprintf("$%.2f of $%.2f", used.Cost, q.Cost)
+	case q.Time > 0 && used.Time >= q.Time:
+		return fmt.Sprintf("%s of %s", used.Time, q.Time)
+	}
+	return ""
+}
+
+// Per says over what the quota is counted: "per 24h", "in all".
+func (q Quota) Per() string {
+	if q.Window == 0 {
+		return "in all"
+	}
+	return "per " + q.Window.String()
+}
+
+// Budget is a quota and how much of it is gone.
+type Budget struct {
+	Quota Quota
+	// Used is what the present window holds, and Total what the goal's life does.
+	Used, Total Usage
+	// Reserved counts the open turns that have not spent their slot yet.
+	Reserved int
+	// Exhausted names the limit that is reached, if one is.
+	Exhausted string
+	// FreeAt is when time alone lifts that limit; zero if it never does.
+	FreeAt time.Time
+}
+
+// Budget says how the quota stands.
+func (tx *Tx) Budget() Budget {
+	l := tx.Ledger()
+	b := Budget{Quota: tx.Goal().Quota, Total: l.Total}
+	window := time.Duration(b.Quota.Window)
+	// held lists what counts against the quota, each under the time when it ceases to.
+	var held []Usage
+	var lasting Usage
+	if window == 0 {
+		b.Used, lasting = l.Total, l.Total
+	}
+	for _, u := range l.Used {
+		if u.At = u.At.Add(window); window > 0 && !tx.passed(u.At) {
+			b.Used.add(u)
+			held = append(held, u)
+		}
+	}
+	for _, turn := range l.Open {
+		if !turn.Spent {
+			b.Reserved++
+			held = append(held, Usage{At: turn.EndsAt, Slots: 1})
+		}
+	}
+	// Going back from the far future, the limit is first reached where it lifts.
+	slices.SortStableFunc(held, func(a, b Usage) int { return b.At.Compare(a.At) })
+	b.Exhausted = b.Quota.reached(lasting)
+	for _, u := range held {
+		lasting.add(u)
+		if b.Exhausted == "" && b.Quota.reached(lasting) != "" {
+			b.FreeAt = u.At
+		}
+		b.Exhausted = b.Quota.reached(lasting)
+	}
+	return b
+}
+
+// refusal explains a budget that is exhausted, and is nil for one that is not.
+func (b Budget) refusal(tx *Tx) *Refusal {
+	if b.Exhausted == "" {
+		return nil
+	}
+	relief := "Only the owner can raise it, with `loopx quota set`."
+	if !b.FreeAt.IsZero() {
+		relief = "There is room again at " + tx.clock(b.FreeAt) + "."
+	}
+	return refuse(CodeQuotaExhausted, "loopx quota show", "Quota exhausted: %s %s are spent or reserved. %s", b.Exhausted, b.Quota.Per(), relief)
+}
+
+// SetQuota changes the limits that are given. Only the owner may loosen one.
+type SetQuota struct {
+	Slots  *int      `yaml:"slots,omitempty"`
+	Window *Duration `yaml:"window,omitempty"`
+	Tokens *int64    `yaml:"tokens,omitempty"`
+	Cost   *float64  `yaml:"cost,omitempty"`
+	Time   *Duration `yaml:"time,omitempty"`
+}
+
+// Name implements [Move].
+func (SetQuota) Name() string { return "quota.set" }
+
+// Apply implements [Move].
+func (m SetQuota) Apply(tx *Tx) error {
+	g := tx.Goal()
+	old, q := g.Quota, &g.Quota
+	var changed []string
+	change(&changed, "slots", &q.Slots, m.Slots)
+	change(&changed, "window", &q.Window, m.Window)
+	change(&changed, "tokens", &q.Tokens, m.Tokens)
+	change(&changed, "cost", &q.Cost, m.Cost)
+	change(&changed, "time", &q.Time, m.Time)
+	shorter := q.Window != 0 && (old.Window == 0 || q.Window < old.Window)
+	if q.Slots > old.Slots || shorter || looser(old.Tokens, q.Tokens) || looser(old.Cost, q.Cost) || looser(old.Time, q.Time) {
+		if err := tx.needOwner("loosen a quota"); err != nil {
+			return err
+		}
+	}
+	if len(changed) > 0 {
+		tx.Put(g)
+	}
+	limits := []string{fmt.Sprintf("%d slots", q.Slots)}
+	if q.Tokens > 0 {
+		limits = append(limits, fmt.Sprintf("%d tokens", q.Tokens))
+	}
+	if q.Cost > 0 {
+		limits = append(limits, fmt.Sprintf("$%.2f", q.Cost))
+	}
+	if q.Time > 0 {
+		limits = append(limits, q.Time.String()+" of work")
+	}
+	tx.Say("set quota: %s %s", strings.Join(limits, ", "), q.Per())
+	return nil
+}
+
+// looser reports whether a cap, of which zero is none, was raised or removed.
+func looser[T int64 | float64 | Duration](old, now T) bool { return old > 0 && (now == 0 || now > old) }

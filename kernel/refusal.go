@@ -1,0 +1,50 @@
+package kernel
+
+import "fmt"
+
+// Code tells refusals apart for programs.
+type Code string
+
+// The codes of the kernel's refusals.
+const (
+	CodeAlreadyClaimed   Code = "already_claimed"
+	CodeAlreadyExists    Code = "already_exists"
+	CodeAmbiguous        Code = "ambiguous"
+	CodeCycle            Code = "dependency_cycle"
+	CodeDamaged          Code = "state_damaged"
+	CodeEvidenceRequired Code = "evidence_required"
+	CodeGatePending      Code = "gate_pending"
+	CodeGoalArchived     Code = "goal_archived"
+	CodeGoalComplete     Code = "goal_complete"
+	CodeGoalPaused       Code = "goal_paused"
+	CodeInvalid          Code = "invalid_input"
+	CodeLeaseLost        Code = "lease_lost"
+	CodeNotClaimed       Code = "not_claimed"
+	CodeNotFound         Code = "not_found"
+	CodeNothingToClaim   Code = "nothing_to_claim"
+	CodeNotReady         Code = "not_ready"
+	CodeOpReused         Code = "op_id_reused"
+	CodeOwnerOnly        Code = "owner_only"
+	CodeQuotaExhausted   Code = "quota_exhausted"
+	CodeSchemaTooNew     Code = "schema_too_new"
+	CodeStateMissing     Code = "state_missing"
+	CodeTooLarge         Code = "too_large"
+	CodeTurnOpen         Code = "turn_open"
+	CodeVerifyFailed     Code = "verify_failed"
+)
+
+// Refusal is a no, with its cause and the command to run next.
+type Refusal struct {
+	Code    Code   `yaml:"code"`
+	Message string `yaml:"message"`
+	Hint    string `yaml:"hint,omitempty"`
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+func refuse(code Code, hint, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+// invalid refuses bad input. The front end knows which help to point to.
+func invalid(format string, args ...any) error { return refuse(CodeInvalid, "", format, args...) }

@@ -1,0 +1,126 @@
+package kernel
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A row's key is a list, which ends in this separator, and then a place in that
+// list. No id can hold the separator, and a place that names a document ends in
+// its id.
+const sep = "|"
+
+func splitRow(key string) (list, place string) {
+	i := strings.Index(key, sep) + 1
+	return key[:i], key[i:]
+}
+
+func idIn(place string) string { return place[strings.LastIndex(place, sep)+1:] }
+
+// row gives a row's value as this transaction sees it. No stored value is empty.
+func (tx *Tx) row(key string) string {
+	list, place := splitRow(key)
+	if value, changed := tx.rows[list][place]; changed {
+		if value == nil {
+			return ""
+		}
+		return *value
+	}
+	value, _, err := tx.state.Row(key)
+	must(err)
+	return value
+}
+
+// setRow writes a row; an empty value removes it.
+func (tx *Tx) setRow(key, value string) {
+	list, place := splitRow(key)
+	if tx.rows[list] == nil {
+		tx.rows[list] = map[string]*string{}
+	}
+	tx.rows[list][place] = nil
+	if value != "" {
+		tx.rows[list][place] = &value
+	}
+}
+
+// scan visits a list from a place on, with this transaction's changes indexed.
+func (tx *Tx) scan(list, from string, visit func(place, value string) bool) {
+	tx.reindex()
+	changed := tx.rows[list]
+	added := slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(place string) bool {
+		return place < from || changed[place] == nil
+	})
+	more := true
+	visitAdded := func(before string, all bool) {
+		for more && len(added) > 0 && (all || added[0] < before) {
+			if value := changed[added[0]]; value != nil {
+				more = visit(added[0], *value)
+			}
+			added = added[1:]
+		}
+	}
+	must(tx.state.Rows(list+from, func(key, value string) bool {
+		place, within := strings.CutPrefix(key, list)
+		if !within {
+			return false
+		}
+		visitAdded(place, false)
+		if _, replaced := changed[place]; more && !replaced {
+			more = visit(place, value)
+		}
+		return more
+	}))
+	visitAdded("", true)
+}
+
+// first gives the first place in a list from a place on, or "".
+func (tx *Tx) first(list, from string) (found string) {
+	tx.scan(list, from, func(place, _ string) bool {
+		found = place
+		return false
+	})
+	return found
+}
+
+// idsIn gives every id in a list.
+func (tx *Tx) idsIn(list string) (ids []string) {
+	tx.scan(list, "", func(place, _ string) bool {
+		ids = append(ids, idIn(place))
+		return true
+	})
+	return ids
+}
+
+// todosIn visits the todos of a list.
+func (tx *Tx) todosIn(list string, visit func(t *Todo) bool) {
+	tx.scan(list, "", func(place, _ string) bool { return visit(tx.linked(idIn(place), "The index")) })
+}
+
+// count gives the length of a counted list.
+func (tx *Tx) count(list string) int {
+	tx.reindex()
+	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero
+	return n
+}
+
+func (tx *Tx) addToCount(list string, by int) {
+	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero
+	value := ""
+	if n+by != 0 {
+		value = strconv.Itoa(n + by)
+	}
+	tx.setRow(countList+list, value)
+}
+
+func (tx *Tx) changedRows() map[string]*string {
+	tx.reindex()
+	all := map[string]*string{}
+	for list, places := range tx.rows {
+		for place, value := range places {
+			all[list+place] = value
+		}
+	}
+	return all
+}

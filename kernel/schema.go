@@ -1,0 +1,30 @@
+package kernel
+
+import "github.com/Masterminds/semver/v3"
+
+// Schema is the version of the stored format that this loopx writes.
+const Schema = "1.0.0"
+
+// CheckSchema says whether a goal at the given schema may be read, or written.
+// A newer major cannot be read; a newer minor can be read but not written.
+func CheckSchema(schema string, write bool) error {
+	if schema == Schema {
+		return nil
+	}
+	theirs, err := semver.StrictNewVersion(schema)
+	if err != nil || theirs.Major() == 0 {
+		return refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
+	}
+	ours := semver.MustParse(Schema)
+	can := "read"
+	switch {
+	case theirs.Major() > ours.Major():
+	case write && theirs.Major() == ours.Major() && theirs.Minor() > ours.Minor():
+		can = "write"
+	default:
+		return nil
+	}
+	return refuse(CodeSchemaTooNew, "loopx version",
+		"This goal has schema %s, which this loopx (schema %s) cannot %s. Upgrade loopx on this machine; the state is untouched.",
+		schema, Schema, can)
+}

@@ -1,0 +1,156 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+)
+
+// EditTodo changes the fields that are given. An empty value clears its field.
+type EditTodo struct {
+	Todo        string    `yaml:"todo,omitempty"`
+	Text        *string   `yaml:"text,omitempty"`
+	Role        *Role     `yaml:"role,omitempty"`
+	Priority    *Priority `yaml:"priority,omitempty"`
+	After       []string  `yaml:"after,omitempty"`     // more todos to wait for
+	NotAfter    []string  `yaml:"not_after,omitempty"` // todos to wait for no longer
+	Capability  *string   `yaml:"capability,omitempty"`
+	Verify      *string   `yaml:"verify,omitempty" scrub:"command"`
+	HandoffWhen *string   `yaml:"handoff_when,omitempty"`
+	MaxAttempts *int      `yaml:"max_attempts,omitempty"`
+}
+
+// Name implements [Move].
+func (EditTodo) Name() string { return "todo.edit" }
+
+// Apply implements [Move].
+func (m EditTodo) Apply(tx *Tx) error {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
+		return err
+	}
+	if t.Finished() {
+		return tx.alreadyFinished(t)
+	}
+	old := *t
+	var changed []string
+	change(&changed, "text", &t.Text, m.Text)
+	change(&changed, "role", &t.Role, m.Role)
+	change(&changed, "priority", &t.Priority, m.Priority)
+	change(&changed, "capability", &t.Capability, m.Capability)
+	change(&changed, "handoff_when", &t.HandoffWhen, m.HandoffWhen)
+	change(&changed, "max_attempts", &t.MaxAttempts, m.MaxAttempts)
+	if m.Verify != nil && *m.Verify != t.Verify.line() {
+		t.Verify, changed = tx.NewCommand(*m.Verify), append(changed, "verify")
+	}
+	if t.After, err = m.after(tx, t); err != nil {
+		return err
+	}
+	if !slices.Equal(t.After, old.After) {
+		changed = append(changed, "after")
+	}
+	if err := cmp.Or(tx.mayEdit(&old, t), tx.needWithinBrakes(old.MaxAttempts, t.MaxAttempts), checkIDs("capability", optional(t.Capability)...)); err != nil {
+		return err
+	}
+	if t.Role == RoleUser && t.Claim != nil {
+		if err := tx.needFree(t); err != nil {
+			return err
+		}
+		tx.unclaim(t, Open)
+	}
+	tx.edited(t, t.ID, changed)
+	tx.about(t)
+	if len(m.After) > 0 {
+		return tx.refuseCycle(t.ID)
+	}
+	return nil
+}
+
+func (m EditTodo) after(tx *Tx, t *Todo) ([]string, error) {
+	ids, err := tx.todoIDs(slices.Concat(t.After, m.After))
+	if err != nil {
+		return nil, err
+	}
+	dropped, err := tx.todoIDs(m.NotAfter)
+	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(dropped, id) }), err
+}
+
+// mayEdit refuses an agent the edits that would let it round a check or a gate.
+func (tx *Tx) mayEdit(old, now *Todo) error {
+	if old.Verify != nil && old.Verify != now.Verify {
+		if err := tx.needAuthor(old.Verify.Author, "change a verify command that "+old.Verify.Author+" wrote"); err != nil {
+			return err
+		}
+	}
+	if old.Role == RoleUser && now.Role != RoleUser {
+		return tx.needAgentTodo(old, "take on")
+	}
+	if g := tx.GateOn(old); g != nil && g.Kind == Approval && old.Text != now.Text {
+		return tx.needOwner("reword a todo that waits for the approval " + g.ID)
+	}
+	for _, id := range old.After {
+		first := tx.linked(id, "Todo "+old.ID)
+		if !first.Finished() && !slices.Contains(now.After, id) && (first.Role == RoleUser || tx.GateOn(first) != nil) {
+			return tx.needOwner("let " + old.ID + " go ahead of " + id + ", which waits for the owner")
+		}
+	}
+	return nil
+}
+
+// MoveTodo puts a todo just before another, at that one's priority.
+type MoveTodo struct {
+	Todo   string `yaml:"todo"`
+	Before string `yaml:"before"`
+}
+
+// Name implements [Move].
+func (MoveTodo) Name() string { return "todo.move" }
+
+// Apply implements [Move].
+func (m MoveTodo) Apply(tx *Tx) error {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
+		return err
+	}
+	next, err := tx.FindTodo(m.Before)
+	switch {
+	case err != nil:
+		return err
+	case t == next:
+		return invalid("%s cannot go before itself.", t.ID)
+	case t.Finished():
+		return tx.alreadyFinished(t)
+	case next.Finished():
+		return tx.alreadyFinished(next)
+	}
+	// Walk the todos before next, pushing them down until there is a gap.
+	moved, rank := []*Todo{t}, next.Rank
+	floor := rank - 2*rankStep
+	inPlace := false
+	tx.scan(rankList, descending(next.Rank)+sep+next.ID+"\x00", func(place, _ string) bool {
+		earlier := tx.linked(idIn(place), "The index")
+		if earlier == t {
+			inPlace = len(moved) == 1 && t.Priority == next.Priority && t.Rank < next.Rank
+			return !inPlace
+		}
+		if rank-earlier.Rank > int64(len(moved)) {
+			floor = max(floor, earlier.Rank)
+			return false
+		}
+		moved = append(moved, earlier)
+		floor = rank - 2*rankStep - int64(len(moved))
+		return true
+	})
+	tx.about(t)
+	if inPlace {
+		tx.Say("%s is already just before %s", t.ID, next.ID)
+		return nil
+	}
+	t.Priority = next.Priority
+	step := (rank - floor) / int64(len(moved)+1)
+	for i, todo := range moved {
+		todo.Rank = rank - step*int64(i+1)
+		tx.Put(todo)
+	}
+	tx.Say("move %s: before %s", t.ID, next.ID)
+	return nil
+}

@@ -1,0 +1,202 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Defer sets a todo aside: for a while, until a time, or until it is reopened.
+type Defer struct {
+	Todo   string    `yaml:"todo,omitempty"`
+	For    Duration  `yaml:"for,omitempty"`
+	Until  time.Time `yaml:"until,omitempty"`
+	Reason string    `yaml:"reason,omitempty"`
+}
+
+// Name implements [Move].
+func (Defer) Name() string { return "todo.defer" }
+
+// Apply implements [Move].
+func (m Defer) Apply(tx *Tx) error {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "defer")); err != nil {
+		return err
+	}
+	until := m.Until.UTC().Truncate(time.Millisecond)
+	if m.For > 0 {
+		until = tx.after(m.For)
+	}
+	if tx.passed(until) {
+		return invalid("%s has passed. Defer until a time to come.", tx.clock(until))
+	}
+	if t.Status != Deferred || !t.Until.Equal(until) || t.Reason != m.Reason {
+		tx.unclaim(t, Deferred)
+		t.Until, t.Reason = until, m.Reason
+	}
+	tx.about(t)
+	if until.IsZero() {
+		tx.Say("defer %s: until it is reopened%s", t.ID, aside(m.Reason))
+	} else {
+		tx.Say("defer %s: until %s%s", t.ID, tx.clock(until), aside(m.Reason))
+	}
+	return nil
+}
+
+// Supersede ends a todo that is no longer wanted. A replacement takes over its
+// place among the other todos, its gates, its check and its counts.
+type Supersede struct {
+	Todo   string `yaml:"todo,omitempty"`
+	Reason string `yaml:"reason,omitempty"`
+	// By names a todo that replaces it; Next is the text of a new one that does.
+	By   string `yaml:"by,omitempty"`
+	Next string `yaml:"next,omitempty"`
+}
+
+// Name implements [Move].
+func (Supersede) Name() string { return "todo.supersede" }
+
+// Apply implements [Move].
+func (m Supersede) Apply(tx *Tx) error {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
+		return err
+	}
+	if t.Status == Superseded {
+		tx.about(t)
+		tx.Say("%s is already superseded", t.ID)
+		return nil
+	}
+	if err := cmp.Or(tx.needFree(t), m.allowed(tx, t)); err != nil {
+		return err
+	}
+	tx.onlyStalled(t)
+	t.Reason = m.Reason
+	tx.end(t, Superseded)
+	heir, err := m.heir(tx, t)
+	if err != nil {
+		return err
+	}
+	tx.Say("supersede %s: %s%s", t.ID, tx.in.Actor.ID, aside(m.Reason))
+	if heir != nil {
+		if err := tx.bequeath(t, heir); err != nil {
+			return err
+		}
+		tx.Say("supersede %s: by %s%s", t.ID, heir.ID, aside(m.Reason))
+	}
+	if t.Planning != rePlan {
+		tx.delta()
+	}
+	tx.wrapUp(false)
+	tx.about(t)
+	return nil
+}
+
+// allowed refuses an agent a way round a gate, a brake or another's check.
+func (m Supersede) allowed(tx *Tx, t *Todo) error {
+	if m.By != "" && !blank(m.Next) {
+		return invalid("Name one replacement: a todo that exists, or the text of a new one.")
+	}
+	if child := tx.first(childList(t.ID), ""); child != "" && !tx.linked(idIn(child), "The index").Finished() {
+		return refuse(CodeNotReady, "loopx todo supersede "+idIn(child), "%s has the unfinished child %s. End that first.", t.ID, idIn(child))
+	}
+	if tx.in.Actor.IsOwner() {
+		return nil
+	}
+	if g := tx.GateOn(t); g != nil {
+		return g.refusal(t.ID)
+	}
+	if t.Role == RoleUser {
+		return tx.needAuthor(t.CreatedBy, "drop the owner's own todo")
+	}
+	if t.Verify != nil && blank(m.Next) {
+		return tx.needAuthor(t.Verify.Author, "drop a todo whose check "+t.Verify.Author+" wrote (--next rewords it and keeps the check)")
+	}
+	return nil
+}
+
+func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
+	if m.By != "" {
+		heir, err := tx.FindTodo(m.By)
+		if heir == t {
+			return nil, invalid("%s cannot replace itself.", t.ID)
+		}
+		return heir, err
+	}
+	if blank(m.Next) {
+		return nil, nil // a todo need not be replaced
+	}
+	heir := &Todo{
+		ID: tx.NewID(kindTodo, "todo"), Text: m.Next, Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
+		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
+	}
+	tx.insert(heir)
+	heir.Rank = t.Rank
+	return heir, nil
+}
+
+// bequeath makes what waited for t wait for its heir, and what gated t gate the heir.
+func (tx *Tx) bequeath(t, heir *Todo) error {
+	t.SupersededBy = heir.ID
+	tx.Put(t)
+	for _, id := range tx.idsIn(afterList(t.ID)) {
+		if later := tx.linked(id, "The index"); !later.Finished() && later != heir && !slices.Contains(later.After, heir.ID) {
+			later.After[slices.Index(later.After, t.ID)] = heir.ID
+			tx.Put(later)
+		}
+	}
+	for _, id := range tx.idsIn(blocksList(t.ID)) {
+		if g := tx.gateAt(id); !slices.Contains(g.Blocks, heir.ID) {
+			g.Blocks = append(g.Blocks, heir.ID)
+			tx.Put(g)
+		}
+	}
+	return tx.refuseCycle(heir.ID)
+}
+
+// Reopen makes a blocked, deferred, handed-over or finished todo open to all again.
+// A finished one needs new evidence.
+type Reopen struct {
+	Todo   string `yaml:"todo"`
+	Reason string `yaml:"reason,omitempty"`
+}
+
+// Name implements [Move].
+func (Reopen) Name() string { return "todo.reopen" }
+
+// Apply implements [Move].
+func (m Reopen) Apply(tx *Tx) error {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
+		return err
+	}
+	if t.Status == Claimed || t.Status == Open && t.For == "" {
+		tx.about(t)
+		tx.Say("%s is already %s", t.ID, t.Status)
+		return nil
+	}
+	if err := cmp.Or(tx.needOpenGoal(), tx.needOpenParent(t)); err != nil {
+		return err
+	}
+	if t.Status == Superseded && t.EndedBy == Owner {
+		if err := tx.needOwner("reopen a todo that the owner dropped"); err != nil {
+			return err
+		}
+	}
+	if t.Finished() {
+		t.Backed, t.EndedBy, t.EndedAt, t.SupersededBy = "", "", noTime, ""
+		if tx.in.Actor.IsOwner() {
+			t.Attempts.reset()
+		}
+	}
+	t.For = ""
+	tx.unclaim(t, Open)
+	tx.record(t, Report{Note: m.Reason}.entries()...)
+	tx.moreToDo()
+	tx.about(t)
+	tx.Say("reopen %s: %s%s", t.ID, tx.in.Actor.ID, aside(m.Reason))
+	return nil
+}

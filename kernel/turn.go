@@ -1,0 +1,178 @@
+package kernel
+
+import (
+	"slices"
+	"time"
+)
+
+// Turn is one bounded stretch of work. It reserves a slot, which its first delta spends.
+type Turn struct {
+	By           string    `yaml:"by"`
+	Worker       string    `yaml:"worker"`
+	Conversation string    `yaml:"conversation,omitempty"`
+	Todo         string    `yaml:"todo"`
+	StartedAt    time.Time `yaml:"started_at"`
+	// EndsAt is when the turn ends by itself, unless it is renewed.
+	EndsAt    time.Time `yaml:"ends_at"`
+	WroteBack bool      `yaml:"wrote_back,omitempty"`
+	Spent     bool      `yaml:"spent,omitempty"`
+	// Failed says that it made a failed attempt.
+	Failed bool `yaml:"failed,omitempty"`
+	// Excused says that it counts as nothing toward the brakes.
+	Excused bool    `yaml:"excused,omitempty"`
+	Rest    unknown `yaml:",inline"`
+}
+
+// Turn gives the actor's open turn, or nil.
+func (tx *Tx) Turn() *Turn { return tx.turnOf(tx.in.Actor.ID, tx.in.Actor.Worker) }
+
+func (tx *Tx) turnOf(agent, worker string) *Turn {
+	for _, turn := range tx.Ledger().Open {
+		if turn.By == agent && turn.Worker == worker {
+			return turn
+		}
+	}
+	return nil
+}
+
+// working gives the todo of the actor's turn if that turn is still under way: it
+// has written nothing back, and no gate has come between.
+func (tx *Tx) working() *Todo {
+	turn := tx.Turn()
+	if turn == nil || turn.WroteBack {
+		return nil
+	}
+	if t := tx.Todo(turn.Todo); t != nil && tx.Holds(t) && tx.GateOn(t) == nil {
+		return t
+	}
+	return nil
+}
+
+// barred says why the actor may open no turn at all, whatever the todo.
+func (tx *Tx) barred() *Refusal {
+	if no := tx.inactive(); no != nil {
+		return no
+	}
+	if stop := tx.stopOn(); stop != nil {
+		return stop.refusal(tx.in.Actor.ID)
+	}
+	if wall := tx.wall(); wall != nil && tx.pick() == nil {
+		return wall.refusal("The goal")
+	}
+	return tx.Budget().refusal(tx)
+}
+
+// openTurn starts the actor's turn on a todo. The caller has asked barred.
+func (tx *Tx) openTurn(t *Todo) *Turn {
+	a, l := tx.in.Actor, tx.Ledger()
+	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
+	l.Open = append(l.Open, turn)
+	tx.extend(turn, tx.after(tx.Goal().Settings.Lease))
+	if agent := tx.enrol(a.ID); agent.Lost != "" {
+		agent.Lost = ""
+		tx.Put(agent)
+	}
+	return turn
+}
+
+// extend moves a turn's end, but never past the longest that a turn may last.
+func (tx *Tx) extend(turn *Turn, until time.Time) {
+	turn.EndsAt = turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn))
+	if until.Before(turn.EndsAt) {
+		turn.EndsAt = until
+	}
+	tx.Put(tx.Ledger())
+}
+
+// delta notes that the actor achieved something, which spends its turn's slot.
+func (tx *Tx) delta() {
+	turn := tx.Turn()
+	if turn == nil || turn.Spent {
+		return
+	}
+	turn.Spent, turn.WroteBack, tx.Result.Spent = true, true, true
+	tx.charge(Usage{Slots: 1})
+}
+
+// endTurn closes a turn, charges its time, and counts it toward the brakes.
+func (tx *Tx) endTurn(turn *Turn) {
+	l := tx.Ledger()
+	l.Open = slices.DeleteFunc(l.Open, func(open *Turn) bool { return open == turn })
+	tx.Put(l)
+	end := tx.Now()
+	if tx.passed(turn.EndsAt) {
+		end = turn.EndsAt
+	}
+	tx.charge(Usage{At: end, Time: Duration(max(end.Sub(turn.StartedAt).Round(time.Second), 0))})
+	tx.countTurn(turn)
+}
+
+// endOwnTurn ends the actor's turn, if one is open.
+func (tx *Tx) endOwnTurn() {
+	if turn := tx.Turn(); turn != nil {
+		tx.endTurn(turn)
+	}
+}
+
+// settle ends the turns whose time is up. Every move and every look begins with it.
+func (tx *Tx) settle() {
+	if tx.goal == nil {
+		return
+	}
+	own := tx.Turn()
+	for _, turn := range slices.Clone(tx.Ledger().Open) {
+		if tx.passed(turn.EndsAt) {
+			tx.note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
+			tx.endTurn(turn)
+			if turn == own {
+				tx.expired = turn
+			}
+		}
+	}
+}
+
+// EndTurn closes the actor's turn and accounts for it: spend-slot. With no turn
+// open it changes nothing, so a repeat counts once.
+type EndTurn struct {
+	Tokens int64   `yaml:"tokens,omitempty"`
+	Cost   float64 `yaml:"cost,omitempty"`
+	// Excuse, such as a provider's limit or an interrupt, makes the turn count as
+	// nothing toward the brakes. Only a runner gives one.
+	Excuse string `yaml:"excuse,omitempty"`
+}
+
+// Name implements [Move].
+func (EndTurn) Name() string { return "turn.end" }
+
+// Apply implements [Move].
+func (m EndTurn) Apply(tx *Tx) error {
+	if err := checkAmounts(m.Tokens, m.Cost); err != nil {
+		return err
+	}
+	turn := tx.Turn()
+	switch {
+	case turn != nil:
+		turn.Excused = turn.Excused || m.Excuse != ""
+		tx.endTurn(turn)
+	case tx.expired != nil: // its tokens and cost still count
+		turn = tx.expired
+		tx.Put(tx.Ledger())
+	default:
+		tx.Say("%s has no turn open, so nothing is counted", tx.in.Actor.ID)
+		return nil
+	}
+	tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
+	if t := tx.Todo(turn.Todo); t != nil {
+		tx.about(t)
+	}
+	tx.Result.TurnEnded, tx.Result.Spent = true, turn.Spent
+	cost := "idle, no slot spent"
+	switch {
+	case turn.Spent:
+		cost = "1 slot spent"
+	case turn.Excused:
+		cost = "no slot spent"
+	}
+	tx.Say("end turn on %s: %s, %s%s", turn.Todo, turn.By, cost, aside(m.Excuse))
+	return nil
+}

@@ -1,0 +1,131 @@
+package kernel
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Tx is a goal while one move is applied to it, or one look taken. Documents got
+// from it are its own: change one, then [Tx.Put] it.
+type Tx struct {
+	// Result is filled in by the move.
+	Result Result
+
+	state State
+	in    Input
+	goal  *Goal
+
+	docs      map[Key]Document // loaded or written; nil for one known to be absent
+	dirty     map[Key]bool
+	unindexed map[Key]bool
+	rows      map[string]map[string]*string // changed rows, by list
+	wrote     bool
+
+	commands []Command
+	ids      int   // how many ids were drawn
+	lastRank int64 // of the last todo added
+	expired  *Turn // the actor's own turn, if it ran out since the last move
+}
+
+// Actor is who makes the move.
+func (tx *Tx) Actor() Actor { return tx.in.Actor }
+
+// Now is the time of the move.
+func (tx *Tx) Now() time.Time { return tx.in.Now }
+
+var noTime time.Time
+
+// stamp is the time as documents record it.
+func (tx *Tx) stamp() time.Time { return tx.in.Now.Truncate(time.Second) }
+
+// after is the moment that is d away. Only a short span needs its milliseconds.
+func (tx *Tx) after(d Duration) time.Time {
+	if d < Duration(time.Minute) {
+		return tx.in.Now.Add(time.Duration(d))
+	}
+	return tx.stamp().Add(time.Duration(d))
+}
+
+// passed reports whether t is a time, and has come.
+func (tx *Tx) passed(t time.Time) bool { return !t.IsZero() && !t.After(tx.in.Now) }
+
+// clock writes t for a sentence: with its date, unless that is today.
+func (tx *Tx) clock(t time.Time) string {
+	if t.UTC().Format(time.DateOnly) == tx.in.Now.Format(time.DateOnly) {
+		return t.UTC().Format("15:04 UTC")
+	}
+	return t.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// Get gives the document at key, or nil.
+func Get[D any, P interface {
+	*D
+	Document
+}](tx *Tx, key Key) P {
+	doc, known := tx.docs[key]
+	if !known {
+		fresh := P(new(D))
+		found, err := tx.state.Load(key, fresh)
+		must(err)
+		if found {
+			doc = fresh
+		}
+		tx.docs[key] = doc
+	}
+	typed, _ := doc.(P)
+	return typed
+}
+
+// Put stores a new or changed document.
+func (tx *Tx) Put(doc Document) { tx.set(doc.Key(), doc) }
+
+func (tx *Tx) set(key Key, doc Document) {
+	tx.docs[key], tx.dirty[key], tx.unindexed[key], tx.wrote = doc, true, true, true
+}
+
+// Say sets the sentence that tells the move.
+func (tx *Tx) Say(format string, args ...any) { tx.Result.Summary = fmt.Sprintf(format, args...) }
+
+func (tx *Tx) note(format string, args ...any) {
+	tx.Result.Notes = append(tx.Result.Notes, fmt.Sprintf(format, args...))
+}
+
+// NewID makes an id such as todo_3k9f2a7c that no document of the kind has. It
+// follows from the operation id, so a replayed move makes the same ids.
+func (tx *Tx) NewID(kind, prefix string) string {
+	for {
+		tx.ids++
+		n, _ := strconv.ParseUint(digest(15, tx.Goal().UID, tx.in.Op, strconv.Itoa(tx.ids)), 16, 64) // 15 hex digits fit
+		digits := strconv.FormatUint(n|1<<60, 36)
+		id := prefix + "_" + digits[len(digits)-8:]
+		if key := (Key{kind, id}); tx.docs[key] == nil && tx.row(listOf(kind)+id) == "" {
+			return id
+		}
+	}
+}
+
+// needOwner refuses an agent.
+func (tx *Tx) needOwner(what string) error {
+	if tx.in.Actor.IsOwner() {
+		return nil
+	}
+	return refuse(CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
+		"Only the owner may %s, and this is the agent %s.", what, tx.in.Actor.ID)
+}
+
+// needAuthor refuses an agent other than the one who wrote the thing.
+func (tx *Tx) needAuthor(author, what string) error {
+	if author == tx.in.Actor.ID {
+		return nil
+	}
+	return tx.needOwner(what)
+}
+
+// change sets *field to *to where that is given and differs, and notes the name.
+func change[T comparable](changed *[]string, name string, field, to *T) {
+	if to != nil && *field != *to {
+		*field = *to
+		*changed = append(*changed, name)
+	}
+}
