@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 )
 
@@ -110,19 +111,15 @@ func (b *base) walk(at pointer, from string, visit func(row) bool) (more bool, e
 	return true, nil
 }
 
-// read returns the rows of one block, checked against the pointer to it.
+// read returns the rows of one block.
 func (b *base) read(at pointer) ([]row, error) {
 	slot := &b.cache[at.sum%uint32(len(b.cache))]
 	if cached := slot.Load(); cached != nil && cached.at == at {
 		return cached.rows, nil
 	}
-	data := make([]byte, at.size)
-	n, err := b.file.ReadAt(data, int64(at.offset))
-	if err != nil && !errors.Is(err, io.EOF) {
+	data, err := b.readBytes(at, nil)
+	if err != nil {
 		return nil, err
-	}
-	if n < len(data) || crc32.ChecksumIEEE(data) != at.sum {
-		return nil, fmt.Errorf("%w: %s fails its checksum at byte %d", ErrDamaged, b.name, at.offset)
 	}
 	rows, err := decodeRows(data)
 	if err != nil {
@@ -130,4 +127,18 @@ func (b *base) read(at pointer) ([]row, error) {
 	}
 	slot.Store(&block{at: at, rows: rows})
 	return rows, nil
+}
+
+// readBytes returns one block, checked against the pointer to it, in buf if
+// that has room.
+func (b *base) readBytes(at pointer, buf []byte) ([]byte, error) {
+	data := slices.Grow(buf[:0], int(at.size))[:at.size]
+	n, err := b.file.ReadAt(data, int64(at.offset))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if n < len(data) || crc32.ChecksumIEEE(data) != at.sum {
+		return nil, fmt.Errorf("%w: %s fails its checksum at byte %d", ErrDamaged, b.name, at.offset)
+	}
+	return data, nil
 }

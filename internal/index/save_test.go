@@ -91,6 +91,28 @@ func TestDamageIsNeverAWrongAnswer(t *testing.T) {
 	}
 }
 
+func TestAMergeKeepsTheRowsAroundItsChanges(t *testing.T) {
+	dir, random := saved(t, 10_000), rand.New(rand.NewPCG(1, 2))
+	for range 10 {
+		rows := map[string]*string{key(random.IntN(10_000)): new(strings.Repeat("v", overlayLimit))}
+		for range 20 {
+			rows[key(random.IntN(10_000))] = nil
+			rows[key(random.IntN(11_000))+"+"] = new("added")
+		}
+		table := open(t, dir).With("", rows)
+		check(t, table.Save(dir, 0o644))
+		merged, want := open(t, dir), all(t, table)
+		if len(merged.overlay) != 0 || !slices.Equal(all(t, merged), want) {
+			t.Fatal("the new base differs from the table that was saved")
+		}
+		for i := 0; i < len(want); i += 7 {
+			if value, _, err := merged.Get(want[i].key); value != want[i].value || err != nil {
+				t.Fatalf("Get(%s) = %.20q, %v", want[i].key, value, err)
+			}
+		}
+	}
+}
+
 func TestSaveSweepsOnlyWhatIsOldAndUnused(t *testing.T) {
 	dir := saved(t, 2000)
 	check(t, open(t, dir).With("second", numbered(2000, "second")).Save(dir, 0o644))

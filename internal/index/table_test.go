@@ -199,7 +199,10 @@ func BenchmarkTable(b *testing.B) {
 			})
 		}
 		run("get", func(t *Table) error { _, _, err := t.Get(key(n / 2)); return err })
-		few, many := numbered(5, "few"), numbered(2000, "many")
+		few, many := numbered(5, "few"), map[string]*string{}
+		for i := range 1200 {
+			many[key(i*n/1200)] = few[key(0)]
+		}
 		run("save", func(t *Table) error { return t.With("", few).Save(dir, 0o644) })
 		run("merge", func(t *Table) error { return t.With("", many).Save(dir, 0o644) })
 	}
