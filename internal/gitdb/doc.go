@@ -1,0 +1,38 @@
+// Package gitdb reads and writes the blobs, trees, commits and refs of a git
+// repository, beside git itself and any number of other processes. It knows
+// nothing of what they hold.
+//
+// # Reading
+//
+// A read takes no lock and writes nothing. Loose objects, packs and
+// packed-refs are searched in place, so the cost does not follow the size of
+// the repository, and every object is checked against its name. The system git
+// is asked for the rest: refs kept in a reftable, and objects that are not on
+// disk, which in a partial clone it fetches.
+//
+// # Writing
+//
+// Objects come first and the ref last. [Repo.Write] makes a commit durable,
+// then [Repo.SwapRef] publishes it under [Repo.Lock], by git's own locking
+// protocol. Every file is written under a temporary name and renamed, so a
+// process may die at any point. [Repo.Tidy] packs what was written. The one
+// hazard is git's own: "git gc --prune=now" may take objects that no ref
+// reaches yet.
+//
+// # Files
+//
+// These are kept under [Repo.Path]. None holds history, and all may be deleted
+// while no writer runs.
+//
+//	locks/  a file to flock for each ref, and the ref's next value during a swap
+//	tidy/   the loose objects and packs that are ours, and packing in progress
+//	tmp/    files not yet renamed into place
+//
+// # Why not go-git
+//
+// Its filesystem storage ignores git's ref locks, never syncs, and loads each
+// pack index whole. Its codecs fix the hash function at compile time, so one
+// binary cannot serve both SHA-1 and SHA-256, and they bring in OpenPGP, whose
+// initialisation every command would pay for. The formats needed here are
+// small and stable, and the tests hold them against git itself.
+package gitdb

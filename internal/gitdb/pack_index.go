@@ -1,0 +1,151 @@
+package gitdb
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sort"
+)
+
+// The layout of a version 2 pack index is in gitformat-pack(5): the magic, a
+// table that counts names by first byte, and then the sorted names, their
+// CRCs, their offsets, the offsets too large for 31 bits, and two checksums.
+const (
+	indexMagic  = "\xfftOc\x00\x00\x00\x02"
+	indexHeader = 8 + 256*4
+	largeOffset = 1 << 31
+)
+
+// packIndex searches an index in place. It reads where it could map, so that a
+// file cut short is an error and not a crash, and memory stays flat.
+type packIndex struct {
+	file     *os.File
+	nameSize int64
+	fanout   [257]int64 // fanout[b] names start with a byte below b
+}
+
+func openIndex(path string, a algorithm) (*packIndex, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	x := &packIndex{file: f, nameSize: int64(a.size())}
+	var header [indexHeader]byte
+	if _, err = f.ReadAt(header[:], 0); err == nil && !bytes.HasPrefix(header[:], []byte(indexMagic)) {
+		err = errors.New("not a version 2 pack index")
+	}
+	for b := range 256 {
+		x.fanout[b+1] = int64(binary.BigEndian.Uint32(header[len(indexMagic)+4*b:]))
+	}
+	if err == nil && !slices.IsSorted(x.fanout[:]) {
+		err = errors.New("corrupt pack index")
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return x, nil
+}
+
+func (x *packIndex) count() int64 { return x.fanout[256] }
+
+// find returns an object's offset in the pack, or 0 if it is not there.
+func (x *packIndex) find(name []byte) (int64, error) {
+	var block [2048]byte
+	low, high := x.fanout[name[0]], x.fanout[int(name[0])+1]
+	for (high-low)*x.nameSize > int64(len(block)) {
+		middle := (low + high) / 2
+		if _, err := x.file.ReadAt(block[:x.nameSize], indexHeader+middle*x.nameSize); err != nil {
+			return 0, err
+		}
+		if bytes.Compare(block[:x.nameSize], name) <= 0 {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	if _, err := x.file.ReadAt(block[:(high-low)*x.nameSize], indexHeader+low*x.nameSize); err != nil {
+		return 0, err
+	}
+	i, found := sort.Find(int(high-low), func(i int) int {
+		return bytes.Compare(name, block[i*len(name):][:len(name)])
+	})
+	if !found {
+		return 0, nil
+	}
+	return x.offset(low + int64(i))
+}
+
+func (x *packIndex) offset(position int64) (int64, error) {
+	var field [8]byte
+	table := indexHeader + x.count()*(x.nameSize+4)
+	if _, err := x.file.ReadAt(field[:4], table+4*position); err != nil {
+		return 0, err
+	}
+	offset := int64(binary.BigEndian.Uint32(field[:]))
+	if offset < largeOffset {
+		return offset, nil
+	}
+	_, err := x.file.ReadAt(field[:], table+4*x.count()+8*(offset-largeOffset))
+	return int64(binary.BigEndian.Uint64(field[:])), err
+}
+
+// covers reports whether x lists every object that other lists.
+func (x *packIndex) covers(other *packIndex) bool {
+	ours, theirs := x.names(), other.names()
+	have, want := make([]byte, x.nameSize), make([]byte, x.nameSize)
+	for range other.count() {
+		if _, err := io.ReadFull(theirs, want); err != nil {
+			return false
+		}
+		for found := false; !found; found = bytes.Equal(have, want) {
+			if _, err := io.ReadFull(ours, have); err != nil {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (x *packIndex) names() io.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(x.file, indexHeader, x.count()*x.nameSize), 64<<10)
+}
+
+// indexEntry says where in a new pack an object is.
+type indexEntry struct {
+	name   []byte
+	crc    uint32
+	offset int64
+}
+
+// encodeIndex returns the index of the pack with the given checksum.
+func encodeIndex(entries []indexEntry, checksum []byte, a algorithm) []byte {
+	slices.SortFunc(entries, func(a, b indexEntry) int { return bytes.Compare(a.name, b.name) })
+	out := append(make([]byte, 0, indexHeader+(len(entries)+2)*(a.size()+8)), indexMagic...)
+	for b := range 256 {
+		n := sort.Search(len(entries), func(i int) bool { return int(entries[i].name[0]) > b })
+		out = binary.BigEndian.AppendUint32(out, uint32(n))
+	}
+	for _, e := range entries {
+		out = append(out, e.name...)
+	}
+	for _, e := range entries {
+		out = binary.BigEndian.AppendUint32(out, e.crc)
+	}
+	var large []byte
+	for _, e := range entries {
+		field := e.offset
+		if field >= largeOffset {
+			field = largeOffset + int64(len(large)/8)
+			large = binary.BigEndian.AppendUint64(large, uint64(e.offset))
+		}
+		out = binary.BigEndian.AppendUint32(out, uint32(field))
+	}
+	out = append(append(out, large...), checksum...)
+	h := a.hasher()
+	h.Write(out)
+	return h.Sum(out)
+}

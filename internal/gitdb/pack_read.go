@@ -1,0 +1,144 @@
+package gitdb
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"sync"
+)
+
+// maxDeltaDepth is the longest chain that git will write. It ends a cycle.
+const maxDeltaDepth = 4095
+
+// pack is a pack and its index, opened on first use. Once open it can be read
+// even after git has deleted it.
+type pack struct {
+	stem      string // the path, less ".pack" or ".idx"
+	algorithm algorithm
+
+	mu     sync.Mutex
+	closed bool
+	index  *packIndex
+	data   *os.File
+}
+
+func (p *pack) open() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return fs.ErrClosed
+	}
+	if p.index != nil {
+		return nil
+	}
+	data, err := os.Open(p.stem + ".pack")
+	if err != nil {
+		return err
+	}
+	index, err := openIndex(p.stem+".idx", p.algorithm)
+	if err != nil {
+		return errors.Join(err, data.Close())
+	}
+	p.index, p.data = index, data
+	return nil
+}
+
+// close makes reads in progress fail with fs.ErrClosed.
+func (p *pack) close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wasOpen := p.index != nil && !p.closed
+	if p.closed = true; !wasOpen {
+		return nil
+	}
+	return errors.Join(p.index.file.Close(), p.data.Close())
+}
+
+// read returns an object, or fs.ErrNotExist.
+func (p *pack) read(name []byte) (object, error) {
+	if err := p.open(); err != nil {
+		return object{}, err
+	}
+	offset, err := p.index.find(name)
+	if err != nil {
+		return object{}, err
+	}
+	if offset == 0 {
+		return object{}, fs.ErrNotExist
+	}
+	var deltas [][]byte
+	o, base, err := p.entry(offset)
+	for err == nil && base != 0 {
+		if deltas = append(deltas, o.data); len(deltas) > maxDeltaDepth {
+			return object{}, errors.New("endless chain of deltas")
+		}
+		o, base, err = p.entry(base)
+	}
+	for _, delta := range slices.Backward(deltas) {
+		if err == nil {
+			o.data, err = applyDelta(o.data, delta)
+		}
+	}
+	return o, err
+}
+
+// entry inflates what is stored at offset. For a delta it also returns the
+// offset of the base.
+func (p *pack) entry(offset int64) (o object, base int64, err error) {
+	if offset <= 0 {
+		return o, 0, errors.New("bad offset")
+	}
+	z := newInflater(io.NewSectionReader(p.data, offset, math.MaxInt64-offset))
+	defer z.release()
+	first, err := z.source.ReadByte()
+	if err != nil {
+		return o, 0, err
+	}
+	o.kind = kind(first >> 4 & 7)
+	size := uint64(first & 0x0f)
+	if first&0x80 != 0 {
+		high, err := binary.ReadUvarint(z.source)
+		if err != nil {
+			return o, 0, err
+		}
+		size |= high << 4
+	}
+	if err := checkSize(size); err != nil {
+		return o, 0, err
+	}
+	if o.kind == kindOffsetDelta || o.kind == kindRefDelta {
+		if base, err = p.base(o.kind, offset, z); err != nil {
+			return o, 0, err
+		}
+		if base <= 0 {
+			return o, 0, fmt.Errorf("the delta at %d has no base", offset)
+		}
+	}
+	if err := z.start(); err != nil {
+		return o, 0, err
+	}
+	o.data, err = z.rest(int(size))
+	return o, base, err
+}
+
+// base reads where the base of the delta at offset is.
+func (p *pack) base(k kind, offset int64, z *inflater) (int64, error) {
+	if k == kindRefDelta {
+		name := make([]byte, p.algorithm.size())
+		if _, err := io.ReadFull(z.source, name); err != nil {
+			return 0, err
+		}
+		return p.index.find(name)
+	}
+	for distance := int64(-1); ; {
+		b, err := z.source.ReadByte()
+		if distance = (distance+1)<<7 | int64(b&0x7f); err != nil || b&0x80 == 0 {
+			return offset - distance, err
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package gitdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// tidyWait is how long Tidy waits for git before it leaves it to run on.
+	tidyWait = 120 * time.Millisecond
+	// tidyLimit is when Tidy stops deleting what git has packed.
+	tidyLimit = 180 * time.Millisecond
+	// leftoverAge is the age at which a temporary file has no live writer.
+	leftoverAge = 10 * time.Minute
+)
+
+// Tidy packs the objects that [Repo.Write] has left, once enough have
+// gathered, and merges the packs that result. Nothing else would, since no git
+// command need ever run here. It touches no other object, and is safe to kill
+// and to run beside writers and git gc.
+//
+// Call it after each write, outside [Repo.Lock]. It costs four stats when
+// nothing is due, and about 200 ms at most: git does the work, detached, and
+// what it has not finished by then a later call adopts.
+func (r *Repo) Tidy(ctx context.Context) error {
+	if r.format.precious || !r.tidyDue() || r.gcRunning() {
+		return nil
+	}
+	if err := r.Writable(); err != nil {
+		return err
+	}
+	unlock, err := r.disk.tryLock(r.Path("tidy", "lock"))
+	if errors.Is(err, errBusy) {
+		return nil
+	}
+	if err != nil {
+		return writeError(err)
+	}
+	defer unlock()
+	wait, stopWaiting := context.WithTimeout(ctx, tidyWait)
+	defer stopWaiting()
+	limit, stop := context.WithTimeout(ctx, tidyLimit)
+	defer stop()
+	for _, j := range r.jobs() {
+		err = errors.Join(err, j.advance(wait, limit))
+	}
+	return writeError(err)
+}
+
+// PackNow does all of [Repo.Tidy]'s work, however little is due and however
+// long it takes, and removes temporary files that killed writers have left.
+func (r *Repo) PackNow(ctx context.Context) error {
+	if err := r.Writable(); err != nil {
+		return err
+	}
+	unlock, err := r.disk.lock(ctx, r.Path("tidy", "lock"))
+	if err != nil {
+		return writeError(err)
+	}
+	defer unlock()
+	r.sweep()
+	if r.format.precious {
+		return nil
+	}
+	for _, j := range r.jobs() {
+		if err := j.complete(ctx); err != nil {
+			return writeError(err)
+		}
+	}
+	return nil
+}
+
+// jobs are independent, so that a long merge does not hold up loose objects.
+func (r *Repo) jobs() []job {
+	return []job{
+		{r, r.Path("tidy", "pack"), packLoose{r}},
+		{r, r.Path("tidy", "merge"), mergePacks{r}},
+	}
+}
+
+func (r *Repo) tidyDue() bool {
+	for _, j := range r.jobs() {
+		if j.task.due() || exists(j.dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// gcRunning reports whether git gc is at work, by git's own test. Tidying then
+// would lose nothing, but a file deleted under gc can make it fail.
+func (r *Repo) gcRunning() bool {
+	path := filepath.Join(r.CommonDir, "gc.pid")
+	data, err := os.ReadFile(path)
+	if err != nil || olderThan(path, 12*time.Hour) {
+		return false
+	}
+	digits, _, _ := strings.Cut(string(data), " ")
+	pid, err := strconv.Atoi(digits)
+	return err == nil && pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
+
+func (r *Repo) sweep() {
+	for _, dir := range []string{r.objectDir(), r.Path("tmp")} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if strings.HasPrefix(entry.Name(), tempPrefix) && olderThan(path, leftoverAge) {
+				r.disk.discard(path)
+			}
+		}
+	}
+}
+
+// olderThan counts a time far in the future as old, in case the clock jumped.
+func olderThan(path string, age time.Duration) bool {
+	info, err := os.Lstat(path)
+	return err == nil && time.Since(info.ModTime()).Abs() > age
+}
+
+// touch makes sure that an empty file exists.
+func (d *disk) touch(path string) error {
+	f, err := d.openOrCreate(path, os.O_RDONLY)
+	if err != nil {
+		return fmt.Errorf("note for tidying: %w", err)
+	}
+	return f.Close()
+}
