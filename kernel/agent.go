@@ -26,7 +26,12 @@ func (a *Agent) Key() Key { return Key{kindAgent, a.ID} }
 
 // Validate reports an agent that no move could have written.
 func (a *Agent) Validate() error {
-	return cmp.Or(checkID("agent", a.ID), checkIDs("capability", a.Capabilities...), unless(a.Idle >= 0, "idle is below zero"))
+	return cmp.Or(
+		checkID("agent", a.ID),
+		checkIDs("capability", a.Capabilities...),
+		checkIDs("todo", append(optional(a.Lost), a.Stalled...)...),
+		unless(a.Idle >= 0, "idle is below zero"),
+	)
 }
 
 // can reports whether the agent, which may be unknown, has a capability.
@@ -69,11 +74,12 @@ func (Register) Name() string { return "agent.register" }
 
 // Apply implements [Move].
 func (m Register) Apply(tx *Tx) error {
-	if err := cmp.Or(checkID("agent", m.ID), checkIDs("capability", m.Capabilities...)); err != nil {
+	if err := cmp.Or(checkActor(m.ID), checkIDs("capability", m.Capabilities...)); err != nil {
 		return err
 	}
-	if strings.EqualFold(m.ID, Owner) && (m.ID != Owner || len(m.Capabilities)+len(m.Drop) == 0 || !tx.in.Actor.IsOwner()) {
-		return refuse(CodeOwnerOnly, "loopx agent register <another-name>", "No agent can take the name %q.", Owner)
+	// The owner may give themselves capabilities, to work todos by hand.
+	if m.ID == Owner && (!tx.in.Actor.IsOwner() || len(m.Capabilities)+len(m.Drop) == 0) {
+		return errOwnersName()
 	}
 	a := tx.enrol(m.ID)
 	all := slices.Concat(a.Capabilities, m.Capabilities)

@@ -1,9 +1,12 @@
 package kernel
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"loopx/internal/words"
@@ -18,7 +21,7 @@ const maxSummary = 120
 func Apply(state State, move Move, in Input) (Outcome, error) {
 	var out Outcome
 	err := transact(state, in, func(tx *Tx) error {
-		if err := checkID("agent", in.Actor.ID); err != nil {
+		if err := checkActor(in.Actor.ID); err != nil {
 			return err
 		}
 		if tx.goal != nil {
@@ -35,6 +38,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 		if err := move.Apply(tx); err != nil {
 			return err
 		}
+		tx.Goal() // only a move that starts a goal can do without one
 		tx.Result.Changed = tx.wrote
 		tx.Result.Summary = words.Line(tx.Result.Summary, maxSummary)
 		if !tx.wrote {
@@ -82,7 +86,7 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 	in.Now = in.Now.UTC().Truncate(time.Millisecond)
 	tx := &Tx{
 		state: state, in: in,
-		docs: map[Key]Document{}, dirty: map[Key]bool{}, unindexed: map[Key]bool{},
+		docs: map[Key]Document{}, dirty: map[Key]bool{}, unindexed: map[Key]bool{}, unlaned: map[string]bool{},
 		rows: map[string]map[string]*string{},
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: kindGoal})
@@ -91,17 +95,17 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 
 // finish validates what the move wrote and hands it over.
 func (tx *Tx) finish(out *Outcome) error {
-	out.Result, out.Commands, out.Rows = tx.Result, tx.commands, tx.changedRows()
-	out.Documents = make(map[Key]Document, len(tx.dirty))
-	for key := range tx.dirty {
-		doc := tx.docs[key]
-		if doc != nil {
-			if err := doc.Validate(); err != nil {
-				return invalid("%s", err)
-			}
+	keys := slices.SortedFunc(maps.Keys(tx.dirty), func(a, b Key) int { // so that one fault is always the one named
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+	})
+	docs := make(map[Key]Document, len(keys))
+	for _, key := range keys {
+		docs[key] = tx.docs[key]
+		if err := docs[key].Validate(); err != nil {
+			return invalid("%s", err)
 		}
-		out.Documents[key] = doc
 	}
+	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands}
 	return nil
 }
 

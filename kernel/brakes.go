@@ -90,6 +90,7 @@ func (tx *Tx) countTurn(turn *Turn) {
 		// An expired lease stays, so that its holder can still write back.
 		if t.Claim != nil && t.Claim.By == turn.By && t.Claim.Worker == turn.Worker && !tx.passed(t.Claim.ExpiresAt) {
 			t.Claim, t.Status = nil, Open
+			tx.Put(t)
 		}
 		tx.trip(&Gate{
 			ID: stalledPrefix + t.ID, Blocks: []string{t.ID}, Agent: a.ID, Options: []string{"retry", dropAnswer},
@@ -131,6 +132,19 @@ func (tx *Tx) foreseeBrakes(prefix string) {
 	}
 }
 
+// endMatters reports whether the end of an open turn can trip a brake or call for
+// repair, by itself or after the end of another that shares its counters.
+func (tx *Tx) endMatters(turn *Turn) bool {
+	n := tx.tallyOf(turn)
+	if n == nil {
+		return false
+	}
+	repairNow, repairThen := tx.Todo(turn.Todo).Attempts.Idle >= repairAfter, n.attempts.Idle >= repairAfter
+	return n.stall != "" || n.stop != "" || repairNow != repairThen || slices.ContainsFunc(tx.Ledger().Open, func(other *Turn) bool {
+		return other != turn && (other.Todo == turn.Todo || other.By == turn.By)
+	})
+}
+
 // lift resets the counters behind a brake that the owner has settled.
 func (tx *Tx) lift(g *Gate) {
 	a := tx.enrol(g.Agent)
@@ -142,11 +156,23 @@ func (tx *Tx) lift(g *Gate) {
 		t.Attempts.reset()
 		tx.Put(t)
 		if g.Answer == dropAnswer && !t.Finished() {
+			must(tx.needChildrenEnded(t))
 			t.Reason = "dropped after it stalled"
 			tx.end(t, Superseded)
 			tx.wrapUp(false)
 		}
 	}
+}
+
+// withdrawStall takes the brake off a todo that the owner is about to end, and
+// reports whether there was one.
+func (tx *Tx) withdrawStall(t *Todo) bool {
+	g := tx.stallOn(t)
+	if g != nil {
+		tx.settleGate(g, Withdrawn, "")
+		tx.lift(g)
+	}
+	return g != nil
 }
 
 // stallOn gives the pending brake on a todo, or nil.

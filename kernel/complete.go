@@ -36,6 +36,7 @@ func (m Complete) Apply(tx *Tx) error {
 		tx.Say("%s is already done, by %s", t.ID, t.EndedBy)
 		return nil
 	}
+	wasStalled := tx.in.Actor.IsOwner() && tx.withdrawStall(t)
 	if err := tx.admitCompletion(t); err != nil {
 		return err
 	}
@@ -53,6 +54,9 @@ func (m Complete) Apply(tx *Tx) error {
 		tx.Say("check %s: failed for %s (%s)", t.ID, tx.in.Actor.ID, result.Ending())
 		tx.Result.Refusal = refuse(CodeVerifyFailed, "loopx todo show "+t.ID,
 			"%s is not done: its check failed (%s): %s", t.ID, result.Ending(), words.Line(t.Verify.Run, 200))
+		if wasStalled { // nothing is stored, so the brake stays on
+			return tx.Result.Refusal
+		}
 		return nil
 	}
 	if t.Backed == "" {
@@ -64,7 +68,7 @@ func (m Complete) Apply(tx *Tx) error {
 
 // admitCompletion refuses a todo that the actor may not finish now.
 func (tx *Tx) admitCompletion(t *Todo) error {
-	if no := tx.whyNotFinishable(t); no != nil && (!tx.in.Actor.IsOwner() || !tx.onlyStalled(t)) {
+	if no := tx.whyNotFinishable(t); no != nil {
 		return no
 	}
 	if tx.Holds(t) || tx.in.Actor.IsOwner() {
@@ -86,18 +90,6 @@ func (tx *Tx) admitCompletion(t *Todo) error {
 	tx.openTurn(t)
 	tx.grant(t, 0)
 	return nil
-}
-
-// onlyStalled withdraws the brake on a todo that the owner is about to end, and
-// reports whether there was one and nothing else stands in the way.
-func (tx *Tx) onlyStalled(t *Todo) bool {
-	g := tx.stallOn(t)
-	if g == nil {
-		return false
-	}
-	tx.settleGate(g, Withdrawn, "")
-	tx.lift(g)
-	return tx.whyNotFinishable(t) == nil
 }
 
 func (m Complete) finish(tx *Tx, t *Todo) error {

@@ -56,6 +56,10 @@ func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == R
 // that has written back.
 func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 	err = Look(state, actor, now, func(tx *Tx) error {
+		if err := checkActor(actor.ID); err != nil {
+			return err
+		}
+		own := tx.Turn()
 		if t := tx.working(); t != nil && tx.inactive() == nil {
 			d = Decision{
 				Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
@@ -68,7 +72,7 @@ func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 		d.Budget = tx.Budget()
 		d.NeedsOwner = d.Action == Ask || d.Action != Quiet && tx.count(pendingList)+tx.count(userLane) > 0
 		if d.Action != Quiet {
-			d.WakeAt = tx.wakeAt(d.Budget)
+			d.WakeAt = tx.wakeAt(d.Budget, own)
 		}
 		return nil
 	})
@@ -152,9 +156,7 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 // one todo that time or a peer will move on, and one that neither will.
 func (tx *Tx) others() (waiting, orphan *Todo) {
 	sortOut := func(audience, place string) {
-		name, handed := strings.CutPrefix(audience, handedTo)
-		takers := handed && name != Owner && tx.Agent(name) != nil ||
-			tx.first(ableList(strings.TrimPrefix(audience, withCapability)), "") != ""
+		takers := tx.anyoneIn(audience)
 		if takers && waiting == nil {
 			waiting = tx.linked(idIn(place), "The index")
 		} else if !takers && orphan == nil {
@@ -178,20 +180,47 @@ func (tx *Tx) others() (waiting, orphan *Todo) {
 	return waiting, orphan
 }
 
-// wakeAt is the next time at which the worker's turn, a lease, a wait or a deferral
-// ends, or the quota has room again.
-func (tx *Tx) wakeAt(b Budget) time.Time {
-	if turn := tx.Turn(); turn != nil {
-		return turn.EndsAt
+// anyoneIn reports whether a registered agent belongs to the audience.
+func (tx *Tx) anyoneIn(audience string) bool {
+	if name, handed := strings.CutPrefix(audience, handedTo); handed {
+		return name != Owner && tx.Agent(name) != nil
 	}
-	if b.Exhausted != "" {
-		return b.FreeAt
-	}
-	var first time.Time
+	capability, needed := strings.CutPrefix(audience, withCapability)
+	return needed && tx.first(ableList(capability), "") != ""
+}
+
+// wakeAt is the next time at which a turn, a lease, a wait or a deferral that bears
+// on the worker ends, or the quota has room again. The worker's own turn, if it had
+// one, is given, since the decision may have counted it as ended.
+func (tx *Tx) wakeAt(b Budget, own *Turn) (first time.Time) {
 	consider := func(t time.Time) {
 		if t.After(tx.Now()) && (first.IsZero() || t.Before(first)) {
 			first = t
 		}
+	}
+	working := tx.Turn() != nil
+	if !working && tx.stopOn() != nil {
+		return noTime
+	}
+	for _, turn := range tx.Ledger().Open {
+		// A peer's turn, when it ends, is charged its time and counted toward the brakes.
+		if turn == own || b.Quota.Time > 0 || tx.endMatters(turn) {
+			consider(turn.EndsAt)
+		}
+	}
+	if working {
+		return first
+	}
+	if left := time.Duration(b.Quota.Time - b.Used.Time); own != nil && left > 0 {
+		// Its clock still runs, and is charged to the nearest second.
+		charged := tx.Now().Sub(own.StartedAt).Round(time.Second)
+		if full := own.StartedAt.Add(charged + (left + time.Second - 1).Truncate(time.Second) - time.Second/2); !full.After(own.EndsAt) {
+			consider(full)
+		}
+	}
+	consider(b.FreeAt)
+	if b.Exhausted != "" && tx.wall() == nil { // with a wall, its fallback coming due turns ask into wait
+		return first
 	}
 	for _, t := range tx.held() {
 		consider(t.Claim.WaitingUntil)

@@ -17,6 +17,16 @@ const (
 	maxDuration = 10 * 365 * day
 )
 
+// checkDurations refuses a span that could be written but not read back.
+func checkDurations(spans ...Duration) error {
+	for _, d := range spans {
+		if d < 0 || d > Duration(maxDuration) {
+			return invalid("%s is not a duration between zero and ten years.", d)
+		}
+	}
+	return nil
+}
+
 // UnmarshalText parses a duration.
 func (d *Duration) UnmarshalText(text []byte) error {
 	bad := fmt.Errorf("%q is not a duration of up to ten years, such as 90s, 30m, 1.5h or 2d", text)

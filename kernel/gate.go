@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"iter"
 	"time"
 
 	"loopx/internal/words"
@@ -82,6 +83,7 @@ func (g *Gate) Validate() error {
 		unless((g.Status == Answered) == !blank(g.Answer), "status and answer disagree"),
 		checkIDs("todo", append(optional(g.Fallback), g.Blocks...)...),
 		unless(g.Kind != Brake || g.Agent != "", "the brake names no agent"),
+		checkIDs("agent", optional(g.Agent)...),
 		g.ClearsWhen.validate(),
 		validateEvidence(g.Evidence),
 	)
@@ -122,12 +124,7 @@ func (tx *Tx) gateAt(place string) *Gate {
 }
 
 // firstGate gives the first gate of a list, or nil.
-func (tx *Tx) firstGate(list string) *Gate {
-	if place := tx.first(list, ""); place != "" {
-		return tx.gateAt(place)
-	}
-	return nil
-}
+func (tx *Tx) firstGate(list string) *Gate { return tx.findGate(list, anyGate) }
 
 // FindGate gives the gate that the user means by an id, a unique prefix, or
 // nothing at all, which is the only pending one.
@@ -163,28 +160,53 @@ func (tx *Tx) gatesIn(list string, visit func(g *Gate) bool) int {
 // wall gives the oldest gate that blocks the whole goal, or nil.
 func (tx *Tx) wall() *Gate { return tx.firstGate(wallList) }
 
-// ownGate gives a gate that names the todo or an ancestor, or nil.
-func (tx *Tx) ownGate(t *Todo) *Gate {
-	for range MaxTodos { // a bound, in case a hand-made parent leads in a circle
-		if g := tx.firstGate(blocksList(t.ID)); g != nil || t.Parent == "" {
+// lineage yields a todo and then its ancestors.
+func (tx *Tx) lineage(t *Todo) iter.Seq[*Todo] {
+	return func(yield func(*Todo) bool) {
+		for range MaxTodos { // a bound, in case a hand-made parent leads in a circle
+			if !yield(t) || t.Parent == "" {
+				return
+			}
+			t = tx.linked(t.Parent, "Todo "+t.ID)
+		}
+	}
+}
+
+// findGate gives the first gate of a list that is wanted, or nil.
+func (tx *Tx) findGate(list string, wanted func(g *Gate) bool) (found *Gate) {
+	tx.scan(list, "", func(place, _ string) bool {
+		if g := tx.gateAt(place); wanted(g) {
+			found = g
+		}
+		return found == nil
+	})
+	return found
+}
+
+func anyGate(*Gate) bool { return true }
+
+// ownGate gives a wanted gate that names the todo or an ancestor, or nil.
+func (tx *Tx) ownGate(t *Todo, wanted func(g *Gate) bool) *Gate {
+	for named := range tx.lineage(t) {
+		if g := tx.findGate(blocksList(named.ID), wanted); g != nil {
 			return g
 		}
-		t = tx.linked(t.Parent, "Todo "+t.ID)
 	}
 	return nil
 }
 
 // GateOn gives a gate that holds the todo back, or nil. The owner's own todos are
 // not held back by a gate on the whole goal.
-func (tx *Tx) GateOn(t *Todo) *Gate {
-	gate := tx.ownGate(t)
-	if gate == nil && t.Role == RoleAgent {
-		tx.gatesIn(wallList, func(g *Gate) bool {
-			if g.Fallback != t.ID {
-				gate = g
-			}
-			return gate == nil
-		})
+func (tx *Tx) GateOn(t *Todo) *Gate { return tx.gateOn(t, anyGate) }
+
+// approvalOn gives an approval that holds the todo back, whatever other gates do, or nil.
+func (tx *Tx) approvalOn(t *Todo) *Gate {
+	return tx.gateOn(t, func(g *Gate) bool { return g.Kind == Approval })
+}
+
+func (tx *Tx) gateOn(t *Todo, wanted func(g *Gate) bool) *Gate {
+	if g := tx.ownGate(t, wanted); g != nil || t.Role == RoleUser {
+		return g
 	}
-	return gate
+	return tx.findGate(wallList, func(g *Gate) bool { return g.Fallback != t.ID && wanted(g) })
 }

@@ -35,12 +35,7 @@ func (m AddGate) Apply(tx *Tx) error {
 	}
 	twin := tx.Gate(g.ID)
 	if m.ID == "" {
-		tx.gatesIn(pendingList, func(other *Gate) bool {
-			if g.asks(other) {
-				twin = other
-			}
-			return twin == nil
-		})
+		twin = tx.findGate(pendingList, g.asks)
 	}
 	if twin != nil {
 		if !g.asks(twin) {

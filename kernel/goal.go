@@ -16,6 +16,10 @@ const (
 	GoalArchived GoalState = "archived"
 )
 
+func (s GoalState) validate() error {
+	return oneOf("state", s, GoalActive, GoalPaused, GoalComplete, GoalArchived)
+}
+
 // Goal is the objective and the limits within which agents pursue it.
 type Goal struct {
 	Schema string `yaml:"schema"`
@@ -40,6 +44,9 @@ type Goal struct {
 	CreatedAt time.Time `yaml:"created_at"`
 	Rest      unknown   `yaml:",inline"`
 }
+
+// maxSetting bounds the counts in [Settings], so that their products cannot overflow.
+const maxSetting = 1_000_000
 
 // Settings are the numbers behind leases, turns and the brakes.
 type Settings struct {
@@ -75,11 +82,13 @@ func (g *Goal) Validate() error {
 		checkID("goal", g.ID),
 		unless(g.UID != "", "uid is missing"),
 		unless(!blank(g.Objective), "the objective is empty"),
-		oneOf("state", g.State, GoalActive, GoalPaused, GoalComplete, GoalArchived),
+		g.State.validate(),
 		g.DoneWhen.validate(),
 		g.Quota.validate(),
 		unless(s.Lease > 0 && s.MaxTurn > 0 && min(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) > 0,
 			"every setting must be above zero"),
+		unless(max(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) <= maxSetting, "no setting may be above a million"),
+		checkDurations(s.Lease, s.MaxTurn),
 	)
 	for _, lesson := range g.Lessons {
 		err = cmp.Or(err, checkID("lesson", lesson.ID))

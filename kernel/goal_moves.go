@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -131,6 +130,9 @@ func (SetGoalState) Name() string { return "goal.state" }
 // Apply implements [Move].
 func (m SetGoalState) Apply(tx *Tx) error {
 	g := tx.Goal()
+	if err := m.State.validate(); err != nil {
+		return invalid("%s", err)
+	}
 	if g.State == m.State {
 		tx.Say("goal %s is already %s", g.ID, g.State)
 		return nil
@@ -199,8 +201,11 @@ func (m Forget) Apply(tx *Tx) error {
 	g := tx.Goal()
 	matches := slices.DeleteFunc(slices.Clone(g.Lessons), func(l Lesson) bool { return m.ID == "" || !strings.HasPrefix(l.ID, m.ID) })
 	if len(matches) != 1 {
-		code := map[bool]Code{true: CodeNotFound}[len(matches) == 0]
-		return refuse(cmp.Or(code, CodeAmbiguous), "loopx goal show", "%q names %s of goal %s.",
+		code := CodeAmbiguous
+		if len(matches) == 0 {
+			code = CodeNotFound
+		}
+		return refuse(code, "loopx goal show", "%q names %s of goal %s.",
 			words.Line(m.ID, 100), words.Count(len(matches), "lesson"), g.ID)
 	}
 	lesson := matches[0]

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,6 +38,18 @@ func checkID(what, id string) error {
 	return nil
 }
 
+// checkActor also refuses a name that could be mistaken for the owner's.
+func checkActor(id string) error {
+	if id != Owner && strings.EqualFold(id, Owner) {
+		return errOwnersName()
+	}
+	return checkID("agent", id)
+}
+
+func errOwnersName() error {
+	return refuse(CodeOwnerOnly, "loopx agent register <another-name>", "No agent can take the name %q.", Owner)
+}
+
 func checkIDs(what string, ids ...string) error {
 	for _, id := range ids {
 		if err := checkID(what, id); err != nil {
@@ -64,7 +77,7 @@ func unless(ok bool, problem string) error {
 	if ok {
 		return nil
 	}
-	return fmt.Errorf("%s", problem)
+	return errors.New(problem)
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -35,8 +35,10 @@ func heldList(agent string) string   { return "held/" + agent + sep }
 func afterList(todo string) string   { return "after/" + todo + sep }
 func childList(todo string) string   { return "child/" + todo + sep }
 func blocksList(todo string) string  { return "blocks/" + todo + sep }
-func textList(text string) string    { return "text/" + digest(12, text) + sep }
 func ableList(ability string) string { return "able/" + ability + sep }
+
+// twinList holds the unfinished todos that were asked for in just the same way as t.
+func twinList(t *Todo) string { return "twin/" + t.likeness() + sep }
 
 // An audience is who may take a ready todo: anyone (""), those with a capability,
 // the peer that it was handed to, or the owner in person.
@@ -75,7 +77,7 @@ func (t *Todo) facts() []string {
 	rows, child := []string{statusList(t.Status) + latest}, "1"+sep
 	if !t.Finished() {
 		child = unfinishedChild
-		rows = []string{statusList(t.Status) + t.place(), rankList + descending(t.Rank) + sep + t.ID, textList(t.Text) + t.ID}
+		rows = []string{statusList(t.Status) + t.place(), rankList + descending(t.Rank) + sep + t.ID, twinList(t) + t.ID}
 	}
 	if t.Parent != "" {
 		rows = append(rows, childList(t.Parent)+child+t.ID)
@@ -119,7 +121,7 @@ func (tx *Tx) lane(t *Todo) []string {
 	if t == nil || t.Finished() {
 		return nil
 	}
-	gate := tx.ownGate(t)
+	gate := tx.ownGate(t, anyGate)
 	switch {
 	case t.Status == Blocked, gate != nil && gate.Status != Pending:
 		return []string{stuckLane + t.place()}
@@ -141,6 +143,10 @@ func (t *Todo) timedUntil() time.Time {
 		return t.Claim.ExpiresAt
 	}
 	return t.Until
+}
+
+func isLane(list string) bool {
+	return strings.HasPrefix(list, readyLane) || slices.Contains([]string{timedLane, userLane, parkedLane, stuckLane}, list)
 }
 
 func counted(list string) bool {
@@ -177,15 +183,23 @@ func (tx *Tx) own(owner string, present bool, rows []string) (moved []string) {
 	return moved
 }
 
-// reindex brings the rows up to date with the documents: first the facts of each
-// changed one, then the lane of every todo that those facts bear on.
-func (tx *Tx) reindex() {
+// refresh brings a list up to date with the documents. Lanes are worked out only
+// when one is read, so a move that adds many todos pays for each lane once.
+func (tx *Tx) refresh(list string) {
+	tx.indexFacts()
+	if list == countList || isLane(list) {
+		tx.indexLanes()
+	}
+}
+
+// indexFacts rewrites the facts of each changed document, and notes every todo
+// whose lane they bear on.
+func (tx *Tx) indexFacts() {
 	if len(tx.unindexed) == 0 {
 		return
 	}
 	keys := slices.Collect(maps.Keys(tx.unindexed))
 	tx.unindexed = map[Key]bool{}
-	affected := map[string]bool{}
 	var turned, gated []string
 	for _, key := range keys {
 		if key.ID == "" || key.Kind == kindReceipt {
@@ -197,7 +211,7 @@ func (tx *Tx) reindex() {
 			facts = indexed.facts()
 		}
 		if key.Kind == kindTodo {
-			affected[key.ID] = true
+			tx.unlaned[key.ID] = true
 		}
 		for _, row := range tx.own(listOf(key.Kind)+key.ID, doc != nil, facts) {
 			list, _ := splitRow(row)
@@ -205,7 +219,7 @@ func (tx *Tx) reindex() {
 			case "rank": // only unfinished todos have one
 				turned = append(turned, key.ID)
 			case "child":
-				affected[id] = true
+				tx.unlaned[id] = true
 			case "blocks":
 				gated = append(gated, id)
 			}
@@ -213,19 +227,23 @@ func (tx *Tx) reindex() {
 	}
 	for _, id := range turned {
 		for _, dependant := range tx.idsIn(afterList(id)) {
-			affected[dependant] = true
+			tx.unlaned[dependant] = true
 		}
 	}
 	for seen := map[string]bool{}; len(gated) > 0; gated = gated[1:] {
 		if id := gated[0]; !seen[id] {
-			seen[id], affected[id] = true, true
+			seen[id], tx.unlaned[id] = true, true
 			gated = append(gated, tx.idsIn(childList(id))...)
 		}
 	}
-	for id := range affected {
+}
+
+func (tx *Tx) indexLanes() {
+	for id := range tx.unlaned {
 		lane := tx.lane(tx.Todo(id))
 		tx.own(laneList+id, lane != nil, lane)
 	}
+	clear(tx.unlaned)
 }
 
 // Reindex gives the changes to the state's rows that make them true of its

@@ -46,13 +46,21 @@ func (tx *Tx) InHand() *Todo {
 // lastInHand gives the todo that the actor may still believe to be in hand: one
 // that was taken from it, or that it finished in its present turn.
 func (tx *Tx) lastInHand() *Todo {
+	if t := tx.lost(); t != nil {
+		return t
+	}
+	if turn := tx.Turn(); turn != nil {
+		return tx.Todo(turn.Todo)
+	}
+	return nil
+}
+
+// lost gives the todo that was taken from this worker since its last claim, or nil.
+func (tx *Tx) lost() *Todo {
 	if a := tx.Agent(tx.in.Actor.ID); a != nil && a.Lost != "" {
 		if t := tx.Todo(a.Lost); t != nil && tx.ousted(t) {
 			return t
 		}
-	}
-	if turn := tx.Turn(); turn != nil {
-		return tx.Todo(turn.Todo)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -98,7 +99,7 @@ func (*Ledger) Key() Key { return Key{Kind: kindLedger} }
 func (l *Ledger) Validate() error {
 	for _, turn := range l.Open {
 		if turn == nil || turn.EndsAt.IsZero() {
-			return unless(false, "an open turn has no end")
+			return errors.New("an open turn has no end")
 		}
 		if err := cmp.Or(checkID("agent", turn.By), checkID("todo", turn.Todo)); err != nil {
 			return err
@@ -124,7 +125,7 @@ func (tx *Tx) charge(amount Usage) {
 	}
 	l, window := tx.Ledger(), time.Duration(tx.Goal().Quota.Window)
 	if amount.At = cmp.Or(amount.At, tx.Now()); window == 0 || window >= time.Hour {
-		amount.At = amount.At.Truncate(time.Second)
+		amount.At = roundUp(amount.At, time.Second) // up, so that no slot comes free early
 	}
 	l.Total.add(amount)
 	at, found := slices.BinarySearchFunc(l.Used, amount.At, func(u Usage, t time.Time) int { return u.At.Compare(t) })

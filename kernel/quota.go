@@ -23,7 +23,7 @@ type Quota struct {
 }
 
 func (q Quota) validate() error {
-	return cmp.Or(unless(q.Slots >= 0, "slots cannot be below zero"), checkAmounts(q.Tokens, q.Cost))
+	return cmp.Or(unless(q.Slots >= 0, "slots cannot be below zero"), checkAmounts(q.Tokens, q.Cost), checkDurations(q.Window, q.Time))
 }
 
 func checkAmounts(tokens int64, cost float64) error {

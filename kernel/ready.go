@@ -14,6 +14,11 @@ func (tx *Tx) waitsFor(t *Todo) string {
 			return id
 		}
 	}
+	return tx.unfinishedChild(t)
+}
+
+// unfinishedChild gives the id of one unfinished child of t, or "".
+func (tx *Tx) unfinishedChild(t *Todo) string {
 	if child := tx.first(childList(t.ID), ""); strings.HasPrefix(child, unfinishedChild) {
 		return idIn(child)
 	}
@@ -126,7 +131,10 @@ func (tx *Tx) pick() *Todo {
 		}
 	}
 	if wall := tx.wall(); wall != nil {
-		if t := tx.Todo(wall.Fallback); wall.Fallback != "" && t != nil && tx.WhyNotReady(t) == nil {
+		if wall.Fallback == "" {
+			return nil
+		}
+		if t := tx.linked(wall.Fallback, "Gate "+wall.ID); tx.WhyNotReady(t) == nil {
 			return t
 		}
 		return nil

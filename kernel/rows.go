@@ -47,7 +47,7 @@ func (tx *Tx) setRow(key, value string) {
 
 // scan visits a list from a place on, with this transaction's changes indexed.
 func (tx *Tx) scan(list, from string, visit func(place, value string) bool) {
-	tx.reindex()
+	tx.refresh(list)
 	changed := tx.rows[list]
 	added := slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(place string) bool {
 		return place < from || changed[place] == nil
@@ -100,7 +100,7 @@ func (tx *Tx) todosIn(list string, visit func(t *Todo) bool) {
 
 // count gives the length of a counted list.
 func (tx *Tx) count(list string) int {
-	tx.reindex()
+	tx.refresh(list)
 	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero
 	return n
 }
@@ -115,7 +115,8 @@ func (tx *Tx) addToCount(list string, by int) {
 }
 
 func (tx *Tx) changedRows() map[string]*string {
-	tx.reindex()
+	tx.indexFacts()
+	tx.indexLanes()
 	all := map[string]*string{}
 	for list, places := range tx.rows {
 		for place, value := range places {

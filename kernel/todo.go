@@ -129,6 +129,7 @@ func (t *Todo) Validate() error {
 		checkIDs("agent", optional(t.For)...),
 		unless(t.Parent != t.ID && !slices.Contains(t.After, t.ID), "the todo waits for itself"),
 		t.Verify.validate(),
+		unless(t.Until.Year() >= 0 && t.Until.Year() <= 9999, "until is not a date of four digits"),
 		unless(min(t.Fence, t.MaxAttempts, t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed) >= 0, "a count is below zero"),
 		unless((t.Status == Claimed) == (t.Claim != nil), "status and claim disagree"),
 		oneOf("backed", t.Backed, "", Asserted, Observed, Verified),
@@ -136,7 +137,7 @@ func (t *Todo) Validate() error {
 		validateEvidence(t.Evidence),
 	)
 	if c := t.Claim; c != nil {
-		err = cmp.Or(err, checkID("agent", c.By),
+		err = cmp.Or(err, checkID("agent", c.By), checkDurations(c.Length),
 			unless(t.Fence > 0 && c.Length > 0 && !c.ExpiresAt.IsZero(), "the claim lacks its fence, length or expiry"))
 	}
 	return err

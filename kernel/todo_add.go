@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopx/internal/words"
@@ -10,6 +11,9 @@ import (
 
 // rankStep leaves room to move a todo between two others.
 const rankStep = 1000
+
+// maxNesting is how many levels of parents and children there may be.
+const maxNesting = 32
 
 // NewTodo describes a todo to add. Only Text is needed.
 type NewTodo struct {
@@ -58,6 +62,16 @@ func (m AddTodos) Apply(tx *Tx) error {
 		}
 	}
 	added := tx.Result.Added
+	// A new todo can close a circle only by waiting for one todo and holding up another.
+	var linking []string
+	for _, t := range todos {
+		if t.Parent != "" && len(t.After) > 0 {
+			linking = append(linking, t.ID)
+		}
+	}
+	if err := tx.refuseCycle(linking...); err != nil {
+		return err
+	}
 	tx.creditPlan(added)
 	tx.about(todos[0])
 	switch {
@@ -87,30 +101,22 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range tx.idsIn(textList(t.Text)) {
-		if twin := tx.linked(id, "The index"); spec.ID == "" && t.repeatsTodo(twin) {
-			return twin, nil
-		}
-	}
 	if spec.ID == "" {
+		if twin := tx.first(twinList(t), ""); twin != "" {
+			return tx.linked(twin, "The index"), nil
+		}
 		t.ID = tx.NewID(kindTodo, "todo")
 	} else if twin := tx.Todo(t.ID); twin != nil {
-		if !t.repeatsTodo(twin) {
+		if t.likeness() != twin.likeness() {
 			return nil, refuse(CodeAlreadyExists, "loopx todo show "+t.ID, "The todo %s exists, and differs. Choose another id, or use `loopx todo edit`.", t.ID)
 		}
 		return twin, nil
 	}
-	if tx.Counts().Total() >= MaxTodos {
-		return nil, refuse(CodeTooLarge, `loopx start-goal --goal-text "<the next objective>"`, "A goal holds at most %d todos.", MaxTodos)
-	}
-	if err := cmp.Or(tx.needWithinBrakes(0, t.MaxAttempts), tx.needOpenParent(t)); err != nil {
+	if err := cmp.Or(tx.needWithinBrakes(0, t.MaxAttempts), tx.needOpenParent(t), tx.needShallow(t)); err != nil {
 		return nil, err
 	}
 	tx.insert(t)
 	tx.delta()
-	if t.Parent != "" && len(t.After) > 0 {
-		return t, tx.refuseCycle(t.ID)
-	}
 	return t, nil
 }
 
@@ -146,21 +152,24 @@ func priorityIn(text string) Priority {
 
 // todoIDs resolves ids and prefixes, and drops repeats.
 func (tx *Tx) todoIDs(given []string) (ids []string, err error) {
+	seen := map[string]bool{}
 	for _, name := range optional(slices.Clone(given)...) {
 		t, err := tx.FindTodo(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(ids, t.ID) {
+		if !seen[t.ID] {
+			seen[t.ID] = true
 			ids = append(ids, t.ID)
 		}
 	}
 	return ids, nil
 }
 
-func (t *Todo) repeatsTodo(o *Todo) bool {
-	return t.Text == o.Text && t.Role == o.Role && t.Priority == o.Priority && t.Parent == o.Parent && slices.Equal(t.After, o.After) &&
-		t.Capability == o.Capability && t.Verify.line() == o.Verify.line() && t.HandoffWhen == o.HandoffWhen && t.MaxAttempts == o.MaxAttempts
+// likeness is the same for two todos that were asked for in the same way.
+func (t *Todo) likeness() string {
+	return digest(20, t.Text, string(t.Role), string(t.Priority), t.Parent, strings.Join(t.After, sep),
+		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts))
 }
 
 // needWithinBrakes refuses an agent more attempts than the todo or the goal allows.
@@ -179,16 +188,34 @@ func (tx *Tx) needOpenParent(t *Todo) error {
 	return refuse(CodeNotReady, "loopx todo reopen "+t.Parent, "The parent %s is finished, so it can have no unfinished child.", t.Parent)
 }
 
-// insert stores a new todo at the end of the order.
+// needShallow refuses a todo that lies under too many parents.
+func (tx *Tx) needShallow(t *Todo) error {
+	for level := 1; t.Parent != ""; level++ {
+		if level == maxNesting {
+			return refuse(CodeTooLarge, "loopx todo show "+t.Parent, "Todos nest at most %d levels deep.", maxNesting)
+		}
+		t = tx.linked(t.Parent, "Todo "+t.ID)
+	}
+	return nil
+}
+
+// insert stores a new todo at the end of the order, or ends the move if the goal is full.
 func (tx *Tx) insert(t *Todo) {
+	total := tx.Counts().Total()
+	if total >= MaxTodos {
+		must(refuse(CodeTooLarge, `loopx start-goal --goal-text "<the next objective>"`, "A goal holds at most %d todos.", MaxTodos))
+	}
 	if tx.lastRank == 0 {
-		tx.lastRank = int64(tx.Counts().Total()) * rankStep
+		tx.lastRank = int64(total) * rankStep
 		if place := tx.first(rankList, ""); place != "" {
 			tx.lastRank = max(tx.lastRank, tx.linked(idIn(place), "The index").Rank)
 		}
 	}
 	tx.lastRank += rankStep
 	t.Status, t.Rank, t.CreatedBy, t.CreatedAt = Open, tx.lastRank, tx.in.Actor.ID, tx.stamp()
+	if err := t.Validate(); err != nil { // before the index is built from it
+		must(invalid("%s", err))
+	}
 	tx.Put(t)
 	tx.Result.Added = append(tx.Result.Added, t.ID)
 	tx.moreToDo()

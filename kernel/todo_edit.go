@@ -84,8 +84,13 @@ func (tx *Tx) mayEdit(old, now *Todo) error {
 	if old.Role == RoleUser && now.Role != RoleUser {
 		return tx.needAgentTodo(old, "take on")
 	}
-	if g := tx.GateOn(old); g != nil && g.Kind == Approval && old.Text != now.Text {
-		return tx.needOwner("reword a todo that waits for the approval " + g.ID)
+	if old.Role == RoleUser {
+		if err := tx.needAuthor(old.CreatedBy, "edit the owner's own todo"); err != nil {
+			return err
+		}
+	}
+	if g := tx.approvalOn(old); g != nil && (old.Text != now.Text || old.Role != now.Role) {
+		return tx.needOwner("reword or reassign a todo that waits for the approval " + g.ID)
 	}
 	for _, id := range old.After {
 		first := tx.linked(id, "Todo "+old.ID)

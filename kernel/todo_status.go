@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,7 +24,7 @@ func (m Defer) Apply(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "defer")); err != nil {
+	if err := cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "defer"), checkDurations(m.For)); err != nil {
 		return err
 	}
 	until := m.Until.UTC().Truncate(time.Millisecond)
@@ -47,7 +48,7 @@ func (m Defer) Apply(tx *Tx) error {
 }
 
 // Supersede ends a todo that is no longer wanted. A replacement takes over its
-// place among the other todos, its gates, its check and its counts.
+// place among the other todos and its gates; a new one also its check and its counts.
 type Supersede struct {
 	Todo   string `yaml:"todo,omitempty"`
 	Reason string `yaml:"reason,omitempty"`
@@ -73,7 +74,7 @@ func (m Supersede) Apply(tx *Tx) error {
 	if err := cmp.Or(tx.needFree(t), m.allowed(tx, t)); err != nil {
 		return err
 	}
-	tx.onlyStalled(t)
+	tx.withdrawStall(t)
 	t.Reason = m.Reason
 	tx.end(t, Superseded)
 	heir, err := m.heir(tx, t)
@@ -100,8 +101,8 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if m.By != "" && !blank(m.Next) {
 		return invalid("Name one replacement: a todo that exists, or the text of a new one.")
 	}
-	if child := tx.first(childList(t.ID), ""); child != "" && !tx.linked(idIn(child), "The index").Finished() {
-		return refuse(CodeNotReady, "loopx todo supersede "+idIn(child), "%s has the unfinished child %s. End that first.", t.ID, idIn(child))
+	if err := tx.needChildrenEnded(t); err != nil {
+		return err
 	}
 	if tx.in.Actor.IsOwner() {
 		return nil
@@ -109,11 +110,19 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if g := tx.GateOn(t); g != nil {
 		return g.refusal(t.ID)
 	}
-	if t.Role == RoleUser {
-		return tx.needAuthor(t.CreatedBy, "drop the owner's own todo")
+	if t.Role == RoleUser && t.CreatedBy != tx.in.Actor.ID {
+		return tx.needAgentTodo(t, "drop")
 	}
 	if t.Verify != nil && blank(m.Next) {
 		return tx.needAuthor(t.Verify.Author, "drop a todo whose check "+t.Verify.Author+" wrote (--next rewords it and keeps the check)")
+	}
+	return nil
+}
+
+// needChildrenEnded refuses to drop a todo from over its unfinished children.
+func (tx *Tx) needChildrenEnded(t *Todo) error {
+	if child := tx.unfinishedChild(t); child != "" {
+		return refuse(CodeNotReady, "loopx todo supersede "+child, "%s has the unfinished child %s. End that first.", t.ID, child)
 	}
 	return nil
 }
@@ -130,11 +139,16 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 		return nil, nil // a todo need not be replaced
 	}
 	heir := &Todo{
-		ID: tx.NewID(kindTodo, "todo"), Text: m.Next, Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
+		ID: tx.NewID(kindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
 	}
 	tx.insert(heir)
 	heir.Rank = t.Rank
+	// The turn counts toward the new todo, or rewording it each turn would outrun the brakes.
+	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
+		turn.Todo, turn.WroteBack = heir.ID, true
+		tx.Put(tx.Ledger())
+	}
 	return heir, nil
 }
 
@@ -178,7 +192,7 @@ func (m Reopen) Apply(tx *Tx) error {
 		tx.Say("%s is already %s", t.ID, t.Status)
 		return nil
 	}
-	if err := cmp.Or(tx.needOpenGoal(), tx.needOpenParent(t)); err != nil {
+	if err := cmp.Or(tx.needOpenGoal(), tx.needAgentTodo(t, "reopen"), tx.needOpenParent(t)); err != nil {
 		return err
 	}
 	if t.Status == Superseded && t.EndedBy == Owner {

@@ -68,7 +68,7 @@ func (tx *Tx) openTurn(t *Todo) *Turn {
 	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
 	l.Open = append(l.Open, turn)
 	tx.extend(turn, tx.after(tx.Goal().Settings.Lease))
-	if agent := tx.enrol(a.ID); agent.Lost != "" {
+	if agent := tx.enrol(a.ID); tx.lost() != nil { // a twin's claim leaves it for the worker who lost it
 		agent.Lost = ""
 		tx.Put(agent)
 	}
@@ -77,7 +77,7 @@ func (tx *Tx) openTurn(t *Todo) *Turn {
 
 // extend moves a turn's end, but never past the longest that a turn may last.
 func (tx *Tx) extend(turn *Turn, until time.Time) {
-	turn.EndsAt = turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn))
+	turn.EndsAt = roundUp(turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn)), time.Millisecond)
 	if until.Before(turn.EndsAt) {
 		turn.EndsAt = until
 	}
@@ -120,7 +120,8 @@ func (tx *Tx) settle() {
 		return
 	}
 	own := tx.Turn()
-	for _, turn := range slices.Clone(tx.Ledger().Open) {
+	// In the order of their ends, so that the counters do not depend on when the next move comes.
+	for _, turn := range slices.SortedStableFunc(slices.Values(tx.Ledger().Open), func(a, b *Turn) int { return a.EndsAt.Compare(b.EndsAt) }) {
 		if tx.passed(turn.EndsAt) {
 			tx.note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
 			tx.endTurn(turn)

@@ -18,7 +18,8 @@ type Tx struct {
 
 	docs      map[Key]Document // loaded or written; nil for one known to be absent
 	dirty     map[Key]bool
-	unindexed map[Key]bool
+	unindexed map[Key]bool                  // documents whose facts are out of date
+	unlaned   map[string]bool               // todos whose lane is out of date
 	rows      map[string]map[string]*string // changed rows, by list
 	wrote     bool
 
@@ -39,13 +40,17 @@ var noTime time.Time
 // stamp is the time as documents record it.
 func (tx *Tx) stamp() time.Time { return tx.in.Now.Truncate(time.Second) }
 
-// after is the moment that is d away. Only a short span needs its milliseconds.
+// after is the moment that is d away. Only a short span needs its milliseconds,
+// and the index orders times by nothing finer.
 func (tx *Tx) after(d Duration) time.Time {
+	from := tx.stamp()
 	if d < Duration(time.Minute) {
-		return tx.in.Now.Add(time.Duration(d))
+		from = tx.in.Now
 	}
-	return tx.stamp().Add(time.Duration(d))
+	return roundUp(from.Add(time.Duration(d)), time.Millisecond)
 }
+
+func roundUp(t time.Time, unit time.Duration) time.Time { return t.Add(unit - 1).Truncate(unit) }
 
 // passed reports whether t is a time, and has come.
 func (tx *Tx) passed(t time.Time) bool { return !t.IsZero() && !t.After(tx.in.Now) }
@@ -78,9 +83,8 @@ func Get[D any, P interface {
 }
 
 // Put stores a new or changed document.
-func (tx *Tx) Put(doc Document) { tx.set(doc.Key(), doc) }
-
-func (tx *Tx) set(key Key, doc Document) {
+func (tx *Tx) Put(doc Document) {
+	key := doc.Key()
 	tx.docs[key], tx.dirty[key], tx.unindexed[key], tx.wrote = doc, true, true, true
 }
 

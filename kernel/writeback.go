@@ -91,11 +91,11 @@ func (m Update) Apply(tx *Tx) error {
 	case blocked && m.Waiting > 0:
 		err = invalid("A todo is either blocked or waiting for a job, not both.")
 	case blocked:
-		err = tx.needFree(t)
+		err = cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "block"))
 	case m.Waiting > 0, len(entries) == 0 && m.Todo == "":
 		err = tx.needHolder(t)
 	}
-	if err != nil {
+	if err := cmp.Or(checkDurations(m.Waiting), err); err != nil {
 		return err
 	}
 	if blocked || m.Waiting > 0 || !tx.nothingToWrite(t, entries) {
@@ -112,7 +112,7 @@ func (m Update) Apply(tx *Tx) error {
 		tx.Say("block %s: %s", t.ID, m.Blocked)
 	case m.Waiting > 0 && t.Claim != nil:
 		t.Claim.WaitingUntil = tx.after(m.Waiting)
-		t.Claim.ExpiresAt = t.Claim.WaitingUntil.Add(time.Duration(t.Claim.Length))
+		t.Claim.ExpiresAt = roundUp(t.Claim.WaitingUntil.Add(time.Duration(t.Claim.Length)), time.Millisecond)
 		if turn := tx.Turn(); turn.Todo == t.ID {
 			turn.Excused = true
 		}
@@ -201,14 +201,14 @@ func (m Handoff) Apply(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(checkID("agent", m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
+	if err := cmp.Or(checkActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
 		return err
 	}
 	if !tx.Agent(m.To).can(t.Capability) {
 		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.Capability, m.To)
 	}
 	entries := m.Report.entries()
-	if t.For != m.To || t.Claim != nil {
+	if t.For != m.To || t.Role != RoleAgent || t.Claim != nil {
 		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
 	}
 	tx.letGo(t, entries)

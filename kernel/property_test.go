@@ -1,0 +1,212 @@
+package kernel
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+var seeds = flag.Int("seeds", 12, "how many random histories TestRandomHistories plays")
+
+// TestRandomHistories plays random moves and holds the invariants after each. A
+// history follows from its seed alone, and a failure prints the moves that led to it.
+func TestRandomHistories(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			h := history{story: begin(t, "a", "b", "c"), dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}}
+			h.owner.does(SetQuota{Slots: new(2 + h.IntN(12)), Window: new(Duration(3 * time.Hour))},
+				EditGoal{IdleTurns: new(1 + h.IntN(3)), MaxTurns: new(3 + h.IntN(4))})
+			for range 120 {
+				h.after(h.jump())
+				h.play(oneFrom(h.dice, cast...), h.move())
+				h.checkDecision(oneFrom(h.dice, cast...))
+			}
+		})
+	}
+}
+
+type history struct {
+	*story
+	dice
+}
+
+func (h history) holds(ok bool, format string, args ...any) {
+	h.Helper()
+	if !ok {
+		h.Fatalf(format, args...)
+	}
+}
+
+// dryRun applies a move and stores nothing. Every check has the same exit status.
+func (h history) dryRun(actor Actor, move Move, exit int) (Outcome, error) {
+	in := Input{Actor: actor, Now: h.now, Op: "op" + strconv.Itoa(h.ops), Keyed: h.ops%10 == 0}
+	return applyChecked(h.state, move, in, func(line string) CheckResult { return CheckResult{Run: line, Exit: exit} })
+}
+
+// view gives the goal as an actor finds it now.
+func (h history) view(state *memory, actor Actor, read func(m model)) {
+	h.Helper()
+	equal(h, "error", Look(state, actor, h.now, func(tx *Tx) error { read(modelOf(state, tx)); return nil }), nil)
+}
+
+func (h history) play(actor Actor, move Move) {
+	h.ops++
+	exit := h.IntN(2)
+	out, err := h.dryRun(actor, move, exit)
+	h.Logf("%s %s/%s %T%+v: %s %v %v", h.now.Format("02 15:04:05.000"), actor.ID, actor.Worker, move, move, out.Result.Summary, out.Result.Notes, err)
+	again, errAgain := h.dryRun(actor, move, exit)
+	equal(h, "the same move's outcome", again, out)
+	equal(h, "the same move's error", errAgain, err)
+	h.holds(err == nil || codeOf(err) != "" && codeOf(err) != CodeDamaged, "the error is no plain refusal")
+	if err != nil || !out.Result.Changed {
+		h.holds(len(out.Documents)+len(out.Rows) == 0, "a refusal or a no-op stores something")
+		return
+	}
+	h.holds(out.Result.Summary != "", "the move has no summary")
+	before := h.state.clone()
+	equal(h, "error", h.state.store(out), nil)
+	h.checkRows(before, out)
+	h.view(before, actor, func(old model) {
+		h.view(h.state, actor, func(now model) {
+			h.checkTodos(old, now, exit)
+			h.checkGates(old, now)
+			h.checkQuota(old, now, move)
+		})
+	})
+}
+
+func (h history) checkRows(before *memory, out Outcome) {
+	fresh, err := h.state.rebuilt()
+	equal(h, "error", err, nil)
+	equal(h, "the rows kept move by move", h.state.rows, fresh.rows)
+
+	stale := before.clone()
+	stale.docs = h.state.docs
+	rows, err := Reindex(stale, slices.Collect(maps.Keys(out.Documents)))
+	equal(h, "error", err, nil)
+	stale.setRows(rows)
+	equal(h, "the rows from the changed keys", stale.rows, fresh.rows)
+}
+
+func (h history) checkTodos(old, now model, exit int) {
+	actor := now.tx.Actor()
+	for id, t := range now.todos {
+		h.holds(!now.circular(t, 0), "%s waits for itself", id)
+		h.holds(t.Finished() || t.Parent == "" || !now.todos[t.Parent].Finished(), "%s is unfinished under a finished parent", id)
+		was := old.todos[id]
+		if was == nil {
+			continue
+		}
+		claimed, completed := t.Fence > was.Fence, t.Status == Done && was.Status != Done
+		h.holds(t.Fence >= was.Fence, "the fence of %s fell", id)
+		if t.Claim != nil && !claimed {
+			h.holds(was.Claim != nil && was.Claim.By == t.Claim.By && was.Claim.Worker == t.Claim.Worker, "%s changed hands under one fence", id)
+		}
+		if c := was.Claim; (claimed || completed) && c != nil && c.By != actor.ID && c.ExpiresAt.After(h.now) {
+			h.Fatalf("%s was taken from %s during the lease", id, c.By)
+		}
+		for _, g := range old.shut() {
+			overruled := completed && actor.IsOwner() && g.ID == stalledPrefix+id
+			h.holds(!claimed && !completed || overruled || !old.holdsBack(g, was), "%s advanced past %s", id, g.ID)
+		}
+		if completed {
+			h.holds(slices.ContainsFunc(t.Evidence, Evidence.proves), "%s is done without evidence", id)
+			h.holds(t.Verify == nil || exit == 0, "%s is done though its check failed", id)
+		}
+	}
+	var working []string
+	for _, turn := range now.tx.Ledger().Open {
+		h.holds(!slices.Contains(working, workerName(turn.By, turn.Worker)), "%s has two turns open", turn.By)
+		working = append(working, workerName(turn.By, turn.Worker))
+		if c := now.todos[turn.Todo].Claim; !turn.WroteBack {
+			h.holds(c != nil && c.By == turn.By && c.Worker == turn.Worker, "%s works on %s without holding it", turn.By, turn.Todo)
+		}
+	}
+}
+
+func (h history) checkGates(old, now model) {
+	for _, was := range old.shut() {
+		g := now.tx.Gate(was.ID)
+		byOwner := now.tx.Actor().IsOwner() || g.Cleared && g.ClearsWhen.Author == Owner
+		h.holds(g.closed() || g.Kind == Question || byOwner, "an agent opened %s", g.ID)
+	}
+}
+
+func (h history) checkQuota(old, now model, move Move) {
+	if _, changed := move.(SetQuota); changed {
+		return
+	}
+	was, b := old.tx.Budget(), now.tx.Budget()
+	taken := b.Used.Slots + b.Reserved
+	h.holds(taken <= max(b.Quota.Slots, was.Used.Slots+was.Reserved), "%d slots are taken, of %d", taken, b.Quota.Slots)
+}
+
+func (h history) checkDecision(actor Actor) {
+	h.ops++
+	p := player{h.story, actor}
+	d := p.asks()
+	h.Logf("  %s/%s is told %s %s: %s", actor.ID, actor.Worker, d.Action, subject(d), d.Reason)
+	equal(h, "the error of "+d.Next, h.obey(actor, d), nil)
+	if !d.ShouldRun() {
+		_, err := h.dryRun(actor, Claim{}, 0)
+		equal(h, "a claim after a no", err, error(&Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}))
+	}
+	h.view(h.state, actor, func(m model) {
+		if m.tx.working() != nil {
+			return
+		}
+		m.tx.endOwnTurn()
+		switch m = modelOf(h.state, m.tx); {
+		case d.Todo != nil:
+			equal(h, "the pick", d.Todo.ID, m.pick())
+		case d.ShouldRun(), d.Action == Quiet && d.State == stateWaiting:
+			h.holds(!m.unfinished(), "unfinished work was overlooked")
+		case m.tx.inactive() == nil && m.tx.stopOn() == nil && d.Budget.Exhausted == "":
+			equal(h, "the pick", "", m.pick())
+		}
+	})
+	h.checkWake(p, d)
+}
+
+// obey runs the decision's next command as its move or its look.
+func (h history) obey(actor Actor, d Decision) error {
+	typed := strings.Fields(d.Next)[1:]
+	command, id := strings.Join(typed[:min(2, len(typed))], " "), strings.Join(typed[min(2, len(typed)):], " ")
+	if move := map[string]Move{"todo claim": Claim{Todo: id}, "todo update": Update{Todo: id}}[command]; move != nil {
+		_, err := h.dryRun(actor, move, 0)
+		return err
+	}
+	return Look(h.state, actor, h.now, func(tx *Tx) (err error) {
+		switch command {
+		case "todo show":
+			_, err = tx.FindTodo(id)
+		case "gate show":
+			_, err = tx.FindGate(id)
+		case "status", "goal show", "quota show":
+		default:
+			err = fmt.Errorf("there is no command %q", command)
+		}
+		return err
+	})
+}
+
+// checkWake holds that time alone changes nothing before WakeAt.
+func (h history) checkWake(p player, d Decision) {
+	defer func(now time.Time) { h.story.now = now }(h.now)
+	h.holds(d.WakeAt.IsZero() || d.WakeAt.After(h.now), "wake_at has passed")
+	last := h.now.Add(1000 * time.Hour)
+	if !d.WakeAt.IsZero() {
+		last = d.WakeAt.Add(-time.Millisecond)
+	}
+	h.story.now = oneFrom(h.dice, last, h.now.Add(time.Duration(h.Int64N(int64(last.Sub(h.now))+1))))
+	later := p.asks()
+	h.holds(later.Action == d.Action && later.State == d.State && (later.Todo == nil || subject(later) == subject(d)),
+		"wake_at is %s, but at %s the answer is already %s %s: %s", d.WakeAt, h.now, later.Action, subject(later), later.Reason)
+}
