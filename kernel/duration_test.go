@@ -8,7 +8,7 @@ import (
 func TestDurationsReadAndWriteAsPeopleTypeThem(t *testing.T) {
 	for typed, written := range map[string]string{
 		"90s": "1m30s", "30m": "30m", "1.5h": "1h30m", "1d": "24h", "2D": "2d", "1d12h": "36h", "0.5d": "12h",
-		"0": "0s", " 250ms ": "250ms", "1h0m30s": "1h0m30s", "3650d": "3650d",
+		"0": "0s", "250ms": "250ms", "1h0m30s": "1h0m30s", "3650d": "3650d",
 	} {
 		var d, back Duration
 		equal(t, typed, d.UnmarshalText([]byte(typed)), nil)

@@ -100,6 +100,8 @@ type Result struct {
 	ClaimedBy      string    `yaml:"claimed_by,omitempty"`
 	Fence          int       `yaml:"fence,omitempty"`
 	LeaseExpiresAt time.Time `yaml:"lease_expires_at,omitempty"`
+	// Text is the start of a claimed todo's text.
+	Text string `yaml:"text,omitempty"`
 	// Added lists the todos that the move made.
 	Added []string `yaml:"added,omitempty"`
 	// Evidence is what the move recorded.

@@ -119,15 +119,16 @@ func (p player) changesNothing(move Move) Result {
 }
 
 // isRefused makes moves that must each be refused with the code, and gives the last refusal.
-func (p player) isRefused(code Code, moves ...Move) (last *Refusal) {
+func (p player) isRefused(code Code, moves ...Move) Refusal {
 	p.s.Helper()
+	var last *Refusal
 	for _, move := range moves {
 		out, err := p.tries(move, "")
 		if !errors.As(err, &last) || last.Code != code {
 			p.s.Fatalf("%s: %s %+v should be refused with %s, got %q, %#v", p.ID, move.Name(), move, code, out.Result.Summary, err)
 		}
 	}
-	return last
+	return *last
 }
 
 func (p player) asks() Decision {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"loopx/internal/words"
 )
 
 // Status is where a todo is in its life.
@@ -217,5 +219,6 @@ func (tx *Tx) about(t *Todo) {
 	r.TodoID, r.Status, r.ClaimedBy, r.Fence, r.LeaseExpiresAt = t.ID, t.Status, "", 0, time.Time{}
 	if t.Claim != nil {
 		r.ClaimedBy, r.Fence, r.LeaseExpiresAt = t.Claim.By, t.Fence, t.Claim.ExpiresAt
+		r.Text = words.Cut(t.Text, 1000)
 	}
 }

@@ -144,7 +144,7 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 // priorityIn reads a leading tag such as [P1] or [p1-later], or gives "".
 func priorityIn(text string) Priority {
 	text = strings.ToUpper(words.Cut(strings.TrimSpace(text), 16))
-	if len(text) > 3 && strings.HasPrefix(text, "[P") && strings.Contains("01234", text[2:3]) && strings.Contains("]-", text[3:4]) {
+	if len(text) > 3 && strings.HasPrefix(text, "[P") && text[2] >= '0' && text[2] <= '4' && (text[3] == ']' || text[3] == '-') {
 		return Priority(text[1:3])
 	}
 	return ""

@@ -63,7 +63,7 @@ func (tx *Tx) barred() *Refusal {
 }
 
 // openTurn starts the actor's turn on a todo. The caller has asked barred.
-func (tx *Tx) openTurn(t *Todo) *Turn {
+func (tx *Tx) openTurn(t *Todo) {
 	a, l := tx.in.Actor, tx.Ledger()
 	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
 	l.Open = append(l.Open, turn)
@@ -72,7 +72,6 @@ func (tx *Tx) openTurn(t *Todo) *Turn {
 		agent.Lost = ""
 		tx.Put(agent)
 	}
-	return turn
 }
 
 // extend moves a turn's end, but never past the longest that a turn may last.
