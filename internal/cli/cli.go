@@ -1,0 +1,199 @@
+// Package cli is loopx's command line. A command parses its arguments, makes one
+// call to package loop and renders the answer; it holds no rule.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"loopx/internal/redact"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// The exit codes.
+const (
+	exitRefused = 1
+	exitUsage   = 2
+	exitNo      = 3
+)
+
+// app is one run of the program.
+type app struct {
+	in       io.Reader
+	out, err io.Writer
+	env      []string
+	// terminal says that input comes from one; screen that output goes to one.
+	terminal, screen bool
+
+	// The flags that every command takes.
+	dir, goalID, agentID, opID, format string
+	json                               bool
+
+	project *loop.Project
+	// chosen is the goal that the command is about, once that is known.
+	chosen *loop.Goal
+}
+
+// Main runs the command line of this process, and gives its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	a := &app{
+		in: os.Stdin, out: os.Stdout, err: os.Stderr, env: os.Environ(),
+		terminal: term.IsTerminal(int(os.Stdin.Fd())), screen: term.IsTerminal(int(os.Stdout.Fd())),
+	}
+	return a.run(ctx, os.Args[1:])
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	cmd, err := root.ExecuteContextC(ctx)
+	if a.project != nil {
+		defer a.project.Close()
+	}
+	var code exitCode
+	var failed *failure
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &code):
+		return int(code)
+	case errors.As(err, &failed):
+		a.refuse(cmd, failed)
+		return exitRefused
+	}
+	// Parsing may have stopped before it came to the flag.
+	line := " " + strings.Join(args, " ") + " "
+	a.json = a.json || slices.ContainsFunc([]string{" --json ", " --format json ", " --format=json "}, func(flag string) bool { return strings.Contains(line, flag) })
+	a.refuse(cmd, &failure{err: &loop.Refusal{Code: "usage", Message: sentence(err.Error())}})
+	return exitUsage
+}
+
+// exitCode ends a command that has said all that it has to.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit %d", int(c)) }
+
+// usageError is a mistake in how a command was typed.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+func usage(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+// failure is the error of a command that was typed well.
+type failure struct {
+	err error
+	// output is what a failed check printed.
+	output string
+}
+
+func (f *failure) Error() string { return f.err.Error() }
+
+// runs makes a command's body. Cobra's own errors are all about usage; whatever
+// the body returns is a failure, unless it says otherwise.
+func runs(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := body(cmd.Context(), args)
+		var mistake usageError
+		var code exitCode
+		var failed *failure
+		if err == nil || errors.As(err, &mistake) || errors.As(err, &code) || errors.As(err, &failed) {
+			return err
+		}
+		return &failure{err: err}
+	}
+}
+
+// refusalJSON is a no, as programs read it.
+type refusalJSON struct {
+	Code   kernel.Code `json:"error_code"`
+	Error  string      `json:"error"`
+	Hint   string      `json:"hint"`
+	Output string      `json:"output,omitempty"`
+}
+
+func (a *app) refuse(cmd *cobra.Command, f *failure) {
+	no := loop.Explain(f.err)
+	r := refusalJSON{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint, Output: f.output}
+	if r.Hint == "" {
+		r.Hint = cmd.CommandPath() + " --help"
+	} else if a.chosen != nil {
+		r.Hint = a.chosen.Command(r.Hint)
+	}
+	if a.wantsJSON() {
+		_ = a.writeJSON(false, r) // there is nowhere left to report a failure
+		return
+	}
+	if r.Output != "" {
+		fmt.Fprintf(a.err, "%s\n\n", words.Inert(r.Output))
+	}
+	fmt.Fprintf(a.err, "loopx: %s\nNext: %s\n", words.Inert(r.Error), words.Inert(r.Hint))
+}
+
+// sentence starts a message with a capital and ends it with a stop.
+func sentence(text string) string {
+	text = words.Line(text, 500)
+	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
+		text += "."
+	}
+	return text
+}
+
+func (a *app) getenv(name string) string {
+	for _, entry := range slices.Backward(a.env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+func (a *app) options() loop.Options {
+	return loop.Options{Dir: a.dir, Env: a.env, AgentID: a.agentID, Terminal: a.terminal}
+}
+
+// open opens the project on first use, so that help works anywhere.
+func (a *app) open() (*loop.Project, error) {
+	var err error
+	if a.project == nil {
+		a.project, err = loop.Open(a.options())
+	}
+	return a.project, err
+}
+
+// goal chooses the goal that the command is about.
+func (a *app) goal(s loop.Selector) (*loop.Goal, error) {
+	p, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	if s.ID == "" {
+		s.ID = a.goalID
+	}
+	g, err := p.Goal(s)
+	if err == nil {
+		a.chosen = g
+	}
+	return g, err
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"loopx/loop"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check git, PATH, the repository and every goal", Args: cobra.NoArgs,
+		Long: `Check git, PATH, the repository and every document of every goal. It exits 1 if loopx
+cannot work as things are.
+
+--fix puts back a ref that was deleted, rewound or garbled, takes back damaging edits
+by a new commit, and packs loopx's objects. It loses nothing.`,
+		Example: "  loopx doctor\n  loopx doctor --fix",
+		RunE: runs(func(ctx context.Context, _ []string) error {
+			return a.showChecks(loop.Doctor(ctx, a.options(), fix))
+		}),
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "mend what can safely be mended")
+	return cmd
+}
+
+func (a *app) showChecks(checks []loop.Check) (err error) {
+	v := struct {
+		*refusalJSON
+		Checks []loop.Check `json:"checks"`
+	}{Checks: checks}
+	if i := slices.IndexFunc(checks, func(c loop.Check) bool { return c.Required && !c.OK }); i >= 0 {
+		v.refusalJSON = &refusalJSON{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
+	}
+	if a.wantsJSON() {
+		err = a.writeJSON(v.refusalJSON == nil, v)
+	} else {
+		p := a.page()
+		if p.checks(checks); v.refusalJSON == nil {
+			p.next(nextStatus)
+		}
+		_, err = io.WriteString(a.out, p.String())
+	}
+	if err == nil && v.refusalJSON != nil {
+		return exitCode(exitRefused)
+	}
+	return err
+}
+
+func (p *page) checks(checks []loop.Check) {
+	var rows [][]cell
+	for _, c := range checks {
+		mark := paint(green, "✓")
+		if !c.OK && c.Required {
+			mark = paint(red, "✗")
+		} else if !c.OK {
+			mark = paint(yellow, "!")
+		}
+		rows = append(rows, []cell{mark, plain(c.ID), plain(c.Detail)})
+		for _, fixed := range c.Fixed {
+			rows = append(rows, []cell{{}, {}, paint(green, "Fixed: "+fixed)})
+		}
+		if c.Hint != "" {
+			rows = append(rows, []cell{{}, {}, paint(cyan, "Next: "+c.Hint)})
+		}
+	}
+	p.table(rows)
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// value is a flag that parses its own text, so that a bad one is wrong usage.
+type value struct {
+	kind  string
+	shown string // as the default, in help
+	set   func(text string) error
+}
+
+func (v value) Type() string          { return v.kind }
+func (v value) String() string        { return v.shown }
+func (v value) Set(text string) error { return v.set(text) }
+
+// into makes a flag that stores what parse gives.
+func into[T any](to *T, parse func(string) (T, error)) value {
+	return value{kind: "value", set: func(text string) (err error) {
+		*to, err = parse(text)
+		return err
+	}}
+}
+
+// given makes a flag whose target stays nil unless the flag is given.
+func given[T any](to **T, parse func(string) (T, error)) value {
+	return into(to, func(text string) (*T, error) {
+		parsed, err := parse(text)
+		return &parsed, err
+	})
+}
+
+func choice[T ~string](to *T, allowed ...T) value { return into(to, oneOf(allowed...)) }
+
+// oneOf parses one of a few words, in any letter case.
+func oneOf[T ~string](allowed ...T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		if i := slices.IndexFunc(allowed, func(word T) bool { return strings.EqualFold(string(word), text) }); i >= 0 {
+			return allowed[i], nil
+		}
+		return "", fmt.Errorf("choose one of %s", strings.Join(each(allowed, func(word T) string { return string(word) }), ", "))
+	}
+}
+
+func asText(text string) (string, error) { return text, nil }
+
+func asPriority(text string) (kernel.Priority, error) {
+	return oneOf[kernel.Priority]("P0", "P1", "P2", "P3", "P4")(text)
+}
+
+func asRole(text string) (kernel.Role, error) { return oneOf(kernel.RoleAgent, kernel.RoleUser)(text) }
+
+func asDuration(text string) (d kernel.Duration, err error) { return d, d.UnmarshalText([]byte(text)) }
+
+// asSpan parses a duration that is not zero.
+func asSpan(text string) (kernel.Duration, error) {
+	d, err := asDuration(text)
+	if err == nil && d == 0 {
+		err = errors.New("it must be longer than zero")
+	}
+	return d, err
+}
+
+func asCount[T int | int64](text string) (T, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 {
+		return 0, errors.New("give a whole number, 0 or more")
+	}
+	return T(n), nil
+}
+
+func asDollars(text string) (float64, error) {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil || !(n >= 0) || math.IsInf(n, 0) {
+		return 0, errors.New("give an amount of dollars, such as 1.50")
+	}
+	return n, nil
+}
+
+// limitFlag gives a list its --limit.
+func limitFlag(cmd *cobra.Command, limit *int, usual int) {
+	*limit = usual
+	flag := into(limit, asCount[int])
+	flag.shown = strconv.Itoa(usual)
+	cmd.Flags().Var(flag, "limit", "show at most `N`; 0 for all")
+}
+
+// operand is something that may be typed as an argument or as a flag.
+type operand struct {
+	flag, value string
+}
+
+func operandFlag(cmd *cobra.Command, flag, help string) *operand {
+	o := &operand{flag: flag}
+	cmd.Flags().StringVar(&o.value, flag, "", help)
+	return o
+}
+
+// from gives the operand: the first argument, else the flag.
+func (o *operand) from(args []string) (string, error) {
+	if len(args) == 0 {
+		return o.value, nil
+	}
+	if o.value != "" && o.value != args[0] {
+		return "", usage("give that either as an argument or as --%s, not both", o.flag)
+	}
+	return args[0], nil
+}
+
+// need is from, for an operand that cannot be left out.
+func (o *operand) need(args []string, name string) (string, error) {
+	text, err := o.from(args)
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = usage("%s is missing", name)
+	}
+	return text, err
+}
+
+// atMost takes up to n arguments, and guesses why there are more.
+func atMost(n int) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usage("did not expect %q: put quotes around a text that has spaces in it", args[n])
+		}
+		return nil
+	}
+}
+
+func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that is not defined
+}
+
+// completions offers the ids that list finds, each with a description after a tab.
+func (a *app) completions(list func(g *loop.Goal) []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		var found []string
+		if g, err := a.goal(loop.Selector{}); err == nil {
+			found = slices.DeleteFunc(list(g), func(entry string) bool { return !strings.HasPrefix(entry, typed) })
+		}
+		return found, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+const completedAtMost = 200
+
+func (a *app) todoIDs() cobra.CompletionFunc {
+	return a.completions(func(g *loop.Goal) []string {
+		list, _ := g.Todos(loop.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
+		return each(list.Todos, func(t loop.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
+	})
+}
+
+func (a *app) gateIDs() cobra.CompletionFunc {
+	return a.completions(func(g *loop.Goal) []string {
+		list, _ := g.Gates(false, completedAtMost) // a shell has no place for an error
+		return each(list.Gates, func(gate loop.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
+	})
+}
+
+func (a *app) goalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
+	if p, err := a.open(); err == nil {
+		goals, _ := p.Goals() // a shell has no place for an error
+		ids = each(goals, (*loop.Goal).ID)
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// fence gives the fence of the flag, else the one that a runner gave its child for this todo.
+func (a *app) fence(flag int, todo string) int {
+	fromRunner, _ := strconv.Atoi(a.getenv("LOOPX_FENCE")) // none is zero
+	if todo != a.getenv("LOOPX_TODO_ID") || todo == "" {
+		fromRunner = 0
+	}
+	return cmp.Or(flag, fromRunner)
+}

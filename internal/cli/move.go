@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// moveJSON is what every command that makes a move prints.
+type moveJSON struct {
+	GoalID         string          `json:"goal_id"`
+	Changed        bool            `json:"changed"`
+	Summary        string          `json:"summary"`
+	Notes          []string        `json:"notes,omitempty"`
+	Commit         string          `json:"commit,omitempty"`
+	TodoID         string          `json:"todo_id,omitempty"`
+	Status         kernel.Status   `json:"status,omitempty"`
+	ClaimedBy      string          `json:"claimed_by,omitempty"`
+	Fence          int             `json:"fence,omitempty"`
+	LeaseExpiresAt time.Time       `json:"lease_expires_at,omitzero"`
+	TodoIDs        []string        `json:"todo_ids,omitempty"`
+	AddedCount     int             `json:"added_count,omitempty"`
+	GateID         string          `json:"gate_id,omitempty"`
+	ID             string          `json:"id,omitempty"`
+	Evidence       []loop.Evidence `json:"evidence,omitempty"`
+	Output         string          `json:"output,omitempty"`
+}
+
+// How much of a move's result is printed.
+const (
+	shownIDs  = 100
+	shownText = 300
+)
+
+func jsonOf(g *loop.Goal, r loop.Result) moveJSON {
+	v := moveJSON{
+		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit,
+		TodoID: r.TodoID, Status: r.Status, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
+		TodoIDs: r.Added[:min(len(r.Added), shownIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
+		Evidence: r.Recorded(), Output: r.Output,
+	}
+	for i := range v.Evidence {
+		v.Evidence[i].Value = words.Cut(v.Evidence[i].Value, shownText)
+	}
+	return v
+}
+
+// do makes a move on the goal that the selector chooses.
+func (a *app) do(ctx context.Context, s loop.Selector, r loop.Request) (*loop.Goal, loop.Result, error) {
+	g, err := a.goal(s)
+	if err != nil {
+		return nil, loop.Result{}, err
+	}
+	r.OpID = a.opID
+	result, err := g.Do(ctx, r)
+	if err != nil {
+		err = &failure{err: err, output: result.Output}
+	}
+	return g, result, err
+}
+
+// move makes a move, tells what it did, and ends with the command to run next.
+func (a *app) move(ctx context.Context, s loop.Selector, r loop.Request, next string) error {
+	g, result, err := a.do(ctx, s, r)
+	if err != nil {
+		return err
+	}
+	v := jsonOf(g, result)
+	return a.show(v, func(p *page) {
+		p.moved(v)
+		p.next(g.Command(next))
+	})
+}
+
+func (p *page) moved(v moveJSON) {
+	if v.Output != "" {
+		p.cells(paint(dim, "    "+v.Output))
+	}
+	if v.Changed {
+		p.cells(paint(green, "✓"), plain(v.Summary))
+	} else {
+		p.cells(paint(dim, "No change:"), plain(v.Summary))
+	}
+	for _, e := range v.Evidence {
+		p.line("  %s", e)
+	}
+	for _, note := range v.Notes {
+		p.cells(paint(yellow, "!"), plain(note))
+	}
+}
+
+// The commands that most moves lead on to.
+const (
+	nextDecide = "loopx quota should-run"
+	nextStatus = "loopx status"
+	nextSpend  = "loopx quota spend-slot"
+)
+
+// evidenceFlags are the flags by which a command takes evidence.
+type evidenceFlags struct {
+	report  kernel.Report
+	request loop.Request
+	timeout kernel.Duration
+}
+
+func withEvidence(cmd *cobra.Command) *evidenceFlags {
+	e, flags := &evidenceFlags{}, cmd.Flags()
+	flags.StringArrayVar(&e.request.Runs, "run", nil, "run `CMD` and record how it ended")
+	flags.StringArrayVar(&e.request.Files, "file", nil, "record the file at `PATH`, with its hash")
+	flags.StringArrayVar(&e.report.URLs, "url", nil, "record a `URL`")
+	flags.StringArrayVar(&e.report.Texts, "evidence", nil, "record `TEXT` as asserted evidence")
+	flags.StringVar(&e.report.Note, "note", "", "add `TEXT` as a note, which is no evidence")
+	flags.StringVar(&e.request.PrivateNote, "private-note", "", "keep `TEXT` on this machine only")
+	flags.Var(into(&e.timeout, asSpan), "timeout", "stop a command after `D` (default 30m)")
+	return e
+}
+
+// with gives the request for a move. A file is looked for where the user stands,
+// and then in the project.
+func (e *evidenceFlags) with(move kernel.Move) loop.Request {
+	r := e.request
+	r.Move, r.Timeout = move, time.Duration(e.timeout)
+	for i, name := range r.Files {
+		if _, err := os.Lstat(name); err == nil {
+			path, _ := filepath.Abs(name) // if that fails, the name stays
+			r.Files[i] = cmp.Or(path, name)
+		}
+	}
+	return r
+}
+
+// oneLine shortens a text for a list.
+func oneLine(text string) string { return words.Line(text, 100) }

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+type startOptions struct {
+	loop.Start
+	todos        []string
+	guided, init bool
+}
+
+func (a *app) startCommand() *cobra.Command {
+	var o startOptions
+	cmd := &cobra.Command{
+		Use: "start-goal --goal-text TEXT", Short: "Start a goal in this repository", Args: atMost(1),
+		Long: `Start a goal. Without --todo it gets one todo: to plan the objective into steps.
+Its id is random unless you choose one with --goal-id.`,
+		Example: `  loopx start-goal --goal-text "Make the parser tests pass"
+  loopx start-goal --guided
+  loopx start-goal --goal-id docs --goal-text "Document the API" --todo "List the endpoints" --done-when "make docs"`,
+	}
+	text, flags := operandFlag(cmd, "goal-text", "the objective, as `TEXT`"), cmd.Flags()
+	flags.StringVar(&o.Goal.Scope, "scope", "", "what the work may touch, as `TEXT`")
+	flags.StringVar(&o.Goal.Authority, "authority", "", "what agents may do without asking, as `TEXT`")
+	flags.StringArrayVar(&o.todos, "todo", nil, "add a first todo with this `TEXT`")
+	flags.StringVar(&o.Goal.DoneWhen, "done-when", "", "complete the goal when the last todo ends and `CMD` passes")
+	flags.BoolVar(&o.Private, "private", false, "keep the whole goal where no push or bundle reaches")
+	flags.BoolVar(&o.guided, "guided", false, "on a terminal, ask for what is not given")
+	flags.BoolVar(&o.init, "init", false, "run git init if this is not a repository yet")
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		if o.Goal.Objective, err = text.from(args); err != nil {
+			return err
+		}
+		return a.start(ctx, o)
+	})
+	return cmd
+}
+
+func (a *app) start(ctx context.Context, o startOptions) error {
+	ask := a.asker(ctx)
+	if o.guided {
+		o.guide(ask)
+	}
+	if strings.TrimSpace(o.Goal.Objective) == "" {
+		return usage("the objective is missing: give it with --goal-text")
+	}
+	p, err := a.open()
+	if err != nil && loop.Explain(err).Code == loop.CodeNotRepository && (o.init || yes(ask("This is not a git repository. Run git init here? [y/N]"))) {
+		if err = loop.Init(ctx, a.options()); err == nil {
+			p, err = a.open()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	o.Goal.ID, o.OpID = a.goalID, a.opID
+	for _, text := range o.todos {
+		o.Goal.Todos = append(o.Goal.Todos, kernel.NewTodo{Text: text})
+	}
+	g, result, err := p.StartGoal(ctx, o.Start)
+	if a.chosen = g; err != nil {
+		return err
+	}
+	v := jsonOf(g, result)
+	return a.show(v, func(p *page) {
+		p.moved(v)
+		p.next(g.Command(nextDecide))
+	})
+}
+
+// guide asks for what the flags left out.
+func (o *startOptions) guide(ask func(question string) string) {
+	fill := func(field *string, question string) {
+		if *field == "" {
+			*field = ask(question)
+		}
+	}
+	if fill(&o.Goal.Objective, "What is the objective?"); o.Goal.Objective == "" {
+		return
+	}
+	fill(&o.Goal.Scope, "What may the work touch? (Enter to skip)")
+	fill(&o.Goal.Authority, "What may agents do without asking you? (Enter to skip)")
+	fill(&o.Goal.DoneWhen, "Which command passes once the goal is met? (Enter to skip)")
+	for more := len(o.todos) == 0; more; {
+		step := ask(fmt.Sprintf("Todo %d? (Enter to leave the rest to the agent)", len(o.todos)+1))
+		if more = step != ""; more {
+			o.todos = append(o.todos, step)
+		}
+	}
+}
+
+// asker gives a function that asks the person at the terminal. Without a terminal,
+// or once interrupted, it asks nothing and every answer is empty.
+func (a *app) asker(ctx context.Context) func(question string) string {
+	in := bufio.NewReader(a.in)
+	return func(question string) string {
+		if !a.terminal || a.wantsJSON() || ctx.Err() != nil {
+			return ""
+		}
+		fmt.Fprint(a.err, question+" ")
+		typed := make(chan string, 1)
+		go func() {
+			line, _ := in.ReadString('\n') // the end of input is an empty answer
+			typed <- line
+		}()
+		select {
+		case line := <-typed:
+			return strings.TrimSpace(line)
+		case <-ctx.Done():
+			return ""
+		}
+	}
+}
+
+func yes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}
+
+func (a *app) connectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "connect", Short: "Find this repository's goals", Args: cobra.NoArgs,
+		Example: "  loopx connect",
+		RunE: runs(func(context.Context, []string) error {
+			list, err := a.listGoals(0)
+			if err != nil {
+				return err
+			}
+			if _, err := a.goal(loop.Selector{}); err != nil && loop.Explain(err).Code != loop.CodeGoalAmbiguous {
+				return err
+			}
+			v := struct {
+				goalList
+				GoalID  string `json:"goal_id,omitempty"`
+				AgentID string `json:"agent_id"`
+			}{goalList: list, AgentID: a.project.Actor().ID}
+			next := "loopx refresh-state --goal-id " + list.Goals[0].GoalID
+			if a.chosen != nil {
+				if _, err := a.chosen.About(); err != nil {
+					return err
+				}
+				v.GoalID, next = a.chosen.ID(), a.chosen.Command("loopx refresh-state")
+			}
+			return a.show(v, func(p *page) {
+				p.line("Connected to %s as %s.", a.project.Root(), v.AgentID)
+				p.goals(list)
+				p.next(next)
+			})
+		}),
+	}
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/checklist"
+	"loopx/internal/textfile"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+func (a *app) todoAddCommand() *cobra.Command {
+	var spec kernel.NewTodo
+	var from string
+	cmd := &cobra.Command{
+		Use: "add TEXT", Short: "Add a todo, or a file of them", Args: atMost(1),
+		Long: `Add a todo. One that repeats an unfinished todo exactly is not added again.
+
+--from takes one todo a line, or a Markdown list, and adds them in one commit with
+the other flags applied to each. Nested items become children, ticked ones are left
+out, and a leading [P0] to [P4] sets the priority.`,
+		Example: `  loopx todo add "Fix the parser" --todo-id fix-parser --verify "go test ./parser"
+  loopx todo add "Update the changelog" --after fix-parser --priority P3
+  loopx todo add --from plan.md`,
+	}
+	text, flags := operandFlag(cmd, "text", "what is to be done, as `TEXT`"), cmd.Flags()
+	flags.StringVar(&spec.ID, "todo-id", "", "choose its `ID`, in place of a random one")
+	flags.Var(into(&spec.Role, asRole), "role", "who does it: `agent|user` (default agent)")
+	flags.Var(into(&spec.Priority, asPriority), "priority", "`P0..P4`, the first being P0 (default P2)")
+	flags.StringSliceVar(&spec.After, "after", nil, "wait for the todo `ID`")
+	flags.StringVar(&spec.Parent, "parent", "", "make it a child of the todo `ID`, which then waits for it")
+	flags.StringVar(&spec.Capability, "capability", "", "only an agent with the capability `NAME` may claim it")
+	flags.StringVar(&spec.Verify, "verify", "", "it is done only when `CMD` passes")
+	flags.StringVar(&spec.HandoffWhen, "handoff-when", "", "when its holder should pass it on, as `TEXT`")
+	flags.Var(into(&spec.MaxAttempts, asCount[int]), "max-attempts", "it stalls after `N` failed attempts")
+	flags.StringVar(&from, "from", "", "add every todo in `FILE`; - is standard input")
+	completeFlag(cmd, "after", a.todoIDs())
+	completeFlag(cmd, "parent", a.todoIDs())
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		s := loop.Selector{Todo: spec.Parent}
+		if len(spec.After) > 0 {
+			s.Todo = spec.After[0]
+		}
+		if from != "" {
+			if len(args) > 0 || text.value != "" || spec.ID != "" {
+				return usage("--from takes neither a text nor --todo-id")
+			}
+			return a.addFrom(ctx, s, from, spec)
+		}
+		if spec.Text, err = text.need(args, "the todo's text"); err != nil {
+			return err
+		}
+		return a.move(ctx, s, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}}, nextDecide)
+	})
+	return cmd
+}
+
+// readText reads a user's file, or standard input for "-".
+func (a *app) readText(name string) (text string, err error) {
+	if name == "-" {
+		text, err = textfile.Read(a.in)
+	} else if file, openErr := os.Open(name); openErr != nil {
+		return "", &loop.Refusal{Code: kernel.CodeNotFound, Message: fmt.Sprintf("Cannot read %s: %s.", name, errors.Unwrap(openErr))}
+	} else {
+		defer file.Close()
+		text, err = textfile.Read(file)
+	}
+	if err == nil {
+		return text, nil
+	}
+	no := &loop.Refusal{Code: kernel.CodeInvalid, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
+	if errors.Is(err, textfile.ErrTooLarge) {
+		no.Code = kernel.CodeTooLarge
+	}
+	return "", no
+}
+
+func (a *app) addFrom(ctx context.Context, s loop.Selector, name string, spec kernel.NewTodo) error {
+	text, err := a.readText(name)
+	if err != nil {
+		return err
+	}
+	list := checklist.Parse(text)
+	var m kernel.AddTodos
+	places := make([]int, len(list.Items)+1) // where each item is in the move, or else its parent
+	for i, item := range list.Items {
+		if places[i+1] = places[item.Parent]; !item.Done {
+			spec.Text, spec.Under = item.Text, places[item.Parent]
+			m.Todos = append(m.Todos, spec)
+			places[i+1] = len(m.Todos)
+		}
+	}
+	if len(m.Todos) == 0 {
+		return &loop.Refusal{Code: kernel.CodeInvalid, Message: name + " holds no open todo. Write one a line, or a Markdown checklist."}
+	}
+	g, result, err := a.do(ctx, s, loop.Request{Move: m})
+	if err != nil {
+		return err
+	}
+	v := jsonOf(g, result)
+	if ticked := len(list.Items) - len(m.Todos); ticked > 0 {
+		v.Notes = append(v.Notes, "left out: "+words.Count(ticked, "ticked item"))
+	}
+	if len(list.Skipped) > 0 {
+		v.Notes = append(v.Notes, "left out, as they are not items of the list: lines "+words.List(each(list.Skipped, strconv.Itoa), 10))
+	}
+	return a.show(v, func(p *page) {
+		p.moved(v)
+		p.next(g.Command(nextList))
+	})
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+func fenceFlag(cmd *cobra.Command, fence *int) {
+	cmd.Flags().Var(into(fence, asCount[int]), "fence", "the claim's fence `N`: refuse if the todo was claimed again since")
+}
+
+func (a *app) claimCommand() *cobra.Command {
+	var m kernel.Claim
+	cmd := &cobra.Command{
+		Use: "claim [ID]", Short: "Take a todo and open a turn",
+		Long: `Take a lease on a todo and open a turn, which reserves a slot. Without an id it takes
+the todo in hand again, or else the one that the decision picks.`,
+		Example: "  loopx todo claim\n  loopx todo claim fix-parser --agent-id alice --lease 1h\n  loopx todo claim --resume",
+	}
+	cmd.Flags().Var(into(&m.Lease, asSpan), "lease", "hold it for `D` after each write-back (default 30m)")
+	cmd.Flags().BoolVar(&m.Resume, "resume", false, "take over the open turn of an earlier run of the same agent")
+	cmd.Flags().Var(into(&m.Fence, asCount[int]), "fence", "the fence `N` of your earlier claim, to get that claim again")
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		g, result, err := a.do(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m})
+		if err != nil {
+			return err
+		}
+		v := struct {
+			moveJSON
+			Text string `json:"text"`
+		}{jsonOf(g, result), result.Text}
+		return a.show(v, func(p *page) {
+			p.moved(v.moveJSON)
+			p.line("  %s", v.Text)
+			p.cells(paint(dim, "Next: do the work, then"), paint(cyan, g.Command("loopx todo update")), paint(dim, "or"), paint(cyan, g.Command("loopx todo complete")))
+		})
+	})
+}
+
+func (a *app) updateCommand() *cobra.Command {
+	var m kernel.Update
+	cmd := &cobra.Command{
+		Use: "update [ID]", Short: "Write back progress and evidence",
+		Long: `Write back to a todo. loopx records the commits and files that changed since the claim
+or the last write-back, along with any evidence that you give, and renews the lease.`,
+		Example: `  loopx todo update --run "go test ./parser" --note "Two cases left"
+  loopx todo update --blocked "Needs the staging password"
+  loopx todo update --waiting 2h --note "The benchmark is running"`,
+	}
+	e := withEvidence(cmd)
+	cmd.Flags().StringVar(&m.Blocked, "blocked", "", "it cannot go on: say `WHY`")
+	cmd.Flags().Var(into(&m.Waiting, asSpan), "waiting", "a long job is running: come back to it after `D`")
+	fenceFlag(cmd, &m.Fence)
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextSpend)
+	})
+}
+
+func (a *app) completeCommand() *cobra.Command {
+	var m kernel.Complete
+	cmd := &cobra.Command{
+		Use: "complete [ID]", Short: "Finish a todo, with evidence",
+		Long: `Finish a todo. It needs evidence, which may be what changed since the claim. If it has a
+verify command, loopx runs that, and the todo is done only if it passes.`,
+		Example: `  loopx todo complete --run "go test ./parser" --next "Update the changelog"
+  loopx todo complete write-report --file report.md --no-follow-up`,
+	}
+	e := withEvidence(cmd)
+	cmd.Flags().StringVar(&m.Next, "next", "", "add a todo with this `TEXT` to follow")
+	cmd.Flags().BoolVar(&m.NoFollowUp, "no-follow-up", false, "say that nothing follows from it")
+	cmd.MarkFlagsMutuallyExclusive("next", "no-follow-up")
+	fenceFlag(cmd, &m.Fence)
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+	})
+}
+
+func (a *app) renewCommand() *cobra.Command {
+	var m kernel.Renew
+	cmd := &cobra.Command{Use: "renew [ID]", Short: "Extend your lease", Example: "  loopx todo renew --lease 1h"}
+	cmd.Flags().Var(into(&m.Lease, asSpan), "lease", "hold it for `D` from now")
+	fenceFlag(cmd, &m.Fence)
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, "loopx todo update")
+	})
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	var m kernel.Release
+	cmd := &cobra.Command{
+		Use: "release [ID]", Short: "Give a todo back; the owner may release anyone's",
+		Example: "  loopx todo release\n  loopx todo release --failed \"The patch breaks the lexer\"",
+	}
+	e := withEvidence(cmd)
+	cmd.Flags().StringVar(&m.Failed, "failed", "", "count a failed attempt, and say `WHY`")
+	fenceFlag(cmd, &m.Fence)
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+	})
+}
+
+func (a *app) handoffCommand() *cobra.Command {
+	var m kernel.Handoff
+	cmd := &cobra.Command{
+		Use: "handoff [ID] --to AGENT", Short: "Pass a todo to one peer",
+		Example: `  loopx todo handoff --to bob --note "The lexer is done; the grammar is open"`,
+	}
+	e := withEvidence(cmd)
+	cmd.Flags().StringVar(&m.To, "to", "", "the `AGENT` who alone may claim it next")
+	fenceFlag(cmd, &m.Fence)
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		if m.To == "" {
+			return usage("say who gets it, with --to")
+		}
+		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+	})
+}

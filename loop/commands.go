@@ -1,0 +1,86 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/gitstate"
+	"loopx/internal/redact"
+	"loopx/internal/shell"
+	"loopx/internal/words"
+	"loopx/kernel"
+)
+
+const (
+	defaultTimeout = 30 * time.Minute
+	// shownOutput is how much of a failed command's output comes back with a result.
+	shownOutput = 1500
+)
+
+// check runs a stored command, if it may run in this clone.
+func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
+	p, command := c.project, need.Command
+	pinned := p.pinned(command)
+	switch {
+	case pinned == "":
+		return kernel.CheckResult{}, refuse(CodeUntrusted, "loopx trust",
+			"This command was not written in this clone, so it runs only once the owner has trusted it here: %s", words.Line(command.Run, 300))
+	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
+		return kernel.CheckResult{}, errConfined("run a command that " + command.Author + " wrote")
+	}
+	result, err := c.run(ctx, command, need.About)
+	result.Trusted = pinned == pinTrusted
+	if c.work.now != nil {
+		result.Commit, c.work.checked = c.work.now.Head, true
+	}
+	return result, err
+}
+
+// run runs a command at the top of the working tree, and keeps what it printed
+// in the private store, with any credential masked.
+func (c *call) run(ctx context.Context, command kernel.Command, about string) (kernel.CheckResult, error) {
+	p := c.project
+	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+c.ID())
+	// An agent's command has no more rights for being run by the owner.
+	for _, id := range []string{command.Author, p.who.id} {
+		if id != kernel.Owner {
+			env = append(env, "LOOPX_AGENT_ID="+id)
+		}
+	}
+	ran, err := shell.Run(ctx, shell.Spec{Line: command.Run, Dir: p.Root(), Env: env, Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+	if err != nil {
+		return kernel.CheckResult{}, err
+	}
+	output := redact.Mask(ran.Output)
+	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: shortHash(output)}
+	if !result.Passed() {
+		c.output = tail(output, shownOutput)
+	}
+	if output == "" && result.Passed() {
+		return result, nil
+	}
+	return result, c.Keep(ctx, Kept{
+		Kind: gitstate.KeptOutput, About: about, Title: words.Line(command.Run, 200) + " (" + result.Ending() + ")",
+		Failed: !result.Passed(), Text: output,
+	})
+}
+
+// tail gives the last lines of text that fit in limit bytes.
+func tail(text string, limit int) string {
+	text = strings.TrimRight(text, "\n")
+	if len(text) <= limit {
+		return text
+	}
+	text = text[len(text)-limit:]
+	if _, lines, found := strings.Cut(text, "\n"); found {
+		text = lines
+	}
+	return words.Ellipsis + strings.ToValidUTF8(text, "")
+}
+
+func errConfined(what string) error {
+	return refuse(CodeUntrusted, "", "This server runs outside the agent's sandbox, so it will not %s. Use the loopx command line for that.", what)
+}
