@@ -297,7 +297,7 @@ func TestSide(t *testing.T) {
 		go func() {
 			side, err := f.Side("private.git", true)
 			if err == nil {
-				_, err = move(t, side, files{fmt.Sprint(i): {}})
+				_, err = move(t.Context(), side, files{fmt.Sprint(i): {}})
 			}
 			results <- err
 		}()

@@ -1,6 +1,7 @@
 package gitdb
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,14 +66,14 @@ func (f *fixture) fsck() {
 // move commits changes on top of goalRef.
 func (f *fixture) move(changes files) Commit {
 	f.t.Helper()
-	c, err := move(f.t, f.Repo, changes)
+	c, err := move(f.t.Context(), f.Repo, changes)
 	check(f.t, err)
 	return c
 }
 
 // move is a whole write, as a caller of this package makes it.
-func move(t testing.TB, r *Repo, changes files) (Commit, error) {
-	unlock, err := r.Lock(t.Context(), goalRef)
+func move(ctx context.Context, r *Repo, changes files) (Commit, error) {
+	unlock, err := r.Lock(ctx, goalRef)
 	if err != nil {
 		return Commit{}, err
 	}
@@ -187,6 +188,17 @@ func wantError(t testing.TB, err, target error, details ...string) {
 	for _, detail := range details {
 		if !strings.Contains(err.Error(), detail) {
 			t.Fatalf("the error %q does not mention %q", err, detail)
+		}
+	}
+}
+
+// await waits for something that another process will bring about.
+func await(t testing.TB, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Error("gave up waiting")
+			return
 		}
 	}
 }

@@ -160,7 +160,7 @@ func (s fileRefs) pendingPath(name string) string { return s.lockPath(name) + ".
 
 // takeGitLock makes the lock file, waiting a while if git has made it.
 func (s fileRefs) takeGitLock(lock, pending string, value []byte) error {
-	deadline := time.Now().Add(gitLockPatience)
+	deadline := time.Now().Add(s.patience)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		err := s.disk.inDir("link", lock, func() error { return os.Link(pending, lock) })
 		if errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EXDEV) || errors.Is(err, errors.ErrUnsupported) {

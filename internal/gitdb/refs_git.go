@@ -62,7 +62,7 @@ func (s gitRefs) reset(name string, to ID) error { return s.update(name, to) }
 // update runs git update-ref as fileRefs behaves: durably, waiting for locks,
 // and with no hooks.
 func (s gitRefs) update(name string, to ID, expected ...string) error {
-	patience := strconv.FormatInt(gitLockPatience.Milliseconds(), 10)
+	patience := strconv.FormatInt(s.patience.Milliseconds(), 10)
 	args := []string{
 		"-c", "core.fsync=reference",
 		"-c", "core.hooksPath=/dev/null",

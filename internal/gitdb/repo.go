@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Repo is an open repository. It is safe for concurrent use, and may stay open
@@ -20,6 +21,7 @@ type Repo struct {
 	host     *Repo // set in a side repository
 	disk     disk
 	refs     refStore
+	patience time.Duration // with a lock that git holds
 	packs    packSet
 	trees    treeCache
 }
@@ -33,6 +35,7 @@ func open(at location, env environ) (*Repo, error) {
 		GitDir:    at.gitDir,
 		CommonDir: at.commonDir,
 		format:    parseFormat(c),
+		patience:  gitLockPatience,
 		// The git that we start must see the objects and refs that we see.
 		env: env.without("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_CONFIG",
 			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),

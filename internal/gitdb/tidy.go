@@ -26,6 +26,9 @@ const (
 // command need ever run here. It touches no other object, and is safe to kill
 // and to run beside writers and git gc.
 //
+// Merging needs git 2.32. After git has failed, which is reported once, Tidy
+// leaves that work alone for ten minutes.
+//
 // Call it after each write, outside [Repo.Lock]. It costs four stats when
 // nothing is due, and about 200 ms at most: git does the work, detached, and
 // what it has not finished by then a later call adopts.

@@ -173,7 +173,10 @@ func safeName(name string) bool {
 		return unicode.ToLower(c)
 	}, name)
 	stem, _, short := strings.Cut(folded, "~")
-	short = short && (strings.HasPrefix(stem, "git") || strings.HasPrefix("gi7eba", stem) || strings.HasPrefix("gi7d29", stem))
+	// NTFS's short names start with a piece of the name, or of a hash of it.
+	short = short && slices.ContainsFunc([]string{"gitmod", "gitatt", "gi7eba", "gi7d29"}, func(alias string) bool {
+		return strings.HasPrefix(alias, stem)
+	})
 	return name != "" && name != "." && name != ".." && len(name) <= maxLength &&
 		!strings.ContainsAny(name, "\x00\\") && !strings.HasPrefix(folded, ".git") && !short
 }
