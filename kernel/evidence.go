@@ -43,7 +43,7 @@ const (
 // Evidence is one entry in the record of a todo or a gate.
 type Evidence struct {
 	// N numbers the entries from 1.
-	N      int    `yaml:"n"`
+	N      int    `yaml:"seq"`
 	Type   string `yaml:"type"`
 	Value  string `yaml:"value"`
 	Detail string `yaml:"detail,omitempty"`

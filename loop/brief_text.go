@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -95,86 +94,4 @@ func Tally(c kernel.Counts) string {
 		}
 	}
 	return text
-}
-
-// String sums up the quota: "3 of 100 slots spent per 24h, $0.40 of $5.00".
-func (q Quota) String() string {
-	text := fmt.Sprintf("%d of %d slots spent %s", q.SpentSlots, q.AllowedSlots, kernel.Quota{Window: q.Window}.Per())
-	amount := func(show bool, spent string, capped bool, allowed, unit string) {
-		if capped {
-			text += ", " + spent + " of " + allowed + unit
-		} else if show {
-			text += ", " + spent + unit
-		}
-	}
-	span := func(seconds int64) string { return kernel.Duration(time.Duration(seconds) * time.Second).String() }
-	amount(q.ReservedSlots > 0, fmt.Sprint(q.ReservedSlots), false, "", " reserved")
-	amount(q.SpentTokens > 0, fmt.Sprint(q.SpentTokens), q.AllowedTokens > 0, fmt.Sprint(q.AllowedTokens), " tokens")
-	amount(q.SpentCost > 0, fmt.Sprintf("$%.2f", q.SpentCost), q.AllowedCost > 0, fmt.Sprintf("$%.2f", q.AllowedCost), "")
-	amount(false, span(q.SpentSeconds), q.AllowedSeconds > 0, span(q.AllowedSeconds), " of work")
-	return text
-}
-
-// String gives the entry as one item: "observed file out.csv (alice)".
-func (e Evidence) String() string {
-	text := fmt.Sprintf("%s %s %s", e.Level, e.Type, e.Value)
-	switch e.Type {
-	case kernel.TypeNote:
-		text = "note: " + e.Value
-	case kernel.TypeText:
-		text = fmt.Sprintf("%s: %s", e.Level, e.Value)
-	case kernel.TypeCommit:
-		text = fmt.Sprintf("%s commit %.10s", e.Level, e.Value)
-	}
-	if e.Detail != "" {
-		text += ": " + e.Detail
-	}
-	if e.Failed {
-		text += " FAILED"
-	}
-	if e.Stale {
-		text += " STALE"
-	}
-	return text + " (" + e.By + ")"
-}
-
-// Effect says what the gate holds back: "blocks deploy".
-func (g Gate) Effect() string {
-	switch {
-	case g.WholeGoal:
-		return "blocks the whole goal"
-	case len(g.Blocks) > 0:
-		return "blocks " + words.List(g.Blocks, 5)
-	case g.Kind == kernel.Brake:
-		return "stops one agent"
-	}
-	return "blocks nothing"
-}
-
-// String gives the gate as one item, with its options or its answer.
-func (g Gate) String() string {
-	switch {
-	case g.Status == kernel.Pending && len(g.Options) > 0:
-		return fmt.Sprintf("%s (pending %s, %s): %s [%s]", g.GateID, g.Kind, g.Effect(), g.Question, strings.Join(g.Options, " | "))
-	case g.Status == kernel.Pending:
-		return fmt.Sprintf("%s (pending %s, %s): %s", g.GateID, g.Kind, g.Effect(), g.Question)
-	}
-	text := fmt.Sprintf("%s: %s → %s (%s)", g.GateID, g.Question, cmp.Or(g.Answer, string(g.Status)), g.Source())
-	if g.Note != "" {
-		text += " " + g.Note
-	}
-	return text
-}
-
-// Source says who stands behind the answer: "owner", "relayed by alice".
-func (g Gate) Source() string {
-	switch {
-	case g.Cleared:
-		return "by its check"
-	case g.Relayed:
-		return "relayed by " + g.AnsweredBy
-	case g.Person != "":
-		return g.AnsweredBy + ", " + g.Person
-	}
-	return g.AnsweredBy
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"time"
 
 	"loopx/kernel"
@@ -151,4 +152,22 @@ func (g *Goal) Spending() (s Spending, err error) {
 		return nil
 	})
 	return s, err
+}
+
+// String sums up the quota: "3 of 100 slots spent per 24h, $0.40 of $5.00".
+func (q Quota) String() string {
+	text := fmt.Sprintf("%d of %d slots spent %s", q.SpentSlots, q.AllowedSlots, kernel.Quota{Window: q.Window}.Per())
+	amount := func(show bool, spent string, capped bool, allowed, unit string) {
+		if capped {
+			text += ", " + spent + " of " + allowed + unit
+		} else if show {
+			text += ", " + spent + unit
+		}
+	}
+	span := func(seconds int64) string { return kernel.Duration(time.Duration(seconds) * time.Second).String() }
+	amount(q.ReservedSlots > 0, fmt.Sprint(q.ReservedSlots), false, "", " reserved")
+	amount(q.SpentTokens > 0, fmt.Sprint(q.SpentTokens), q.AllowedTokens > 0, fmt.Sprint(q.AllowedTokens), " tokens")
+	amount(q.SpentCost > 0, fmt.Sprintf("$%.2f", q.SpentCost), q.AllowedCost > 0, fmt.Sprintf("$%.2f", q.AllowedCost), "")
+	amount(false, span(q.SpentSeconds), q.AllowedSeconds > 0, span(q.AllowedSeconds), " of work")
+	return text
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // oldestGit is the oldest git that has every command and flag that loopx uses.
-const oldestGit = "2.30.0"
+const oldestGit = "2.32.0"
 
 // Check is one finding of [Doctor].
 type Check struct {

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // Evidence is one entry in the record of a todo or a gate.
 type Evidence struct {
-	N      int          `json:"n"`
+	N      int          `json:"seq"`
 	Type   string       `json:"type"`
 	Value  string       `json:"value"`
 	Detail string       `json:"detail,omitempty"`
@@ -81,4 +82,27 @@ func (p *Project) fileChanged(e *Evidence) bool {
 	}
 	hash, err := p.tree().Hash(e.Value)
 	return (err == nil || errors.Is(err, fs.ErrNotExist)) && hash != e.Hash
+}
+
+// String gives the entry as one item: "observed file out.csv (alice)".
+func (e Evidence) String() string {
+	text := fmt.Sprintf("%s %s %s", e.Level, e.Type, e.Value)
+	switch e.Type {
+	case kernel.TypeNote:
+		text = "note: " + e.Value
+	case kernel.TypeText:
+		text = fmt.Sprintf("%s: %s", e.Level, e.Value)
+	case kernel.TypeCommit:
+		text = fmt.Sprintf("%s commit %.10s", e.Level, e.Value)
+	}
+	if e.Detail != "" {
+		text += ": " + e.Detail
+	}
+	if e.Failed {
+		text += " FAILED"
+	}
+	if e.Stale {
+		text += " STALE"
+	}
+	return text + " (" + e.By + ")"
 }

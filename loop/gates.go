@@ -1,10 +1,14 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"loopx/internal/words"
 	"loopx/kernel"
 )
 
@@ -112,4 +116,45 @@ func (g *Goal) Gate(ctx context.Context, id string) (v Gate, err error) {
 		g.project.markStale(ctx, v.Evidence)
 	}
 	return v, err
+}
+
+// Effect says what the gate holds back: "blocks deploy".
+func (g Gate) Effect() string {
+	switch {
+	case g.WholeGoal:
+		return "blocks the whole goal"
+	case len(g.Blocks) > 0:
+		return "blocks " + words.List(g.Blocks, 5)
+	case g.Kind == kernel.Brake:
+		return "stops one agent"
+	}
+	return "blocks nothing"
+}
+
+// String gives the gate as one item, with its options or its answer.
+func (g Gate) String() string {
+	switch {
+	case g.Status == kernel.Pending && len(g.Options) > 0:
+		return fmt.Sprintf("%s (pending %s, %s): %s [%s]", g.GateID, g.Kind, g.Effect(), g.Question, strings.Join(g.Options, " | "))
+	case g.Status == kernel.Pending:
+		return fmt.Sprintf("%s (pending %s, %s): %s", g.GateID, g.Kind, g.Effect(), g.Question)
+	}
+	text := fmt.Sprintf("%s: %s → %s (%s)", g.GateID, g.Question, cmp.Or(g.Answer, string(g.Status)), g.Source())
+	if g.Note != "" {
+		text += " " + g.Note
+	}
+	return text
+}
+
+// Source says who stands behind the answer: "owner", "relayed by alice".
+func (g Gate) Source() string {
+	switch {
+	case g.Cleared:
+		return "by its check"
+	case g.Relayed:
+		return "relayed by " + g.AnsweredBy
+	case g.Person != "":
+		return g.AnsweredBy + ", " + g.Person
+	}
+	return g.AnsweredBy
 }
