@@ -17,24 +17,37 @@ type snapshot struct {
 	// head and tree are empty before the goal's first commit.
 	head, tree gitdb.ID
 	rows       *index.Table
+	// parsed holds the first documents read, which one command may want several times.
+	parsed map[kernel.Key]*yamldoc.Node
 }
+
+const parsedAtMost = 16
 
 // Load implements [kernel.State].
 func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 	if s.head == "" {
 		return false, nil
 	}
-	file := pathOf(key)
-	data, err := s.goal.repo.File(s.tree, file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && key == goalKey:
-		return false, s.goal.damaged("%s is missing.", file)
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, err
+	file, root := pathOf(key), s.parsed[key]
+	var err error
+	if root == nil {
+		var data []byte
+		switch data, err = s.goal.repo.File(s.tree, file); {
+		case errors.Is(err, fs.ErrNotExist) && key == goalKey:
+			return false, s.goal.damaged("%s is missing.", file)
+		case errors.Is(err, fs.ErrNotExist):
+			return false, nil
+		case err != nil:
+			return false, err
+		}
+		if root, err = yamldoc.Parse(data, kernel.MaxDocument); err == nil {
+			s.remember(key, root)
+		}
 	}
-	if err = yamldoc.Decode(data, kernel.MaxDocument, into); err == nil {
+	if err == nil {
+		err = root.Decode(into)
+	}
+	if err == nil {
 		err = into.Validate()
 	}
 	if err == nil && into.Key() != key {
@@ -48,6 +61,15 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 		return false, tooNew
 	}
 	return false, s.goal.damaged("%s: %s", file, words.Line(err.Error(), 300))
+}
+
+func (s *snapshot) remember(key kernel.Key, root *yamldoc.Node) {
+	if s.parsed == nil {
+		s.parsed = map[kernel.Key]*yamldoc.Node{}
+	}
+	if len(s.parsed) < parsedAtMost {
+		s.parsed[key] = root
+	}
 }
 
 var goalKey = (&kernel.Goal{}).Key()

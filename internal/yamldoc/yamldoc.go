@@ -78,18 +78,27 @@ func reveal(data []byte) []byte {
 
 // Decode reads one YAML document of at most limit bytes, aliases expanded, into v.
 func Decode(data []byte, limit int, v any) error {
-	if len(data) > limit {
-		return fmt.Errorf("%w: %d bytes, and at most %d are read", ErrTooLarge, len(data), limit)
-	}
-	var root yaml.Node
-	if err := yaml.Load(data, &root); err != nil {
-		return err
-	}
-	budget := max(limit, 2*len(data))
-	if err := expand(&root, 0, &budget); err != nil {
+	root, err := Parse(data, limit)
+	if err != nil {
 		return err
 	}
 	return root.Decode(v)
+}
+
+// Node is a parsed document, which can be decoded any number of times.
+type Node = yaml.Node
+
+// Parse is the costly half of [Decode].
+func Parse(data []byte, limit int) (*Node, error) {
+	if len(data) > limit {
+		return nil, fmt.Errorf("%w: %d bytes, and at most %d are read", ErrTooLarge, len(data), limit)
+	}
+	root := &Node{}
+	if err := yaml.Load(data, root); err != nil {
+		return nil, err
+	}
+	budget := max(limit, 2*len(data))
+	return root, expand(root, 0, &budget)
 }
 
 // expand replaces each alias with what it names, so that an unknown field can be
