@@ -93,6 +93,9 @@ func Parse(data []byte, limit int) (*Node, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("%w: %d bytes, and at most %d are read", ErrTooLarge, len(data), limit)
 	}
+	if root := quickParse(data); root != nil {
+		return root, nil
+	}
 	root := &Node{}
 	if err := yaml.Load(data, root); err != nil {
 		return nil, err

@@ -1,0 +1,79 @@
+package yamldoc
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const usual = `id: fix-parser
+text: 修好 the parser's bug 🚀
+after: [a, b/c]
+claim:
+  by: alice
+  since: 2026-03-01T14:00:00.5Z
+used:
+  - 2026-03-01T14:00:00Z slots=1
+evidence:
+  - seq: 1
+    value: 'it said: ''no'''
+    failed: true
+    inner:
+      - deep: 0x1F
+  - seq: 2
+    hash: sha256:e3b0
+`
+
+// agrees holds quickParse to the library, in what it reads and in what is written again.
+func agrees(t *testing.T, doc string) (quick bool) {
+	t.Helper()
+	ours := quickParse([]byte(doc))
+	if ours == nil {
+		return false
+	}
+	var theirs Node
+	if err := yaml.Load([]byte(doc), &theirs); err != nil {
+		t.Fatalf("the library refuses %q: %v", doc, err)
+	}
+	read := func(n *Node) string {
+		var value, again any
+		var fields Unknown
+		failed := n.Decode(&value) != nil || n.Decode(&fields) != nil
+		data, err := Encode(fields)
+		return fmt.Sprintf("%#v %v %v %#v", value, failed, err != nil || yaml.Load(data, &again) != nil, again)
+	}
+	if got, want := read(ours), read(&theirs); got != want {
+		t.Fatalf("%q reads as\n%s\nand to the library as\n%s", doc, got, want)
+	}
+	return true
+}
+
+func TestQuickParseAgreesWithTheLibrary(t *testing.T) {
+	if !agrees(t, usual) {
+		t.Fatal("a usual document takes the slow road")
+	}
+	pieces := strings.Split("|a|: |:| |  |\n|\n  |- |-|'|''|\"|#| #|[|]|, |{|~|null|1|1e3|.inf|<<|&|*|!|>|?|\t|\r|\u00a0|\u0085|---|...|=", "|")
+	random, quick := rand.New(rand.NewPCG(3, 4)), 0
+	for range 5000 {
+		doc := usual
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(doc))
+			doc = doc[:at] + pieces[random.IntN(len(pieces))] + doc[min(at+random.IntN(2)*random.IntN(9), len(doc)):]
+		}
+		if agrees(t, doc) {
+			quick++
+		}
+	}
+	if quick < 500 {
+		t.Errorf("only %d documents were compared", quick)
+	}
+}
+
+func FuzzQuickParse(f *testing.F) {
+	f.Add(usual)
+	f.Add("a: 1\n")
+	f.Fuzz(func(t *testing.T, doc string) { agrees(t, doc) })
+}
