@@ -1,10 +1,13 @@
 GO ?= go
-VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo dev)
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo 0.1.0-dev))
 COMMIT ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 LDFLAGS = -s -w -X loopx/internal/cli.version=$(VERSION) -X loopx/internal/cli.commit=$(COMMIT)
 PREFIX ?= $(HOME)/.local
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+BUILDFLAGS ?= -trimpath
 
-.PHONY: build install test lint demo bench docs clean
+.PHONY: build install dist test lint demo bench docs clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
@@ -12,6 +15,9 @@ build:
 install: build
 	install -d '$(PREFIX)/bin'
 	install bin/loopx '$(PREFIX)/bin/loopx'
+
+dist:
+	VERSION='$(VERSION)' BUILDFLAGS='$(BUILDFLAGS)' LDFLAGS='$(LDFLAGS)' TARGETS='$(TARGETS)' DIST='$(DIST)' scripts/dist.sh
 
 # TESTFLAGS=-race adds the race detector.
 test: build
@@ -33,4 +39,4 @@ docs:
 	$(GO) test ./internal/cli -run TestCommandReference -update
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

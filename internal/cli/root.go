@@ -128,3 +128,6 @@ func (a *app) versionCommand() *cobra.Command {
 		}),
 	}
 }
+
+// Commands gives every command with its help, for the documents that are made from it.
+func Commands() *cobra.Command { return (&app{}).rootCommand() }
