@@ -51,20 +51,29 @@ func (g *Goal) History(todo string, limit int) (History, error) {
 	return g.history(todo, limit)
 }
 
+// Events visits the goal's moves, the latest first, until visit says false.
+func (g *Goal) Events(visit func(e Event) bool) error {
+	return g.stored.History(func(e gitstate.Event) bool { return visit(showEvent(e)) })
+}
+
+func showEvent(e gitstate.Event) Event {
+	v := Event{
+		Commit: e.Commit, Time: e.Time, Actor: words.Line(e.Actor, 100), Move: cmp.Or(e.Move, "by-hand"),
+		Summary: words.Line(e.Summary, 200), Notes: e.Notes, GateID: e.Gate,
+	}
+	if len(e.Todos) > 0 {
+		v.TodoID = e.Todos[0]
+	}
+	return v
+}
+
 func (g *Goal) history(todo string, limit int) (History, error) {
 	h := History{GoalID: g.ID(), Events: []Event{}}
 	visit := func(e gitstate.Event) bool {
 		if h.More = limit > 0 && len(h.Events) == limit; h.More {
 			return false
 		}
-		v := Event{
-			Commit: e.Commit, Time: e.Time, Actor: words.Line(e.Actor, 100), Move: cmp.Or(e.Move, "by-hand"),
-			Summary: words.Line(e.Summary, 200), Notes: e.Notes, GateID: e.Gate,
-		}
-		if len(e.Todos) > 0 {
-			v.TodoID = e.Todos[0]
-		}
-		h.Events = append(h.Events, v)
+		h.Events = append(h.Events, showEvent(e))
 		return true
 	}
 	var err error

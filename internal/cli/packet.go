@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/packet"
+	"loopx/loop"
+)
+
+type packetOptions struct {
+	as    string
+	since packet.Since
+	// last says to begin where the actor's last packet ended.
+	last  bool
+	limit int
+}
+
+func (a *app) packetCommand() *cobra.Command {
+	var o packetOptions
+	cmd := &cobra.Command{
+		Use: "review-packet", Short: "Sum up a goal for someone to review", Args: cobra.NoArgs,
+		Long: `Print the decisions wanted, what got done and how sure that is, the risks, the spend
+and what changed. The HTML is one file that loads nothing. No form of it holds private
+notes, command output or a home directory's path.`,
+		Example: `  loopx review-packet --since 12h
+  loopx review-packet --since last --as markdown
+  loopx review-packet --as html > review.html`,
+		RunE: runs(func(ctx context.Context, _ []string) error { return a.packet(ctx, o) }),
+	}
+	cmd.Flags().Var(choice(&o.as, "text", "markdown", "html", "json"), "as", "print `text|markdown|html|json`")
+	cmd.Flags().Var(value{kind: "value", set: o.setSince}, "since",
+		"begin at `WHEN`: 12h ago, a date, an RFC 3339 time, or \"last\" for your last packet (default the goal's start)")
+	limitFlag(cmd, &o.limit, 20)
+	return cmd
+}
+
+func (o *packetOptions) setSince(text string) error {
+	if o.last = strings.EqualFold(text, "last"); o.last {
+		return nil
+	}
+	if ago, err := asSpan(text); err == nil {
+		o.since.Time = time.Now().Add(-time.Duration(ago))
+		return nil
+	}
+	if at, err := asTime(text); err == nil {
+		if o.since.Time = at; at.After(time.Now()) {
+			return errors.New("that time has not come yet")
+		}
+		return nil
+	}
+	return errors.New(`give a span such as 12h, a date such as 2026-03-01, an RFC 3339 time, or "last"`)
+}
+
+func (a *app) packet(ctx context.Context, o packetOptions) error {
+	if a.wantsJSON() && o.as != "" && o.as != "json" {
+		return usage("choose JSON or --as %s, not both", o.as)
+	}
+	a.json = a.json || o.as == "json"
+	g, err := a.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	mark, err := packet.OpenMark(g, a.env)
+	if err != nil {
+		return err
+	}
+	defer mark.Close()
+	if o.last {
+		o.since = mark.Since()
+	}
+	p, err := packet.Make(ctx, g, o.since, o.limit)
+	if err != nil {
+		return err
+	}
+	if err := a.printPacket(p, o.as); err != nil {
+		return err
+	}
+	if err := mark.Set(p); err != nil && o.last {
+		fmt.Fprintf(a.err, "loopx: the next packet will repeat this one, since its end could not be noted: %s\n", err)
+	}
+	return nil
+}
+
+func (a *app) printPacket(p *packet.Packet, as string) (err error) {
+	var text string
+	switch {
+	case a.wantsJSON():
+		return a.writeJSON(true, p)
+	case as == "markdown":
+		text = p.Markdown()
+	case as == "html":
+		text, err = p.HTML()
+	default:
+		text = p.Text()
+	}
+	if err == nil {
+		_, err = io.WriteString(a.out, text)
+	}
+	return err
+}

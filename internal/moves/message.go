@@ -1,0 +1,5 @@
+package moves
+
+import "loopx/kernel"
+
+func init() { Register[kernel.SendMessage]() }
