@@ -8,7 +8,7 @@ import (
 )
 
 // Complete finishes a todo. It needs evidence, and the todo's verify command, if it
-// has one, must pass. An agent that does not hold the todo takes a turn for it.
+// has one, must pass. One that wants a review then awaits that. An agent that does not hold the todo takes a turn for it.
 type Complete struct {
 	Todo   string `yaml:"todo,omitempty"`
 	Fence  int    `yaml:"fence,omitempty"`
@@ -36,6 +36,9 @@ func (m Complete) Apply(tx *Tx) error {
 		tx.Say("%s is already done, by %s", t.ID, t.EndedBy)
 		return nil
 	}
+	if t.InReview() {
+		return m.again(tx, t)
+	}
 	wasStalled := tx.in.Actor.IsOwner() && tx.withdrawStall(t)
 	if err := tx.admitCompletion(t); err != nil {
 		return err
@@ -62,6 +65,9 @@ func (m Complete) Apply(tx *Tx) error {
 	if t.Backed == "" {
 		return refuse(CodeEvidenceRequired, fmt.Sprintf(`loopx todo complete %s --evidence "<what shows that it is done>"`, t.ID),
 			"%s has no evidence, so it cannot be completed. Give --run, --file, --url or --evidence; a note or a failed command is none.", t.ID)
+	}
+	if t.Review != nil {
+		return m.submit(tx, t)
 	}
 	return m.finish(tx, t)
 }
@@ -124,7 +130,7 @@ func (tx *Tx) end(t *Todo, status Status) {
 	if status == Superseded {
 		t.Reason = reason
 	}
-	t.EndedBy, t.EndedAt, t.For = tx.in.Actor.ID, tx.stamp(), ""
+	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.stamp(), "", t.Review.fresh()
 }
 
 // wrapUp decides what becomes of the goal once its last unfinished todo has ended.

@@ -107,6 +107,9 @@ func (tx *Tx) decide() Decision {
 		if g := tx.GateOn(orphan); g != nil {
 			return askAbout(g, no)
 		}
+		if orphan.InReview() && orphan.Status == Open {
+			return ask("loopx todo show "+orphan.ID, "%s No other agent can review it, so it is for the owner.", no.Message)
+		}
 		return ask("loopx todo show "+orphan.ID, "%s No one can go on with it.", no.Message)
 	case !tx.Goal().NoFollowUp:
 		return Decision{Action: Repair, State: stateEligible, Reason: tx.whyPlan() + " The claim makes a planning todo.", Next: "loopx todo claim"}
@@ -144,6 +147,8 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 	case t.Attempts.Idle >= repairAfter:
 		d.Action = Repair
 		d.Reason = fmt.Sprintf("The last %d turns on %s achieved nothing. Change the approach, split it, or ask.", t.Attempts.Idle, t.ID)
+	case t.InReview():
+		d.Reason = fmt.Sprintf("%s's work on %s awaits review.", t.Review.Of, t.ID)
 	case tx.Holds(t):
 		d.Reason = t.ID + " is in your hands, and can go on."
 	case t.Claim != nil:
@@ -156,7 +161,7 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 // one todo that time or a peer will move on, and one that neither will.
 func (tx *Tx) others() (waiting, orphan *Todo) {
 	sortOut := func(audience, place string) {
-		takers := tx.anyoneIn(audience)
+		takers := tx.anyoneIn(audience) || strings.HasPrefix(audience, toReview) && tx.hasReviewer(tx.linked(idIn(place), "The index"))
 		if takers && waiting == nil {
 			waiting = tx.linked(idIn(place), "The index")
 		} else if !takers && orphan == nil {

@@ -50,6 +50,10 @@ type Gate struct {
 	ClearsWhen *Command `yaml:"clears_when,omitempty"`
 	// Agent is the actor whose turns set off a brake.
 	Agent string `yaml:"agent,omitempty"`
+	// Effect is the id of the effect that it is about. Approves is a hash of the key
+	// and the action that an approval lets run.
+	Effect   string `yaml:"effect,omitempty"`
+	Approves string `yaml:"approves,omitempty"`
 
 	AskedBy string    `yaml:"asked_by"`
 	AskedAt time.Time `yaml:"asked_at"`

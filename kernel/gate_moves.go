@@ -61,8 +61,6 @@ func (m AddGate) check(tx *Tx) error {
 		return invalid("A gate needs a question.")
 	case m.NonBlocking && len(m.Blocks) > 0:
 		return invalid("A gate cannot both block todos and be non-blocking.")
-	case strings.HasPrefix(m.ID, stalledPrefix), strings.HasPrefix(m.ID, stoppedPrefix):
-		return invalid("Gate ids that start with %q or %q are kept for the brakes. Choose another.", stalledPrefix, stoppedPrefix)
 	case m.Approval && slices.ContainsFunc(m.Options, func(o string) bool { return verdict(o) == "" }):
 		return invalid("An approval is answered with %s or %s, so it takes no other options. Ask a question to offer a choice.", Approve, Reject)
 	case m.Approval && !blank(m.ClearsWhen):
@@ -70,7 +68,17 @@ func (m AddGate) check(tx *Tx) error {
 			return err
 		}
 	}
-	return checkIDs("gate", optional(m.ID)...)
+	return checkGateID(m.ID)
+}
+
+// checkGateID refuses a chosen id that is unfit, or is kept for loopx's own gates.
+func checkGateID(id string) error {
+	for _, prefix := range []string{stalledPrefix, stoppedPrefix, doubtPrefix} {
+		if strings.HasPrefix(id, prefix) {
+			return invalid("Gate ids that start with %q are kept for the brakes and for effects. Choose another.", prefix)
+		}
+	}
+	return checkIDs("gate", optional(id)...)
 }
 
 func (m AddGate) build(tx *Tx) (*Gate, error) {
@@ -146,7 +154,7 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	case g.Answer == answer && (m.Note == "" || m.Note == g.Note) && (!g.Relayed || !tx.in.Actor.IsOwner()):
 		tx.Say("%s is already answered: %s", g.ID, answer)
 		return nil
-	case g.Status == Withdrawn, g.Kind == Brake && g.Status != Pending:
+	case g.Status == Withdrawn, (g.Kind == Brake || g.doubts()) && g.Status != Pending:
 		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
 	case g.Status == Answered:
 		if err := tx.needOwner("change an answer"); err != nil {
@@ -158,6 +166,11 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	if g.Kind == Brake {
 		tx.lift(g)
 	}
+	if g.doubts() {
+		if err := tx.answerDoubt(g); err != nil {
+			return err
+		}
+	}
 	by := tx.in.Actor.ID
 	if g.Relayed {
 		by = "relayed by " + by
@@ -166,9 +179,9 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	return nil
 }
 
-// needAnswerer refuses an agent all gates but questions.
+// needAnswerer refuses an agent all gates but plain questions.
 func (tx *Tx) needAnswerer(g *Gate) error {
-	if g.Kind == Question || tx.in.Actor.IsOwner() {
+	if g.Kind == Question && !g.doubts() || tx.in.Actor.IsOwner() {
 		return nil
 	}
 	return refuse(CodeOwnerOnly, "loopx quota should-run",

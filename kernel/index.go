@@ -41,11 +41,12 @@ func ableList(ability string) string { return "able/" + ability + sep }
 func twinList(t *Todo) string { return "twin/" + t.likeness() + sep }
 
 // An audience is who may take a ready todo: anyone (""), those with a capability,
-// the peer that it was handed to, or the owner in person.
+// the peer that it was handed to, reviewers, or the owner in person.
 const (
 	forUser        = "user"
 	withCapability = "can:"
 	handedTo       = "for:"
+	toReview       = "review:"
 )
 
 func (t *Todo) audience() string {
@@ -54,6 +55,8 @@ func (t *Todo) audience() string {
 		return forUser
 	case t.For != "":
 		return handedTo + t.For
+	case t.InReview():
+		return toReview + t.Review.Capability
 	case t.Capability != "":
 		return withCapability + t.Capability
 	}
@@ -283,6 +286,8 @@ func (tx *Tx) load(key Key) {
 		Get[Gate](tx, key)
 	case kindAgent:
 		Get[Agent](tx, key)
+	case kindEffect:
+		Get[Effect](tx, key)
 	case kindReceipt:
 		Get[receipt](tx, key)
 		delete(tx.docs, key) // there may be a million, and none has rows

@@ -67,7 +67,9 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return no
 	}
 	show, reopen := "loopx todo show "+t.ID, "loopx todo reopen "+t.ID
-	switch {
+	switch own := t.ownWork(tx.in.Actor.ID); {
+	case own != nil:
+		return own
 	case t.Status == Blocked:
 		return refuse(CodeNotReady, reopen, "%s is blocked%s.", t.ID, aside(t.Reason))
 	case t.Status == Deferred && t.Until.IsZero():
@@ -82,8 +84,8 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return nil
 	case t.For != "" && t.For != tx.in.Actor.ID:
 		return refuse(CodeNotReady, show, "%s was handed to %s.", t.ID, t.For)
-	case t.For == "" && !tx.Agent(tx.in.Actor.ID).can(t.Capability):
-		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.Capability, tx.in.Actor.ID)
+	case t.For == "" && !tx.Agent(tx.in.Actor.ID).can(t.needs()):
+		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), tx.in.Actor.ID)
 	}
 	return nil
 }
@@ -139,10 +141,10 @@ func (tx *Tx) pick() *Todo {
 		}
 		return nil
 	}
-	audiences := []string{"", handedTo + tx.in.Actor.ID}
+	audiences := []string{"", toReview, handedTo + tx.in.Actor.ID}
 	if a := tx.Agent(tx.in.Actor.ID); a != nil {
 		for _, capability := range a.Capabilities {
-			audiences = append(audiences, withCapability+capability)
+			audiences = append(audiences, withCapability+capability, toReview+capability)
 		}
 	}
 	var best *Todo

@@ -69,6 +69,7 @@ type Todo struct {
 	Verify      *Command  `yaml:"verify,omitempty"`
 	HandoffWhen string    `yaml:"handoff_when,omitempty"`
 	MaxAttempts int       `yaml:"max_attempts,omitempty"`
+	Review      *Review   `yaml:"review,omitempty"`
 
 	// Fence rises with every claim and is never reused.
 	Fence int    `yaml:"fence,omitempty"`
@@ -131,6 +132,8 @@ func (t *Todo) Validate() error {
 		checkIDs("agent", optional(t.For)...),
 		unless(t.Parent != t.ID && !slices.Contains(t.After, t.ID), "the todo waits for itself"),
 		t.Verify.validate(),
+		t.Review.validate(),
+		unless(t.Review == nil || t.Role == RoleAgent, "only an agent's todo takes a review"),
 		unless(t.Until.Year() >= 0 && t.Until.Year() <= 9999, "until is not a date of four digits"),
 		unless(min(t.Fence, t.MaxAttempts, t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed) >= 0, "a count is below zero"),
 		unless((t.Status == Claimed) == (t.Claim != nil), "status and claim disagree"),

@@ -29,6 +29,10 @@ type NewTodo struct {
 	Verify      string `yaml:"verify,omitempty" scrub:"command"`
 	HandoffWhen string `yaml:"handoff_when,omitempty"`
 	MaxAttempts int    `yaml:"max_attempts,omitempty"`
+	// Review makes it done only once another actor accepts it. Reviewer, which
+	// implies that, is the capability that such an agent needs.
+	Review   bool   `yaml:"review,omitempty"`
+	Reviewer string `yaml:"reviewer,omitempty"`
 }
 
 // AddTodos adds todos, all or none. One that repeats an unfinished todo exactly is
@@ -126,10 +130,13 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 		Priority: cmp.Or(spec.Priority, priorityIn(spec.Text), defaultPriority), Capability: spec.Capability,
 		Verify: tx.NewCommand(spec.Verify), HandoffWhen: spec.HandoffWhen, MaxAttempts: spec.MaxAttempts,
 	}
+	if spec.Review || spec.Reviewer != "" {
+		t.Review = &Review{Capability: spec.Reviewer, Author: tx.in.Actor.ID}
+	}
 	if t.Text == "" {
 		return nil, invalid("A todo needs a text: say what is to be done.")
 	}
-	if err := cmp.Or(checkIDs("todo", optional(t.ID)...), checkIDs("capability", optional(t.Capability)...)); err != nil {
+	if err := cmp.Or(checkIDs("todo", optional(t.ID)...), checkIDs("capability", optional(t.Capability, spec.Reviewer)...)); err != nil {
 		return nil, err
 	}
 	parent, err := tx.todoIDs(optional(spec.Parent))
@@ -169,7 +176,7 @@ func (tx *Tx) todoIDs(given []string) (ids []string, err error) {
 // likeness is the same for two todos that were asked for in the same way.
 func (t *Todo) likeness() string {
 	return digest(20, t.Text, string(t.Role), string(t.Priority), t.Parent, strings.Join(t.After, sep),
-		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts))
+		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.terms())
 }
 
 // needWithinBrakes refuses an agent more attempts than the todo or the goal allows.

@@ -17,6 +17,7 @@ type EditTodo struct {
 	Verify      *string   `yaml:"verify,omitempty" scrub:"command"`
 	HandoffWhen *string   `yaml:"handoff_when,omitempty"`
 	MaxAttempts *int      `yaml:"max_attempts,omitempty"`
+	Review      *bool     `yaml:"review,omitempty"`
 }
 
 // Name implements [Move].
@@ -41,6 +42,14 @@ func (m EditTodo) Apply(tx *Tx) error {
 	change(&changed, "max_attempts", &t.MaxAttempts, m.MaxAttempts)
 	if m.Verify != nil && *m.Verify != t.Verify.line() {
 		t.Verify, changed = tx.NewCommand(*m.Verify), append(changed, "verify")
+	}
+	if m.Review != nil && *m.Review != (t.Review != nil) {
+		if t.Review, changed = nil, append(changed, "review"); *m.Review {
+			t.Review = &Review{Author: tx.in.Actor.ID}
+		}
+	}
+	if old.InReview() && t.Verify != old.Verify { // the work has not met the new check
+		t.Review = t.Review.fresh()
 	}
 	if t.After, err = m.after(tx, t); err != nil {
 		return err
@@ -78,6 +87,11 @@ func (m EditTodo) after(tx *Tx, t *Todo) ([]string, error) {
 func (tx *Tx) mayEdit(old, now *Todo) error {
 	if old.Verify != nil && old.Verify != now.Verify {
 		if err := tx.needAuthor(old.Verify.Author, "change a verify command that "+old.Verify.Author+" wrote"); err != nil {
+			return err
+		}
+	}
+	if old.Review != nil && now.Review == nil {
+		if err := tx.needAuthor(old.Review.Author, "waive a review that "+old.Review.Author+" wants"); err != nil {
 			return err
 		}
 	}

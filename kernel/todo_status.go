@@ -113,6 +113,11 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if t.Role == RoleUser && t.CreatedBy != tx.in.Actor.ID {
 		return tx.needAgentTodo(t, "drop")
 	}
+	if t.Review != nil && blank(m.Next) {
+		if err := tx.needAuthor(t.Review.Author, "drop a todo for which "+t.Review.Author+" wants a review"); err != nil {
+			return err
+		}
+	}
 	if t.Verify != nil && blank(m.Next) {
 		return tx.needAuthor(t.Verify.Author, "drop a todo whose check "+t.Verify.Author+" wrote (--next rewords it and keeps the check)")
 	}
@@ -141,6 +146,7 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 	heir := &Todo{
 		ID: tx.NewID(kindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
+		Review: t.Review.fresh(),
 	}
 	tx.insert(heir)
 	heir.Rank = t.Rank

@@ -204,8 +204,11 @@ func (m Handoff) Apply(tx *Tx) error {
 	if err := cmp.Or(checkActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
 		return err
 	}
-	if !tx.Agent(m.To).can(t.Capability) {
-		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.Capability, m.To)
+	if no := t.ownWork(m.To); no != nil {
+		return no
+	}
+	if !tx.Agent(m.To).can(t.needs()) {
+		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), m.To)
 	}
 	entries := m.Report.entries()
 	if t.For != m.To || t.Role != RoleAgent || t.Claim != nil {

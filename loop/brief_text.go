@@ -68,13 +68,22 @@ func (b Brief) String() string {
 		line("%s holds %s in another conversation or clone. If that has ended: loopx todo claim %[2]s --resume", b.AgentID, b.Elsewhere)
 	}
 	line("Decision: %s. %s", b.Action, b.Reason)
-	if b.InHand && b.Todo.Planning {
-		line("Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`.")
-	} else if b.InHand {
-		line("Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`.")
+	if b.InHand {
+		line("%s", b.Todo.task())
 	}
 	line("Next: %s", b.NextCommand)
 	return out.String()
+}
+
+// task says how to end the work on a todo in hand.
+func (t *TodoDetail) task() string {
+	switch {
+	case t.Planning:
+		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`."
+	case t.ReviewOf != "":
+		return "Review " + t.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
+	}
+	return "Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`."
 }
 
 func each[T any](items []T, show func(T) string) []string {

@@ -29,12 +29,17 @@ type Todo struct {
 	// Level is that of its best evidence.
 	Level   kernel.Level `json:"level,omitempty"`
 	EndedBy string       `json:"ended_by,omitempty"`
+	// ReviewOf is the actor whose work on it awaits review.
+	ReviewOf string `json:"review_of,omitempty"`
 }
 
 func showTodo(tx *kernel.Tx, t *kernel.Todo) Todo {
 	v := Todo{TodoID: t.ID, Text: t.Text, Role: t.Role, Priority: t.Priority, Status: t.Status, Fence: t.Fence, Level: t.Backed, EndedBy: t.EndedBy}
 	if c := t.Claim; c != nil {
 		v.ClaimedBy, v.LeaseExpiresAt, v.LeaseExpired = c.By, c.ExpiresAt, !c.ExpiresAt.After(tx.Now())
+	}
+	if t.InReview() {
+		v.ReviewOf = t.Review.Of
 	}
 	if gate := tx.GateOn(t); gate != nil && !t.Finished() {
 		v.GateID = gate.ID
@@ -108,6 +113,9 @@ type TodoDetail struct {
 	VerifyAuthor string    `json:"verify_author,omitempty"`
 	Until        time.Time `json:"until,omitzero"`
 	SupersededBy string    `json:"superseded_by,omitempty"`
+	// Review says that another actor must accept it; Reviewer is the capability for that.
+	Review   bool   `json:"review,omitempty"`
+	Reviewer string `json:"reviewer,omitempty"`
 	// Planning marks a todo that asks for a plan.
 	Planning  bool      `json:"planning,omitempty"`
 	Attempts  Attempts  `json:"attempts"`
@@ -140,6 +148,9 @@ func showDetail(tx *kernel.Tx, t *kernel.Todo) TodoDetail {
 	}
 	if t.Verify != nil {
 		v.Verify, v.VerifyAuthor = t.Verify.Run, t.Verify.Author
+	}
+	if t.Review != nil {
+		v.Review, v.Reviewer = true, t.Review.Capability
 	}
 	if no := tx.WhyNotReady(t); no != nil {
 		v.Ready, v.NotReady = false, no.Message

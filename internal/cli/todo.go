@@ -24,6 +24,7 @@ func (a *app) todoCommand() *cobra.Command {
 		a.renewCommand(),
 		a.releaseCommand(),
 		a.handoffCommand(),
+		a.todoReviewCommand(),
 		a.todoEditCommand(),
 		a.todoMoveCommand(),
 		a.deferCommand(),
@@ -78,6 +79,8 @@ func standing(t loop.Todo) cell {
 	switch {
 	case t.GateID != "":
 		return paint(yellow, string(t.Status)+", gated")
+	case t.Status == kernel.Open && t.ReviewOf != "":
+		return paint(yellow, "open, awaits review")
 	case t.Status == kernel.Claimed:
 		return paint(cyan, "claimed: "+holder(t))
 	case t.Status == kernel.Done:
@@ -157,6 +160,9 @@ func (p *page) todo(t loop.TodoDetail) {
 	f.add("Parent", t.Parent)
 	f.add("Needs", t.Capability)
 	f.add("Handed to", t.HandedTo)
+	if t.Review {
+		f.add("Review", reviewTerms(t))
+	}
 	f.add("Hand off when", t.HandoffWhen)
 	if t.Verify != "" {
 		f.add("Verify", t.Verify+"  (by "+t.VerifyAuthor+")")

@@ -20,7 +20,7 @@ func (a *app) todoAddCommand() *cobra.Command {
 	var spec kernel.NewTodo
 	var from string
 	cmd := &cobra.Command{
-		Use: "add TEXT", Short: "Add a todo, or a file of them", Args: atMost(1),
+		Use: "add TEXT", Short: "Add a todo, or a file of them",
 		Long: `Add a todo. One that repeats an unfinished todo exactly is not added again.
 
 --from takes one todo a line, or a Markdown list, and adds them in one commit with
@@ -40,10 +40,15 @@ out, and a leading [P0] to [P4] sets the priority.`,
 	flags.StringVar(&spec.Verify, "verify", "", "it is done only when `CMD` passes")
 	flags.StringVar(&spec.HandoffWhen, "handoff-when", "", "when its holder should pass it on, as `TEXT`")
 	flags.Var(into(&spec.MaxAttempts, asCount[int]), "max-attempts", "it stalls after `N` failed attempts")
+	review := withReview(cmd, &spec)
 	flags.StringVar(&from, "from", "", "add every todo in `FILE`; - is standard input")
 	completeFlag(cmd, "after", a.todoIDs())
 	completeFlag(cmd, "parent", a.todoIDs())
 	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		args = review(args, from != "" || text.value != "")
+		if err := atMost(1)(cmd, args); err != nil {
+			return err
+		}
 		s := loop.Selector{Todo: spec.Parent}
 		if len(spec.After) > 0 {
 			s.Todo = spec.After[0]

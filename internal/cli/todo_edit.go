@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,7 @@ func (a *app) todoEditCommand() *cobra.Command {
 	flags.Var(given(&m.Verify, asText), "verify", "the `CMD` that must pass; only its author or the owner may change it")
 	flags.Var(given(&m.HandoffWhen, asText), "handoff-when", "when its holder should pass it on, as `TEXT`")
 	flags.Var(given(&m.MaxAttempts, asCount[int]), "max-attempts", "it stalls after `N` failed attempts")
+	flags.VarPF(given(&m.Review, strconv.ParseBool), "review", "", "another actor must accept it; =false waives that").NoOptDefVal = "true"
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		if reflect.ValueOf(m).IsZero() {
 			return usage("say what to change")

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+func (a *app) effectCommand() *cobra.Command {
+	return parent("effect", "Run an outside action at most once", a.effectRunCommand(), a.effectListCommand(), a.effectResolveCommand())
+}
+
+// afterDash takes a command only after "--", so that its flags are never taken for ours.
+func afterDash(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return usage("put -- before the command, which starts with %q", args[0])
+	}
+	return nil
+}
+
+func (a *app) effectRunCommand() *cobra.Command {
+	var e loop.Effect
+	var timeout kernel.Duration
+	cmd := &cobra.Command{
+		Use: "run --key KEY -- CMD...", Short: "Run a command at most once under a key", Args: afterDash,
+		Long: `Run a command at most once under a key. The intent is committed first and the result
+after, so a key that is done exits 0 with the stored result and runs nothing.
+
+If an earlier run failed or was killed, --readback finds out: exit 0 says that it
+happened, and 1 that it did not. With no answer it is refused, and never run again.
+
+With --gate, the first call asks the owner to approve this very command.`,
+		Example: `  loopx effect run --key tag-v2 --readback "git ls-remote --tags origin v2 | grep -q v2" -- git push origin v2
+  loopx effect run --key publish-2.0 --gate publish -- npm publish`,
+		RunE: runs(func(ctx context.Context, args []string) error {
+			if e.Key == "" || len(args) == 0 {
+				return usage("give --key, and a command after --")
+			}
+			g, err := a.goal(loop.Selector{Gate: e.Gate})
+			if err != nil {
+				return err
+			}
+			e.Command, e.Timeout = args, time.Duration(timeout)
+			result, err := g.RunEffect(ctx, e)
+			output := strings.TrimRight(result.Output, "\n")
+			if err != nil {
+				return &failure{err: err, output: output}
+			}
+			return a.show(struct {
+				GoalID string `json:"goal_id"`
+				loop.EffectResult
+			}{g.ID(), result}, func(p *page) {
+				summary := "effect " + result.Key + " is done (" + result.Result + ")"
+				p.moved(moveJSON{Changed: result.Ran, Summary: summary, Output: output})
+				p.next(g.Command(nextDecide))
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&e.Key, "key", "", "the `KEY` under which it happens at most once")
+	flags.StringVar(&e.Gate, "gate", "", "run it only once the owner has approved it in the gate `ID`")
+	flags.StringVar(&e.ReadbackCommand, "readback", "", "a `CMD` that exits 0 if it happened, and 1 if it did not")
+	flags.Var(into(&timeout, asSpan), "timeout", "stop a command after `D` (default 30m)")
+	return cmd
+}
+
+type effectsJSON struct {
+	GoalID  string             `json:"goal_id"`
+	Effects []loop.EffectState `json:"effects"`
+	Omitted int                `json:"omitted"`
+}
+
+// firstOf keeps the first limit items, or all for 0, and counts the others.
+func firstOf[T any](items []T, limit int) (kept []T, omitted int) {
+	if limit == 0 || len(items) <= limit {
+		return items, 0
+	}
+	return items[:limit], len(items) - limit
+}
+
+func (a *app) effectListCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use: "list", Short: "List effects, those that are not done first", Args: cobra.NoArgs, Example: "  loopx effect list",
+		RunE: reads(a, func(_ context.Context, g *loop.Goal) (effectsJSON, error) {
+			all, err := g.Effects()
+			v := effectsJSON{GoalID: g.ID()}
+			v.Effects, v.Omitted = firstOf(all, limit)
+			return v, err
+		}, func(p *page, v effectsJSON) {
+			var rows [][]cell
+			for _, e := range v.Effects {
+				status := paint(yellow, e.Status)
+				if e.Status == kernel.EffectDone {
+					status.tone = green
+				}
+				rows = append(rows, []cell{paint(bold, e.Key), status, paint(dim, when(e.IntendedAt)), plain(oneLine(e.Action))})
+			}
+			if p.table(rows); len(rows) == 0 {
+				p.line("There is no effect yet.")
+			}
+			p.more(v.Omitted, "effect")
+			p.next(a.chosen.Command(nextStatus))
+		}),
+	}
+	limitFlag(cmd, &limit, 20)
+	return cmd
+}
+
+func (a *app) effectResolveCommand() *cobra.Command {
+	var m kernel.ResolveEffect
+	cmd := &cobra.Command{
+		Use: "resolve KEY (--happened | --not-happened)", Short: "Say whether an effect happened (owner)", Args: atMost(1),
+		Example: "  loopx effect resolve publish-2.0 --happened",
+	}
+	key := operandFlag(cmd, "key", "the effect's `KEY`")
+	cmd.Flags().BoolVar(&m.Happened, "happened", false, "it happened: it is done")
+	cmd.Flags().Bool("not-happened", false, "it did not, and is not running: it may run again")
+	cmd.MarkFlagsMutuallyExclusive("happened", "not-happened")
+	cmd.MarkFlagsOneRequired("happened", "not-happened")
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		if m.Key, err = key.need(args, "the effect's key"); err != nil {
+			return err
+		}
+		return a.move(ctx, loop.Selector{}, loop.Request{Move: m}, "loopx effect list")
+	})
+	return cmd
+}

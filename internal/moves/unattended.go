@@ -1,0 +1,11 @@
+package moves
+
+import "loopx/kernel"
+
+func init() {
+	Register[kernel.DoubtEffect]()
+	Register[kernel.EndEffect]()
+	Register[kernel.IntendEffect]()
+	Register[kernel.ResolveEffect]()
+	Register[kernel.ReviewTodo]()
+}

@@ -1,0 +1,161 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Review makes a todo done only once an actor other than its executor accepts it.
+type Review struct {
+	// Capability is what an agent needs to review it.
+	Capability string `yaml:"capability,omitempty"`
+	// Author asked for the review.
+	Author string `yaml:"author"`
+	// Of is the actor whose work now awaits a verdict.
+	Of string `yaml:"of,omitempty"`
+	// NoFollowUp is what that actor said of what follows.
+	NoFollowUp bool    `yaml:"no_follow_up,omitempty"`
+	Rest       unknown `yaml:",inline"`
+}
+
+func (r *Review) validate() error {
+	if r == nil {
+		return nil
+	}
+	return cmp.Or(checkID("agent", r.Author), checkIDs("agent", optional(r.Of)...), checkIDs("capability", optional(r.Capability)...))
+}
+
+// terms is the same for two reviews that were asked for in the same way.
+func (r *Review) terms() string {
+	if r == nil {
+		return ""
+	}
+	return "review " + r.Capability
+}
+
+// fresh gives the same demand with no work submitted.
+func (r *Review) fresh() *Review {
+	if r == nil {
+		return nil
+	}
+	return &Review{Capability: r.Capability, Author: r.Author, Rest: r.Rest}
+}
+
+// InReview reports whether the todo's work is finished and awaits a verdict.
+func (t *Todo) InReview() bool { return t.Review != nil && t.Review.Of != "" }
+
+// needs is the capability that the todo asks of whoever takes it next.
+func (t *Todo) needs() string {
+	if t.InReview() {
+		return t.Review.Capability
+	}
+	return t.Capability
+}
+
+// ownWork refuses an actor the review of its own work.
+func (t *Todo) ownWork(actor string) *Refusal {
+	if !t.InReview() || t.Review.Of != actor {
+		return nil
+	}
+	return refuse(CodeNotReady, "loopx todo show "+t.ID,
+		"%s awaits review by someone other than %s, with `loopx todo review %[1]s --accept` or `--reject WHY`.", t.ID, actor)
+}
+
+// hasReviewer reports whether a registered agent could review the todo.
+func (tx *Tx) hasReviewer(t *Todo) bool {
+	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool { return a.ID != Owner && a.ID != t.Review.Of && a.can(t.needs()) })
+}
+
+// submit ends the executor's part of a todo that wants a review.
+func (m Complete) submit(tx *Tx, t *Todo) error {
+	tx.unclaim(t, Open)
+	t.For, t.Review.Of, t.Review.NoFollowUp = "", tx.in.Actor.ID, m.NoFollowUp
+	if !blank(m.Next) {
+		if _, err := tx.addTodo(NewTodo{Text: m.Next, Priority: t.Priority, After: []string{t.ID}}); err != nil {
+			return err
+		}
+	}
+	tx.delta()
+	tx.about(t)
+	tx.Say("submit %s for review: %s, %s", t.ID, tx.in.Actor.ID, t.Backed)
+	return nil
+}
+
+// again answers a completion of a todo that is in review.
+func (Complete) again(tx *Tx, t *Todo) error {
+	if t.Review.Of != tx.in.Actor.ID {
+		return refuse(CodeNotReady, "loopx todo review "+t.ID+" --accept", "%s's work on %s awaits review. Accept it, or reject it with --reject WHY.", t.Review.Of, t.ID)
+	}
+	tx.about(t)
+	tx.Say("%s already awaits review", t.ID)
+	return nil
+}
+
+// ReviewTodo accepts a todo that awaits review, which makes it done, or returns it
+// to its executor. An agent that does not hold the todo takes a turn for it.
+type ReviewTodo struct {
+	Todo   string `yaml:"todo,omitempty"`
+	Fence  int    `yaml:"fence,omitempty"`
+	Accept bool   `yaml:"accept,omitempty"`
+	// Reason is needed for a rejection.
+	Reason string `yaml:"reason,omitempty"`
+}
+
+// Name implements [Move].
+func (ReviewTodo) Name() string { return "todo.review" }
+
+// Apply implements [Move].
+func (m ReviewTodo) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	actor := tx.in.Actor
+	switch no := t.ownWork(actor.ID); {
+	case !m.Accept && blank(m.Reason):
+		return invalid("A rejection needs a reason: say what must change.")
+	case m.Accept && t.Status == Done && t.Review != nil:
+		tx.about(t)
+		tx.Say("%s is already accepted, by %s", t.ID, t.EndedBy)
+		return nil
+	case !t.InReview():
+		return refuse(CodeNotReady, "loopx todo show "+t.ID, "%s is %s, and awaits no review.", t.ID, t.Status)
+	case no != nil:
+		return no
+	}
+	if actor.IsOwner() {
+		tx.withdrawStall(t)
+	}
+	if err := tx.admitCompletion(t); err != nil {
+		return err
+	}
+	review := *t.Review
+	verdict := Evidence{Type: TypeReview, Value: "accepted " + review.Of + "'s work", Detail: strings.TrimSpace(m.Reason), Level: Verified}
+	if !m.Accept {
+		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
+	}
+	tx.report(t, verdict)
+	if tx.delta(); m.Accept {
+		tx.end(t, Done)
+		tx.wrapUp(review.NoFollowUp)
+		tx.Say("accept %s: %s, the work of %s", t.ID, actor.ID, review.Of)
+	} else {
+		tx.unclaim(t, Open)
+		tx.sendBack(t)
+		tx.Say("reject %s: %s, back to %s%s", t.ID, actor.ID, review.Of, aside(m.Reason))
+	}
+	tx.about(t)
+	return nil
+}
+
+// sendBack returns a rejected todo to its executor, who needs new evidence. An
+// agent's rejection is a failed attempt, so that two cannot argue for ever.
+func (tx *Tx) sendBack(t *Todo) {
+	if t.For = t.Review.Of; t.For == Owner {
+		t.For = ""
+	}
+	if t.Review, t.Backed = t.Review.fresh(), ""; !tx.in.Actor.IsOwner() {
+		t.Attempts.Failed++
+	}
+}
