@@ -33,6 +33,9 @@ type Brief struct {
 	// Lessons has the owner's first, then the latest.
 	Lessons        []Lesson `json:"lessons"`
 	LessonsOmitted int      `json:"lessons_omitted,omitempty"`
+	// Messages has the owner's latest, and the last reply.
+	Messages        []Message `json:"messages,omitempty"`
+	MessagesOmitted int       `json:"messages_omitted,omitempty"`
 	// Finished is the last todos done, each with its last evidence.
 	Finished []Finished `json:"finished"`
 }
@@ -58,6 +61,7 @@ type briefing struct {
 	decision kernel.Decision
 	gates    []*kernel.Gate
 	lessons  []kernel.Lesson
+	steering steering
 	finished []*kernel.Todo
 }
 
@@ -108,6 +112,7 @@ func (b *briefing) read(tx *kernel.Tx) error {
 	var answered []*kernel.Gate
 	b.GatesOmitted = tx.PendingGates(upTo(&b.gates, briefGates)) + tx.SettledGates(upTo(&answered, briefGates))
 	b.gates = append(b.gates, answered...)
+	b.steering = readSteering(tx)
 	b.lessons = slices.Clone(goal.Lessons)
 	slices.Reverse(b.lessons)
 	byOwner := func(l kernel.Lesson) bool { return l.By == kernel.Owner }
@@ -146,6 +151,7 @@ func (b *briefing) cut(g *Goal, r room) Brief {
 	v.Gates = some(r, 2*briefGates, b.gates, room.briefGate)
 	v.Lessons = some(room{2 * r.items, r.text}, len(b.lessons), b.lessons, room.lesson)
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
+	v.Messages, v.MessagesOmitted = b.steering.cut(r)
 	v.Finished = some(room{r.items, min(r.text, listedText)}, r.items/2, b.finished, room.finished)
 	if b.Todo != nil {
 		v.Todo = r.briefTodo(*b.Todo)

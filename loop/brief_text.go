@@ -40,6 +40,7 @@ func (b Brief) String() string {
 		}
 	}
 	section("Lessons", each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
+	section("Messages (reply with `loopx message send TEXT`)", each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
 	section("Gates", each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
 	section("Last done", each(b.Finished, func(f Finished) string {
 		return fmt.Sprintf("%s: %s [%s: %s]", f.TodoID, f.Text, f.Level, f.Evidence)

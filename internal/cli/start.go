@@ -70,6 +70,7 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 	if a.chosen = g; err != nil {
 		return err
 	}
+	a.listProject()
 	v := jsonOf(g, result)
 	return a.show(v, func(p *page) {
 		p.moved(v)
@@ -137,6 +138,7 @@ func (a *app) connectCommand() *cobra.Command {
 			if _, err := a.goal(loop.Selector{}); err != nil && loop.Explain(err).Code != loop.CodeGoalAmbiguous {
 				return err
 			}
+			a.listProject()
 			v := struct {
 				goalList
 				GoalID  string `json:"goal_id,omitempty"`
