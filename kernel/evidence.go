@@ -54,6 +54,8 @@ type Evidence struct {
 	Level  Level     `yaml:"level"`
 	By     string    `yaml:"by"`
 	At     time.Time `yaml:"at"`
+	// Said is the level that imported evidence gave itself. Nothing rests on it.
+	Said Level `yaml:"said,omitempty"`
 	// Commit and Hash are the commit and the file content that it was true of.
 	Commit string  `yaml:"commit,omitempty"`
 	Hash   string  `yaml:"hash,omitempty"`

@@ -69,6 +69,11 @@ type Gate struct {
 	// Cleared says that the gate's own check answered it.
 	Cleared bool `yaml:"cleared,omitempty"`
 
+	// Reopens says that an approval also opens the blocked todos that it names.
+	Reopens bool `yaml:"reopens,omitempty"`
+	// Imported keeps the fields of its source that have no place here.
+	Imported map[string]string `yaml:"imported,omitempty"`
+
 	// Evidence is what to judge by.
 	Evidence []Evidence `yaml:"evidence,omitempty"`
 	Rest     unknown    `yaml:",inline"`

@@ -215,6 +215,13 @@ func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	if g.Kind != Brake {
 		tx.delta()
 	}
+	if g.Reopens && answer == Approve {
+		for _, id := range g.Blocks {
+			if t := tx.linked(id, "Gate "+g.ID); t.Status == Blocked {
+				tx.unclaim(t, Open)
+			}
+		}
+	}
 }
 
 // WithdrawGate takes a gate back. An agent may withdraw its own pending question.

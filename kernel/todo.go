@@ -84,6 +84,9 @@ type Todo struct {
 	EndedAt      time.Time `yaml:"ended_at,omitempty"`
 	SupersededBy string    `yaml:"superseded_by,omitempty"`
 
+	// Imported keeps the fields of its source that have no place here.
+	Imported map[string]string `yaml:"imported,omitempty"`
+
 	// Backed is the best level of evidence that it has had since it was last opened.
 	Backed Level `yaml:"backed,omitempty"`
 	// Earlier holds fingerprints of the evidence that only history still has.
