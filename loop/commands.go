@@ -20,17 +20,39 @@ const (
 	shownOutput = 1500
 )
 
-// check runs a stored command, if it may run in this clone.
-func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
-	p, command := c.project, need.Command
-	pinned := p.pinned(command)
-	switch {
+// Admit gives the environment in which to run a stored command, or refuses one
+// that may not run in this clone.
+func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
+	p := g.project
+	switch pinned := p.pinned(command); {
 	case pinned == "":
-		return kernel.CheckResult{}, refuse(CodeUntrusted, "loopx trust",
+		return nil, refuse(CodeUntrusted, "loopx trust",
 			"This command was not written in this clone, so it runs only once the owner has trusted it here: %s", words.Line(command.Run, 300))
 	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
-		return kernel.CheckResult{}, errConfined("run a command that " + command.Author + " wrote")
+		return nil, errConfined("run a command that " + command.Author + " wrote")
 	}
+	return g.environ(command), nil
+}
+
+func (g *Goal) environ(command kernel.Command) []string {
+	p := g.project
+	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
+	// An agent's command has no more rights for being run by the owner.
+	for _, id := range []string{command.Author, p.who.id} {
+		if id != kernel.Owner {
+			env = append(env, "LOOPX_AGENT_ID="+id)
+		}
+	}
+	return env
+}
+
+// check runs a stored command, if it may run in this clone.
+func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
+	command := need.Command
+	if _, err := c.Admit(command); err != nil {
+		return kernel.CheckResult{}, err
+	}
+	pinned := c.project.pinned(command)
 	result, err := c.run(ctx, command, need.About)
 	result.Trusted = pinned == pinTrusted
 	if c.work.now != nil {
@@ -42,15 +64,7 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 // run runs a command at the top of the working tree, and keeps what it printed
 // in the private store, with any credential masked.
 func (c *call) run(ctx context.Context, command kernel.Command, about string) (kernel.CheckResult, error) {
-	p := c.project
-	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+c.ID())
-	// An agent's command has no more rights for being run by the owner.
-	for _, id := range []string{command.Author, p.who.id} {
-		if id != kernel.Owner {
-			env = append(env, "LOOPX_AGENT_ID="+id)
-		}
-	}
-	ran, err := shell.Run(ctx, shell.Spec{Line: command.Run, Dir: p.Root(), Env: env, Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+	ran, err := shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.environ(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
 	if err != nil {
 		return kernel.CheckResult{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"loopx/internal/extend"
 	"loopx/kernel"
 )
 
@@ -35,7 +36,7 @@ func (p *Project) pin(c kernel.Command, how string) error {
 
 // StoredCommand is a command that a goal holds.
 type StoredCommand struct {
-	// About is the id of its todo or gate, or empty for the goal's own check.
+	// About names what holds it, such as a todo or a gate, and is empty for the goal's own check.
 	About  string `json:"about"`
 	Run    string `json:"run"`
 	Author string `json:"author"`
@@ -67,6 +68,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			consider(gate.ID, gate.ClearsWhen)
 			return true
 		})
+		extend.Commands(tx, consider)
 		return nil
 	})
 	return commands, err
