@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -129,6 +130,7 @@ type trial struct {
 
 // race times the trials in turn, so that a change in the machine's load falls on all alike.
 func (b *bench) race(trials ...*trial) {
+	forgetOwnPeak()
 	times := make([][]time.Duration, len(trials))
 	for range b.rounds {
 		for i, t := range trials {
@@ -162,8 +164,13 @@ func (b *bench) time(t *trial) time.Duration {
 	return took
 }
 
-// peakMiB is a process's largest resident size. Linux counts what its parent had at
-// the fork too, so this program keeps itself small.
+// forgetOwnPeak shrinks this program, since Linux starts a child's peak at its parent's.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems have no such file, nor the need
+}
+
+// peakMiB is a process's largest resident size.
 func peakMiB(state *os.ProcessState) float64 {
 	usage, ok := state.SysUsage().(*syscall.Rusage)
 	switch {
