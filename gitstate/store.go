@@ -78,6 +78,8 @@ type Goal struct {
 
 	store *Store
 	repo  *gitdb.Repo
+	// listed is the head that [Store.Goals] saw.
+	listed gitdb.ID
 }
 
 // Ref is the name of the goal's ref.
@@ -99,13 +101,15 @@ func (s *Store) Goals() ([]*Goal, error) {
 		if err != nil {
 			return nil, err
 		}
-		ids := notedGoals(repo)
+		ids, heads := notedGoals(repo), map[string]gitdb.ID{}
 		for _, ref := range refs {
-			ids = append(ids, strings.TrimPrefix(ref.Name, goalRefs))
+			ids, heads[ref.Name] = append(ids, strings.TrimPrefix(ref.Name, goalRefs)), ref.ID
 		}
 		slices.Sort(ids)
 		for _, id := range slices.Compact(ids) {
-			goals = append(goals, s.goalIn(repo, id))
+			g := s.goalIn(repo, id)
+			g.listed = heads[g.Ref()]
+			goals = append(goals, g)
 		}
 	}
 	slices.SortStableFunc(goals, func(a, b *Goal) int { return strings.Compare(a.ID, b.ID) })

@@ -100,7 +100,7 @@ func (p *Project) Goal(s Selector) (*Goal, error) {
 		return nil, refuse(kernel.CodeNotFound, "loopx goal list", "There is no goal %q here. There is: %s.", words.Line(id, 100), nameGoals(all))
 	}
 	if len(goals) > 1 && id == "" {
-		goals = likeliest(goals, s)
+		goals = p.likeliest(goals, s)
 	}
 	if len(goals) > 1 {
 		return nil, refuse(CodeGoalAmbiguous, "loopx goal list", "Say which goal is meant, with --goal-id or LOOPX_GOAL_ID: %s.", nameGoals(goals))
@@ -114,56 +114,6 @@ func nameGoals(goals []*Goal) string {
 		ids[i] = g.ID()
 	}
 	return words.List(ids, 8)
-}
-
-// likeliest keeps the goals that fit the selector and the actor best.
-func likeliest(goals []*Goal, s Selector) (best []*Goal) {
-	top := 0
-	for _, g := range goals {
-		// A goal that cannot be read may well be the one that is meant.
-		score := fitOfState[kernel.GoalActive]
-		_ = g.Look(func(tx *kernel.Tx) error {
-			score = s.fit(tx)
-			return nil
-		})
-		if score > top {
-			top, best = score, nil
-		}
-		if score == top {
-			best = append(best, g)
-		}
-	}
-	return best
-}
-
-// The weights of what speaks for a goal. Each outweighs all below it together.
-const (
-	fitExact  = 64
-	fitPrefix = 32
-	fitTurn   = 16
-	fitClaim  = 8
-)
-
-var fitOfState = map[kernel.GoalState]int{kernel.GoalActive: 4, kernel.GoalPaused: 3, kernel.GoalComplete: 2, kernel.GoalArchived: 1}
-
-func (s Selector) fit(tx *kernel.Tx) int {
-	score := fitOfState[tx.Goal().State]
-	named := func(key kernel.Key) {
-		if id, err := tx.Resolve(key.Kind, "", key.ID); err == nil && id == key.ID {
-			score += fitExact
-		} else if err == nil {
-			score += fitPrefix
-		}
-	}
-	named((&kernel.Todo{ID: s.Todo}).Key())
-	named((&kernel.Gate{ID: s.Gate}).Key())
-	if tx.Turn() != nil {
-		score += fitTurn
-	}
-	if state := tx.Goal().State; (state == kernel.GoalActive || state == kernel.GoalPaused) && tx.InHand() != nil {
-		score += fitClaim
-	}
-	return score
 }
 
 // Start describes a goal to start.

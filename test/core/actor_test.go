@@ -40,3 +40,24 @@ func TestEachConversationIsAWorker(t *testing.T) {
 		t.Error("a conversation's id is in public state")
 	}
 }
+
+func TestOneGoalIsFoundAmongMany(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	for _, id := range strings.Fields("a b c d e f") {
+		sh.OK("start-goal", "--goal-id", id, "--goal-text", id)
+		sh.OK("todo", "add", "Work", "--todo-id", "in-"+id, "--goal-id", id)
+		sh.OK("goal", "pause", id)
+	}
+	sh.Refused("goal_ambiguous", "status")
+	sh.OK("goal", "resume", "c")
+	expect(t, sh.OK("status"), "goal_id", "c")
+	expect(t, sh.OK("todo", "show", "in-e"), "goal_id", "e")
+	sh.As("alice").OK("todo", "claim")
+	sh.OK("goal", "pause", "c")
+	sh.OK("goal", "resume", "d")
+	expect(t, sh.OK("status"), "goal_id", "d")
+	expect(t, sh.As("alice").OK("status"), "goal_id", "c")
+	sh.Write(".git/loopx/catalog", "\x00garbled")
+	expect(t, sh.OK("status"), "goal_id", "d")
+}
