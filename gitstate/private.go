@@ -145,3 +145,26 @@ func (g *Goal) Kept(about string, visit func(entry Kept) bool) (int, error) {
 
 // Email is the address that signs an actor's commits, at a domain that cannot exist.
 func Email(actor string) string { return strings.ReplaceAll(actor, "@", ".") + "@loopx.invalid" }
+
+// AllKept gives every private entry of the goal, those about one thing together
+// and the oldest of them first.
+func (g *Goal) AllKept() (entries []Kept, err error) {
+	side, err := g.store.private(false)
+	if side == nil {
+		return nil, err
+	}
+	head, _, err := g.keptFiles(side, "")
+	if err != nil {
+		return nil, err
+	}
+	err = side.Diff("", head.Tree, func(_ string, blob gitdb.ID) error {
+		var entry Kept
+		data, err := side.Blob(blob)
+		if err == nil {
+			err = yamldoc.Decode(data, maxKept, &entry)
+		}
+		entries = append(entries, entry)
+		return err
+	})
+	return entries, err
+}

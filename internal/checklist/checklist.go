@@ -16,11 +16,17 @@ type Item struct {
 	// Parent is the place, counted from 1, of the item that it is nested in, or 0.
 	Parent int
 	Line   int
+	// Heading is the last heading above it.
+	Heading string
 }
 
 // List is what a text holds.
 type List struct {
 	Items []Item
+	// Title is a heading above all else.
+	Title string
+	// Marked says that the items have bullets, numbers or boxes.
+	Marked bool
 	// Skipped has the numbers of the lines of prose around a Markdown list.
 	Skipped []int
 }
@@ -34,21 +40,22 @@ const (
 
 type line struct {
 	number, indent, shape int
-	text                  string
+	text, heading         string
 	done                  bool
 }
 
 // Parse reads text with LF line ends. Headings, rules, comments, front matter and
 // code blocks are no items, and a line indented under an item continues it.
 func Parse(text string) List {
-	lines := content(text)
+	lines, top := content(text)
 	shape := plain
 	for _, l := range lines {
 		shape = max(shape, l.shape)
 	}
-	var list List
+	list := List{Title: top, Marked: shape > plain}
 	type open struct{ indent, place int }
 	var nest []open
+	more := map[int][]string{} // what continues each item
 	for i, l := range lines {
 		for len(nest) > 0 && (shape == plain || nest[len(nest)-1].indent+1 >= l.indent) {
 			nest = nest[:len(nest)-1]
@@ -61,21 +68,30 @@ func Parse(text string) List {
 		switch {
 		case l.text == "" || title:
 		case l.shape == shape:
-			list.Items = append(list.Items, Item{Text: l.text, Done: l.done, Parent: parent, Line: l.number})
+			list.Items = append(list.Items, Item{Text: l.text, Done: l.done, Parent: parent, Line: l.number, Heading: l.heading})
 			nest = append(nest, open{l.indent, len(list.Items)})
 		case parent > 0 && l.shape == bullet:
-			list.Items[parent-1].Text += "\n- " + l.text
+			more[parent-1] = append(more[parent-1], "\n- ", l.text)
 		case parent > 0:
-			list.Items[parent-1].Text += " " + l.text
+			more[parent-1] = append(more[parent-1], " ", l.text)
 		default:
 			list.Skipped = append(list.Skipped, l.number)
 		}
 	}
+	for i, parts := range more {
+		list.Items[i].Text += strings.Join(parts, "")
+	}
 	return list
 }
 
-// content gives the lines that may be items.
-func content(text string) (lines []line) {
+// content gives the lines that may be items, and a heading above them all.
+func content(text string) (lines []line, title string) {
+	var last string
+	head := func(text string) {
+		if last = text; title == "" && len(lines) == 0 {
+			title = text
+		}
+	}
 	all := strings.Split(text, "\n")
 	var closer string // what ends the block that is being passed over
 	for i, raw := range all {
@@ -85,7 +101,7 @@ func content(text string) (lines []line) {
 			if strings.Contains(trimmed, closer) {
 				closer = ""
 			}
-		case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"):
+		case strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"), strings.HasPrefix(trimmed, "~~~"):
 			closer = trimmed[:3]
 		case i == 0 && trimmed == "---" && len(all) > 2 && strings.Contains(all[1], ":") && slices.Contains(all[2:], "---"):
 			closer = "---"
@@ -93,17 +109,23 @@ func content(text string) (lines []line) {
 			if !strings.Contains(trimmed, "-->") {
 				closer = "-->"
 			}
-		case trimmed == "" || heading(trimmed):
+		case trimmed == "":
+		case heading(trimmed):
+			head(strings.TrimFunc(strings.TrimLeft(trimmed, "#"), blank))
 		case len(trimmed) >= 3 && strings.Trim(trimmed, "-=*_ ") == "":
 			// Under a line of prose, a rule makes that a heading.
 			if n := len(lines); n > 0 && lines[n-1].number == i && lines[n-1].shape == plain && (n == 1 || lines[n-2].number < i-1) {
+				text := lines[n-1].text
 				lines = lines[:n-1]
+				head(text)
 			}
 		default:
-			lines = append(lines, parseLine(i+1, raw, trimmed))
+			l := parseLine(i+1, raw, trimmed)
+			l.heading = last
+			lines = append(lines, l)
 		}
 	}
-	return lines
+	return lines, title
 }
 
 func blank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
@@ -133,9 +155,10 @@ func parseLine(number int, raw, text string) line {
 	} else {
 		rest = text
 	}
-	for mark, done := range map[string]bool{"[ ]": false, "[\u00a0]": false, "[]": false, "[x]": true, "[X]": true, "☐": false, "☑": true, "☒": true} {
+	const unticked = 5
+	for i, mark := range [...]string{"[ ]", "[\u00a0]", "[\u3000]", "[]", "☐", "[x]", "[X]", "[ x]", "[x ]", "[✓]", "[✔]", "☑", "☒"} {
 		if after, boxed := strings.CutPrefix(rest, mark); boxed && !strings.HasPrefix(after, "(") {
-			l.shape, l.text, l.done = box, strings.TrimLeftFunc(after, blank), done
+			l.shape, l.text, l.done = box, strings.TrimLeftFunc(after, blank), i >= unticked
 		}
 	}
 	return l

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"unicode/utf8"
 
@@ -22,6 +23,11 @@ var ErrTooLarge = errors.New("it is larger than 64 MiB")
 // Read gives the text as UTF-8 with LF line ends. It takes UTF-8, and UTF-16 with a
 // byte order mark. Any other encoding would be a guess, and is refused.
 func Read(r io.Reader) (string, error) {
+	if file, ok := r.(fs.File); ok { // a file says how large it is without being read
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > MaxSize {
+			return "", ErrTooLarge
+		}
+	}
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {
 		return "", err

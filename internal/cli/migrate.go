@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/words"
+	"loopx/loop"
+	"loopx/migrate"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var o migrate.ImportOptions
+	cmd := &cobra.Command{
+		Use: "import PATH", Short: "Bring in the original LoopX, a contract, beads, a checklist or an export", Args: atMost(1),
+		Long: `Bring in a project directory of the original LoopX, a YAML contract, a beads
+issues.jsonl, a Markdown checklist, or an export. It makes one commit for each goal,
+never writes the source, and leaves what a goal has already as it is. Beads issues and a
+checklist join the active goal, unless --goal-id names another or a new one.`,
+		Example: "  loopx import . --dry-run\n  loopx import .beads/issues.jsonl\n  loopx import plan.md --goal-id release",
+		RunE: runs(func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				return usage("name the file or directory to import")
+			}
+			p, err := a.open()
+			if err != nil {
+				return err
+			}
+			o.GoalID, o.Home = a.goalID, a.getenv("HOME")
+			o.Progress = func(stage string) { fmt.Fprintln(a.err, words.Inert(stage)) }
+			goals, err := migrate.Import(ctx, p, args[0], o)
+			if err != nil {
+				return err
+			}
+			v := struct {
+				GoalID  string             `json:"goal_id"`
+				Changed bool               `json:"changed"`
+				DryRun  bool               `json:"dry_run"`
+				Goals   []migrate.Imported `json:"goals"`
+			}{goals[0].GoalID, !o.DryRun && slices.ContainsFunc(goals, func(g migrate.Imported) bool { return g.Changed }), o.DryRun, goals}
+			return a.show(v, func(p *page) {
+				for _, g := range goals {
+					p.imported(g, o.DryRun)
+				}
+				if o.DryRun {
+					p.cells(paint(dim, "Next: the same command without --dry-run"))
+				} else if g, err := a.goal(loop.Selector{ID: v.GoalID}); err == nil {
+					p.next(g.Command(nextStatus))
+				}
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&o.RuntimeRoot, "runtime-root", "", "the `DIR` where the original keeps its runs (default: as its registry says)")
+	cmd.Flags().BoolVar(&o.Private, "private", false, "keep a new goal where no push or bundle reaches")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would come, and change nothing")
+	return cmd
+}
+
+func (p *page) imported(g migrate.Imported, dryRun bool) {
+	goal := "goal " + g.GoalID
+	if g.Created {
+		goal = "the new " + goal
+	}
+	switch {
+	case !g.Changed:
+		p.cells(paint(dim, "No change:"), plain(goal+" has all of this "+g.Kind+" already"))
+	case dryRun:
+		p.line("Would import the %s into %s", g.Kind, goal)
+	default:
+		p.cells(paint(green, "✓"), plain("imported the "+g.Kind+" into "+goal))
+	}
+	var f fields
+	f.add("  Added", g.Added.String())
+	if g.Skipped != (migrate.Counts{}) {
+		f.add("  Skipped", g.Skipped.String()+", already there")
+	}
+	if g.Changed {
+		f.add("  Kept, not mapped", strings.Join(g.Unmapped, ", "))
+	}
+	f.add("  Redacted, kept privately", g.Redacted...)
+	if g.Commands > 0 {
+		f.add("  Commands", words.Count(g.Commands, "command")+" came, and none runs before `loopx trust`")
+	}
+	f.add("  Note", g.Notes...)
+	p.table(f)
+}
+
+// chosenOrAll gives the goal that the command is about, or every goal.
+func (a *app) chosenOrAll(all bool) ([]*loop.Goal, error) {
+	g, err := a.goal(loop.Selector{})
+	if all && a.goalID == "" && (err == nil || loop.Explain(err).Code == loop.CodeGoalAmbiguous) {
+		return a.project.Goals()
+	}
+	return []*loop.Goal{g}, err
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var o migrate.ExportOptions
+	var all bool
+	cmd := &cobra.Command{
+		Use: "export", Short: "Print a goal whole: to read, or to import elsewhere", Args: cobra.NoArgs,
+		Long: `Print a goal with all its evidence and its history. Markdown is for people; YAML and
+JSON import again. Private state is left out unless you ask for it.`,
+		Example: "  loopx export > goal.md\n  loopx export --all --as yaml > loopx.yaml",
+		RunE: runs(func(context.Context, []string) error {
+			goals, err := a.chosenOrAll(all)
+			if err != nil {
+				return err
+			}
+			if o.Format == "" {
+				if o.Format = migrate.Markdown; a.wantsJSON() {
+					o.Format = migrate.JSON
+				}
+			}
+			private := func(g *loop.Goal) bool { return g.Stored().Private && !o.Private }
+			if public := slices.DeleteFunc(slices.Clone(goals), private); len(public) > 0 && len(public) < len(goals) {
+				fmt.Fprintf(a.err, "Left out, as --private was not given: %s.\n", words.Count(len(goals)-len(public), "private goal"))
+				goals = public
+			}
+			return migrate.Export(a.out, goals, o)
+		}),
+	}
+	cmd.Flags().Var(choice(&o.Format, migrate.Markdown, migrate.YAML, migrate.JSON), "as", "write `markdown|yaml|json` (default markdown)")
+	cmd.Flags().BoolVar(&o.Private, "private", false, "add private notes, command output and private goals")
+	cmd.Flags().BoolVar(&all, "all", false, "every goal of the repository")
+	return cmd
+}
+
+func (a *app) undoCommand() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: "undo [COMMIT]", Short: "Take a move back, by a new commit; only the owner may", Args: atMost(1),
+		Long: `Take back the move that history lists under COMMIT, or the last one that still stands.
+It is refused where a later move has built on it. Effects, fences and spent quota never go back.`,
+		Example: "  loopx undo\n  loopx undo 3f9a2c1e --dry-run",
+		RunE: runs(func(ctx context.Context, args []string) error {
+			g, err := a.goal(loop.Selector{})
+			if err != nil {
+				return err
+			}
+			result, err := migrate.Undo(ctx, g, strings.Join(args, ""), dryRun)
+			if err != nil {
+				return err
+			}
+			v := jsonOf(g, result)
+			if dryRun && v.Changed {
+				v.Changed, v.Summary = false, "would "+v.Summary
+			}
+			return a.show(v, func(p *page) {
+				p.moved(v)
+				p.next(g.Command(nextStatus))
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what it would take back, and change nothing")
+	return cmd
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: "migrate", Short: "Raise goals to the schema of this loopx; only the owner may", Args: cobra.NoArgs,
+		Long: `Raise every goal, or the one named, to the schema of this loopx. Each takes one commit,
+whose parent is the old state. An older loopx cannot write to the goal afterwards.`,
+		Example: "  loopx migrate --dry-run",
+		RunE: runs(func(ctx context.Context, _ []string) error {
+			goals, err := a.chosenOrAll(true)
+			if err != nil {
+				return err
+			}
+			var v struct {
+				Changed bool               `json:"changed"`
+				DryRun  bool               `json:"dry_run"`
+				Goals   []migrate.Upgraded `json:"goals"`
+			}
+			for _, g := range goals {
+				u, err := migrate.Upgrade(ctx, g, dryRun)
+				if err != nil {
+					return err
+				}
+				v.Changed, v.DryRun, v.Goals = v.Changed || u.Commit != "", dryRun, append(v.Goals, u)
+			}
+			return a.show(v, func(p *page) {
+				for _, u := range v.Goals {
+					p.upgraded(u)
+				}
+				p.next("loopx goal list")
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "take every step, and store nothing")
+	return cmd
+}
+
+func (p *page) upgraded(u migrate.Upgraded) {
+	what := fmt.Sprintf("%s from schema %s to %s, in %s", u.GoalID, u.From, u.To, words.Count(u.Documents, "document"))
+	switch {
+	case !u.Changed:
+		p.cells(paint(dim, "No change:"), plain(u.GoalID+" is at schema "+u.From+", and there is no later one"))
+	case u.Commit == "":
+		p.line("Would migrate %s", what)
+	default:
+		p.cells(paint(green, "✓"), plain("migrated "+what))
+	}
+	for _, s := range u.Steps {
+		p.line("  %s", s)
+	}
+}

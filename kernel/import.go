@@ -1,0 +1,217 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Import adds the documents that the goal lacks, and gives their keys. What it has
+// already stays as it is, and a goal that does not exist is made from the [Goal]
+// among them. Fields left at zero get their usual values. All evidence becomes
+// asserted, and no command counts as written here. The documents are not changed.
+func (tx *Tx) Import(docs []Document) (added []Key, err error) {
+	fresh := tx.goal == nil
+	if fresh {
+		i := slices.IndexFunc(docs, func(doc Document) bool { return doc.Key().Kind == kindGoal })
+		if i < 0 {
+			return nil, invalid("The import has no goal.")
+		}
+		if err := tx.importGoal(docs[i]); err != nil {
+			return nil, err
+		}
+		added = append(added, docs[i].Key())
+	}
+	total, last := tx.Counts().Total(), int64(0)
+	if place := tx.first(rankList, ""); place != "" {
+		last = tx.linked(idIn(place), "The index").Rank
+	}
+	last = max(last, int64(total)*rankStep)
+	for _, doc := range docs {
+		if key := doc.Key(); key.Kind == kindGoal || tx.has(key) || key.Kind == kindLedger && !fresh {
+			continue
+		}
+		switch d := doc.(type) {
+		case *Todo:
+			if total++; total > MaxTodos {
+				return nil, refuse(CodeTooLarge, "", "A goal holds at most %d todos.", MaxTodos)
+			}
+			last += rankStep
+			if doc = tx.importTodo(*d, last); !fresh {
+				err = tx.needWithinBrakes(0, d.MaxAttempts)
+			}
+		case *Gate:
+			doc, err = tx.importGate(*d)
+		case *Agent:
+			a := *d
+			a.RegisteredAt, doc = cmp.Or(a.RegisteredAt, tx.stamp()), &a
+		case *Ledger:
+			doc = tx.importLedger(d)
+		}
+		if err = cmp.Or(err, named(doc)); err != nil {
+			return nil, err
+		}
+		tx.Put(doc)
+		added = append(added, doc.Key())
+	}
+	if !fresh && slices.ContainsFunc(added, func(key Key) bool { return key.Kind == kindTodo && !tx.Todo(key.ID).Finished() }) {
+		if err := tx.needOpenGoal(); err != nil {
+			return nil, err
+		}
+		tx.moreToDo()
+	}
+	return added, tx.needLinks(added)
+}
+
+// has reports whether the goal has a document, of whatever kind.
+func (tx *Tx) has(key Key) bool {
+	if key.Kind == kindLedger {
+		return tx.dirty[key]
+	}
+	if doc, known := tx.docs[key]; known {
+		return doc != nil
+	}
+	if key.ID != "" && key.Kind != kindReceipt {
+		return tx.row(listOf(key.Kind)+key.ID) != ""
+	}
+	found, err := tx.state.Load(key, &foreign{key: key})
+	must(err)
+	return found
+}
+
+// named validates a document, and says which one is at fault.
+func named(doc Document) error {
+	if err := doc.Validate(); err != nil {
+		return invalid("In %s %q: %s", doc.Key().Kind, doc.Key().ID, err)
+	}
+	return nil
+}
+
+func (tx *Tx) importGoal(doc Document) error {
+	given, ok := doc.(*Goal)
+	if !ok {
+		return invalid("The import's goal is not one.")
+	}
+	var usual *Goal
+	err := transact(single{}, tx.in, func(scratch *Tx) error {
+		err := StartGoal{ID: given.ID, Objective: given.Objective}.Apply(scratch)
+		usual = scratch.goal
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	g := *given
+	if g.UID == "" { // it was never a goal of ours
+		g.Schema, g.UID, g.CreatedBy, g.CreatedAt = usual.Schema, usual.UID, usual.CreatedBy, usual.CreatedAt
+		g.State, g.Settings, g.Lessons = cmp.Or(g.State, usual.State), usual.Settings, slices.Clone(g.Lessons)
+		g.Settings.MaxAttempts = cmp.Or(given.Settings.MaxAttempts, usual.Settings.MaxAttempts)
+		if g.Quota.Window == 0 {
+			g.Quota = usual.Quota
+		}
+		for i := range g.Lessons {
+			g.Lessons[i].At = cmp.Or(g.Lessons[i].At, tx.stamp())
+		}
+	}
+	tx.goal = &g
+	tx.Put(&g)
+	return cmp.Or(CheckSchema(g.Schema, true), named(&g))
+}
+
+func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
+	t.Status, t.Role = cmp.Or(t.Status, Open), cmp.Or(t.Role, RoleAgent)
+	t.Priority = cmp.Or(t.Priority, priorityIn(t.Text), defaultPriority)
+	if t.CreatedBy == "" {
+		t.CreatedBy, t.Rank = tx.in.Actor.ID, rank
+	}
+	t.CreatedAt = cmp.Or(t.CreatedAt, tx.stamp())
+	if t.Finished() {
+		t.EndedBy, t.EndedAt = cmp.Or(t.EndedBy, tx.in.Actor.ID), cmp.Or(t.EndedAt, tx.stamp())
+	}
+	if t.Claim != nil {
+		c := *t.Claim
+		c.Worker, c.Since = cmp.Or(c.Worker, tx.in.Actor.Worker), cmp.Or(c.Since, tx.stamp())
+		c.Length = cmp.Or(c.Length, tx.Goal().Settings.Lease)
+		c.ExpiresAt = cmp.Or(c.ExpiresAt, tx.after(Duration(day)))
+		t.Claim, t.Fence = &c, max(t.Fence, 1)
+	}
+	ours := len(t.Evidence) > 0 && t.Evidence[0].N > 0
+	if t.Evidence = tx.asserted(t.Evidence); t.Backed != "" || !ours && slices.ContainsFunc(t.Evidence, Evidence.proves) {
+		t.Backed = Asserted
+	}
+	return &t
+}
+
+func (tx *Tx) importGate(g Gate) (*Gate, error) {
+	g.Kind, g.Status = cmp.Or(g.Kind, Question), cmp.Or(g.Status, Pending)
+	g.AskedBy, g.AskedAt = cmp.Or(g.AskedBy, tx.in.Actor.ID), cmp.Or(g.AskedAt, tx.stamp())
+	if g.Status != Pending {
+		g.AnsweredBy, g.AnsweredAt = cmp.Or(g.AnsweredBy, tx.in.Actor.ID), cmp.Or(g.AnsweredAt, tx.stamp())
+	}
+	g.Evidence = tx.asserted(g.Evidence)
+	if g.Kind != Approval {
+		return &g, nil
+	}
+	if g.Options = []string{Approve, Reject}; g.Status == Pending && g.ClearsWhen == nil {
+		return &g, nil
+	}
+	return &g, tx.needOwner("import an approval that is settled or clears itself (" + g.ID + ")")
+}
+
+// asserted gives a copy of the entries that claims no more than that someone said so.
+func (tx *Tx) asserted(entries []Evidence) []Evidence {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		if e.Level != Asserted {
+			e.Said = cmp.Or(e.Level, e.Said)
+		}
+		e.N, e.Level, e.By, e.At = cmp.Or(e.N, i+1), Asserted, cmp.Or(e.By, tx.in.Actor.ID), cmp.Or(e.At, tx.stamp())
+		entries[i] = e
+	}
+	return entries
+}
+
+// importLedger takes a ledger of ours as it is, and enters a bare list of amounts.
+func (tx *Tx) importLedger(l *Ledger) *Ledger {
+	if !l.Total.At.IsZero() || len(l.Used) == 0 {
+		return l
+	}
+	for _, amount := range l.Used {
+		tx.charge(amount)
+	}
+	return tx.Ledger()
+}
+
+// needLinks refuses changed documents that name a todo which does not exist, nest
+// too deeply or wait for each other.
+func (tx *Tx) needLinks(changed []Key) error {
+	var todos []string
+	for _, key := range changed {
+		var linked []string
+		switch doc := tx.docs[key].(type) {
+		case *Todo:
+			if linked = append(optional(doc.Parent), doc.After...); len(linked) > 0 {
+				todos = append(todos, doc.ID)
+			}
+		case *Gate:
+			linked = append(optional(doc.Fallback), doc.Blocks...)
+		case nil:
+			if key.Kind != kindTodo {
+				continue
+			}
+			if by := slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))); len(by) > 0 {
+				return refuse(CodeNotReady, "loopx todo show "+key.ID, "%s cannot go, as %s names it.", key.ID, by[0])
+			}
+		}
+		for _, id := range linked {
+			if tx.Todo(id) == nil {
+				return invalid("%s names the todo %s, which does not exist.", key.ID, id)
+			}
+		}
+	}
+	for _, id := range todos { // first, as a circle of parents would hold up the index
+		if err := tx.needShallow(tx.Todo(id)); err != nil {
+			return err
+		}
+	}
+	return tx.refuseCycle(todos...)
+}
