@@ -68,6 +68,10 @@ may continue. Every move is a commit under refs/loopx/.`
 	)
 	add(groupMore, "More:",
 		a.trustCommand(),
+		a.importCommand(),
+		a.exportCommand(),
+		a.undoCommand(),
+		a.migrateCommand(),
 		a.versionCommand(),
 	)
 	root.SetHelpCommandGroupID(groupMore)
