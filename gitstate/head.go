@@ -50,6 +50,8 @@ func (g *Goal) head() (gitdb.ID, error) {
 		return "", err
 	case noted == "" || noted == head || head != "" && g.descends(head, noted):
 		return head, nil
+	case g.noted() != noted: // a sync has just replayed the queue
+		return g.head()
 	}
 	what := "was rewound or rewritten"
 	if head == "" {

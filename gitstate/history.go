@@ -27,6 +27,16 @@ type Event struct {
 	commit gitdb.Commit
 }
 
+func (e Event) parent() gitdb.ID {
+	if len(e.commit.Parents) == 0 {
+		return ""
+	}
+	return e.commit.Parents[0]
+}
+
+// operation is the same for every commit of one move, on whatever state it was made.
+func (e Event) operation() string { return e.Move + " " + e.Actor + " " + e.Op }
+
 // History visits the goal's commits, the latest first.
 func (g *Goal) History(visit func(e Event) bool) error {
 	head, err := g.head()
@@ -44,11 +54,8 @@ func (g *Goal) walk(id gitdb.ID, visit func(e Event) bool) error {
 		}
 		e := Event{Commit: string(id), Time: c.Author.When.UTC(), Actor: c.Author.Name, commit: c}
 		e.parse(c.Message)
-		if id = ""; !visit(e) {
+		if id = e.parent(); !visit(e) {
 			break
-		}
-		if len(c.Parents) > 0 {
-			id = c.Parents[0]
 		}
 	}
 	return nil

@@ -68,14 +68,21 @@ func (g *Goal) Mend(ctx context.Context, now time.Time) (done []string, err erro
 	if err != nil || sound.ID == "" {
 		return done, err
 	}
-	_, err = g.advance(head, gitdb.Draft{
-		Parent: head, Tree: sound.Tree, Author: gitdb.Signature{Name: "loopx", Email: Email("loopx"), When: now.UTC()},
-		Message: fmt.Sprintf("mend: back to the documents of %.12s\n\n%s: doctor.mend\n%s: loopx\n%s: all\n", sound.ID, trailerMove, trailerActor, trailerBulk),
-	})
+	_, err = g.advance(head, mendDraft(head, sound, now))
 	if err != nil {
 		return done, err
 	}
 	return append(done, fmt.Sprintf("restored the documents of %.12s; the damaged ones stay in history at %.12s", sound.ID, head)), nil
+}
+
+// mendMove names the commit that takes back damaging edits.
+const mendMove = "doctor.mend"
+
+func mendDraft(head gitdb.ID, sound gitdb.Commit, now time.Time) gitdb.Draft {
+	return gitdb.Draft{
+		Parent: head, Tree: sound.Tree, Author: gitdb.Signature{Name: "loopx", Email: Email("loopx"), When: now.UTC()},
+		Message: fmt.Sprintf("mend: back to the documents of %.12s\n\n%s: %s\n%s: loopx\n%s: all\n", sound.ID, trailerMove, mendMove, trailerActor, trailerBulk),
+	}
 }
 
 // restoreRef sets the ref to the last head written, and gives that. It gives "" if

@@ -1,10 +1,16 @@
 package gitstate
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"go.yaml.in/yaml/v4"
+
+	"loopx/internal/moves"
 	"loopx/internal/words"
 	"loopx/internal/yamldoc"
 	"loopx/kernel"
@@ -22,6 +28,7 @@ const (
 
 const (
 	maxTodoTrailers = 16
+	maxMoveData     = 128 << 20
 	// dataHeading starts the move's data. Every line of that is indented, and
 	// every note starts with a dash, so no text of a user's can pass for a trailer.
 	dataHeading = "Move data, version 1:\n"
@@ -76,6 +83,29 @@ func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, err
 	trailer(trailerGate, out.Result.GateID)
 	trailer(trailerOp, in.Op)
 	return b.String(), nil
+}
+
+// decode gives the move that a commit made, and its input.
+func (e Event) decode() (kernel.Move, kernel.Input, error) {
+	_, body, found := strings.Cut(e.commit.Message, "\n\n"+dataHeading)
+	if !found {
+		return nil, kernel.Input{}, errors.New("its commit has no move data that this loopx can read")
+	}
+	var text []byte
+	for line := range strings.Lines(body) {
+		line, indented := strings.CutPrefix(line, indent)
+		if !indented {
+			break
+		}
+		text = append(text, line...)
+	}
+	var data moveData[yaml.Node]
+	if err := yamldoc.Decode(text, maxMoveData, &data); err != nil {
+		return nil, kernel.Input{}, err
+	}
+	now, badTime := time.Parse(time.RFC3339, data.Now)
+	move, err := moves.Decode(e.Move, &data.Move)
+	return move, kernel.Input{Actor: data.Actor, Now: now, Op: e.Op, Keyed: data.KeyedOp, Checks: data.Checks}, cmp.Or(err, badTime)
 }
 
 // todosOf lists the todo that a move was about, then the others that it bears on.

@@ -36,7 +36,9 @@ type Goal struct {
 	// NoFollowUp says that the last todo to end declared that nothing is left.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Unmet tells how done_when failed when the last todo ended.
-	Unmet     string    `yaml:"unmet,omitempty"`
+	Unmet string `yaml:"unmet,omitempty"`
+	// Shared is set while the goal is worked from several machines.
+	Shared    *Sharing  `yaml:"shared,omitempty"`
 	Quota     Quota     `yaml:"quota"`
 	Settings  Settings  `yaml:"settings"`
 	Lessons   []Lesson  `yaml:"lessons,omitempty"`
@@ -84,6 +86,7 @@ func (g *Goal) Validate() error {
 		unless(!blank(g.Objective), "the objective is empty"),
 		g.State.validate(),
 		g.DoneWhen.validate(),
+		g.Shared.validate(),
 		g.Quota.validate(),
 		unless(s.Lease > 0 && s.MaxTurn > 0 && min(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) > 0,
 			"every setting must be above zero"),

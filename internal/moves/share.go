@@ -1,0 +1,8 @@
+package moves
+
+import "loopx/kernel"
+
+func init() {
+	Register[kernel.Share]()
+	Register[kernel.Unshare]()
+}
