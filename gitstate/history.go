@@ -46,14 +46,19 @@ func (g *Goal) History(visit func(e Event) bool) error {
 	return g.walk(head, visit)
 }
 
+func (g *Goal) event(id gitdb.ID) (Event, error) {
+	c, err := g.repo.Commit(id)
+	e := Event{Commit: string(id), Time: c.Author.When.UTC(), Actor: c.Author.Name, commit: c}
+	e.parse(c.Message)
+	return e, err
+}
+
 func (g *Goal) walk(id gitdb.ID, visit func(e Event) bool) error {
 	for id != "" {
-		c, err := g.repo.Commit(id)
+		e, err := g.event(id)
 		if err != nil {
 			return err
 		}
-		e := Event{Commit: string(id), Time: c.Author.When.UTC(), Actor: c.Author.Name, commit: c}
-		e.parse(c.Message)
 		if id = e.parent(); !visit(e) {
 			break
 		}

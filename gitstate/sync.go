@@ -151,6 +151,16 @@ func (g *Goal) Refresh(s Sync, age time.Duration) {
 	_ = x.close(x.shared(), err) // the next read tries again
 }
 
+// IsAt reports whether this clone has found the goal at the place that a remote's name now leads to.
+func (g *Goal) IsAt(ctx context.Context, remote string) bool {
+	x := g.exchange(Terms{}, time.Now)
+	if x.link.Base == "" || x.link.Remote != remote {
+		return false
+	}
+	address, err := x.address(ctx)
+	return err == nil && address == x.link.Address
+}
+
 // RemoteGoal is a goal that a remote has.
 type RemoteGoal struct {
 	// Goal is this clone's goal of that id, or the place for it.

@@ -18,6 +18,8 @@ func exclusive(move kernel.Move) bool {
 	switch name := move.Name(); name {
 	case kernel.Claim{}.Name(), kernel.Share{}.Name(), kernel.Unshare{}.Name(), "undo", "migrate":
 		return true
+	case kernel.EndEffect{}.Name():
+		return false // its intent is on the remote, and what came of it must not be lost
 	default:
 		return strings.HasPrefix(name, "effect.") || strings.HasPrefix(name, "import.")
 	}

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"time"
 
 	"loopx/kernel"
@@ -15,14 +16,17 @@ type About struct {
 	State     kernel.GoalState `json:"state"`
 	Reason    string           `json:"reason,omitempty"`
 	Private   bool             `json:"private"`
-	DoneWhen  string           `json:"done_when,omitempty"`
-	Schema    string           `json:"schema"`
-	Ref       string           `json:"ref"`
-	CreatedBy string           `json:"created_by"`
-	CreatedAt time.Time        `json:"created_at"`
-	Settings  Settings         `json:"settings"`
-	Lessons   []Lesson         `json:"lessons"`
-	Counts    kernel.Counts    `json:"counts"`
+	Shared    bool             `json:"shared"`
+	// Remote is this clone's name for the remote that a shared goal is on.
+	Remote    string        `json:"remote,omitempty"`
+	DoneWhen  string        `json:"done_when,omitempty"`
+	Schema    string        `json:"schema"`
+	Ref       string        `json:"ref"`
+	CreatedBy string        `json:"created_by"`
+	CreatedAt time.Time     `json:"created_at"`
+	Settings  Settings      `json:"settings"`
+	Lessons   []Lesson      `json:"lessons"`
+	Counts    kernel.Counts `json:"counts"`
 	// PendingGates counts the questions that wait for a person.
 	PendingGates int   `json:"pending_gates"`
 	Quota        Quota `json:"quota"`
@@ -58,6 +62,9 @@ func (g *Goal) About() (v About, err error) {
 			Settings: Settings{s.Lease, s.MaxTurn, s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls},
 			Lessons:  some(room{items: n}, n, doc.Lessons, room.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
 			PendingGates: tx.PendingGates(func(*kernel.Gate) bool { return false }),
+		}
+		if v.Shared = doc.Shared != nil; v.Shared {
+			v.Remote = cmp.Or(g.stored.Standing().Remote, doc.Shared.Remote)
 		}
 		if doc.DoneWhen != nil {
 			v.DoneWhen = doc.DoneWhen.Run

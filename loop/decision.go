@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"loopx/gitstate"
 	"loopx/kernel"
 )
 
@@ -22,6 +23,8 @@ type Decision struct {
 	GateID             string        `json:"gate_id,omitempty"`
 	Quota              Quota         `json:"quota"`
 	SchedulerHint      SchedulerHint `json:"scheduler_hint"`
+	// Sync is set for a shared goal.
+	Sync *View `json:"sync,omitempty"`
 }
 
 // SelectedTodo is the todo that a decision picks.
@@ -62,7 +65,8 @@ func quotaOf(b kernel.Budget) Quota {
 	}
 }
 
-// Decide says whether the actor's loop may continue. It only reads.
+// Decide says whether the actor's loop may continue. It makes no move, but fetches a
+// shared goal whose view is over a minute old.
 func (g *Goal) Decide() (Decision, error) {
 	d, err := g.decideAnd(nil)
 	if err != nil {
@@ -73,20 +77,27 @@ func (g *Goal) Decide() (Decision, error) {
 
 // decideAnd gives the decision, and lets read see the very state that it was made on.
 func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
-	err = g.stored.Read(func(state kernel.State) error {
+	var remote string
+	decide := func(state kernel.State) (err error) {
 		actor, now := g.project.Actor(), g.project.now()
+		if remote, err = sharing(state); err != nil {
+			return err
+		}
 		if d, err = kernel.Decide(state, actor, now); err != nil || read == nil {
 			return err
 		}
 		return kernel.Look(state, actor, now, read)
-	})
+	}
+	if err = g.stored.Read(decide); remote != "" && g.refresh(remote, gitstate.MaxViewAge) {
+		err = g.stored.Read(decide)
+	}
 	return d, err
 }
 
 func (g *Goal) showDecision(r room, d kernel.Decision) Decision {
 	v := Decision{
 		GoalID: g.ID(), ShouldRun: d.ShouldRun(), Action: d.Action, State: d.State, Reason: r.roomy().cut(d.Reason),
-		NextCommand: g.Command(d.Next), RequiresUserAction: d.NeedsOwner, Quota: quotaOf(d.Budget),
+		NextCommand: g.Command(d.Next), RequiresUserAction: d.NeedsOwner, Quota: quotaOf(d.Budget), Sync: g.view(r),
 	}
 	if d.Todo != nil {
 		v.SelectedTodo = &SelectedTodo{TodoID: d.Todo.ID, Text: r.cut(d.Todo.Text)}

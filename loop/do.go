@@ -37,6 +37,8 @@ type Result struct {
 	Commit string
 	// Output is the end of what the last command that failed printed.
 	Output string
+	// Queued says that the goal is shared, and that its remote does not have the move yet.
+	Queued bool
 }
 
 // Apply makes a move that needs nothing else.
@@ -51,6 +53,7 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	c.meetTodo()
 	if len(r.Runs) > 0 && !r.DryRun {
 		if result, settled, err := c.rehearse(ctx); settled {
 			return result, err
@@ -113,7 +116,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 	}
 	c := &call{Goal: g, request: r}
 	c.change = gitstate.Change{
-		Move: move, Clock: p.now, DryRun: r.DryRun, Before: c.before,
+		Move: move, Clock: p.now, DryRun: r.DryRun, Before: c.before, Terms: p.terms(),
 		Input: kernel.Input{Op: cmp.Or(p.paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
 	}
 	p.sign(&c.change)
@@ -124,7 +127,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 // that is a repeat or will be refused whatever the command shows.
 func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err error) {
 	trial := c.change
-	trial.DryRun = true
+	trial.DryRun, trial.Rehearsal = true, true
 	out, _, err := c.stored.Write(ctx, trial)
 	var need *kernel.CheckNeeded
 	switch {
@@ -144,7 +147,7 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		out, commit, err := c.stored.Write(ctx, c.change)
 		var need *kernel.CheckNeeded
 		if !errors.As(err, &need) {
-			return Result{Result: out.Result, Commit: commit, Output: c.output}, err
+			return Result{Result: out.Result, Commit: commit, Output: c.output, Queued: commit != "" && c.stored.Standing().Queued > 0}, err
 		}
 		if c.request.DryRun {
 			return Result{}, refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))

@@ -27,8 +27,12 @@ func (g *Goal) ID() string { return g.stored.ID }
 // Project is the project that the goal belongs to.
 func (g *Goal) Project() *Project { return g.project }
 
-// Head is the goal's latest commit, which changes with every move. It is cheap enough to poll.
-func (g *Goal) Head() (string, error) { return g.stored.Head() }
+// Head is the goal's latest commit, which changes with every move. It is cheap
+// enough to poll, and fetches a shared goal once a minute.
+func (g *Goal) Head() (string, error) {
+	g.keepFresh()
+	return g.stored.Head()
+}
 
 // Command completes a loopx command line with the flags that make it mean this
 // project, goal and actor when it is typed where this process runs.

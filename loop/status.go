@@ -22,7 +22,7 @@ type Status struct {
 	Recent []Event `json:"recent"`
 }
 
-// Status tells how the goal stands. It only reads.
+// Status tells how the goal stands. Like [Goal.Decide], it fetches an old view.
 func (g *Goal) Status() (Status, error) {
 	var all Status
 	var gates []*kernel.Gate

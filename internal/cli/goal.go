@@ -45,6 +45,7 @@ type goalRow struct {
 	Objective    string           `json:"objective"`
 	State        kernel.GoalState `json:"state"`
 	Private      bool             `json:"private"`
+	Shared       bool             `json:"shared"`
 	Counts       kernel.Counts    `json:"counts,omitempty"`
 	PendingGates int              `json:"pending_gates"`
 	// Error says why a goal cannot be read.
@@ -63,7 +64,7 @@ func (a *app) listGoals(limit int) (goalList, error) {
 	}
 	for _, g := range goals {
 		v, err := g.About()
-		row := goalRow{g.ID(), words.Cut(v.Objective, shownText), v.State, v.Private, v.Counts, v.PendingGates, ""}
+		row := goalRow{g.ID(), words.Cut(v.Objective, shownText), v.State, v.Private, v.Shared, v.Counts, v.PendingGates, ""}
 		if err != nil {
 			row.State, row.Error = "unreadable", loop.Explain(err).Message
 		}
@@ -78,6 +79,8 @@ func (p *page) goals(list goalList) {
 		state, progress := string(g.State), fmt.Sprintf("%d/%d", g.Counts[kernel.Done], g.Counts.Total()-g.Counts[kernel.Superseded])
 		if g.Private {
 			state += ", private"
+		} else if g.Shared {
+			state += ", shared"
 		}
 		var asks cell
 		if g.PendingGates > 0 {
@@ -148,6 +151,7 @@ func (p *page) about(v loop.About) {
 	f.add("Brakes", fmt.Sprintf("a todo stalls at %d idle turns, %d failed attempts or %d turns; an agent stops at %d stalls",
 		s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls))
 	f.add("Lessons", each(v.Lessons, func(l loop.Lesson) string { return l.LessonID + "  " + l.Text })...)
+	f.add("Shared through", v.Remote)
 	if v.Private {
 		v.Ref += " of .git/loopx/private.git"
 	}

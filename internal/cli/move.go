@@ -21,6 +21,7 @@ type moveJSON struct {
 	Summary        string          `json:"summary"`
 	Notes          []string        `json:"notes,omitempty"`
 	Commit         string          `json:"commit,omitempty"`
+	Queued         bool            `json:"queued,omitempty"`
 	TodoID         string          `json:"todo_id,omitempty"`
 	Status         kernel.Status   `json:"status,omitempty"`
 	ClaimedBy      string          `json:"claimed_by,omitempty"`
@@ -42,7 +43,7 @@ const (
 
 func jsonOf(g *loop.Goal, r loop.Result) moveJSON {
 	v := moveJSON{
-		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit,
+		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued,
 		TodoID: r.TodoID, Status: r.Status, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
 		TodoIDs: r.Added[:min(len(r.Added), shownIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
 		Evidence: r.Recorded(), Output: r.Output,

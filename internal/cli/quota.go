@@ -27,7 +27,7 @@ func (a *app) shouldRunCommand() *cobra.Command {
 	var withExitCode bool
 	cmd := &cobra.Command{
 		Use: "should-run", Short: "Say whether the loop may continue, and what to do next", Args: cobra.NoArgs,
-		Long: "Say whether the loop may continue. It only reads, and exits 0 for yes and no alike.",
+		Long: "Say whether the loop may continue. It makes no move, and exits 0 for yes and no alike.\nIt fetches a shared goal whose view is over a minute old, and says so if it cannot.",
 		Example: `  loopx quota should-run --json
   while loopx quota should-run --exit-code; do ./one-turn.sh; done`,
 		RunE: runs(func(context.Context, []string) error {
@@ -60,7 +60,15 @@ func (p *page) decision(d loop.Decision) {
 		f.add("Ask again", when(*at))
 	}
 	p.table(f)
+	p.view(d.Sync)
 	p.next(d.NextCommand)
+}
+
+// view warns of an answer that was given on an old view of a shared goal.
+func (p *page) view(v *loop.View) {
+	if warning := v.Warning(); warning != "" {
+		p.cells(paint(yellow, "!"), plain(warning))
+	}
 }
 
 func (a *app) spendCommand() *cobra.Command {

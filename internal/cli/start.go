@@ -125,37 +125,3 @@ func (a *app) asker(ctx context.Context) func(question string) string {
 func yes(answer string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
-
-func (a *app) connectCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "connect", Short: "Find this repository's goals", Args: cobra.NoArgs,
-		Example: "  loopx connect",
-		RunE: runs(func(context.Context, []string) error {
-			list, err := a.listGoals(0)
-			if err != nil {
-				return err
-			}
-			if _, err := a.goal(loop.Selector{}); err != nil && loop.Explain(err).Code != loop.CodeGoalAmbiguous {
-				return err
-			}
-			a.listProject()
-			v := struct {
-				goalList
-				GoalID  string `json:"goal_id,omitempty"`
-				AgentID string `json:"agent_id"`
-			}{goalList: list, AgentID: a.project.Actor().ID}
-			next := "loopx refresh-state --goal-id " + list.Goals[0].GoalID
-			if a.chosen != nil {
-				if _, err := a.chosen.About(); err != nil {
-					return err
-				}
-				v.GoalID, next = a.chosen.ID(), a.chosen.Command("loopx refresh-state")
-			}
-			return a.show(v, func(p *page) {
-				p.line("Connected to %s as %s.", a.project.Root(), v.AgentID)
-				p.goals(list)
-				p.next(next)
-			})
-		}),
-	}
-}

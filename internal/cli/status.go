@@ -55,7 +55,11 @@ func (p *page) status(s loop.Status) {
 	f.add("Changed", each(s.Recent, func(e loop.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
 	f.add("Quota", s.Quota.String())
 	f.add("May go on", fmt.Sprintf("%s (%s). %s", verdict(s.Decision).text, s.Action, s.Reason))
+	if v := s.Sync; v != nil && v.Remote != "" {
+		f.add("Shared", fmt.Sprintf("through %s, last seen %s; %s queued", v.Remote, when(v.SeenAt), words.Count(v.Queued, "move")))
+	}
 	p.table(f)
+	p.view(s.Sync)
 	p.next(s.NextCommand)
 }
 

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/words"
+	"loopx/loop"
+)
+
+// everyGoal gives the goal that --goal-id names, or else all.
+func (a *app) everyGoal() ([]*loop.Goal, error) {
+	if a.goalID != "" {
+		g, err := a.goal(loop.Selector{})
+		return []*loop.Goal{g}, err
+	}
+	p, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	return p.Goals()
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use: "audit", Short: "Hold every commit of every goal to the permanent invariants", Args: cobra.NoArgs,
+		Long: `Walk each goal's history, and report any commit that gives a todo two holders, lowers a
+fence, advances gated work, has an agent settle an approval, or repeats an operation.
+It only reads, and exits 1 if it finds one.`,
+		Example: "  loopx audit\n  loopx audit --goal-id docs --json",
+		RunE:    runs(func(ctx context.Context, _ []string) error { return a.audit(ctx, limit) }),
+	}
+	limitFlag(cmd, &limit, 20)
+	return cmd
+}
+
+func (a *app) audit(ctx context.Context, limit int) error {
+	goals, err := a.everyGoal()
+	if err == nil && len(goals) == 0 {
+		_, err = a.goal(loop.Selector{}) // it says that state is missing
+	}
+	if err != nil {
+		return err
+	}
+	type violation struct {
+		GoalID string `json:"goal_id"`
+		loop.Violation
+	}
+	var all []violation
+	var v struct {
+		*refusalJSON
+		Goals      int         `json:"goals_checked"`
+		Moves      int         `json:"moves"`
+		Violations []violation `json:"violations"`
+		Omitted    int         `json:"omitted"`
+	}
+	for _, g := range goals {
+		audited, err := g.Audit(ctx)
+		if err != nil {
+			return err
+		}
+		v.Goals, v.Moves = v.Goals+1, v.Moves+audited.Moves
+		for _, found := range audited.Violations {
+			all = append(all, violation{g.ID(), found})
+		}
+	}
+	if v.Violations, v.Omitted = firstOf(all, limit); len(all) > 0 {
+		v.refusalJSON = &refusalJSON{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
+	}
+	return a.showFindings(v, v.refusalJSON, "loopx history", func(p *page) {
+		var rows [][]cell
+		for _, found := range v.Violations {
+			rows = append(rows, []cell{paint(bold, found.GoalID), paint(yellow, found.Commit[:8]), paint(red, found.Invariant), plain(found.Detail)})
+		}
+		p.table(rows)
+		if p.more(v.Omitted, "violation"); len(all) == 0 {
+			p.cells(paint(green, "✓"), plain(fmt.Sprintf("%s of %s: no invariant is broken", words.Count(v.Moves, "move"), words.Count(v.Goals, "goal"))))
+		}
+	})
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/words"
+	"loopx/loop"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use: "check [PATH]...", Short: "Scan public state, or files, for credentials and private paths",
+		Long: `Scan the whole history of every goal that is not private, or else the files and
+directories given, for credentials and for paths in someone's home directory. It says
+where each is and never prints it. It only reads, and exits 1 if it finds one.`,
+		Example: "  loopx check\n  loopx check report.md docs/",
+		RunE: runs(func(ctx context.Context, paths []string) error {
+			leaks, scanned, err := a.leaks(ctx, paths)
+			if err != nil {
+				return err
+			}
+			return a.showLeaks(leaks, scanned, len(paths) > 0, limit)
+		}),
+	}
+	limitFlag(cmd, &limit, 20)
+	return cmd
+}
+
+// leaks scans the paths or else the goals, and gives how many files or goals that was.
+func (a *app) leaks(ctx context.Context, paths []string) (leaks []loop.Leak, scanned int, err error) {
+	for _, path := range paths {
+		found, files, err := loop.LeaksIn(ctx, path)
+		if err != nil {
+			return nil, 0, err
+		}
+		leaks, scanned = append(leaks, found...), scanned+files
+	}
+	if len(paths) > 0 {
+		return leaks, scanned, nil
+	}
+	goals, err := a.everyGoal()
+	for _, g := range goals {
+		if err != nil {
+			break
+		}
+		var found []loop.Leak
+		found, err = g.Leaks(ctx)
+		leaks = append(leaks, found...)
+	}
+	return leaks, len(goals), err
+}
+
+func (a *app) showLeaks(leaks []loop.Leak, scanned int, inFiles bool, limit int) error {
+	v := struct {
+		*refusalJSON
+		Scanned  int         `json:"scanned"`
+		Findings []loop.Leak `json:"findings"`
+		Omitted  int         `json:"omitted"`
+	}{Scanned: scanned}
+	slices.SortStableFunc(leaks, func(a, b loop.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
+	if v.Findings, v.Omitted = firstOf(leaks, limit); len(leaks) > 0 {
+		v.refusalJSON = &refusalJSON{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
+		if leaks[0].Kind == "credential" {
+			v.Code, v.Error = loop.CodeSecret, v.Error+" Revoke any credential that may have left this machine: removing it does not make it secret again."
+		}
+		if !inFiles {
+			v.Hint = "git show " + leaks[0].Commit
+		}
+	}
+	noun := "goal"
+	if inFiles {
+		noun = "file"
+	}
+	return a.showFindings(v, v.refusalJSON, "loopx goal list", func(p *page) {
+		var rows [][]cell
+		for _, l := range v.Findings {
+			rows = append(rows, []cell{
+				paint(bold, l.GoalID), paint(yellow, l.Commit[:min(len(l.Commit), 8)]),
+				plain(fmt.Sprintf("%s:%d", cmp.Or(l.Path, "message"), l.Line)), paint(red, l.Rule),
+			})
+		}
+		p.table(rows)
+		if p.more(v.Omitted, "finding"); len(leaks) == 0 {
+			p.cells(paint(green, "✓"), plain("no credential or private path in "+words.Count(scanned, noun)))
+		}
+	})
+}

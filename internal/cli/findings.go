@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"loopx/internal/redact"
+	"loopx/internal/words"
+	"loopx/loop"
+)
+
+func refusalOf(no *loop.Refusal) *refusalJSON {
+	if no == nil {
+		return nil
+	}
+	return &refusalJSON{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint}
+}
+
+// showFindings prints an answer that may also be a no. The value embeds the refusal.
+// Without one, the page ends with next.
+func (a *app) showFindings(value any, no *refusalJSON, next string, render func(p *page)) error {
+	if no == nil {
+		return a.show(value, func(p *page) {
+			render(p)
+			p.next(next)
+		})
+	}
+	if a.wantsJSON() {
+		_ = a.writeJSON(false, value) // the exit code tells of the failure either way
+		return exitCode(exitRefused)
+	}
+	p := a.page()
+	render(p)
+	_, _ = io.WriteString(a.out, p.String())
+	fmt.Fprintf(a.err, "loopx: %s\nNext: %s\n", words.Inert(no.Error), words.Inert(no.Hint))
+	return exitCode(exitRefused)
+}
+
+// firstOf gives at most limit items, or all for 0, and how many that leaves out.
+func firstOf[T any](items []T, limit int) ([]T, int) {
+	if limit == 0 || len(items) <= limit {
+		return append([]T{}, items...), 0
+	}
+	return items[:limit], len(items) - limit
+}

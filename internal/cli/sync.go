@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/gitstate"
+	"loopx/internal/words"
+	"loopx/loop"
+)
+
+func (a *app) syncCommand() *cobra.Command {
+	var restore, accept, kept bool
+	var limit int
+	cmd := &cobra.Command{
+		Use: "sync [REMOTE]", Short: "Bring shared goals in step with their remote", Args: atMost(1),
+		Long: `Fetch every shared goal, replay the moves that were queued here, and push them. In a
+fresh clone it brings every goal that the remote has. A queued move that no longer applies
+is reported, and kept on this machine. It exits 1 if any goal is not in step.
+
+If the remote's history was rewound or rewritten, the owner chooses with --restore or --accept.`,
+		Example: "  loopx sync\n  loopx sync state\n  loopx sync --kept",
+		RunE: runs(func(ctx context.Context, args []string) error {
+			switch {
+			case len(args) > 0 && (restore || accept || kept):
+				return usage("--restore, --accept and --kept are about one goal, and take no remote")
+			case kept:
+				return a.showUnapplied(limit)
+			case restore:
+				return a.syncOne(ctx, (*loop.Goal).Restore, limit)
+			case accept:
+				return a.syncOne(ctx, (*loop.Goal).Accept, limit)
+			}
+			p, err := a.open()
+			if err != nil {
+				return err
+			}
+			all, err := p.Sync(ctx, strings.Join(args, ""))
+			if err != nil && len(all) == 0 {
+				return err
+			}
+			return a.showSynced(all, limit)
+		}),
+	}
+	cmd.Flags().BoolVar(&restore, "restore", false, "send again the moves that the remote has lost (owner)")
+	cmd.Flags().BoolVar(&accept, "accept", false, "take the remote's history, and set aside what only this clone has (owner)")
+	cmd.Flags().BoolVar(&kept, "kept", false, "show the moves that were set aside, and sync nothing")
+	cmd.MarkFlagsMutuallyExclusive("restore", "accept", "kept")
+	limitFlag(cmd, &limit, 20)
+	return cmd
+}
+
+func (a *app) syncOne(ctx context.Context, sync func(*loop.Goal, context.Context) (loop.Synced, error), limit int) error {
+	g, err := a.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	done, err := sync(g, ctx)
+	if err != nil {
+		return err
+	}
+	return a.showSynced([]loop.Synced{done}, limit)
+}
+
+// syncedJSON is one goal's part in a sync.
+type syncedJSON struct {
+	loop.Synced
+	Omitted int `json:"unapplied_omitted,omitempty"`
+	*refusalJSON
+}
+
+func syncedOf(all []loop.Synced, limit int) (rows []syncedJSON, first *refusalJSON) {
+	rows = []syncedJSON{}
+	for _, s := range all {
+		row := syncedJSON{Synced: s, refusalJSON: refusalOf(s.Refusal)}
+		row.Unapplied, row.Omitted = firstOf(s.Unapplied, limit)
+		if no := row.refusalJSON; no != nil && len(all) > 1 && strings.HasPrefix(no.Hint, "loopx sync --") {
+			no.Hint += " --goal-id " + s.GoalID
+		}
+		rows, first = append(rows, row), cmp.Or(first, row.refusalJSON)
+	}
+	return rows, first
+}
+
+func (a *app) showSynced(all []loop.Synced, limit int) error {
+	rows, no := syncedOf(all, limit)
+	v := struct {
+		*refusalJSON
+		Goals []syncedJSON `json:"goals"`
+	}{no, rows}
+	next := "loopx share"
+	if len(rows) > 0 {
+		next = "loopx goal list"
+	}
+	return a.showFindings(v, no, next, func(p *page) {
+		if len(rows) == 0 {
+			p.line("No goal is shared, here or on the remote.")
+		}
+		for _, row := range rows {
+			if p.synced(row); row.refusalJSON != nil && row.refusalJSON != no {
+				p.line("  %s", row.Error)
+			}
+		}
+	})
+}
+
+func (p *page) synced(s syncedJSON) {
+	mark, state := paint(green, "✓"), fmt.Sprintf("received %s, sent %d", words.Count(s.Received, "move"), s.Sent)
+	switch {
+	case s.refusalJSON != nil:
+		mark, state = paint(red, "✗"), "not in step, with "+words.Count(s.Queued, "move")+" queued"
+	case s.Head == "":
+		mark, state = paint(dim, "-"), "unshared by its owner, so not fetched"
+	case !s.Shared:
+		mark, state = paint(dim, "-"), "not shared; received "+words.Count(s.Received, "move")
+	case s.New:
+		state = "new here, with " + words.Count(s.Received, "move")
+	case s.Restored:
+		state = "the remote had lost moves, and has them again; " + state
+	case s.Received+s.Sent == 0:
+		state = "up to date"
+	}
+	p.cells(mark, paint(bold, s.GoalID), paint(dim, "("+s.Remote+")"), plain(state))
+	for _, u := range s.Unapplied {
+		p.cells(paint(yellow, "  not applied:"), plain(u.Summary+"\n"+u.Reason))
+	}
+	if len(s.Unapplied) > 0 {
+		p.cells(paint(dim, fmt.Sprintf("  %s kept: loopx sync --kept --goal-id %s", words.Count(len(s.Unapplied)+s.Omitted, "move"), s.GoalID)))
+	}
+}
+
+func (a *app) showUnapplied(limit int) error {
+	g, err := a.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	all, _, err := g.Kept("", 0)
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(k loop.Kept) bool { return k.Kind != gitstate.KeptUnapplied })
+	slices.Reverse(all)
+	v := struct {
+		GoalID  string      `json:"goal_id"`
+		Kept    []loop.Kept `json:"kept"`
+		Omitted int         `json:"omitted"`
+	}{GoalID: g.ID()}
+	v.Kept, v.Omitted = firstOf(all, limit)
+	return a.show(v, func(p *page) {
+		if len(all) == 0 {
+			p.line("No move was set aside.")
+		}
+		for _, k := range v.Kept {
+			p.cells(paint(dim, when(k.At)), paint(bold, k.By), plain(strings.TrimSpace(k.Text)))
+		}
+		p.more(v.Omitted, "move")
+		p.next(g.Command(nextStatus))
+	})
+}
