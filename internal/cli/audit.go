@@ -49,7 +49,7 @@ func (a *app) audit(ctx context.Context, limit int) error {
 		GoalID string `json:"goal_id"`
 		loop.Violation
 	}
-	var all []violation
+	all := []violation{}
 	var v struct {
 		*refusalJSON
 		Goals      int         `json:"goals_checked"`

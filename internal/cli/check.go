@@ -64,7 +64,7 @@ func (a *app) showLeaks(leaks []loop.Leak, scanned int, inFiles bool, limit int)
 		Omitted  int         `json:"omitted"`
 	}{Scanned: scanned}
 	slices.SortStableFunc(leaks, func(a, b loop.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
-	if v.Findings, v.Omitted = firstOf(leaks, limit); len(leaks) > 0 {
+	if v.Findings, v.Omitted = firstOf(append([]loop.Leak{}, leaks...), limit); len(leaks) > 0 {
 		v.refusalJSON = &refusalJSON{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
 		if leaks[0].Kind == "credential" {
 			v.Code, v.Error = loop.CodeSecret, v.Error+" Revoke any credential that may have left this machine: removing it does not make it secret again."

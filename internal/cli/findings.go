@@ -35,11 +35,3 @@ func (a *app) showFindings(value any, no *refusalJSON, next string, render func(
 	fmt.Fprintf(a.err, "loopx: %s\nNext: %s\n", words.Inert(no.Error), words.Inert(no.Hint))
 	return exitCode(exitRefused)
 }
-
-// firstOf gives at most limit items, or all for 0, and how many that leaves out.
-func firstOf[T any](items []T, limit int) ([]T, int) {
-	if limit == 0 || len(items) <= limit {
-		return append([]T{}, items...), 0
-	}
-	return items[:limit], len(items) - limit
-}
