@@ -45,7 +45,8 @@ type Options struct {
 	// Terminal says that input comes from a terminal, and so as a rule from a person.
 	Terminal bool
 	// Confined is for a server that runs outside its agent's sandbox. It neither
-	// stores nor runs a command that an agent wrote, unless the owner trusted it.
+	// stores nor runs a command that an agent wrote, unless the owner trusted it
+	// or called [Project.AllowCommands].
 	Confined bool
 	// Clock tells the time. Nil is the system's.
 	Clock func() time.Time
@@ -91,6 +92,7 @@ func Open(options Options) (*Project, error) {
 		return nil, err
 	}
 	p.store = gitstate.New(p.repo)
+	p.options.Confined = options.Confined && !p.CommandsAllowed()
 	return p, nil
 }
 

@@ -13,15 +13,15 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	var fix bool
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check git, PATH, the repository and every goal", Args: cobra.NoArgs,
-		Long: `Check git, PATH, the repository and every document of every goal. It exits 1 if loopx
-cannot work as things are.
+		Use: "doctor", Short: "Check git, PATH, the repository, every goal and the harnesses", Args: cobra.NoArgs,
+		Long: `Check git, PATH, the repository and every document of every goal, and report each harness
+that is set up. It exits 1 if loopx cannot work as things are.
 
 --fix puts back a ref that was deleted, rewound or garbled, takes back damaging edits
 by a new commit, and packs loopx's objects. It loses nothing.`,
 		Example: "  loopx doctor\n  loopx doctor --fix",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			return a.showChecks(loop.Doctor(ctx, a.options(), fix))
+			return a.showChecks(append(loop.Doctor(ctx, a.options(), fix), a.harnessChecks()...))
 		}),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "mend what can safely be mended")

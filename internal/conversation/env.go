@@ -1,0 +1,53 @@
+package conversation
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopx/internal/harness"
+	"loopx/loop"
+)
+
+// Env is a process's environment.
+type Env []string
+
+// Get gives the last value of a variable.
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// Caller gives the conversation that the environment shows. A runner's child is
+// none: the runner takes its turns.
+func (e Env) Caller(terminal bool) Caller {
+	if e.UnderRunner() {
+		return Caller{}
+	}
+	name, id := harness.Detect(e.Get, terminal)
+	return Caller{Harness: name, ID: id, Name: e.Get("LOOPX_AGENT_ID")}
+}
+
+// UnderRunner reports whether the process descends from "loopx run".
+func (e Env) UnderRunner() bool { return e.Get("LOOPX_RUN") != "" }
+
+// StateDir is where loopx keeps what belongs to the user and to no repository.
+func (e Env) StateDir() string {
+	return filepath.Join(cmp.Or(e.Get("XDG_STATE_HOME"), filepath.Join(e.Get("HOME"), ".local", "state")), "loopx")
+}
+
+// Options open a project from outside an agent's sandbox, as that agent: never as
+// the owner, and never as a conversation whose markers were merely inherited.
+func (e Env) Options(dir, agent, conversation string) loop.Options {
+	markers := harness.Variables()
+	env := slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(markers, name)
+	})
+	return loop.Options{Dir: dir, Env: append(env, "LOOPX_AGENT_ID="+agent), Conversation: conversation, Confined: true}
+}

@@ -1,0 +1,97 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"loopx/internal/redact"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// refusal is a no, with the command line's keys.
+type refusal struct {
+	Code   kernel.Code `json:"error_code"`
+	Error  string      `json:"error"`
+	Hint   string      `json:"hint"`
+	Output string      `json:"output,omitempty"`
+}
+
+func (c *call) refusal(err error) refusal {
+	no := loop.Explain(err)
+	r := refusal{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint, Output: c.output}
+	switch {
+	case r.Hint == "" && r.Code == loop.CodeUntrusted:
+		r.Error += " Where that cannot write, do without the command, or ask the owner to allow it."
+		r.Hint = `loopx gate add "Please run: loopx setup --allow-commands"`
+	case r.Hint == "":
+		r.Hint = cmp.Or(c.command, "loopx") + " --help"
+		return r
+	}
+	if c.chosen != nil {
+		r.Hint = c.chosen.Command(r.Hint)
+	}
+	return r
+}
+
+// result gives a tool's answer, or its refusal as a tool error that the model can read.
+func (c *call) result(value any, failure error) (*sdk.CallToolResult, error) {
+	if failure != nil {
+		value = c.refusal(failure)
+	}
+	data, err := encode(failure == nil, value)
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.CallToolResult{
+		IsError: failure != nil, Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}, StructuredContent: json.RawMessage(data),
+	}, nil
+}
+
+// moved is what a move did, with the command line's keys.
+type moved struct {
+	GoalID         string          `json:"goal_id"`
+	Changed        bool            `json:"changed"`
+	Summary        string          `json:"summary"`
+	Notes          []string        `json:"notes,omitempty"`
+	TodoID         string          `json:"todo_id,omitempty"`
+	Text           string          `json:"text,omitempty"`
+	Status         kernel.Status   `json:"status,omitempty"`
+	ClaimedBy      string          `json:"claimed_by,omitempty"`
+	Fence          int             `json:"fence,omitempty"`
+	LeaseExpiresAt time.Time       `json:"lease_expires_at,omitzero"`
+	GateID         string          `json:"gate_id,omitempty"`
+	Evidence       []loop.Evidence `json:"evidence,omitempty"`
+	Output         string          `json:"output,omitempty"`
+}
+
+// shownText is how much of an entry of evidence is echoed.
+const shownText = 300
+
+func movedBy(g *loop.Goal, r loop.Result) moved {
+	evidence := r.Recorded()
+	for i, e := range evidence {
+		evidence[i].Value = words.Cut(e.Value, shownText)
+	}
+	return moved{
+		g.ID(), r.Changed, r.Summary, r.Notes, r.TodoID, r.Text, r.Status, r.ClaimedBy, r.Fence, r.LeaseExpiresAt, r.GateID, evidence, r.Output,
+	}
+}
+
+// move makes a move on the goal that the selector chooses.
+func (c *call) move(ctx context.Context, s loop.Selector, r loop.Request) (moved, error) {
+	g, err := c.goal(s)
+	if err != nil {
+		return moved{}, err
+	}
+	result, err := g.Do(ctx, r)
+	if c.output = result.Output; err == nil && !c.Env.UnderRunner() {
+		_ = c.caller.Note(g, r.Move, c.Env) // the move stands; without the note a stop is only let go
+	}
+	return movedBy(g, result), err
+}

@@ -1,0 +1,192 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// tools is all that an agent needs for the loop, and no move that is the owner's.
+// The list sits in the agent's context throughout, so every word in it must earn its place.
+func tools() []tool {
+	return []tool{
+		reads("refresh-state", "The brief: objective, answers, todo in hand, evidence, what to do next.", brief),
+		reads("quota should-run", "May the loop continue, and with which todo?", shouldRun),
+		reads("todo list", "List todos, unfinished first.", listTodos),
+		writes("start-goal", "Start a goal. Its first todo is to plan it.", startGoal),
+		writes("todo add", "Add a step that fits one turn.", addTodo),
+		writes("todo claim", "Take a todo, by default the next, and open a turn.", claim),
+		writes("todo update", "Write back progress. Changed files and commits are recorded by themselves.", update),
+		writes("todo complete", "Finish the todo in hand. Needs evidence or changed files; its verify command must pass.", complete),
+		writes("todo release", "Give the todo back. Without failed, you leave the goal.", release),
+		writes("gate add", "Ask a person a concrete question. Without blocks it blocks the whole goal.", addGate),
+		writes("gate answer", "Relay the person's own answer to a question.", answerGate),
+		writes("quota spend-slot", "End your turn.", spendSlot),
+		writes("remember", "Keep a lesson in every later brief.", remember),
+	}
+}
+
+type onGoal struct {
+	GoalID string `json:"goal_id,omitempty"`
+}
+
+func (g onGoal) selector() loop.Selector { return loop.Selector{ID: g.GoalID} }
+
+type onTodo struct {
+	onGoal
+	TodoID string `json:"todo_id,omitempty"`
+}
+
+func (t onTodo) selector() loop.Selector { return loop.Selector{ID: t.GoalID, Todo: t.TodoID} }
+
+// writeBack is the evidence that a tool takes.
+type writeBack struct {
+	onTodo
+	Evidence string   `json:"evidence,omitempty" jsonschema:"What you saw"`
+	Files    []string `json:"files,omitempty"`
+	Run      string   `json:"run,omitempty" jsonschema:"Command to run, if the owner allows"`
+	Note     string   `json:"note,omitempty"`
+}
+
+func optional(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return []string{text}
+}
+
+func (w writeBack) report() kernel.Report {
+	return kernel.Report{Note: w.Note, Texts: optional(w.Evidence)}
+}
+
+func (w writeBack) with(move kernel.Move) loop.Request {
+	return loop.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
+}
+
+func brief(ctx context.Context, c *call, in onGoal) (loop.Brief, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return loop.Brief{}, err
+	}
+	return g.Brief(ctx)
+}
+
+func shouldRun(_ context.Context, c *call, in onGoal) (loop.Decision, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return loop.Decision{}, err
+	}
+	return g.Decide()
+}
+
+// listedTodos bounds a list; a search finds the rest.
+const listedTodos = 20
+
+func listTodos(_ context.Context, c *call, in struct {
+	onGoal
+	Search string `json:"search,omitempty"`
+}) (loop.TodoList, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return loop.TodoList{}, err
+	}
+	return g.Todos(loop.TodoFilter{Search: in.Search, Limit: listedTodos})
+}
+
+func startGoal(ctx context.Context, c *call, in struct {
+	GoalText string `json:"goal_text"`
+	onGoal
+	Authority string `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
+	DoneWhen  string `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
+}) (moved, error) {
+	p, err := c.open()
+	if err != nil {
+		return moved{}, err
+	}
+	g, result, err := p.StartGoal(ctx, loop.Start{Goal: kernel.StartGoal{
+		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
+	}})
+	if c.chosen = g; err != nil {
+		return moved{}, err
+	}
+	return movedBy(g, result), nil
+}
+
+func addTodo(ctx context.Context, c *call, in struct {
+	Text string `json:"text"`
+	onTodo
+	Priority string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
+	After    []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
+	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
+}) (moved, error) {
+	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
+	return c.move(ctx, loop.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
+}
+
+func claim(ctx context.Context, c *call, in struct {
+	onTodo
+	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
+}) (moved, error) {
+	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Claim{Todo: in.TodoID, Resume: in.Resume, Fence: c.fence(in.TodoID)}})
+}
+
+func update(ctx context.Context, c *call, in struct {
+	writeBack
+	Blocked string `json:"blocked,omitempty" jsonschema:"Why it cannot go on"`
+	Waiting string `json:"waiting,omitempty" jsonschema:"How long a job runs, as 2h"`
+}) (moved, error) {
+	m := kernel.Update{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), Blocked: in.Blocked}
+	if in.Waiting != "" {
+		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
+			return moved{}, &loop.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+		}
+	}
+	return c.move(ctx, in.selector(), in.with(m))
+}
+
+func complete(ctx context.Context, c *call, in struct {
+	writeBack
+	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
+}) (moved, error) {
+	return c.move(ctx, in.selector(), in.with(kernel.Complete{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), NoFollowUp: in.NoFollowUp}))
+}
+
+func release(ctx context.Context, c *call, in struct {
+	onTodo
+	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
+}) (moved, error) {
+	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
+}
+
+func addGate(ctx context.Context, c *call, in struct {
+	Question string `json:"question"`
+	onGoal
+	Options  []string `json:"options,omitempty"`
+	Blocks   []string `json:"blocks,omitempty" jsonschema:"Todo ids"`
+	Approval bool     `json:"approval,omitempty" jsonschema:"Only the owner can answer"`
+}) (moved, error) {
+	m := kernel.AddGate{Question: in.Question, Options: in.Options, Blocks: in.Blocks, Approval: in.Approval}
+	return c.move(ctx, loop.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, loop.Request{Move: m})
+}
+
+func answerGate(ctx context.Context, c *call, in struct {
+	GateID string `json:"gate_id"`
+	Answer string `json:"answer"`
+	onGoal
+}) (moved, error) {
+	return c.move(ctx, loop.Selector{ID: in.GoalID, Gate: in.GateID}, loop.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
+}
+
+func spendSlot(ctx context.Context, c *call, in onGoal) (moved, error) {
+	return c.move(ctx, in.selector(), loop.Request{Move: kernel.EndTurn{}})
+}
+
+func remember(ctx context.Context, c *call, in struct {
+	Text string `json:"text"`
+	onGoal
+}) (moved, error) {
+	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Remember{Text: in.Text}})
+}
