@@ -57,8 +57,10 @@ type Evidence struct {
 	// Said is the level that imported evidence gave itself. Nothing rests on it.
 	Said Level `yaml:"said,omitempty"`
 	// Commit and Hash are the commit and the file content that it was true of.
-	Commit string  `yaml:"commit,omitempty"`
-	Hash   string  `yaml:"hash,omitempty"`
+	Commit string `yaml:"commit,omitempty"`
+	Hash   string `yaml:"hash,omitempty"`
+	// Branch is where a commit that is itself the evidence was made.
+	Branch string  `yaml:"branch,omitempty"`
 	Rest   unknown `yaml:",inline"`
 }
 
@@ -87,6 +89,7 @@ type Sighting struct {
 	Value  string `yaml:"value"`
 	Detail string `yaml:"detail,omitempty"`
 	Hash   string `yaml:"hash,omitempty"`
+	Branch string `yaml:"branch,omitempty"`
 	Failed bool   `yaml:"failed,omitempty"`
 	// Unchanged marks a thing that was named, but shows no work of this turn.
 	Unchanged bool `yaml:"unchanged,omitempty"`
@@ -110,7 +113,7 @@ func (r Report) entries() []Evidence {
 		if s.Unchanged {
 			level = Asserted
 		}
-		all = append(all, Evidence{Type: s.Type, Value: s.Value, Detail: s.Detail, Hash: s.Hash, Failed: s.Failed, Level: level, Commit: r.Commit})
+		all = append(all, Evidence{Type: s.Type, Value: s.Value, Detail: s.Detail, Hash: s.Hash, Branch: s.Branch, Failed: s.Failed, Level: level, Commit: r.Commit})
 	}
 	said := func(kind string, values ...string) {
 		for _, value := range values {

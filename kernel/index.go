@@ -143,7 +143,7 @@ func (tx *Tx) lane(t *Todo) []string {
 // timedUntil is when a claimed or deferred todo is free to take.
 func (t *Todo) timedUntil() time.Time {
 	if t.Claim != nil {
-		return t.Claim.ExpiresAt
+		return t.Claim.ExpiresAt.Add(time.Duration(t.Claim.Grace))
 	}
 	return t.Until
 }

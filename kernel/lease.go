@@ -85,6 +85,7 @@ func (tx *Tx) renew(t *Todo) {
 	if until := tx.after(t.Claim.Length); !t.Claim.WaitingUntil.After(tx.Now()) || until.After(t.Claim.ExpiresAt) {
 		t.Claim.ExpiresAt = until
 	}
+	t.Claim.Grace = tx.grace()
 	tx.Put(t)
 	if turn := tx.Turn(); turn != nil {
 		tx.extend(turn, tx.after(t.Claim.Length))

@@ -113,7 +113,7 @@ func (tx *Tx) alreadyFinished(t *Todo) *Refusal {
 
 // heldByAnother refuses while another worker's lease runs.
 func (tx *Tx) heldByAnother(t *Todo) *Refusal {
-	if t.Claim == nil || tx.Holds(t) || tx.passed(t.Claim.ExpiresAt) {
+	if t.Claim == nil || tx.Holds(t) || tx.passed(t.timedUntil()) {
 		return nil
 	}
 	if t.Claim.By == tx.in.Actor.ID {

@@ -51,6 +51,15 @@ func (m Share) Apply(tx *Tx) error {
 	}
 	g.Shared = &Sharing{Remote: m.Remote}
 	tx.Put(g)
+	var held []*Todo
+	tx.Todos(Claimed, func(t *Todo) bool {
+		held = append(held, t)
+		return true
+	})
+	for _, t := range held {
+		t.Claim.Grace = tx.grace()
+		tx.Put(t)
+	}
 	tx.Say("share goal %s through %s", g.ID, m.Remote)
 	return nil
 }

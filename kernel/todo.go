@@ -104,6 +104,8 @@ type Lease struct {
 	Since     time.Time `yaml:"since"`
 	Length    Duration  `yaml:"length"`
 	ExpiresAt time.Time `yaml:"expires_at"`
+	// Grace is how much longer others leave it alone, as clocks differ between machines.
+	Grace Duration `yaml:"grace,omitempty"`
 	// WaitingUntil is set while the holder waits for a long job.
 	WaitingUntil time.Time `yaml:"waiting_until,omitempty"`
 	Rest         unknown   `yaml:",inline"`
@@ -145,7 +147,7 @@ func (t *Todo) Validate() error {
 		validateEvidence(t.Evidence),
 	)
 	if c := t.Claim; c != nil {
-		err = cmp.Or(err, checkID("agent", c.By), checkDurations(c.Length),
+		err = cmp.Or(err, checkID("agent", c.By), checkDurations(c.Length, c.Grace),
 			unless(t.Fence > 0 && c.Length > 0 && !c.ExpiresAt.IsZero(), "the claim lacks its fence, length or expiry"))
 	}
 	return err

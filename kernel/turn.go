@@ -77,7 +77,7 @@ func (tx *Tx) openTurn(t *Todo) {
 // extend moves a turn's end, but never past the longest that a turn may last.
 func (tx *Tx) extend(turn *Turn, until time.Time) {
 	turn.EndsAt = roundUp(turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn)), time.Millisecond)
-	if until.Before(turn.EndsAt) {
+	if until = until.Add(time.Duration(tx.grace())); until.Before(turn.EndsAt) {
 		turn.EndsAt = until
 	}
 	tx.Put(tx.Ledger())

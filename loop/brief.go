@@ -38,6 +38,8 @@ type Brief struct {
 	MessagesOmitted int       `json:"messages_omitted,omitempty"`
 	// Finished is the last todos done, each with its last evidence.
 	Finished []Finished `json:"finished"`
+	// MissingCommits are named in that evidence, and are not in this clone.
+	MissingCommits []MissingCommit `json:"missing_commits,omitempty"`
 }
 
 // Finished is a todo that is done, and need not be done again.
@@ -67,6 +69,7 @@ type briefing struct {
 
 // Brief gives the actor's brief. It only reads.
 func (g *Goal) Brief(ctx context.Context) (Brief, error) {
+	g.keepFresh()
 	var b briefing
 	err := g.stored.Read(func(state kernel.State) error {
 		actor, now := g.project.Actor(), g.project.now()
@@ -84,6 +87,7 @@ func (g *Goal) Brief(ctx context.Context) (Brief, error) {
 		g.project.markStale(ctx, b.Todo.Evidence)
 		b.LastFailure = g.lastFailure(b.Todo)
 	}
+	b.MissingCommits = g.project.missingCommits(b.Todo, b.finished)
 	return fit(maxBrief, func(r room) Brief { return b.cut(g, r) }), nil
 }
 
@@ -153,6 +157,7 @@ func (b *briefing) cut(g *Goal, r room) Brief {
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
 	v.Messages, v.MessagesOmitted = b.steering.cut(r)
 	v.Finished = some(room{r.items, min(r.text, listedText)}, r.items/2, b.finished, room.finished)
+	v.MissingCommits = some(r, briefFinished, b.MissingCommits, room.missingCommit)
 	if b.Todo != nil {
 		v.Todo = r.briefTodo(*b.Todo)
 	}
@@ -166,7 +171,7 @@ func (r room) briefTodo(t TodoDetail) *TodoDetail {
 	t.Evidence = slices.Clone(t.Evidence)
 	for i := range t.Evidence {
 		e := &t.Evidence[i]
-		e.Value, e.Detail, e.Commit, e.Hash = r.cut(e.Value), r.cut(e.Detail), "", ""
+		e.Value, e.Detail, e.Commit, e.Hash, e.Branch = r.cut(e.Value), r.cut(e.Detail), "", "", ""
 	}
 	return &t
 }

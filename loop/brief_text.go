@@ -64,7 +64,9 @@ func (b Brief) String() string {
 			line("The last failed command printed:\n%s", b.LastFailure)
 		}
 	}
+	section("Missing from this clone", each(b.MissingCommits, MissingCommit.String), 0, "")
 	out.WriteString("\n")
+	field("Sync", b.Sync.Warning())
 	if b.Elsewhere != "" {
 		line("%s holds %s in another conversation or clone. If that has ended: loopx todo claim %[2]s --resume", b.AgentID, b.Elsewhere)
 	}

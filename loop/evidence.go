@@ -25,6 +25,7 @@ type Evidence struct {
 	At     time.Time    `json:"at"`
 	Commit string       `json:"commit,omitempty"`
 	Hash   string       `json:"hash,omitempty"`
+	Branch string       `json:"branch,omitempty"`
 	// Stale says that the file or commit that it was true of has since changed.
 	Stale bool `json:"stale,omitempty"`
 }
@@ -34,7 +35,7 @@ func showEvidence(entries []kernel.Evidence) []Evidence {
 	for i, e := range entries {
 		shown[i] = Evidence{
 			N: e.N, Type: e.Type, Value: e.Value, Detail: e.Detail, Level: e.Level, Failed: e.Failed,
-			By: e.By, At: e.At, Commit: e.Commit, Hash: e.Hash,
+			By: e.By, At: e.At, Commit: e.Commit, Hash: e.Hash, Branch: e.Branch,
 		}
 	}
 	return shown

@@ -119,7 +119,7 @@ func (c *call) look(ctx context.Context, report *kernel.Report) error {
 		if err != nil {
 			return err
 		}
-		report.Seen = sightings(changes)
+		report.Seen = sightings(changes, c.work.now.Branch)
 	}
 	for _, name := range c.request.Files {
 		file, err := c.sightFile(name)
@@ -146,9 +146,9 @@ func (c *call) snapshot(ctx context.Context) error {
 	return err
 }
 
-func sightings(changes worktree.Changes) (seen []kernel.Sighting) {
+func sightings(changes worktree.Changes, branch string) (seen []kernel.Sighting) {
 	for _, commit := range changes.Commits {
-		seen = append(seen, kernel.Sighting{Type: kernel.TypeCommit, Value: commit.ID, Detail: words.Line(commit.Subject, 200), Unchanged: commit.Empty})
+		seen = append(seen, kernel.Sighting{Type: kernel.TypeCommit, Value: commit.ID, Detail: words.Line(commit.Subject, 200), Branch: branch, Unchanged: commit.Empty})
 	}
 	for _, file := range changes.Files {
 		s := kernel.Sighting{Type: kernel.TypeFile, Value: file.Path, Hash: file.Hash}

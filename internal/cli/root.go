@@ -66,6 +66,13 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.rememberCommand(),
 		a.forgetCommand(),
 	)
+	add("share", "Work from several machines:",
+		a.shareCommand(),
+		a.syncCommand(),
+		a.unshareCommand(),
+		a.auditCommand(),
+		a.checkCommand(),
+	)
 	add(groupMore, "More:",
 		a.trustCommand(),
 		a.importCommand(),
