@@ -78,6 +78,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case errors.As(err, &failed):
 		a.refuse(cmd, failed)
 		return exitRefused
+	case meantHook(cmd, args):
+		a.hookFailed(err)
+		return 0
 	}
 	// Parsing may have stopped before it came to the flag.
 	line := " " + strings.Join(args, " ") + " "
@@ -131,7 +134,7 @@ type refusalJSON struct {
 }
 
 func (a *app) refuse(cmd *cobra.Command, f *failure) {
-	no := loop.Explain(f.err)
+	no := a.explain(f.err)
 	r := refusalJSON{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint, Output: f.output}
 	if r.Hint == "" {
 		r.Hint = cmd.CommandPath() + " --help"

@@ -63,9 +63,10 @@ func (a *app) do(ctx context.Context, s loop.Selector, r loop.Request) (*loop.Go
 	r.OpID = a.opID
 	result, err := g.Do(ctx, r)
 	if err != nil {
-		err = &failure{err: err, output: result.Output}
+		return g, result, &failure{err: err, output: result.Output}
 	}
-	return g, result, err
+	a.noteMove(g, r.Move)
+	return g, result, nil
 }
 
 // move makes a move, tells what it did, and ends with the command to run next.

@@ -52,6 +52,8 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.connectCommand(),
 		a.withAll(a.statusCommand()),
 		a.packetCommand(),
+		a.setupCommand(),
+		a.statusCommand(),
 		a.historyCommand(),
 		a.goalCommand(),
 		a.doctorCommand(),
@@ -74,6 +76,8 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.checkCommand(),
 	)
 	add(groupMore, "More:",
+		a.mcpCommand(),
+		a.hookCommand(),
 		a.trustCommand(),
 		a.importCommand(),
 		a.exportCommand(),
