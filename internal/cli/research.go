@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/extend"
+	"loopx/internal/research"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+const nextGraph = "loopx research graph"
+
+func (a *app) researchCommand() *cobra.Command {
+	return parent("research", "Run experiments, and see which results can be trusted",
+		a.researchStartCommand(), a.proposeCommand(), a.submitCommand(), a.evaluateCommand(), a.promoteCommand(),
+		a.invalidateCommand(), a.researchRestartCommand(), a.researchGraphCommand(), a.researchShowCommand())
+}
+
+func (a *app) lab() (research.Lab, error) {
+	p, err := a.open()
+	lab := research.Lab{Project: p, Env: a.env, OpID: a.opID}
+	if a.screen && !a.wantsJSON() {
+		lab.Progress = func(fact string) { fmt.Fprintln(a.err, "  "+words.Inert(fact)) }
+	}
+	return lab, err
+}
+
+// inLab makes the body of a command that works on a hypothesis, which may be left unnamed.
+func (a *app) inLab(work func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error)) func(*cobra.Command, []string) error {
+	return runs(func(ctx context.Context, args []string) error {
+		g, err := a.goal(loop.Selector{})
+		if err != nil {
+			return err
+		}
+		lab, err := a.lab()
+		if err != nil {
+			return err
+		}
+		result, err := work(ctx, lab, g, cmp.Or(args...))
+		return a.researched(g, result, err)
+	})
+}
+
+// researched tells what a move did, and how its hypothesis now stands.
+func (a *app) researched(g *loop.Goal, result loop.Result, err error) error {
+	if err != nil {
+		return &failure{err: err, output: result.Output}
+	}
+	d, err := hypothesisIn(g, result.ID)
+	if err != nil {
+		return err
+	}
+	v := struct {
+		moveJSON
+		Node research.Node `json:"node"`
+	}{jsonOf(g, result), d.Node}
+	return a.show(v, func(p *page) {
+		p.moved(v.moveJSON)
+		next := cmp.Or(d.Next, nextGraph)
+		if actor := g.Project().Actor(); !actor.IsOwner() {
+			next = nextDecide
+		} else if d.Executor == actor.ID {
+			next = nextGraph
+		}
+		p.next(g.Command(next))
+	})
+}
+
+func hypothesisIn(g *loop.Goal, id string) (d research.Detail, err error) {
+	err = g.Look(func(tx *kernel.Tx) (err error) {
+		d, err = research.Show(tx, id)
+		return err
+	})
+	return d, err
+}
+
+func asNumber(text string) (float64, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || !extend.Finite(n) {
+		return 0, errors.New("give a number, such as 0.5")
+	}
+	return n, nil
+}
+
+func designFlags(cmd *cobra.Command) *research.Design {
+	d, flags := &research.Design{}, cmd.Flags()
+	for direction, better := range map[research.Direction]string{research.Maximize: "higher", research.Minimize: "lower"} {
+		flags.Var(into(&d.Metric, func(metric string) (string, error) {
+			d.Direction = direction
+			return metric, nil
+		}), string(direction), "the `METRIC`, where "+better+" is better")
+	}
+	flags.StringVar(&d.Evaluator, "evaluator", "", "`CMD` prints METRIC=NUMBER, given LOOPX_SEED and LOOPX_SPLIT")
+	flags.Var(given(&d.HeldOut, asText), "held-out", "run `CMD` for the held-out check, in place of the evaluator")
+	flags.StringArrayVar(&d.Protect, "protect", nil, "no experiment may change the file or directory at `PATH`, from the repository's top")
+	flags.StringVar(&d.Baseline, "baseline", "", "start from the commit `REV` (default HEAD)")
+	flags.Var(given(&d.Replicates, asCount[int]), "replicates", "measure each commit on `N` seeds (default 5)")
+	flags.Var(given(&d.MinGain, asNumber), "min-gain", "a gain counts only if it is clearly above `X` (default 0)")
+	flags.Var(given(&d.Patience, asCount[int]), "patience", "ask the owner after `N` failures to improve in a row (default 10)")
+	flags.Var(into(&d.Timeout, asSpan), "timeout", "stop one run of the evaluator after `D` (default 30m)")
+	cmd.MarkFlagsMutuallyExclusive("maximize", "minimize")
+	return d
+}
+
+func (a *app) researchStartCommand() *cobra.Command {
+	var s loop.Start
+	cmd := &cobra.Command{
+		Use: "start [OBJECTIVE] --maximize METRIC --evaluator CMD", Short: "Start a study: a metric, a baseline, an evaluator and protected files", Args: atMost(1),
+		Long: `Start a study. With an objective it starts a goal too; without one it joins the goal
+that is there. The evaluator runs in a clean checkout of each commit, once for each seed.
+Protect the evaluator's own files and its data.`,
+		Example: `  loopx research start "Classify better" --maximize accuracy --evaluator "python3 eval.py" --protect eval.py --protect data`,
+	}
+	text, d := operandFlag(cmd, "goal-text", "the objective, as `TEXT`"), designFlags(cmd)
+	cmd.Flags().BoolVar(&s.Private, "private", false, "keep the new goal where no push or bundle reaches")
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		if s.Goal.Objective, err = text.from(args); err != nil {
+			return err
+		}
+		if s.Private && s.Goal.Objective == "" {
+			return usage("--private is for a new goal, so give its objective")
+		}
+		lab, err := a.lab()
+		if err != nil {
+			return err
+		}
+		s.Goal.ID = a.goalID
+		g, result, err := lab.Start(ctx, *d, s, func() (*loop.Goal, error) { return a.goal(loop.Selector{}) })
+		a.chosen = g
+		return a.researched(g, result, err)
+	})
+	return cmd
+}
+
+func (a *app) researchRestartCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use: "restart --reason WHY", Short: "Change how results are measured, and start from a new baseline (owner)", Args: cobra.NoArgs,
+		Long: `Start the study again, after a change to its evaluator, its protected files or its
+settings. Every earlier result stays in the graph, as invalid. Settings that are not
+given stay as they are.`,
+		Example: `  loopx research restart --reason "The test set held training rows"`,
+	}
+	d := designFlags(cmd)
+	cmd.Flags().StringVar(&reason, "reason", "", "say `WHY`")
+	cmd.RunE = a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, _ string) (loop.Result, error) {
+		return lab.Restart(ctx, g, *d, reason)
+	})
+	return cmd
+}
+
+func (a *app) proposeCommand() *cobra.Command {
+	var m research.Propose
+	cmd := &cobra.Command{
+		Use: "propose TEXT", Short: "Add a hypothesis, and a todo to try it", Args: atMost(1),
+		Example: `  loopx research propose "Scale each feature" --id scale
+  loopx research propose "Scale, and weight by distance" --parent scale --parent weights`,
+	}
+	text := operandFlag(cmd, "text", "the hypothesis, as `TEXT`")
+	cmd.Flags().StringVar(&m.ID, "id", "", "choose its `ID`, in place of a random one")
+	cmd.Flags().StringSliceVar(&m.Parents, "parent", nil, "it builds on the hypothesis `ID` (default the best so far)")
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		if m.Text, err = text.need(args, "the hypothesis"); err != nil {
+			return err
+		}
+		g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: m})
+		if err != nil {
+			return err
+		}
+		return a.researched(g, result, nil)
+	})
+	return cmd
+}
+
+func (a *app) submitCommand() *cobra.Command {
+	var revision string
+	cmd := &cobra.Command{
+		Use: "submit [ID]", Short: "Hand in the commit that tries a hypothesis", Args: atMost(1),
+		Long:    "Hand in a commit. If it changes a protected file, the hypothesis and all that descend\nfrom it are invalid.",
+		Example: "  loopx research submit scale\n  loopx research submit scale --commit try/scale",
+		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
+			return lab.Submit(ctx, g, id, revision)
+		}),
+	}
+	cmd.Flags().StringVar(&revision, "commit", "", "the commit `REV` (default HEAD)")
+	return cmd
+}
+
+func (a *app) measures(split research.Split) func(*cobra.Command, []string) error {
+	return a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
+		return lab.Measure(ctx, g, id, split)
+	})
+}
+
+func (a *app) evaluateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "evaluate [ID]", Short: "Run the evaluator on a hypothesis, and compare it with the best", Args: atMost(1),
+		Long: `Measure a hypothesis, and the best so far, on the same seeds. With no id it is the one
+in hand, or the oldest that waits. No one evaluates a commit that they handed in.`,
+		Example: "  loopx research evaluate scale\n  loopx research evaluate baseline",
+		RunE:    a.measures(research.Dev),
+	}
+}
+
+func (a *app) promoteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "promote [ID]", Short: "Run the held-out check, and ask the owner to promote", Args: atMost(1),
+		Long: `Measure a hypothesis that beat the best once more, beside the best, on seeds that nothing
+else has used. If it wins again, a gate asks the owner; their approval makes it the best.
+If it does not, it is refuted. No branch is merged.`,
+		Example: "  loopx research promote scale",
+		RunE:    a.measures(research.HeldOut),
+	}
+}
+
+func (a *app) invalidateCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use: "invalidate ID --reason WHY", Short: "Mark a result and its whole lineage as not to be trusted", Args: cobra.ExactArgs(1),
+		Example: `  loopx research invalidate cache --reason "The cache holds the test labels"`,
+		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
+			return g.Do(ctx, loop.Request{Move: research.Invalidate{Hypothesis: id, Reason: reason}, OpID: lab.OpID})
+		}),
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "say `WHY`")
+	return cmd
+}

@@ -1,0 +1,86 @@
+package research
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"loopx/internal/extend"
+	"loopx/internal/words"
+	"loopx/kernel"
+)
+
+// Invalidate marks a hypothesis and all that descend from it as not to be trusted.
+// If the best is among them, the one before it is the best again.
+type Invalidate struct {
+	Hypothesis string `yaml:"hypothesis"`
+	Reason     string `yaml:"reason"`
+}
+
+// Name implements [kernel.Move].
+func (Invalidate) Name() string { return "research.invalidate" }
+
+// Apply implements [kernel.Move].
+func (m Invalidate) Apply(tx *kernel.Tx) error {
+	s, h, err := find(tx, m.Hypothesis)
+	if err != nil {
+		return err
+	}
+	if err := needCapability(tx, evaluator); err != nil {
+		return err
+	}
+	switch {
+	case strings.TrimSpace(m.Reason) == "":
+		return extend.Invalid("Say why the result cannot be trusted, with --reason.")
+	case h.ID == s.Baseline:
+		return extend.Refuse(kernel.CodeNotReady, `loopx research restart --reason "<why>"`,
+			"Everything descends from %s, so invalidating it is a restart of the study, which is the owner's to make.", h.ID)
+	case h.Invalid != nil:
+		tell(tx, h.ID, "%s is already invalid: %s", h.ID, h.whyInvalid())
+		return nil
+	}
+	return s.invalidate(tx, h, strings.TrimSpace(m.Reason))
+}
+
+func (s *study) invalidate(tx *kernel.Tx, h *hypothesis, reason string) error {
+	lineage := spoil(tx, h.ID, reason)
+	if len(lineage) > 1 {
+		tx.Result.Notes = append(tx.Result.Notes, "also invalid, by descent: "+words.List(lineage[1:], 10))
+	}
+	if err := s.askForIdeas(tx); err != nil {
+		return err
+	}
+	tell(tx, h.ID, "invalidate %s: %s", h.ID, reason)
+	return nil
+}
+
+// disqualify invalidates an experiment that touched a protected path, and makes the
+// move that found it out a recorded failure.
+func (s *study) disqualify(tx *kernel.Tx, h *hypothesis, reason string) error {
+	if err := s.miss(tx); err != nil {
+		return err
+	}
+	if err := s.invalidate(tx, h, reason); err != nil {
+		return err
+	}
+	tx.Result.Refusal = extend.Refuse(CodeProtected, "loopx research graph", "%s is invalid, with all that descends from it: %s.", h.ID, reason)
+	return nil
+}
+
+// spoil marks a lineage invalid, ends its todos and gates, and gives its ids.
+func spoil(tx *kernel.Tx, source, reason string) (lineage []string) {
+	inside := map[string]bool{source: true}
+	for _, h := range hypotheses(tx) { // parents come first
+		inside[h.ID] = inside[h.ID] || slices.ContainsFunc(h.Parents, func(id string) bool { return inside[id] })
+		if !inside[h.ID] || h.Invalid != nil {
+			continue
+		}
+		h.Invalid, h.Running = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: stamp(tx)}, nil
+		tx.Put(h)
+		why := fmt.Sprintf("%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))
+		drop(tx, h.Todo, why)
+		h.withdraw(tx, why)
+		lineage = append(lineage, h.ID)
+	}
+	return lineage
+}

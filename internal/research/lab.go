@@ -1,0 +1,174 @@
+package research
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopx/internal/extend"
+	"loopx/internal/gitdb"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// Lab makes the moves that need a look at git or a run of the evaluator.
+type Lab struct {
+	Project *loop.Project
+	// Env is the environment to give to git.
+	Env []string
+	// OpID makes the move safe to repeat.
+	OpID string
+	// Progress, if set, is told each result as it is recorded.
+	Progress func(fact string)
+}
+
+func (l Lab) repository() (repository, error) {
+	repo, err := gitdb.Discover(l.Project.Root(), l.Env)
+	return repository{repo, l.Project.Root()}, err
+}
+
+// Design is a study as it is asked for.
+type Design struct {
+	Settings
+	// Baseline is a revision. Empty is HEAD.
+	Baseline string
+	// Protect lists files and directories, from the top of the repository.
+	Protect []string
+}
+
+// fix gives the move that ties a design to what the repository holds.
+func (l Lab) fix(ctx context.Context, d Design) (m start, err error) {
+	repo, err := l.repository()
+	if err != nil {
+		return m, err
+	}
+	defer repo.Close()
+	var paths []string
+	for _, path := range d.Protect {
+		if inside, err := filepath.Rel(repo.root, path); err == nil {
+			path = inside
+		}
+		if path = filepath.Clean(path); !protectable(path) {
+			return m, extend.Invalid("%s cannot be protected: name a file or a directory below the top of the repository.", words.Line(path, 200))
+		}
+		paths = append(paths, path)
+	}
+	m.Settings = d.Settings
+	if m.Commit, err = repo.commit(ctx, d.Baseline); err == nil {
+		m.Protected, err = repo.protect(ctx, m.Commit, paths)
+	}
+	return m, err
+}
+
+// Start gives a goal its study. With an objective it starts that goal first; with
+// none, goal chooses one that exists.
+func (l Lab) Start(ctx context.Context, d Design, s loop.Start, goal func() (*loop.Goal, error)) (*loop.Goal, loop.Result, error) {
+	// All that can be refused is, before there is a goal without a study.
+	if err := d.fill(newStudy(), func(run string) *kernel.Command { return &kernel.Command{Run: run} }); err != nil {
+		return nil, loop.Result{}, err
+	}
+	m, err := l.fix(ctx, d)
+	if err != nil {
+		return nil, loop.Result{}, err
+	}
+	var g *loop.Goal
+	if s.Goal.Objective == "" {
+		g, err = goal()
+	} else {
+		s.Goal.Todos = []kernel.NewTodo{askTodo(firstAsk)}
+		g, _, err = l.Project.StartGoal(ctx, s)
+	}
+	if err != nil {
+		return nil, loop.Result{}, err
+	}
+	result, err := g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+	return g, result, err
+}
+
+// Restart starts a study again, from a new baseline. Unless others are named, the
+// protected paths are the same, with the hashes that they have now.
+func (l Lab) Restart(ctx context.Context, g *loop.Goal, d Design, reason string) (loop.Result, error) {
+	if strings.TrimSpace(reason) == "" {
+		return loop.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
+	}
+	s, err := look(g, studyOf)
+	if err != nil {
+		return loop.Result{}, err
+	}
+	if len(d.Protect) == 0 {
+		d.Protect = slices.Sorted(maps.Keys(s.Protected))
+	}
+	m, err := l.fix(ctx, d)
+	if err != nil {
+		return loop.Result{}, err
+	}
+	m.Reason = reason
+	return g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+}
+
+// Submit ties a hypothesis to a revision. Empty is HEAD.
+func (l Lab) Submit(ctx context.Context, g *loop.Goal, given, revision string) (loop.Result, error) {
+	s, err := look(g, studyOf)
+	if err != nil {
+		return loop.Result{}, err
+	}
+	var m submit
+	if m.Hypothesis, err = choose(g, given, "submit"); err != nil {
+		return loop.Result{}, err
+	}
+	repo, err := l.repository()
+	if err != nil {
+		return loop.Result{}, err
+	}
+	defer repo.Close()
+	if m.Commit, err = repo.commit(ctx, revision); err != nil {
+		return loop.Result{}, err
+	}
+	if m.Protected, err = repo.protectedAt(ctx, m.Commit, s.Protected); err != nil {
+		return loop.Result{}, err
+	}
+	return g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+}
+
+// choose gives the hypothesis that is named; else that of the todo in hand; else the
+// oldest that waits for the command, and is not the actor's own to evaluate.
+func choose(g *loop.Goal, given, verb string) (string, error) {
+	if given != "" {
+		return given, nil
+	}
+	return look(g, func(tx *kernel.Tx) (string, error) {
+		graph, err := Read(tx, 0)
+		if err != nil {
+			return "", err
+		}
+		var held, oldest, baseline string
+		for _, n := range graph.Nodes {
+			switch t := tx.InHand(); {
+			case t != nil && hypothesisOf(tx, n.ID).Todo == t.ID:
+				held = n.ID
+			case n.Next != "loopx research "+verb+" "+n.ID || n.Executor == tx.Actor().ID:
+			case len(n.Parents) == 0:
+				baseline = n.ID
+			default:
+				oldest = cmp.Or(oldest, n.ID)
+			}
+		}
+		if id := cmp.Or(held, oldest, baseline); id != "" {
+			return id, nil
+		}
+		return "", extend.Refuse(kernel.CodeNotFound, "loopx research graph", "No hypothesis waits for %s to %s it.", tx.Actor().ID, verb)
+	})
+}
+
+// look gives what read finds in the goal as it now stands.
+func look[T any](g *loop.Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {
+	err = g.Look(func(tx *kernel.Tx) (err error) {
+		found, err = read(tx)
+		return err
+	})
+	return found, err
+}

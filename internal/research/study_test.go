@@ -1,0 +1,239 @@
+package research
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"loopx/internal/testenv"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// world is a real goal whose evaluator is a function: each commit has a true value,
+// and each run adds noise of standard deviation 1.
+type world struct {
+	t           *testing.T
+	owner, peer *loop.Goal
+	truth       map[string]float64
+	noise       *rand.Rand
+	now         time.Time
+}
+
+func newWorld(t *testing.T, settings Settings) *world {
+	w := &world{t: t, truth: map[string]float64{"ba5e": 0}, noise: rand.New(rand.NewPCG(9, 9)), now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)}
+	options := loop.Options{Dir: t.TempDir(), Env: testenv.Env(t), Clock: func() time.Time { return w.now }}
+	w.ok(loop.Result{}, loop.Init(t.Context(), options))
+	open := func(agent string) *loop.Goal {
+		options.AgentID = agent
+		p, err := loop.Open(options)
+		w.ok(loop.Result{}, err)
+		t.Cleanup(func() { p.Close() })
+		g, result, err := p.StartGoal(t.Context(), loop.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Score", Todos: []kernel.NewTodo{askTodo(firstAsk)}}})
+		w.ok(result, err)
+		return g
+	}
+	w.owner, w.peer = open(""), open("eve")
+	settings.Metric, settings.Direction, settings.Evaluator = "score", Maximize, "measure"
+	w.do(w.owner, start{Settings: settings, Commit: "ba5e"}, kernel.Register{ID: "eve", Capabilities: []string{evaluator}}, kernel.SetQuota{Slots: new(1000)})
+	return w
+}
+
+func (w *world) ok(_ loop.Result, err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) do(g *loop.Goal, moves ...kernel.Move) {
+	w.t.Helper()
+	for _, m := range moves {
+		w.now = w.now.Add(time.Second)
+		w.ok(g.Apply(w.t.Context(), m))
+	}
+}
+
+func (w *world) refused(g *loop.Goal, m kernel.Move, code kernel.Code) {
+	w.t.Helper()
+	_, err := g.Apply(w.t.Context(), m)
+	if no, refused := errors.AsType[*kernel.Refusal](err); !refused || no.Code != code {
+		w.t.Fatalf("%s gave %v, want %s", m.Name(), err, code)
+	}
+}
+
+func (w *world) try(id string, truth float64, parents ...string) {
+	w.t.Helper()
+	commit := fmt.Sprintf("c%x", len(w.truth))
+	w.truth[commit] = truth
+	w.do(w.owner, Propose{ID: id, Text: "Try " + id, Parents: parents}, submit{Hypothesis: id, Commit: commit})
+}
+
+// runs begins a trial, and makes at most n of its runs.
+func (w *world) runs(on subject, n int) {
+	w.t.Helper()
+	w.do(w.peer, begin{on})
+	t, err := look(w.peer, on.trial)
+	w.ok(loop.Result{}, err)
+	jobs := t.missing()
+	for _, j := range jobs[:min(n, len(jobs))] {
+		w.do(w.peer, record{Subject: on, Commit: j.side.Commit, Seed: j.seed, Conditions: t.conditions, Value: w.truth[j.side.Commit] + w.noise.NormFloat64()})
+	}
+}
+
+func (w *world) measure(id string, splits ...Split) Detail {
+	w.t.Helper()
+	for _, split := range splits {
+		w.runs(subject{id, split}, 2*maxReplicates)
+		w.do(w.peer, conclude{subject{id, split}})
+	}
+	d, err := look(w.owner, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
+	w.ok(loop.Result{}, err)
+	return d
+}
+
+func (w *world) graph() Graph {
+	g, err := look(w.owner, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
+	w.ok(loop.Result{}, err)
+	return g
+}
+
+// expect holds the graph to words such as "a:promoted*", where a star marks the best.
+func (w *world) expect(want string) {
+	w.t.Helper()
+	g := w.graph()
+	var got []string
+	for _, n := range g.Nodes[1:] {
+		got = append(got, n.ID+":"+string(n.Status)+map[bool]string{true: "*"}[n.ID == g.Best])
+	}
+	if strings.Join(got, " ") != want {
+		w.t.Fatalf("got %v, want %s", got, want)
+	}
+}
+
+func (w *world) pending() int {
+	list, err := w.owner.Gates(true, 0)
+	w.ok(loop.Result{}, err)
+	return list.Pending
+}
+
+func approve(gate string) kernel.Move { return kernel.AnswerGate{Gate: gate, Answer: kernel.Approve} }
+
+func TestNoiseOpensFewGatesAndARealGainIsFound(t *testing.T) {
+	t.Parallel()
+	w, lucky := newWorld(t, Settings{Patience: new(1000)}), 0
+	for i := range 100 {
+		id := fmt.Sprint("noise-", i)
+		if w.try(id, 0); w.measure(id, Dev).Decisions[0].Verdict == Better {
+			lucky++
+			w.measure(id, HeldOut)
+		}
+	}
+	gates := w.pending()
+	t.Logf("of 100 candidates, %d passed on the dev seeds and %d reached a gate", lucky, gates)
+	if gates > 5 {
+		t.Errorf("noise opened %d gates", gates)
+	}
+	w.try("real", 4)
+	w.measure("real", Dev, HeldOut)
+	if w.do(w.owner, approve("promote-real")); w.graph().Best != "real" {
+		t.Error("the real gain was not promoted")
+	}
+}
+
+func TestAnApprovalCountsOnlyOverWhatItWasComparedWith(t *testing.T) {
+	w := newWorld(t, Settings{})
+	w.try("small", 20)
+	w.try("large", 40)
+	w.try("middle", 30)
+	for _, id := range []string{"small", "large", "middle"} {
+		w.measure(id, Dev, HeldOut)
+	}
+	w.refused(w.peer, approve("promote-large"), kernel.CodeOwnerOnly)
+	w.expect("small:measured large:measured middle:measured")
+	w.do(w.owner, approve("promote-middle"), approve("promote-small"))
+	w.expect("small:measured large:measured middle:promoted*")
+
+	w.refused(w.peer, begin{subject{"large", HeldOut}}, CodeNotPromotable)
+	w.measure("small", Dev)
+	w.measure("large", Dev, HeldOut)
+	w.do(w.owner, approve("promote-large-2"))
+	w.expect("small:refuted large:promoted* middle:promoted")
+	if n := w.pending(); n != 0 || len(w.graph().Progress) != 3 {
+		t.Errorf("%d gates are pending, and the progress is %v", n, w.graph().Progress)
+	}
+	w.do(w.owner, kernel.AnswerGate{Gate: "promote-large-2", Answer: kernel.Reject})
+	w.expect("small:refuted large:measured middle:promoted*")
+}
+
+func TestInvalidatingTheBestTakesItsLineageAndRollsBack(t *testing.T) {
+	w := newWorld(t, Settings{})
+	w.try("leak", 20)
+	w.try("aside", -20)
+	w.measure("leak", Dev, HeldOut)
+	w.do(w.owner, approve("promote-leak"))
+	w.try("child", 40)
+	w.measure("child", Dev, HeldOut)
+	w.try("mixed", 40, "aside", "child")
+	w.runs(subject{"mixed", Dev}, 2)
+	w.expect("leak:promoted* aside:proposed child:measured mixed:running")
+
+	w.do(w.owner, Invalidate{Hypothesis: "leak", Reason: "It read the labels"})
+	w.expect("leak:invalid aside:proposed child:invalid mixed:invalid")
+	if g := w.graph(); g.Best != "baseline" || w.pending() != 0 {
+		t.Errorf("the best is %s, and %d gates are pending", g.Best, w.pending())
+	}
+	w.refused(w.owner, Propose{Text: "More", Parents: []string{"child"}}, kernel.CodeNotReady)
+	w.refused(w.peer, conclude{subject{"mixed", Dev}}, kernel.CodeNotReady)
+	w.measure("aside", Dev) // the evaluator is free for other work
+	w.expect("leak:invalid aside:refuted child:invalid mixed:invalid")
+}
+
+func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
+	w := newWorld(t, Settings{})
+	w.try("overfit", 20)
+	on := subject{"overfit", Dev}
+	w.runs(on, 4)
+	first := w.measure("overfit").Results[0]
+	w.do(w.peer,
+		record{Subject: on, Commit: first.Commit, Seed: first.Seed, Conditions: first.Conditions, Value: 99},
+		record{Subject: on, Commit: first.Commit, Seed: 5, Conditions: "other", Value: 99},
+		record{Subject: on, Commit: "beef", Seed: 5, Conditions: first.Conditions, Value: 99},
+		record{Subject: on, Commit: first.Commit, Seed: 6, Conditions: first.Conditions, Value: 99})
+	if d := w.measure("overfit"); d.Runs != 2 || d.Status != Running {
+		t.Fatalf("it is %s with %d runs, want running with 2", d.Status, d.Runs)
+	}
+	w.refused(w.peer, conclude{on}, kernel.CodeNotReady)
+	w.refused(w.peer, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
+	w.refused(w.owner, begin{on}, CodeOwnExperiment)
+	w.now = w.now.Add(time.Hour)
+	w.expect("overfit:proposed") // its evaluator died
+
+	w.measure("overfit", Dev)
+	w.truth[first.Commit] = -5
+	w.measure("overfit", HeldOut)
+	w.expect("overfit:refuted")
+	w.refused(w.peer, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
+	w.refused(w.owner, submit{Hypothesis: "overfit", Commit: "beef"}, kernel.CodeNotReady)
+	w.do(w.owner, Propose{ID: "again", Text: "Once more"})
+	w.refused(w.owner, submit{Hypothesis: "again", Commit: first.Commit}, kernel.CodeAlreadyExists)
+}
+
+func TestARunOfFailuresStopsTheResearch(t *testing.T) {
+	w := newWorld(t, Settings{Patience: new(2)})
+	for i, truth := range []float64{-9, 20, -9, -9} {
+		if w.pending() != min(i/2, 1) {
+			t.Fatalf("before experiment %d, %d gates are pending", i, w.pending())
+		}
+		id := fmt.Sprint("h", i)
+		if w.try(id, truth); w.measure(id, Dev).Status != Refuted {
+			w.measure(id, HeldOut)
+		}
+	}
+	w.refused(w.owner, Propose{Text: "More"}, kernel.CodeGatePending)
+	w.refused(w.peer, approve("keep-going"), kernel.CodeOwnerOnly)
+	w.do(w.owner, approve("keep-going"), Propose{Text: "More"})
+}
