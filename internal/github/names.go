@@ -30,7 +30,9 @@ func (r Repo) Is(other Repo) bool {
 }
 
 // Valid reports whether each part can stand in a URL as it is.
-func (r Repo) Valid() bool { return plain(r.Host, ".-:") && plain(r.Owner, "-_.") && plain(r.Name, "-_.") }
+func (r Repo) Valid() bool {
+	return plain(r.Host, ".-:") && plain(r.Owner, "-_.") && plain(r.Name, "-_.")
+}
 
 func plain(name, marks string) bool {
 	return strings.Trim(name, ".") != "" && len(name) <= 255 && !strings.ContainsFunc(name, func(c rune) bool {

@@ -42,9 +42,9 @@ type Pull struct {
 	HeadRepo           Repo
 	Branch, Head, Base string
 	// MergeCommit is set once it is merged.
-	MergeCommit string
-	Labels      []string
-	Updated     time.Time
+	MergeCommit     string
+	Labels          []string
+	Merged, Updated time.Time
 }
 
 func (c *Client) pullOf(p *gh.PullRequest, asked Repo) Pull {
@@ -54,7 +54,7 @@ func (c *Client) pullOf(p *gh.PullRequest, asked Repo) Pull {
 		URL: p.GetHTMLURL(), Title: words.Line(redact.Mask(p.GetTitle()), 300), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
 		State: PullOpen, Merge: MergeUnknown, Draft: p.GetDraft(), Private: base.GetRepo().GetPrivate(),
 		HeadRepo: c.named(p.GetHead().GetRepo().GetFullName(), Repo{}), Branch: p.GetHead().GetRef(), Head: p.GetHead().GetSHA(), Base: base.GetRef(),
-		Labels: labelNames(p.Labels), Updated: p.GetUpdatedAt().Time,
+		Labels: labelNames(p.Labels), Merged: p.GetMergedAt().Time, Updated: p.GetUpdatedAt().Time,
 	}
 	switch {
 	case p.GetMerged() || p.MergedAt != nil:

@@ -106,7 +106,9 @@ func (w *World) annotations(run int) (l listing) {
 
 func (w *World) statuses(sha string) listing {
 	all, combined := w.CI[sha].Statuses, "success"
-	has := func(state string) bool { return slices.ContainsFunc(all, func(s Status) bool { return s.State == state }) }
+	has := func(state string) bool {
+		return slices.ContainsFunc(all, func(s Status) bool { return s.State == state })
+	}
 	if has("failure") || has("error") {
 		combined = "failure"
 	} else if has("pending") || len(all) == 0 {

@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/github"
+	"loopx/internal/words"
+	"loopx/issuefix"
+	"loopx/loop"
+)
+
+func (a *app) prCommand() *cobra.Command {
+	return parent("pr", "Watch pull requests on GitHub", a.prWatchCommand(), a.prSyncCommand(), a.prListCommand())
+}
+
+// How many pull requests are shown unless told, and how many checks and reviews of each.
+const (
+	shownPulls  = 20
+	shownChecks = 10
+)
+
+// pullJSON is a pull request with its lists cut to size.
+type pullJSON struct {
+	issuefix.Pull
+	ChecksOmitted  int `json:"checks_omitted"`
+	ReviewsOmitted int `json:"reviews_omitted"`
+}
+
+// githubJSON is what the commands that bear on GitHub print.
+type githubJSON struct {
+	*refusalJSON
+	GoalID        string              `json:"goal_id"`
+	Changed       bool                `json:"changed"`
+	Changes       []string            `json:"changes,omitempty"`
+	Notes         []string            `json:"notes,omitempty"`
+	Issue         *issuefix.Issue     `json:"issue,omitempty"`
+	Pulls         []pullJSON          `json:"prs"`
+	Omitted       int                 `json:"omitted"`
+	RateLimited   bool                `json:"rate_limited,omitempty"`
+	SchedulerHint *loop.SchedulerHint `json:"scheduler_hint,omitempty"`
+}
+
+func listPulls(g *loop.Goal, pulls []issuefix.Pull, limit int) githubJSON {
+	v := githubJSON{GoalID: g.ID(), Pulls: []pullJSON{}}
+	pulls, v.Omitted = firstOf(pulls, limit)
+	for _, pull := range pulls {
+		shown, most := pullJSON{Pull: pull}, min(limit, 1)*shownChecks
+		shown.Checks, shown.ChecksOmitted = firstOf(pull.Checks, most)
+		shown.Reviews, shown.ReviewsOmitted = firstOf(pull.Reviews, most)
+		v.Pulls = append(v.Pulls, shown)
+	}
+	return v
+}
+
+// reported prints what a round on GitHub did, and then any failure that it met.
+func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
+	if failed != nil && len(r.Pulls) == 0 {
+		return failed
+	}
+	v := listPulls(g, r.Pulls, shownPulls)
+	v.Changed, v.Notes, v.RateLimited, v.SchedulerHint = len(r.Changes) > 0, r.Notes, r.Limited, &loop.SchedulerHint{Action: "stop"}
+	if v.Changes, _ = firstOf(r.Changes, shownPulls); !r.WakeAt.IsZero() {
+		v.SchedulerHint = &loop.SchedulerHint{Action: "wait_until", WakeAt: &r.WakeAt}
+	}
+	if failed != nil && a.wantsJSON() {
+		no := loop.Explain(failed)
+		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(strings.TrimSpace(no.Hint))}
+		if no.Hint == "" {
+			v.Hint = g.Command("loopx pr list")
+		}
+		_ = a.writeJSON(false, v) // there is nowhere left to report a failure
+		return exitCode(exitRefused)
+	}
+	err := a.show(v, func(p *page) {
+		for _, change := range v.Changes {
+			p.moved(moveJSON{Changed: true, Summary: change})
+		}
+		for _, note := range v.Notes {
+			p.cells(paint(yellow, "!"), plain(note))
+		}
+		if !v.Changed && failed == nil && !r.Limited {
+			p.cells(paint(dim, "No change."))
+		}
+		if p.pulls(v); failed == nil {
+			p.next(g.Command(nextDecide))
+		}
+	})
+	if failed != nil {
+		return failed
+	}
+	return err
+}
+
+func (p *page) pulls(v githubJSON) {
+	tones := map[string]tone{"merged": green, "passing": green, "passed": green, "approved": green, "failing": red, "failed": red, "conflict": red, "changes_requested": red}
+	state := func(word string) cell {
+		if t, known := tones[word]; known {
+			return paint(t, word)
+		}
+		return paint(yellow, word)
+	}
+	for _, pull := range v.Pulls {
+		p.cells(paint(bold, fmt.Sprintf("%s#%d", pull.Repository, pull.Number)), state(pull.Verdict), paint(dim, "at "+github.Short(pull.HeadSHA)), plain(fmt.Sprintf("%q", oneLine(pull.Title))))
+		p.cells(paint(dim, "  "+pull.URL))
+		if pull.Error != "" {
+			p.line("  %s", pull.Error)
+		}
+		if pull.Error != "" || pull.State != github.PullOpen {
+			continue
+		}
+		var rows [][]cell
+		for _, c := range pull.Checks {
+			rows = append(rows, []cell{paint(dim, "  check"), state(c.State), plain(c.Name)})
+		}
+		for _, r := range pull.Reviews {
+			if r.Stale {
+				r.By += " (on older code)"
+			}
+			rows = append(rows, []cell{paint(dim, "  review"), state(r.State), plain(r.By)})
+		}
+		if p.table(rows); pull.ChecksOmitted+pull.ReviewsOmitted > 0 {
+			p.cells(paint(dim, fmt.Sprintf("  … and %s, %s; `loopx pr list --limit 0` shows all", words.Count(pull.ChecksOmitted, "more check"), words.Count(pull.ReviewsOmitted, "more review"))))
+		}
+	}
+	p.more(v.Omitted, "pull request")
+}
+
+// onGitHub makes the body of a command that does a round on GitHub for the goal.
+func (a *app) onGitHub(round func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error)) func(*cobra.Command, []string) error {
+	return runs(func(ctx context.Context, args []string) error {
+		g, err := a.goal(loop.Selector{})
+		if err != nil {
+			return err
+		}
+		report, err := round(ctx, g, args)
+		return a.reported(g, report, err)
+	})
+}
+
+func (a *app) prWatchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "watch PR", Short: "Add a pull request to the goal, and record how it stands", Args: exactlyOne("the pull request: a URL, owner/repo#12, or 12"),
+		Long: `Add a pull request to the goal. Its head, checks, reviews and merge are recorded as
+verified evidence. A red check, a request for changes or a conflict becomes a todo.`,
+		Example: "  loopx pr watch 128\n  loopx pr watch https://github.com/acme/widgets/pull/128",
+		RunE: a.onGitHub(func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error) {
+			return issuefix.Watch(ctx, g, a.env, args[0])
+		}),
+	}
+}
+
+// exactlyOne takes one argument, and says what is missing.
+func exactlyOne(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usage("name %s", what)
+		}
+		return atMost(1)(cmd, args)
+	}
+}
+
+func (a *app) prSyncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "sync", Short: "Read the goal's pull requests and issue, and record what changed", Args: cobra.NoArgs,
+		Long: `Read the goal's pull requests and issue, and record what changed. With no news there is
+no commit. What cannot be read is unknown, and exits 1. A rate limit exits 0, and
+scheduler_hint says when it ends.`,
+		Example: "  loopx pr sync",
+		RunE: a.onGitHub(func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
+			return issuefix.Sync(ctx, g, a.env)
+		}),
+	}
+}
+
+func (a *app) prListCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the watched pull requests as they were last read", Args: cobra.NoArgs, Example: "  loopx pr list",
+		RunE: reads(a, func(_ context.Context, g *loop.Goal) (githubJSON, error) {
+			pulls, err := issuefix.Pulls(g)
+			return listPulls(g, pulls, limit), err
+		}, func(p *page, v githubJSON) {
+			next := "loopx pr sync"
+			if p.pulls(v); len(v.Pulls) == 0 {
+				p.line("No pull request is watched.")
+				next = "loopx pr watch <number>"
+			}
+			p.next(a.chosen.Command(next))
+		}),
+	}
+	limitFlag(cmd, &limit, shownPulls)
+	return cmd
+}
