@@ -7,7 +7,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 BUILDFLAGS ?= -trimpath
 
-.PHONY: build install dist test lint demo bench docs clean
+.PHONY: build install dist test lint demo demo-research bench docs clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
@@ -29,6 +29,10 @@ lint:
 
 demo: build
 	PATH='$(CURDIR)/bin':"$$PATH" sh examples/demo.sh
+
+# DIR=path keeps the repository, and WORLD=7 chooses the data.
+demo-research: build
+	PATH='$(CURDIR)/bin':"$$PATH" sh examples/knn/demo.sh
 
 # SUITES=core runs one suite.
 bench: build

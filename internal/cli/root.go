@@ -78,6 +78,7 @@ may continue. Every move is a commit under refs/loopx/.`
 	add(groupMore, "More:",
 		a.mcpCommand(),
 		a.hookCommand(),
+		a.researchCommand(),
 		a.trustCommand(),
 		a.importCommand(),
 		a.exportCommand(),
