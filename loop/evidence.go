@@ -47,6 +47,7 @@ func (r Result) Recorded() []Evidence { return showEvidence(r.Evidence) }
 // markStale compares evidence with the working tree as it is now. What cannot be
 // compared is left unmarked.
 func (p *Project) markStale(ctx context.Context, entries []Evidence) {
+	markOvertaken(entries)
 	if p.repo.WorkTree == "" {
 		return
 	}

@@ -75,6 +75,10 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.auditCommand(),
 		a.checkCommand(),
 	)
+	add("github", "Work with GitHub:",
+		a.issueFixCommand(),
+		a.prCommand(),
+	)
 	add(groupMore, "More:",
 		a.mcpCommand(),
 		a.hookCommand(),
