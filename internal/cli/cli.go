@@ -44,6 +44,8 @@ type app struct {
 	project *loop.Project
 	// chosen is the goal that the command is about, once that is known.
 	chosen *loop.Goal
+	// through, if set, makes the command's move in the goal's stead (see compat.go).
+	through func(context.Context, loop.Request) (loop.Result, error)
 }
 
 // Main runs the command line of this process, and gives its exit code.

@@ -61,7 +61,11 @@ func (a *app) do(ctx context.Context, s loop.Selector, r loop.Request) (*loop.Go
 		return nil, loop.Result{}, err
 	}
 	r.OpID = a.opID
-	result, err := g.Do(ctx, r)
+	do := g.Do
+	if a.through != nil {
+		do = a.through
+	}
+	result, err := do(ctx, r)
 	if err != nil {
 		return g, result, &failure{err: err, output: result.Output}
 	}
