@@ -1,0 +1,183 @@
+package harness
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"loopx/internal/e2e"
+)
+
+type client struct {
+	t *testing.T
+	*sdk.ClientSession
+	meta sdk.Meta
+}
+
+func serve(t *testing.T, s e2e.Shell, args ...string) client {
+	transport := &sdk.CommandTransport{Command: s.Command(append([]string{"mcp"}, args...)...)}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	return client{t: t, ClientSession: session}
+}
+
+// call calls a tool, which must be refused with the code, or succeed if that is "".
+func (c client) call(code, tool string, arguments fields) e2e.Result {
+	c.t.Helper()
+	result, err := c.CallTool(c.t.Context(), &sdk.CallToolParams{Meta: c.meta, Name: tool, Arguments: arguments})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	r := e2e.Result{Stdout: result.Content[0].(*sdk.TextContent).Text}
+	if r.Get("error_code") != code || result.IsError != (code != "") {
+		c.t.Fatalf("%s: want %q, got %s", tool, code, r.Stdout)
+	}
+	return r
+}
+
+func TestTheToolList(t *testing.T) {
+	list, err := serve(t, e2e.New(t)).ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var readOnly []string
+	for _, tool := range list.Tools {
+		if a := tool.Annotations; a.ReadOnlyHint {
+			readOnly = append(readOnly, tool.Name)
+		} else if *a.DestructiveHint || *a.OpenWorldHint {
+			t.Errorf("Codex would ask before each %s", tool.Name)
+		}
+	}
+	data, _ := json.Marshal(list)
+	if got := strings.Join(readOnly, " "); got != "refresh_state should_run todo_list" || len(data) >= 8000 {
+		t.Errorf("the list takes %d bytes, and these only read: %s", len(data), got)
+	}
+}
+
+func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
+	owner := e2e.New(t)
+	c := serve(t, owner)
+	same := func(code, tool string, arguments fields, args ...string) {
+		t.Helper()
+		typed := owner.As("mcp").Refused(code, args...)
+		want(t, c.call(code, tool, arguments), "error", typed.Get("error"), "hint", typed.Get("hint"))
+	}
+	same("state_missing", "should_run", nil, "quota", "should-run")
+	c.call("", "start_goal", fields{"goal_text": "Ship", "goal_id": "ship", "authority": nil})
+	c.call("", "todo_claim", nil)
+	same("evidence_required", "todo_complete", nil, "todo", "complete")
+	same("not_found", "todo_claim", fields{"todo_id": "nope"}, "todo", "claim", "nope")
+	same("invalid_input", "todo_add", fields{"text": "x", "todo_id": "a b"}, "todo", "add", "x", "--todo-id", "a b")
+	gate := c.call("", "gate_add", fields{"question": "Publish?", "approval": true}).Get("gate_id")
+	same("owner_only", "gate_answer", fields{"gate_id": gate, "answer": "approve"}, "gate", "answer", gate, "approve")
+	for _, bad := range []fields{nil, {"text": 1}, {"text": "x", "agent_id": "owner"}} {
+		want(t, c.call("usage", "todo_add", bad), "hint", "loopx todo add --help")
+	}
+	c.call("usage", "todo_update", fields{"waiting": "soon"})
+	serve(t, owner, "--agent-id", "owner").call("owner_only", "should_run", nil)
+
+	brief, err := c.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "loopx://brief"})
+	if err != nil || brief.Contents[0].Text != owner.As("mcp").Run("refresh-state").Stdout {
+		t.Errorf("the resource is not the brief: %v", err)
+	}
+}
+
+func TestAnAgentsCommandsWaitForTheOwnersSwitch(t *testing.T) {
+	owner := withGoal(t, "a")
+	agent := owner.With("CODEX_THREAD_ID=t1")
+	agent.OK("todo", "add", "Check", "--todo-id", "checked", "--verify", "touch ran")
+	c := serve(t, owner, "--harness", "codex")
+	c.call("", "todo_claim", fields{"todo_id": "checked"})
+	confined := func() {
+		t.Helper()
+		c.call("untrusted_command", "todo_add", fields{"text": "More", "verify": "touch ran"})
+		c.call("untrusted_command", "todo_update", fields{"run": "touch ran"})
+		c.call("untrusted_command", "start_goal", fields{"goal_text": "More", "done_when": "touch ran"})
+		wantIn(t, c.call("untrusted_command", "todo_complete", nil).Get("hint"), "loopx setup --allow-commands")
+	}
+	confined()
+	agent.Refused("owner_only", "setup", "--allow-commands")
+	want(t, owner.OK("setup", "--allow-commands"), "changed", "true")
+	wantIn(t, owner.Run("doctor").Stdout, "outside any sandbox")
+	agent.OK("setup", "--allow-commands=false")
+	confined()
+	if status := owner.Git("status", "--porcelain"); status != "" {
+		t.Fatalf("a command ran: %s", status)
+	}
+	before := head(owner)
+	if owner.OK("setup", "--allow-commands"); head(owner) != before {
+		t.Error("the switch is in the goal's history")
+	}
+	want(t, c.call("", "todo_complete", nil), "status", "done")
+	wantIn(t, owner.Git("status", "--porcelain"), "ran")
+}
+
+func TestTheServerTheShellAndTheHookAreOneWorker(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "gemini"} {
+		t.Run(name, func(t *testing.T) {
+			owner := withGoal(t, "a", "b")
+			s := converse(owner, name, "s1")
+			c := serve(t, owner.With("CLAUDE_CODE_SESSION_ID=s1"), "--harness", name)
+			if name == "codex" {
+				c.meta = sdk.Meta{"threadId": "s1"}
+			}
+			want(t, c.call("", "todo_claim", nil), "claimed_by", name)
+			s.work()
+			wantIn(t, s.finish(t), "b is claimed for you")
+			want(t, c.call("", "todo_complete", fields{"evidence": "It works", "no_follow_up": true}), "todo_id", "b")
+			s.letGo(t)
+		})
+	}
+}
+
+func TestTheServerFollowsClaudeCodePastAClear(t *testing.T) {
+	owner := withGoal(t, "a")
+	c := serve(t, owner.With("CLAUDE_CODE_SESSION_ID=old"), "--harness", "claude")
+	c.call("", "should_run", nil)
+	pipe(owner, `{"session_id":"new","source":"clear"}`, "exec loopx hook start --harness claude")
+	c.call("", "todo_claim", nil)
+	want(t, owner.With(dialects["claude"].shell("new")...).OK("refresh-state"), "in_hand", "true")
+}
+
+// LOOPX_TEST_MCP_INSPECTOR names the MCP Inspector's program.
+func TestTheInspectorTakesAGoalToCompletion(t *testing.T) {
+	inspector := os.Getenv("LOOPX_TEST_MCP_INSPECTOR")
+	if inspector == "" {
+		t.Skip("no MCP Inspector: .ci/setup/harness.sh installs it")
+	}
+	owner := e2e.New(t)
+	owner.OK("setup", "--allow-commands")
+	inspect := func(args ...string) e2e.Result {
+		t.Helper()
+		cmd := exec.Command(inspector, append([]string{"--cli", e2e.Binary, "mcp", "--method"}, args...)...)
+		cmd.Dir, cmd.Env = owner.Dir, owner.Env
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%q: %v\n%s", args, err, output)
+		}
+		return e2e.Result{Stdout: string(output)}
+	}
+	call := func(tool string, arguments ...string) {
+		t.Helper()
+		args := []string{"tools/call", "--tool-name", tool}
+		for _, argument := range arguments {
+			args = append(args, "--tool-arg", argument)
+		}
+		want(t, inspect(args...), "structuredContent.ok", "true")
+	}
+	call("start_goal", "goal_text=Write a greeting", "done_when=test -s hello.txt")
+	call("todo_claim")
+	call("todo_add", "text=Write hello.txt", "verify=grep hello hello.txt")
+	call("todo_complete")
+	call("todo_claim", "resume=true")
+	owner.Write("hello.txt", "hello\n")
+	call("todo_complete", "no_follow_up=true")
+	wantIn(t, inspect("resources/read", "--uri", "loopx://brief").Get("contents.0.text"), "(complete)")
+}
