@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/conversation"
 	"loopx/internal/gitdb"
+	"loopx/internal/projects"
 	"loopx/internal/setup"
 	"loopx/kernel"
 	"loopx/loop"
@@ -75,7 +75,7 @@ func (a *app) scope(user bool) (setup.Scope, error) {
 		if !filepath.IsAbs(home) {
 			return setup.Scope{}, &loop.Refusal{Code: kernel.CodeInvalid, Message: "HOME does not name your home directory, so there is no place for your settings."}
 		}
-		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(conversation.Env(a.env).StateDir(), "setup"), Getenv: a.getenv}, nil
+		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(projects.StateDir(a.getenv), "setup"), Getenv: a.getenv}, nil
 	}
 	p, err := a.open()
 	if err != nil {

@@ -1,8 +1,6 @@
 package conversation
 
 import (
-	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,11 +33,6 @@ func (e Env) Caller(terminal bool) Caller {
 
 // UnderRunner reports whether the process descends from "loopx run".
 func (e Env) UnderRunner() bool { return e.Get("LOOPX_RUN") != "" }
-
-// StateDir is where loopx keeps what belongs to the user and to no repository.
-func (e Env) StateDir() string {
-	return filepath.Join(cmp.Or(e.Get("XDG_STATE_HOME"), filepath.Join(e.Get("HOME"), ".local", "state")), "loopx")
-}
 
 // Options open a project from outside an agent's sandbox, as that agent: never as
 // the owner, and never as a conversation whose markers were merely inherited.

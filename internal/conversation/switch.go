@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"loopx/internal/projects"
 )
 
 // Claude Code gives its MCP server the conversation's id once, at its start, and
@@ -12,12 +14,19 @@ import (
 // children of one process, so the hook leaves the id under that process's number.
 
 func (e Env) switchPath() string {
-	return filepath.Join(e.StateDir(), "switched", strconv.Itoa(os.Getppid()))
+	dir := projects.StateDir(e.Get)
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, "switched", strconv.Itoa(os.Getppid()))
 }
 
 // NoteSwitch says that this process's parent has moved on to another conversation.
 func (e Env) NoteSwitch(id string) error {
 	path := e.switchPath()
+	if path == "" {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -135,11 +135,9 @@ func (c *call) goalOf(w *conversation.Work) (*loop.Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	goals, err := p.Goals()
-	for _, g := range goals {
-		if g.ID() == w.GoalID {
-			return g, nil
-		}
+	g, err := p.Goal(loop.Selector{ID: w.GoalID})
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
 	}
-	return nil, errors.Join(err, p.Close(), fmt.Errorf("the goal %s is gone", w.GoalID))
+	return g, nil
 }

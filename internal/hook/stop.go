@@ -1,12 +1,13 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"loopx/internal/conversation"
+	"loopx/internal/redact"
 	"loopx/internal/words"
 	"loopx/kernel"
 	"loopx/loop"
@@ -86,45 +87,32 @@ func (c *call) turnOver(ctx context.Context, g *loop.Goal, w *conversation.Work)
 		return r, false, err
 	}
 	if !d.ShouldRun {
-		if open {
-			_, err = g.Apply(ctx, kernel.EndTurn{})
-		}
-		if d.Reason != w.Told {
-			w.Told, r.notice = d.Reason, words.Inert(fmt.Sprintf("loopx: %s Next: %s", d.Reason, d.NextCommand))
-		}
-		return r, d.Action == kernel.Quiet, err
+		return letGo(ctx, g, w, open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
 	}
 	if !again {
-		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil {
-			return r, false, err
+		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
+			no := loop.Explain(err)
+			return letGo(ctx, g, w, open, redact.Mask(no.Message), g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
 		w.Stop, w.Repeats, w.Told, w.ClaimedAt = stop, 0, "", time.Now()
 	}
-	r.prompt, err = prompt(ctx, g)
-	return r, false, err
+	b, err := g.Brief(ctx)
+	if err != nil || !b.InHand {
+		return r, false, err
+	}
+	r.prompt = fmt.Sprintf("loopx: the goal goes on, and %s is claimed for you. If the person told you to stop, or turned to something else, run `%s` instead.\n\n%s",
+		b.Todo.TodoID, g.Command("loopx todo release"), b)
+	return r, false, nil
 }
 
-// prompt tells the agent of the turn that was opened for it. It is shorter than the
-// brief, since the conversation has the rest.
-func prompt(ctx context.Context, g *loop.Goal) (string, error) {
-	t, err := g.Todo(ctx, "", 1)
-	if err != nil {
-		return "", err
+// letGo ends any open turn, and tells the person why the agent stops unless they were just told.
+func letGo(ctx context.Context, g *loop.Goal, w *conversation.Work, open bool, reason, next string) reply {
+	if open {
+		_, _ = g.Apply(ctx, kernel.EndTurn{}) // failing that, it ends with its lease
 	}
-	var out strings.Builder
-	line := func(format string, args ...any) {
-		out.WriteString(strings.ReplaceAll(words.Inert(fmt.Sprintf(format, args...)), "\n", "\n    ") + "\n")
+	if reason == w.Told {
+		return reply{}
 	}
-	line("loopx: the goal goes on, and %s is claimed for you: %s", t.TodoID, words.Cut(t.Text, 1000))
-	if t.Verify != "" {
-		line("Verify: %s", words.Cut(t.Verify, 300))
-	}
-	if t.Attempts.Idle > 0 {
-		line("%s on it achieved nothing. Change the approach, split it, or ask.", words.Count(t.Attempts.Idle, "turn"))
-	}
-	line("Do the work, then `%s`, or `todo update` if it is unfinished. For answers and lessons: `%s`.",
-		g.Command("loopx todo complete"), g.Command("loopx refresh-state"))
-	line("If only a person can decide: `loopx gate add QUESTION`. If the person told you to stop, or turned to something else: `%s`.",
-		g.Command("loopx todo release"))
-	return out.String(), nil
+	w.Told = reason
+	return reply{notice: words.Inert(fmt.Sprintf("loopx: %s Next: %s", reason, next))}
 }

@@ -59,6 +59,7 @@ type moved struct {
 	Changed        bool            `json:"changed"`
 	Summary        string          `json:"summary"`
 	Notes          []string        `json:"notes,omitempty"`
+	Queued         bool            `json:"queued,omitempty"`
 	TodoID         string          `json:"todo_id,omitempty"`
 	Text           string          `json:"text,omitempty"`
 	Status         kernel.Status   `json:"status,omitempty"`
@@ -79,7 +80,8 @@ func movedBy(g *loop.Goal, r loop.Result) moved {
 		evidence[i].Value = words.Cut(e.Value, shownText)
 	}
 	return moved{
-		g.ID(), r.Changed, r.Summary, r.Notes, r.TodoID, r.Text, r.Status, r.ClaimedBy, r.Fence, r.LeaseExpiresAt, r.GateID, evidence, r.Output,
+		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Queued: r.Queued, TodoID: r.TodoID, Text: r.Text, Status: r.Status,
+		ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt, GateID: r.GateID, Evidence: evidence, Output: r.Output,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"loopx/internal/projects"
 	"loopx/kernel"
 	"loopx/loop"
 )
@@ -22,10 +23,12 @@ func tools() []tool {
 		writes("todo update", "Write back progress. Changed files and commits are recorded by themselves.", update),
 		writes("todo complete", "Finish the todo in hand. Needs evidence or changed files; its verify command must pass.", complete),
 		writes("todo release", "Give the todo back. Without failed, you leave the goal.", release),
+		writes("todo review", "Accept another's work, or send it back with a reason.", review),
 		writes("gate add", "Ask a person a concrete question. Without blocks it blocks the whole goal.", addGate),
 		writes("gate answer", "Relay the person's own answer to a question.", answerGate),
 		writes("quota spend-slot", "End your turn.", spendSlot),
 		writes("remember", "Keep a lesson in every later brief.", remember),
+		writes("message send", "Reply to the owner's message.", sendMessage),
 	}
 }
 
@@ -112,6 +115,7 @@ func startGoal(ctx context.Context, c *call, in struct {
 	if c.chosen = g; err != nil {
 		return moved{}, err
 	}
+	projects.In(projects.StateDir(c.Env.Get), c.Env).Add(p.Root())
 	return movedBy(g, result), nil
 }
 
@@ -161,6 +165,15 @@ func release(ctx context.Context, c *call, in struct {
 	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
 }
 
+func review(ctx context.Context, c *call, in struct {
+	onTodo
+	Accept bool   `json:"accept"`
+	Reason string `json:"reason,omitempty"`
+}) (moved, error) {
+	m := kernel.ReviewTodo{Todo: in.TodoID, Fence: c.fence(in.TodoID), Accept: in.Accept, Reason: in.Reason}
+	return c.move(ctx, in.selector(), loop.Request{Move: m})
+}
+
 func addGate(ctx context.Context, c *call, in struct {
 	Question string `json:"question"`
 	onGoal
@@ -184,9 +197,15 @@ func spendSlot(ctx context.Context, c *call, in onGoal) (moved, error) {
 	return c.move(ctx, in.selector(), loop.Request{Move: kernel.EndTurn{}})
 }
 
-func remember(ctx context.Context, c *call, in struct {
+type said struct {
 	Text string `json:"text"`
 	onGoal
-}) (moved, error) {
+}
+
+func remember(ctx context.Context, c *call, in said) (moved, error) {
 	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Remember{Text: in.Text}})
+}
+
+func sendMessage(ctx context.Context, c *call, in said) (moved, error) {
+	return c.move(ctx, in.selector(), loop.Request{Move: kernel.SendMessage{Text: in.Text}})
 }

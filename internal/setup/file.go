@@ -111,16 +111,23 @@ func replace(path, text string, mode fs.FileMode) error {
 	return os.Rename(next.Name(), path)
 }
 
-// delete removes the file, and the directories below root that it leaves empty.
-func (f *file) delete(root string) error {
+// delete removes the file, and the directories that were made for it.
+func (s Scope) delete(f *file) error {
 	if err := os.Remove(f.path); err != nil {
 		return cause("deleted", err)
 	}
-	dir, below := filepath.Dir(f.path), resolve(root)+string(filepath.Separator)
-	for strings.HasPrefix(dir, below) && os.Remove(dir) == nil {
-		dir = filepath.Dir(dir)
+	below := resolve(s.Root) + string(filepath.Separator)
+	for dir := filepath.Dir(f.path); isEmpty(dir); dir = filepath.Dir(dir) {
+		if wasThere := os.Remove(s.receiptPath(dir)) == nil; wasThere || !strings.HasPrefix(dir, below) || os.Remove(dir) != nil {
+			break
+		}
 	}
 	return nil
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
 }
 
 func (f *file) diff(name, text string) string {

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -24,15 +26,20 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (s Scope) receiptPath(f *file) string { return filepath.Join(s.Receipts, digest(f.path)) }
+func (s Scope) receiptPath(path string) string { return filepath.Join(s.Receipts, digest(path)) }
 
 // writeReceipt is called before the file becomes text. Most files need none.
 func (s Scope) writeReceipt(p part, f *file, text string) error {
+	if !f.exists {
+		s.dropReceipt(f)
+		s.noteEmptyDir(f)
+		return nil
+	}
 	if now, err := p.edit.remove(f.text); err == nil && now != f.text {
 		return nil // an upgrade: the first receipt stands
 	}
 	plain, err := p.edit.remove(text)
-	if err != nil || !f.exists || plain == f.text && plain != "" {
+	if err != nil || plain == f.text && plain != "" {
 		s.dropReceipt(f)
 		return nil
 	}
@@ -46,7 +53,7 @@ func (s Scope) writeReceipt(p part, f *file, text string) error {
 	}
 	data, err := json.Marshal(receipt{Of: digest(plain), From: head, To: len(now) - tail, Text: string(was[head : len(was)-tail])})
 	if err == nil {
-		err = replace(s.receiptPath(f), string(data), 0o600)
+		err = replace(s.receiptPath(f.path), string(data), 0o600)
 	}
 	if err != nil {
 		return cause("noted for removal", err)
@@ -54,9 +61,21 @@ func (s Scope) writeReceipt(p part, f *file, text string) error {
 	return nil
 }
 
+// noteEmptyDir gives a blank receipt to an empty directory of the user's that a new
+// file will lie below, so that a removal does not take it for one that setup made.
+func (s Scope) noteEmptyDir(f *file) {
+	dir := filepath.Dir(f.path)
+	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	if dir != resolve(s.Root) && isEmpty(dir) {
+		_ = replace(s.receiptPath(dir), "", 0o600) // at worst an empty directory is lost
+	}
+}
+
 // restore applies the file's receipt to the result of a plain removal, if it fits.
 func (s Scope) restore(f *file, plain string) (text string, restored bool) {
-	data, _ := os.ReadFile(s.receiptPath(f)) // absent as a rule
+	data, _ := os.ReadFile(s.receiptPath(f.path)) // absent as a rule
 	var r receipt
 	if json.Unmarshal(data, &r) != nil || r.Of != digest(plain) {
 		return plain, false
@@ -69,6 +88,6 @@ func (s Scope) restore(f *file, plain string) (text string, restored bool) {
 }
 
 func (s Scope) dropReceipt(f *file) {
-	_ = os.Remove(s.receiptPath(f)) // one that stays fits no other text
+	_ = os.Remove(s.receiptPath(f.path)) // one that stays fits no other text
 	_ = os.Remove(s.Receipts)
 }

@@ -116,6 +116,9 @@ func (s Scope) putIn(p part, f *file, c *Change, dryRun bool) error {
 
 func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error {
 	text, err := p.edit.remove(f.text)
+	if !p.shared && (strings.Contains(text, `"loopx":`) || strings.Contains(text, "loopx hook ")) {
+		c.Reason = "an entry for loopx that you wrote or changed stays"
+	}
 	if c.Action = Unchanged; err != nil || text == f.text {
 		return err
 	}
@@ -132,7 +135,7 @@ func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error
 		c.Diff = f.diff(c.Path, text)
 		return nil
 	case c.Action == Delete:
-		err = f.delete(s.Root)
+		err = s.delete(f)
 	default:
 		err = f.write(text)
 	}

@@ -41,7 +41,7 @@ func TestThreeTodosAGateAndTheEndOfQuota(t *testing.T) {
 
 			owner.OK("gate", "answer", "go-on", "approve")
 			other.letGo(t)
-			wantIn(t, s.finish(t), "d is claimed for you")
+			wantIn(t, s.finish(t), "d is claimed for you", "Go on? → approve")
 			s.work()
 			wantIn(t, s.finish(t), "e is claimed for you")
 			s.work()
@@ -144,7 +144,7 @@ func TestTheHookIsTheWorkerThatClaimed(t *testing.T) {
 	wantIn(t, s.brief("startup"), "several goals", "- docs (active): Write the docs", "- ship (active)")
 	s.agent.In(linked).OK("todo", "claim", "a", "--agent-id", "alice")
 	owner.In(linked).Write("made.txt", "1")
-	wantIn(t, s.finish(t), "loopx todo complete --goal-id ship --agent-id alice`")
+	wantIn(t, s.finish(t), "loopx todo release --goal-id ship --agent-id alice`")
 	want(t, owner.OK("todo", "show", "a"), "todo.claimed_by", "alice", "todo.evidence.*.value", "made.txt")
 }
 
@@ -156,11 +156,30 @@ func TestARestartIsToldHowToResume(t *testing.T) {
 	s.run("todo", "claim", "--resume")
 	s.work()
 	wantIn(t, s.finish(t), "b is claimed for you")
-	owner.OK("goal", "complete", "--force")
+	owner.OK("goal", "complete")
 	s.letGo(t)
 	if brief := s.brief("resume"); brief != "" {
 		t.Errorf("a goal that has ended has the brief %s", brief)
 	}
+}
+
+func TestASharedGoalWhoseRemoteIsGoneLetsTheAgentStop(t *testing.T) {
+	owner := withGoal(t, "a", "b", "c")
+	remote := filepath.Join(t.TempDir(), "remote.git")
+	owner.Git("init", "-q", "--bare", remote)
+	owner.Git("remote", "add", "origin", remote)
+	owner.OK("share", "--yes")
+	s := converse(owner, "claude", "s1")
+	s.run("todo", "claim")
+	s.work()
+	wantIn(t, s.finish(t), "b is claimed for you")
+	s.work()
+	if err := os.RemoveAll(remote); err != nil {
+		t.Fatal(err)
+	}
+	r := s.fire(s.stop, fields{"last_assistant_message": "b is done"})
+	want(t, r, "decision", "")
+	wantIn(t, r.Get("systemMessage"), "origin")
 }
 
 func TestAHookNeverFails(t *testing.T) {

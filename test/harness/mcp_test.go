@@ -137,6 +137,32 @@ func TestTheServerTheShellAndTheHookAreOneWorker(t *testing.T) {
 	}
 }
 
+func TestReviewQuestionsAndWordsOverMCP(t *testing.T) {
+	owner := withGoal(t, "a")
+	owner.OK("todo", "add", "Be reviewed", "--todo-id", "r", "--priority", "P0", "--review")
+	owner.As("alice").OK("todo", "complete", "r", "--evidence", "It works")
+	s := converse(owner, "claude", "s1")
+	c := serve(t, s.agent)
+	c.call("", "todo_claim", nil)
+	wantIn(t, s.finish(t), "r is claimed for you", "todo review --accept")
+	want(t, c.call("", "todo_review", fields{"accept": true}), "status", "done")
+	c.call("", "spend_slot", nil)
+
+	gate := c.call("", "gate_add", fields{"question": "Tabs?", "options": []string{"yes", "no"}, "blocks": []string{"a"}}).Get("gate_id")
+	c.call("", "gate_answer", fields{"gate_id": gate, "answer": "NO"})
+	c.call("", "remember", fields{"text": "Use spaces"})
+	c.call("", "message_send", fields{"text": "Understood"})
+	want(t, c.call("", "refresh_state", nil), "gates.0.answer", "no", "gates.0.relayed", "true", "lessons.0.text", "Use spaces")
+	wantIn(t, owner.OK("message", "list").Stdout, "Understood")
+
+	c.call("", "todo_claim", nil)
+	owner.Write("out.txt", "1")
+	want(t, c.call("", "todo_update", fields{"files": []string{"out.txt"}}), "evidence.*.value", "out.txt")
+	c.call("", "todo_release", nil)
+	want(t, c.call("", "todo_list", fields{"search": "write A"}), "todos.*.status", "open")
+	s.letGo(t)
+}
+
 func TestTheServerFollowsClaudeCodePastAClear(t *testing.T) {
 	owner := withGoal(t, "a")
 	c := serve(t, owner.With("CLAUDE_CODE_SESSION_ID=old"), "--harness", "claude")

@@ -45,6 +45,9 @@ func writeUsersOwn(s e2e.Shell) {
 	s.Write(".codex/config.toml", "# mine\nmodel = \"o3\"\n\n[mcp_servers.other]\ncommand = \"other\"\n")
 	s.Write(".gemini/settings.json", "{\r\n  // mine\r\n  \"ui\": {\"theme\": \"dark\"}\r\n}\r\n")
 	s.Write("AGENTS.md", "# Mine\n")
+	if err := os.Mkdir(filepath.Join(s.Dir, ".cursor"), 0o755); err != nil {
+		s.T.Fatal(err)
+	}
 }
 
 func TestSetupAddsOnceAndRemovalTakesOutOnlyThat(t *testing.T) {
@@ -53,7 +56,7 @@ func TestSetupAddsOnceAndRemovalTakesOutOnlyThat(t *testing.T) {
 		root := s
 		if scope == "--user" {
 			root = s.In(t.TempDir())
-			s = s.With("HOME=" + root.Dir)
+			s = s.With("HOME="+root.Dir, "XDG_STATE_HOME="+t.TempDir())
 		}
 		writeUsersOwn(root)
 		before := tree(t, root.Dir)
