@@ -37,10 +37,6 @@ type Server struct {
 	started time.Time
 }
 
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
-
 // Serve answers one client until its input ends.
 func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	s.started = time.Now()
@@ -58,7 +54,8 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	server.AddResource(&sdk.Resource{
 		URI: briefURI, Name: "brief", MIMEType: "text/plain", Description: "What a fresh agent needs to take up the goal.",
 	}, s.readBrief)
-	err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
+	streams := newStdio(in, out)
+	err := server.Run(ctx, &sdk.IOTransport{Reader: streams, Writer: streams})
 	if ctx.Err() != nil {
 		return nil // a signal is how clients end a server
 	}

@@ -15,10 +15,10 @@ import (
 func TestMain(m *testing.M) { e2e.Main(m) }
 
 // withGoal gives the owner's shell in a repository whose goal has todos with these ids.
-func withGoal(t *testing.T, first string, more ...string) e2e.Shell {
+func withGoal(t *testing.T, todos ...string) e2e.Shell {
 	owner := e2e.New(t)
 	plan := owner.OK("start-goal", "--goal-id", "ship", "--goal-text", "Ship the parser").Get("todo_id")
-	for _, id := range append([]string{first}, more...) {
+	for _, id := range todos {
 		owner.OK("todo", "add", "Write "+id, "--todo-id", id)
 	}
 	owner.OK("todo", "complete", plan, "--evidence", "planned")

@@ -61,6 +61,18 @@ func TestTheToolList(t *testing.T) {
 	}
 }
 
+func TestAPipedSessionWithABadLineIsAnsweredInFull(t *testing.T) {
+	answers := pipe(withGoal(t, "a"), strings.Join([]string{
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}`,
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`,
+		"", "not JSON", "[]",
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"todo_claim"}}`,
+	}, "\r\n"), "loopx mcp").Stdout
+	if wantIn(t, answers, `"serverInfo"`, `"claimed_by":"mcp"`); strings.Count(answers, "-32700") != 2 {
+		t.Errorf("want two parse errors in:\n%s", answers)
+	}
+}
+
 func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
 	owner := e2e.New(t)
 	c := serve(t, owner)

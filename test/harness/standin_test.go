@@ -81,22 +81,20 @@ func pipe(s e2e.Shell, input, line string) e2e.Result {
 }
 
 // run is a command of the agent's.
-func (s *standIn) run(args ...string) e2e.Result {
+func (s *standIn) run(args ...string) {
 	s.agent.T.Helper()
-	r := s.agent.OK(args...)
+	s.agent.OK(args...)
 	if line := "loopx " + strings.Join(args, " "); s.tool != "" {
 		s.fire(s.tool, fields{"command": line, "tool_input": fields{"command": line}})
 	}
-	return r
 }
 
-// work does the todo in hand, and gives its id.
-func (s *standIn) work() string {
+// work does the todo in hand.
+func (s *standIn) work() {
 	s.agent.T.Helper()
 	todo := s.agent.OK("todo", "show").Get("todo.todo_id")
 	s.agent.Write(todo+".txt", "done\n")
 	s.run("todo", "complete")
-	return todo
 }
 
 func promptIn(r e2e.Result) string {
