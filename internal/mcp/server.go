@@ -91,6 +91,7 @@ func (s Server) call(meta sdk.Meta) *call {
 	thread, _ := meta["threadId"].(string)
 	caller := conversation.Caller{Harness: cmp.Or(s.Harness, inside), Name: s.Env.Get("LOOPX_AGENT_ID")}
 	switch {
+	case s.Env.UnderRunner(): // the worker is the runner, which the environment shows
 	case thread != "" && cmp.Or(s.Harness, "codex") == "codex":
 		caller.Harness, caller.ID = "codex", thread
 	case caller.Harness == "claude":

@@ -130,7 +130,7 @@ func codex(s Scope) []part {
 		part{gives: "MCP server", path: filepath.Join(dir, "config.toml"), edit: codexServer(`[mcp_servers.loopx]
 command = "loopx"
 args = ["mcp", "--harness", "codex"]
-env_vars = ["LOOPX_AGENT_ID", "LOOPX_GOAL_ID", "LOOPX_TODO_ID", "LOOPX_FENCE", "LOOPX_RUN", "SSH_AUTH_SOCK"]
+env_vars = ["LOOPX_AGENT_ID", "LOOPX_GOAL_ID", "LOOPX_TODO_ID", "LOOPX_FENCE", "LOOPX_RUN", "LOOPX_RUN_CONVERSATION", "SSH_AUTH_SOCK"]
 tool_timeout_sec = 1800`)},
 	)
 }

@@ -175,6 +175,14 @@ func TestReviewQuestionsAndWordsOverMCP(t *testing.T) {
 	s.letGo(t)
 }
 
+func TestUnderARunnerTheServerIsTheRunnersWorker(t *testing.T) {
+	runner := withGoal(t, "a").As("codex")
+	runner.OK("todo", "claim")
+	c := serve(t, runner.With("LOOPX_RUN=1"), "--harness", "codex")
+	c.meta = sdk.Meta{"threadId": "t1"}
+	want(t, c.call("", "todo_complete", fields{"evidence": "It works"}), "status", "done")
+}
+
 func TestTheServerFollowsClaudeCodePastAClear(t *testing.T) {
 	owner := withGoal(t, "a")
 	c := serve(t, owner.With("CLAUDE_CODE_SESSION_ID=old"), "--harness", "claude")
