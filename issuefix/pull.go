@@ -72,7 +72,7 @@ func Pulls(g *loop.Goal) ([]Pull, error) {
 		return nil, err
 	}
 	defer site.Close()
-	return s.show(recallPoll(site, s)), nil
+	return s.show(recallFailures(site, s)), nil
 }
 
 const kindPull = "pulls"
@@ -218,10 +218,10 @@ func (s state) closed() bool {
 	return s.goal.State == kernel.GoalComplete || s.goal.State == kernel.GoalArchived
 }
 
-func (s state) show(last poll) []Pull {
+func (s state) show(unread failures) []Pull {
 	pulls := []Pull{}
 	for _, w := range s.pulls {
-		pulls = append(pulls, w.show(last.Failures[w.ID]))
+		pulls = append(pulls, w.show(unread[w.ID]))
 	}
 	slices.SortFunc(pulls, func(a, b Pull) int {
 		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(a.Repository, b.Repository), a.Number-b.Number)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,24 +30,24 @@ type Report struct {
 	Limited bool
 }
 
-// poll is what this clone remembers of its last round. It is not state, so that a
-// round with no news makes no commit.
-type poll struct {
-	Next time.Time `json:"next"`
-	// Failures says, by document id, why a pull request could not be read.
-	Failures map[string]string `json:"failures,omitempty"`
+// failures says, by document id, why this clone could not read a pull request when it
+// last tried. It is not state, so that a round with no news makes no commit.
+type failures map[string]string
+
+const failedReads = "failures"
+
+func recallFailures(site *github.Site, s state) failures {
+	all := failures{}
+	maps.Copy(all, github.Recall[failures](site, failedReads, s.goal.UID))
+	return all
 }
-
-const polls = "polls"
-
-func recallPoll(site *github.Site, s state) poll { return github.Recall[poll](site, polls, s.goal.UID) }
 
 // round is one call's work on a goal.
 type round struct {
 	state
 	g      *loop.Goal
 	site   *github.Site
-	poll   poll
+	unread failures
 	report Report
 	// failure is the first thing that could not be read or recorded.
 	failure error
@@ -63,15 +64,15 @@ func during(ctx context.Context, g *loop.Goal, env []string, work func(r *round)
 	if r.state, err = readState(g); err != nil {
 		return Report{}, err
 	}
-	if r.poll = recallPoll(site, r.state); r.poll.Failures == nil {
-		r.poll.Failures = map[string]string{}
+	r.unread, r.report.WakeAt = recallFailures(site, r.state), github.Recall[time.Time](site, github.NextPoll, r.goal.UID)
+	if err = work(r); !r.watching() {
+		r.report.WakeAt = time.Time{}
 	}
-	err = work(r)
-	if r.watching() {
-		r.report.WakeAt = r.poll.Next
-		github.Note(site, polls, r.goal.UID, r.poll)
+	if r.issue != nil || len(r.pulls) > 0 {
+		github.Note(site, github.NextPoll, r.goal.UID, r.report.WakeAt)
+		github.Note(site, failedReads, r.goal.UID, r.unread)
 	}
-	r.report.Pulls = r.show(r.poll)
+	r.report.Pulls = r.show(r.unread)
 	return r.report, cmp.Or(err, ctx.Err(), r.failure)
 }
 
@@ -98,7 +99,7 @@ func (r *round) survive(err error) {
 	if until := github.LimitedUntil(err); until.IsZero() {
 		r.failure = cmp.Or(r.failure, err)
 	} else if !r.report.Limited {
-		r.report.Limited, r.poll.Next = true, until
+		r.report.Limited, r.report.WakeAt = true, until
 		r.report.Notes = append(r.report.Notes, err.Error())
 	}
 }
@@ -109,40 +110,23 @@ func (r *round) observe(ctx context.Context, ref github.Ref, fixes func(github.P
 		err = r.apply(ctx, m)
 	}
 	if w := r.find(func(w *watched) bool { return w.Seen.Ref.Is(ref) || w.Seen.is(m.Seen) }); w != nil && ctx.Err() == nil {
-		if delete(r.poll.Failures, w.ID); err != nil {
-			r.poll.Failures[w.ID] = err.Error()
+		if delete(r.unread, w.ID); err != nil {
+			r.unread[w.ID] = err.Error()
 		}
 	}
 	return err
 }
 
-func (r *round) schedule() { r.poll.Next = r.site.Now().UTC().Add(pollEvery).Truncate(time.Second) }
+func (r *round) schedule() { r.report.WakeAt = r.site.Now().UTC().Add(pollEvery).Truncate(time.Second) }
 
 // Sync reads the goal's issue and pull requests, and records what changed. With no
 // news it makes no commit. What cannot be read whole keeps its evidence and shows as
 // unknown; the rest is still recorded, and the first failure comes with the report.
 func Sync(ctx context.Context, g *loop.Goal, env []string) (Report, error) {
+	if s, err := readState(g); err != nil || s.issue == nil && len(s.pulls) == 0 {
+		return Report{}, err
+	}
 	return during(ctx, g, env, func(r *round) error { return r.sync(ctx) })
-}
-
-// SyncIfDue is [Sync] for a timer: it asks GitHub nothing before the last report's WakeAt.
-func SyncIfDue(ctx context.Context, g *loop.Goal, env []string) (Report, error) {
-	return during(ctx, g, env, func(r *round) error {
-		if r.site.Now().Before(r.poll.Next) && !r.answered() {
-			return nil
-		}
-		return r.sync(ctx)
-	})
-}
-
-// answered reports that a question about something closed has an answer that is not acted on.
-func (r *round) answered() (due bool) {
-	_ = r.g.Look(func(tx *kernel.Tx) error { // a goal that cannot be read has no answer
-		settled := func(id string) bool { return id != "" && tx.Gate(id) != nil && tx.Gate(id).Status != kernel.Pending }
-		due = len(r.poll.Failures) == 0 && r.find(func(w *watched) bool { return w.live() && settled(w.Gate) }) != nil
-		return nil
-	})
-	return due
 }
 
 func (r *round) sync(ctx context.Context) error {
@@ -189,7 +173,7 @@ func Watch(ctx context.Context, g *loop.Goal, env []string, pr string) (Report, 
 		if err != nil {
 			return err
 		}
-		if r.poll.Next.IsZero() {
+		if r.report.WakeAt.IsZero() {
 			r.schedule()
 		}
 		if err := r.observe(ctx, ref, func(p github.Pull) bool { return r.couldFix(ctx, p) }); err != nil || r.fix() == nil {

@@ -62,10 +62,8 @@ func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
 		return failed
 	}
 	v := listPulls(g, r.Pulls, shownPulls)
-	v.Changed, v.Notes, v.RateLimited, v.SchedulerHint = len(r.Changes) > 0, r.Notes, r.Limited, &loop.SchedulerHint{Action: "stop"}
-	if v.Changes, _ = firstOf(r.Changes, shownPulls); !r.WakeAt.IsZero() {
-		v.SchedulerHint = &loop.SchedulerHint{Action: "wait_until", WakeAt: &r.WakeAt}
-	}
+	v.Changed, v.Notes, v.RateLimited, v.SchedulerHint = len(r.Changes) > 0, r.Notes, r.Limited, hintAt(r.WakeAt)
+	v.Changes, _ = firstOf(r.Changes, shownPulls)
 	if failed != nil && a.wantsJSON() {
 		no := loop.Explain(failed)
 		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(strings.TrimSpace(no.Hint))}
@@ -76,13 +74,7 @@ func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
 		return exitCode(exitRefused)
 	}
 	err := a.show(v, func(p *page) {
-		for _, change := range v.Changes {
-			p.moved(moveJSON{Changed: true, Summary: change})
-		}
-		for _, note := range v.Notes {
-			p.cells(paint(yellow, "!"), plain(note))
-		}
-		if !v.Changed && failed == nil && !r.Limited {
+		if p.changes(v.Changes, v.Notes); !v.Changed && failed == nil && !r.Limited {
 			p.cells(paint(dim, "No change."))
 		}
 		if p.pulls(v); failed == nil {
@@ -93,6 +85,15 @@ func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
 		return failed
 	}
 	return err
+}
+
+func (p *page) changes(changes, notes []string) {
+	for _, change := range changes {
+		p.moved(moveJSON{Changed: true, Summary: change})
+	}
+	for _, note := range notes {
+		p.cells(paint(yellow, "!"), plain(note))
+	}
 }
 
 func (p *page) pulls(v githubJSON) {

@@ -5,6 +5,7 @@ package findings
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/extend"
 	"loopx/internal/github"
@@ -69,7 +70,9 @@ func (l *List) Raise(tx *kernel.Tx, f Finding) (bool, error) {
 		return true, err
 	}
 	t := tx.Todo((*l)[i].Todo)
-	if t.Status == kernel.Done || t.Status == kernel.Deferred && (*l)[i].Mark == "" {
+	if t.Status == kernel.Deferred && (*l)[i].Mark == "" {
+		t.Status, t.Reason, t.Until = kernel.Open, "", time.Time{}
+	} else if t.Status == kernel.Done {
 		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
 			return false, nil // the owner's own todo waits for the owner's next sync
 		}
@@ -131,7 +134,13 @@ func Add(tx *kernel.Tx, todo kernel.NewTodo) (string, error) {
 // Park defers a todo with no end, so that the loop waits and no agent is started on it.
 // It reports false for one that is finished or that a peer holds.
 func Park(tx *kernel.Tx, id, reason string) bool {
-	return kernel.Defer{Todo: id, Reason: reason}.Apply(tx) == nil
+	t := tx.Todo(id)
+	if t != nil && t.Role == kernel.RoleUser && t.Status == kernel.Open { // whoever syncs: it is GitHub's word, not an agent's
+		t.Status, t.Reason = kernel.Deferred, reason
+		tx.Put(t)
+		return true
+	}
+	return t != nil && kernel.Defer{Todo: id, Reason: reason}.Apply(tx) == nil
 }
 
 // Conclude tells a move that is made of others, in place of what they said.

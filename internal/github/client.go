@@ -134,6 +134,18 @@ func (c *Client) About(ctx context.Context, repo Repo) (About, error) {
 	return About{c.named(r.GetFullName(), repo), r.GetDefaultBranch(), r.GetPrivate()}, err
 }
 
+// Viewer gives the login that the token belongs to, or "" if it is no person's.
+func (c *Client) Viewer(ctx context.Context) (string, error) {
+	if c.transport.token == "" {
+		return "", nil
+	}
+	user, _, err := get[gh.User](ctx, c, "the token's user", "user")
+	if withheld(err) {
+		return "", nil
+	}
+	return user.GetLogin(), err
+}
+
 // named reads the owner/name that a reply gives, or falls back on the one asked for.
 func (c *Client) named(fullName string, asked Repo) Repo {
 	owner, name, _ := strings.Cut(fullName, "/")

@@ -38,6 +38,21 @@ func Note[T any](s *Site, kind, key string, note T) {
 	}
 }
 
+// The kinds of note that say, by a goal's uid, when its pull requests and its preset are next due.
+const (
+	NextPoll   = "next-poll"
+	NextPreset = "next-preset"
+)
+
+// NextRead gives the first of those times, or zero.
+func (s *Site) NextRead(uid string) time.Time {
+	poll, preset := Recall[time.Time](s, NextPoll, uid), Recall[time.Time](s, NextPreset, uid)
+	if poll.IsZero() || !preset.IsZero() && preset.Before(poll) {
+		return preset
+	}
+	return poll
+}
+
 // prune looks through the saved replies at most once a day.
 func (s *Site) prune() {
 	now := time.Now()

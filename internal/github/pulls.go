@@ -114,11 +114,11 @@ func (c *Client) PullsWith(ctx context.Context, repo Repo, sha string) ([]Pull, 
 	return pulls, err
 }
 
-// MergedSince lists the pull requests merged after a time, and perhaps some before it.
+// MergedSince lists the merged among the 2,000 pull requests that were last closed or updated after a time.
 // The API has no such filter, but a merge is an update.
 func (c *Client) MergedSince(ctx context.Context, repo Repo, since time.Time) (merged []Pull, err error) {
 	next := repo.path("/pulls?state=closed&sort=updated&direction=desc&per_page=%d", perPage)
-	for n := 0; next != "" && n < maxPages; n++ {
+	for n := 0; next != "" && n < 20; n++ {
 		var page []*gh.PullRequest
 		if page, next, err = get[[]*gh.PullRequest](ctx, c, "pull requests of "+repo.String(), next); err != nil {
 			return nil, err

@@ -126,6 +126,11 @@ func (s *Site) Home(ctx context.Context) (Repo, bool) {
 
 func (s *Site) host() string { return strings.ToLower(s.getenv("GH_HOST")) }
 
+// IsGitHub reports whether a repository's host is known to be GitHub, and not some other forge.
+func (s *Site) IsGitHub(r Repo) bool {
+	return r.Host == publicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.getenv("GITHUB_API_URL") != ""
+}
+
 // Complete fills in what a repository's name leaves out.
 func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
 	if r.Host != "" {

@@ -123,6 +123,9 @@ func (s *Server) answer(r *http.Request, path string, sent []byte) Reply {
 		moved.Headers = map[string]string{"Location": s.URL + strings.TrimSuffix(repoByID+"/"+rest, "/") + "?" + r.URL.RawQuery}
 		return moved
 	}
+	if path == "/user" {
+		return Reply{Status: http.StatusOK, Body: object{"login": "me", "user_view_type": "public"}}
+	}
 	rest, ours := strings.CutPrefix(path, "/repos/"+w.Name)
 	if !ours || w.Private && r.Header.Get("Authorization") == "" {
 		return Failure(http.StatusNotFound, "Not Found")
