@@ -210,9 +210,9 @@ func (r *run) all(ctx context.Context, evenIfEarly bool) (err error) {
 type job struct {
 	*run
 	with options
-	// known has the step's findings so far, and pending counts those with an unfinished todo.
+	// known has the step's findings so far, and pending the keys of those with an unfinished todo.
 	known   findings.List
-	pending int
+	pending map[string]bool
 	record  record
 }
 
@@ -236,10 +236,10 @@ func (r *run) step(ctx context.Context, i int) error {
 		j.record.Step = fmt.Sprintf("%s-%d", kind.name, i+1)
 	}
 	err = r.g.Look(func(tx *kernel.Tx) error {
-		j.known, j.pending = foundIn(tx, j.record.Step).List, 0
+		j.known, j.pending = foundIn(tx, j.record.Step).List, map[string]bool{}
 		for _, t := range j.known {
 			if unfinished(tx, t) {
-				j.pending++
+				j.pending[t.Key] = true
 			}
 		}
 		return nil

@@ -32,6 +32,7 @@ func (j *job) connect(ctx context.Context) (*github.Client, github.About, error)
 }
 
 func (j *job) gone(key string, repo github.Repo, why string) {
+	delete(j.pending, key)
 	j.record.Gone = append(j.record.Gone, ending{key, "https://" + repo.Host + "/" + repo.String(), why})
 }
 

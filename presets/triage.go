@@ -43,7 +43,7 @@ func (j *job) triage(ctx context.Context) error {
 	raise := func(items []github.Issue, key, task string) {
 		for _, i := range items {
 			f := findings.Finding{Key: fmt.Sprint(key, i.Number), Mark: "open", Priority: "P3"}
-			if j.pending+len(j.record.Found) < room && !j.known.Knows(f) {
+			if len(j.pending)+len(j.record.Found) < room && !j.known.Knows(f) {
 				f.Text = fmt.Sprintf(task, i.URL) + " Give your draft as this todo's evidence, and post nothing.\n" + github.Quote(i.Author, i.Title+"\n\n"+i.Body, 3000)
 				j.record.Found = append(j.record.Found, f)
 			}

@@ -124,7 +124,7 @@ func (s *Server) answer(r *http.Request, path string, sent []byte) Reply {
 		return moved
 	}
 	if path == "/user" {
-		return Reply{Status: http.StatusOK, Body: object{"login": "me", "user_view_type": "public"}}
+		return Reply{Status: http.StatusOK, Body: object{"login": "me", "user_view_type": "private"}}
 	}
 	rest, ours := strings.CutPrefix(path, "/repos/"+w.Name)
 	if !ours || w.Private && r.Header.Get("Authorization") == "" {

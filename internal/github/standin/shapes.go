@@ -16,7 +16,7 @@ func stamp(t time.Time) string {
 }
 
 func labels(names []string) []object {
-	return each(names, func(_ int, name string) object { return object{"name": name} }).items
+	return each(names, func(_ int, name string) object { return object{"name": name, "archived_at": nil, "archived_by": nil} }).items
 }
 
 func (w *World) web(format string, args ...any) string {
