@@ -50,7 +50,7 @@ func (tx *Tx) tallyOf(turn *Turn) *tally {
 		n.attempts.Failed++
 	}
 	switch {
-	case t.Finished():
+	case t.Finished(), t.resting():
 		n.attempts = t.Attempts
 	case n.attempts.Failed >= cmp.Or(t.MaxAttempts, s.MaxAttempts):
 		n.stall = words.Count(n.attempts.Failed, "failed attempt")
@@ -100,12 +100,17 @@ func (tx *Tx) countTurn(turn *Turn) {
 		tx.note("%s stalled after %s", t.ID, n.stall)
 	}
 	if n.stop != "" {
-		tx.trip(&Gate{
-			ID: stoppedPrefix + a.ID, Agent: a.ID, Options: []string{"continue"},
-			Question: fmt.Sprintf("%s %s, and is stopped. Can it run and write what it needs, and should it continue? Any answer lets it go on.", a.ID, n.stop),
-		})
-		tx.note("%s is stopped: it %s", a.ID, n.stop)
+		tx.stop(a.ID, n.stop)
 	}
+}
+
+// stop holds an agent until the owner answers. The reason completes a sentence about it.
+func (tx *Tx) stop(agent, reason string) {
+	tx.trip(&Gate{
+		ID: stoppedPrefix + agent, Agent: agent, Options: []string{"continue"},
+		Question: fmt.Sprintf("%s %s, and is stopped. Can it run and write what it needs, and should it continue? Any answer lets it go on.", agent, reason),
+	})
+	tx.note("%s is stopped: it %s", agent, reason)
 }
 
 func (tx *Tx) trip(g *Gate) {

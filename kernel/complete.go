@@ -36,6 +36,11 @@ func (m Complete) Apply(tx *Tx) error {
 		tx.Say("%s is already done, by %s", t.ID, t.EndedBy)
 		return nil
 	}
+	if t.resting() && !tx.passed(t.Until) {
+		tx.about(t)
+		tx.Say("%s", tx.notDue(t).Message)
+		return nil
+	}
 	if t.InReview() {
 		return m.again(tx, t)
 	}
@@ -61,6 +66,9 @@ func (m Complete) Apply(tx *Tx) error {
 			return tx.Result.Refusal
 		}
 		return nil
+	}
+	if t.Monitor != nil {
+		return m.tick(tx, t)
 	}
 	if t.Backed == "" {
 		return refuse(CodeEvidenceRequired, fmt.Sprintf(`loopx todo complete %s --evidence "<what shows that it is done>"`, t.ID),
@@ -131,6 +139,7 @@ func (tx *Tx) end(t *Todo, status Status) {
 		t.Reason = reason
 	}
 	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.stamp(), "", t.Review.fresh()
+	t.Handover = nil
 }
 
 // wrapUp decides what becomes of the goal once its last unfinished todo has ended.

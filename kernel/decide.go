@@ -42,7 +42,8 @@ type Decision struct {
 	Gate *Gate
 	// NeedsOwner says that something waits for the owner, even if work can go on.
 	NeedsOwner bool
-	// WakeAt is the first moment at which time alone can change the answer, if any.
+	// WakeAt is the first moment at which time alone can change the answer, if any,
+	// or at which a monitor's check is due.
 	WakeAt time.Time
 	Budget Budget
 
@@ -73,6 +74,9 @@ func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 		d.NeedsOwner = d.Action == Ask || d.Action != Quiet && tx.count(pendingList)+tx.count(userLane) > 0
 		if d.Action != Quiet {
 			d.WakeAt = tx.wakeAt(d.Budget, own)
+		}
+		if d.Action == Wait || d.Action == Ask {
+			d.WakeAt = earliest(d.WakeAt, tx.nextCheck())
 		}
 		return nil
 	})

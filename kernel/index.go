@@ -22,6 +22,8 @@ const (
 	settledList = "settled" + sep // other gates, the latest first
 	wallList    = "wall" + sep    // gates that now block the whole goal
 
+	monitorList = "monitor" + sep // unfinished monitors
+
 	readyLane  = "ready/"       // ready now, by audience
 	timedLane  = "timed" + sep  // claimed or deferred, by when that ends
 	userLane   = "user" + sep   // for the owner to do
@@ -81,6 +83,9 @@ func (t *Todo) facts() []string {
 	if !t.Finished() {
 		child = unfinishedChild
 		rows = []string{statusList(t.Status) + t.place(), rankList + descending(t.Rank) + sep + t.ID, twinList(t) + t.ID}
+	}
+	if t.Monitor != nil && !t.Finished() {
+		rows = append(rows, monitorList+t.place())
 	}
 	if t.Parent != "" {
 		rows = append(rows, childList(t.Parent)+child+t.ID)

@@ -109,6 +109,9 @@ func (tx *Tx) unclaim(t *Todo, status Status) {
 		tx.Put(tx.Ledger())
 	}
 	t.Claim, t.Status, t.Reason, t.Until = nil, status, "", noTime
+	if t.Monitor != nil {
+		t.Monitor.Resting = false
+	}
 	tx.Put(t)
 }
 

@@ -8,9 +8,10 @@ import (
 
 // model is every document of a goal, judged by plain loops and never by the index.
 type model struct {
-	tx    *Tx
-	todos map[string]*Todo
-	gates []*Gate
+	tx      *Tx
+	todos   map[string]*Todo
+	gates   []*Gate
+	effects []*Effect
 }
 
 func modelOf(state *memory, tx *Tx) model {
@@ -20,6 +21,8 @@ func modelOf(state *memory, tx *Tx) model {
 		switch key.Kind {
 		case kindTodo:
 			m.todos[key.ID] = tx.Todo(key.ID)
+		case kindEffect:
+			m.effects = append(m.effects, tx.Effect(key.ID))
 		case kindGate:
 			m.gates = append(m.gates, tx.Gate(key.ID))
 		}
@@ -68,7 +71,7 @@ func (m model) circular(t *Todo, length int) bool {
 func (m model) ready(t *Todo) bool {
 	now, me := m.tx.Now(), m.tx.Actor().ID
 	switch {
-	case t.Finished(), t.Status == Blocked, t.Role == RoleUser, m.gated(t),
+	case t.Finished(), t.Status == Blocked, t.Role == RoleUser, m.gated(t), t.Review != nil && t.Review.Of == me,
 		t.Status == Deferred && (t.Until.IsZero() || t.Until.After(now)),
 		slices.ContainsFunc(m.needs(t), func(first *Todo) bool { return !first.Finished() }):
 		return false
@@ -78,6 +81,9 @@ func (m model) ready(t *Todo) bool {
 		return false
 	case t.For != "":
 		return t.For == me
+	}
+	if t.InReview() {
+		return m.tx.Agent(me).can(t.Review.Capability)
 	}
 	return m.tx.Agent(me).can(t.Capability)
 }

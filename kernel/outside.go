@@ -47,6 +47,8 @@ func (tx *Tx) Confirm(t *Todo, system string, noFollowUp bool) *Refusal {
 		return gate.refusal(t.ID)
 	case first != "":
 		return refuse(CodeNotReady, "loopx todo show "+first, "%s waits for %s to be finished.", t.ID, first)
+	case t.Monitor != nil:
+		return refuse(CodeNotReady, show, "%s is a monitor, which is never done.", t.ID)
 	case t.Review != nil:
 		return refuse(CodeNotReady, show, "%s is done only once a reviewer accepts it.", t.ID)
 	case t.Backed != Verified || !slices.ContainsFunc(t.Evidence, func(e Evidence) bool { return e.By == system && e.Level == Verified && e.proves() }):

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -23,7 +24,9 @@ func TestRandomHistories(t *testing.T) {
 			h := history{story: begin(t, "a", "b", "c"), dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}}
 			h.owner.does(SetQuota{Slots: new(2 + h.IntN(12)), Window: new(Duration(3 * time.Hour))},
 				EditGoal{IdleTurns: new(1 + h.IntN(3)), MaxTurns: new(3 + h.IntN(4))})
-			for range 120 {
+			h.owner.does(add(NewTodo{ID: "d", Text: "Do d", Review: true, Verify: rarely(h.dice, 3, "test")},
+				NewTodo{ID: "e", Text: "Watch e", Monitor: &NewMonitor{Every: Duration(time.Hour), Check: rarely(h.dice, 2, "lint")}}))
+			for range 150 {
 				h.after(h.jump())
 				h.play(oneFrom(h.dice, cast...), h.move())
 				h.checkDecision(oneFrom(h.dice, cast...))
@@ -77,6 +80,7 @@ func (h history) play(actor Actor, move Move) {
 		h.view(h.state, actor, func(now model) {
 			h.checkTodos(old, now, exit)
 			h.checkGates(old, now)
+			h.checkEffects(old, now)
 			h.checkQuota(old, now, move)
 		})
 	})
@@ -118,8 +122,16 @@ func (h history) checkTodos(old, now model, exit int) {
 		}
 		if completed {
 			h.holds(slices.ContainsFunc(t.Evidence, Evidence.proves), "%s is done without evidence", id)
-			h.holds(t.Verify == nil || exit == 0, "%s is done though its check failed", id)
+			h.holds(t.Verify == nil || exit == 0 || was.InReview(), "%s is done though its check failed", id)
+			h.holds(t.Review == nil || was.InReview() && was.Review.Of != actor.ID, "%s is done without another's review", id)
+			h.holds(t.Monitor == nil, "the monitor %s is done", id)
 		}
+		if t.InReview() && !was.InReview() {
+			h.holds(t.Review.Of == actor.ID && (t.Verify == nil || exit == 0), "%s awaits review though its check failed", id)
+		}
+		h.holds(!t.InReview() || t.Claim == nil || t.Claim.By != t.Review.Of, "%s is in the hands of the one under review", id)
+		h.holds(!t.resting() || t.Status == Deferred && t.Until.IsZero() == t.Watching(), "%s rests, but is %s until %s", id, t.Status, t.Until)
+		h.holds(!claimed || !was.resting() || !was.Watching() && !was.Until.After(h.now), "%s was claimed before it was due", id)
 	}
 	var working []string
 	for _, turn := range now.tx.Ledger().Open {
@@ -136,6 +148,22 @@ func (h history) checkGates(old, now model) {
 		g := now.tx.Gate(was.ID)
 		byOwner := now.tx.Actor().IsOwner() || g.Cleared && g.ClearsWhen.Author == Owner
 		h.holds(g.closed() || g.Kind == Question || byOwner, "an agent opened %s", g.ID)
+	}
+}
+
+func (h history) checkEffects(old, now model) {
+	for _, e := range now.effects {
+		was := cmp.Or(old.tx.Effect(e.Name), &Effect{Status: EffectAwaiting})
+		h.holds(was.Status != EffectDone || e.Status == EffectDone, "%s was done, and is %s", e.Name, e.Status)
+		h.holds(was.Gate == "" || e.Gate != "", "%s lost its gate", e.Name)
+		if e.Attempt == was.Attempt {
+			continue
+		}
+		h.holds(e.Attempt == was.Attempt+1 && (was.Status == EffectAwaiting || was.Status == EffectNotHappened), "%s runs again though it is %s", e.Name, was.Status)
+		if e.Gate != "" {
+			g := now.tx.Gate(e.Gate)
+			h.holds(g.Answer == Approve && g.Approves == digest(32, e.Name, e.Action), "%s runs without its approval", e.Name)
+		}
 	}
 }
 

@@ -78,11 +78,36 @@ func (d dice) newTodo() NewTodo {
 		ID: oneFrom(d, "", d.todo(), d.todo()), Text: d.text(), Role: rarely(d, 8, RoleUser), Priority: rarely(d, 2, d.priority()),
 		After: d.todos(3), Parent: rarely(d, 3, d.todo()), Under: mostly(d, 0, -1, 1, 1, 9),
 		Capability: rarely(d, 5, d.capability()), Verify: rarely(d, 4, d.command()), MaxAttempts: rarely(d, 8, d.IntN(5)-1),
+		Review: rarely(d, 4, true), Reviewer: rarely(d, 12, d.capability()), Monitor: rarely(d, 6, d.monitor()),
 	}
 }
 
-// move draws a move of any kind: half of the time one of a turn's own.
+func (d dice) monitor() *NewMonitor {
+	m := oneFrom(d, NewMonitor{Every: d.span()}, NewMonitor{Cron: mostly(d, "*/20 * * * *", "", "0 0 30 2 *", "TZ="), Zone: mostly(d, "Asia/Kathmandu", "?")})
+	m.Check = rarely(d, 2, d.command())
+	return &m
+}
+
+// unattended draws a move of a review, a monitor, an effect or an outside system.
+func (d dice) unattended() Move {
+	key := mostly(d, oneFrom(d, "k", "k", "pr #1"), "", " ")
+	intent := IntendEffect{Key: key, Action: mostly(d, d.command(), ""), Gate: rarely(d, 3, oneFrom(d, "p", "q", "unknown-k"))}
+	verdict := ReviewTodo{Todo: oneFrom(d, "", "d", "d", d.todo()), Fence: d.fence(), Accept: rarely(d, 2, true), Reason: d.text()}
+	return oneFrom[Move](d, intent, intent, verdict, verdict, verdict,
+		Complete{Todo: oneFrom(d, "d", "e"), Report: says(d.text())}, Complete{Todo: "d", Report: says(d.text())},
+		EndEffect{Key: key, Attempt: d.IntN(3), Status: mostly(d, oneFrom(d, EffectDone, EffectFailed, EffectNotHappened), EffectIntended)},
+		DoubtEffect{Key: key, Why: d.text()}, ResolveEffect{Key: key, Happened: rarely(d, 3, true)},
+		AnswerGate{Gate: doubtPrefix, Answer: oneFrom(d, answerHappened, answerNotHappened, d.text())},
+		CheckMonitor{Todo: oneFrom(d, "e", d.todo())}, CheckMonitor{Todo: "e"}, EditTodo{Todo: d.todo(), Review: new(d.IntN(2) == 0)},
+		EndTurn{Tokens: 5, Measured: true, Stop: rarely(d, 4, "is not logged in")},
+	)
+}
+
+// move draws a move of any kind: most often one of a turn's own.
 func (d dice) move() Move {
+	if d.IntN(4) == 0 {
+		return d.unattended()
+	}
 	if d.IntN(2) == 0 {
 		claim := Claim{Todo: d.inHand(), Lease: rarely(d, 4, d.span()), Resume: rarely(d, 6, true), Fence: d.fence()}
 		return oneFrom[Move](d, claim, claim, claim, claim,
@@ -106,7 +131,7 @@ func (d dice) move() Move {
 		Supersede{Todo: d.todo(), By: rarely(d, 3, d.todo()), Next: rarely(d, 3, d.text())},
 		Reopen{Todo: d.todo(), Reason: d.text()}, Reopen{Todo: d.todo()},
 		Renew{Todo: d.inHand(), Lease: rarely(d, 2, d.span())},
-		Handoff{Todo: d.inHand(), To: d.agent(), Report: d.report()},
+		Handoff{Todo: d.inHand(), To: d.agent(), Open: rarely(d, 2, d.text()), Report: d.report()},
 		Register{ID: d.agent(), Capabilities: []string{d.capability()}, Drop: rarely(d, 3, []string{d.capability()})},
 		AddGate{
 			ID: oneFrom(d, "", "p", "q", "r"), Question: d.text(), Approval: rarely(d, 2, true), Blocks: oneFrom(d, nil, d.todos(1), d.todos(1)),

@@ -72,6 +72,8 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return own
 	case t.Status == Blocked:
 		return refuse(CodeNotReady, reopen, "%s is blocked%s.", t.ID, aside(t.Reason))
+	case t.resting() && !tx.passed(t.Until):
+		return tx.notDue(t)
 	case t.Status == Deferred && t.Until.IsZero():
 		return refuse(CodeNotReady, reopen, "%s is deferred%s.", t.ID, aside(t.Reason))
 	case t.Status == Deferred && !tx.passed(t.Until):

@@ -64,12 +64,15 @@ type Todo struct {
 	Capability string   `yaml:"capability,omitempty"`
 	// For is the peer that it was handed to.
 	For string `yaml:"for,omitempty"`
+	// Handover is how it stood when it was last handed on.
+	Handover *Handover `yaml:"handover,omitempty"`
 	// Until is when a deferred todo comes back by itself.
 	Until       time.Time `yaml:"until,omitempty"`
 	Verify      *Command  `yaml:"verify,omitempty"`
 	HandoffWhen string    `yaml:"handoff_when,omitempty"`
 	MaxAttempts int       `yaml:"max_attempts,omitempty"`
 	Review      *Review   `yaml:"review,omitempty"`
+	Monitor     *Monitor  `yaml:"monitor,omitempty"`
 
 	// Fence rises with every claim and is never reused.
 	Fence int    `yaml:"fence,omitempty"`
@@ -138,6 +141,8 @@ func (t *Todo) Validate() error {
 		unless(t.Parent != t.ID && !slices.Contains(t.After, t.ID), "the todo waits for itself"),
 		t.Verify.validate(),
 		t.Review.validate(),
+		t.Monitor.validate(),
+		unless(t.Monitor == nil || t.Review == nil, "a monitor is never done, so it takes no review"),
 		unless(t.Review == nil || t.Role == RoleAgent, "only an agent's todo takes a review"),
 		unless(t.Until.Year() >= 0 && t.Until.Year() <= 9999, "until is not a date of four digits"),
 		unless(min(t.Fence, t.MaxAttempts, t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed) >= 0, "a count is below zero"),

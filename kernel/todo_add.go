@@ -33,6 +33,8 @@ type NewTodo struct {
 	// implies that, is the capability that such an agent needs.
 	Review   bool   `yaml:"review,omitempty"`
 	Reviewer string `yaml:"reviewer,omitempty"`
+	// Monitor makes it come due on a schedule.
+	Monitor *NewMonitor `yaml:"monitor,omitempty"`
 }
 
 // AddTodos adds todos, all or none. One that repeats an unfinished todo exactly is
@@ -128,7 +130,7 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 	t := &Todo{
 		ID: spec.ID, Text: strings.TrimSpace(spec.Text), Role: cmp.Or(spec.Role, RoleAgent),
 		Priority: cmp.Or(spec.Priority, priorityIn(spec.Text), defaultPriority), Capability: spec.Capability,
-		Verify: tx.NewCommand(spec.Verify), HandoffWhen: spec.HandoffWhen, MaxAttempts: spec.MaxAttempts,
+		Verify: tx.NewCommand(spec.Verify), HandoffWhen: spec.HandoffWhen, MaxAttempts: spec.MaxAttempts, Monitor: spec.Monitor.build(tx),
 	}
 	if spec.Review || spec.Reviewer != "" {
 		t.Review = &Review{Capability: spec.Reviewer, Author: tx.in.Actor.ID}
@@ -176,7 +178,7 @@ func (tx *Tx) todoIDs(given []string) (ids []string, err error) {
 // likeness is the same for two todos that were asked for in the same way.
 func (t *Todo) likeness() string {
 	return digest(20, t.Text, string(t.Role), string(t.Priority), t.Parent, strings.Join(t.After, sep),
-		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.terms())
+		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.terms()+t.Monitor.terms())
 }
 
 // needWithinBrakes refuses an agent more attempts than the todo or the goal allows.
@@ -224,6 +226,9 @@ func (tx *Tx) insert(t *Todo) {
 		must(invalid("%s", err))
 	}
 	tx.Put(t)
+	if t.Monitor != nil {
+		tx.rest(t)
+	}
 	tx.Result.Added = append(tx.Result.Added, t.ID)
 	tx.moreToDo()
 }

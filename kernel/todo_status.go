@@ -34,7 +34,7 @@ func (m Defer) Apply(tx *Tx) error {
 	if tx.passed(until) {
 		return invalid("%s has passed. Defer until a time to come.", tx.clock(until))
 	}
-	if t.Status != Deferred || !t.Until.Equal(until) || t.Reason != m.Reason {
+	if t.Status != Deferred || t.resting() || !t.Until.Equal(until) || t.Reason != m.Reason {
 		tx.unclaim(t, Deferred)
 		t.Until, t.Reason = until, m.Reason
 	}
@@ -118,6 +118,11 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 			return err
 		}
 	}
+	if t.Monitor != nil && blank(m.Next) {
+		if err := tx.needAuthor(t.CreatedBy, "end a monitor that "+t.CreatedBy+" added"); err != nil {
+			return err
+		}
+	}
 	if t.Verify != nil && blank(m.Next) {
 		return tx.needAuthor(t.Verify.Author, "drop a todo whose check "+t.Verify.Author+" wrote (--next rewords it and keeps the check)")
 	}
@@ -147,6 +152,9 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 		ID: tx.NewID(kindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
 		Review: t.Review.fresh(),
+	}
+	if t.Monitor != nil {
+		heir.Monitor = new(*t.Monitor)
 	}
 	tx.insert(heir)
 	heir.Rank = t.Rank

@@ -139,6 +139,11 @@ type EndTurn struct {
 	// Excuse, such as a provider's limit or an interrupt, makes the turn count as
 	// nothing toward the brakes. Only a runner gives one.
 	Excuse string `yaml:"excuse,omitempty"`
+	// Stop holds the actor until the owner answers. It says why, as in "is not logged in".
+	Stop string `yaml:"stop,omitempty"`
+	// Measured says that a runner took the tokens and cost from this one turn, so they
+	// count even if the turn has been ended meanwhile.
+	Measured bool `yaml:"measured,omitempty"`
 }
 
 // Name implements [Move].
@@ -149,6 +154,9 @@ func (m EndTurn) Apply(tx *Tx) error {
 	if err := checkAmounts(m.Tokens, m.Cost); err != nil {
 		return err
 	}
+	if !blank(m.Stop) {
+		tx.stop(tx.in.Actor.ID, m.Stop)
+	}
 	turn := tx.Turn()
 	switch {
 	case turn != nil:
@@ -157,6 +165,10 @@ func (m EndTurn) Apply(tx *Tx) error {
 	case tx.expired != nil: // its tokens and cost still count
 		turn = tx.expired
 		tx.Put(tx.Ledger())
+	case m.Measured:
+		tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
+		tx.Say("account for a turn of %s that had ended", tx.in.Actor.ID)
+		return nil
 	default:
 		tx.Say("%s has no turn open, so nothing is counted", tx.in.Actor.ID)
 		return nil

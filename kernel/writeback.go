@@ -186,9 +186,11 @@ func (tx *Tx) letGo(t *Todo, entries []Evidence) {
 
 // Handoff passes a todo to one peer, who alone may claim it next.
 type Handoff struct {
-	Todo   string `yaml:"todo,omitempty"`
-	Fence  int    `yaml:"fence,omitempty"`
-	To     string `yaml:"to"`
+	Todo  string `yaml:"todo,omitempty"`
+	Fence int    `yaml:"fence,omitempty"`
+	To    string `yaml:"to"`
+	// Open says what is left to do. The report's note says what was done.
+	Open   string `yaml:"open,omitempty"`
 	Report Report `yaml:"report,omitempty"`
 }
 
@@ -211,11 +213,14 @@ func (m Handoff) Apply(tx *Tx) error {
 		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), m.To)
 	}
 	entries := m.Report.entries()
-	if t.For != m.To || t.Role != RoleAgent || t.Claim != nil {
+	news := t.For != m.To || t.Role != RoleAgent || t.Claim != nil || len(entries) > 0 || !blank(m.Open) && (t.Handover == nil || t.Handover.Open != m.Open)
+	if news {
 		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
 	}
 	tx.letGo(t, entries)
-	t.For, t.Role = m.To, RoleAgent
+	if t.For, t.Role = m.To, RoleAgent; news {
+		t.Handover = m.sumUp(tx, t)
+	}
 	tx.about(t)
 	tx.Say("hand off %s: %s to %s", t.ID, tx.in.Actor.ID, m.To)
 	return nil

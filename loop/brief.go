@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
-	"loopx/gitstate"
 	"loopx/kernel"
 )
 
@@ -25,6 +25,8 @@ type Brief struct {
 	InHand bool        `json:"in_hand"`
 	// LastFailure is the end of what the todo's last failed command printed here.
 	LastFailure string `json:"last_failure,omitempty"`
+	// LastCheck is the end of what a monitor's check last printed here.
+	LastCheck string `json:"last_check,omitempty"`
 	// Elsewhere names a todo that the same agent id holds in another conversation or clone.
 	Elsewhere string `json:"held_elsewhere,omitempty"`
 	// Gates has the pending gates, then the latest answers.
@@ -85,7 +87,7 @@ func (g *Goal) Brief(ctx context.Context) (Brief, error) {
 	}
 	if b.Todo != nil {
 		g.project.markStale(ctx, b.Todo.Evidence)
-		b.LastFailure = g.lastFailure(b.Todo)
+		b.LastFailure, b.LastCheck = g.lastFailure(b.Todo), g.lastCheck(b.Todo)
 	}
 	b.MissingCommits = g.project.missingCommits(b.Todo, b.finished)
 	return fit(maxBrief, func(r room) Brief { return b.cut(g, r) }), nil
@@ -126,25 +128,26 @@ func (b *briefing) read(tx *kernel.Tx) error {
 	return nil
 }
 
-// lastFailure gives the output of the todo's last command, if that failed.
-func (g *Goal) lastFailure(t *TodoDetail) (output string) {
+// lastFailure gives the output of the todo's last command or attempt, if that failed.
+func (g *Goal) lastFailure(t *TodoDetail) string {
 	for _, e := range slices.Backward(t.Evidence) {
-		if e.Type != kernel.TypeCheck && e.Type != kernel.TypeCommand {
-			continue
+		ran := e.Type == kernel.TypeCheck || e.Type == kernel.TypeCommand
+		if e.Failed && (ran || e.Type == kernel.TypeNote) {
+			return g.lastKept(t.TodoID, func(entry Kept) bool { return entry.Failed }).Text
 		}
-		if e.Failed {
-			// The brief is whole without it, so a private store that cannot be read is passed over.
-			_, _ = g.stored.Kept(t.TodoID, func(entry Kept) bool {
-				found := entry.Kind == gitstate.KeptOutput && entry.Failed
-				if found {
-					output = entry.Text
-				}
-				return !found
-			})
+		if ran {
+			break
 		}
-		break
 	}
-	return output
+	return ""
+}
+
+// lastCheck gives what a monitor's check printed last.
+func (g *Goal) lastCheck(t *TodoDetail) string {
+	if t.Check == "" {
+		return ""
+	}
+	return g.lastKept(t.TodoID, func(entry Kept) bool { return strings.HasPrefix(entry.Title, outputTitle(t.Check)) }).Text
 }
 
 func (b *briefing) cut(g *Goal, r room) Brief {
@@ -152,6 +155,7 @@ func (b *briefing) cut(g *Goal, r room) Brief {
 	v.Decision = g.showDecision(room{text: r.text / 2}, b.decision)
 	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.roomy().cut(b.Objective), r.roomy().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
 	v.LastFailure = tail(b.LastFailure, min(r.roomy().text, shownOutput))
+	v.LastCheck = tail(b.LastCheck, min(r.roomy().text, shownOutput))
 	v.Gates = some(r, 2*briefGates, b.gates, room.briefGate)
 	v.Lessons = some(room{2 * r.items, r.text}, len(b.lessons), b.lessons, room.lesson)
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
@@ -166,7 +170,10 @@ func (b *briefing) cut(g *Goal, r room) Brief {
 
 func (r room) briefTodo(t TodoDetail) *TodoDetail {
 	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.roomy().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
-	t.After = shorten(t.After, r.items)
+	if h := t.Handover; h != nil {
+		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open)}
+	}
+	t.After, t.Check = shorten(t.After, r.items), r.cut(t.Check)
 	t.keepLast(max(r.items, 1))
 	t.Evidence = slices.Clone(t.Evidence)
 	for i := range t.Evidence {

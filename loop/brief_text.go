@@ -54,6 +54,10 @@ func (b Brief) String() string {
 		}
 		line("  %s", t.Text)
 		field("Verify", t.Verify)
+		field("Handed over", t.Handover.String())
+		field("Monitor", t.Monitor)
+		field("Its check", t.Check)
+		field("Which printed", b.LastCheck)
 		field("Hand off when", t.HandoffWhen)
 		field("Not ready", t.NotReady)
 		if a := t.Attempts; a.Turns > 0 {
@@ -83,6 +87,8 @@ func (t *TodoDetail) task() string {
 	switch {
 	case t.Planning:
 		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`."
+	case t.Monitor != "":
+		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
 	case t.ReviewOf != "":
 		return "Review " + t.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
 	}

@@ -53,7 +53,11 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 		return kernel.CheckResult{}, err
 	}
 	pinned := c.project.pinned(command)
-	result, err := c.run(ctx, command, need.About)
+	ran, err := c.run(ctx, command)
+	if err != nil {
+		return kernel.CheckResult{}, err
+	}
+	result, err := c.keepOutput(ctx, command, need.About, ran)
 	result.Trusted = pinned == pinTrusted
 	if c.work.now != nil {
 		result.Commit, c.work.checked = c.work.now.Head, true
@@ -61,26 +65,34 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	return result, err
 }
 
-// run runs a command at the top of the working tree, and keeps what it printed
-// in the private store, with any credential masked.
-func (c *call) run(ctx context.Context, command kernel.Command, about string) (kernel.CheckResult, error) {
-	ran, err := shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.environ(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
-	if err != nil {
-		return kernel.CheckResult{}, err
-	}
+// run runs a command at the top of the working tree.
+func (c *call) run(ctx context.Context, command kernel.Command) (shell.Result, error) {
+	return shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.environ(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+}
+
+// keepOutput puts what a command printed in the private store, with any credential masked.
+func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran shell.Result) (kernel.CheckResult, error) {
 	output := redact.Mask(ran.Output)
 	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: shortHash(output)}
 	if !result.Passed() {
 		c.output = tail(output, shownOutput)
 	}
-	if output == "" && result.Passed() {
-		return result, nil
+	entry := Kept{Kind: gitstate.KeptOutput, About: about, Title: outputTitle(command.Run) + result.Ending() + ")", Failed: !result.Passed(), Text: output}
+	switch c.change.Move.(type) {
+	case kernel.CheckGate, kernel.CheckMonitor: // these run again and again, and only news is kept
+		if last := c.lastKept(about, func(Kept) bool { return true }); last.Title == entry.Title && last.Text == entry.Text {
+			return result, nil
+		}
+	default:
+		if output == "" && result.Passed() {
+			return result, nil
+		}
 	}
-	return result, c.Keep(ctx, Kept{
-		Kind: gitstate.KeptOutput, About: about, Title: words.Line(command.Run, 200) + " (" + result.Ending() + ")",
-		Failed: !result.Passed(), Text: output,
-	})
+	return result, c.Keep(ctx, entry)
 }
+
+// outputTitle starts the title of what a command printed.
+func outputTitle(line string) string { return words.Line(line, 200) + " (" }
 
 // tail gives the last lines of text that fit in limit bytes.
 func tail(text string, limit int) string {

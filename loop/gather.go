@@ -94,12 +94,16 @@ func (c *call) observe(ctx context.Context, todo *string, fence *int, report *ke
 func (c *call) look(ctx context.Context, report *kernel.Report) error {
 	report.Seen, report.Commit = nil, ""
 	var ran []kernel.Sighting
-	for _, line := range c.request.Runs {
+	for i, line := range c.request.Runs {
 		if strings.TrimSpace(line) == "" || c.request.DryRun {
 			continue
 		}
 		command := kernel.Command{Run: c.project.paths().Command(line), Author: c.project.who.id}
-		result, err := c.run(ctx, command, c.work.todo)
+		ended, err := c.runOrRecall(ctx, i, command)
+		if err != nil {
+			return err
+		}
+		result, err := c.keepOutput(ctx, command, c.work.todo, ended)
 		if err != nil {
 			return err
 		}

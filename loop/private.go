@@ -34,6 +34,19 @@ func (g *Goal) Kept(about string, limit int) (entries []Kept, total int, err err
 	return entries, total, err
 }
 
+// lastKept gives the latest output about something that is wanted, or a zero entry.
+// Its callers can do without it, so a store that cannot be read is passed over.
+func (g *Goal) lastKept(about string, wanted func(Kept) bool) (last Kept) {
+	_, _ = g.stored.Kept(about, func(entry Kept) bool {
+		found := entry.Kind == gitstate.KeptOutput && wanted(entry)
+		if found {
+			last = entry
+		}
+		return !found
+	})
+	return last
+}
+
 // keepLate saves a write-back that was refused for a lost lease, so that the work
 // can be found, and gives the refusal.
 func (c *call) keepLate(ctx context.Context, no *Refusal) error {

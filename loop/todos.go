@@ -29,6 +29,8 @@ type Todo struct {
 	// Level is that of its best evidence.
 	Level   kernel.Level `json:"level,omitempty"`
 	EndedBy string       `json:"ended_by,omitempty"`
+	// Monitor is the schedule on which it comes due, if it has one.
+	Monitor string `json:"monitor,omitempty"`
 	// ReviewOf is the actor whose work on it awaits review.
 	ReviewOf string `json:"review_of,omitempty"`
 }
@@ -37,6 +39,9 @@ func showTodo(tx *kernel.Tx, t *kernel.Todo) Todo {
 	v := Todo{TodoID: t.ID, Text: t.Text, Role: t.Role, Priority: t.Priority, Status: t.Status, Fence: t.Fence, Level: t.Backed, EndedBy: t.EndedBy}
 	if c := t.Claim; c != nil {
 		v.ClaimedBy, v.LeaseExpiresAt, v.LeaseExpired = c.By, c.ExpiresAt, !c.ExpiresAt.After(tx.Now())
+	}
+	if t.Monitor != nil {
+		v.Monitor = t.Monitor.String()
 	}
 	if t.InReview() {
 		v.ReviewOf = t.Review.Of
@@ -116,6 +121,10 @@ type TodoDetail struct {
 	// Review says that another actor must accept it; Reviewer is the capability for that.
 	Review   bool   `json:"review,omitempty"`
 	Reviewer string `json:"reviewer,omitempty"`
+	// Handover is how it stood when it was last handed on.
+	Handover *Handover `json:"handover,omitempty"`
+	// Check is the command whose changed result wakes a monitor.
+	Check string `json:"check,omitempty"`
 	// Planning marks a todo that asks for a plan.
 	Planning  bool      `json:"planning,omitempty"`
 	Attempts  Attempts  `json:"attempts"`
@@ -125,6 +134,22 @@ type TodoDetail struct {
 	// Evidence is the latest entries, the oldest of them first.
 	Evidence        []Evidence `json:"evidence"`
 	EvidenceOmitted int        `json:"evidence_omitted"`
+}
+
+// Handover is what a peer did, what a command or an outside party bore out, and what is left.
+type Handover struct {
+	From     string `json:"from"`
+	Done     string `json:"done"`
+	Verified string `json:"verified"`
+	Open     string `json:"open"`
+}
+
+// String gives the handover as a few lines.
+func (h *Handover) String() string {
+	if h == nil {
+		return ""
+	}
+	return "from " + h.From + "\nDone: " + h.Done + "\nVerified: " + h.Verified + "\nOpen: " + h.Open
 }
 
 // Attempts are the counts behind a todo's brakes.
@@ -148,6 +173,12 @@ func showDetail(tx *kernel.Tx, t *kernel.Todo) TodoDetail {
 	}
 	if t.Verify != nil {
 		v.Verify, v.VerifyAuthor = t.Verify.Run, t.Verify.Author
+	}
+	if t.Monitor != nil && t.Monitor.Check != nil {
+		v.Check = t.Monitor.Check.Run
+	}
+	if h := t.Handover; h != nil {
+		v.Handover = &Handover{h.From, h.Done, h.Verified, h.Open}
 	}
 	if t.Review != nil {
 		v.Review, v.Reviewer = true, t.Review.Capability

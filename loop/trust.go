@@ -62,6 +62,9 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			if !t.Finished() {
 				consider(t.ID, t.Verify)
 			}
+			if !t.Finished() && t.Monitor != nil {
+				consider(t.ID, t.Monitor.Check)
+			}
 			return !t.Finished()
 		})
 		tx.PendingGates(func(gate *kernel.Gate) bool {

@@ -81,6 +81,8 @@ func standing(t loop.Todo) cell {
 		return paint(yellow, string(t.Status)+", gated")
 	case t.Status == kernel.Open && t.ReviewOf != "":
 		return paint(yellow, "open, awaits review")
+	case t.Status == kernel.Deferred && t.Monitor != "":
+		return paint(dim, "deferred, a monitor")
 	case t.Status == kernel.Claimed:
 		return paint(cyan, "claimed: "+holder(t))
 	case t.Status == kernel.Done:
@@ -160,6 +162,9 @@ func (p *page) todo(t loop.TodoDetail) {
 	f.add("Parent", t.Parent)
 	f.add("Needs", t.Capability)
 	f.add("Handed to", t.HandedTo)
+	f.add("Handed over", t.Handover.String())
+	f.add("Monitor", t.Monitor)
+	f.add("Check", t.Check)
 	if t.Review {
 		f.add("Review", reviewTerms(t))
 	}

@@ -112,10 +112,11 @@ func (a *app) handoffCommand() *cobra.Command {
 	var m kernel.Handoff
 	cmd := &cobra.Command{
 		Use: "handoff [ID] --to AGENT", Short: "Pass a todo to one peer",
-		Example: `  loopx todo handoff --to bob --note "The lexer is done; the grammar is open"`,
+		Example: `  loopx todo handoff --to bob --note "The lexer is done" --run "go test ./lexer" --open "The grammar"`,
 	}
 	e := withEvidence(cmd)
 	cmd.Flags().StringVar(&m.To, "to", "", "the `AGENT` who alone may claim it next")
+	cmd.Flags().StringVar(&m.Open, "open", "", "say what is left to do, as `TEXT`")
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		if m.To == "" {

@@ -2,6 +2,11 @@
 // shows itself in the environment of the commands that it runs.
 package harness
 
+import (
+	"slices"
+	"strings"
+)
+
 // marker is how one harness shows itself.
 type marker struct {
 	name string
@@ -26,9 +31,18 @@ var markers = []marker{
 // own terminal, so it shows an agent only where there is no terminal.
 const claudeOrItsTerminal = "CLAUDECODE"
 
+// What a runner tells its child: that it is one, and the runner's own conversation.
+const (
+	RunVariable     = "LOOPX_RUN"
+	RunConversation = "LOOPX_RUN_CONVERSATION"
+)
+
 // Detect gives the harness that the environment shows and its conversation's id.
 // Either may be empty.
 func Detect(getenv func(string) string, terminal bool) (name, conversation string) {
+	if getenv(RunVariable) != "" { // a runner's child works as the runner, whatever it is
+		defer func() { conversation = getenv(RunConversation) }()
+	}
 	for _, m := range markers {
 		for _, flag := range m.flags {
 			if getenv(flag) == "" || flag == claudeOrItsTerminal && terminal {
@@ -53,7 +67,16 @@ func Known(name string) bool {
 	return false
 }
 
-// Variables lists every variable that Detect reads, for a runner to drop from its child's environment.
+// Unmarked gives a copy of an environment without the variables that Detect reads.
+func Unmarked(env []string) []string {
+	names := append(Variables(), RunVariable, RunConversation)
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// Variables lists the variables by which the harnesses show themselves.
 func Variables() (names []string) {
 	for _, m := range markers {
 		names = append(names, m.flags...)

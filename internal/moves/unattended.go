@@ -3,6 +3,7 @@ package moves
 import "loopx/kernel"
 
 func init() {
+	Register[kernel.CheckMonitor]()
 	Register[kernel.DoubtEffect]()
 	Register[kernel.EndEffect]()
 	Register[kernel.IntendEffect]()

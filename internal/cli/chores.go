@@ -1,0 +1,12 @@
+package cli
+
+import "loopx/internal/runner"
+
+// chores lists what a run does itself, before each decision. They are made anew for
+// each run, so each may keep its own times.
+func (a *app) chores() []runner.Chore {
+	return []runner.Chore{
+		runner.Monitors,
+		runner.GateChecks(),
+	}
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/shell"
+	"loopx/loop"
+)
+
+// heartbeat holds no state, so a scheduler can keep it for ever. FLAGS name the goal.
+const heartbeat = `Take one turn of the loopx goal GOAL.
+1. Run ` + "`loopx run FLAGS`" + `, which does the checks that are due and starts no agent.
+2. Run ` + "`loopx quota should-run FLAGS`" + `. If it says No, reply with its reason in one line and stop.
+3. Run ` + "`loopx todo claim FLAGS`, then `loopx refresh-state FLAGS`" + `, and do one bounded step of that todo, within the brief's authority.
+4. Write back with ` + "`loopx todo complete` or `loopx todo update`. If only a person can decide, ask with `loopx gate add`" + `.
+5. Run ` + "`loopx quota spend-slot FLAGS`" + ` and stop.
+`
+
+type heartbeatJSON struct {
+	GoalID string `json:"goal_id"`
+	Prompt string `json:"prompt"`
+}
+
+func (a *app) heartbeatCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "heartbeat-prompt", Short: "Print the prompt for a harness's own scheduler", Args: cobra.NoArgs,
+		Long: `Print a short prompt that takes one turn of the goal, for a harness's own scheduler.
+It stays the same as the goal goes on, since the agent asks loopx for all that changes.`,
+		Example: "  loopx heartbeat-prompt",
+		RunE: reads(a, func(_ context.Context, g *loop.Goal) (heartbeatJSON, error) {
+			flags := []string{"--goal-id", g.ID()}
+			if a.agentID != "" {
+				flags = append(flags, "--agent-id", a.agentID)
+			}
+			return heartbeatJSON{g.ID(), strings.NewReplacer("GOAL", g.ID(), "FLAGS", shell.Join(flags...)).Replace(heartbeat)}, nil
+		}, func(p *page, v heartbeatJSON) { p.WriteString(v.Prompt) }),
+	}
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+const nextMonitors = "loopx monitor list"
+
+func (a *app) monitorCommand() *cobra.Command {
+	return parent("monitor", "Add todos that come due on a schedule", a.monitorAddCommand(), a.monitorListCommand(), a.monitorCheckCommand())
+}
+
+func (a *app) monitorAddCommand() *cobra.Command {
+	var m kernel.NewMonitor
+	spec := kernel.NewTodo{Monitor: &m}
+	cmd := &cobra.Command{
+		Use: "add TEXT (--every D | --cron LINE)", Short: "Add a monitor", Args: atMost(1),
+		Long: `Add a todo that comes due on a schedule. Ticks that were missed collapse into one.
+Completing it puts it to rest until the next tick; "loopx todo supersede" ends it.
+
+With --check, "loopx run" runs that command at each tick, and the todo is ready only
+when its output or exit status has changed. The check runs once now, as the baseline.`,
+		Example: `  loopx monitor add "Deal with new releases of the parser" --every 1h --check "git ls-remote --tags upstream"
+  loopx monitor add "Triage new issues" --cron "0 9 * * 1-5" --tz Europe/Berlin`,
+	}
+	text, flags := operandFlag(cmd, "text", "what is to be done at a tick, as `TEXT`"), cmd.Flags()
+	flags.Var(into(&m.Every, asSpan), "every", "tick every `D`")
+	flags.StringVar(&m.Cron, "cron", "", "tick by a cron `LINE` of five fields")
+	flags.StringVar(&m.Zone, "tz", "", "the cron line's time `ZONE` (default this machine's)")
+	flags.StringVar(&m.Check, "check", "", "wake an agent only when the result of `CMD` changes")
+	flags.StringVar(&spec.ID, "todo-id", "", "choose its `ID`, in place of a random one")
+	flags.Var(into(&spec.Priority, asPriority), "priority", "`P0..P4`, the first being P0 (default P2)")
+	flags.StringVar(&spec.Capability, "capability", "", "only an agent with the capability `NAME` may claim it")
+	cmd.MarkFlagsOneRequired("every", "cron")
+	cmd.MarkFlagsMutuallyExclusive("every", "cron")
+	cmd.MarkFlagsMutuallyExclusive("every", "tz")
+	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		if spec.Text, err = text.need(args, "the monitor's text"); err != nil {
+			return err
+		}
+		if m.Cron != "" {
+			m.Cron, m.Zone = a.zoned(m.Cron, m.Zone)
+		}
+		g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}})
+		if err != nil {
+			return err
+		}
+		v := jsonOf(g, result)
+		if strings.TrimSpace(m.Check) != "" && result.Commit != "" {
+			first, err := g.CheckMonitor(ctx, result.TodoID)
+			if err != nil {
+				return err
+			}
+			v.Notes, v.Output = append(v.Notes, first.Summary), first.Output
+		}
+		return a.show(v, func(p *page) {
+			p.moved(v)
+			p.next(g.Command(nextMonitors))
+		})
+	})
+	return cmd
+}
+
+// zoned gives a cron line and its zone: the flag's, the one that leads the line as in
+// a crontab, or this machine's. The zone is stored, so that every clone agrees.
+func (a *app) zoned(line, zone string) (string, string) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+	if name, found := strings.CutPrefix(strings.TrimPrefix(first, "CRON_"), "TZ="); found && zone == "" {
+		return rest, name
+	}
+	link, _ := os.Readlink("/etc/localtime") // without it, the zone is UTC
+	local := cmp.Or(strings.TrimPrefix(a.getenv("TZ"), ":"), link)
+	if _, name, found := strings.Cut(local, "zoneinfo/"); found {
+		local = name
+	} else if strings.HasPrefix(local, "/") {
+		local = ""
+	}
+	return line, cmp.Or(zone, local)
+}
+
+type monitorsJSON struct {
+	GoalID   string         `json:"goal_id"`
+	Monitors []loop.Monitor `json:"monitors"`
+	Omitted  int            `json:"omitted"`
+}
+
+func (a *app) monitorListCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use: "list", Short: "List monitors, and when each is due", Args: cobra.NoArgs, Example: "  loopx monitor list",
+		RunE: reads(a, func(_ context.Context, g *loop.Goal) (v monitorsJSON, err error) {
+			v.GoalID = g.ID()
+			v.Monitors, err = g.Monitors()
+			v.Monitors, v.Omitted = firstOf(v.Monitors, limit)
+			return v, err
+		}, (*page).monitors),
+	}
+	limitFlag(cmd, &limit, 20)
+	return cmd
+}
+
+func (p *page) monitors(v monitorsJSON) {
+	if len(v.Monitors) == 0 {
+		p.line("There is no monitor yet.")
+	}
+	rows := make([][]cell, len(v.Monitors))
+	for i, m := range v.Monitors {
+		due := paint(yellow, m.Status)
+		if !m.DueAt.IsZero() {
+			due = plain("due " + when(m.DueAt))
+		}
+		rows[i] = []cell{paint(bold, m.TodoID), paint(dim, m.Monitor), due, plain(oneLine(m.Text))}
+	}
+	p.table(rows)
+	p.more(v.Omitted, "monitor")
+}
+
+func (a *app) monitorCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "check ID", Short: "Run a monitor's check now", Example: "  loopx monitor check upstream"}
+	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
+		g, err := a.goal(loop.Selector{Todo: todo})
+		if err != nil {
+			return err
+		}
+		result, err := g.CheckMonitor(ctx, todo)
+		if err != nil {
+			return err
+		}
+		v := jsonOf(g, result)
+		return a.show(v, func(p *page) {
+			p.moved(v)
+			p.next(g.Command(nextDecide))
+		})
+	})
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/redact"
+	"loopx/loop"
+)
+
+func (a *app) notifyCommand() *cobra.Command {
+	var remove, test bool
+	cmd := &cobra.Command{
+		Use: "notify [CMD]", Short: "Have a command run when you are needed (owner)", Args: atMost(1),
+		Long: `Set the shell command that is run once when a gate opens, a quota runs out or a goal
+completes. It gets the event as JSON on standard input, its name in LOOPX_EVENT and
+one line about it in LOOPX_TEXT. It is kept in this clone only, so it may hold a
+webhook's address. With no argument, show the command.`,
+		Example: `  loopx notify 'notify-send loopx "$LOOPX_TEXT"' --test
+  loopx notify 'curl -sf --json @- "$WEBHOOK_URL"'
+  loopx notify --remove`,
+		RunE: runs(func(ctx context.Context, args []string) error {
+			if remove && len(args) > 0 {
+				return usage("--remove takes no command")
+			}
+			p, err := a.open()
+			if err == nil && (remove || len(args) > 0) {
+				err = p.SetNotifier(ctx, append(args, "")[0])
+			}
+			if err == nil && test {
+				err = p.TestNotifier(ctx)
+			}
+			if err != nil {
+				return err
+			}
+			n := p.Notifier()
+			if n.Command = redact.Mask(n.Command); !p.Actor().IsOwner() && n.Command != "" {
+				n = loop.Notifier{Command: "(set by the owner)"}
+			}
+			return a.show(n, func(p *page) { p.notifier(n, test) })
+		}),
+	}
+	cmd.Flags().BoolVar(&remove, "remove", false, "run no command any more")
+	cmd.Flags().BoolVar(&test, "test", false, "run it now, with an event named test")
+	cmd.MarkFlagsMutuallyExclusive("remove", "test")
+	return cmd
+}
+
+func (p *page) notifier(n loop.Notifier, tested bool) {
+	if n.Command == "" {
+		p.line("No command is set.")
+		p.next(`loopx notify "<command>"`)
+		return
+	}
+	var f fields
+	f.add("Command", n.Command)
+	f.add("Last failure", n.LastFailure)
+	if p.table(f); tested {
+		p.cells(paint(green, "✓"), plain("it ran"))
+	} else {
+		p.next("loopx notify --test")
+	}
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/harness"
+	"loopx/internal/headless"
+	"loopx/internal/runner"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// maxPeers keeps a slip of the hand from starting hundreds of agents.
+const maxPeers = 64
+
+// runFlags are the flags of run that are not the runner's options as they stand.
+type runFlags struct {
+	runner.Options
+	agent          string
+	once           bool
+	timeout, pause kernel.Duration
+}
+
+func (a *app) runCommand() *cobra.Command {
+	f := runFlags{timeout: kernel.Duration(time.Hour), pause: kernel.Duration(2 * time.Second)}
+	cmd := &cobra.Command{
+		Use: "run [--agent NAME] [-- CMD...]", Short: "Start your agent turn after turn, while the loop may continue", Args: afterDash,
+		Long: `Start an agent, one bounded turn at a time, for as long as the decision allows. Each
+turn claims a todo, gives the agent the brief on standard input, records what changed
+and runs the todo's verify command, whose passing completes it.
+
+With --agent, words after -- are added to that harness's command line if they start
+with a flag, and else replace it. With no agent, run does only what loopx can do
+itself, such as the checks of monitors and gates.
+
+Read what an agent printed with: loopx todo show ID --private`,
+		Example: `  loopx run --agent claude --wait
+  loopx run --max-turns 5 -- ./agent.sh
+  loopx run --agent codex --parallel 3 --setup "npm ci"`,
+		RunE: runs(func(ctx context.Context, args []string) error {
+			if err := f.complete(args); err != nil {
+				return err
+			}
+			return a.runLoop(ctx, f)
+		}),
+	}
+	flags, positive := cmd.Flags(), func(text string) (int, error) {
+		n, err := asCount[int](text)
+		if err == nil && n == 0 {
+			err = usage("give a whole number, 1 or more")
+		}
+		return n, err
+	}
+	flags.Var(choice(&f.agent, headless.Names()...), "agent", "drive the harness `NAME`: "+strings.Join(headless.Names(), ", "))
+	flags.BoolVar(&f.Wait, "wait", false, "sleep when there is nothing to do now, until the goal has nothing left")
+	flags.BoolVar(&f.once, "once", false, "take at most one turn")
+	flags.Var(into(&f.MaxTurns, positive), "max-turns", "take at most `N` turns")
+	flags.Var(into(&f.timeout, asSpan), "timeout", "end a turn after `D` (default 1h)")
+	flags.Var(into(&f.pause, asDuration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
+	flags.BoolVar(&f.Commit, "commit", false, "commit the files that each turn changed (the default with codex and --parallel)")
+	flags.Var(into(&f.Parallel, positive), "parallel", "run `N` peers in worktrees of their own, and merge their work into the branch loopx/GOAL")
+	flags.StringVar(&f.Setup, "setup", "", "run `CMD` once in each peer's worktree")
+	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE` whenever it grows")
+	cmd.MarkFlagsMutuallyExclusive("once", "max-turns")
+	completeFlag(cmd, "agent", cobra.FixedCompletions(headless.Names(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRun = func(*cobra.Command, []string) { f.Commit = f.Commit || f.agent == "codex" && !flags.Changed("commit") }
+	return cmd
+}
+
+func (f *runFlags) complete(args []string) error {
+	f.Command, f.Adapter, f.Timeout, f.Pause = args, headless.Find(f.agent), time.Duration(f.timeout), time.Duration(f.pause)
+	if f.once {
+		f.MaxTurns = 1
+	}
+	switch {
+	case f.Parallel == 0 && f.Setup+f.Push != "":
+		return usage("--setup and --push go with --parallel")
+	case f.Parallel > 0 && f.Adapter == nil && len(args) == 0:
+		return usage("--parallel needs an agent: give --agent, or a command after --")
+	case f.Parallel > maxPeers:
+		return usage("--parallel takes at most %d peers", maxPeers)
+	}
+	return nil
+}
+
+func (a *app) runLoop(ctx context.Context, f runFlags) error {
+	g, err := a.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	if a.getenv(harness.RunVariable) != "" && a.getenv("LOOPX_GOAL_ID") == g.ID() && (f.Adapter != nil || len(f.Command) > 0) {
+		return &loop.Refusal{Code: kernel.CodeTurnOpen, Hint: "loopx refresh-state", Message: "This is a turn of a run already. Do its work, and exit."}
+	}
+	o := f.Options
+	o.GoalID, o.Project, o.Chores = g.ID(), a.options(), a.chores()
+	o.Project.AgentID = cmp.Or(a.agentID, a.getenv("LOOPX_AGENT_ID"), f.agent, "runner")
+	stop := func() {}
+	if !a.wantsJSON() {
+		o.Tell, stop = a.progress(f.Parallel > 0)
+	}
+	s, err := runner.Run(ctx, o)
+	if stop(); err != nil {
+		return err
+	}
+	return a.show(s, func(p *page) {
+		p.summary(s)
+		switch {
+		case s.Decision.GateID != "":
+			p.next(g.Command("loopx gate show " + s.Decision.GateID))
+		case s.Branch != "":
+			p.next("git log --stat HEAD.." + s.Branch)
+		default:
+			p.next(g.Command(nextStatus))
+		}
+	})
+}
+
+// amounts tells tokens and cost, where there are any.
+func amounts(tokens int64, cost float64) (text string) {
+	if tokens > 0 {
+		text += fmt.Sprintf(", %d tokens", tokens)
+	}
+	if cost > 0 {
+		text += fmt.Sprintf(", $%.2f", cost)
+	}
+	return text
+}
+
+func (p *page) summary(s runner.Summary) {
+	var f fields
+	f.add("Stopped", s.Reason)
+	f.add("Turns", fmt.Sprintf("%d, with %s done and %s spent%s", s.Turns, words.Count(s.Outcomes[loop.TurnDone], "todo"), words.Count(s.Spent, "slot"), amounts(s.Tokens, s.Cost)))
+	if t := s.LastFailure; t != nil {
+		f.add("Last failure", t.Summary, "loopx todo show "+t.TodoID+" --private")
+	}
+	f.add("Run again", when(s.WakeAt))
+	f.add("Branch", s.Branch)
+	p.table(f)
+}

@@ -1,0 +1,182 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"loopx/internal/filelock"
+	"loopx/internal/headless"
+	"loopx/internal/redact"
+	"loopx/internal/shell"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// A runner that is killed cannot end its child, which has a process group of its own.
+// So each child first writes its id to a guard, and the runner writes an empty line
+// once the child has ended. The guard outlives the runner just long enough to end the
+// group that it last heard of, and holds the run's lock until it has.
+const (
+	announce = `echo $$ >&3; exec "$@" 3>&-`
+	guard    = `while read -r line; do group=$line; done
+[ -z "$group" ] || ! kill -s TERM -- "-$group" || { sleep 0.3; kill -s KILL -- "-$group"; }`
+)
+
+const (
+	// lockPatience lets the guard of a run that was killed finish.
+	lockPatience = 3 * time.Second
+	keptStderr   = 4 << 10
+)
+
+// child starts one actor's agent, turn after turn.
+type child struct {
+	argv    []string
+	adapter *headless.Adapter
+	lock    filelock.Lock
+	guard   *exec.Cmd
+	toGuard *os.File
+}
+
+// commandLine gives the child's command with its program's full path, so that it is
+// found from any worktree and a slip shows before anything is claimed.
+func (r *run) commandLine(ctx context.Context) ([]string, error) {
+	argv := slices.Clone(r.Command)
+	if r.Adapter != nil {
+		argv = r.Adapter.Command(argv)
+	}
+	here := shell.Spec{Dir: r.Project.Dir, Env: r.Project.Env}
+	here.Argv = []string{"/bin/sh", "-c", `path=$(command -v -- "$1") && case $path in */*) test -f "$path" -a -x "$path";; esac && printf %s "$path"`, "sh", argv[0]}
+	found, err := shell.Run(ctx, here)
+	if err != nil {
+		return nil, err
+	}
+	if found.Exit != 0 {
+		return nil, refuse(kernel.CodeNotFound, "", "The agent's program %s is not there, or may not be run. Install it, or mend its path or its mode.", words.Line(argv[0], 200))
+	}
+	if path := found.Output; filepath.IsAbs(path) {
+		argv[0] = path
+	} else if strings.Contains(path, "/") {
+		argv[0], err = filepath.Abs(filepath.Join(r.Project.Dir, path))
+	}
+	// From version 2, OpenCode hands a turn to a shared service, with another's environment.
+	if r.Adapter != nil && filepath.Base(argv[0]) == "opencode" && !slices.Contains(argv, "--standalone") {
+		here.Argv, here.Timeout = []string{argv[0], "run", "--help"}, 30*time.Second
+		if help, _ := shell.Run(ctx, here); strings.Contains(help.Output, "--standalone") {
+			argv = append(argv, "--standalone")
+		}
+	}
+	return argv, err
+}
+
+// newChild makes this process the only runner of an agent on the goal, in this clone.
+func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child, error) {
+	lock, err := filelock.Take(ctx, r.repo.Path("runs", r.GoalID, "agent-"+short(agent)), lockPatience)
+	if errors.Is(err, filelock.ErrHeld) {
+		err = refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &child{argv: argv, adapter: r.Adapter, lock: lock, guard: exec.Command("/bin/sh", "-c", guard)}
+	lines, toGuard, err := os.Pipe()
+	if err == nil {
+		defer lines.Close()
+		c.guard.Stdin, c.guard.Env, c.guard.ExtraFiles = lines, r.Project.Env, []*os.File{lock.File}
+		c.guard.SysProcAttr, c.toGuard = &syscall.SysProcAttr{Setsid: true}, toGuard
+		err = c.guard.Start()
+	}
+	if err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *child) close() {
+	_ = c.toGuard.Close()
+	_ = c.guard.Wait()
+	c.lock.Release()
+}
+
+// writerFunc is a function as a writer that never fails.
+type writerFunc func(data []byte)
+
+func (f writerFunc) Write(data []byte) (int, error) {
+	f(data)
+	return len(data), nil
+}
+
+// work runs the agent for one turn, and passes on what it says as it goes.
+func (c *child) work(ctx context.Context, turn loop.Turn, say func(string)) (loop.TurnReport, headless.Reading, error) {
+	argv, stdin, reading := c.argv, turn.Prompt(), &headless.Reading{}
+	var stderr []byte
+	spec := shell.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
+	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
+	spec.Stderr = spec.Stdout
+	if c.adapter != nil {
+		argv, stdin = c.adapter.WithPrompt(argv, stdin)
+		reading = c.adapter.Read()
+		spec.Stdout = io.MultiWriter(reading, writerFunc(func([]byte) { say(reading.Said) }))
+		spec.Stderr = writerFunc(func(data []byte) {
+			stderr = append(stderr, data...)
+			stderr = bytes.Clone(stderr[max(len(stderr)-keptStderr, 0):])
+		})
+	}
+	spec.Argv, spec.Stdin = append([]string{"/bin/sh", "-c", announce, "sh"}, argv...), strings.NewReader(stdin)
+	ran, err := shell.Run(ctx, spec)
+	_, _ = c.toGuard.WriteString("\n") // a guard that has gone guards nothing
+	if c.adapter != nil {
+		reading.End(ran.Exit, string(stderr), time.Now())
+	} else if ran.Exit != 0 {
+		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
+	}
+	report := loop.TurnReport{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
+	switch cause := words.Line(public(reading.Failure), 160); reading.Trouble {
+	case headless.Limit:
+		report.Excuse = "the provider's limit: " + cause
+	case headless.Outage:
+		report.Excuse = "the provider's error: " + cause
+	case headless.Account:
+		report.Stop = "needs a login or credit (" + cause + ")"
+	default:
+		report.Failed = cause
+	}
+	return report, *reading, err
+}
+
+func public(text string) string { return redact.Mask(text) }
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexAny(text, "\r\n")+1:]
+}
+
+// withLoopx lets a child find loopx, even if that was started by its path.
+func withLoopx(env []string) []string {
+	self, err := os.Executable()
+	if err != nil {
+		return env
+	}
+	var path string
+	for _, entry := range env {
+		if value, found := strings.CutPrefix(entry, "PATH="); found {
+			path = value
+		}
+	}
+	if slices.Contains(filepath.SplitList(path), filepath.Dir(self)) {
+		return env
+	}
+	return append(env, "PATH="+cmp.Or(path, "/usr/bin:/bin")+string(os.PathListSeparator)+filepath.Dir(self))
+}

@@ -1,0 +1,112 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// Chore is work that a run does itself, as its own actor and outside any turn. It is
+// called before each decision, and so at least once a minute while the goal is active.
+// It does what is due, says through did what that changed, and gives when it is next
+// due: zero for no time of its own, or a time that has come to be called again
+// before any agent starts. Its error is shown once, and does not end a run that waits
+// or has a child.
+type Chore func(ctx context.Context, g *loop.Goal, now time.Time, did func(summary string)) (next time.Time, err error)
+
+// doChores gives the first time at which a chore is due again.
+func (w *worker) doChores(ctx context.Context) (first time.Time) {
+	if len(w.chores) == 0 {
+		return first
+	}
+	defer w.goal.Notify(ctx)
+	active := false
+	_ = w.goal.Look(func(tx *kernel.Tx) error { // the decision reports a goal that cannot be read
+		active = tx.Goal().State == kernel.GoalActive
+		return nil
+	})
+	if !active {
+		return first
+	}
+	problems := map[int]error{}
+	for i, chore := range w.chores {
+		next, err := chore(ctx, w.goal, w.now(), func(summary string) { w.tell(Event{Kind: Did, Agent: w.id, Text: summary}) })
+		if err != nil && ctx.Err() == nil {
+			if problems[i] = err; w.problems[i] == nil || w.problems[i].Error() != err.Error() {
+				w.tell(Event{Kind: Problem, Agent: w.id, Text: loop.Explain(err).Message})
+			}
+			if !next.After(w.now()) {
+				continue
+			}
+		}
+		first = earliest(first, next)
+	}
+	w.problems = problems
+	return first
+}
+
+// choreFailure is the failure of a run that had only its chores to do.
+func (w *worker) choreFailure() (err error) {
+	if w.child == nil && w.Parallel == 0 {
+		for i := range w.chores {
+			err = cmp.Or(err, w.problems[i])
+		}
+	}
+	return err
+}
+
+// Monitors is the chore that runs the monitors' checks when they are due.
+func Monitors(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (next time.Time, err error) {
+	monitors, err := g.Monitors()
+	for _, m := range monitors {
+		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
+			result, failure := g.CheckMonitor(ctx, m.TodoID)
+			if err = errors.Join(err, failure); result.Changed {
+				did(result.Summary)
+			}
+		}
+	}
+	return next, err // the decision tells when the next check is due
+}
+
+// The bounds on the time between two checks of a gate.
+const firstGateCheck, slowestGateCheck = 2 * time.Second, time.Minute
+
+// GateChecks gives the chore that runs the checks of pending gates: at once, and
+// then more slowly the longer that they fail.
+func GateChecks() Chore {
+	type check struct {
+		at    time.Time
+		every time.Duration
+		err   error
+	}
+	var known map[string]check
+	return func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (next time.Time, err error) {
+		gates, err := g.Gates(true, 0)
+		pending := map[string]check{}
+		for _, gate := range gates.Gates {
+			if gate.ClearsWhen == "" {
+				continue
+			}
+			c := known[gate.GateID]
+			if !c.at.After(now) {
+				began := time.Now()
+				var result loop.Result
+				if result, c.err = g.Apply(ctx, kernel.CheckGate{Gate: gate.GateID}); result.Changed {
+					did(result.Summary)
+					continue
+				}
+				c.every = min(max(2*c.every, firstGateCheck), slowestGateCheck)
+				now = now.Add(time.Since(began))
+				c.at = now.Add(c.every)
+			}
+			pending[gate.GateID], next, err = c, earliest(next, c.at), errors.Join(err, c.err)
+		}
+		known = pending
+		return next, err
+	}
+}

@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"loopx/internal/testenv"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
+	must := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	env, now := testenv.Env(t), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	options := loop.Options{Dir: testenv.Repo(t, env), Env: env, Clock: func() time.Time { return now }}
+	project, err := loop.Open(options)
+	must(err)
+	defer project.Close()
+	monitor := kernel.NewTodo{ID: "feed", Text: "Read the feed", Monitor: &kernel.NewMonitor{Cron: "0 * * * *", Check: "echo >>.git/checks; cat .git/feed"}}
+	goal, _, err := project.StartGoal(t.Context(), loop.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Keep up", Todos: []kernel.NewTodo{monitor}}})
+	must(err)
+
+	options.AgentID = "runner"
+	turns := 0
+	for hour := range 30 * 24 {
+		must(os.WriteFile(filepath.Join(options.Dir, ".git/feed"), []byte(strconv.Itoa(hour/200)), 0o644))
+		if now = now.Add(time.Hour); hour >= 100 && hour < 110 { // the machine is off
+			continue
+		}
+		s, err := Run(t.Context(), Options{Project: options, GoalID: "g", Command: []string{"true"}, Chores: []Chore{Monitors}})
+		must(err)
+		if turns += s.Turns; !s.WakeAt.Equal(now.Add(time.Hour)) {
+			t.Fatalf("at %s it is to wake at %s", now, s.WakeAt)
+		}
+	}
+	spending, err := goal.Spending()
+	must(err)
+	history, err := goal.History("", 0)
+	must(err)
+	checks, err := os.ReadFile(filepath.Join(options.Dir, ".git/checks"))
+	must(err)
+	// The start, the baseline, and for each change: wake, claim, handle, end of turn.
+	if got, want := [4]int{turns, spending.Total.Slots, len(history.Events), len(checks)}, [4]int{3, 3, 2 + 3*4, 710}; got != want {
+		t.Errorf("turns, slots, moves and checks are %v, want %v", got, want)
+	}
+}

@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopx/internal/gitdb"
+	"loopx/internal/shell"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// short stands for a name in a path or a ref.
+func short(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) }
+
+// git runs git and gives its output as one trimmed text.
+func git(ctx context.Context, repo *gitdb.Repo, args ...string) (string, error) {
+	output, err := repo.Run(ctx, nil, args...)
+	return strings.TrimSpace(string(output)), err
+}
+
+// commitAt gives the commit that a name stands for, or "".
+func commitAt(ctx context.Context, repo *gitdb.Repo, name string) string {
+	id, _ := git(ctx, repo, "rev-parse", "--verify", "--quiet", name+"^{commit}") // absent is an answer
+	return id
+}
+
+// hirePeers makes the integration branch, and a worker with a worktree for each peer.
+func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peers []*worker, err error) {
+	if err := r.makeBranch(ctx); err != nil {
+		return nil, err
+	}
+	agents, err := first.goal.Agents()
+	if err != nil {
+		return nil, err
+	}
+	for n := 1; n <= r.Parallel; n++ {
+		options := r.Project
+		options.AgentID += "-" + strconv.Itoa(n)
+		c, err := r.newChild(ctx, options.AgentID, argv)
+		if err != nil {
+			return peers, err
+		}
+		d, err := r.openDesk(ctx, options.AgentID)
+		var w *worker
+		if err == nil {
+			options.Dir, options.Env = d.dir, d.env
+			w, err = r.newWorker(options)
+		}
+		if err != nil {
+			c.close()
+			return peers, err
+		}
+		w.child, w.desk, d.worker = c, d, w
+		peers = append(peers, w)
+		// A peer can do what its runner can, and is known, so that others wait for its review.
+		enrol := kernel.Register{ID: w.id}
+		if i := slices.IndexFunc(agents, func(a loop.Agent) bool { return a.AgentID == first.id }); i >= 0 {
+			enrol.Capabilities = agents[i].Capabilities
+		}
+		if _, err := w.goal.Apply(ctx, enrol); err != nil {
+			return peers, err
+		}
+		if err := d.setUp(ctx); err != nil {
+			return peers, err
+		}
+	}
+	return peers, nil
+}
+
+func (r *run) branchRef() string { return "refs/heads/loopx/" + r.GoalID }
+
+// makeBranch starts the integration branch at HEAD, unless an earlier run has.
+func (r *run) makeBranch(ctx context.Context) error {
+	r.summary.Branch = strings.TrimPrefix(r.branchRef(), "refs/heads/")
+	if r.Push != "" {
+		if _, err := git(ctx, r.repo, "remote", "get-url", "--", r.Push); err != nil {
+			return refuse(kernel.CodeNotFound, "git remote -v", "There is no remote %q to push to.", r.Push)
+		}
+	}
+	if commitAt(ctx, r.repo, r.branchRef()) != "" {
+		return r.needBranchFree(ctx)
+	}
+	head := commitAt(ctx, r.repo, "HEAD")
+	if head == "" {
+		return refuse(kernel.CodeInvalid, "git commit", "Peers start from a commit, and this repository has none yet.")
+	}
+	_, err := git(ctx, r.repo, "update-ref", "-m", "loopx: start", r.branchRef(), head, "")
+	return err
+}
+
+// needBranchFree refuses to move the branch from under someone's working tree.
+func (r *run) needBranchFree(ctx context.Context) error {
+	trees, err := git(ctx, r.repo, "worktree", "list", "--porcelain")
+	if slices.Contains(strings.Split(trees, "\n"), "branch "+r.branchRef()) {
+		return refuse(kernel.CodeInvalid, "git switch --detach", "The branch %s is checked out, so the run cannot add to it. Look at it detached, or switch away.", r.summary.Branch)
+	}
+	return err
+}
+
+// openDesk gives a peer's worktree: the one that a killed run left, or a new one. It
+// lies outside the project, where tools that walk the tree do not find it.
+func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
+	vars := map[string]string{}
+	d := &desk{}
+	for _, entry := range r.Project.Env {
+		// These would lead git in a peer's worktree back to the user's.
+		if name, value, _ := strings.Cut(entry, "="); name != "GIT_DIR" && name != "GIT_WORK_TREE" && name != "GIT_INDEX_FILE" {
+			vars[name], d.env = value, append(d.env, entry)
+		}
+	}
+	cache := cmp.Or(vars["XDG_CACHE_HOME"], filepath.Join(cmp.Or(vars["HOME"], os.TempDir()), ".cache"))
+	d.dir = filepath.Join(cache, "loopx", "worktrees", short(r.repo.CommonDir+"\x00"+r.GoalID), agent)
+	d.env = append(d.env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
+	var err error
+	if d.repo, err = gitdb.Discover(d.dir, d.env); err == nil && d.repo.CommonDir == r.repo.CommonDir && d.repo.GitDir != r.repo.GitDir {
+		return d, nil
+	}
+	if err := os.RemoveAll(d.dir); err != nil {
+		return nil, err
+	}
+	if _, err := git(ctx, r.repo, "worktree", "add", "--quiet", "--force", "--force", "--detach", d.dir, r.branchRef()); err != nil {
+		return nil, err
+	}
+	d.repo, err = gitdb.Discover(d.dir, d.env)
+	return d, err
+}
+
+// setUp runs the user's set-up command, and lands what a killed run finished.
+func (d *desk) setUp(ctx context.Context) error {
+	if d.Setup != "" {
+		ran, err := shell.Run(ctx, shell.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
+		if err != nil {
+			return err
+		}
+		if ran.Exit != 0 || ran.TimedOut {
+			return refuse(loop.CodeFailed, "", "The set-up command failed (%s): %s", kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}.Ending(), public(lastLine(ran.Output)))
+		}
+	}
+	todo := d.current()
+	if todo == "" {
+		return nil
+	}
+	t, err := d.goal.Todo(ctx, todo, 1)
+	if err != nil || t.Status != kernel.Done && t.ReviewOf == "" {
+		return err
+	}
+	return cmp.Or(d.Land(ctx, todo, func() error { return nil }), d.Leave(ctx, todo))
+}

@@ -1,0 +1,262 @@
+// Package runner is the loop behind "loopx run": it does the chores that are due,
+// takes a turn with a child process while the decision allows, and sleeps.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"loopx/internal/gitdb"
+	"loopx/internal/harness"
+	"loopx/internal/headless"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// Options say what a run does.
+type Options struct {
+	// Project says where, and under which agent id. The run is never the owner.
+	Project loop.Options
+	GoalID  string
+	// Command is the child. With an Adapter it holds the user's words for that. With
+	// neither, the run does only its chores.
+	Command []string
+	Adapter *headless.Adapter
+	Chores  []Chore
+
+	// Wait sleeps where the run would stop, until the goal has nothing left.
+	Wait bool
+	// MaxTurns bounds the turns of all peers together. Zero is no bound.
+	MaxTurns int
+	Timeout  time.Duration
+	// Pause is the rest after a child's failure, which doubles while failures go on.
+	Pause  time.Duration
+	Commit bool
+
+	// Parallel is the number of peers in worktrees of their own, or zero.
+	Parallel int
+	// Setup is run in each worktree. Push is the remote for the integration branch.
+	Setup, Push string
+
+	// Tell hears how the run goes, one event at a time.
+	Tell func(Event)
+}
+
+// Event is something that happened in a run.
+type Event struct {
+	Kind  EventKind
+	Agent string
+	Todo  string
+	Text  string
+	// Turn is set when one has ended, and Until for a sleep that has an end.
+	Turn  loop.TurnResult
+	Until time.Time
+}
+
+// EventKind says what an [Event] is about.
+type EventKind int
+
+// The kinds of event.
+const (
+	Began   EventKind = iota // a turn
+	Working                  // the child said something
+	Ended                    // a turn
+	Sleeps
+	Did     // a chore
+	Problem // that does not end the run
+)
+
+// Why a run stops.
+const (
+	ByDecision = "decision"
+	ByMaxTurns = "max_turns"
+	ByProvider = "provider_limit"
+	ByRemote   = "remote_unreachable"
+)
+
+// Summary tells of a whole run.
+type Summary struct {
+	GoalID  string `json:"goal_id"`
+	AgentID string `json:"agent_id"`
+	Stopped string `json:"stopped"`
+	// Reason says why, and WakeAt when another run may find things changed.
+	Reason string    `json:"reason"`
+	WakeAt time.Time `json:"wake_at,omitzero"`
+
+	Turns    int                      `json:"turns"`
+	Outcomes map[loop.TurnOutcome]int `json:"outcomes"`
+	Spent    int                      `json:"spent_slots"`
+	Tokens   int64                    `json:"tokens"`
+	Cost     float64                  `json:"cost"`
+	// LastFailure is the last turn that failed, unless that todo was done after all.
+	LastFailure *loop.TurnResult `json:"last_failure,omitempty"`
+	// Branch holds the work of a parallel run.
+	Branch   string        `json:"branch,omitempty"`
+	Decision loop.Decision `json:"decision"`
+}
+
+// run is what the workers of one run share.
+type run struct {
+	Options
+	repo *gitdb.Repo
+
+	mu      sync.Mutex
+	summary Summary
+	// begun counts the turns that were taken or are about to be.
+	begun int
+	// idle has, for each worker, the head at which it found nothing to do, or "".
+	idle map[*worker]string
+}
+
+// Run runs until the decision, the options or ctx stop it.
+func Run(ctx context.Context, o Options) (Summary, error) {
+	o.Project.Env, o.Project.Terminal = harness.Unmarked(o.Project.Env), false
+	if o.Tell == nil {
+		o.Tell = func(Event) {}
+	}
+	r := &run{Options: o, idle: map[*worker]string{}}
+	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[loop.TurnOutcome]int{}}
+	var err error
+	if r.repo, err = gitdb.Discover(cmp.Or(o.Project.Dir, "."), o.Project.Env); err != nil {
+		return r.summary, err
+	}
+	defer r.repo.Close()
+	workers, err := r.hire(ctx)
+	defer func() {
+		for _, w := range workers {
+			w.close(context.WithoutCancel(ctx))
+		}
+	}()
+	if err != nil {
+		return r.summary, err
+	}
+	failures := make([]error, len(workers))
+	var all sync.WaitGroup
+	for i, w := range workers {
+		all.Go(func() {
+			failures[i] = w.loop(ctx)
+			r.locked(func() { delete(r.idle, w) })
+		})
+	}
+	all.Wait()
+	s, last := &r.summary, workers[len(workers)-1]
+	s.Decision, err = last.goal.Decide()
+	if s.Stopped == "" {
+		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
+		s.WakeAt = *cmp.Or(s.Decision.SchedulerHint.WakeAt, &time.Time{})
+	}
+	return *s, cmp.Or(cmp.Or(failures...), err)
+}
+
+// hire makes the workers: one, or one for the chores and then the peers.
+func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
+	first, err := r.newWorker(r.Project)
+	if err != nil {
+		return nil, err
+	}
+	workers, first.chores = []*worker{first}, r.Chores
+	if len(r.Command) == 0 && r.Adapter == nil {
+		return workers, nil
+	}
+	argv, err := r.commandLine(ctx)
+	if err != nil {
+		return workers, err
+	}
+	if r.Parallel == 0 {
+		first.child, err = r.newChild(ctx, r.Project.AgentID, argv)
+		return workers, err
+	}
+	peers, err := r.hirePeers(ctx, first, argv)
+	return append(workers, peers...), err
+}
+
+func (r *run) newWorker(options loop.Options) (*worker, error) {
+	project, err := loop.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	goal, err := project.Goal(loop.Selector{ID: r.GoalID})
+	if err != nil {
+		return nil, errors.Join(err, project.Close())
+	}
+	w := &worker{run: r, id: options.AgentID, goal: goal}
+	r.idle[w] = ""
+	return w, nil
+}
+
+func (r *run) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+func (r *run) tell(e Event) { r.locked(func() { r.Tell(e) }) }
+
+func (r *run) now() time.Time {
+	if r.Project.Clock != nil {
+		return r.Project.Clock()
+	}
+	return time.Now().Round(0) // by the wall, which goes on while a laptop sleeps
+}
+
+// reserve takes one of the turns that the run may have, and reports false if none is left.
+func (r *run) reserve() (ok bool) {
+	r.locked(func() {
+		if ok = r.MaxTurns == 0 || r.begun < r.MaxTurns; ok {
+			r.begun++
+		}
+	})
+	return ok
+}
+
+// count enters a reserved turn in the summary, or gives it back if it was not taken.
+func (r *run) count(agent string, t loop.TurnResult) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !t.Ran {
+		r.begun--
+		return
+	}
+	s := &r.summary
+	s.Turns, s.Tokens, s.Cost = s.Turns+1, s.Tokens+t.Tokens, s.Cost+t.Cost
+	if s.Outcomes[t.Outcome]++; t.Spent {
+		s.Spent++
+	}
+	switch {
+	case t.Outcome == loop.TurnFailed, t.Outcome == loop.TurnTimedOut:
+		s.LastFailure = &t
+	case t.Outcome == loop.TurnDone && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
+		s.LastFailure = nil
+	}
+	if s.Turns == r.MaxTurns {
+		s.Stopped, s.Reason = ByMaxTurns, "It took as many turns as it was allowed."
+	}
+	r.Tell(Event{Kind: Ended, Agent: agent, Todo: t.TodoID, Turn: t})
+}
+
+func (r *run) spent() (all bool) {
+	r.locked(func() { all = r.summary.Stopped == ByMaxTurns })
+	return all
+}
+
+// settled notes the head at which a worker has nothing to do, and reports whether
+// that is so of them all.
+func (r *run) settled(w *worker, head string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.idle[w] = head
+	for _, at := range r.idle {
+		if at != head {
+			return false
+		}
+	}
+	return true
+}
+
+func refuse(code kernel.Code, hint, format string, args ...any) error {
+	return &loop.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,209 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"loopx/gitstate"
+	"loopx/internal/headless"
+	"loopx/internal/words"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+const (
+	// longestSleep bounds a sleep, since a shared goal learns of other machines only when asked.
+	longestSleep = time.Minute
+	longestPause = 30 * time.Minute
+	// waitPoll is how often a waiting run looks at the goal's head, and peerPoll how
+	// often one that waits only for its peers does.
+	waitPoll, peerPoll = 500 * time.Millisecond, 50 * time.Millisecond
+	// maxOutages is how many provider errors in a row end a run.
+	maxOutages = 8
+	// limitPauses is how many pauses a limit that names no end is first given.
+	limitPauses = 30
+)
+
+// worker is one actor's loop.
+type worker struct {
+	*run
+	id     string
+	goal   *loop.Goal
+	chores []Chore
+	child  *child
+	desk   *desk
+
+	// hold keeps it from taking turns for a while; failures counts the causes in a row.
+	hold     hold
+	failures int
+	// problems has each chore's last error, and said the last word on a sleep.
+	problems map[int]error
+	said     string
+}
+
+// hold is a rest. One that has a stop ends a run that does not wait.
+type hold struct {
+	until        time.Time
+	reason, stop string
+}
+
+func (w *worker) close(ctx context.Context) {
+	_ = w.goal.Project().Close() // it has written nothing that is not durable
+	if w.desk != nil {
+		w.desk.close(ctx)
+	}
+	if w.child != nil {
+		w.child.close()
+	}
+}
+
+func (w *worker) loop(ctx context.Context) error {
+	for ctx.Err() == nil && !w.spent() {
+		w.settled(w, "")
+		choresDue := w.doChores(ctx)
+		if !choresDue.IsZero() && !choresDue.After(w.now()) {
+			continue
+		}
+		head, err := w.goal.Head()
+		if err != nil {
+			return err
+		}
+		if ran, err := w.takeTurn(ctx); err != nil {
+			return err
+		} else if ran {
+			continue
+		}
+		d, err := w.goal.Decide()
+		if err != nil {
+			return err
+		}
+		if stop, err := w.rest(ctx, d, head, choresDue); stop || err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
+	if w.child == nil || w.now().Before(w.hold.until) || !w.reserve() {
+		return false, nil
+	}
+	var reading headless.Reading
+	options := loop.TurnOptions{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
+	if w.desk != nil {
+		options.Workspace = w.desk
+	}
+	options.Work = func(ctx context.Context, turn loop.Turn) (report loop.TurnReport, err error) {
+		began := Event{Kind: Began, Agent: w.id, Todo: turn.TodoID}
+		if turn.Brief.Todo != nil {
+			began.Text = turn.Brief.Todo.Text
+		}
+		w.tell(began)
+		report, reading, err = w.child.work(ctx, turn, func(said string) { w.tell(Event{Kind: Working, Agent: w.id, Todo: turn.TodoID, Text: said}) })
+		return report, err
+	}
+	result, err := loop.RunTurn(ctx, w.goal, options)
+	w.count(w.id, result)
+	switch {
+	case err != nil && loop.Explain(err).Code == gitstate.CodeUnreachable:
+		w.pause(limitPauses, loop.Explain(err).Message, ByRemote)
+		w.hold.until = earliest(w.hold.until, w.now().Add(longestSleep))
+		return result.Ran, nil
+	case err != nil, !result.Ran:
+		return false, err
+	}
+	return true, w.after(result, reading)
+}
+
+// after decides what rest a turn calls for.
+func (w *worker) after(t loop.TurnResult, r headless.Reading) error {
+	w.said = ""
+	switch cause := words.Line(public(r.Failure), 300); {
+	case t.Outcome == loop.TurnTimedOut:
+		w.pause(1, "The turn timed out.", "")
+	case r.Trouble == headless.Limit:
+		if w.pause(limitPauses, "The provider's limit is reached: "+cause, ByProvider); r.ResetsAt.After(w.now()) {
+			w.hold.until = r.ResetsAt
+		}
+	case r.Trouble == headless.Outage && w.failures+1 >= maxOutages:
+		return refuse(loop.CodeFailed, "loopx todo show "+t.TodoID+" --private", "The agent failed %d times in a row, at last with the provider's error: %s", maxOutages, cause)
+	case r.Trouble == headless.Outage, t.Outcome == loop.TurnFailed && cause != "":
+		w.pause(1, "The agent failed: "+cause, "")
+	default:
+		w.failures = 0
+	}
+	return nil
+}
+
+func (w *worker) pause(pauses int, reason, stop string) {
+	rest := min(w.Pause, longestPause) * time.Duration(pauses) << min(w.failures, 12)
+	if stop != "" {
+		rest = max(rest, time.Second)
+	}
+	w.hold = hold{w.now().Add(min(rest, longestPause)), reason, stop}
+	w.failures++
+}
+
+// rest sleeps until there may be something to do, or reports that the worker is through.
+func (w *worker) rest(ctx context.Context, d loop.Decision, head string, choresDue time.Time) (stop bool, err error) {
+	sleep := Event{Kind: Sleeps, Agent: w.id, Text: d.Reason}
+	if at := d.SchedulerHint.WakeAt; at != nil {
+		sleep.Until = *at
+	}
+	held := d.ShouldRun && w.child != nil && !w.hold.until.IsZero()
+	switch {
+	case d.Action == kernel.Quiet && (!w.Wait || d.State != string(kernel.GoalPaused)):
+		return true, nil
+	case held && !w.now().Before(w.hold.until):
+		w.hold = hold{}
+		return false, nil
+	case held && w.hold.stop != "" && !w.Wait:
+		w.locked(func() {
+			w.summary.Stopped, w.summary.Reason, w.summary.WakeAt = w.hold.stop, w.hold.reason, w.hold.until.UTC()
+		})
+		return true, nil
+	case held:
+		sleep.Text, sleep.Until = w.hold.reason, w.hold.until
+	case d.ShouldRun && w.child == nil:
+		sleep.Text += " This run has no agent to start."
+	}
+	if (w.Wait || held) && sleep.Text != w.said && (w.child != nil || w.Parallel == 0) {
+		w.said = sleep.Text
+		w.tell(sleep)
+	}
+	return w.sleep(ctx, head, earliest(sleep.Until, choresDue), !w.Wait && !held)
+}
+
+// sleep lasts until a time, or until the goal changes. A worker that waits only for
+// its peers is through once they have nothing to do either.
+func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPeers bool) (stop bool, err error) {
+	until, poll := earliest(until, w.now().Add(longestSleep)), waitPoll
+	if forPeers {
+		poll = peerPoll
+	}
+	for {
+		if now, err := w.goal.Head(); err != nil || now != head || w.spent() {
+			return false, err
+		}
+		if forPeers && w.settled(w, head) {
+			return true, w.choreFailure()
+		}
+		left := until.Sub(w.now())
+		if left <= 0 {
+			return false, nil
+		}
+		select {
+		case <-ctx.Done():
+			return true, ctx.Err()
+		case <-time.After(min(left, poll)):
+		}
+	}
+}
+
+// earliest gives the earlier of two times, of which zero is none.
+func earliest(a, b time.Time) time.Time {
+	if b.IsZero() || !a.IsZero() && a.Before(b) {
+		return a
+	}
+	return b
+}
