@@ -78,6 +78,7 @@ may continue. Every move is a commit under refs/loopx/.`
 	add("github", "Work with GitHub:",
 		a.issueFixCommand(),
 		a.prCommand(),
+		a.presetCommand(),
 	)
 	add(groupMore, "More:",
 		a.mcpCommand(),
