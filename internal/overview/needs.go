@@ -107,9 +107,19 @@ func needs(tx *kernel.Tx, d loop.Decision, limit int) (list []Need, omitted int)
 		if !room(kind) {
 			return false
 		}
-		list = append(list, Need{Kind: kind, TodoID: t.ID, Text: t.Text, Detail: t.Reason, Command: command})
+		n := Need{Kind: kind, TodoID: t.ID, Text: t.Text, Detail: t.Reason, Command: command}
+		if t.InReview() {
+			n.Detail = strings.TrimSpace(t.Review.Of + " says that this is done. " + t.Reason)
+		}
+		list = append(list, n)
 		return true
 	}
+	tx.UserReviews(func(t *kernel.Todo) bool {
+		if !todoNeed(KindReview, t, command("todo", "review", t.ID, "--accept")) {
+			omitted++
+		}
+		return true
+	})
 	tx.UserTodos(func(t *kernel.Todo) bool {
 		if !todoNeed(KindTodo, t, command("todo", "complete", t.ID, "--evidence", "TEXT")) {
 			omitted++
@@ -128,6 +138,13 @@ func needs(tx *kernel.Tx, d loop.Decision, limit int) (list []Need, omitted int)
 	case d.Action == kernel.Ask && d.State == throttled:
 		text := "The quota is used up (" + tx.Budget().Exhausted + "), and only you can raise it."
 		list = append(list, Need{Kind: KindQuota, Text: text, Command: command("quota", "set", "--slots", "N")})
+	case d.Action == kernel.Ask && len(list) == 0 && d.GateID != "" && tx.Gate(d.GateID) != nil: // a rejected approval
+		n := gateNeed(tx, tx.Gate(d.GateID), command("gate", "answer", d.GateID, kernel.Approve))
+		n.Detail, n.Options = "You said no, and no other work is left. Approve it after all, or change the todos.", []string{kernel.Approve}
+		if n.WholeGoal {
+			n.Detail = "You said no, so no work goes on. Approve it after all, or pause the goal."
+		}
+		list = append(list, n)
 	case d.Action == kernel.Ask && len(list) == 0:
 		list = append(list, Need{Kind: KindStuck, Text: d.Reason, Command: command("status")})
 	case d.Action == kernel.Quiet && tx.Goal().State == kernel.GoalActive:

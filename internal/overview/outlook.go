@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/words"
 	"loopx/kernel"
 	"loopx/loop"
 )
@@ -22,6 +21,16 @@ type Outlook struct {
 
 // throttled is the state of a decision whose quota is used up.
 const throttled = "throttled"
+
+func atWork(names []string) string {
+	switch len(names) {
+	case 1:
+		return names[0] + " is at work."
+	case 2:
+		return names[0] + " and " + names[1] + " are at work."
+	}
+	return "Several agents are at work."
+}
 
 func outlook(tx *kernel.Tx, d loop.Decision, working []Card) Outlook {
 	var names []string
@@ -43,7 +52,7 @@ func outlook(tx *kernel.Tx, d loop.Decision, working []Card) Outlook {
 	case d.State == throttled:
 		return Outlook{Mood: "waiting", Label: "Out of quota", Text: "Not yet. The quota is used up for now.", Until: tx.Budget().FreeAt}
 	case slices.ContainsFunc(working, func(c Card) bool { return c.Waits == "" }):
-		return Outlook{Mood: "working", Label: "Working", Text: "Yes. At work now: " + words.List(names, 3) + "."}
+		return Outlook{Mood: "working", Label: "Working", Text: "Yes. " + atWork(names)}
 	case d.ShouldRun:
 		return Outlook{Mood: "ready", Label: "Ready", Text: "Yes. Work is ready, and no agent is on it right now."}
 	case d.Action == kernel.Ask:

@@ -34,7 +34,7 @@ func Tell(tx *kernel.Tx, e loop.Event) Told {
 	told := Told{Event: e}
 	head, rest, _ := strings.Cut(e.Summary, ": ")
 	for _, verb := range todoVerbs {
-		if head == verb[0]+" "+e.TodoID {
+		if strings.TrimSuffix(head, " for review") == verb[0]+" "+e.TodoID {
 			if t := tx.Todo(e.TodoID); t != nil {
 				told.Verb, told.Object, told.OfTodo = verb[1], words.Line(t.Text, 140), true
 			}

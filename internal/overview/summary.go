@@ -142,6 +142,8 @@ type Card struct {
 	Level    kernel.Level
 	// Yours marks a todo for the owner to do.
 	Yours bool
+	// ReviewOf is the actor whose work on it awaits review.
+	ReviewOf string
 	// By is who holds it or ended it, and At since when.
 	By string
 	At time.Time
@@ -160,6 +162,9 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 	}
 	if t.Claim != nil {
 		c.By, c.At, c.Until = t.Claim.By, t.Claim.Since, t.Claim.ExpiresAt
+	}
+	if t.InReview() {
+		c.ReviewOf = t.Review.Of
 	}
 	c.Overdue = !c.Until.IsZero() && !c.Until.After(tx.Now())
 	if c.Waits == "" && !t.Finished() {

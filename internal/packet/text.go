@@ -128,7 +128,7 @@ func (p *Packet) write(d dialect) string {
 
 func (w *writer) decision(n overview.Need) {
 	w.item(0, "%s: %s", n.Label(), w.text(n.Text))
-	if about := n.Effect() + n.Detail; about != "" {
+	if about := strings.TrimSpace(n.Detail + " " + n.Effect()); about != "" {
 		w.item(1, "%s", w.text(about))
 	}
 	if len(n.Options) > 0 {

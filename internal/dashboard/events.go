@@ -1,0 +1,84 @@
+package dashboard
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"time"
+
+	"loopx/loop"
+)
+
+// A page that is in view has its goals' heads read this often. With none in view,
+// the server does nothing at all.
+const (
+	fastestPoll = 300 * time.Millisecond
+	slowestPoll = 700 * time.Millisecond
+)
+
+// watch reads the heads of one goal, or of all.
+type watch struct {
+	*server
+	project, goal string
+	open          map[string]*loop.Project
+}
+
+func (s *server) watch(project, goal string) *watch {
+	return &watch{s, project, goal, map[string]*loop.Project{}}
+}
+
+func (w *watch) close() {
+	for _, p := range w.open {
+		p.Close()
+	}
+}
+
+// version changes with every move. What cannot be read has a version too, so
+// that its page is drawn again when it can.
+func (w *watch) version() string {
+	sum := sha256.New()
+	for _, e := range w.Index.List() {
+		if w.project != "" && w.project != e.ID {
+			continue
+		}
+		if w.open[e.ID] == nil {
+			p, err := e.Open(w.Options)
+			if err != nil {
+				continue
+			}
+			w.open[e.ID] = p
+		}
+		goals, _ := w.open[e.ID].Goals()
+		for _, g := range goals {
+			if w.goal == "" || w.goal == g.ID() {
+				head, _ := g.Head()
+				fmt.Fprintln(sum, head)
+			}
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
+}
+
+// events sends the version as server-sent events: at once, and whenever it changes.
+func (s *server) events(w http.ResponseWriter, r *http.Request) {
+	heads := s.watch(r.FormValue("project"), r.FormValue("goal"))
+	defer heads.close()
+	w.Header().Set("Content-Type", "text/event-stream")
+	for sent := ""; ; {
+		began := time.Now()
+		version := heads.version()
+		// Many projects are read less often, to keep within a two-hundredth of a core.
+		pause := min(max(200*time.Since(began), fastestPoll), slowestPoll)
+		if version != sent {
+			sent = version
+			if fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", version); http.NewResponseController(w).Flush() != nil {
+				return
+			}
+		}
+		select {
+		case <-r.Context().Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

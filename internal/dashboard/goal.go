@@ -1,0 +1,187 @@
+package dashboard
+
+import (
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"time"
+
+	"loopx/internal/overview"
+	"loopx/internal/packet"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+// How much a goal's first page shows. Its cost follows these, not the goal's size.
+const (
+	goalNeeds     = 8
+	boardCards    = 5
+	shownMessages = 6
+	shownMoves    = 8
+)
+
+// goalHead is the top of each of a goal's pages.
+type goalHead struct {
+	goalRow
+	About loop.About
+}
+
+// page makes the handler of one of a goal's pages from what builds its own part.
+func (s *server) page(build func(v visit, head *goalHead) (body, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := s.withGoal(r, func(v visit) (err error) {
+			heads := s.watch(v.entry.ID, v.goal.ID())
+			heads.open[v.entry.ID] = v.goal.Project()
+			f := frame{
+				Title: v.goal.ID(), Version: heads.version(), Events: "/events?" + url.Values{"project": {v.entry.ID}, "goal": {v.goal.ID()}}.Encode(),
+				Goal: &goalHead{goalRow: goalRow{place: s.placeOf(v.entry.ID, v.goal.ID()), Project: v.entry.Name()}},
+			}
+			if f.Goal.Summary, err = overview.Read(r.Context(), v.goal, goalNeeds); err != nil {
+				return err
+			}
+			if f.Goal.About, err = v.goal.About(); err != nil {
+				return err
+			}
+			b, err := build(v, f.Goal)
+			if f.Tab, f.Needs = b.template, f.Goal.NeedCount(); err == nil {
+				s.render(w, http.StatusOK, f, b)
+			}
+			return err
+		})
+		if err != nil {
+			s.fail(w, err)
+		}
+	}
+}
+
+// card is a todo with the addresses of its page and its buttons.
+type card struct {
+	overview.Card
+	place
+	// Above and Below are its neighbours in the order of work, where it may be moved.
+	Above, Below string
+}
+
+// cards shows the first limit of some todos. One more tells what lies below the last.
+func cards(tx *kernel.Tx, p place, todos []*kernel.Todo, limit int, inOrder bool) []card {
+	shown := make([]card, min(len(todos), limit))
+	open := func(i int) string {
+		if inOrder && i >= 0 && i < len(todos) && todos[i].Status == kernel.Open {
+			return todos[i].ID
+		}
+		return ""
+	}
+	for i := range shown {
+		if shown[i] = (card{Card: overview.CardOf(tx, todos[i]), place: p}); open(i) != "" {
+			shown[i].Above, shown[i].Below = open(i-1), open(i+1)
+		}
+	}
+	return shown
+}
+
+// column is one column of the board.
+type column struct {
+	Title string
+	// Status is the list that has the rest.
+	Status         kernel.Status
+	Cards          []card
+	Total, Omitted int
+}
+
+func board(tx *kernel.Tx, p place) []column {
+	counts := tx.Counts()
+	of := func(title string, statuses ...kernel.Status) column {
+		c := column{Title: title}
+		var todos []*kernel.Todo
+		for _, status := range statuses {
+			if c.Total += counts[status]; len(todos) <= boardCards {
+				c.Status = status
+				tx.Todos(status, func(t *kernel.Todo) bool {
+					todos = append(todos, t)
+					return len(todos) <= boardCards
+				})
+			}
+		}
+		c.Cards = cards(tx, p, todos, boardCards, true)
+		c.Omitted = c.Total - len(c.Cards)
+		return c
+	}
+	return []column{of("To do", kernel.Open), of("In hand", kernel.Claimed), of("On hold", kernel.Blocked, kernel.Deferred), of("Done", kernel.Done)}
+}
+
+type overviewView struct {
+	*goalHead
+	Waiting []need
+	Board   []column
+	Thread  thread
+	Moves   []move
+	Spend   spendView
+
+	Pulls        []pull
+	PullsOmitted int
+}
+
+func (s *server) overview(v visit, head *goalHead) (body, error) {
+	view := overviewView{goalHead: head, Thread: thread{place: head.place}}
+	for _, n := range head.Needs {
+		view.Waiting = append(view.Waiting, need{Need: n, place: head.place})
+	}
+	events, err := s.recent.of(head.Base, v.goal)
+	if err != nil {
+		return body{}, err
+	}
+	if view.Thread.MessageList, err = v.goal.Messages(shownMessages); err != nil {
+		return body{}, err
+	}
+	if view.Pulls, view.PullsOmitted, err = pulls(v.goal); err != nil {
+		return body{}, err
+	}
+	err = v.goal.Look(func(tx *kernel.Tx) error {
+		view.Board, view.Moves, view.Spend = board(tx, head.place), tell(tx, head.place, events), spending(tx, v.FormValue("spend"))
+		return nil
+	})
+	return body{"overview", view}, err
+}
+
+type thread struct {
+	loop.MessageList
+	place
+	// More is the address of a page with earlier messages.
+	More string
+}
+
+func messages(v visit, head *goalHead) (body, error) {
+	shown, more := v.growing(50)
+	list, err := v.goal.Messages(shown)
+	return body{"messages", thread{list, head.place, more}}, err
+}
+
+// packet serves the review packet of the last day, week or all time, to read or to save.
+func (s *server) packet(w http.ResponseWriter, r *http.Request) {
+	err := s.withGoal(r, func(v visit) error {
+		var since packet.Since
+		if span, known := map[string]time.Duration{"day": day, "week": 7 * day}[r.FormValue("since")]; known {
+			since.Time = time.Now().Add(-span)
+		}
+		p, err := packet.Make(r.Context(), v.goal, since, 50)
+		if err != nil {
+			return err
+		}
+		page, err := p.HTML()
+		if err != nil {
+			return err
+		}
+		if r.FormValue("save") != "" {
+			name := "review-" + v.goal.ID() + "-" + time.Now().Format(time.DateOnly) + ".html"
+			w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		}
+		w.Header().Set("Content-Security-Policy", packet.Policy()+"; frame-ancestors 'none'")
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = io.WriteString(w, page) // a reader that has gone needs no answer
+		return nil
+	})
+	if err != nil {
+		s.fail(w, err)
+	}
+}

@@ -1,0 +1,78 @@
+package dashboard
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"loopx/internal/overview"
+	"loopx/loop"
+)
+
+// homeNeeds is how many needs of each kind the home page shows for one goal.
+const homeNeeds = 4
+
+// need is something that waits for the owner, with its buttons' address.
+type need struct {
+	overview.Need
+	place
+	// Where names its goal, on a page that has several.
+	Where *goalRow
+}
+
+// Key tells its elements from those of every other need, across refreshes.
+func (n need) Key() string { return "need-" + sign(n.Base, n.Kind+" "+n.GateID+" "+n.TodoID)[:12] }
+
+type goalRow struct {
+	overview.Summary
+	place
+	Project string
+}
+
+type homeView struct {
+	Needs        []need
+	NeedCount    int
+	Open, Closed []*goalRow
+	Done         overview.Levels
+	Spent        loop.Total
+	Faults       []string
+}
+
+func (s *server) home(w http.ResponseWriter, r *http.Request) {
+	heads := s.watch("", "")
+	defer heads.close()
+	f := frame{Title: "Home", Events: "/events", Version: heads.version()}
+	var v homeView
+	for _, p := range overview.Survey(r.Context(), s.Index.List(), s.Options, homeNeeds) {
+		for _, fault := range p.Faults {
+			v.Faults = append(v.Faults, p.Name+": "+fault)
+		}
+		for _, g := range p.Goals {
+			v.add(&goalRow{g, s.placeOf(p.ID, g.GoalID), p.Name})
+		}
+	}
+	// What stops a loop comes first.
+	slices.SortStableFunc(v.Needs, func(a, b need) int { return cmp.Compare(a.urgency(), b.urgency()) })
+	f.Needs = v.NeedCount
+	s.render(w, http.StatusOK, f, body{"home", v})
+}
+
+func (n need) urgency() int {
+	return slices.Index([]bool{n.WholeGoal, n.Where.Outlook.Mood == "asking", len(n.Blocks) > 0, true}, true)
+}
+
+func (v *homeView) add(g *goalRow) {
+	for _, n := range g.Needs {
+		v.Needs = append(v.Needs, need{n, g.place, g})
+	}
+	if v.NeedCount += g.NeedCount(); g.Closed() {
+		v.Closed = append(v.Closed, g)
+	} else {
+		v.Open = append(v.Open, g)
+	}
+	v.Done = overview.Levels{
+		Verified: v.Done.Verified + g.Done.Verified, Observed: v.Done.Observed + g.Done.Observed, Asserted: v.Done.Asserted + g.Done.Asserted,
+		More: v.Done.More || g.Done.More,
+	}
+	v.Spent.Slots, v.Spent.Cost = v.Spent.Slots+g.Spent.Slots, v.Spent.Cost+g.Spent.Cost
+}
