@@ -49,6 +49,12 @@ func (g *Goal) Apply(ctx context.Context, move kernel.Move) (Result, error) {
 // Do makes a move. It is the one road from every front end to a commit. When a
 // failure is itself recorded, as a failed check is, it gives a result and a refusal.
 func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
+	if result, taken, err := g.relay(ctx, r); taken {
+		return result, err
+	}
+	if !r.DryRun {
+		defer g.Notify(ctx)
+	}
 	c, err := g.prepare(ctx, r)
 	if err != nil {
 		return Result{}, err

@@ -68,6 +68,13 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.rememberCommand(),
 		a.forgetCommand(),
 	)
+	add("unattended", "Run unattended:",
+		a.runCommand(),
+		a.monitorCommand(),
+		a.effectCommand(),
+		a.heartbeatCommand(),
+		a.notifyCommand(),
+	)
 	add("share", "Work from several machines:",
 		a.shareCommand(),
 		a.syncCommand(),
