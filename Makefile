@@ -7,7 +7,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 BUILDFLAGS ?= -trimpath
 
-.PHONY: build install dist test lint demo demo-research bench docs clean
+.PHONY: build install dist test lint lint-web demo demo-research bench docs clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
@@ -22,10 +22,15 @@ dist:
 # TESTFLAGS=-race adds the race detector.
 test: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 30m $(TESTFLAGS) ./...
+	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
 
 lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
+
+# Needs tsc and biome, which .ci/setup/dashboard.sh installs.
+lint-web:
+	cd internal/dashboard && tsc -p tsconfig.json && tsc -p tsconfig.worker.json && biome check --error-on-warnings
 
 demo: build
 	PATH='$(CURDIR)/bin':"$$PATH" sh examples/demo.sh

@@ -51,6 +51,7 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.startCommand(),
 		a.connectCommand(),
 		a.withAll(a.statusCommand()),
+		a.dashboardCommand(),
 		a.packetCommand(),
 		a.setupCommand(),
 		a.statusCommand(),
