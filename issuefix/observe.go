@@ -39,6 +39,8 @@ type observePull struct {
 	// Fixes says that it is the fix of the goal's issue.
 	Fixes   bool `yaml:"fixes,omitempty"`
 	Private bool `yaml:"private,omitempty"`
+	// Named says that it was asked for, so that one which was given up is watched again.
+	Named bool `yaml:"named,omitempty"`
 }
 
 func (observePull) Name() string { return "pr.observe" }
@@ -57,6 +59,14 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 	}
 	if m.Private {
 		findings.NotePrivate(tx, m.Seen.Ref.Repo)
+	}
+	if m.Named && w.Settled && m.Seen.State == github.PullOpen && t.Status == kernel.Superseded {
+		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
+			return err
+		}
+		findings.Park(tx, t.ID, awaiting(m.Seen.Ref))
+		w.Settled = false
+		tx.Put(w)
 	}
 	old := w.Seen
 	// A slower reader's older view must not replace a newer one.
@@ -148,7 +158,7 @@ func (w *watched) news(old snapshot) string {
 	case now.State == github.PullMerged:
 		return "merged as " + github.Short(now.MergeCommit)
 	case w.Settled:
-		return "closed, and the answer to " + w.Gate + " is acted on"
+		return "no longer watched"
 	case now.State == github.PullClosed:
 		return "closed without merging"
 	}
@@ -182,10 +192,14 @@ func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Findin
 		w.Gate, w.Settled = "", false
 		tx.Put(w)
 	}
-	if w.Seen.State == github.PullOpen {
+	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
+	if w.Seen.State == github.PullOpen && t.Status != kernel.Superseded {
 		return w.track(tx, causes)
 	}
-	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
+	if w.Seen.State == github.PullOpen && !w.Settled {
+		w.Settled, ended.Detail = true, "the pull request is no longer watched"
+		tx.Put(w)
+	}
 	for _, key := range w.Causes.Keys() {
 		if w.Causes.Drop(tx, key, ended) {
 			tx.Put(w)

@@ -148,7 +148,7 @@ func (r *round) publish(ctx context.Context, client *github.Client, draft propos
 			return pull.URL, cause
 		},
 	})
-	if refused(err, kernel.CodeEffectFailed) && cause != nil { // the readback makes it safe to try again
+	if err != nil && cause != nil && loop.Explain(err).Code == kernel.CodeEffectFailed { // the readback makes it safe to try again
 		return extend.Refuse(loop.Explain(cause).Code, "loopx issue-fix open-pr", "%s", cause)
 	}
 	return err

@@ -84,7 +84,7 @@ type watched struct {
 	// SeenAt is when the read began that last showed a change.
 	SeenAt time.Time `yaml:"seen_at"`
 	Todo   string    `yaml:"todo"`
-	// Gate asks what follows its being closed unmerged; Settled says that the answer was acted on.
+	// Gate asks what follows its being closed unmerged; Settled says that it is given up.
 	Gate    string          `yaml:"gate,omitempty"`
 	Settled bool            `yaml:"settled,omitempty"`
 	Causes  findings.List   `yaml:"causes,omitempty"`

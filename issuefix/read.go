@@ -14,7 +14,8 @@ import (
 // storedChecks keeps a document under its limit. The verdict is reached on all, and the worst are kept.
 const storedChecks = 1500
 
-// read reads a pull request whole, or fails. fixes says whether it fixes the goal's issue.
+// read reads a pull request whole, or fails. fixes is nil for one that is watched
+// already, and otherwise says whether it fixes the goal's issue.
 func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull) bool) (m observePull, err error) {
 	m.ReadAt = r.site.Now().UTC()
 	client, err := r.site.Client(ctx, ref.Repo)
@@ -33,7 +34,7 @@ func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull
 	if err != nil {
 		return m, err
 	}
-	m.Private, m.Fixes = p.Private, fixes != nil && fixes(p)
+	m.Private, m.Named, m.Fixes = p.Private, fixes != nil, fixes != nil && fixes(p)
 	m.Seen = snapshot{
 		Ref: p.Ref, GitHubID: p.ID, URL: words.Line(p.URL, 300), Title: p.Title, State: p.State, Draft: p.Draft,
 		Branch: words.Line(p.Branch, 255), Head: p.Head, Merge: p.Merge, MergeCommit: p.MergeCommit, CI: github.Fold(checks),

@@ -3,7 +3,6 @@ package issuefix
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -226,18 +225,19 @@ func (r *round) link(ctx context.Context, ref github.Ref) error {
 		}
 	}
 	for _, p := range found {
-		if p.State != github.PullClosed && r.find(func(w *watched) bool { return w.Seen.Ref.Is(p.Ref) }) == nil {
+		// A merge from before the goal began evidently did not fix the issue.
+		current := p.State == github.PullOpen || p.State == github.PullMerged && !p.Merged.Before(r.goal.CreatedAt)
+		if current && r.find(func(w *watched) bool { return w.Seen.Ref.Is(p.Ref) }) == nil {
 			return r.observe(ctx, p.Ref, func(github.Pull) bool { return true })
 		}
 	}
 	return nil
 }
 
-// vouchedFor keeps out a stranger's pull request, which anyone can make say "fixes",
-// and a merge from before the goal began, which evidently did not.
+// vouchedFor keeps out a stranger's pull request, which anyone can make say "fixes", until it is merged.
 func (r *round) vouchedFor(ctx context.Context, p github.Pull) bool {
 	if p.State == github.PullMerged {
-		return !p.Merged.Before(r.goal.CreatedAt)
+		return true
 	}
 	return p.HeadRepo.Is(p.Repo) || slices.ContainsFunc(r.site.Remotes(ctx), func(remote github.Remote) bool { return p.HeadRepo.Valid() && remote.Repo.Is(p.HeadRepo) })
 }
@@ -259,9 +259,4 @@ func (r *round) lastCommit() (commit string) {
 
 func errNoIssue(g *kernel.Goal) error {
 	return extend.Refuse(kernel.CodeNotFound, "loopx issue-fix start <issue>", "Goal %s was not made from an issue.", g.ID)
-}
-
-func refused(err error, code kernel.Code) bool {
-	no, ok := errors.AsType[*kernel.Refusal](err)
-	return ok && no.Code == code
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/github"
+	"loopx/internal/runner"
 	"loopx/issuefix"
 	"loopx/kernel"
 	"loopx/loop"
@@ -13,7 +14,7 @@ import (
 )
 
 // pullChore syncs the goal's pull requests as a run begins, and then whenever they are due.
-func (a *app) pullChore() func(context.Context, *loop.Goal, time.Time, func(string)) (time.Time, error) {
+func (a *app) pullChore() runner.Chore {
 	var last issuefix.Report
 	var err error
 	return func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (time.Time, error) {

@@ -31,7 +31,7 @@ CI and review, close out. Starting again finds the same goal.`,
 			o.Issue, o.GoalID = args[0], a.goalID
 			g, report, err := issuefix.Start(ctx, p, a.env, o)
 			if a.chosen = g; g == nil {
-				return err
+				return orAgain(err, "loopx issue-fix start", args)
 			}
 			if len(report.Changes) == 0 && err == nil {
 				report.Notes = append(report.Notes, "this issue has the goal "+g.ID()+" already")
@@ -62,7 +62,7 @@ While an approved pull request is open, it pushes new commits to it. It never fo
 	flags.StringVar(&o.Branch, "branch", "", "push to the branch `NAME` (default: this one, or fix-issue-N)")
 	flags.StringVar(&o.Base, "base", "", "merge into the branch `NAME` (default: the repository's)")
 	draft := flags.Bool("draft", false, "open it as a draft")
-	cmd.RunE = a.onGitHub(func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
+	cmd.RunE = a.onGitHub("loopx issue-fix open-pr", func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
 		if flags.Changed("draft") {
 			o.Draft = draft
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/github"
+	"loopx/internal/shell"
 	"loopx/internal/words"
 	"loopx/issuefix"
 	"loopx/loop"
@@ -66,10 +68,7 @@ func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
 	v.Changes, _ = firstOf(r.Changes, shownPulls)
 	if failed != nil && a.wantsJSON() {
 		no := loop.Explain(failed)
-		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(strings.TrimSpace(no.Hint))}
-		if no.Hint == "" {
-			v.Hint = g.Command("loopx pr list")
-		}
+		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(cmp.Or(no.Hint, "loopx pr list"))}
 		_ = a.writeJSON(false, v) // there is nowhere left to report a failure
 		return exitCode(exitRefused)
 	}
@@ -131,15 +130,28 @@ func (p *page) pulls(v githubJSON) {
 }
 
 // onGitHub makes the body of a command that does a round on GitHub for the goal.
-func (a *app) onGitHub(round func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error)) func(*cobra.Command, []string) error {
+func (a *app) onGitHub(command string, round func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error)) func(*cobra.Command, []string) error {
 	return runs(func(ctx context.Context, args []string) error {
 		g, err := a.goal(loop.Selector{})
 		if err != nil {
 			return err
 		}
 		report, err := round(ctx, g, args)
-		return a.reported(g, report, err)
+		return a.reported(g, report, orAgain(err, command, args))
 	})
+}
+
+// orAgain makes the command itself the next step after a failure that time will cure.
+func orAgain(err error, command string, args []string) error {
+	if err == nil {
+		return nil
+	}
+	no := *loop.Explain(err)
+	if no.Hint != "" || no.Code != github.CodeUnreachable && no.Code != github.CodeLimited {
+		return err
+	}
+	no.Hint = strings.TrimSpace(command + " " + shell.Join(args...))
+	return &no
 }
 
 func (a *app) prWatchCommand() *cobra.Command {
@@ -148,7 +160,7 @@ func (a *app) prWatchCommand() *cobra.Command {
 		Long: `Add a pull request to the goal. Its head, checks, reviews and merge are recorded as
 verified evidence. A red check, a request for changes or a conflict becomes a todo.`,
 		Example: "  loopx pr watch 128\n  loopx pr watch https://github.com/acme/widgets/pull/128",
-		RunE: a.onGitHub(func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error) {
+		RunE: a.onGitHub("loopx pr watch", func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error) {
 			return issuefix.Watch(ctx, g, a.env, args[0])
 		}),
 	}
@@ -171,7 +183,7 @@ func (a *app) prSyncCommand() *cobra.Command {
 no commit. What cannot be read is unknown, and exits 1. A rate limit exits 0, and
 scheduler_hint says when it ends.`,
 		Example: "  loopx pr sync",
-		RunE: a.onGitHub(func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
+		RunE: a.onGitHub("loopx pr sync", func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
 			return issuefix.Sync(ctx, g, a.env)
 		}),
 	}

@@ -139,7 +139,7 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 	}
 	g, report, err := presets.Start(ctx, project, a.env, o)
 	if a.chosen = g; err != nil {
-		return err
+		return orAgain(err, "loopx preset start", []string{o.Name})
 	}
 	changes, _ := firstOf(report.Changes, shownPulls)
 	return a.show(struct {

@@ -2,13 +2,13 @@ package github
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
 
+	"loopx/internal/extend"
 	"loopx/internal/redact"
 	"loopx/internal/words"
 	"loopx/kernel"
@@ -20,10 +20,6 @@ const (
 	CodeDenied      kernel.Code = "github_denied"
 	CodeLimited     kernel.Code = "rate_limited"
 )
-
-func refuse(code kernel.Code, hint, format string, args ...any) *kernel.Refusal {
-	return &kernel.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
-}
 
 // Error is a request that gave no answer. It unwraps to a [*kernel.Refusal].
 type Error struct {
@@ -63,12 +59,12 @@ func withheld(err error) bool {
 
 func limited(until time.Time) *Error {
 	until = until.UTC().Add(time.Second - 1).Truncate(time.Second)
-	return &Error{Until: until, refusal: refuse(CodeLimited, "loopx run --wait",
+	return &Error{Until: until, refusal: extend.Refuse(CodeLimited, "",
 		"GitHub's rate limit is reached until %s. Without GH_TOKEN or gh's login it is 60 requests an hour.", until.Format(time.RFC3339))}
 }
 
 func unreachable(format string, args ...any) *Error {
-	return &Error{refusal: refuse(CodeUnreachable, "loopx pr sync", format, args...)}
+	return &Error{refusal: extend.Refuse(CodeUnreachable, "", format, args...)}
 }
 
 // explain says what a failed request means, and what to do about it.
@@ -94,15 +90,15 @@ func explain(what string, err error) error {
 	e := &Error{Status: reply.Response.StatusCode}
 	switch e.Status {
 	case http.StatusUnauthorized:
-		e.refusal = refuse(CodeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
+		e.refusal = extend.Refuse(CodeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
 	case http.StatusForbidden:
-		e.refusal = refuse(CodeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
+		e.refusal = extend.Refuse(CodeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
 	case http.StatusNotFound:
-		e.refusal = refuse(kernel.CodeNotFound, "gh auth status", "GitHub has no %s, or hides it from this token. A private repository needs GH_TOKEN or gh's login.", what)
+		e.refusal = extend.Refuse(kernel.CodeNotFound, "gh auth status", "GitHub has no %s, or hides it from this token. A private repository needs GH_TOKEN or gh's login.", what)
 	case http.StatusGone:
-		e.refusal = refuse(kernel.CodeNotFound, "", "%s was deleted on GitHub.", what)
+		e.refusal = extend.Refuse(kernel.CodeNotFound, "", "%s was deleted on GitHub.", what)
 	case http.StatusUnprocessableEntity:
-		e.refusal = refuse(kernel.CodeInvalid, "", "GitHub refused %s (%s).", what, said)
+		e.refusal = extend.Refuse(kernel.CodeInvalid, "", "GitHub refused %s (%s).", what, said)
 	default:
 		e.refusal = unreachable("GitHub answered %d for %s. Try again later.", e.Status, what).refusal
 	}

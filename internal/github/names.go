@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopx/internal/extend"
 	"loopx/internal/redact"
 	"loopx/internal/words"
 	"loopx/kernel"
@@ -71,7 +72,7 @@ func ParseRef(text string) (Ref, error) {
 	}
 	n, err := strconv.ParseUint(number, 10, 31)
 	if ref.Number = int(n); err != nil || n == 0 || !named {
-		return Ref{}, refuse(kernel.CodeInvalid, "", "%q names no issue or pull request. Give its URL, owner/repo#12, or 12.", words.Line(redact.Mask(text), 120))
+		return Ref{}, extend.Refuse(kernel.CodeInvalid, "", "%q names no issue or pull request. Give its URL, owner/repo#12, or 12.", words.Line(redact.Mask(text), 120))
 	}
 	return ref, nil
 }

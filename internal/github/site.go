@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/extend"
 	"loopx/internal/gitdb"
 	"loopx/internal/shell"
 	"loopx/kernel"
@@ -142,7 +143,7 @@ func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
 		return r, nil
 	}
 	if !found {
-		return r, refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
+		return r, extend.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
 	}
 	return home, nil
 }
@@ -164,7 +165,7 @@ func (s *Site) apiBase(host string) (*url.URL, error) {
 	}
 	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.getenv("GITHUB_API_URL"), address), "/") + "/")
 	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
+		return nil, extend.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
 	}
 	return u, nil
 }
