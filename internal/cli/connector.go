@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/connector"
+	"loopx/loop"
+)
+
+const nextConnectors = "loopx connector list"
+
+func (a *app) connectorCommand() *cobra.Command {
+	return parent("connector", "Follow values in outside systems",
+		a.connectorAddCommand(), a.connectorSyncCommand(), a.connectorListCommand(), a.connectorShowCommand(),
+		a.connectorWhenCommand(), a.connectorReportCommand(), a.connectorSendCommand(), a.connectorRemoveCommand())
+}
+
+// pairs makes a flag that takes NAME=TEXT, any number of times.
+func pairs(add func(name, text string)) value {
+	return value{kind: "pair", set: func(typed string) error {
+		name, text, found := strings.Cut(typed, "=")
+		if !found {
+			return errors.New("give a name, then = and what it stands for")
+		}
+		add(strings.TrimSpace(name), strings.TrimSpace(text))
+		return nil
+	}}
+}
+
+// locate gives the path of a file that lies where the user stands, or else in the project.
+func (a *app) locate(name string) string {
+	if _, err := os.Lstat(name); err == nil || a.dir == "" {
+		if path, err := filepath.Abs(name); err == nil {
+			return path
+		}
+	}
+	if path, err := filepath.Abs(filepath.Join(a.dir, name)); err == nil && !filepath.IsAbs(name) {
+		return path
+	}
+	return name
+}
+
+func (a *app) connectorAddCommand() *cobra.Command {
+	var m connector.Add
+	cmd := &cobra.Command{
+		Use: "add NAME (--file PATH | --url URL | --command CMD) --value NAME=SELECTOR...", Short: "Name a source, and the values to take from it", Args: cobra.ExactArgs(1),
+		Long: `Name a source of CSV or JSON, and the values to take from it. A selector is a column,
+a path such as data.total, or one of sum, mean, min, max, count, first and last around
+one, with an optional filter: "sum(Amount where Status = paid)". hash() follows a document.`,
+		Example: `  loopx connector add sales --file sales.csv --value "revenue=sum(Amount)" --value "open=count(Order where Status = open)"
+  loopx connector add desk --url https://desk.example.com/stats --token-env DESK_TOKEN --value backlog=tickets.open --every 1h
+  loopx connector add team --outlet --command "mail -s Report team@example.com"`,
+	}
+	flags, s := cmd.Flags(), &m.Source
+	flags.StringVar(&s.File, "file", "", "read the file at `PATH`")
+	flags.StringVar(&s.URL, "url", "", "read `URL` by GET")
+	flags.StringVar(&s.Command, "command", "", "read what `CMD` prints")
+	flags.Var(pairs(func(name, text string) { m.Values = append(m.Values, connector.Pick{Name: name, Select: text}) }), "value", "take a value, as `NAME=SELECTOR`")
+	flags.Var(choice(&s.Format, connector.CSV, connector.JSON), "as", "read it as `csv|json` (default json, or csv by the file's name)")
+	flags.Var(choice(&s.Decimal, "point", "comma"), "decimal", "a table's decimal mark, `point|comma`, where its numbers do not show it")
+	flags.BoolVar(&s.AllowEmpty, "allow-empty", false, "a table with no rows counts as zero, and is no failure")
+	flags.StringVar(&s.TokenEnv, "token-env", "", "send the variable `VAR` as a bearer token")
+	flags.Var(pairs(func(header, name string) {
+		if s.HeaderEnv == nil {
+			s.HeaderEnv = map[string]string{}
+		}
+		s.HeaderEnv[header] = name
+	}), "header-env", "send a header whose value is in a variable, as `HEADER=VAR`")
+	flags.Var(into(&s.Timeout, asSpan), "timeout", "give up on a reply after `D` (default 30s)")
+	flags.Var(into(&m.Every, asSpan), "every", "let a run sync it every `D`")
+	flags.BoolVar(&m.Outlet, "outlet", false, "it is written to by connector send, and never read")
+	flags.BoolVar(&m.Replace, "replace", false, "redefine a connector that exists")
+	cmd.RunE = runs(func(ctx context.Context, args []string) error {
+		m.ID = args[0]
+		if s.File != "" && !strings.HasPrefix(s.File, "~/") {
+			s.File = a.locate(s.File)
+		}
+		next := "loopx connector sync " + m.ID
+		if m.Outlet {
+			next = "loopx connector send " + m.ID + " --file <path>"
+		}
+		return a.move(ctx, loop.Selector{}, loop.Request{Move: m}, next)
+	})
+	return cmd
+}
+
+func (a *app) connectorRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "remove NAME", Short: "End a connector; its readings stay in history", Args: cobra.ExactArgs(1), Example: "  loopx connector remove sales",
+		RunE: runs(func(ctx context.Context, args []string) error {
+			return a.move(ctx, loop.Selector{}, loop.Request{Move: connector.Remove{Connector: args[0]}}, nextConnectors)
+		}),
+	}
+}
+
+func (a *app) connectorWhenCommand() *cobra.Command {
+	var m connector.When
+	cmd := &cobra.Command{
+		Use: "when NAME CONDITION (--todo TEXT | --clears GATE)", Short: "Make a todo or clear a gate at a threshold or a change", Args: cobra.ExactArgs(2),
+		Long: `Give a connector a rule, which each sync applies. A condition is a value's name and then
+<, <=, =, !=, >= or > with a bound, or the word "changes". A threshold makes its todo
+as it is crossed, not while it stays so. Only a question can be cleared, never an approval.`,
+		Example: `  loopx connector when desk "backlog > 50" --todo "Triage the backlog"
+  loopx connector when sales "open = 0" --clears books-closed`,
+	}
+	cmd.Flags().StringVar(&m.Todo, "todo", "", "add a todo with this `TEXT`")
+	cmd.Flags().StringVar(&m.Clears, "clears", "", "clear the pending question `GATE`")
+	cmd.Flags().BoolVar(&m.Remove, "remove", false, "take away the rules with this condition")
+	cmd.MarkFlagsMutuallyExclusive("todo", "clears", "remove")
+	cmd.RunE = runs(func(ctx context.Context, args []string) error {
+		m.Connector, m.Condition = args[0], args[1]
+		return a.move(ctx, loop.Selector{Gate: m.Clears}, loop.Request{Move: m}, "loopx connector sync "+m.Connector)
+	})
+	return cmd
+}
+
+func (a *app) connectorSyncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "sync [NAME]...", Short: "Read the sources, record their values and apply the rules",
+		Long:    "Read the connectors named, or all of them. One that fails records no value, and does not\nstop the others; the command then exits 1.",
+		Example: "  loopx connector sync\n  loopx connector sync sales --json",
+		RunE: runs(func(ctx context.Context, names []string) error {
+			g, err := a.goal(loop.Selector{})
+			if err != nil {
+				return err
+			}
+			synced, err := connector.SyncAll(ctx, g, names, a.opID)
+			if err != nil && len(synced.Connectors) == 0 {
+				return err
+			}
+			if err != nil { // those that were read are told above the refusal
+				return &failure{err: err, output: strings.Join(append(synced.Summaries, synced.Notes...), "\n")}
+			}
+			return a.show(struct {
+				GoalID string `json:"goal_id"`
+				connector.Synced
+			}{g.ID(), synced}, func(p *page) {
+				for _, summary := range synced.Summaries {
+					p.moved(moveJSON{Changed: true, Summary: summary})
+				}
+				for _, note := range synced.Notes {
+					p.cells(paint(yellow, "!"), plain(note))
+				}
+				p.next(g.Command(nextStatus))
+			})
+		}),
+	}
+}
+
+func (a *app) connectorSendCommand() *cobra.Command {
+	var file string
+	cmd := &cobra.Command{
+		Use: "send NAME --file PATH", Short: "Send a file through an outlet, once the owner approves it", Args: cobra.ExactArgs(1),
+		Long: `Send a file: to a command on its standard input, or to a URL by POST. The first call asks
+the owner to approve these very bytes, and is refused. Once they have, it is sent, at most once.`,
+		Example: "  loopx connector send team --file report.md",
+		RunE: runs(func(ctx context.Context, args []string) error {
+			if file == "" {
+				return usage("name what to send with --file")
+			}
+			g, err := a.goal(loop.Selector{})
+			if err != nil {
+				return err
+			}
+			sent, err := connector.Send(ctx, g, args[0], a.locate(file))
+			if err != nil {
+				return err
+			}
+			return a.show(struct {
+				GoalID string `json:"goal_id"`
+				loop.EffectResult
+			}{g.ID(), sent}, func(p *page) {
+				p.moved(moveJSON{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
+				p.next(g.Command(nextStatus))
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&file, "file", "", "send the file at `PATH`")
+	return cmd
+}

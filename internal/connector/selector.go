@@ -1,0 +1,192 @@
+package connector
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"loopx/internal/textfile"
+	"loopx/internal/words"
+)
+
+// selector says how a value is taken: "status", "sum(Amount where Status = paid)", "hash()".
+type selector struct {
+	// function is empty where the field must give just one value.
+	function string
+	// field is a column's name, or a path in JSON.
+	field string
+	// where is the field that rows are chosen by, and is (or is not) what it must hold.
+	where, is string
+	not       bool
+}
+
+const hashFunction = "hash"
+
+var functions = []string{"sum", "mean", "min", "max", "count", "first", "last", hashFunction}
+
+func parseSelector(text string, format Format) (s selector, err error) {
+	text = strings.TrimSpace(text)
+	// A column may be named "Amount (EUR)".
+	if name, inner, found := strings.Cut(text, "("); found && strings.HasSuffix(inner, ")") && slices.Contains(functions, strings.ToLower(name)) {
+		s.function, text = strings.ToLower(name), strings.TrimSuffix(inner, ")")
+	}
+	field, filter, filtered := strings.Cut(strings.Replace(text, " WHERE ", " where ", 1), " where ")
+	s.field = unquote(field)
+	if filtered {
+		where, is, found := strings.Cut(filter, "=")
+		where, s.not = strings.CutSuffix(where, "!")
+		s.where, s.is = unquote(where), unquote(strings.TrimPrefix(is, "="))
+		if !found || s.where == "" || strings.ContainsAny(where, "<>") || strings.Contains(s.is, "=") && strings.TrimSpace(is) == s.is {
+			return s, fmt.Errorf(`%q is no filter. Write one test, such as "where Status = open" or "where Status != closed".`, words.Line(filter, 80))
+		}
+	}
+	switch {
+	case s.function == hashFunction && text != "":
+		return s, errors.New("hash() is of the whole reply, and takes nothing in its brackets.")
+	case s.function != hashFunction && s.field == "" && format == CSV:
+		return s, errors.New("Name a column, as in sum(Amount) or count(Ticket).")
+	case s.function != hashFunction && s.field == "":
+		return s, errors.New(`Name a path, as in data.total or sum(items.*.amount); "." is the whole reply.`)
+	}
+	return s, nil
+}
+
+func unquote(text string) string {
+	text = strings.TrimSpace(text)
+	if n := len(text); n >= 2 && (text[0] == '"' || text[0] == '\'') && text[n-1] == text[0] {
+		return text[1 : n-1]
+	}
+	return text
+}
+
+// fold gives a name or a label as it is matched: without regard to letter case,
+// spacing, a closing stop, or how its accents are encoded.
+func fold(text string) string {
+	text = strings.Join(strings.FieldsFunc(norm.NFKC.String(text), func(r rune) bool { return unseen(r) || r == '_' }), " ")
+	return cmp.Or(strings.TrimRight(strings.ToLower(text), ".:。 "), text)
+}
+
+// unseen reports a space, or a character that only steers how text is laid out.
+func unseen(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+
+// chooses reports whether the filter takes a row whose filtered field is this.
+func (s selector) chooses(it item) bool {
+	if is := decimal(s.is); is != nil && it.number != nil {
+		return (is.Cmp(it.number) == 0) != s.not
+	}
+	return (fold(it.text) == fold(s.is)) != s.not
+}
+
+// item is one thing that a selector found.
+type item struct {
+	// place says where, for a message.
+	place, text string
+	number      *big.Rat
+}
+
+// document is a parsed reply.
+type document interface {
+	items(s selector) ([]item, error)
+}
+
+// take gives every value, or an error. Its notes tell of filters that chose nothing,
+// as one does that is misspelt.
+func (c *connector) take(reply []byte) (values map[string]Value, notes []string, err error) {
+	text, unreadable := textfile.Read(bytes.NewReader(reply))
+	var selectors []selector
+	for _, p := range c.Values {
+		s, _ := parseSelector(p.Select, c.Source.format()) // it was parsed as the document was read
+		selectors = append(selectors, s)
+	}
+	var doc document
+	values = map[string]Value{}
+	for i, s := range selectors {
+		name, err := c.Values[i].Name, unreadable
+		switch {
+		case s.function == hashFunction && unreadable != nil:
+			values[name] = Value("sha256:" + hash(reply))
+			continue
+		case s.function == hashFunction: // other line ends are no change
+			values[name] = Value("sha256:" + hash([]byte(strings.TrimSpace(text))))
+			continue
+		case doc != nil || err != nil:
+		case c.Source.format() == CSV:
+			doc, err = readTable(text, selectors, c.Source)
+		default:
+			doc, err = readJSON(text)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		items, err := doc.items(s)
+		if err == nil {
+			values[name], err = s.reduce(items)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("for %s, %w", name, err)
+		}
+		if s.where != "" && !s.not && len(items) == 0 {
+			notes = append(notes, fmt.Sprintf("%s is 0, as nothing has %s = %s", name, s.where, s.is))
+		}
+	}
+	return values, notes, nil
+}
+
+// reduce makes one value of what was found.
+func (s selector) reduce(items []item) (Value, error) {
+	switch {
+	case s.function == "count", s.function == "sum" && len(items) == 0:
+		return numeric(float64(len(items))), nil
+	case len(items) == 0:
+		return "", fmt.Errorf("there is no %s to take", s.field)
+	case s.function == "" && len(items) > 1:
+		return "", fmt.Errorf("%s has %d values; choose with sum(), mean(), min(), max(), count(), first() or last()", s.field, len(items))
+	case s.function == "", s.function == "first":
+		return items[0].value()
+	case s.function == "last":
+		return items[len(items)-1].value()
+	}
+	total := new(big.Rat) // exact, so that 0.1 and 0.2 make 0.3
+	for i, it := range items {
+		switch {
+		case it.number == nil:
+			return "", fmt.Errorf("%s holds %q, which is not a number", it.place, it.brief())
+		case s.function == "sum", s.function == "mean":
+			total.Add(total, it.number)
+		case i == 0, s.function == "min" && it.number.Cmp(total) < 0, s.function == "max" && it.number.Cmp(total) > 0:
+			total.Set(it.number)
+		}
+	}
+	if s.function == "mean" {
+		total.Quo(total, big.NewRat(int64(len(items)), 1))
+	}
+	return exact(total), nil
+}
+
+func (it item) value() (Value, error) {
+	switch {
+	case it.number != nil:
+		return exact(it.number), nil
+	case strings.TrimSpace(it.text) == "":
+		return "", fmt.Errorf("%s is empty", it.place)
+	case len(it.text) > maxValue:
+		return "", fmt.Errorf("%s holds more than %d bytes, which is too much to record; hash() follows a document", it.place, maxValue)
+	}
+	return Value(it.text), nil
+}
+
+// exact writes a number with all its digits where they end, as in a sum of money.
+func exact(r *big.Rat) Value {
+	if digits, ends := r.FloatPrec(); ends && digits <= 20 {
+		return Value(r.FloatString(digits))
+	}
+	x, _ := r.Float64()
+	return numeric(x)
+}
