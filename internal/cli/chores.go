@@ -8,5 +8,7 @@ func (a *app) chores() []runner.Chore {
 	return []runner.Chore{
 		runner.Monitors,
 		runner.GateChecks(),
+		a.presetChore,
+		a.pullChore(),
 	}
 }
