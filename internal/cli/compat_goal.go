@@ -1,0 +1,326 @@
+package cli
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/intake"
+	"loopx/internal/shell"
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+const (
+	noScan   = "loopx checks text as it is written, and scans nothing here. Run loopx check"
+	noMirror = "there is no global registry"
+)
+
+func oldGoalCommand(name string) *oldCommand {
+	switch name {
+	case "bootstrap", "connect":
+		return &oldCommand{
+			flags: "objective= domain= goal-doc= write-scope= codex-app-heartbeat= dry-run", run: (*oldCall).bootstrap,
+			moot: map[string]string{"no-onboarding-scan": "nothing is scanned", "no-global-sync": noMirror, "preserve-todos": "todos are always kept"},
+			refused: map[string]string{
+				"state-file=": "state is kept in git. To bring such a file in, run loopx import",
+				"force":       "a goal is never overwritten. Use loopx goal edit, or another --goal-id",
+			},
+		}
+	case "register-agent":
+		return &oldCommand{flags: "agent-id= require-new execute", run: (*oldCall).registerAgent}
+	case "status":
+		return &oldCommand{flags: "limit=", refused: map[string]string{"scan-root=": noScan, "scan-path=": noScan}, run: (*oldCall).status}
+	case "history":
+		return &oldCommand{run: (*oldCall).history}
+	case "refresh-state":
+		return &oldCommand{
+			flags: strings.Join(oldRunFlags, "= ") + "= next-action= turn-instance-id= dry-run", run: (*oldCall).refresh,
+			moot: map[string]string{"no-global-sync": noMirror},
+		}
+	case "heartbeat-prompt":
+		return &oldCommand{
+			run: (*oldCall).heartbeat,
+			moot: map[string]string{
+				"thin": onePrompt, "brief": onePrompt, "compact": onePrompt, "full": onePrompt, "runtime-profile=": oneProfile,
+			},
+			flags: "agent-scope= cli-bin=",
+		}
+	}
+	return nil
+}
+
+const (
+	onePrompt  = "there is one prompt, and refresh-state gives the rest"
+	oneProfile = "every harness gets the same answer"
+)
+
+// oldRunFlags are those of refresh-state that become the fields of a run.
+var oldRunFlags = []string{"classification", "recommended-action", "progress-scope", "delivery-outcome", "delivery-batch-scale", "delivery-workspace-path", "todo-id"}
+
+func (c *oldCall) bootstrap() error {
+	if c.body != nil && !c.has("objective") { // connect, as we know it
+		return c.ours()
+	}
+	if c.get("codex-app-heartbeat") == "yes" {
+		return unhonoured("codex-app-heartbeat", "loopx installs no timer. Give yours the text of loopx heartbeat-prompt")
+	}
+	p, err := c.open()
+	if err != nil {
+		return err
+	}
+	m := intake.Bootstrap{Domain: c.get("domain"), Goal: kernel.StartGoal{
+		ID: cmp.Or(c.goalID, intake.GoalID(filepath.Base(p.Root())+"-goal")), Objective: c.get("objective"),
+	}}
+	if c.has("write-scope") {
+		m.Goal.Scope = "Write only to " + strings.Join(c.given["write-scope"], ", ")
+	}
+	if c.has("goal-doc") {
+		m.Goal.Authority = "Primary goal document: " + c.get("goal-doc")
+	}
+	if c.chosen, err = p.GoalAt(m.Goal.ID, false); err != nil {
+		return err
+	}
+	action := "created"
+	if about, err := c.chosen.About(); err == nil {
+		action, m.Goal.Objective = "kept-existing", about.Objective
+		c.say("goal %s is already started, and stays as it is", m.Goal.ID)
+	} else if m.Goal.Objective == "" {
+		return usage("the objective is missing: give it with --objective")
+	}
+	c.setAll(oldJSON{
+		"goal_id": m.Goal.ID, "changed": false, "registry_goal_action": action, "state_action": action,
+		"registry": nil, "state_file": nil, "runtime_root": nil, "ref": c.chosen.Stored().Ref(),
+		"next_commands": []string{c.chosen.Command(nextStatus), c.chosen.Command(nextDecide)},
+	})
+	_, err = c.then(m)
+	return err
+}
+
+func (c *oldCall) registerAgent() error {
+	if !c.has("agent-id") {
+		return usage("the agent's id is missing: give it with --agent-id")
+	}
+	g, err := c.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	agents, err := g.Agents()
+	if err != nil {
+		return err
+	}
+	existing := each(agents, func(a loop.Agent) string { return a.AgentID })
+	all := slices.Clone(existing)
+	for _, id := range c.given["agent-id"] {
+		if _, err := g.Do(c.ctx, loop.Request{Move: kernel.Register{ID: id}, DryRun: true}); err != nil {
+			return err
+		}
+		if !slices.Contains(all, id) {
+			all = append(all, id)
+		} else if c.has("require-new") {
+			return &loop.Refusal{Code: kernel.CodeAlreadyExists, Hint: "loopx agent list", Message: "The agent " + id + " is registered already."}
+		}
+	}
+	fresh := all[len(existing):]
+	c.setAll(oldJSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
+	for _, id := range fresh {
+		if !c.has("execute") {
+			c.say("would register %s; add --execute", id)
+		} else if _, err := c.then(kernel.Register{ID: id}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// overview runs our own command, if it is clear which goal that is about, and gives
+// the goals that the original's covered: the one named, or all.
+func (c *oldCall) overview() ([]*loop.Goal, error) {
+	goals, err := c.chosenOrAll(true)
+	if err != nil {
+		return nil, err
+	}
+	if c.chosen != nil {
+		return goals, c.ours()
+	}
+	for _, g := range goals {
+		if c.goalID = g.ID(); !c.wantsJSON() {
+			err = cmp.Or(err, c.ours())
+		}
+	}
+	return goals, err
+}
+
+// oldRuns lists a goal's runs, the latest first: those of the original, and our turns that spent a slot.
+func oldRuns(g *loop.Goal) (all []map[string]string, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		all = nil
+		for _, record := range slices.Backward(intake.Records(tx, intake.RunPrefix)) {
+			all = append(all, record.Run)
+		}
+		return nil
+	})
+	history, bad := g.History("", 0)
+	for _, e := range history.Events {
+		if e.Move == (kernel.EndTurn{}).Name() && strings.Contains(e.Summary, "1 slot spent") {
+			all = append(all, map[string]string{
+				"generated_at": e.Time.Format(time.RFC3339), "goal_id": g.ID(), "classification": "quota_slot_spent", "agent_id": e.Actor, "todo_id": e.TodoID,
+			})
+		}
+	}
+	return latestFirst(all), cmp.Or(err, bad)
+}
+
+func latestFirst(runs []map[string]string) []map[string]string {
+	at := func(run map[string]string) time.Time {
+		t, _ := time.Parse(time.RFC3339, run["generated_at"]) // one that cannot be read comes last
+		return t
+	}
+	slices.SortStableFunc(runs, func(a, b map[string]string) int { return at(b).Compare(at(a)) })
+	return runs
+}
+
+// oldLimit gives at most limit items, or all for 0.
+func oldLimit[T any](items []T, limit int) []T {
+	if limit > 0 && len(items) > limit {
+		return items[:limit]
+	}
+	return append([]T{}, items...)
+}
+
+func (c *oldCall) history() error {
+	goals, err := c.overview()
+	if err != nil || !c.wantsJSON() {
+		return err
+	}
+	var all []map[string]string
+	var summaries []oldJSON
+	for _, g := range goals {
+		runs, err1 := oldRuns(g)
+		spending, err2 := g.Spending()
+		if err := cmp.Or(err1, err2); err != nil {
+			return err
+		}
+		all = append(all, runs...)
+		summaries = append(summaries, oldJSON{"id": g.ID(), "quota": oldQuota(spending.Quota), "unique_runs": len(runs), "latest_runs": oldLimit(runs, 1)})
+	}
+	c.setAll(oldJSON{"run_count": len(all), "runs": oldLimit(latestFirst(all), c.limit), "goals": summaries})
+	return nil
+}
+
+func (c *oldCall) status() error {
+	limit, err := asCount[int](cmp.Or(c.get("limit"), "3"))
+	if err != nil {
+		return usage("--limit: %s", err)
+	}
+	goals, err := c.overview()
+	if err != nil || !c.wantsJSON() {
+		return err
+	}
+	runCount := 0
+	var queue, histories, index []oldJSON
+	for _, g := range goals {
+		d, err1 := g.Decide()
+		runs, err2 := oldRuns(g)
+		todos, err3 := oldTodos(g)
+		if err := cmp.Or(err1, err2, err3); err != nil {
+			return err
+		}
+		waitingOn, severity := "agent", "action"
+		if d.Action == kernel.Ask {
+			waitingOn = "user"
+		} else if !d.ShouldRun {
+			waitingOn, severity = "nobody", "watch"
+		}
+		runCount += len(runs)
+		queue = append(queue, oldJSON{
+			"goal_id": g.ID(), "status": d.State, "waiting_on": waitingOn, "severity": severity, "recommended_action": oldAdvice(d), "quota": oldQuota(d.Quota),
+			"user_todos": todos.tally(kernel.RoleUser, limit, true), "agent_todos": todos.tally(kernel.RoleAgent, limit, true),
+		})
+		histories = append(histories, oldJSON{"id": g.ID(), "unique_runs": len(runs)})
+		for _, t := range oldLimit(todos, limit) {
+			index = append(index, oldJSON{"goal_id": g.ID(), "todo_id": t.id, "role": t.role, "status": t.status})
+		}
+	}
+	c.setAll(oldJSON{
+		"goal_count": len(goals), "run_count": runCount, "contract_errors": []string{},
+		"attention_queue": oldJSON{"items": queue}, "run_history": oldJSON{"goals": histories}, "todo_index": oldJSON{"items": oldLimit(index, 0)},
+	})
+	return nil
+}
+
+func (c *oldCall) refresh() error {
+	m := intake.Refresh{Run: map[string]string{}, NextAction: c.get("next-action")}
+	for _, flag := range oldRunFlags {
+		if c.has(flag) {
+			m.Run[strings.ReplaceAll(flag, "-", "_")] = c.get(flag)
+		}
+	}
+	g, err := c.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	records := len(m.Run) > 0 || m.NextAction != "" // otherwise it only reads, as ours does
+	m.Run["classification"] = cmp.Or(m.Run["classification"], "state_refreshed")
+	var result loop.Result
+	if records {
+		if result, err = g.Do(c.ctx, loop.Request{Move: m, OpID: c.turnKey(), DryRun: c.has("dry-run")}); err != nil {
+			return err
+		}
+	}
+	about, err := g.About()
+	if err = cmp.Or(err, c.ours()); err != nil {
+		return err
+	}
+	next := []string{}
+	for _, lesson := range about.Lessons {
+		if action, found := strings.CutPrefix(lesson.Text, intake.NextAction); found {
+			next = append(next, action)
+		}
+	}
+	c.setAll(oldJSON{
+		"appended": result.Commit != "", "classification": m.Run["classification"], "generated_at": time.Now().UTC().Format(time.RFC3339), "json_path": nil,
+		"recommended_action": cmp.Or(m.Run["recommended_action"], strings.Join(next, "; "), c.text("reason")),
+		"state":              oldJSON{"frontmatter": oldJSON{"status": about.State, "objective": oneLine(about.Objective)}, "next_action": next},
+	})
+	return nil
+}
+
+// turnKey makes a move count once for a --turn-instance-id.
+func (c *oldCall) turnKey() string {
+	if c.opID != "" || !c.has("turn-instance-id") {
+		return c.opID
+	}
+	return c.cmd.Name() + ":" + c.get("turn-instance-id")
+}
+
+func (c *oldCall) heartbeat() error {
+	json := c.wantsJSON()
+	c.json = true // so that the prompt comes back here
+	err := c.ours()
+	if c.json, c.format = json, ""; err != nil {
+		return err
+	}
+	program := shell.Quote(cmp.Or(c.get("cli-bin"), "loopx"))
+	body := strings.ReplaceAll(c.text("prompt"), "`loopx ", "`"+program+" ")
+	if c.has("agent-scope") {
+		body += "Keep to this scope: " + strings.Join(c.given["agent-scope"], "; ") + "\n"
+	}
+	command := func(words string) string {
+		flags := []string{"--goal-id", c.chosen.ID()}
+		if c.agentID != "" {
+			flags = append(flags, "--agent-id", c.agentID)
+		}
+		return program + " --format json " + words + " " + shell.Join(flags...)
+	}
+	c.setAll(oldJSON{
+		"prompt": body, "task_body": body, "quota_guard_command": command("quota should-run"),
+		"quota_spend_command": command("quota spend-slot --execute"), "refresh_state_command": command("refresh-state"),
+	})
+	for line := range strings.Lines(body) {
+		c.say("%s", strings.TrimSuffix(line, "\n"))
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"loopx/kernel"
+	"loopx/loop"
+)
+
+func oldQuotaCommand(name string) *oldCommand {
+	switch name {
+	case "quota should-run":
+		return &oldCommand{
+			run:  (*oldCall).shouldRun,
+			moot: map[string]string{"runtime-profile=": oneProfile, "turn-instance-id=": "asking changes nothing"},
+			refused: map[string]string{
+				"available-capability=": "capabilities belong to an agent. Give them with loopx agent register --capability",
+				"turn-envelope":         "there is one form of the answer. Run loopx refresh-state for more",
+				"scan-root=":            noScan,
+			},
+		}
+	case "quota spend-slot":
+		return &oldCommand{
+			flags: "slots= todo-id= turn-instance-id= execute", run: (*oldCall).spend,
+			moot: map[string]string{"source=": "every turn is counted alike"}, refused: map[string]string{"scan-root=": noScan},
+		}
+	}
+	return nil
+}
+
+// oldQuota adds the original's way of saying a quota, as a share of the window's minutes.
+func oldQuota(q loop.Quota) oldJSON {
+	window, compute := time.Duration(q.Window), 1.0
+	if window > 0 {
+		compute = min(math.Round(float64(q.AllowedSlots)/window.Minutes()*100)/100, 1)
+	}
+	return oldJoin(q, oldJSON{"compute": compute, "window_hours": window.Hours(), "slot_minutes": 1})
+}
+
+func oldAdvice(d loop.Decision) string {
+	if d.SelectedTodo != nil {
+		return oneLine(d.SelectedTodo.Text)
+	}
+	return oneLine(d.Reason)
+}
+
+func (c *oldCall) shouldRun() error {
+	err := c.ours()
+	var d loop.Decision
+	if !c.into(&d) {
+		return err
+	}
+	decision, action := "skip", string(d.Action)
+	if d.ShouldRun {
+		decision, action = "run", "normal_run"
+	}
+	c.setAll(oldJSON{
+		"decision": decision, "effective_action": action, "recommended_action": oldAdvice(d), "quota": oldQuota(d.Quota),
+		"interaction_contract": oldJSON{"mode": d.Action},
+	})
+	return err
+}
+
+func (c *oldCall) spend() error {
+	if c.has("slots") && c.get("slots") != "1" {
+		return unhonoured("slots", "a turn spends one slot, or none if it achieved nothing")
+	}
+	g, err := c.goal(loop.Selector{})
+	if err != nil {
+		return err
+	}
+	before, err := g.Spending()
+	if err != nil {
+		return err
+	}
+	own := slices.IndexFunc(before.OpenTurns, func(t loop.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
+	if c.has("todo-id") && own >= 0 && before.OpenTurns[own].TodoID != c.get("todo-id") {
+		return &loop.Refusal{Code: kernel.CodeNotClaimed, Hint: nextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
+	}
+	// A bare spend-slot is ours, and spends. With the original's flags it previews, as that did.
+	if c.opID = c.turnKey(); !c.has("execute") && (c.has("slots") || c.has("source") || c.has("todo-id") || c.has("turn-instance-id")) {
+		err = c.cmd.Flags().Set("dry-run", "true")
+	}
+	if err = cmp.Or(err, c.ours()); err != nil {
+		return err
+	}
+	after, err := g.Spending()
+	slots := 0
+	if c.text("spent") == "true" {
+		slots = 1
+	}
+	c.setAll(oldJSON{
+		"slots": slots, "generated_at": time.Now().UTC().Format(time.RFC3339), "would_throttle": after.Exhausted != "",
+		"before": oldQuota(before.Quota), "after": oldQuota(after.Quota),
+	})
+	return err
+}
