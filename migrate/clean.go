@@ -12,6 +12,7 @@ import (
 	"loopx/gitstate"
 	"loopx/internal/redact"
 	"loopx/kernel"
+	"loopx/loop"
 )
 
 // cleaner makes documents fit for public history. A move that holds a credential
@@ -46,7 +47,7 @@ func (f finding) kept() gitstate.Kept {
 
 func (c *cleaner) clean(doc kernel.Document) error {
 	if c.key = doc.Key(); len(redact.Secrets(c.key.ID)) > 0 {
-		return refuse("secret_detected", "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", c.key.Kind)
+		return refuse(loop.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", c.key.Kind)
 	}
 	c.visit(reflect.ValueOf(doc))
 	return c.err

@@ -146,7 +146,7 @@ func newJob(p *loop.Project, source *intake.Goal, o ImportOptions) (j *job, err 
 	if j.docs = source.Documents(); source.Kind != intake.Export {
 		j.docs = append(j.docs, intake.Source(source.Kind))
 	} else {
-		unshare(source.Goal)
+		source.Goal.Shared = nil // it stays on this machine until the owner shares it
 	}
 	if o.Progress != nil && len(j.docs) >= largeImport {
 		j.progress = func(stage string) { o.Progress(j.goal.ID() + ": " + stage) }
@@ -324,6 +324,3 @@ func bounded(items []string) []string {
 	}
 	return short
 }
-
-// unshare makes a goal one that stays on its machine until the owner shares it.
-func unshare(*kernel.Goal) {}

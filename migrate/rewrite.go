@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,19 +54,18 @@ func (m *rewrite) put(key kernel.Key, n *yaml.Node) (err error) {
 
 // planned makes the move that plan works out from the goal's head, and plans
 // again if the head has moved by the time that the move is made.
-func planned(ctx context.Context, g *loop.Goal, r loop.Request, plan func(head string) (rewrite, error)) (result loop.Result, err error) {
+func planned(ctx context.Context, g *loop.Goal, r loop.Request, name string, plan func(head string) (rewrite, error)) (result loop.Result, err error) {
 	for range maxPlans {
 		head, err := soundHead(g)
 		if err != nil {
 			return result, err
 		}
-		m, err := plan(head)
-		if err != nil {
-			return result, err
-		}
+		// A plan's fault waits for the move, which may prove a repeat, or to be on an old view of a shared goal.
+		m, fault := plan(head)
+		m.name = name
 		m.current = func() error {
 			if now, err := g.Head(); err != nil || now == head {
-				return err
+				return cmp.Or(err, fault)
 			}
 			return errOvertaken
 		}

@@ -27,20 +27,28 @@ const (
 	shortID  = 12
 )
 
-// Undo takes back one move by a new commit: the one whose commit starts so, or for
-// "" the last that still stands. Only the owner may, and only where nothing has
-// built on the move. Effects, fences and spent quota never go back.
-func Undo(ctx context.Context, g *loop.Goal, commit string, dryRun bool) (loop.Result, error) {
+// UndoOptions say which move to take back. The zero value is the last that still stands.
+type UndoOptions struct {
+	// Commit is the move's commit, or the start of it.
+	Commit string
+	// OpID and DryRun are as in [loop.Request].
+	OpID   string
+	DryRun bool
+}
+
+// Undo takes back one move by a new commit. Only the owner may, and only where
+// nothing has built on the move. Effects, fences and spent quota never go back.
+func Undo(ctx context.Context, g *loop.Goal, o UndoOptions) (loop.Result, error) {
 	if actor := g.Project().Actor(); !actor.IsOwner() {
 		return loop.Result{}, refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
 			"Only the owner may undo a move, and this is the agent %s.", actor.ID)
 	}
-	return planned(ctx, g, loop.Request{DryRun: dryRun}, func(head string) (rewrite, error) {
-		e, undone, err := findMove(g, strings.ToLower(commit))
+	return planned(ctx, g, loop.Request{OpID: o.OpID, DryRun: o.DryRun}, undoName, func(head string) (rewrite, error) {
+		e, undone, err := findMove(g, strings.ToLower(o.Commit))
 		if err != nil || undone {
-			return rewrite{name: undoName, summary: e.Commit[:min(len(e.Commit), shortID)] + " is already undone"}, err
+			return rewrite{summary: e.Commit[:min(len(e.Commit), shortID)] + " is already undone"}, err
 		}
-		u := undoing{goal: g, event: e, before: map[kernel.Key]*yaml.Node{}, after: map[kernel.Key]*yaml.Node{}}
+		u := undoing{goal: g, event: e, before: map[kernel.Key]*yaml.Node{}, after: map[kernel.Key]*yaml.Node{}, ids: map[string]bool{}}
 		return u.plan(head)
 	})
 }
@@ -78,6 +86,7 @@ type undoing struct {
 	event gitstate.Event
 	// before and after hold the documents that go back, as they were around the move.
 	before, after map[kernel.Key]*yaml.Node
+	ids           map[string]bool // theirs
 }
 
 func (u undoing) refuse(code kernel.Code, hint, why string) error {
@@ -89,9 +98,9 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 	switch {
 	case e.Parent() == "":
 		return m, u.refuse(codeIrreversible, "loopx goal archive", "it made the goal")
-	case e.Move == "migrate":
+	case e.Move == migrateName:
 		return m, u.refuse(codeIrreversible, "loopx export --as yaml", "a schema only rises")
-	case strings.Contains(e.Move, "share"):
+	case e.Move == kernel.Share{}.Name(), e.Move == kernel.Unshare{}.Name():
 		return m, u.refuse(codeIrreversible, "loopx status", "use share and unshare for that")
 	}
 	if err := u.between(e.Parent(), e.Commit, u.collect); err != nil {
@@ -110,7 +119,7 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 		}
 		return nil
 	})
-	m = rewrite{name: undoName, Undoes: e.Commit, summary: undoMark + e.Commit[:shortID] + ": " + e.Summary}
+	m = rewrite{Undoes: e.Commit, summary: undoMark + e.Commit[:shortID] + ": " + e.Summary}
 	for key, n := range u.before {
 		later, changed := now[key]
 		if !changed {
@@ -153,7 +162,7 @@ func (u undoing) collect(key kernel.Key, before, after *yaml.Node) error {
 	case key.Kind == kindAgent && u.event.Move != (kernel.Register{}).Name() && u.event.Move != undoName:
 	case key.Kind == kindGate && text(after, "kind") == string(kernel.Brake) && text(after, "status") == string(kernel.Pending) && u.event.Move != undoName:
 	case len(changes(key, before, after)) > 0:
-		u.before[key], u.after[key] = before, after
+		u.before[key], u.after[key], u.ids[key.ID] = before, after, key.ID != ""
 	}
 	return nil
 }
@@ -191,12 +200,7 @@ func (u undoing) named(n *yaml.Node) bool {
 	if n == nil {
 		return false
 	}
-	for _, kind := range []string{kindTodo, kindGate, kindAgent} {
-		if _, goesBack := u.before[kernel.Key{Kind: kind, ID: n.Value}]; goesBack {
-			return true
-		}
-	}
-	return slices.ContainsFunc(n.Content, u.named)
+	return u.ids[n.Value] && n.ShortTag() == "!!str" || slices.ContainsFunc(n.Content, u.named)
 }
 
 // mentions reports whether a gate blocks the todo.

@@ -14,6 +14,8 @@ import (
 	"loopx/loop"
 )
 
+const migrateName = "migrate"
+
 // step raises a goal to one schema from the one before.
 type step struct {
 	to, what string
@@ -51,7 +53,7 @@ func upgrade(ctx context.Context, g *loop.Goal, steps []step, dryRun bool) (u Up
 	if err != nil || len(after(about.Schema, steps)) == 0 {
 		return u, err
 	}
-	result, err := planned(ctx, g, loop.Request{DryRun: dryRun}, func(head string) (rewrite, error) { return u.plan(g, head, steps) })
+	result, err := planned(ctx, g, loop.Request{DryRun: dryRun}, migrateName, func(head string) (rewrite, error) { return u.plan(g, head, steps) })
 	u.Changed, u.Commit = result.Changed, result.Commit
 	return u, err
 }
@@ -84,7 +86,7 @@ func (u *Upgraded) plan(g *loop.Goal, head string, steps []step) (m rewrite, err
 		setField(docs[goal], "schema", scalar(s.to))
 		u.To, u.Steps = s.to, append(u.Steps, s.to+": "+s.what)
 	}
-	m = rewrite{name: "migrate", From: u.From, To: u.To, summary: fmt.Sprintf("migrate %s: schema %s to %s", g.ID(), u.From, u.To)}
+	m = rewrite{From: u.From, To: u.To, summary: fmt.Sprintf("migrate %s: schema %s to %s", g.ID(), u.From, u.To)}
 	for key := range stored {
 		if docs[key] == nil {
 			docs[key] = nil

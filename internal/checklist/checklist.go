@@ -47,7 +47,7 @@ type line struct {
 // Parse reads text with LF line ends. Headings, rules, comments, front matter and
 // code blocks are no items, and a line indented under an item continues it.
 func Parse(text string) List {
-	lines, top := content(text)
+	lines, top, unclosed := content(strings.ReplaceAll(text, "\u00a0", " ")) // as a web page gives its spaces
 	shape := plain
 	for _, l := range lines {
 		shape = max(shape, l.shape)
@@ -78,6 +78,7 @@ func Parse(text string) List {
 			list.Skipped = append(list.Skipped, l.number)
 		}
 	}
+	list.Skipped = append(list.Skipped, unclosed...)
 	for i, parts := range more {
 		list.Items[i].Text += strings.Join(parts, "")
 	}
@@ -85,7 +86,8 @@ func Parse(text string) List {
 }
 
 // content gives the lines that may be items, and a heading above them all.
-func content(text string) (lines []line, title string) {
+// Unclosed has the lines in a block that never ends, which is likely a slip.
+func content(text string) (lines []line, title string, unclosed []int) {
 	var last string
 	head := func(text string) {
 		if last = text; title == "" && len(lines) == 0 {
@@ -99,7 +101,9 @@ func content(text string) (lines []line, title string) {
 		switch {
 		case closer != "":
 			if strings.Contains(trimmed, closer) {
-				closer = ""
+				closer, unclosed = "", nil
+			} else if trimmed != "" {
+				unclosed = append(unclosed, i+1)
 			}
 		case strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"), strings.HasPrefix(trimmed, "~~~"):
 			closer = trimmed[:3]
@@ -125,7 +129,7 @@ func content(text string) (lines []line, title string) {
 			lines = append(lines, l)
 		}
 	}
-	return lines, title
+	return lines, title, unclosed
 }
 
 func blank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
@@ -155,8 +159,8 @@ func parseLine(number int, raw, text string) line {
 	} else {
 		rest = text
 	}
-	const unticked = 5
-	for i, mark := range [...]string{"[ ]", "[\u00a0]", "[\u3000]", "[]", "☐", "[x]", "[X]", "[ x]", "[x ]", "[✓]", "[✔]", "☑", "☒"} {
+	const unticked = 4
+	for i, mark := range [...]string{"[ ]", "[\u3000]", "[]", "☐", "[x]", "[X]", "[ x]", "[x ]", "[✓]", "[✔]", "☑", "☒"} {
 		if after, boxed := strings.CutPrefix(rest, mark); boxed && !strings.HasPrefix(after, "(") {
 			l.shape, l.text, l.done = box, strings.TrimLeftFunc(after, blank), i >= unticked
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 	"loopx/loop"
 	"loopx/migrate"
 )
+
+// importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.
+const importMemory = 800 << 20
 
 func (a *app) importCommand() *cobra.Command {
 	var o migrate.ImportOptions
@@ -29,6 +33,9 @@ checklist join the active goal, unless --goal-id names another or a new one.`,
 			p, err := a.open()
 			if err != nil {
 				return err
+			}
+			if a.getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(importMemory)
 			}
 			o.GoalID, o.Home = a.goalID, a.getenv("HOME")
 			o.Progress = func(stage string) { fmt.Fprintln(a.err, words.Inert(stage)) }
@@ -142,7 +149,7 @@ It is refused where a later move has built on it. Effects, fences and spent quot
 			if err != nil {
 				return err
 			}
-			result, err := migrate.Undo(ctx, g, strings.Join(args, ""), dryRun)
+			result, err := migrate.Undo(ctx, g, migrate.UndoOptions{Commit: strings.Join(args, ""), OpID: a.opID, DryRun: dryRun})
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -41,12 +42,53 @@ type exported[D any] struct {
 	} `yaml:"goals" json:"goals"`
 }
 
-func parseYAMLExport(root *yaml.Node) ([]*Goal, error) {
+// parseYAMLExport reads an export. Where apart is given, each todo is the place in it of its text.
+func parseYAMLExport(root *yaml.Node, apart []string) ([]*Goal, error) {
 	var e exported[yaml.Node]
 	if err := root.Decode(&e); err != nil {
 		return nil, err
 	}
-	return e.read(func(n yaml.Node) (*yaml.Node, error) { return &n, nil })
+	return e.read(func(n yaml.Node) (*yaml.Node, error) {
+		if i, err := strconv.Atoi(n.Value); err == nil && i >= 0 && i < len(apart) {
+			return loadYAML(apart[i])
+		}
+		return &n, nil
+	})
+}
+
+// parseInParts reads a YAML export that is laid out as it was written, one todo at
+// a time: the tree of a whole large one would take over a gigabyte. It gives nil
+// for any other text, which is then read whole.
+func parseInParts(text string) []*Goal {
+	if !strings.HasPrefix(text, ExportKey+": ") {
+		return nil
+	}
+	var frame, todo strings.Builder
+	var apart []string
+	inTodos := false
+	for line := range strings.Lines(strings.TrimSuffix(text, "\n") + "\n#") { // a last line, to end the last todo
+		if todo.Len() > 0 && (line == "\n" || strings.HasPrefix(line, "    ")) {
+			todo.WriteString(strings.TrimPrefix(line, "    "))
+			continue
+		}
+		if todo.Len() > 0 {
+			fmt.Fprintf(&frame, "  - %d\n", len(apart))
+			apart = append(apart, todo.String())
+			todo.Reset()
+		}
+		if start, isItem := strings.CutPrefix(line, "  - "); isItem && inTodos {
+			todo.WriteString(start)
+			continue
+		}
+		inTodos = line == "  todos:\n"
+		frame.WriteString(line)
+	}
+	root, err := loadYAML(frame.String())
+	if err != nil {
+		return nil
+	}
+	goals, _ := parseYAMLExport(root, apart) // reading it whole gives the fault with its true line
+	return goals
 }
 
 func parseJSONExport(text string) ([]*Goal, error) {

@@ -45,14 +45,32 @@ func normal(word string) string {
 }
 
 func loadYAML(text string) (*yaml.Node, error) {
-	var root yaml.Node
-	if err := yamldoc.Decode([]byte(text), max(len(text), kernel.MaxDocument), &root); err != nil {
-		return nil, err
+	root, err := yamldoc.Parse([]byte(text), max(len(text), kernel.MaxDocument))
+	if err != nil {
+		return nil, explainYAML(text, err)
 	}
 	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
 		return root.Content[0], nil
 	}
-	return &root, nil
+	return root, nil
+}
+
+// explainYAML names the slips that no one can see in an editor, which the parser does not.
+func explainYAML(text string, err error) error {
+	if tooLarge(err) {
+		return err
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+		switch number++; {
+		case strings.Contains(indent, "\t"):
+			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%w)", number, err)
+		case strings.Contains(indent, "\u00a0"), strings.Contains(line, ":\u00a0"):
+			return fmt.Errorf("line %d has a no-break space where YAML needs a plain one (%w)", number, err)
+		}
+	}
+	return fmt.Errorf("it is not valid YAML: %w", err)
 }
 
 func yamlFields(n *yaml.Node, what string) (*fields, error) {
@@ -63,6 +81,9 @@ func yamlFields(n *yaml.Node, what string) (*fields, error) {
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := normal(pair[0].Value)
+		if strings.ContainsRune(pair[0].Value, '\u00a0') {
+			return nil, fmt.Errorf("line %d has a no-break space where YAML needs a plain one", pair[0].Line)
+		}
 		if _, twice := f.values[key]; twice {
 			return nil, fmt.Errorf("line %d gives %q a second time; write several as a list under one key", pair[0].Line, words.Line(key, 40))
 		}
@@ -101,6 +122,11 @@ func jsonFields(data []byte, where string) (*fields, error) {
 	}
 	f := &fields{values: make(map[string]value, len(object)), where: where}
 	for key, raw := range object {
+		if bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) >= yamldoc.MaxDepth {
+			if _, err := FromJSON(raw); err != nil {
+				return nil, fmt.Errorf("%s is %w", where, err)
+			}
+		}
 		if _, twice := f.values[normal(key)]; twice {
 			return nil, fmt.Errorf("%s gives %q a second time", where, words.Line(normal(key), 40))
 		}

@@ -84,6 +84,7 @@ func readFile(path string) (string, error) {
 
 // Parse reads the text of one file. Its name counts only where the text leaves doubt.
 func Parse(name, text string) ([]*Goal, error) {
+	text = unfenced(text)
 	start, ext := strings.TrimSpace(text), strings.ToLower(filepath.Ext(name))
 	prose := ext == ".md" || ext == ".markdown"
 	var g *Goal
@@ -110,6 +111,16 @@ func Parse(name, text string) ([]*Goal, error) {
 	return []*Goal{g}, nil
 }
 
+// unfenced gives what is inside a code fence around the whole text, as it is copied
+// from a chat. Lines keep their numbers.
+func unfenced(text string) string {
+	first, rest, _ := strings.Cut(text, "\n")
+	if inside, closed := strings.CutSuffix(strings.TrimSpace("."+rest), "\n```"); closed && strings.HasPrefix(first, "```") && !strings.Contains(inside, "\n```") {
+		return "\n" + inside[1:]
+	}
+	return text
+}
+
 // hasSection reports a line that starts a contract's goal or an export.
 func hasSection(text string) bool {
 	for line := range strings.Lines(text) {
@@ -121,6 +132,9 @@ func hasSection(text string) bool {
 }
 
 func parseYAML(text string) ([]*Goal, error) {
+	if goals := parseInParts(text); goals != nil {
+		return goals, nil
+	}
 	root, err := loadYAML(text)
 	if err != nil {
 		return nil, err
@@ -130,7 +144,7 @@ func parseYAML(text string) ([]*Goal, error) {
 		return nil, err
 	}
 	if _, ours := top.values[ExportKey]; ours {
-		return parseYAMLExport(root)
+		return parseYAMLExport(root, nil)
 	}
 	g, err := parseContract(top)
 	return []*Goal{g}, err

@@ -36,6 +36,9 @@ func Read(r io.Reader) (string, error) {
 		return "", ErrTooLarge
 	}
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		if len(data)%2 != 0 {
+			return "", errors.New("it starts as UTF-16 and ends in half a character; save the file as UTF-8")
+		}
 		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 			return "", err
 		}
