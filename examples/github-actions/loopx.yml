@@ -1,0 +1,69 @@
+# Works a shared goal on a schedule. Copy it to .github/workflows/, change the three
+# values under env, and set two repository variables: LOOPX_ARCHIVE, the URL of a release
+# archive for linux_amd64, and LOOPX_SHA256, its checksum.
+name: loopx
+
+on:
+  schedule:
+    - cron: "17 * * * *"
+  workflow_dispatch:
+
+# The job pushes refs/loopx/goals/GOAL and the branch loopx/GOAL. Merging that is up to you.
+permissions:
+  contents: write
+
+concurrency:
+  group: loopx
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  LOOPX_GOAL_ID: nightly
+  # A command that reads the brief on standard input and does one turn's work.
+  AGENT: ./agent.sh
+  # The goal's stored commands that may run here, one a line.
+  TRUSTED: |
+    make test
+
+jobs:
+  work:
+    runs-on: ubuntu-latest
+    timeout-minutes: 55
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+
+      - name: Install loopx
+        env:
+          ARCHIVE: ${{ vars.LOOPX_ARCHIVE }}
+          SHA256: ${{ vars.LOOPX_SHA256 }}
+        run: |
+          cd "$RUNNER_TEMP"
+          curl --fail --silent --show-error --location --output loopx.tar.gz "$ARCHIVE"
+          echo "$SHA256  loopx.tar.gz" | sha256sum --check
+          tar -xzf loopx.tar.gz --strip-components 1
+          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+
+      - name: Fetch the goal, and the work so far
+        run: |
+          loopx connect
+          if git show-ref --quiet "refs/remotes/origin/loopx/$LOOPX_GOAL_ID"; then
+            git branch --no-track "loopx/$LOOPX_GOAL_ID" "origin/loopx/$LOOPX_GOAL_ID"
+          fi
+
+      # With CI cleared, this step acts as the owner, whose word the list above is.
+      - name: Trust the listed commands
+        run: |
+          others=$(loopx trust --dry-run --json | jq -c '[.commands[].run] - (env.TRUSTED | split("\n")) | unique')
+          if [ "$others" != "[]" ]; then
+            echo "The goal has commands that TRUSTED does not list: $others"
+            exit 1
+          fi
+          CI='' loopx trust
+
+      # Give your agent its API key here, from a secret.
+      - name: Take turns
+        run: loopx run --agent-id ci --max-turns 3 --timeout 15m --parallel 1 --push origin -- sh -c "$AGENT"
