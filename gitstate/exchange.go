@@ -219,7 +219,7 @@ func (x *exchange) yield(ctx context.Context, roundTrip time.Duration) error {
 		return x.refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
 	}
 	select {
-	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 6), 4*time.Second) + 1)):
+	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 5), x.terms.patience()/2) + 1)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

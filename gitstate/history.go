@@ -27,12 +27,7 @@ type Event struct {
 	commit gitdb.Commit
 }
 
-func (e Event) parent() gitdb.ID {
-	if len(e.commit.Parents) == 0 {
-		return ""
-	}
-	return e.commit.Parents[0]
-}
+func (e Event) parent() gitdb.ID { return gitdb.ID(e.Parent()) }
 
 // operation is the same for every commit of one move, on whatever state it was made.
 func (e Event) operation() string { return e.Move + " " + e.Actor + " " + e.Op }

@@ -124,7 +124,7 @@ func (g *Goal) Refresh(s Sync, age time.Duration) {
 		now := s.Clock()
 		return now.Sub(l.SeenAt).Abs() < age || now.Before(l.RetryAt) && !now.Before(l.TriedAt)
 	}
-	if current(g.link()) {
+	if g.Private || current(g.link()) {
 		return
 	}
 	s.Patience = s.patience() / readPatience

@@ -135,7 +135,9 @@ func (w *sharedWrite) round(ctx context.Context, s *snapshot) (err error) {
 		return err
 	}
 	due, rides := w.rides()
-	queues := local || rides || w.trouble != nil
+	_, unsharing := c.Move.(kernel.Unshare)
+	// A goal that was deleted from the remote is not put back just to be withdrawn.
+	queues := local || rides || w.trouble != nil || unsharing && w.absent
 	if !queues && !w.ready(s.head) {
 		return errOldView
 	}

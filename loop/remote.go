@@ -17,15 +17,21 @@ const (
 	CodeOtherGoal   = gitstate.CodeOtherGoal
 )
 
+// patience is how long a remote may be silent, or zero for the usual.
+func (p *Project) patience() (time.Duration, error) {
+	var d kernel.Duration
+	if text := getenv(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
+		return 0, refuse(kernel.CodeInvalid, "export LOOPX_REMOTE_TIMEOUT=60s", "LOOPX_REMOTE_TIMEOUT is %q, which is no span of time.", words.Line(text, 40))
+	}
+	return min(time.Duration(d), 24*time.Hour), nil
+}
+
 // terms say how this process deals with a remote.
 func (p *Project) terms() gitstate.Terms {
-	var patience kernel.Duration
-	if patience.UnmarshalText([]byte(getenv(p.options.Env, "LOOPX_REMOTE_TIMEOUT"))) != nil {
-		patience = 0
-	}
+	patience, _ := p.patience() // a bad one stops no move, and sync reports it
 	ci := strings.ToLower(getenv(p.options.Env, "CI"))
 	return gitstate.Terms{
-		Patience: time.Duration(patience), NoQueue: ci != "" && ci != "false" && ci != "0",
+		Patience: patience, NoQueue: ci != "" && ci != "false" && ci != "0",
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
 			return how == pinTrusted || how == pinWritten && (!p.options.Confined || c.Author == kernel.Owner)

@@ -40,15 +40,19 @@ type Synced struct {
 // Sync brings every shared goal in step with its remote, and fetches the goals that
 // this clone lacks. With a remote named, it deals with that one alone. Otherwise it
 // looks at those that goals are shared through or, if none is, at each until one has a goal.
-func (p *Project) Sync(ctx context.Context, remote string) ([]Synced, error) {
+// Any ids given limit it to those goals.
+func (p *Project) Sync(ctx context.Context, remote string, ids ...string) ([]Synced, error) {
+	_, badTimeout := p.patience()
 	names, err := p.remotes(ctx, remote)
-	if err != nil {
+	if err = cmp.Or(badTimeout, err); err != nil {
 		return nil, err
 	}
 	shared, err := p.sharedGoals(remote)
 	if err != nil {
 		return nil, err
 	}
+	wanted := func(id string) bool { return len(ids) == 0 || slices.Contains(ids, id) }
+	shared = slices.DeleteFunc(shared, func(s sharedGoal) bool { return !wanted(s.ID()) })
 	if remote == "" && len(shared) > 0 {
 		names = nil
 		for _, s := range shared {
@@ -62,7 +66,7 @@ func (p *Project) Sync(ctx context.Context, remote string) ([]Synced, error) {
 	all := []Synced{}
 	var first error
 	for _, name := range names {
-		synced, err := p.syncWith(ctx, name, shared)
+		synced, err := p.syncWith(ctx, name, shared, wanted)
 		if all, first = append(all, synced...), cmp.Or(first, err); len(shared) == 0 && len(all) > 0 {
 			return all, nil
 		}
@@ -93,7 +97,7 @@ func (p *Project) sharedGoals(named string) (shared []sharedGoal, err error) {
 	return shared, err
 }
 
-func (p *Project) syncWith(ctx context.Context, remote string, shared []sharedGoal) (all []Synced, err error) {
+func (p *Project) syncWith(ctx context.Context, remote string, shared []sharedGoal, wanted func(id string) bool) (all []Synced, err error) {
 	var theirs []gitstate.RemoteGoal
 	if _, err = p.remotes(ctx, remote); err == nil {
 		theirs, err = p.store.RemoteGoals(ctx, remote, p.terms())
@@ -116,7 +120,7 @@ func (p *Project) syncWith(ctx context.Context, remote string, shared []sharedGo
 	for _, found := range theirs {
 		g := &Goal{project: p, stored: found.Goal}
 		switch {
-		case slices.ContainsFunc(shared, func(s sharedGoal) bool { return s.ID() == found.ID }):
+		case !wanted(found.ID), slices.ContainsFunc(shared, func(s sharedGoal) bool { return s.ID() == found.ID }):
 		case found.Err != nil:
 			all = append(all, Synced{GoalID: found.ID, Remote: remote, Unapplied: []Unapplied{}, Refusal: Explain(found.Err)})
 		default:
@@ -212,5 +216,5 @@ func (p *Project) remotes(ctx context.Context, named string) ([]string, error) {
 }
 
 func errNoRemote() error {
-	return refuse(CodeUnreachable, "git remote add origin <URL>", "This repository has no remote.")
+	return refuse(kernel.CodeNotFound, "git remote add origin <URL>", "This repository has no remote.")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/kernel"
 	"loopx/loop"
 )
 
@@ -28,7 +29,7 @@ func (a *app) findGoals(ctx context.Context, remote string) (list goalList, warn
 		return list, nil, err
 	}
 	synced, failure := a.project.Sync(ctx, remote)
-	if failure != nil && remote == "" && strings.HasPrefix(loop.Explain(failure).Hint, "git remote add") {
+	if failure != nil && remote == "" && loop.Explain(failure).Code == kernel.CodeNotFound {
 		failure = nil // there is no remote to look at
 	}
 	for _, s := range synced {

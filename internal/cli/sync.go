@@ -36,15 +36,7 @@ If the remote's history was rewound or rewritten, the owner chooses with --resto
 			case accept:
 				return a.syncOne(ctx, (*loop.Goal).Accept, limit)
 			}
-			p, err := a.open()
-			if err != nil {
-				return err
-			}
-			all, err := p.Sync(ctx, strings.Join(args, ""))
-			if err != nil && len(all) == 0 {
-				return err
-			}
-			return a.showSynced(all, limit)
+			return a.syncAll(ctx, strings.Join(args, ""), limit)
 		}),
 	}
 	cmd.Flags().BoolVar(&restore, "restore", false, "send again the moves that the remote has lost (owner)")
@@ -53,6 +45,27 @@ If the remote's history was rewound or rewritten, the owner chooses with --resto
 	cmd.MarkFlagsMutuallyExclusive("restore", "accept", "kept")
 	limitFlag(cmd, &limit, 20)
 	return cmd
+}
+
+// syncAll syncs every goal, or the one that --goal-id names, which may be on the remote only.
+func (a *app) syncAll(ctx context.Context, remote string, limit int) error {
+	p, err := a.open()
+	if err != nil {
+		return err
+	}
+	var only []string
+	var absent error
+	if a.goalID != "" {
+		only = []string{a.goalID}
+		if _, absent = a.goal(loop.Selector{}); absent == nil {
+			only[0] = a.chosen.ID()
+		}
+	}
+	all, err := p.Sync(ctx, remote, only...)
+	if err = cmp.Or(err, absent); err != nil && len(all) == 0 {
+		return err
+	}
+	return a.showSynced(all, limit)
 }
 
 func (a *app) syncOne(ctx context.Context, sync func(*loop.Goal, context.Context) (loop.Synced, error), limit int) error {

@@ -58,9 +58,7 @@ func TestEightClonesDrainTheTodos(t *testing.T) {
 					t.Errorf("agent%d: %s%s", i, claim.Stdout, end.Stdout)
 					return
 				}
-				if slices.Contains(ids, claim.Get("todo_id")) { // a clone whose view is old may first be asked to plan
-					done[i] = append(done[i], claim.Get("todo_id"))
-				}
+				done[i] = append(done[i], claim.Get("todo_id"))
 			}
 		})
 		converge(s, clones...)

@@ -34,6 +34,25 @@ func TestADeletedRefIsPushedAgain(t *testing.T) {
 	converge(s, a, b)
 }
 
+func TestUnshareDoesNotPutBackADeletedRef(t *testing.T) {
+	s, a, _ := pair(t, "a")
+	s.Git("update-ref", "-d", goalRef)
+	expect(t, a.OK("unshare"), "changed", "true")
+	equal(t, "the remote's head", s.head(), "")
+}
+
+func TestOneBadGoalDoesNotStopTheOthers(t *testing.T) {
+	s, a, b := pair(t, "a")
+	a.OK("start-goal", "--goal-id", "h", "--goal-text", "Another")
+	a.OK("share", "--goal-id", "h", "--yes")
+	s.Git("update-ref", goalRef, goalRef+"~1")
+	r := b.Refused("remote_rewritten", "sync")
+	expect(t, r, "goals.*.goal_id", "g,h", "goals.1.new", "true", "hint", "loopx sync --restore --goal-id g")
+	expect(t, s.clone().OK("sync", "--goal-id", "h"), "goals.*.goal_id", "h")
+	b.Refused("not_found", "sync", "--goal-id", "absent")
+	b.With("LOOPX_REMOTE_TIMEOUT=soon").Refused("invalid_input", "sync")
+}
+
 func TestARewoundRemoteIsReportedAndCanBeRestored(t *testing.T) {
 	s, a, b := pair(t, "a")
 	a.OK("todo", "add", "Lost for a while")
