@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -97,21 +98,22 @@ func TestMachinesWithPartitionsAndKillsConverge(t *testing.T) {
 			})
 			converge(s, clones...)
 
-			commits := strings.Split(s.Git("log", "--format=%x00%B", goalRef), "\x00")
+			log := s.Git("log", "--format=%B", goalRef)
 			promised, aside, kills := 0, 0, 0
 			for _, m := range machines {
 				m.OK("doctor")
 				kept := m.OK("sync", "--kept", "--limit", "0").Stdout
 				for _, mark := range m.promised {
-					made := len(slices.DeleteFunc(slices.Clone(commits), func(message string) bool { return !strings.Contains(message, ": "+mark+"\n") }))
-					if made > 1 || (made == 1) == strings.Contains(kept, ": "+mark+`\n`) {
-						t.Errorf("%s is in %d commits, and kept: %t", mark, made, strings.Contains(kept, mark))
+					inData := regexp.MustCompile(` (text|note|question): ` + mark) // a subject or a note may quote it too
+					made := len(inData.FindAllString(log, -1))
+					if made > 1 || (made == 1) == inData.MatchString(kept) {
+						t.Errorf("%s was made %d times, and is kept: %t", mark, made, inData.MatchString(kept))
 					}
 					aside += 1 - made
 				}
 				promised, kills = promised+len(m.promised), kills+m.kills
 			}
-			if t.Logf("%d commits, %d marked moves acknowledged, %d of them set aside, %d kills", len(commits)-1, promised, aside, kills); promised == 0 || kills == 0 {
+			if t.Logf("%d commits, %d marked moves acknowledged, %d of them set aside, %d kills", strings.Count(log, "\nLoopx-Op: "), promised, aside, kills); promised == 0 || kills == 0 {
 				t.Error("the simulation did too little")
 			}
 		})
