@@ -62,6 +62,7 @@ func Main() int {
 
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
+	a.adapt(root, args)
 	root.SetArgs(args)
 	root.SetIn(a.in)
 	root.SetOut(a.out)
