@@ -34,7 +34,12 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 		if now = now.Add(time.Hour); hour >= 100 && hour < 110 { // the machine is off
 			continue
 		}
-		s, err := Run(t.Context(), Options{Project: options, GoalID: "g", Command: []string{"true"}, Chores: []Chore{Monitors}})
+		run := Options{Project: options, GoalID: "g", Chores: []Chore{Monitors}}
+		s, err := Run(t.Context(), run)
+		if run.Command = []string{"true"}; s.Decision.ShouldRun || hour%24 == 0 {
+			must(err)
+			s, err = Run(t.Context(), run)
+		}
 		must(err)
 		if turns += s.Turns; !s.WakeAt.Equal(now.Add(time.Hour)) {
 			t.Fatalf("at %s it is to wake at %s", now, s.WakeAt)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package runner
+
+func haveSandbox() bool { return false }
+
+func enterSandbox(string, []string) {}
