@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
@@ -63,10 +64,21 @@ func (t *turn) commitWork(ctx context.Context) error {
 		return err
 	}
 	message := words.Line(s.Text, 72) + "\n\nLoopx-Goal: " + t.ID() + "\nLoopx-Todo: " + t.todo
+	if t.stored.Private { // its words stay out of commits that may be pushed
+		message = "Keep the work of an agent's turn"
+	}
+	commit := []string{"--literal-pathspecs", "commit", "--quiet", "--allow-empty", "--message", message, "--only", "--pathspec-from-file=-", "--pathspec-file-nul"}
+	if t.options.Workspace != nil { // there a commit is how work is kept, finished or not
+		commit = append(commit, "--no-verify")
+	}
 	if err := t.git(ctx, paths.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return err
 	}
-	return t.git(ctx, paths.String(), "--literal-pathspecs", "commit", "--quiet", "--allow-empty", "--message", message, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+	if err := t.git(ctx, paths.String(), commit...); err != nil {
+		return err
+	}
+	t.uncommitted = cmp.Or(t.treeNow(ctx), t.uncommitted)
+	return nil
 }
 
 // git runs a step of a commit whose author is the agent.

@@ -134,8 +134,9 @@ func (t *turn) release(ctx context.Context, report *TurnReport) error {
 	if s.lost {
 		t.result.Outcome, report.Excuse = TurnLeaseLost, errLeaseLost.Error()
 	}
-	if failure := t.commitWork(ctx); failure != nil {
-		t.result.Notes = append(t.result.Notes, failure.Error())
+	unsaved := t.commitWork(ctx)
+	if unsaved != nil {
+		t.result.Notes = append(t.result.Notes, unsaved.Error())
 	}
 	if s.lost || s.held && !s.waiting {
 		summary := t.result.Summary
@@ -160,6 +161,9 @@ func (t *turn) release(ctx context.Context, report *TurnReport) error {
 	}
 	if !t.entered {
 		return err
+	}
+	if unsaved != nil { // the work is in this tree alone, so the tree stays as it is
+		return errors.Join(err, unsaved)
 	}
 	// It may have been completed by a road that does not lead through the runner.
 	if finished := s.Status == kernel.Done || s.InReview(); finished && !s.lost && !t.landed {

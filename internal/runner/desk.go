@@ -62,18 +62,17 @@ func (d *desk) git(ctx context.Context, steps ...[]string) error {
 // Enter implements [loop.Workspace]. Earlier work on the todo is brought up to date
 // with the branch if that goes cleanly; a conflict waits for the landing.
 func (d *desk) Enter(ctx context.Context, todo string) (bool, error) {
-	switch left := d.current(); left {
-	case todo:
-		return false, nil
-	case "":
-	default: // a killed turn's work, whose todo is not the next one here
-		_ = d.git(ctx, []string{"add", "--all"}, []string{"commit", "--quiet", "--no-verify", "--message", "Unfinished work on " + left}) // there may be none
+	if left := d.current(); left != "" {
+		err := d.rescue(ctx, left)
+		if err != nil || left == todo {
+			return false, err
+		}
 		if err := d.Leave(ctx, left); err != nil {
 			return false, err
 		}
 	}
 	work := commitAt(ctx, d.repo, d.workRef(todo))
-	if err := d.git(ctx, []string{"checkout", "--quiet", "--force", "--detach", cmp.Or(work, d.branchRef())}); err != nil {
+	if err := d.git(ctx, []string{"checkout", "--quiet", "--force", "--detach", cmp.Or(work, d.branchRef())}, d.butSetUp("clean", "--quiet", "--force", "-d")); err != nil {
 		return false, err
 	}
 	if work != "" && d.merge(ctx, todo) != nil {
@@ -82,6 +81,32 @@ func (d *desk) Enter(ctx context.Context, todo string) (bool, error) {
 		}
 	}
 	return true, os.WriteFile(d.currentPath(), []byte(todo), 0o666)
+}
+
+// rescue commits what a turn that was killed left in the worktree.
+func (d *desk) rescue(ctx context.Context, todo string) error {
+	if err := d.git(ctx, d.butSetUp("add", "--all")); err != nil || d.git(ctx, []string{"diff", "--cached", "--quiet"}) == nil {
+		return err
+	}
+	return d.git(ctx, []string{"commit", "--quiet", "--no-verify", "--message", "Keep the unfinished work on " + todo})
+}
+
+// setUpPath lists the files that the set-up made and git does not ignore.
+func (d *desk) setUpPath() string { return filepath.Join(d.repo.GitDir, "loopx-set-up") }
+
+// butSetUp makes a git command apply to every file but those.
+func (d *desk) butSetUp(step ...string) []string {
+	listed, _ := os.ReadFile(d.setUpPath()) // absent if there is no set-up
+	step = append(step, "--", ".")
+	for _, path := range names(string(listed)) {
+		step = append(step, ":(exclude,literal)"+path)
+	}
+	return step
+}
+
+// names splits a list that git printed with -z.
+func names(listed string) []string {
+	return strings.FieldsFunc(listed, func(r rune) bool { return r == 0 })
 }
 
 func (d *desk) merge(ctx context.Context, todo string) error {
@@ -148,7 +173,7 @@ func (d *desk) push(ctx context.Context) {
 // conflict markers, and for which the first todo then waits.
 func (d *desk) conflict(ctx context.Context, todo string, failure error) error {
 	listed, _ := git(ctx, d.repo, "diff", "--name-only", "--diff-filter=U", "-z") // none means another failure
-	files := strings.FieldsFunc(listed, func(r rune) bool { return r == 0 })
+	files := names(listed)
 	t, err := d.goal.Todo(ctx, todo, 1)
 	if len(files) == 0 || err != nil {
 		_ = d.git(ctx, []string{"merge", "--abort"}) // it may not have begun

@@ -133,24 +133,32 @@ func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
 	return d, err
 }
 
-// setUp runs the user's set-up command, and lands what a killed run finished.
+// setUp deals with what a killed run left in the worktree, and then runs the user's
+// set-up command.
 func (d *desk) setUp(ctx context.Context) error {
-	if d.Setup != "" {
-		ran, err := shell.Run(ctx, shell.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
-		if err != nil {
-			return err
-		}
-		if ran.Exit != 0 || ran.TimedOut {
-			return refuse(loop.CodeFailed, "", "The set-up command failed (%s): %s", kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}.Ending(), public(lastLine(ran.Output)))
-		}
+	if err := d.tidy(ctx); err != nil || d.Setup == "" {
+		return err
 	}
+	ran, err := shell.Run(ctx, shell.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
+	if err != nil {
+		return err
+	}
+	if end := (kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}); !end.Passed() {
+		return refuse(loop.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), public(lastLine(ran.Output)))
+	}
+	made, err := d.repo.Run(ctx, nil, "ls-files", "--others", "--exclude-standard", "--directory", "-z")
+	return cmp.Or(err, os.WriteFile(d.setUpPath(), made, 0o666))
+}
+
+// tidy lands a todo that was finished when its run was killed, and keeps the work on any other.
+func (d *desk) tidy(ctx context.Context) error {
 	todo := d.current()
 	if todo == "" {
 		return nil
 	}
 	t, err := d.goal.Todo(ctx, todo, 1)
 	if err != nil || t.Status != kernel.Done && t.ReviewOf == "" {
-		return err
+		return cmp.Or(err, d.rescue(ctx, todo), d.git(ctx, []string{"update-ref", d.workRef(todo), "HEAD"}))
 	}
 	return cmp.Or(d.Land(ctx, todo, func() error { return nil }), d.Leave(ctx, todo))
 }

@@ -140,6 +140,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		all.Go(func() {
 			failures[i] = w.loop(ctx)
 			r.locked(func() { delete(r.idle, w) })
+			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
+				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + loop.Explain(failures[i]).Message})
+			}
 		})
 	}
 	all.Wait()
@@ -238,9 +241,10 @@ func (r *run) count(agent string, t loop.TurnResult) {
 	r.Tell(Event{Kind: Ended, Agent: agent, Todo: t.TodoID, Turn: t})
 }
 
-func (r *run) spent() (all bool) {
-	r.locked(func() { all = r.summary.Stopped == ByMaxTurns })
-	return all
+// over reports whether the run has had its turns, or has lost all its peers.
+func (w *worker) over() (over bool) {
+	w.locked(func() { over = w.summary.Stopped == ByMaxTurns || w.Parallel > 0 && w.child == nil && len(w.idle) == 1 })
+	return over
 }
 
 // settled notes the head at which a worker has nothing to do, and reports whether

@@ -58,7 +58,7 @@ func (w *worker) close(ctx context.Context) {
 }
 
 func (w *worker) loop(ctx context.Context) error {
-	for ctx.Err() == nil && !w.spent() {
+	for ctx.Err() == nil && !w.over() {
 		w.settled(w, "")
 		choresDue := w.doChores(ctx)
 		if !choresDue.IsZero() && !choresDue.After(w.now()) {
@@ -182,7 +182,7 @@ func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPee
 		poll = peerPoll
 	}
 	for {
-		if now, err := w.goal.Head(); err != nil || now != head || w.spent() {
+		if now, err := w.goal.Head(); err != nil || now != head || w.over() {
 			return false, err
 		}
 		if forPeers && w.settled(w, head) {

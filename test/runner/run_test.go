@@ -58,11 +58,37 @@ func TestAKilledRunnerTakesItsChildAlongAndTheNextResumes(t *testing.T) {
 	expect(t, "the evidence", s.OK("todo", "show", "a").Get("todo.evidence.*.value"), "a.txt,half.txt,test -f a.txt")
 }
 
+func TestAKilledPeersWorkReachesTheBranch(t *testing.T) {
+	s := project(t)
+	s.Git("commit", "-q", "--allow-empty", "-m", "first")
+	flags, mark := []string{"run", "--parallel", "1", "--setup", "echo private >.env", "--"}, filepath.Join(t.TempDir(), "mark")
+	run := start(s, append(flags, "sh", "-c", `echo half >half.txt; echo began >"$0"; sleep 600`, mark)...)
+	await(t, "the agent runs", func() bool { return read(mark) != "" })
+	expect(t, "error", run.Process.Kill(), nil)
+	run.result()
+	expect(t, "done", s.OK(append(flags, "touch", "a.txt")...).Get("outcomes.done"), "1")
+	expect(t, "the branch", s.Git("ls-tree", "--name-only", "loopx/g"), "a.txt\nhalf.txt")
+}
+
+func TestAnUnreachableRemoteIsAWait(t *testing.T) {
+	s, remote := project(t), filepath.Join(t.TempDir(), "remote.git")
+	s.Git("init", "-q", "--bare", remote)
+	s.Git("remote", "add", "origin", remote)
+	s.OK("share", "--yes")
+	expect(t, "error", os.Rename(remote, remote+".away"), nil)
+	r := s.OK("run", "--", "touch", "a.txt")
+	expect(t, "the stop", r.Get("stopped")+r.Get("turns"), "remote_unreachable0")
+	expect(t, "error", os.Rename(remote+".away", remote), nil)
+	expect(t, "done", s.OK("run", "--", "sh", "-c", "touch a.txt && loopx todo update").Get("outcomes.done"), "1")
+	expect(t, "the remote's head", s.Git("-C", remote, "rev-parse", "refs/loopx/goals/g"), s.Git("rev-parse", "refs/loopx/goals/g"))
+}
+
 func TestATimeoutIsRecordedAndTheRunGoesOn(t *testing.T) {
 	s := project(t)
-	r := s.OK("run", "--timeout", "3s", "--pause", "10ms", "--", "sh", "-c", `if [ "$LOOPX_FENCE" = 1 ]; then sleep 600; fi; touch a.txt`)
-	expect(t, "done", r.Get("outcomes.done"), "1")
-	expect(t, "the record", s.OK("todo", "show", "a").Get("todo.evidence.0.value"), "timed out after 3s")
+	r := s.OK("run", "--max-turns", "2", "--timeout", "200ms", "--pause", "10ms", "--", "sleep", "600")
+	expect(t, "turns that timed out", r.Get("outcomes.timed_out"), "2")
+	todo := s.OK("todo", "show", "a")
+	expect(t, "the record", todo.Get("todo.status")+todo.Get("todo.attempts.failed")+todo.Get("todo.evidence.0.value"), "open2timed out after 200ms")
 }
 
 func TestTheLeaseIsRenewedWhileTheChildWorks(t *testing.T) {
