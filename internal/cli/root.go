@@ -54,7 +54,6 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.dashboardCommand(),
 		a.packetCommand(),
 		a.setupCommand(),
-		a.statusCommand(),
 		a.historyCommand(),
 		a.goalCommand(),
 		a.doctorCommand(),
