@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
@@ -83,10 +84,14 @@ func (b *bench) fleet(url string, clones int) {
 		all.Go(func() {
 			steps := [][]string{{"claim"}, {"complete", "--evidence", "measured"}}
 			for n := 0; time.Now().Before(end); n++ {
-				b.run(dir, append([]string{"loopx", "--agent-id", fmt.Sprint("agent", i), "todo"}, steps[n%2]...)...)
-				if time.Now().Before(end) {
-					moves.Add(1)
+				output, err := b.command(dir, append([]string{"loopx", "--agent-id", fmt.Sprint("agent", i), "todo"}, steps[n%2]...)...).CombinedOutput()
+				if !time.Now().Before(end) {
+					return // a move that was under way at the end is not counted, however it ended
 				}
+				if err != nil {
+					log.Panicf("%q: %v\n%s", steps[n%2], err, output)
+				}
+				moves.Add(1)
 			}
 		})
 	}

@@ -79,10 +79,13 @@ func (r Remote) Fetch(ctx context.Context, ref, tracking string) (gitdb.ID, erro
 //
 // Hooks that guard pushes of code are not run.
 func (r Remote) Swap(ctx context.Context, ref, tracking string, from, to gitdb.ID) error {
-	out, err := r.run(ctx,
-		"-c", "remote."+r.Name+".mirror=false", "-c", "remote."+r.Name+".fetch=+"+ref+":"+tracking,
+	args := []string{"-c", "remote." + r.Name + ".mirror=false", "-c", "remote." + r.Name + ".fetch=+" + ref + ":" + tracking}
+	if from != "" { // a few small objects are quicker sent than compared
+		args = append(args, "-c", "pack.window=0")
+	}
+	out, err := r.run(ctx, append(args,
 		"push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--recurse-submodules=no",
-		fmt.Sprintf("--force-with-lease=%s:%s", ref, from), "--", r.Name, string(to)+":"+ref)
+		fmt.Sprintf("--force-with-lease=%s:%s", ref, from), "--", r.Name, string(to)+":"+ref)...)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.readVerdict(out)
 	}
