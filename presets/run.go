@@ -69,7 +69,7 @@ func Start(ctx context.Context, p *loop.Project, env []string, o StartOptions) (
 			}
 		}
 	}
-	r := &run{site: site, env: env, g: g}
+	r := &run{site: site, env: env, g: g, typed: typedIn(planned, o.Set)}
 	if g == nil {
 		var started loop.Result
 		r.g, started, err = p.StartGoal(ctx, loop.Start{Private: o.Private, Goal: kernel.StartGoal{
@@ -84,6 +84,21 @@ func Start(ctx context.Context, p *loop.Project, env []string, o StartOptions) (
 		err = r.all(ctx, true)
 	}
 	return r.g, r.report, err
+}
+
+// typedIn gives, for each step, the options that are just what the user typed now.
+func typedIn(p plan, set map[string]string) (typed []options) {
+	for i, s := range p.Steps {
+		typed = append(typed, options{})
+		for name, value := range s.With {
+			for _, given := range set {
+				if strings.TrimSpace(given) == value {
+					typed[i][name] = value
+				}
+			}
+		}
+	}
+	return typed
 }
 
 // goalFor gives the preset's goal and its parameters, or else the id for a new one.
@@ -149,6 +164,9 @@ type run struct {
 	env    []string
 	report Report
 
+	// typed is nil unless the user is starting the preset. See [typedIn].
+	typed []options
+
 	plan *plan
 	uid  string
 	// through says that the preset's own todo has ended, so that no timer runs it again.
@@ -209,7 +227,8 @@ func (r *run) all(ctx context.Context, evenIfEarly bool) (err error) {
 // job is one step at work. It fills in its record.
 type job struct {
 	*run
-	with options
+	// typed has those of with that came from no file and no fetched goal.
+	with, typed options
 	// known has the step's findings so far, and pending the keys of those with an unfinished todo.
 	known   findings.List
 	pending map[string]bool
@@ -231,6 +250,9 @@ func (r *run) step(ctx context.Context, i int) error {
 		if err := o.check(j.with[o.name]); err != nil {
 			return extend.Refuse(kernel.CodeInvalid, "loopx preset start "+r.plan.Preset, "The goal's preset has a bad %s: %s.", o.name, err)
 		}
+	}
+	if i < len(r.typed) {
+		j.typed = r.typed[i]
 	}
 	if len(r.plan.Steps) > 1 {
 		j.record.Step = fmt.Sprintf("%s-%d", kind.name, i+1)

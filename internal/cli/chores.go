@@ -1,6 +1,9 @@
 package cli
 
-import "loopx/internal/runner"
+import (
+	"loopx/internal/connector"
+	"loopx/internal/runner"
+)
 
 // chores lists what a run does itself, before each decision. They are made anew for
 // each run, so each may keep its own times.
@@ -10,5 +13,6 @@ func (a *app) chores() []runner.Chore {
 		runner.GateChecks(),
 		a.presetChore,
 		a.pullChore(),
+		connector.Due(),
 	}
 }

@@ -91,6 +91,7 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.mcpCommand(),
 		a.hookCommand(),
 		a.researchCommand(),
+		a.connectorCommand(),
 		a.trustCommand(),
 		a.importCommand(),
 		a.exportCommand(),
