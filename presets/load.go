@@ -89,6 +89,9 @@ func (d *definition) read(files fs.FS) error {
 	if err != nil {
 		return err
 	}
+	if text, err = asTyped(text); err != nil {
+		return err
+	}
 	var root yaml.Node
 	if strings.TrimSpace(text) != "" {
 		if err := yamldoc.Decode([]byte(text), maxPreset, &root); err != nil {
@@ -120,6 +123,19 @@ func (d *definition) read(files fs.FS) error {
 		err = wrong(top.Line, "a preset needs a summary or an objective, and at least one step")
 	}
 	return err
+}
+
+// asTyped undoes what copying from a page or a chat does to YAML. Lines keep their numbers.
+func asTyped(text string) (string, error) {
+	lines := strings.Split(strings.ReplaceAll(text, "\u00a0", " "), "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "```") {
+			lines[i] = ""
+		} else if strings.HasPrefix(line, "\t") && strings.TrimSpace(line) != "" {
+			return "", wrong(i+1, "the line starts with a tab, and YAML is indented with spaces")
+		}
+	}
+	return strings.Join(lines, "\n"), nil
 }
 
 // fields visits a mapping. Keys are read in any letter case, and with - for _.

@@ -89,7 +89,10 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 	case adds:
 		next, why = h.version.IncMinor(), "Features change, and none is declared as breaking, so the minor version rises."
 	}
-	return next.Original(), why
+	if strings.HasPrefix(h.Tag, "v") {
+		return "v" + next.String(), why
+	}
+	return next.String(), why
 }
 
 // entries goes along the first parents, the oldest first. A pull request's merge stands

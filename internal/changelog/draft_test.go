@@ -22,7 +22,7 @@ func newHistory(t *testing.T) history {
 	return history{t, env, testenv.Repo(t, env)}
 }
 
-func (h history) git(args ...string) string { return testenv.Git(h.T, h.env, h.dir, args...) }
+func (h history) git(args ...string) { testenv.Git(h.T, h.env, h.dir, args...) }
 
 func (h history) commit(file, message string) {
 	path := filepath.Join(h.dir, file)

@@ -2,7 +2,12 @@
 package changelog
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +27,7 @@ type History struct {
 	// Tag is the last release's, or "" if there is none.
 	Tag     string
 	version *semver.Version
+	tagged  string // the commit that Tag names
 	Shallow bool
 	// commits starts with HEAD.
 	commits []*commit
@@ -36,28 +42,48 @@ type commit struct {
 	byFiles group
 }
 
-// Read reads the history of HEAD since the highest release among its tags.
+// Read reads the history of HEAD since the highest release among its ancestors.
 func Read(ctx context.Context, repo *gitdb.Repo) (*History, error) {
-	h := &History{byID: map[string]*commit{}}
-	head, err := repo.Run(ctx, nil, "rev-parse", "--is-shallow-repository", "--verify", "--quiet", "HEAD")
-	if h.Shallow = strings.HasPrefix(string(head), "true"); err != nil {
-		return h, ctx.Err() // there is no commit yet
+	out, err := repo.Run(ctx, nil, "rev-parse", "--is-shallow-repository", "--verify", "--quiet", "HEAD")
+	if err != nil {
+		return &History{}, ctx.Err() // there is no commit yet
 	}
-	if err := h.findTag(ctx, repo); err != nil {
-		return nil, err
+	shallow, head, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	// The highest release of all is nearly always an ancestor, and to ask git would cost a second walk.
+	h, err := readSince(ctx, repo)
+	if err == nil && h.Tag != "" && h.tagged != head && !slices.ContainsFunc(h.commits, func(c *commit) bool { return slices.Contains(c.parents, h.tagged) }) {
+		h, err = readSince(ctx, repo, "--merged=HEAD")
 	}
-	log := func(format ...string) (string, error) {
-		args := append([]string{"log", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "-z", "HEAD"}, format...)
-		if h.Tag != "" {
-			args = append(args, "^refs/tags/"+h.Tag)
-		}
-		out, err := repo.Run(ctx, nil, append(args, "--")...)
-		return string(out), err
-	}
-	messages, err := log("--format=%H %ct %P%n%B")
 	if err != nil {
 		return nil, err
 	}
+	if h.Shallow = shallow == "true"; len(h.commits) > diffedAtMost {
+		return h, nil
+	}
+	files, err := h.log(ctx, repo, "--format=%x01%H", "--name-status", "--no-renames", "--root")
+	for record := range strings.SplitSeq(files, "\x01") {
+		if fields := strings.Split(record, "\x00"); h.byID[fields[0]] != nil {
+			h.byID[fields[0]].byFiles = groupOfFiles(fields[1:])
+		}
+	}
+	return h, err
+}
+
+// readSince reads the commits since the highest release among the tags that pass the
+// filter. A prerelease is none.
+func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*History, error) {
+	tags, err := repo.Run(ctx, nil, slices.Concat([]string{"for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)"}, filter, []string{"refs/tags"})...)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{byID: map[string]*commit{}}
+	for line := range strings.Lines(string(tags)) {
+		fields := strings.Fields(line)
+		if v, err := semver.StrictNewVersion(strings.TrimPrefix(fields[0], "v")); err == nil && v.Prerelease() == "" && (h.version == nil || v.GreaterThan(h.version)) {
+			h.Tag, h.version, h.tagged = fields[0], v, fields[len(fields)-1]
+		}
+	}
+	messages, err := h.log(ctx, repo, "--format=%H %ct %P%n%B")
 	for record := range strings.SplitSeq(messages, "\x00") {
 		header, message, _ := strings.Cut(record, "\n")
 		if fields := strings.Fields(header); len(fields) >= 2 {
@@ -67,38 +93,21 @@ func Read(ctx context.Context, repo *gitdb.Repo) (*History, error) {
 			h.commits, h.byID[c.id] = append(h.commits, c), c
 		}
 	}
-	if len(h.commits) > diffedAtMost {
-		return h, nil
-	}
-	files, err := log("--format=%x01%H", "--name-status", "--no-renames", "--root")
-	for record := range strings.SplitSeq(files, "\x01") {
-		if fields := strings.Split(record, "\x00"); h.byID[fields[0]] != nil {
-			h.byID[fields[0]].byFiles = groupOfFiles(fields[1:])
-		}
-	}
 	return h, err
 }
 
-// findTag takes the highest release that HEAD descends from. A prerelease is none.
-func (h *History) findTag(ctx context.Context, repo *gitdb.Repo) error {
-	tags, err := repo.Run(ctx, nil, "for-each-ref", "--format=%(refname:strip=2)", "refs/tags")
-	if err != nil {
-		return err
+func (h *History) log(ctx context.Context, repo *gitdb.Repo, format ...string) (string, error) {
+	args := append([]string{"log", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "-z", "HEAD"}, format...)
+	if h.Tag != "" {
+		args = append(args, "^"+h.tagged)
 	}
-	var releases []*semver.Version
-	for _, tag := range strings.Fields(string(tags)) {
-		if v, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v")); err == nil && v.Prerelease() == "" {
-			releases = append(releases, semver.MustParse(tag))
-		}
+	git := repo.Git(ctx, append(args, "--")...)
+	git.Env = append(git.Env, "GIT_FLUSH=0") // into a pipe, git would write each commit by itself
+	out, err := git.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = cmp.Or(ctx.Err(), fmt.Errorf("git log: %s", bytes.TrimSpace(exit.Stderr)))
 	}
-	slices.SortStableFunc(releases, func(a, b *semver.Version) int { return b.Compare(a) })
-	for _, v := range releases {
-		if _, err := repo.Run(ctx, nil, "merge-base", "--is-ancestor", "refs/tags/"+v.Original(), "HEAD"); err == nil {
-			h.Tag, h.version = v.Original(), v
-			break
-		}
-	}
-	return ctx.Err()
+	return string(out), err
 }
 
 // Since is the time of the oldest commit, or zero if there is none.

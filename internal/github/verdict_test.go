@@ -318,7 +318,7 @@ func TestNames(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]Ref{
-		"7": {Number: 7}, " #7": {Number: 7}, "acme/widgets#7": {Repo{"", "acme", "widgets"}, 7},
+		"7": {Number: 7}, "#7": {Number: 7}, "acme/widgets#7": {Repo{"", "acme", "widgets"}, 7},
 		"https://github.com/acme/widgets/issues/7#issuecomment-1": seven, "github.com/acme/widgets/pull/7/files?w=1": seven,
 		"": {}, "0": {}, "-7": {}, "acme#7": {}, "acme/..#7": {}, "acme/widgets": {}, "https://github.com/acme/widgets/wiki/7": {},
 	} {

@@ -149,7 +149,7 @@ steps:
 
 func TestARepositorysOwnPreset(t *testing.T) {
 	s := newScene(t)
-	s.Write(".loopx/presets/Links.YML", "\uFEFF# Ours\r\n"+strings.NewReplacer("\n", "\r\n", "steps", "Steps").Replace(ownPreset))
+	s.Write(".loopx/presets/Links.YML", "\uFEFF```yaml\r\n# Ours\r\n"+strings.NewReplacer("\n", "\r\n", "steps", "Steps", "every: ", "every:\u00a0").Replace(ownPreset))
 	s.holds(s.Refused("invalid_input", "preset", "start", "links").Get("error"), "--set dir=")
 	s.sweep("links", "open", "todo", "--set", "dir=docs")
 	s.want(s.OK("todo", "show", "todo"), "todo.text", "Find dead links in docs", "todo.priority", "P1")
@@ -161,7 +161,8 @@ func TestARepositorysOwnPreset(t *testing.T) {
 		{"{{ dir }}", "{{folder}}", ":8: {{folder}} is not one of"},
 		{`"Find dead links in {{ dir }}"`, "{{dir}}", ":8: text must be one value"},
 		{"p1", "urgent", `:9: priority: "urgent"`},
-		{"      priority", "\tpriority", ":9: this is not YAML"},
+		{"      priority", "\tpriority", ":9: the line starts with a tab"},
+		{"p1", "p1: high", ":9: this is not YAML"},
 		{"priority: p1", "text: again", ":9: text is given twice"},
 		{ownPreset, "", ":1: a preset needs"},
 	} {

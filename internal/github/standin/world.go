@@ -130,7 +130,7 @@ func (w *World) create(n newPull) Reply {
 
 // find gives the object or listing at a path below the repository, or nil.
 func (w *World) find(path string, query url.Values) any {
-	parts := append(strings.Split(path, "/")[1:], "", "", "")
+	parts := strings.Split(path+"///", "/")[1:]
 	n, _ := strconv.Atoi(parts[1])
 	branch, _ := url.PathUnescape(parts[1])
 	issue, pull := w.Issues[n], w.Pulls[n]
