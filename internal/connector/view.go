@@ -37,6 +37,15 @@ type Point struct {
 	Value Value     `json:"value"`
 }
 
+// Has reports whether the goal has, or had, a connector.
+func Has(tx *kernel.Tx) (found bool) {
+	tx.IDs(kind, "", func(string) bool {
+		found = true
+		return false
+	})
+	return found
+}
+
 // List gives the connectors by name, with every reading that they keep.
 func List(tx *kernel.Tx) []View {
 	views := []View{}
