@@ -16,7 +16,7 @@ func TestAMoveAppearsWithTypedTextIntact(t *testing.T) {
 	s := project(t)
 	s.OK("gate", "add", "Which colour?", "--gate-id", "colour", "--non-blocking")
 	b := openTab(t, serve(t, s))
-	b.visit(b.goal("shop"))
+	b.visit(b.goal())
 	b.do(
 		chromedp.Click(chromedp.CSS("#quota summary")),
 		chromedp.SendKeys(chromedp.CSS(".need input[name=text]"), "Deep bl"),
@@ -135,7 +135,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 		}
 	}
 	b := openTab(t, serve(t, busy(t)))
-	goal := b.goal("shop")
+	goal := b.goal()
 	check(b, "/", goal, goal+"/todos", goal+"/todos/deploy", goal+"/graph", goal+"/timeline", goal+"/packet")
 }
 

@@ -12,7 +12,7 @@ func TestStrangersReadAndChangeNothing(t *testing.T) {
 	s := project(t)
 	s.OK("gate", "add", "May I deploy?", "--gate-id", "deploy", "--approval")
 	d := serve(t, s)
-	goal, head := d.goal("shop"), s.Git("rev-parse", "refs/loopx/goals/shop")
+	goal, head := d.goal(), s.Git("rev-parse", "refs/loopx/goals/shop")
 	address, _ := url.Parse(d.origin)
 	cookie, port := d.client.Jar.Cookies(address)[0], address.Port()
 	signedIn := func(header, value string) func(r *http.Request) {
@@ -106,7 +106,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	s.OK("message", "send", "See https://example.com/a?b=1&c=2, not javascript:alert(1) or ftp://example.com/\u202e "+markup)
 	s.OK("gate", "add", markup, "--option", markup, "--blocks", "odd", "--evidence", markup, "--url", "javascript:alert(1)", "--url", "data:text/html,x")
 	d := serve(t, s)
-	goal := d.goal("shop")
+	goal := d.goal()
 	for _, path := range []string{"/", goal, goal + "/todos?q=" + url.QueryEscape(markup), goal + "/todos/odd", goal + "/graph", goal + "/timeline", goal + "/packet"} {
 		shows(t, d.get(path), "&lt;b id=", "!<b id=", `!href="javascript`, `!href="data`, `!href="ftp`, "!ZgotmplZ", "!\u202e")
 	}

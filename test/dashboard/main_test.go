@@ -163,19 +163,19 @@ func (d *site) post(status int, action string, fields ...string) string {
 	for ; len(fields) > 0; fields = fields[2:] {
 		form.Set(fields[0], fields[1])
 	}
-	r := d.ask(d.client, d.goal("shop")+"/do/"+action, form, nil)
+	r := d.ask(d.client, d.goal()+"/do/"+action, form, nil)
 	if r.status != status {
 		d.t.Fatalf("%s %v: status %d, want %d\n%s", action, form, r.status, status, r.body)
 	}
 	return r.body
 }
 
-// goal gives the address of a goal's page, as the home page links to it.
-func (d *site) goal(id string) string {
+// goal gives the address of the goal shop's page, as the home page links to it.
+func (d *site) goal() string {
 	d.t.Helper()
-	link := regexp.MustCompile(`href="(/p/\w+/` + id + `)"`).FindStringSubmatch(d.get("/"))
+	link := regexp.MustCompile(`href="(/p/\w+/shop)"`).FindStringSubmatch(d.get("/"))
 	if link == nil {
-		d.t.Fatalf("the home page has no link to %s", id)
+		d.t.Fatal("the home page has no link to the goal")
 	}
 	return link[1]
 }

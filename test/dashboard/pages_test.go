@@ -67,7 +67,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 	if s.Git("rev-parse", "refs/loopx/goals/shop") != head {
 		t.Error("bad input made a move")
 	}
-	goal := d.goal("shop")
+	goal := d.goal()
 	for _, path := range []string{"/nothing", "/p/nothing/shop", strings.TrimSuffix(goal, "op"), goal + "/todos/nothing"} {
 		if r := d.ask(d.client, path, nil, nil); r.status != http.StatusNotFound {
 			t.Errorf("%s: status %d", path, r.status)
@@ -102,7 +102,7 @@ func busy(t *testing.T) e2e.Shell {
 func TestPagesTellHowAGoalStands(t *testing.T) {
 	s := busy(t)
 	d := serve(t, s)
-	goal := d.goal("shop")
+	goal := d.goal()
 	shows(t, d.get("/"), "4 things", "Holds up “Deploy”", "Out of date", `href="https://example.com/plan"`, "1 verified", "$1.25", "The supplier is closed")
 	shows(t, d.get(goal), "alice is at work", "<b>alice</b> for ", "Cost by the hour", "$1.25 of $10.00", "Will do", "Waits for your answer")
 	shows(t, d.get(goal+"?spend=month"), "Cost by the day")
@@ -129,7 +129,7 @@ func TestALargeGoalHasASmallPage(t *testing.T) {
 	s.Write("todos.txt", list.String())
 	s.OK("todo", "add", "--from", "todos.txt")
 	d := serve(t, s)
-	goal := d.goal("shop")
+	goal := d.goal()
 	shows(t, d.get(goal), "0 of 1,201 done", "1,196 more", "!Label box 4<")
 	shows(t, d.get(goal+"/todos"), "Show more", "!Label box 49<")
 	shows(t, d.get(goal+"/todos?q=BOX+1199"), "Label box 1199<", "!Show more")

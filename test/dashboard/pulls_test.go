@@ -16,5 +16,5 @@ func TestAGoalShowsItsPullRequestsWithTheirChecks(t *testing.T) {
 	s := project(t).With(hub.Env()...)
 	s.OK("pr", "watch", "acme/widgets#7")
 	d := serve(t, s)
-	shows(t, d.get(d.goal("shop")), "acme/widgets #7", "Take &lt;cards&gt;", "Checks fail", "1 of 2 checks passed on <code>abababa", "unit tests")
+	shows(t, d.get(d.goal()), "acme/widgets #7", "Take &lt;cards&gt;", "Checks fail", "1 of 2 checks passed on <code>abababa", "unit tests")
 }
