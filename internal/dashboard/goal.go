@@ -24,7 +24,8 @@ const (
 // goalHead is the top of each of a goal's pages.
 type goalHead struct {
 	goalRow
-	About loop.About
+	About  loop.About
+	Extras extras
 }
 
 // page makes the handler of one of a goal's pages from what builds its own part.
@@ -41,6 +42,9 @@ func (s *server) page(build func(v visit, head *goalHead) (body, error)) http.Ha
 				return err
 			}
 			if f.Goal.About, err = v.goal.About(); err != nil {
+				return err
+			}
+			if f.Goal.Extras, err = extrasOf(v.goal); err != nil {
 				return err
 			}
 			b, err := build(v, f.Goal)

@@ -56,6 +56,8 @@ func newHandler(c Config, g *guard) (http.Handler, error) {
 	mux.HandleFunc("GET "+goal+"/todos", s.page(todoList))
 	mux.HandleFunc("GET "+goal+"/todos/{todo}", s.page(todoDetail))
 	mux.HandleFunc("GET "+goal+"/graph", s.page(graphPage))
+	mux.HandleFunc("GET "+goal+"/research", s.page(researchPage))
+	mux.HandleFunc("GET "+goal+"/values", s.page(valuesPage))
 	mux.HandleFunc("GET "+goal+"/timeline", s.page(timeline))
 	mux.HandleFunc("GET "+goal+"/messages", s.page(messages))
 	mux.HandleFunc("GET "+goal+"/packet", s.packet)
