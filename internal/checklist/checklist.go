@@ -141,7 +141,7 @@ func heading(text string) bool {
 
 func parseLine(number int, raw, text string) line {
 	l := line{number: number, text: text}
-	for _, r := range raw[:strings.Index(raw, text)] {
+	for _, r := range strings.TrimSuffix(raw, strings.TrimLeftFunc(raw, blank)) {
 		if l.indent++; r == '\t' || r == '\u3000' {
 			l.indent += 3
 		}
@@ -152,11 +152,12 @@ func parseLine(number int, raw, text string) line {
 	}
 	digits := strings.TrimRight(marker, ".)")
 	numbered := len(digits) == len(marker)-1 && digits != "" && strings.Trim(digits, "0123456789") == ""
-	if numbered || slices.Contains([]string{"-", "*", "+", "•", "–"}, marker) {
+	switch {
+	case numbered || slices.Contains([]string{"-", "*", "+", "•", "–"}, marker):
 		l.shape, l.text = bullet, rest
-	} else if strings.HasPrefix(text, "-[") || strings.HasPrefix(text, "*[") {
+	case strings.HasPrefix(text, "-[") || strings.HasPrefix(text, "*["):
 		rest = text[1:]
-	} else {
+	default:
 		rest = text
 	}
 	const unticked = 4

@@ -61,7 +61,7 @@ const (
 var oldRunFlags = []string{"classification", "recommended-action", "progress-scope", "delivery-outcome", "delivery-batch-scale", "delivery-workspace-path", "todo-id"}
 
 func (c *oldCall) bootstrap() error {
-	if c.body != nil && !c.has("objective") { // connect, as we know it
+	if c.body != nil && !slices.ContainsFunc([]string{"objective", "domain", "goal-doc", "write-scope", "codex-app-heartbeat"}, c.has) { // connect, as we know it
 		return c.ours()
 	}
 	if c.get("codex-app-heartbeat") == "yes" {
@@ -138,6 +138,9 @@ func (c *oldCall) registerAgent() error {
 // overview runs our own command, if it is clear which goal that is about, and gives
 // the goals that the original's covered: the one named, or all.
 func (c *oldCall) overview() ([]*loop.Goal, error) {
+	if flags := c.cmd.Flags(); flags.Changed("all") || flags.Changed("todo-id") { // which only ours has
+		return nil, c.ours()
+	}
 	goals, err := c.chosenOrAll(true)
 	if err != nil {
 		return nil, err
@@ -192,7 +195,7 @@ func oldLimit[T any](items []T, limit int) []T {
 
 func (c *oldCall) history() error {
 	goals, err := c.overview()
-	if err != nil || !c.wantsJSON() {
+	if err != nil || goals == nil || !c.wantsJSON() {
 		return err
 	}
 	var all []map[string]string
@@ -216,7 +219,7 @@ func (c *oldCall) status() error {
 		return usage("--limit: %s", err)
 	}
 	goals, err := c.overview()
-	if err != nil || !c.wantsJSON() {
+	if err != nil || goals == nil || !c.wantsJSON() {
 		return err
 	}
 	runCount := 0

@@ -84,7 +84,7 @@ func (all oldTodoList) tally(role kernel.Role, limit int, onlyOpen bool) oldJSON
 		if total++; t.done() {
 			done++
 		}
-		if (limit == 0 || len(items) < limit) && !(onlyOpen && t.done()) {
+		if (limit == 0 || len(items) < limit) && (!onlyOpen || !t.done()) {
 			items = append(items, t.brief())
 		}
 	}

@@ -210,6 +210,7 @@ func (c *oldCall) update() error {
 func (c *oldCall) complete() error {
 	err := cmp.Or(c.need("decision-outcome", kernel.Approve, kernel.Reject, "cancel"), c.need("next-user-task-class", "user_action", "user_gate"),
 		c.only(c.has("next-agent-todo"), "with --next-agent-todo", "next-claimed-by"),
+		c.only(c.has("next-user-todo"), "with --next-user-todo", "next-user-task-class"),
 		c.only(!c.has("decision-outcome"), "to a todo, not to a gate", "next-agent-todo", "successor-todo-id", "task-lease-expected-version"))
 	if err == nil && c.has("task-lease-expected-version") && c.cmd.Flags().Set("fence", c.get("task-lease-expected-version")) != nil {
 		err = usage("--task-lease-expected-version is a whole number")

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// ExportKey is the first key of an export, and ExportVersion its value.
-	ExportKey     = "loopx_export"
+	// ExportKey is the first key of an export.
+	ExportKey = "loopx_export"
+	// ExportVersion is that key's value.
 	ExportVersion = 1
 	// MarkdownMark starts an export for people.
 	MarkdownMark = "<!-- loopx export"

@@ -67,6 +67,8 @@ func TestTheSampleImportsWhole(t *testing.T) {
 	}
 	has(t, s.OK(args...), "changed", "false")
 	has(t, s.Run("history", "--format", "json"), "run_count", fmt.Sprint(want.RunCount))
+	has(t, s.Run("history", "--format", "json", "--todo-id", "todo_f106d844f0c9"), "goal_id", "docs-zh", "events.#", "1")
+	has(t, s.OK("monitor", "list", "--goal-id", "csv-export"), "monitors.*.todo_id", "todo_c6f0c0a3e25f")
 	for _, goal := range want.Goals {
 		g := s.With("LOOPX_GOAL_ID=" + goal.ID)
 		has(t, g.OK("goal", "show"), "goal.objective", goal.Objective, "goal.quota.allowed_slots", fmt.Sprint(goal.Quota.Allowed))
