@@ -75,6 +75,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	var failed *failure
 	switch {
 	case err == nil:
+		a.listAfter(cmd)
 		return 0
 	case errors.As(err, &code):
 		return int(code)

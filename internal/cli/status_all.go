@@ -23,6 +23,13 @@ func (a *app) listProject() *projects.Index {
 	return index
 }
 
+// listAfter lists the project after the other commands that can bring a goal into it.
+func (a *app) listAfter(cmd *cobra.Command) {
+	if cmd.Name() == "start" || cmd.CommandPath() == "loopx import" || cmd.CommandPath() == "loopx sync" {
+		a.listProject()
+	}
+}
+
 // machine gives the index, with the project that the user stands in. Standing in
 // none is no fault, unless one was named.
 func (a *app) machine() (*projects.Index, error) {
