@@ -15,7 +15,7 @@ import (
 )
 
 // importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.
-const importMemory = 800 << 20
+const importMemory = 920 << 20
 
 func (a *app) importCommand() *cobra.Command {
 	var o migrate.ImportOptions
