@@ -35,7 +35,7 @@ If an earlier run failed or was killed, --readback finds out: exit 0 says that i
 happened, and 1 that it did not. With no answer it is refused, and never run again.
 
 With --gate, the first call asks the owner to approve this very command.`,
-		Example: `  loopx effect run --key tag-v2 --readback "git ls-remote --tags origin v2 | grep -q v2" -- git push origin v2
+		Example: `  loopx effect run --key tag-v2 --readback 'tag=$(git ls-remote --tags origin v2) || exit 2; test -n "$tag"' -- git push origin v2
   loopx effect run --key publish-2.0 --gate publish -- npm publish`,
 		RunE: runs(func(ctx context.Context, args []string) error {
 			if e.Key == "" || len(args) == 0 {

@@ -60,7 +60,7 @@ func (w *worker) choreFailure() (err error) {
 }
 
 // Monitors is the chore that runs the monitors' checks when they are due.
-func Monitors(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (next time.Time, err error) {
+func Monitors(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (time.Time, error) {
 	monitors, err := g.Monitors()
 	for _, m := range monitors {
 		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
@@ -70,7 +70,7 @@ func Monitors(ctx context.Context, g *loop.Goal, now time.Time, did func(string)
 			}
 		}
 	}
-	return next, err // the decision tells when the next check is due
+	return time.Time{}, err // the decision tells when the next check is due
 }
 
 // The bounds on the time between two checks of a gate.
