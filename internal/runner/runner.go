@@ -5,7 +5,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -178,17 +177,9 @@ func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
 }
 
 func (r *run) newWorker(options loop.Options) (*worker, error) {
-	project, err := loop.Open(options)
-	if err != nil {
-		return nil, err
-	}
-	goal, err := project.Goal(loop.Selector{ID: r.GoalID})
-	if err != nil {
-		return nil, errors.Join(err, project.Close())
-	}
-	w := &worker{run: r, id: options.AgentID, goal: goal}
+	w := &worker{run: r, id: options.AgentID, place: options}
 	r.idle[w] = ""
-	return w, nil
+	return w, w.open()
 }
 
 func (r *run) locked(do func()) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"loopx/gitstate"
@@ -18,6 +19,8 @@ const (
 	// waitPoll is how often a waiting run looks at the goal's head, and peerPoll how
 	// often one that waits only for its peers does.
 	waitPoll, peerPoll = 500 * time.Millisecond, 50 * time.Millisecond
+	// passesPerOpen is how many rounds of the loop share one opening of the project.
+	passesPerOpen = 4
 	// maxOutages is how many provider errors in a row end a run.
 	maxOutages = 8
 	// limitPauses is how many pauses a limit that names no end is first given.
@@ -28,6 +31,7 @@ const (
 type worker struct {
 	*run
 	id     string
+	place  loop.Options
 	goal   *loop.Goal
 	chores []Chore
 	child  *child
@@ -47,6 +51,24 @@ type hold struct {
 	reason, stop string
 }
 
+// open opens the goal, or opens it afresh. An open project caches the trees that it
+// reads, and in a run nearly all of those are soon history.
+func (w *worker) open() error {
+	project, err := loop.Open(w.place)
+	if err != nil {
+		return err
+	}
+	goal, err := project.Goal(loop.Selector{ID: w.GoalID})
+	if err != nil {
+		return errors.Join(err, project.Close())
+	}
+	if w.goal != nil {
+		err = w.goal.Project().Close()
+	}
+	w.goal = goal
+	return err
+}
+
 func (w *worker) close(ctx context.Context) {
 	_ = w.goal.Project().Close() // it has written nothing that is not durable
 	if w.desk != nil {
@@ -58,7 +80,12 @@ func (w *worker) close(ctx context.Context) {
 }
 
 func (w *worker) loop(ctx context.Context) error {
-	for ctx.Err() == nil && !w.over() {
+	for pass := 1; ctx.Err() == nil && !w.over(); pass++ {
+		if pass%passesPerOpen == 0 {
+			if err := w.open(); err != nil {
+				return err
+			}
+		}
 		w.settled(w, "")
 		choresDue := w.doChores(ctx)
 		if !choresDue.IsZero() && !choresDue.After(w.now()) {
