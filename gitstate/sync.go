@@ -144,7 +144,7 @@ func (g *Goal) Refresh(s Sync, age time.Duration) {
 		err = x.flush(ctx)
 	}
 	if _, needed := errors.AsType[*kernel.CheckNeeded](err); needed {
-		err = errors.New("A queued move waits for the goal's check, which `loopx sync` runs.")
+		err = x.refuse(kernel.CodeNotReady, "loopx sync", "A queued move waits for the goal's check, which `loopx sync` runs.")
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		err = unreachable(x.link.Remote, &transport.Failure{Cause: "timed out"})
 	}
