@@ -83,14 +83,14 @@ func (b Brief) String() string {
 }
 
 // task says how to end the work on a todo in hand.
-func (t *TodoDetail) task() string {
+func (v *TodoDetail) task() string {
 	switch {
-	case t.Planning:
+	case v.Planning:
 		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`."
-	case t.Monitor != "":
+	case v.Monitor != "":
 		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
-	case t.ReviewOf != "":
-		return "Review " + t.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
+	case v.ReviewOf != "":
+		return "Review " + v.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
 	}
 	return "Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`."
 }
