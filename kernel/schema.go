@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/Masterminds/semver/v3"
+import "loopx/internal/semver"
 
 // Schema is the version of the stored format that this loopx writes.
 const Schema = "1.0.0"
@@ -11,15 +11,15 @@ func CheckSchema(schema string, write bool) error {
 	if schema == Schema {
 		return nil
 	}
-	theirs, err := semver.StrictNewVersion(schema)
-	if err != nil || theirs.Major() == 0 {
+	theirs, ok := semver.Parse(schema)
+	if !ok || theirs.Major == 0 {
 		return refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
 	}
-	ours := semver.MustParse(Schema)
+	ours, _ := semver.Parse(Schema)
 	can := "read"
 	switch {
-	case theirs.Major() > ours.Major():
-	case write && theirs.Major() == ours.Major() && theirs.Minor() > ours.Minor():
+	case theirs.Major > ours.Major:
+	case write && theirs.Major == ours.Major && theirs.Minor > ours.Minor:
 		can = "write"
 	default:
 		return nil

@@ -8,8 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
+	"loopx/internal/semver"
 	"loopx/internal/shell"
 	"loopx/internal/words"
 	"loopx/kernel"
@@ -71,9 +70,9 @@ func checkGit(ctx context.Context, env []string) Check {
 		return c
 	}
 	c.Detail = words.Line(ran.Output, 100)
-	var major, minor uint64
-	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &major, &minor) // what cannot be read is too old
-	if semver.New(major, minor, 0, "", "").LessThan(semver.MustParse(oldestGit)) {
+	var found semver.Version
+	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &found.Major, &found.Minor) // what cannot be read is too old
+	if semver.Compare(found.String(), oldestGit) < 0 {
 		c.Detail += " is too old."
 		return c
 	}

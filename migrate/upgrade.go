@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/semver"
 	"loopx/internal/yamldoc"
 	"loopx/kernel"
 	"loopx/loop"
@@ -60,9 +60,8 @@ func upgrade(ctx context.Context, g *loop.Goal, steps []step, dryRun bool) (u Up
 
 // after gives the steps that lie beyond a schema, in order.
 func after(schema string, steps []step) []step {
-	compare := func(a, b string) int { return semver.MustParse(a).Compare(semver.MustParse(b)) }
-	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return compare(s.to, schema) <= 0 })
-	slices.SortFunc(steps, func(a, b step) int { return compare(a.to, b.to) })
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return semver.Compare(s.to, schema) <= 0 })
+	slices.SortFunc(steps, func(a, b step) int { return semver.Compare(a.to, b.to) })
 	return steps
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopx/internal/semver"
 	"loopx/internal/words"
 )
 
@@ -77,17 +78,18 @@ func (h *History) Draft(pulls map[string]Pull) Draft {
 }
 
 func (h *History) next(breaks, adds bool) (version, why string) {
-	if h.version == nil {
+	if h.Tag == "" {
 		return "v0.1.0", "This would be the first release."
 	}
-	next, why := h.version.IncPatch(), "Nothing is added, so the patch version rises."
+	v := h.version
+	next, why := semver.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch + 1}, "Nothing is added, so the patch version rises."
 	switch {
-	case breaks && h.version.Major() > 0:
-		next, why = h.version.IncMajor(), "Some break compatibility, so the major version rises."
+	case breaks && v.Major > 0:
+		next, why = semver.Version{Major: v.Major + 1}, "Some break compatibility, so the major version rises."
 	case breaks:
-		next, why = h.version.IncMinor(), "Some break compatibility, which before 1.0.0 raises the minor version."
+		next, why = semver.Version{Major: v.Major, Minor: v.Minor + 1}, "Some break compatibility, which before 1.0.0 raises the minor version."
 	case adds:
-		next, why = h.version.IncMinor(), "Features change, and none is declared as breaking, so the minor version rises."
+		next, why = semver.Version{Major: v.Major, Minor: v.Minor + 1}, "Features change, and none is declared as breaking, so the minor version rises."
 	}
 	if strings.HasPrefix(h.Tag, "v") {
 		return "v" + next.String(), why

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-
 	"loopx/internal/gitdb"
+	"loopx/internal/semver"
 )
 
 // diffedAtMost is the longest history whose files are looked at. That takes git far
@@ -26,7 +25,7 @@ const diffedAtMost = 1000
 type History struct {
 	// Tag is the last release's, or "" if there is none.
 	Tag     string
-	version *semver.Version
+	version semver.Version
 	tagged  string // the commit that Tag names
 	Shallow bool
 	// commits starts with HEAD.
@@ -79,7 +78,7 @@ func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*Histor
 	h := &History{byID: map[string]*commit{}}
 	for line := range strings.Lines(string(tags)) {
 		fields := strings.Fields(line)
-		if v, err := semver.StrictNewVersion(strings.TrimPrefix(fields[0], "v")); err == nil && v.Prerelease() == "" && (h.version == nil || v.GreaterThan(h.version)) {
+		if v, ok := semver.Parse(strings.TrimPrefix(fields[0], "v")); ok && !v.Prerelease && (h.Tag == "" || semver.Compare(v.String(), h.version.String()) > 0) {
 			h.Tag, h.version, h.tagged = fields[0], v, fields[len(fields)-1]
 		}
 	}
