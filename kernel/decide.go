@@ -92,7 +92,9 @@ func (tx *Tx) decide() Decision {
 		return tx.decideWork(t)
 	}
 	if g := tx.firstGate(pendingList); g != nil {
-		return askAbout(g, g.refusal("The loop"))
+		d := askAbout(g, g.refusal("The loop"))
+		d.Reason = tx.heldElsewhere() + d.Reason + tx.otherGates()
+		return d
 	}
 	var d Decision
 	tx.UserTodos(func(t *Todo) bool {
@@ -122,6 +124,24 @@ func (tx *Tx) decide() Decision {
 		Action: Quiet, State: stateWaiting, Next: "loopx status", code: CodeNothingToClaim,
 		Reason: "Nothing is left to do. The owner can close the goal with `loopx goal complete`.",
 	}
+}
+
+// heldElsewhere tells a worker that was restarted of the todo that it left behind,
+// which a pending gate would otherwise hide from it.
+func (tx *Tx) heldElsewhere() string {
+	for _, t := range tx.HeldByName() {
+		if tx.heldByAnother(t) != nil && tx.GateOn(t) == nil {
+			return fmt.Sprintf("%s holds %s in another conversation or clone; if that has ended, go on with `loopx todo claim %[2]s --resume`. ", t.Claim.By, t.ID)
+		}
+	}
+	return ""
+}
+
+func (tx *Tx) otherGates() string {
+	if n := tx.count(pendingList) - 1; n > 0 {
+		return " And " + words.Count(n, "more gate") + ": `loopx gate list`."
+	}
+	return ""
 }
 
 func ask(next, format string, args ...any) Decision {

@@ -137,8 +137,10 @@ func (a *app) gateShowCommand() *cobra.Command {
 			switch {
 			case gate.Status != kernel.Pending:
 				p.next(g.Command(nextStatus))
-			case gate.Kind == kernel.Question || a.project.Actor().IsOwner():
+			case a.project.Actor().IsOwner():
 				p.next(g.Command("loopx gate answer " + gate.GateID + " " + answer))
+			case gate.Kind == kernel.Question:
+				p.line("Put this to the person. Once they answer, relay it: %s", g.Command("loopx gate answer "+gate.GateID+" "+answer))
 			default:
 				p.line("Only the owner can answer it: loopx gate answer %s %s --goal-id %s", gate.GateID, answer, g.ID())
 			}

@@ -82,8 +82,30 @@ func (a *app) move(ctx context.Context, s loop.Selector, r loop.Request, next st
 	v := jsonOf(g, result)
 	return a.show(v, func(p *page) {
 		p.moved(v)
-		p.next(g.Command(next))
+		p.nextInTurn(g, next)
 	})
+}
+
+// nextInTurn ends a page with next, unless that leaves a turn that is still open.
+func (p *page) nextInTurn(g *loop.Goal, next string) {
+	var working *kernel.Todo
+	if next == nextDecide || next == nextSpend {
+		_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and next is true enough
+			if next = nextDecide; tx.Turn() != nil {
+				next = nextSpend
+				if t := tx.InHand(); t != nil && t.ID == tx.Turn().Todo && !t.InReview() && tx.WhyNotReady(t) == nil {
+					working = t
+				}
+			}
+			return nil
+		})
+	}
+	if working == nil {
+		p.next(g.Command(next))
+		return
+	}
+	p.cells(paint(dim, "Next: go on with "+working.ID+", then"), paint(cyan, g.Command("loopx todo complete")),
+		paint(dim, "or end the turn with"), paint(cyan, g.Command(nextSpend)))
 }
 
 func (p *page) moved(v moveJSON) {

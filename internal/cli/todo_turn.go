@@ -37,6 +37,12 @@ the todo in hand again, or else the one that the decision picks.`,
 		return a.show(v, func(p *page) {
 			p.moved(v.moveJSON)
 			p.line("  %s", v.Text)
+			_ = g.Look(func(tx *kernel.Tx) error { // the claim stands without this line
+				if t := tx.Todo(v.TodoID); t != nil && t.Verify != nil {
+					p.cells(paint(dim, "  Done when this passes:"), plain(oneLine(t.Verify.Run)))
+				}
+				return nil
+			})
 			p.cells(paint(dim, "Next: do the work, then"), paint(cyan, g.Command("loopx todo update")), paint(dim, "or"), paint(cyan, g.Command("loopx todo complete")))
 		})
 	})

@@ -32,6 +32,10 @@ func TestEachConversationIsAWorker(t *testing.T) {
 	sh.Write("half.txt", "done before the restart")
 
 	expect(t, second.OK("refresh-state"), "held_elsewhere", "work", "todo.todo_id", "work", "in_hand", "false")
+	sh.OK("gate", "add", "Anything else?", "--non-blocking")
+	if reason := second.OK("quota", "should-run").Get("reason"); !strings.Contains(reason, "loopx todo claim work --resume") {
+		t.Errorf("a pending gate hides the todo that was left behind: %s", reason)
+	}
 	second.Refused("already_claimed", "todo", "claim", "work")
 	expect(t, second.OK("todo", "claim", "--resume"), "fence", "2")
 	expect(t, second.OK("todo", "update"), "evidence.*.value", "half.txt")
