@@ -61,7 +61,8 @@ func Main() int {
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
-	root := a.rootCommand()
+	word, _ := commandWords(args)
+	root := a.rootCommand(word)
 	a.adapt(root, args)
 	root.SetArgs(args)
 	root.SetIn(a.in)

@@ -29,7 +29,7 @@ func visible(cmd *cobra.Command) (leaves []*cobra.Command) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range visible((&app{}).rootCommand()) {
+	for _, cmd := range visible(Commands()) {
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s lacks a summary or an example of itself", cmd.CommandPath())
 		}
@@ -37,7 +37,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 }
 
 func TestCommandReference(t *testing.T) {
-	root := (&app{}).rootCommand()
+	root := Commands()
 	var b strings.Builder
 	b.WriteString("# Commands\n\n`make docs` writes this page from the commands' own help. [Scripting](scripting.md) has what all of them\n" +
 		"share: exit codes, JSON and error codes. Every command takes these flags:\n\n```\n" + root.PersistentFlags().FlagUsages() + "```\n")

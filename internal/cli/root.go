@@ -17,7 +17,9 @@ const (
 	groupMore  = "more"
 )
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand gives the commands. For one that agents call on every turn, named by
+// its first word, it builds no other: that would take as long as answering.
+func (a *app) rootCommand(word string) *cobra.Command {
 	root := parent("loopx", "Keep the truth about long-running agent work in git")
 	root.Long = `loopx is the state kernel beside your coding agents. It knows the objective, what
 happens next, what needs your judgment, what evidence changed, and whether the loop
@@ -40,6 +42,16 @@ may continue. Every move is a commit under refs/loopx/.`
 	completeFlag(root, "goal-id", a.goalIDs)
 	completeFlag(root, "format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
 
+	status := func() *cobra.Command { return a.withAll(a.statusCommand()) }
+	everyTurn := map[string]func() *cobra.Command{
+		"status": status, "history": a.historyCommand, "refresh-state": a.refreshCommand,
+		"quota": a.quotaCommand, "todo": a.todoCommand, "gate": a.gateCommand, "hook": a.hookCommand,
+	}
+	if build := everyTurn[word]; build != nil {
+		root.AddCommand(build())
+		return root
+	}
+
 	add := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, cmd := range commands {
@@ -50,7 +62,7 @@ may continue. Every move is a commit under refs/loopx/.`
 	add(groupStart, "Start and look:",
 		a.startCommand(),
 		a.connectCommand(),
-		a.withAll(a.statusCommand()),
+		status(),
 		a.dashboardCommand(),
 		a.packetCommand(),
 		a.setupCommand(),
@@ -87,16 +99,20 @@ may continue. Every move is a commit under refs/loopx/.`
 		a.prCommand(),
 		a.presetCommand(),
 	)
-	add(groupMore, "More:",
-		a.mcpCommand(),
-		a.hookCommand(),
+	add("beyond", "Work on more than code:",
 		a.researchCommand(),
 		a.connectorCommand(),
-		a.trustCommand(),
+	)
+	add("move", "Move in, upgrade and leave:",
 		a.importCommand(),
 		a.exportCommand(),
 		a.undoCommand(),
 		a.migrateCommand(),
+	)
+	add(groupMore, "More:",
+		a.mcpCommand(),
+		a.hookCommand(),
+		a.trustCommand(),
 		a.versionCommand(),
 	)
 	root.SetHelpCommandGroupID(groupMore)
@@ -161,4 +177,4 @@ func (a *app) versionCommand() *cobra.Command {
 }
 
 // Commands gives every command with its help, for the documents that are made from it.
-func Commands() *cobra.Command { return (&app{}).rootCommand() }
+func Commands() *cobra.Command { return (&app{}).rootCommand("") }
