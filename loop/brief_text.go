@@ -91,6 +91,8 @@ func (v *TodoDetail) task() string {
 		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
 	case v.ReviewOf != "":
 		return "Review " + v.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
+	case v.Verify != "":
+		return "Once it is done: `loopx todo complete`, which runs the verify command. If only a person can decide: `loopx gate add QUESTION`."
 	}
 	return "Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`."
 }
