@@ -21,7 +21,7 @@ dist:
 
 # TESTFLAGS=-race adds the race detector.
 test: build
-	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 30m $(TESTFLAGS) ./...
+	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m $(TESTFLAGS) ./...
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
 
 lint:

@@ -162,8 +162,11 @@ type treeCache struct {
 	entries int
 }
 
-// maxCachedEntries keeps the cache to a few MiB.
-const maxCachedEntries = 1 << 15
+// These keep the cache to a few MiB, whether its trees are large or small.
+const (
+	maxCachedEntries = 1 << 15
+	maxCachedTrees   = 512
+)
 
 func (c *treeCache) get(id ID) ([]treeEntry, bool) {
 	c.mu.Lock()
@@ -175,7 +178,7 @@ func (c *treeCache) get(id ID) ([]treeEntry, bool) {
 func (c *treeCache) put(id ID, entries []treeEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries += len(entries); c.trees == nil || c.entries > maxCachedEntries {
+	if c.entries += len(entries); c.trees == nil || c.entries > maxCachedEntries || len(c.trees) >= maxCachedTrees {
 		c.trees, c.entries = map[ID][]treeEntry{}, len(entries)
 	}
 	c.trees[id] = entries
