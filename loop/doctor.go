@@ -118,11 +118,12 @@ func (p *Project) checkRepository(ctx context.Context, fix bool) Check {
 
 // checkRefspecs looks for a fetch refspec that would let git overwrite or prune goals.
 func (p *Project) checkRefspecs(ctx context.Context) Check {
+	goals := "refs/loopx/goals/"
 	config, _ := p.repo.Run(ctx, nil, "config", "--get-regexp", `^remote\..*\.fetch$`) // it fails where there is none
 	for line := range strings.Lines(string(config)) {
 		key, spec, _ := strings.Cut(strings.TrimSpace(line), " ")
 		_, to, _ := strings.Cut(spec, ":")
-		if prefix, wild := strings.CutSuffix(to, "*"); wild && strings.HasPrefix("refs/loopx/goals/", prefix) {
+		if prefix, wild := strings.CutSuffix(to, "*"); wild && strings.HasPrefix(goals, prefix) {
 			return Check{
 				ID: "refspecs", Hint: shell.Join("git", "config", "--unset", "--fixed-value", key, spec),
 				Detail: fmt.Sprintf("%s is %s, so a fetch can rewind or delete local goals.", key, spec),

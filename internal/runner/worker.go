@@ -19,8 +19,6 @@ const (
 	// waitPoll is how often a waiting run looks at the goal's head, and peerPoll how
 	// often one that waits only for its peers does.
 	waitPoll, peerPoll = 500 * time.Millisecond, 50 * time.Millisecond
-	// passesPerOpen is how many rounds of the loop share one opening of the project.
-	passesPerOpen = 4
 	// maxOutages is how many provider errors in a row end a run.
 	maxOutages = 8
 	// limitPauses is how many pauses a limit that names no end is first given.
@@ -51,8 +49,6 @@ type hold struct {
 	reason, stop string
 }
 
-// open opens the goal, or opens it afresh. An open project caches the trees that it
-// reads, and in a run nearly all of those are soon history.
 func (w *worker) open() error {
 	project, err := loop.Open(w.place)
 	if err != nil {
@@ -62,11 +58,8 @@ func (w *worker) open() error {
 	if err != nil {
 		return errors.Join(err, project.Close())
 	}
-	if w.goal != nil {
-		err = w.goal.Project().Close()
-	}
 	w.goal = goal
-	return err
+	return nil
 }
 
 func (w *worker) close(ctx context.Context) {
@@ -80,12 +73,7 @@ func (w *worker) close(ctx context.Context) {
 }
 
 func (w *worker) loop(ctx context.Context) error {
-	for pass := 1; ctx.Err() == nil && !w.over(); pass++ {
-		if pass%passesPerOpen == 0 {
-			if err := w.open(); err != nil {
-				return err
-			}
-		}
+	for ctx.Err() == nil && !w.over() {
 		w.settled(w, "")
 		choresDue := w.doChores(ctx)
 		if !choresDue.IsZero() && !choresDue.After(w.now()) {
