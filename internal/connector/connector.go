@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -126,11 +125,11 @@ func (c *connector) Validate() error {
 	}
 	switch {
 	case c.Outlet && (len(c.Values) > 0 || c.Every > 0 || c.Source.File != ""):
-		return errors.New("An outlet is a command or a URL that is only written to, so it takes no --file, --value or --every.")
+		return extend.Invalid("An outlet is a command or a URL that is only written to, so it takes no --file, --value or --every.")
 	case !c.Outlet && (len(c.Values) == 0 || len(c.Values) > maxValues):
-		return fmt.Errorf("Name from 1 to %d values to take, such as --value \"revenue=sum(Amount)\".", maxValues)
+		return extend.Invalid("Name from 1 to %d values to take, such as --value \"revenue=sum(Amount)\".", maxValues)
 	case c.Every != 0 && c.Every < kernel.Duration(time.Second):
-		return errors.New("A connector syncs at most once a second.")
+		return extend.Invalid("A connector syncs at most once a second.")
 	}
 	for i, p := range c.Values {
 		_, err := parseSelector(p.Select, c.Source.format())
@@ -138,7 +137,7 @@ func (c *connector) Validate() error {
 			return err
 		}
 		if slices.ContainsFunc(c.Values[:i], func(q Pick) bool { return q.Name == p.Name }) {
-			return fmt.Errorf("Two values are named %s.", p.Name)
+			return extend.Invalid("Two values are named %s.", p.Name)
 		}
 	}
 	for _, r := range c.Rules {
@@ -153,33 +152,33 @@ func (s Source) validate() error {
 	given := slices.DeleteFunc([]string{s.Command, s.URL, s.File}, func(text string) bool { return strings.TrimSpace(text) == "" })
 	switch {
 	case len(given) != 1 || given[0] != s.Command+s.URL+s.File:
-		return errors.New("A connector has one source: --command, --url or --file.")
+		return extend.Invalid("A connector has one source: --command, --url or --file.")
 	case strings.ContainsFunc(s.URL+s.File, unicode.IsControl):
-		return errors.New("A URL or a file's name cannot hold a control character.")
+		return extend.Invalid("A URL or a file's name cannot hold a control character.")
 	case s.Format != "" && s.Format != CSV && s.Format != JSON, s.Decimal != "" && decimalMarks[s.Decimal] == 0, s.Timeout < 0:
-		return errors.New("The format is csv or json, the decimal mark is point or comma, and the timeout is above zero.")
+		return extend.Invalid("The format is csv or json, the decimal mark is point or comma, and the timeout is above zero.")
 	case s.URL == "" && len(s.variables()) > 0:
-		return errors.New("--token-env and --header-env are for a URL. A command reads its own environment.")
+		return extend.Invalid("--token-env and --header-env are for a URL. A command reads its own environment.")
 	case s.URL == "":
 		return nil
 	}
 	for header, name := range s.variables() {
 		if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" || name[0] <= '9' {
 			// What was typed may be the credential itself, so it is not repeated.
-			return errors.New("Give the name of the environment variable that holds the credential, in capitals, such as CRM_TOKEN: not its value.")
+			return extend.Invalid("Give the name of the environment variable that holds the credential, in capitals, such as CRM_TOKEN: not its value.")
 		}
 		if header == "" || strings.Trim(strings.ToLower(header), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-			return errors.New("A header's name has only letters, digits, '-' and '_'.")
+			return extend.Invalid("A header's name has only letters, digits, '-' and '_'.")
 		}
 	}
 	u, err := url.Parse(s.URL)
 	switch {
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
-		return errors.New("The URL must start with https:// or http://, and name a host.")
+		return extend.Invalid("The URL must start with https:// or http://, and name a host.")
 	case u.User != nil:
-		return errors.New("A URL is stored, so it cannot hold a user or a password. Name a variable with --token-env or --header-env.")
+		return extend.Invalid("A URL is stored, so it cannot hold a user or a password. Name a variable with --token-env or --header-env.")
 	case u.Scheme == "http" && len(s.variables()) > 0 && !loopback(u.Hostname()):
-		return errors.New("A credential would cross the network unencrypted. Use https://.")
+		return extend.Invalid("A credential would cross the network unencrypted. Use https://.")
 	}
 	return nil
 }

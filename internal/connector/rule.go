@@ -40,7 +40,7 @@ func parseCondition(text string) (condition, error) {
 	} else if parts := strings.Fields(text); len(parts) == 2 && strings.EqualFold(parts[1], changes) {
 		return condition{value: parts[0], test: changes}, nil
 	}
-	return condition{}, fmt.Errorf(`%q is no condition. Write one such as "open > 1000.5", "status = green" or "policy changes".`, words.Line(text, 80))
+	return condition{}, extend.Invalid(`%q is no condition. Write one such as "open > 1000.5", "status = green" or "policy changes".`, words.Line(text, 80))
 }
 
 func (c condition) String() string {

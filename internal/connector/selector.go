@@ -3,7 +3,6 @@ package connector
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"loopx/internal/extend"
 	"loopx/internal/textfile"
 	"loopx/internal/words"
 )
@@ -44,16 +44,16 @@ func parseSelector(text string, format Format) (s selector, err error) {
 		where, s.not = strings.CutSuffix(where, "!")
 		s.where, s.is = unquote(where), unquote(strings.TrimPrefix(is, "="))
 		if !found || s.where == "" || strings.ContainsAny(where, "<>") || strings.Contains(s.is, "=") && strings.TrimSpace(is) == s.is {
-			return s, fmt.Errorf(`%q is no filter. Write one test, such as "where Status = open" or "where Status != closed".`, words.Line(filter, 80))
+			return s, extend.Invalid(`%q is no filter. Write one test, such as "where Status = open" or "where Status != closed".`, words.Line(filter, 80))
 		}
 	}
 	switch {
 	case s.function == hashFunction && text != "":
-		return s, errors.New("hash() is of the whole reply, and takes nothing in its brackets.")
+		return s, extend.Invalid("hash() is of the whole reply, and takes nothing in its brackets.")
 	case s.function != hashFunction && s.field == "" && format == CSV:
-		return s, errors.New("Name a column, as in sum(Amount) or count(Ticket).")
+		return s, extend.Invalid("Name a column, as in sum(Amount) or count(Ticket).")
 	case s.function != hashFunction && s.field == "":
-		return s, errors.New(`Name a path, as in data.total or sum(items.*.amount); "." is the whole reply.`)
+		return s, extend.Invalid(`Name a path, as in data.total or sum(items.*.amount); "." is the whole reply.`)
 	}
 	return s, nil
 }

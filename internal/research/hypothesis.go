@@ -115,7 +115,7 @@ func (h *hypothesis) Key() kernel.Key { return kernel.Key{Kind: kindHypothesis, 
 func (h *hypothesis) Validate() error {
 	switch {
 	case strings.TrimSpace(h.Text) == "":
-		return errors.New("A hypothesis needs a text: say what to change, and why that should help.")
+		return extend.Invalid("A hypothesis needs a text: say what to change, and why that should help.")
 	case strings.Trim(h.Commit, "0123456789abcdef") != "":
 		return errors.New("commit is not the id of a commit")
 	case slices.ContainsFunc(h.Results, func(r Result) bool { return !extend.Finite(r.Value) }):

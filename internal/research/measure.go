@@ -36,6 +36,23 @@ func (m subject) trial(tx *kernel.Tx) (*trial, error) {
 	return t, needCapability(tx, evaluator)
 }
 
+// undecided gives the trial if it may go on. Of one that is settled it tells how it
+// stands, and gives neither a trial nor an error.
+func (m subject) undecided(tx *kernel.Tx) (*trial, error) {
+	t, err := m.trial(tx)
+	if err == nil {
+		err = t.needPromotable()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.settled() {
+		tell(tx, t.h.ID, "%s is already %s", t.h.ID, t.node(tx).standing())
+		return nil, nil
+	}
+	return t, nil
+}
+
 // hold marks the hypothesis as running for as long as one more run may take.
 func (t *trial) hold(tx *kernel.Tx) {
 	t.h.Running = &running{By: tx.Actor().ID, Split: t.split, Until: stamp(tx).Add(time.Duration(t.Timeout) + time.Minute)}
@@ -56,18 +73,11 @@ type begin struct {
 func (begin) Name() string { return "research.begin" }
 
 func (m begin) Apply(tx *kernel.Tx) error {
-	t, err := m.Subject.trial(tx)
-	if err != nil {
-		return err
-	}
-	if err := t.needPromotable(); err != nil {
+	t, err := m.Subject.undecided(tx)
+	if t == nil {
 		return err
 	}
 	h := t.h
-	if t.settled() {
-		tell(tx, h.ID, "%s is already %s", h.ID, t.node(tx).standing())
-		return nil
-	}
 	if err := needGoing(tx); err != nil {
 		return err
 	}
@@ -184,18 +194,11 @@ type conclude struct {
 func (conclude) Name() string { return "research.conclude" }
 
 func (m conclude) Apply(tx *kernel.Tx) error {
-	t, err := m.Subject.trial(tx)
-	if err != nil {
-		return err
-	}
-	if err := t.needPromotable(); err != nil {
+	t, err := m.Subject.undecided(tx)
+	if t == nil {
 		return err
 	}
 	h := t.h
-	if t.settled() {
-		tell(tx, h.ID, "%s is already %s", h.ID, t.node(tx).standing())
-		return nil
-	}
 	if n := len(t.missing()); n > 0 {
 		return extend.Refuse(kernel.CodeNotReady, "loopx research "+verbOf(t.split)+" "+h.ID, "%s lacks %d of the runs that compare it with %s.", h.ID, n, t.best.ID)
 	}

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -96,19 +95,19 @@ func (*study) Key() kernel.Key { return studyKey }
 func (s *study) Validate() error {
 	switch {
 	case s.Direction != Maximize && s.Direction != Minimize:
-		return errors.New("Say which way is better, with --maximize METRIC or --minimize METRIC.")
+		return extend.Invalid("Say which way is better, with --maximize METRIC or --minimize METRIC.")
 	case s.Evaluator == nil || strings.TrimSpace(s.Evaluator.Run) == "":
-		return errors.New("A study needs an evaluator: a command that prints the metric.")
+		return extend.Invalid("A study needs an evaluator: a command that prints the metric.")
 	case s.Replicates < minReplicates || s.Replicates > maxReplicates:
-		return errors.New("A study takes from 3 to 100 replicates: fewer say too little about the noise.")
+		return extend.Invalid("A study takes from 3 to 100 replicates: fewer say too little about the noise.")
 	case s.MinGain < 0 || !extend.Finite(s.MinGain):
-		return errors.New("The least gain is a number, 0 or more, whichever way the metric gets better.")
+		return extend.Invalid("The least gain is a number, 0 or more, whichever way the metric gets better.")
 	case s.Patience < 1 || s.Timeout <= 0:
-		return errors.New("The patience and the timeout must be above zero.")
+		return extend.Invalid("The patience and the timeout must be above zero.")
 	}
 	for path := range s.Protected {
 		if !protectable(path) {
-			return errors.New("A protected path must lie below the top of the repository.")
+			return extend.Invalid("A protected path must lie below the top of the repository.")
 		}
 	}
 	return cmp.Or(extend.CheckName("metric", s.Metric), extend.CheckName("hypothesis", s.Baseline))
