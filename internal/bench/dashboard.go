@@ -43,11 +43,15 @@ func dashboard(b *bench) {
 	b.ratio(median("goal page, 10,000", at10k), median("goal page, 10", at10), 3)
 
 	idle := large.idle()
-	stream := must(large.client.Get(large.origin + "/events"))
+	stream, err := large.client.Get(large.origin + "/events")
+	check(err)
 	defer stream.Body.Close()
 	events := bufio.NewScanner(stream.Body)
 	next := func() {
-		for events.Scan() && !strings.HasPrefix(events.Text(), "data:") {
+		for events.Scan() {
+			if strings.HasPrefix(events.Text(), "data:") {
+				return
+			}
 		}
 	}
 	next()
@@ -90,7 +94,8 @@ func (s site) stop() {
 }
 
 func (s site) get(path string) string {
-	response := must(s.client.Get(s.origin + path))
+	response, err := s.client.Get(s.origin + path)
+	check(err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		log.Panicf("GET %s: %s", path, response.Status)

@@ -16,7 +16,9 @@ func writers(b *bench) {
 	rates := map[int]float64{}
 	for _, count := range []int{1, 16, 64} {
 		dir := b.goal(1000)
-		commits := func() int { return must(strconv.Atoi(b.run(dir, "git", "rev-list", "--count", "refs/loopx/goals/bench"))) }
+		commits := func() int {
+			return must(strconv.Atoi(b.run(dir, "git", "rev-list", "--count", "refs/loopx/goals/bench")))
+		}
 		before, start := commits(), time.Now()
 		var all sync.WaitGroup
 		for writer := range count {
