@@ -7,7 +7,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 BUILDFLAGS ?= -trimpath
 
-.PHONY: build install dist test lint lint-web demo demo-research bench docs clean
+.PHONY: build install dist test drills lint lint-web demo demo-research bench docs clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
@@ -23,6 +23,10 @@ dist:
 test: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m $(TESTFLAGS) ./...
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
+
+# The drills of shared goals at full size, which takes many minutes.
+drills: build
+	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/share -run 'Eight|Converge' -full
 
 lint:
 	$(GO) vet ./...

@@ -2,6 +2,7 @@
 package share
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,12 +20,14 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 const goalRef = "refs/loopx/goals/g"
 
-// size gives a drill's full size, or a small one under -short.
-func size(full, short int) int {
-	if testing.Short() {
-		return short
+var fullSize = flag.Bool("full", false, "run the drills at full size, as make drills does")
+
+// size gives a drill's full size where that is asked for, and otherwise a small one.
+func size(full, small int) int {
+	if *fullSize {
+		return full
 	}
-	return full
+	return small
 }
 
 // team is a shared goal, g, with one todo for each id, and its owner's clone first among n.
