@@ -43,6 +43,13 @@ func (a *app) findGoals(ctx context.Context, remote string) (list goalList, warn
 	if list, err = a.listGoals(0); err == nil && (list.Total == 0 || remote != "" && len(synced) == 0) {
 		err = failure
 	}
+	if err != nil && remote == "" && loop.Explain(err).Code == loop.CodeUnreachable {
+		// Most who come here are about to start their first goal, which needs no remote.
+		_, missing := a.goal(loop.Selector{})
+		no := *loop.Explain(missing)
+		no.Message += " If you expected a shared one, try again later. " + loop.Explain(err).Message
+		err = &no
+	}
 	return list, warnings, err
 }
 
