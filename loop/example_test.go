@@ -2,12 +2,14 @@ package loop_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 
-	"loopx/kernel"
 	"loopx/loop"
 )
 
@@ -17,38 +19,79 @@ func check(err error) {
 	}
 }
 
-// One turn: ask, claim, work, complete.
-func Example() {
-	ctx := context.Background()
+// scratch makes a repository that no setting of the user's reaches.
+func scratch() loop.Options {
 	dir, err := os.MkdirTemp("", "example")
 	check(err)
-	defer os.RemoveAll(dir)
-	options := loop.Options{Dir: dir, AgentID: "builder", Env: []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
-	check(loop.Init(ctx, options))
+	git := exec.Command("git", "init", "--quiet", dir)
+	git.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	check(git.Run())
+	return loop.Options{Dir: dir, Env: git.Env, AgentID: "builder"}
+}
+
+// One turn: ask, claim, work, complete.
+func Example() {
+	ctx, options := context.Background(), scratch()
+	defer os.RemoveAll(options.Dir)
 	project, err := loop.Open(options)
 	check(err)
 	defer project.Close()
-	goal, _, err := project.StartGoal(ctx, loop.Start{Goal: kernel.StartGoal{
+	goal, err := project.StartGoal(ctx, loop.NewGoal{
 		Objective: "Measure the parser",
-		Todos:     []kernel.NewTodo{{ID: "measure", Text: "Write the timings to a file"}},
-	}})
+		Todos:     []loop.AddTodo{{ID: "measure", Text: "Write the timings to a file"}},
+	})
 	check(err)
 
 	decision, err := goal.Decide()
 	check(err)
-	fmt.Println(decision.Action, decision.SelectedTodo.TodoID)
+	fmt.Println(decision.Action, decision.TodoID)
 
-	_, err = goal.Apply(ctx, kernel.Claim{})
+	_, err = goal.Do(ctx, loop.Claim{})
 	check(err)
-	_, err = goal.Apply(ctx, kernel.Complete{})
-	fmt.Println(loop.Explain(err).Code)
+	_, err = goal.Do(ctx, loop.Complete{})
+	if no, ok := errors.AsType[*loop.Refusal](err); ok {
+		fmt.Println(no.Code)
+	}
 
-	check(os.WriteFile(filepath.Join(dir, "timings.csv"), []byte("parse,12\n"), 0o644))
-	result, err := goal.Apply(ctx, kernel.Complete{NoFollowUp: true})
+	check(os.WriteFile(filepath.Join(options.Dir, "timings.csv"), []byte("parse,12\n"), 0o644))
+	result, err := goal.Do(ctx, loop.Complete{NoFollowUp: true})
 	check(err)
-	fmt.Println(result.Status, result.Recorded())
+	fmt.Println(result.Summary)
 	// Output:
 	// deliver measure
 	// evidence_required
-	// done [observed file timings.csv (builder)]
+	// complete measure: builder, observed
+}
+
+// A custom runner takes turns for as long as the decision allows.
+func ExampleRunTurn() {
+	ctx, options := context.Background(), scratch()
+	defer os.RemoveAll(options.Dir)
+	project, err := loop.Open(options)
+	check(err)
+	defer project.Close()
+	greet := loop.AddTodo{ID: "greet", Text: "Write a greeting", Verify: `test -f greeting || { echo "no such" file; exit 1; }`}
+	goal, err := project.StartGoal(ctx, loop.NewGoal{Objective: "Be polite", Todos: []loop.AddTodo{greet}})
+	check(err)
+
+	// This agent learns from the failed check, whose output is in its next prompt.
+	agent := func(_ context.Context, turn loop.Turn) (loop.TurnReport, error) {
+		name := "draft"
+		if strings.Contains(turn.Prompt, "no such file") {
+			name = "greeting"
+		}
+		return loop.TurnReport{Tokens: 100}, os.WriteFile(filepath.Join(turn.Dir, name), []byte("hello"), 0o644)
+	}
+	for {
+		turn, err := loop.RunTurn(ctx, goal, loop.TurnOptions{Work: agent})
+		if check(err); !turn.Ran {
+			fmt.Println(turn.Decision.Action)
+			return
+		}
+		fmt.Println(turn.Outcome, "-", turn.Summary)
+	}
+	// Output:
+	// failed - check greet: failed for builder (exit 1)
+	// done - complete greet: builder, observed
+	// quiet
 }

@@ -1,34 +1,22 @@
-// Package loop is loopx's Go API: open a project, choose a goal, ask whether the
-// loop may go on, and make moves.
+// Package loop is loopx's Go API: open a project, ask whether the loop may go on,
+// make moves, run turns and sync.
 //
-//	project, err := loop.Open(loop.Options{Dir: ".", AgentID: "builder"})
-//	goal, err := project.Goal(loop.Selector{})
+//	project, err := loop.Open(loop.Options{AgentID: "builder"})
+//	goal, err := project.Goal("")
 //	decision, err := goal.Decide()
-//	result, err := goal.Apply(ctx, kernel.Claim{})
+//	result, err := goal.Do(ctx, loop.Claim{})
 //
-// The moves are those of package kernel, and all go through [Goal.Do], which
-// gathers evidence, runs checks and keeps secrets out before the kernel decides.
-// A no is a [*Refusal]; [Explain] turns any other error into one.
+// It acts on the same state as the command line, by the same rules, and its names and
+// values are those of the command line's JSON. Every error that it gives is a [*Refusal].
+//
+// Later releases may add fields to any struct, so name the fields in a literal.
 package loop
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-	"time"
 
-	"loopx/gitstate"
-	"loopx/internal/gitdb"
-	"loopx/internal/redact"
-	"loopx/internal/worktree"
-	"loopx/kernel"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // Options say where a project is and who acts in it. The zero value is the current
@@ -40,105 +28,87 @@ type Options struct {
 	Env []string
 	// AgentID names the actor, in place of what the environment shows.
 	AgentID string
-	// Conversation is the harness's id for the caller, where the environment does not show it.
-	Conversation string
-	// Terminal says that input comes from a terminal, and so as a rule from a person.
-	Terminal bool
-	// Confined is for a server that runs outside its agent's sandbox. It neither
-	// stores nor runs a command that an agent wrote, unless the owner trusted it
-	// or called [Project.AllowCommands].
-	Confined bool
-	// Clock tells the time. Nil is the system's.
-	Clock func() time.Time
 }
 
 // Project is a repository as one actor sees it. It is safe for concurrent use.
-type Project struct {
-	options Options
-	repo    *gitdb.Repo
-	store   *gitstate.Store
-	who     identity
-
-	mu    sync.Mutex
-	clone string
-}
+type Project struct{ inner *engine.Project }
 
 // Open finds the repository. It writes nothing.
 func Open(options Options) (*Project, error) {
-	if options.Env == nil {
-		options.Env = os.Environ()
-	}
-	if options.Clock == nil {
-		options.Clock = time.Now
-	}
-	dir, err := filepath.Abs(cmp.Or(options.Dir, "."))
+	p, err := engine.Open(engine.Options{Dir: options.Dir, Env: options.Env, AgentID: options.AgentID})
 	if err != nil {
-		return nil, err
+		return nil, refusal(err)
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, refuse(kernel.CodeNotFound, "", "The project %s is not a directory.", dir)
-	}
-	options.Dir = dir
-	p := &Project{options: options}
-	if p.who, err = identify(options); err != nil {
-		return nil, err
-	}
-	p.repo, err = gitdb.Discover(dir, options.Env)
-	if errors.Is(err, gitdb.ErrNotRepository) {
-		return nil, refuse(CodeNotRepository, `git init && `+startHint,
-			"State is missing: loopx keeps it in git, and %s is not in a git repository.", dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	p.store = gitstate.New(p.repo)
-	p.options.Confined = options.Confined && !p.CommandsAllowed()
-	return p, nil
-}
-
-// Init makes the directory a git repository, as "git init" does.
-func Init(ctx context.Context, options Options) error {
-	git := exec.CommandContext(ctx, "git", "init", "--quiet")
-	git.Dir, git.Env = options.Dir, options.Env
-	if output, err := git.CombinedOutput(); err != nil {
-		return fmt.Errorf("git init: %w: %s", err, strings.TrimSpace(string(output)))
-	}
-	return nil
+	return &Project{p}, nil
 }
 
 // Close releases the files that the project has open.
-func (p *Project) Close() error { return p.store.Close() }
+func (p *Project) Close() error { return refusal(p.inner.Close()) }
 
-// Root is the top of the working tree, or the git directory of a bare repository.
-func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) }
-
-func (p *Project) now() time.Time { return p.options.Clock().UTC() }
-
-// getenv gives the last value of a variable, as a child process would see it.
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
+// NewGoal describes a goal to start. Only Objective is needed.
+type NewGoal struct {
+	ID        string
+	Objective string
+	// Scope says what the work may touch, and Authority what an agent may decide alone.
+	Scope, Authority string
+	// DoneWhen is a shell command, run when the last todo ends. If it passes, the goal is complete.
+	DoneWhen string
+	// Todos are its first steps. With none, it gets one: to plan the objective.
+	Todos []AddTodo
+	// Private keeps the whole goal where no push, clone or bundle reaches.
+	Private bool
 }
 
-func (p *Project) tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
+// StartGoal starts a goal. If an active goal has the same objective already, it
+// gives that one and changes nothing.
+func (p *Project) StartGoal(ctx context.Context, goal NewGoal) (*Goal, error) {
+	start := kernel.StartGoal{ID: goal.ID, Objective: goal.Objective, Scope: goal.Scope, Authority: goal.Authority, DoneWhen: goal.DoneWhen}
+	for _, todo := range goal.Todos {
+		start.Todos = append(start.Todos, todo.spec())
+	}
+	g, _, err := p.inner.StartGoal(ctx, engine.Start{Goal: start, Private: goal.Private})
+	return goalOf(g, err)
+}
 
-// paths knows each spelling of this project's root, and the user's home.
-func (p *Project) paths() redact.Paths {
-	roots := []string{p.Root()}
-	for _, dir := range []string{p.options.Dir, getenv(p.options.Env, "PWD")} {
-		// The way here may lead through a symbolic link.
-		if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir && filepath.IsAbs(dir) {
-			if below, inside := strings.CutPrefix(target, p.Root()); inside && strings.HasSuffix(dir, below) {
-				roots = append(roots, strings.TrimSuffix(dir, below))
-			}
+// Goal gives the goal with this id, or the only one whose id starts so. For "" it is
+// the goal that LOOPX_GOAL_ID names, else that of the actor's claim, else the only active one.
+func (p *Project) Goal(id string) (*Goal, error) {
+	return goalOf(p.inner.Goal(engine.Selector{ID: id}))
+}
+
+// Goals lists the project's goals by id.
+func (p *Project) Goals() ([]*Goal, error) {
+	goals, err := p.inner.Goals()
+	return each(goals, func(g *engine.Goal) *Goal { return &Goal{g} }), refusal(err)
+}
+
+// Synced is what a sync did for one goal.
+type Synced struct {
+	GoalID string
+	// Received and Sent count moves, and Queued those that still wait for the remote.
+	Received, Sent, Queued int
+	// Unapplied tells of each queued move that no longer applied, and why. Those are kept privately.
+	Unapplied []string
+	// Err says why this goal is not in step. It does not stop the others.
+	Err error
+}
+
+// Sync brings every shared goal in step with its remote, and fetches those that this clone lacks.
+func (p *Project) Sync(ctx context.Context) ([]Synced, error) {
+	all, err := p.inner.Sync(ctx, "")
+	return each(all, func(s engine.Synced) Synced {
+		v := Synced{GoalID: s.GoalID, Received: s.Received, Sent: s.Sent, Queued: s.Queued}
+		v.Unapplied = each(s.Unapplied, func(u engine.Unapplied) string { return u.Summary + ". " + u.Reason })
+		if s.Refusal != nil {
+			v.Err = refusal(s.Refusal)
 		}
+		return v
+	}), refusal(err)
+}
+
+func each[T, V any](items []T, convert func(T) V) (converted []V) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
 	}
-	if main, linked := strings.CutSuffix(p.repo.CommonDir, "/.git"); linked && main != p.Root() {
-		roots = append(roots, main)
-	}
-	return redact.Paths{Roots: roots, Home: getenv(p.options.Env, "HOME")}
+	return converted
 }

@@ -1,39 +1,21 @@
 package loop
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strconv"
 	"time"
 
-	"loopx/internal/harness"
-	"loopx/internal/relay"
-	"loopx/internal/worktree"
-	"loopx/kernel"
+	"loopx/internal/engine"
 )
-
-// defaultTurnTimeout bounds the work of a turn.
-const defaultTurnTimeout = time.Hour
 
 // Turn is what an agent is given for one turn.
 type Turn struct {
 	TodoID string
-	Brief  Brief
+	// Prompt is the brief, and what an unattended agent must know besides.
+	Prompt string
 	// Dir and Env are those for a child process. With them, its loopx commands act
 	// within this turn, and work even where it cannot write .git.
 	Dir string
 	Env []string
-}
-
-// Prompt is the brief, and what an unattended agent must know besides.
-func (t Turn) Prompt() string {
-	return t.Brief.String() + `
-This is one turn of an unattended run, and no one reads your reply. Work on the todo in
-hand alone, then exit. When you do, loopx records what changed and runs the todo's verify
-command, whose passing completes it. A todo without one is done only if you complete it.
-`
 }
 
 // TurnReport is what came of an agent's work. It cannot say that the todo is done:
@@ -42,14 +24,12 @@ type TurnReport struct {
 	// Output is what the agent printed. It is kept in the private store.
 	Output string
 	Tokens int64
-	Cost   float64
+	// Cost is in US dollars.
+	Cost float64
 	// Failed says why the attempt failed, which counts toward the brakes.
 	Failed string
 	// Excuse, such as a provider's limit, makes the turn count as nothing.
 	Excuse string
-	// Stop excuses the turn and holds the agent until the owner answers. It says
-	// why, as in "is not logged in".
-	Stop string
 }
 
 // TurnOptions say how to take a turn. Only Work is needed.
@@ -62,248 +42,37 @@ type TurnOptions struct {
 	// Resume takes over a turn that this worker left open. It is for a caller who knows
 	// that the process which opened it has ended.
 	Resume bool
-	// Commit makes a git commit of the files that the turn changed. That is done anyway
-	// for a child that shows that it cannot, and with a Workspace.
+	// Commit makes a git commit of the files that the turn changed.
 	Commit bool
-	// Workspace, if set, keeps each todo's work apart until it has passed its check.
-	Workspace Workspace
 }
-
-// Workspace switches a working tree between todos, and publishes finished work.
-type Workspace interface {
-	// Enter checks out the todo's work, and reports false if the tree held that already.
-	Enter(ctx context.Context, todo string) (changed bool, err error)
-	// Land merges in what others have published and calls check. If that gives nil, it
-	// publishes the result.
-	Land(ctx context.Context, todo string, check func() error) error
-	// Leave keeps what was committed and not published, for the todo's next turn.
-	Leave(ctx context.Context, todo string) error
-}
-
-// TurnOutcome is how a turn ended.
-type TurnOutcome string
-
-// The outcomes of a turn.
-const (
-	TurnDone        TurnOutcome = "done"     // the todo is done
-	TurnProgress    TurnOutcome = "progress" // it achieved something else
-	TurnIdle        TurnOutcome = "idle"
-	TurnFailed      TurnOutcome = "failed" // the agent or the verify command did
-	TurnTimedOut    TurnOutcome = "timed_out"
-	TurnExcused     TurnOutcome = "excused"
-	TurnInterrupted TurnOutcome = "interrupted"
-	TurnLeaseLost   TurnOutcome = "lease_lost"
-)
 
 // TurnResult tells of one call of [RunTurn].
 type TurnResult struct {
 	// Decision is the one on which the turn began, or did not.
-	Decision Decision `json:"-"`
+	Decision Decision
 	// Ran says that there was a turn. If not, the rest is empty.
-	Ran     bool        `json:"-"`
-	TodoID  string      `json:"todo_id"`
-	Outcome TurnOutcome `json:"outcome"`
+	Ran    bool
+	TodoID string
+	// Outcome is done, progress, idle, failed, timed_out, excused, interrupted or lease_lost.
+	Outcome string
 	// Summary says what came of it, and Notes what followed: a brake, a finished goal.
-	Summary string   `json:"summary"`
-	Notes   []string `json:"notes,omitempty"`
-	Spent   bool     `json:"spent"`
-	Tokens  int64    `json:"tokens"`
-	Cost    float64  `json:"cost"`
+	Summary string
+	Notes   []string
 }
 
 // RunTurn takes one turn, if the decision allows: it claims a todo, renews the lease
 // while Work runs, records what changed, runs the verify command, writes back and
 // accounts. A todo whose verify command passes is completed, with no follow-up; a
-// failure's output goes into the next brief. However the turn ends, even with ctx,
+// failure's output goes into the next prompt. However the turn ends, even with ctx,
 // the state is left true and the todo is not held. The actor must be an agent.
 func RunTurn(ctx context.Context, g *Goal, options TurnOptions) (TurnResult, error) {
-	switch {
-	case g.project.Actor().IsOwner():
-		return TurnResult{}, refuse(kernel.CodeInvalid, "", "A runner must not have the owner's rights. Open the project with an AgentID.")
-	case options.Work == nil:
-		return TurnResult{}, refuse(kernel.CodeInvalid, "", "The turn has no Work.")
-	}
-	options.Timeout = cmp.Or(options.Timeout, defaultTurnTimeout)
-	options.Commit = options.Commit || options.Workspace != nil
-	t := &turn{Goal: g, options: options}
-	if err := t.claim(ctx); err != nil || !t.result.Ran {
-		return t.result, err
-	}
-	alive, end := context.WithCancelCause(ctx)
-	renewed := make(chan struct{})
-	go func() {
-		defer close(renewed)
-		t.keepLease(alive, end)
-	}()
-	report, err := t.work(alive)
-	err = errors.Join(err, t.writeBack(alive, &report))
-	end(nil)
-	<-renewed
-	err = errors.Join(err, t.account(context.WithoutCancel(ctx), report))
-	return t.result, cmp.Or(ctx.Err(), err)
-}
-
-// turn is one call of RunTurn.
-type turn struct {
-	*Goal
-	options TurnOptions
-	result  TurnResult
-	todo    string
-	fence   int
-	// uncommitted is the tree at the turn's start, or at the runner's last commit.
-	uncommitted *worktree.Snapshot
-	// told is the usage that the child reported itself.
-	told kernel.EndTurn
-	// entered says that the workspace holds the todo, and landed that it published it.
-	entered, landed bool
-}
-
-// claimAttempts bounds how often a claim follows a decision that a peer overtakes.
-const claimAttempts = 5
-
-func (t *turn) claim(ctx context.Context) (err error) {
-	for range claimAttempts {
-		d, failure := t.Decide()
-		if t.result.Decision = d; failure != nil || !d.ShouldRun {
-			return failure
-		}
-		var claim Result
-		claim, err = t.Apply(ctx, kernel.Claim{})
-		if t.options.Resume && refused(err, kernel.CodeTurnOpen) {
-			claim, err = t.Apply(ctx, kernel.Claim{Resume: true})
-		}
-		if err == nil {
-			t.todo, t.fence = claim.TodoID, claim.Fence
-			t.result.Ran, t.result.TodoID, t.result.Notes = true, claim.TodoID, claim.Notes
-			return nil
-		}
-		overtaken := []kernel.Code{
-			kernel.CodeNothingToClaim, kernel.CodeGatePending, kernel.CodeQuotaExhausted, kernel.CodeAlreadyClaimed,
-			kernel.CodeGoalPaused, kernel.CodeGoalComplete, kernel.CodeGoalArchived,
-		}
-		if !slices.Contains(overtaken, Explain(err).Code) {
-			break
+	inner := engine.TurnOptions{Timeout: options.Timeout, Resume: options.Resume, Commit: options.Commit}
+	if options.Work != nil {
+		inner.Work = func(ctx context.Context, t engine.Turn) (engine.TurnReport, error) {
+			r, err := options.Work(ctx, Turn{TodoID: t.TodoID, Prompt: t.Prompt(), Dir: t.Dir, Env: t.Env})
+			return engine.TurnReport{Output: r.Output, Tokens: r.Tokens, Cost: r.Cost, Failed: r.Failed, Excuse: r.Excuse}, err
 		}
 	}
-	return err
-}
-
-// standing is the turn's todo, and how the actor stands to it.
-type standing struct {
-	*kernel.Todo
-	held, lost, gated bool
-	// waiting says that the holder waits for a long job.
-	waiting bool
-}
-
-func (t *turn) standing() (s standing, err error) {
-	err = t.Look(func(tx *kernel.Tx) error {
-		todo, err := tx.FindTodo(t.todo)
-		if err == nil {
-			actor := tx.Actor()
-			s = standing{Todo: todo, held: tx.Holds(todo), lost: slices.Contains(todo.Ousted, actor.ID+"/"+actor.Worker)}
-			s.waiting = s.held && todo.Claim.WaitingUntil.After(tx.Now())
-			s.gated = s.held && !s.waiting && tx.WhyNotReady(todo) != nil
-		}
-		return err
-	})
-	return s, err
-}
-
-// The causes for which the work of a turn is ended.
-var (
-	errLeaseLost = errors.New("the lease was lost")
-	errTimedOut  = errors.New("timed out")
-)
-
-// leasePoll is how soon a lost lease is noticed.
-const leasePoll = 250 * time.Millisecond
-
-// keepLease renews the lease when a third of it is gone, and ends ctx once it is lost.
-func (t *turn) keepLease(ctx context.Context, end context.CancelCauseFunc) {
-	ticker := time.NewTicker(leasePoll)
-	defer ticker.Stop()
-	var s standing
-	var seen string
-	var retryAt time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if head, err := t.Head(); err == nil && head != seen {
-			if now, err := t.standing(); err == nil {
-				s, seen = now, head
-			}
-		}
-		now := t.project.now()
-		if s.held && s.Claim.ExpiresAt.Sub(now) < time.Duration(s.Claim.Length)/3*2 && !now.Before(retryAt) {
-			_, err := t.Apply(ctx, kernel.Renew{Todo: t.todo})
-			// A lease that has run out and cannot be renewed may be another's by now.
-			s.lost = refused(err, kernel.CodeLeaseLost) || err != nil && !refused(err, kernel.CodeNotReady) && now.After(s.Claim.ExpiresAt)
-			retryAt = now.Add(time.Duration(s.Claim.Length) / 20)
-		}
-		if s.lost {
-			end(errLeaseLost)
-		}
-	}
-}
-
-// work prepares the turn and lets the agent take it. An error excuses the turn.
-func (t *turn) work(ctx context.Context) (report TurnReport, err error) {
-	brief, err := t.prepareWork(ctx)
-	if err == nil {
-		report, err = t.runAgent(ctx, brief)
-	}
-	if err != nil && ctx.Err() == nil {
-		return TurnReport{Output: report.Output, Excuse: "the agent could not start"}, err
-	}
-	return report, nil
-}
-
-func (t *turn) prepareWork(ctx context.Context) (Brief, error) {
-	s, err := t.standing()
-	if err != nil {
-		return Brief{}, err
-	}
-	if s.Verify != nil && !s.InReview() {
-		if _, err := t.Admit(*s.Verify); err != nil { // before any money is spent on it
-			return Brief{}, err
-		}
-	}
-	t.uncommitted = t.baseline(t.todo)
-	if w := t.options.Workspace; w != nil {
-		changed, err := w.Enter(ctx, t.todo)
-		if t.entered = err == nil; t.entered && changed {
-			err = t.startAfresh(ctx)
-		}
-		if err != nil {
-			return Brief{}, err
-		}
-	}
-	return t.Brief(ctx)
-}
-
-func (t *turn) runAgent(ctx context.Context, brief Brief) (TurnReport, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, t.options.Timeout, errTimedOut)
-	defer cancel()
-	p := t.project
-	listener, err := relay.Listen(getenv(p.options.Env, "TMPDIR"), t.relayName(), func(question []byte) []byte { return t.answer(ctx, question) })
-	if err != nil {
-		return TurnReport{}, err
-	}
-	env := append(harness.Unmarked(p.options.Env), harness.RunVariable+"=1", relayVariable+"="+listener.Dir, "PWD="+p.options.Dir,
-		"LOOPX_GOAL_ID="+t.ID(), "LOOPX_TODO_ID="+t.todo, "LOOPX_AGENT_ID="+p.who.id, "LOOPX_FENCE="+strconv.Itoa(t.fence))
-	if p.who.conversation != "" {
-		env = append(env, harness.RunConversation+"="+p.who.conversation)
-	}
-	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: p.options.Dir, Env: env})
-	if errors.Is(context.Cause(ctx), errTimedOut) {
-		t.result.Outcome, err = TurnTimedOut, nil
-		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""
-	}
-	cancel()
-	listener.Close()
-	return report, err
+	r, err := engine.RunTurn(ctx, g.inner, inner)
+	return TurnResult{Decision: decisionOf(r.Decision), Ran: r.Ran, TodoID: r.TodoID, Outcome: string(r.Outcome), Summary: r.Summary, Notes: r.Notes}, refusal(err)
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 			if m.ID == "" {
 				return usage("the agent's id is missing")
 			}
-			return a.move(ctx, loop.Selector{}, loop.Request{Move: m}, "loopx agent list")
+			return a.move(ctx, engine.Selector{}, engine.Request{Move: m}, "loopx agent list")
 		}),
 	}
 	cmd.Flags().StringSliceVar(&m.Capabilities, "capability", nil, "add the capability `NAME`")
@@ -36,15 +36,15 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 }
 
 type agentList struct {
-	GoalID  string       `json:"goal_id"`
-	Agents  []loop.Agent `json:"agents"`
-	Total   int          `json:"total"`
-	Omitted int          `json:"omitted"`
+	GoalID  string         `json:"goal_id"`
+	Agents  []engine.Agent `json:"agents"`
+	Total   int            `json:"total"`
+	Omitted int            `json:"omitted"`
 }
 
 func (a *app) agentListCommand() *cobra.Command {
 	var limit int
-	list := func(_ context.Context, g *loop.Goal) (agentList, error) {
+	list := func(_ context.Context, g *engine.Goal) (agentList, error) {
 		agents, err := g.Agents()
 		v := agentList{GoalID: g.ID(), Agents: agents, Total: len(agents)}
 		if limit > 0 && v.Total > limit {

@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 // everyGoal gives the goal that --goal-id names, or else all.
-func (a *app) everyGoal() ([]*loop.Goal, error) {
+func (a *app) everyGoal() ([]*engine.Goal, error) {
 	if a.goalID != "" {
-		g, err := a.goal(loop.Selector{})
-		return []*loop.Goal{g}, err
+		g, err := a.goal(engine.Selector{})
+		return []*engine.Goal{g}, err
 	}
 	p, err := a.open()
 	if err != nil {
@@ -40,14 +40,14 @@ It only reads, and exits 1 if it finds one.`,
 func (a *app) audit(ctx context.Context, limit int) error {
 	goals, err := a.everyGoal()
 	if err == nil && len(goals) == 0 {
-		_, err = a.goal(loop.Selector{}) // it says that state is missing
+		_, err = a.goal(engine.Selector{}) // it says that state is missing
 	}
 	if err != nil {
 		return err
 	}
 	type violation struct {
 		GoalID string `json:"goal_id"`
-		loop.Violation
+		engine.Violation
 	}
 	all := []violation{}
 	var v struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,9 +33,9 @@ where each is and never prints it. It only reads, and exits 1 if it finds one.`,
 }
 
 // leaks scans the paths or else the goals, and gives how many files or goals that was.
-func (a *app) leaks(ctx context.Context, paths []string) (leaks []loop.Leak, scanned int, err error) {
+func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, scanned int, err error) {
 	for _, path := range paths {
-		found, files, err := loop.LeaksIn(ctx, path)
+		found, files, err := engine.LeaksIn(ctx, path)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -49,25 +49,25 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []loop.Leak, sca
 		if err != nil {
 			break
 		}
-		var found []loop.Leak
+		var found []engine.Leak
 		found, err = g.Leaks(ctx)
 		leaks = append(leaks, found...)
 	}
 	return leaks, len(goals), err
 }
 
-func (a *app) showLeaks(leaks []loop.Leak, scanned int, inFiles bool, limit int) error {
+func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit int) error {
 	v := struct {
 		*refusalJSON
-		Scanned  int         `json:"scanned"`
-		Findings []loop.Leak `json:"findings"`
-		Omitted  int         `json:"omitted"`
+		Scanned  int           `json:"scanned"`
+		Findings []engine.Leak `json:"findings"`
+		Omitted  int           `json:"omitted"`
 	}{Scanned: scanned}
-	slices.SortStableFunc(leaks, func(a, b loop.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
-	if v.Findings, v.Omitted = firstOf(append([]loop.Leak{}, leaks...), limit); len(leaks) > 0 {
+	slices.SortStableFunc(leaks, func(a, b engine.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
+	if v.Findings, v.Omitted = firstOf(append([]engine.Leak{}, leaks...), limit); len(leaks) > 0 {
 		v.refusalJSON = &refusalJSON{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
 		if leaks[0].Kind == "credential" {
-			v.Code, v.Error = loop.CodeSecret, v.Error+" Revoke any credential that may have left this machine: removing it does not make it secret again."
+			v.Code, v.Error = engine.CodeSecret, v.Error+" Revoke any credential that may have left this machine: removing it does not make it secret again."
 		}
 		if !inFiles {
 			v.Hint = "git show " + leaks[0].Commit

@@ -1,5 +1,5 @@
 // Package cli is loopx's command line. A command parses its arguments, makes one
-// call to package loop and renders the answer; it holds no rule.
+// call to package engine and renders the answer; it holds no rule.
 package cli
 
 import (
@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // The exit codes.
@@ -41,11 +41,11 @@ type app struct {
 	dir, goalID, agentID, opID, format string
 	json                               bool
 
-	project *loop.Project
+	project *engine.Project
 	// chosen is the goal that the command is about, once that is known.
-	chosen *loop.Goal
+	chosen *engine.Goal
 	// through, if set, makes the command's move in the goal's stead (see compat.go).
-	through func(context.Context, loop.Request) (loop.Result, error)
+	through func(context.Context, engine.Request) (engine.Result, error)
 }
 
 // Main runs the command line of this process, and gives its exit code.
@@ -94,7 +94,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	// Parsing may have stopped before it came to the flag.
 	line := " " + strings.Join(args, " ") + " "
 	a.json = a.json || slices.ContainsFunc([]string{" --json ", " --format json ", " --format=json "}, func(flag string) bool { return strings.Contains(line, flag) })
-	a.refuse(cmd, &failure{err: &loop.Refusal{Code: "usage", Message: sentence(err.Error())}})
+	a.refuse(cmd, &failure{err: &engine.Refusal{Code: "usage", Message: sentence(err.Error())}})
 	return exitUsage
 }
 
@@ -181,21 +181,21 @@ func (a *app) getenv(name string) string {
 	return ""
 }
 
-func (a *app) options() loop.Options {
-	return loop.Options{Dir: a.dir, Env: a.env, AgentID: a.agentID, Terminal: a.terminal}
+func (a *app) options() engine.Options {
+	return engine.Options{Dir: a.dir, Env: a.env, AgentID: a.agentID, Terminal: a.terminal}
 }
 
 // open opens the project on first use, so that help works anywhere.
-func (a *app) open() (*loop.Project, error) {
+func (a *app) open() (*engine.Project, error) {
 	var err error
 	if a.project == nil {
-		a.project, err = loop.Open(a.options())
+		a.project, err = engine.Open(a.options())
 	}
 	return a.project, err
 }
 
 // goal chooses the goal that the command is about.
-func (a *app) goal(s loop.Selector) (*loop.Goal, error) {
+func (a *app) goal(s engine.Selector) (*engine.Goal, error) {
 	p, err := a.open()
 	if err != nil {
 		return nil, err

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/intake"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/kernel"
 )
 
 // The compat files keep scripts for the original Python LoopX working. They give a
@@ -125,8 +125,8 @@ type oldCall struct {
 	// limit is the value of our own --limit, where the command has one.
 	limit int
 	// alter changes the request of our own command, and result is what came of it.
-	alter  func(r *loop.Request)
-	result loop.Result
+	alter  func(r *engine.Request)
+	result engine.Result
 	// keys is the JSON that will be printed.
 	keys map[string]json.RawMessage
 }
@@ -247,10 +247,10 @@ func (c *oldCall) checkFlags() error {
 }
 
 // change alters the request that our own command is about to make.
-func (c *oldCall) change(alter func(r *loop.Request)) { c.alter = alter }
+func (c *oldCall) change(alter func(r *engine.Request)) { c.alter = alter }
 
 // do makes our own command's move, as the original's flags have altered it.
-func (c *oldCall) do(ctx context.Context, r loop.Request) (_ loop.Result, err error) {
+func (c *oldCall) do(ctx context.Context, r engine.Request) (_ engine.Result, err error) {
 	if r.DryRun = r.DryRun || c.has("dry-run"); c.alter != nil {
 		c.alter(&r)
 	}
@@ -277,8 +277,8 @@ func (c *oldCall) capture(show func() error) error {
 }
 
 // then makes one more move on the chosen goal.
-func (c *oldCall) then(move kernel.Move) (loop.Result, error) {
-	result, err := c.chosen.Do(c.ctx, loop.Request{Move: move, DryRun: c.has("dry-run")})
+func (c *oldCall) then(move kernel.Move) (engine.Result, error) {
+	result, err := c.chosen.Do(c.ctx, engine.Request{Move: move, DryRun: c.has("dry-run")})
 	if err == nil && result.Changed {
 		c.set("changed", true)
 		c.say("%s", result.Summary)

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/intake"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 const (
@@ -103,7 +103,7 @@ func (c *oldCall) registerAgent() error {
 	if !c.has("agent-id") {
 		return usage("the agent's id is missing: give it with --agent-id")
 	}
-	g, err := c.goal(loop.Selector{})
+	g, err := c.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
@@ -111,16 +111,16 @@ func (c *oldCall) registerAgent() error {
 	if err != nil {
 		return err
 	}
-	existing := each(agents, func(a loop.Agent) string { return a.AgentID })
+	existing := each(agents, func(a engine.Agent) string { return a.AgentID })
 	all := slices.Clone(existing)
 	for _, id := range c.given["agent-id"] {
-		if _, err := g.Do(c.ctx, loop.Request{Move: kernel.Register{ID: id}, DryRun: true}); err != nil {
+		if _, err := g.Do(c.ctx, engine.Request{Move: kernel.Register{ID: id}, DryRun: true}); err != nil {
 			return err
 		}
 		if !slices.Contains(all, id) {
 			all = append(all, id)
 		} else if c.has("require-new") {
-			return &loop.Refusal{Code: kernel.CodeAlreadyExists, Hint: "loopx agent list", Message: "The agent " + id + " is registered already."}
+			return &engine.Refusal{Code: kernel.CodeAlreadyExists, Hint: "loopx agent list", Message: "The agent " + id + " is registered already."}
 		}
 	}
 	fresh := all[len(existing):]
@@ -137,7 +137,7 @@ func (c *oldCall) registerAgent() error {
 
 // overview runs our own command, if it is clear which goal that is about, and gives
 // the goals that the original's covered: the one named, or all.
-func (c *oldCall) overview() ([]*loop.Goal, error) {
+func (c *oldCall) overview() ([]*engine.Goal, error) {
 	if flags := c.cmd.Flags(); flags.Changed("all") || flags.Changed("todo-id") { // which only ours has
 		return nil, c.ours()
 	}
@@ -157,7 +157,7 @@ func (c *oldCall) overview() ([]*loop.Goal, error) {
 }
 
 // oldRuns lists a goal's runs, the latest first: those of the original, and our turns that spent a slot.
-func oldRuns(g *loop.Goal) (all []map[string]string, err error) {
+func oldRuns(g *engine.Goal) (all []map[string]string, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		all = nil
 		for _, record := range slices.Backward(intake.Records(tx, intake.RunPrefix)) {
@@ -261,15 +261,15 @@ func (c *oldCall) refresh() error {
 			m.Run[strings.ReplaceAll(flag, "-", "_")] = c.get(flag)
 		}
 	}
-	g, err := c.goal(loop.Selector{})
+	g, err := c.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
 	records := len(m.Run) > 0 || m.NextAction != "" // otherwise it only reads, as ours does
 	m.Run["classification"] = cmp.Or(m.Run["classification"], "state_refreshed")
-	var result loop.Result
+	var result engine.Result
 	if records {
-		if result, err = g.Do(c.ctx, loop.Request{Move: m, OpID: c.turnKey(), DryRun: c.has("dry-run")}); err != nil {
+		if result, err = g.Do(c.ctx, engine.Request{Move: m, OpID: c.turnKey(), DryRun: c.has("dry-run")}); err != nil {
 			return err
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // oldTodo is a todo or a gate, as the original listed it.
@@ -29,7 +29,7 @@ func (t oldTodo) brief() oldJSON {
 }
 
 // oldTodos lists a goal's pending gates, which the original kept as the user's todos, and then its todos.
-func oldTodos(g *loop.Goal) (all oldTodoList, err error) {
+func oldTodos(g *engine.Goal) (all oldTodoList, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		all = nil
 		counts := map[kernel.Role]int{}
@@ -98,7 +98,7 @@ func (c *oldCall) list() error {
 			return err
 		}
 	}
-	var list loop.TodoList
+	var list engine.TodoList
 	if err := c.ours(); err != nil || !c.into(&list) {
 		return err
 	}
@@ -108,7 +108,7 @@ func (c *oldCall) list() error {
 		byID[t.id] = t
 	}
 	if id != "" {
-		list.Todos = slices.DeleteFunc(list.Todos, func(t loop.Todo) bool { return t.TodoID != id })
+		list.Todos = slices.DeleteFunc(list.Todos, func(t engine.Todo) bool { return t.TodoID != id })
 		list.Total = len(list.Todos)
 	}
 	todos := []oldJSON{}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func oldQuotaCommand(name string) *oldCommand {
@@ -32,7 +32,7 @@ func oldQuotaCommand(name string) *oldCommand {
 }
 
 // oldQuota adds the original's way of saying a quota, as a share of the window's minutes.
-func oldQuota(q loop.Quota) oldJSON {
+func oldQuota(q engine.Quota) oldJSON {
 	window, compute := time.Duration(q.Window), 1.0
 	if window > 0 {
 		compute = min(math.Round(float64(q.AllowedSlots)/window.Minutes()*100)/100, 1)
@@ -40,7 +40,7 @@ func oldQuota(q loop.Quota) oldJSON {
 	return oldJoin(q, oldJSON{"compute": compute, "window_hours": window.Hours(), "slot_minutes": 1})
 }
 
-func oldAdvice(d loop.Decision) string {
+func oldAdvice(d engine.Decision) string {
 	if d.SelectedTodo != nil {
 		return oneLine(d.SelectedTodo.Text)
 	}
@@ -49,7 +49,7 @@ func oldAdvice(d loop.Decision) string {
 
 func (c *oldCall) shouldRun() error {
 	err := c.ours()
-	var d loop.Decision
+	var d engine.Decision
 	if !c.into(&d) {
 		return err
 	}
@@ -68,7 +68,7 @@ func (c *oldCall) spend() error {
 	if c.has("slots") && c.get("slots") != "1" {
 		return unhonoured("slots", "a turn spends one slot, or none if it achieved nothing")
 	}
-	g, err := c.goal(loop.Selector{})
+	g, err := c.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (c *oldCall) spend() error {
 	if err != nil {
 		return err
 	}
-	own := slices.IndexFunc(before.OpenTurns, func(t loop.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
+	own := slices.IndexFunc(before.OpenTurns, func(t engine.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
 	if c.has("todo-id") && own >= 0 && before.OpenTurns[own].TodoID != c.get("todo-id") {
-		return &loop.Refusal{Code: kernel.CodeNotClaimed, Hint: nextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
+		return &engine.Refusal{Code: kernel.CodeNotClaimed, Hint: nextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
 	}
 	// A bare spend-slot is ours, and spends. With the original's flags it previews, as that did.
 	if c.opID = c.turnKey(); !c.has("execute") && (c.has("slots") || c.has("source") || c.has("todo-id") || c.has("turn-instance-id")) {

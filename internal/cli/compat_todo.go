@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/intake"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/kernel"
 )
 
 func oldTodoCommand(name string) *oldCommand {
@@ -100,7 +100,7 @@ func (c *oldCall) add() error {
 	} else if c.get("status") == "deferred" && after == nil { // with one, it goes on by itself
 		m.Then = kernel.Deferred
 	}
-	c.change(func(r *loop.Request) {
+	c.change(func(r *engine.Request) {
 		added, ok := r.Move.(kernel.AddTodos)
 		if !ok || len(added.Todos) > 1 {
 			return
@@ -160,7 +160,7 @@ func (c *oldCall) update() error {
 		return err
 	}
 	var was kernel.Todo
-	c.change(func(r *loop.Request) {
+	c.change(func(r *engine.Request) {
 		m, _ := r.Move.(kernel.Update)
 		_ = c.chosen.Look(func(tx *kernel.Tx) error { // the move reports what is wrong
 			if t, err := tx.FindTodo(m.Todo); err == nil {
@@ -218,7 +218,7 @@ func (c *oldCall) complete() error {
 	if err != nil {
 		return err
 	}
-	c.change(func(r *loop.Request) {
+	c.change(func(r *engine.Request) {
 		m, _ := r.Move.(kernel.Complete)
 		m.Next = cmp.Or(c.get("next-agent-todo"), m.Next)
 		c.successors(&m.Report)
@@ -238,7 +238,7 @@ func (c *oldCall) complete() error {
 		if c.get("next-user-task-class") == "user_gate" {
 			move = c.gate("", c.get("next-user-todo"))
 		}
-		var result loop.Result
+		var result engine.Result
 		result, err = c.then(move)
 		next = append(next, oldJSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
 	}
@@ -262,7 +262,7 @@ func (c *oldCall) supersede() error {
 		return err
 	}
 	var by string
-	c.change(func(r *loop.Request) {
+	c.change(func(r *engine.Request) {
 		m, _ := r.Move.(kernel.Supersede)
 		m.Next, by = cmp.Or(c.get("next-agent-todo"), m.Next), m.By
 		r.Move = m

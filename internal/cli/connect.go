@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func (a *app) connectCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func (a *app) findGoals(ctx context.Context, remote string) (list goalList, warn
 		return list, nil, err
 	}
 	synced, failure := a.project.Sync(ctx, remote)
-	if failure != nil && remote == "" && loop.Explain(failure).Code == kernel.CodeNotFound {
+	if failure != nil && remote == "" && engine.Explain(failure).Code == kernel.CodeNotFound {
 		failure = nil // there is no remote to look at
 	}
 	for _, s := range synced {
@@ -43,11 +43,11 @@ func (a *app) findGoals(ctx context.Context, remote string) (list goalList, warn
 	if list, err = a.listGoals(0); err == nil && (list.Total == 0 || remote != "" && len(synced) == 0) {
 		err = failure
 	}
-	if err != nil && remote == "" && loop.Explain(err).Code == loop.CodeUnreachable {
+	if err != nil && remote == "" && engine.Explain(err).Code == engine.CodeUnreachable {
 		// Most who come here are about to start their first goal, which needs no remote.
-		_, missing := a.goal(loop.Selector{})
-		no := *loop.Explain(missing)
-		no.Message += " If you expected a shared one, try again later. " + loop.Explain(err).Message
+		_, missing := a.goal(engine.Selector{})
+		no := *engine.Explain(missing)
+		no.Message += " If you expected a shared one, try again later. " + engine.Explain(err).Message
 		err = &no
 	}
 	return list, warnings, err
@@ -58,7 +58,7 @@ func (a *app) connect(ctx context.Context, remote string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := a.goal(loop.Selector{}); err != nil && loop.Explain(err).Code != loop.CodeGoalAmbiguous {
+	if _, err := a.goal(engine.Selector{}); err != nil && engine.Explain(err).Code != engine.CodeGoalAmbiguous {
 		return err
 	}
 	a.listProject()
@@ -74,7 +74,7 @@ func (a *app) connect(ctx context.Context, remote string) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(waiting, func(c loop.StoredCommand) bool { return !c.Runs }) {
+		if slices.ContainsFunc(waiting, func(c engine.StoredCommand) bool { return !c.Runs }) {
 			v.Warnings = append(v.Warnings, "Its stored commands run here only once the owner has read and trusted them: "+g.Command("loopx trust"))
 		}
 		v.GoalID, next = g.ID(), g.Command("loopx refresh-state")

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/connector"
-	"loopx/loop"
+	"loopx/internal/engine"
 )
 
 const nextConnectors = "loopx connector list"
@@ -85,7 +85,7 @@ one, with an optional filter: "sum(Amount where Status = paid)". hash() follows 
 		if m.Outlet {
 			next = "loopx connector send " + m.ID + " --file <path>"
 		}
-		return a.move(ctx, loop.Selector{}, loop.Request{Move: m}, next)
+		return a.move(ctx, engine.Selector{}, engine.Request{Move: m}, next)
 	})
 	return cmd
 }
@@ -94,7 +94,7 @@ func (a *app) connectorRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remove NAME", Short: "End a connector; its readings stay in history", Args: cobra.ExactArgs(1), Example: "  loopx connector remove sales",
 		RunE: runs(func(ctx context.Context, args []string) error {
-			return a.move(ctx, loop.Selector{}, loop.Request{Move: connector.Remove{Connector: args[0]}}, nextConnectors)
+			return a.move(ctx, engine.Selector{}, engine.Request{Move: connector.Remove{Connector: args[0]}}, nextConnectors)
 		}),
 	}
 }
@@ -115,7 +115,7 @@ as it is crossed, not while it stays so. Only a question can be cleared, never a
 	cmd.MarkFlagsMutuallyExclusive("todo", "clears", "remove")
 	cmd.RunE = runs(func(ctx context.Context, args []string) error {
 		m.Connector, m.Condition = args[0], args[1]
-		return a.move(ctx, loop.Selector{Gate: m.Clears}, loop.Request{Move: m}, "loopx connector sync "+m.Connector)
+		return a.move(ctx, engine.Selector{Gate: m.Clears}, engine.Request{Move: m}, "loopx connector sync "+m.Connector)
 	})
 	return cmd
 }
@@ -126,7 +126,7 @@ func (a *app) connectorSyncCommand() *cobra.Command {
 		Long:    "Read the connectors named, or all of them. One that fails records no value, and does not\nstop the others; the command then exits 1.",
 		Example: "  loopx connector sync\n  loopx connector sync sales --json",
 		RunE: runs(func(ctx context.Context, names []string) error {
-			g, err := a.goal(loop.Selector{})
+			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}
@@ -164,7 +164,7 @@ the owner to approve these very bytes, and is refused. Once they have, it is sen
 			if file == "" {
 				return usage("name what to send with --file")
 			}
-			g, err := a.goal(loop.Selector{})
+			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}
@@ -174,7 +174,7 @@ the owner to approve these very bytes, and is refused. Once they have, it is sen
 			}
 			return a.show(struct {
 				GoalID string `json:"goal_id"`
-				loop.EffectResult
+				engine.EffectResult
 			}{g.ID(), sent}, func(p *page) {
 				p.moved(moveJSON{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
 				p.next(g.Command(nextStatus))

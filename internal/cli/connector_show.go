@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/connector"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) connectorListCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) connectorListCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the connectors, with their latest values and rules", Args: cobra.NoArgs, Example: "  loopx connector list",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (l list, err error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (l list, err error) {
 			err = g.Look(func(tx *kernel.Tx) error {
 				all := connector.List(tx)
 				shown := min(len(all), cmp.Or(limit, len(all)))
@@ -84,14 +84,14 @@ func (a *app) connectorShowCommand() *cobra.Command {
 	limitFlag(cmd, &limit, 10)
 	cmd.Flags().BoolVar(&private, "private", false, "add the start of the last reply that came to this machine")
 	cmd.RunE = runs(func(_ context.Context, args []string) error {
-		g, err := a.goal(loop.Selector{})
+		g, err := a.goal(engine.Selector{})
 		if err != nil {
 			return err
 		}
 		v := struct {
 			GoalID    string         `json:"goal_id"`
 			Connector connector.View `json:"connector"`
-			Private   []loop.Kept    `json:"private,omitempty"`
+			Private   []engine.Kept  `json:"private,omitempty"`
 		}{GoalID: g.ID()}
 		err = g.Look(func(tx *kernel.Tx) (err error) {
 			v.Connector, err = connector.Show(tx, args[0])
@@ -125,7 +125,7 @@ func (a *app) connectorReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report", Short: "Draft a report in Markdown: each value, and how it changed", Args: cobra.NoArgs,
 		Example: "  loopx connector report > report.md\n  loopx connector report --period 30d",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (r report, err error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (r report, err error) {
 			err = g.Look(func(tx *kernel.Tx) error {
 				r = report{g.ID(), connector.Report(tx, time.Duration(period))}
 				return nil

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/dashboard"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/projects"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 type dashboardOptions struct {
@@ -104,7 +104,7 @@ func noWindow(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &loop.Refusal{Code: loop.CodeFailed, Message: sentence("there is no window: " + err.Error()), Hint: "loopx dashboard"}
+	return &engine.Refusal{Code: engine.CodeFailed, Message: sentence("there is no window: " + err.Error()), Hint: "loopx dashboard"}
 }
 
 func (a *app) announce(d *dashboard.Dashboard, actor string) error {

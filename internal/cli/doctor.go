@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/loop"
+	"loopx/internal/engine"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -21,19 +21,19 @@ that is set up. It exits 1 if loopx cannot work as things are.
 by a new commit, and packs loopx's objects. It loses nothing.`,
 		Example: "  loopx doctor\n  loopx doctor --fix",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			return a.showChecks(append(loop.Doctor(ctx, a.options(), fix), a.harnessChecks()...))
+			return a.showChecks(append(engine.Doctor(ctx, a.options(), fix), a.harnessChecks()...))
 		}),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "mend what can safely be mended")
 	return cmd
 }
 
-func (a *app) showChecks(checks []loop.Check) (err error) {
+func (a *app) showChecks(checks []engine.Check) (err error) {
 	v := struct {
 		*refusalJSON
-		Checks []loop.Check `json:"checks"`
+		Checks []engine.Check `json:"checks"`
 	}{Checks: checks}
-	if i := slices.IndexFunc(checks, func(c loop.Check) bool { return c.Required && !c.OK }); i >= 0 {
+	if i := slices.IndexFunc(checks, func(c engine.Check) bool { return c.Required && !c.OK }); i >= 0 {
 		v.refusalJSON = &refusalJSON{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
 	}
 	if a.wantsJSON() {
@@ -51,7 +51,7 @@ func (a *app) showChecks(checks []loop.Check) (err error) {
 	return err
 }
 
-func (p *page) checks(checks []loop.Check) {
+func (p *page) checks(checks []engine.Check) {
 	var rows [][]cell
 	for _, c := range checks {
 		mark := paint(green, "✓")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func (a *app) effectCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func afterDash(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) effectRunCommand() *cobra.Command {
-	var e loop.Effect
+	var e engine.Effect
 	var timeout kernel.Duration
 	cmd := &cobra.Command{
 		Use: "run --key KEY -- CMD...", Short: "Run a command at most once under a key", Args: afterDash,
@@ -41,7 +41,7 @@ With --gate, the first call asks the owner to approve this very command.`,
 			if e.Key == "" || len(args) == 0 {
 				return usage("give --key, and a command after --")
 			}
-			g, err := a.goal(loop.Selector{Gate: e.Gate})
+			g, err := a.goal(engine.Selector{Gate: e.Gate})
 			if err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ With --gate, the first call asks the owner to approve this very command.`,
 			}
 			return a.show(struct {
 				GoalID string `json:"goal_id"`
-				loop.EffectResult
+				engine.EffectResult
 			}{g.ID(), result}, func(p *page) {
 				summary := "effect " + result.Key + " is done (" + result.Result + ")"
 				p.moved(moveJSON{Changed: result.Ran, Summary: summary, Output: output})
@@ -70,9 +70,9 @@ With --gate, the first call asks the owner to approve this very command.`,
 }
 
 type effectsJSON struct {
-	GoalID  string             `json:"goal_id"`
-	Effects []loop.EffectState `json:"effects"`
-	Omitted int                `json:"omitted"`
+	GoalID  string               `json:"goal_id"`
+	Effects []engine.EffectState `json:"effects"`
+	Omitted int                  `json:"omitted"`
 }
 
 // firstOf keeps the first limit items, or all for 0, and counts the others.
@@ -87,7 +87,7 @@ func (a *app) effectListCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: "list", Short: "List effects, those that are not done first", Args: cobra.NoArgs, Example: "  loopx effect list",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (effectsJSON, error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (effectsJSON, error) {
 			all, err := g.Effects()
 			v := effectsJSON{GoalID: g.ID()}
 			v.Effects, v.Omitted = firstOf(all, limit)
@@ -127,7 +127,7 @@ func (a *app) effectResolveCommand() *cobra.Command {
 		if m.Key, err = key.need(args, "the effect's key"); err != nil {
 			return err
 		}
-		return a.move(ctx, loop.Selector{}, loop.Request{Move: m}, "loopx effect list")
+		return a.move(ctx, engine.Selector{}, engine.Request{Move: m}, "loopx effect list")
 	})
 	return cmd
 }

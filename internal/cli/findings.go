@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 
+	"loopx/internal/engine"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
-func refusalOf(no *loop.Refusal) *refusalJSON {
+func refusalOf(no *engine.Refusal) *refusalJSON {
 	if no == nil {
 		return nil
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // value is a flag that parses its own text, so that a bad one is wrong usage.
@@ -143,10 +143,10 @@ func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 }
 
 // completions offers the ids that list finds, each with a description after a tab.
-func (a *app) completions(list func(g *loop.Goal) []string) cobra.CompletionFunc {
+func (a *app) completions(list func(g *engine.Goal) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var found []string
-		if g, err := a.goal(loop.Selector{}); err == nil {
+		if g, err := a.goal(engine.Selector{}); err == nil {
 			found = slices.DeleteFunc(list(g), func(entry string) bool { return !strings.HasPrefix(entry, typed) })
 		}
 		return found, cobra.ShellCompDirectiveNoFileComp
@@ -156,23 +156,23 @@ func (a *app) completions(list func(g *loop.Goal) []string) cobra.CompletionFunc
 const completedAtMost = 200
 
 func (a *app) todoIDs() cobra.CompletionFunc {
-	return a.completions(func(g *loop.Goal) []string {
-		list, _ := g.Todos(loop.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
-		return each(list.Todos, func(t loop.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
+	return a.completions(func(g *engine.Goal) []string {
+		list, _ := g.Todos(engine.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
+		return each(list.Todos, func(t engine.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
 	})
 }
 
 func (a *app) gateIDs() cobra.CompletionFunc {
-	return a.completions(func(g *loop.Goal) []string {
+	return a.completions(func(g *engine.Goal) []string {
 		list, _ := g.Gates(false, completedAtMost) // a shell has no place for an error
-		return each(list.Gates, func(gate loop.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
+		return each(list.Gates, func(gate engine.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
 	})
 }
 
 func (a *app) goalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
 	if p, err := a.open(); err == nil {
 		goals, _ := p.Goals() // a shell has no place for an error
-		ids = each(goals, (*loop.Goal).ID)
+		ids = each(goals, (*engine.Goal).ID)
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -56,7 +56,7 @@ An agent may relay the answer to a question; an approval is the owner's alone to
 			return err
 		}
 		m.Report = e.report
-		return a.move(ctx, loop.Selector{Todo: cmp.Or(append(m.Blocks, m.Fallback)...)}, e.with(m), nextDecide)
+		return a.move(ctx, engine.Selector{Todo: cmp.Or(append(m.Blocks, m.Fallback)...)}, e.with(m), nextDecide)
 	})
 	return cmd
 }
@@ -80,7 +80,7 @@ func (a *app) gateAnswerCommand() *cobra.Command {
 		if m.Answer, err = answer.need(args[ids:], "the answer"); err != nil {
 			return err
 		}
-		return a.move(ctx, loop.Selector{Gate: m.Gate}, loop.Request{Move: m}, nextStatus)
+		return a.move(ctx, engine.Selector{Gate: m.Gate}, engine.Request{Move: m}, nextStatus)
 	})
 	return cmd
 }
@@ -90,7 +90,7 @@ func (a *app) gateListCommand() *cobra.Command {
 	var pending bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List gates, pending ones first", Args: cobra.NoArgs, Example: "  loopx gate list --pending",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (loop.GateList, error) { return g.Gates(pending, limit) }, func(p *page, list loop.GateList) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.GateList, error) { return g.Gates(pending, limit) }, func(p *page, list engine.GateList) {
 			var rows [][]cell
 			for _, g := range list.Gates {
 				status := paint(yellow, g.Status)
@@ -117,7 +117,7 @@ func (a *app) gateListCommand() *cobra.Command {
 func (a *app) gateShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a gate, what it blocks and the evidence to judge by", Example: "  loopx gate show publish"}
 	return a.onGate(cmd, func(ctx context.Context, id string) error {
-		g, err := a.goal(loop.Selector{Gate: id})
+		g, err := a.goal(engine.Selector{Gate: id})
 		if err != nil {
 			return err
 		}
@@ -126,8 +126,8 @@ func (a *app) gateShowCommand() *cobra.Command {
 			return err
 		}
 		return a.show(struct {
-			GoalID string    `json:"goal_id"`
-			Gate   loop.Gate `json:"gate"`
+			GoalID string      `json:"goal_id"`
+			Gate   engine.Gate `json:"gate"`
 		}{g.ID(), gate}, func(p *page) {
 			p.gate(gate)
 			answer := `"<the answer>"`
@@ -148,7 +148,7 @@ func (a *app) gateShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) gate(g loop.Gate) {
+func (p *page) gate(g engine.Gate) {
 	p.cells(paint(bold, g.GateID), plain(g.Kind), paint(yellow, g.Status))
 	var f fields
 	f.add("Question", g.Question)
@@ -157,7 +157,7 @@ func (p *page) gate(g loop.Gate) {
 	f.add("Fallback", g.Fallback)
 	f.add("Clears when", g.ClearsWhen)
 	f.add("Asked", when(g.AskedAt)+" by "+g.AskedBy)
-	f.add("Evidence", each(g.Evidence, loop.Evidence.String)...)
+	f.add("Evidence", each(g.Evidence, engine.Evidence.String)...)
 	f.add("Answer", g.Answer)
 	f.add("Note", g.Note)
 	if g.Status != kernel.Pending {
@@ -172,13 +172,13 @@ func (a *app) gateWithdrawCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
 	return a.onGate(cmd, func(ctx context.Context, id string) error {
 		m.Gate = id
-		return a.move(ctx, loop.Selector{Gate: id}, loop.Request{Move: m}, nextStatus)
+		return a.move(ctx, engine.Selector{Gate: id}, engine.Request{Move: m}, nextStatus)
 	})
 }
 
 func (a *app) gateCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "check ID", Short: "Run a gate's --clears-when command now", Example: "  loopx gate check data-ready"}
 	return a.onGate(cmd, func(ctx context.Context, id string) error {
-		return a.move(ctx, loop.Selector{Gate: id}, loop.Request{Move: kernel.CheckGate{Gate: id}}, nextDecide)
+		return a.move(ctx, engine.Selector{Gate: id}, engine.Request{Move: kernel.CheckGate{Gate: id}}, nextDecide)
 	})
 }

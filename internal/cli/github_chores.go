@@ -5,19 +5,19 @@ import (
 	"slices"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/github"
+	"loopx/internal/issuefix"
+	"loopx/internal/kernel"
+	"loopx/internal/presets"
 	"loopx/internal/runner"
-	"loopx/issuefix"
-	"loopx/kernel"
-	"loopx/loop"
-	"loopx/presets"
 )
 
 // pullChore syncs the goal's pull requests as a run begins, and then whenever they are due.
 func (a *app) pullChore() runner.Chore {
 	var last issuefix.Report
 	var err error
-	return func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (time.Time, error) {
+	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
 		if !now.Before(last.WakeAt) {
 			last, err = issuefix.Sync(ctx, g, a.env)
 			for _, said := range slices.Concat(last.Changes, last.Notes) {
@@ -29,7 +29,7 @@ func (a *app) pullChore() runner.Chore {
 }
 
 // presetChore runs the steps of the goal's preset when they are due.
-func (a *app) presetChore(ctx context.Context, g *loop.Goal, _ time.Time, did func(string)) (time.Time, error) {
+func (a *app) presetChore(ctx context.Context, g *engine.Goal, _ time.Time, did func(string)) (time.Time, error) {
 	report, err := presets.RunIfDue(ctx, g, a.env)
 	for _, said := range slices.Concat(report.Changes, report.Notes) {
 		did(said)
@@ -39,7 +39,7 @@ func (a *app) presetChore(ctx context.Context, g *loop.Goal, _ time.Time, did fu
 
 // wakeForGitHub makes a decision to wait say when GitHub is next to be read, which a
 // rate limit puts off. Only this clone knows that, and the kernel does not.
-func (a *app) wakeForGitHub(g *loop.Goal, d *loop.Decision) {
+func (a *app) wakeForGitHub(g *engine.Goal, d *engine.Decision) {
 	if d.Action != kernel.Wait && d.Action != kernel.Ask {
 		return
 	}
@@ -64,9 +64,9 @@ func (a *app) wakeForGitHub(g *loop.Goal, d *loop.Decision) {
 	}
 }
 
-func hintAt(wake time.Time) *loop.SchedulerHint {
+func hintAt(wake time.Time) *engine.SchedulerHint {
 	if wake.IsZero() {
-		return &loop.SchedulerHint{Action: "stop"}
+		return &engine.SchedulerHint{Action: "stop"}
 	}
-	return &loop.SchedulerHint{Action: "wait_until", WakeAt: &wake}
+	return &engine.SchedulerHint{Action: "wait_until", WakeAt: &wake}
 }

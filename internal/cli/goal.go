@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) goalCommand() *cobra.Command {
@@ -22,14 +22,14 @@ func (a *app) goalCommand() *cobra.Command {
 }
 
 // onGoal gives a command an optional goal id as its argument.
-func (a *app) onGoal(cmd *cobra.Command, body func(ctx context.Context, s loop.Selector) error) *cobra.Command {
+func (a *app) onGoal(cmd *cobra.Command, body func(ctx context.Context, s engine.Selector) error) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = atMost(1), a.goalIDs
 	cmd.RunE = runs(func(ctx context.Context, args []string) error {
 		id, err := (&operand{"goal-id", a.goalID}).from(args)
 		if err != nil {
 			return err
 		}
-		return body(ctx, loop.Selector{ID: id})
+		return body(ctx, engine.Selector{ID: id})
 	})
 	return cmd
 }
@@ -66,7 +66,7 @@ func (a *app) listGoals(limit int) (goalList, error) {
 		v, err := g.About()
 		row := goalRow{g.ID(), words.Cut(v.Objective, shownText), v.State, v.Private, v.Shared, v.Counts, v.PendingGates, ""}
 		if err != nil {
-			row.State, row.Error = "unreadable", loop.Explain(err).Message
+			row.State, row.Error = "unreadable", engine.Explain(err).Message
 		}
 		list.Goals = append(list.Goals, row)
 	}
@@ -117,7 +117,7 @@ func (a *app) goalListCommand() *cobra.Command {
 
 func (a *app) goalShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show [ID]", Short: "Show a goal's objective, limits and lessons", Example: "  loopx goal show"}
-	return a.onGoal(cmd, func(_ context.Context, s loop.Selector) error {
+	return a.onGoal(cmd, func(_ context.Context, s engine.Selector) error {
 		g, err := a.goal(s)
 		if err != nil {
 			return err
@@ -127,8 +127,8 @@ func (a *app) goalShowCommand() *cobra.Command {
 			return err
 		}
 		return a.show(struct {
-			GoalID string     `json:"goal_id"`
-			Goal   loop.About `json:"goal"`
+			GoalID string       `json:"goal_id"`
+			Goal   engine.About `json:"goal"`
 		}{g.ID(), v}, func(p *page) {
 			p.about(v)
 			p.next(g.Command(nextStatus))
@@ -136,7 +136,7 @@ func (a *app) goalShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) about(v loop.About) {
+func (p *page) about(v engine.About) {
 	p.cells(paint(bold, v.GoalID), paint(dim, "("+v.State+")"))
 	s := v.Settings
 	var f fields
@@ -145,12 +145,12 @@ func (p *page) about(v loop.About) {
 	f.add("Authority", v.Authority)
 	f.add("Done when", v.DoneWhen)
 	f.add("Reason", v.Reason)
-	f.add("Todos", loop.Tally(v.Counts))
+	f.add("Todos", engine.Tally(v.Counts))
 	f.add("Quota", v.Quota.String())
 	f.add("Turns", fmt.Sprintf("a lease lasts %s, a turn at most %s", s.Lease, s.MaxTurn))
 	f.add("Brakes", fmt.Sprintf("a todo stalls at %d idle turns, %d failed attempts or %d turns; an agent stops at %d stalls",
 		s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls))
-	f.add("Lessons", each(v.Lessons, func(l loop.Lesson) string { return l.LessonID + "  " + l.Text })...)
+	f.add("Lessons", each(v.Lessons, func(l engine.Lesson) string { return l.LessonID + "  " + l.Text })...)
 	f.add("Shared through", v.Remote)
 	if v.Private {
 		v.Ref += " of .git/loopx/private.git"
@@ -177,11 +177,11 @@ func (a *app) goalEditCommand() *cobra.Command {
 	flags.Var(given(&m.MaxAttempts, asCount[int]), "max-attempts", "a todo stalls after `N` failed attempts")
 	flags.Var(given(&m.MaxTurns, asCount[int]), "max-turns", "a todo stalls after `N` turns")
 	flags.Var(given(&m.Stalls, asCount[int]), "stalls", "an agent is stopped after it stalls `N` todos in a row")
-	return a.onGoal(cmd, func(ctx context.Context, s loop.Selector) error {
+	return a.onGoal(cmd, func(ctx context.Context, s engine.Selector) error {
 		if m == (kernel.EditGoal{}) {
 			return usage("say what to change")
 		}
-		return a.move(ctx, s, loop.Request{Move: m}, "loopx goal show")
+		return a.move(ctx, s, engine.Request{Move: m}, "loopx goal show")
 	})
 }
 
@@ -189,8 +189,8 @@ func (a *app) goalStateCommand(verb string, state kernel.GoalState, short string
 	m := kernel.SetGoalState{State: state}
 	cmd := &cobra.Command{Use: verb + " [ID]", Short: short, Example: "  loopx goal " + verb}
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
-	return a.onGoal(cmd, func(ctx context.Context, s loop.Selector) error {
-		return a.move(ctx, s, loop.Request{Move: m}, nextStatus)
+	return a.onGoal(cmd, func(ctx context.Context, s engine.Selector) error {
+		return a.move(ctx, s, engine.Request{Move: m}, nextStatus)
 	})
 }
 
@@ -205,7 +205,7 @@ func (a *app) rememberCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.move(ctx, loop.Selector{}, loop.Request{Move: kernel.Remember{Text: lesson}}, nextDecide)
+		return a.move(ctx, engine.Selector{}, engine.Request{Move: kernel.Remember{Text: lesson}}, nextDecide)
 	})
 	return cmd
 }
@@ -214,7 +214,7 @@ func (a *app) forgetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "forget ID", Short: "Drop a lesson", Args: cobra.ExactArgs(1), Example: "  loopx forget lesson_3k9f2a7c",
 		RunE: runs(func(ctx context.Context, args []string) error {
-			return a.move(ctx, loop.Selector{}, loop.Request{Move: kernel.Forget{ID: args[0]}}, "loopx goal show")
+			return a.move(ctx, engine.Selector{}, engine.Request{Move: kernel.Forget{ID: args[0]}}, "loopx goal show")
 		}),
 	}
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/conversation"
+	"loopx/internal/engine"
 	"loopx/internal/harness"
 	"loopx/internal/hook"
+	"loopx/internal/kernel"
 	"loopx/internal/mcp"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) hookCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func (a *app) hook(ctx context.Context, name string, args []string) (err error) 
 }
 
 func (a *app) hookFailed(err error) {
-	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(redact.Mask(loop.Explain(err).Message)))
+	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(redact.Mask(engine.Explain(err).Message)))
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -91,16 +91,16 @@ nor runs an agent's commands until the owner says: loopx setup --allow-commands.
 }
 
 // noteMove lets the stop hook know which conversation is working the goal.
-func (a *app) noteMove(g *loop.Goal, move kernel.Move) {
+func (a *app) noteMove(g *engine.Goal, move kernel.Move) {
 	_ = conversation.Env(a.env).Caller(a.terminal).Note(g, move, a.env) // the move stands; without the note a stop is only let go
 }
 
 // explain gives an error as a refusal. Inside a harness, a .git that cannot be
 // written is as a rule its sandbox's doing.
-func (a *app) explain(err error) *loop.Refusal {
-	no := *loop.Explain(err)
+func (a *app) explain(err error) *engine.Refusal {
+	no := *engine.Explain(err)
 	switch inside, _ := harness.Detect(a.getenv, a.terminal); {
-	case no.Code != loop.CodeReadOnly:
+	case no.Code != engine.CodeReadOnly:
 	case inside == "codex":
 		no.Message += " Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +
 			" which write from outside it. If you have none, ask the person to run this in their own terminal, and to restart Codex."

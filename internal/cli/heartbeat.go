@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/shell"
-	"loopx/loop"
 )
 
 // heartbeat holds no state, so a scheduler can keep it for ever. FLAGS name the goal.
@@ -30,7 +30,7 @@ func (a *app) heartbeatCommand() *cobra.Command {
 		Long: `Print a short prompt that takes one turn of the goal, for a harness's own scheduler.
 It stays the same as the goal goes on, since the agent asks loopx for all that changes.`,
 		Example: "  loopx heartbeat-prompt",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (heartbeatJSON, error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (heartbeatJSON, error) {
 			flags := []string{"--goal-id", g.ID()}
 			if a.agentID != "" {
 				flags = append(flags, "--agent-id", a.agentID)

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/issuefix"
 	"loopx/internal/words"
-	"loopx/issuefix"
-	"loopx/loop"
 )
 
 func (a *app) issueFixCommand() *cobra.Command {
@@ -62,7 +62,7 @@ While an approved pull request is open, it pushes new commits to it. It never fo
 	flags.StringVar(&o.Branch, "branch", "", "push to the branch `NAME` (default: this one, or fix-issue-N)")
 	flags.StringVar(&o.Base, "base", "", "merge into the branch `NAME` (default: the repository's)")
 	draft := flags.Bool("draft", false, "open it as a draft")
-	cmd.RunE = a.onGitHub("loopx issue-fix open-pr", func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
+	cmd.RunE = a.onGitHub("loopx issue-fix open-pr", func(ctx context.Context, g *engine.Goal, _ []string) (issuefix.Report, error) {
 		if flags.Changed("draft") {
 			o.Draft = draft
 		}
@@ -76,7 +76,7 @@ func (a *app) issueStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "status", Short: "Show the goal's issue and pull request as they were last read", Args: cobra.NoArgs,
 		Example: "  loopx issue-fix status --full",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (githubJSON, error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (githubJSON, error) {
 			issue, err := issuefix.IssueOf(g)
 			if err != nil {
 				return githubJSON{}, err

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func (a *app) messageCommand() *cobra.Command {
@@ -27,7 +27,7 @@ command. A message approves nothing and spends no quota.`,
 		if err != nil {
 			return err
 		}
-		return a.move(ctx, loop.Selector{}, loop.Request{Move: kernel.SendMessage{Text: text}}, "loopx message list")
+		return a.move(ctx, engine.Selector{}, engine.Request{Move: kernel.SendMessage{Text: text}}, "loopx message list")
 	})
 	return cmd
 }
@@ -39,8 +39,8 @@ func (a *app) messageListCommand() *cobra.Command {
 		Example: "  loopx message list --limit 5",
 	}
 	limitFlag(cmd, &limit, 10)
-	cmd.RunE = reads(a, func(_ context.Context, g *loop.Goal) (loop.MessageList, error) { return g.Messages(limit) },
-		func(p *page, list loop.MessageList) {
+	cmd.RunE = reads(a, func(_ context.Context, g *engine.Goal) (engine.MessageList, error) { return g.Messages(limit) },
+		func(p *page, list engine.MessageList) {
 			if list.Total == 0 {
 				p.line("There is no message yet.")
 			}

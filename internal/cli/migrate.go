@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/migrate"
 	"loopx/internal/words"
-	"loopx/loop"
-	"loopx/migrate"
 )
 
 // importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.
@@ -55,7 +55,7 @@ checklist join the active goal, unless --goal-id names another or a new one.`,
 				}
 				if o.DryRun {
 					p.cells(paint(dim, "Next: the same command without --dry-run"))
-				} else if g, err := a.goal(loop.Selector{ID: v.GoalID}); err == nil {
+				} else if g, err := a.goal(engine.Selector{ID: v.GoalID}); err == nil {
 					p.next(g.Command(nextStatus))
 				}
 			})
@@ -97,12 +97,12 @@ func (p *page) imported(g migrate.Imported, dryRun bool) {
 }
 
 // chosenOrAll gives the goal that the command is about, or every goal.
-func (a *app) chosenOrAll(all bool) ([]*loop.Goal, error) {
-	g, err := a.goal(loop.Selector{})
-	if all && a.goalID == "" && (err == nil || loop.Explain(err).Code == loop.CodeGoalAmbiguous) {
+func (a *app) chosenOrAll(all bool) ([]*engine.Goal, error) {
+	g, err := a.goal(engine.Selector{})
+	if all && a.goalID == "" && (err == nil || engine.Explain(err).Code == engine.CodeGoalAmbiguous) {
 		return a.project.Goals()
 	}
-	return []*loop.Goal{g}, err
+	return []*engine.Goal{g}, err
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -123,7 +123,7 @@ JSON import again. Private state is left out unless you ask for it.`,
 					o.Format = migrate.JSON
 				}
 			}
-			private := func(g *loop.Goal) bool { return g.Stored().Private && !o.Private }
+			private := func(g *engine.Goal) bool { return g.Stored().Private && !o.Private }
 			if public := slices.DeleteFunc(slices.Clone(goals), private); len(public) > 0 && len(public) < len(goals) {
 				fmt.Fprintf(a.err, "Left out, as --private was not given: %s.\n", words.Count(len(goals)-len(public), "private goal"))
 				goals = public
@@ -145,7 +145,7 @@ func (a *app) undoCommand() *cobra.Command {
 It is refused where a later move has built on it. Effects, fences and spent quota never go back.`,
 		Example: "  loopx undo\n  loopx undo 3f9a2c1e --dry-run",
 		RunE: runs(func(ctx context.Context, args []string) error {
-			g, err := a.goal(loop.Selector{})
+			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 const nextMonitors = "loopx monitor list"
@@ -49,7 +49,7 @@ when its output or exit status has changed. The check runs once now, as the base
 		if m.Cron != "" {
 			m.Cron, m.Zone = a.zoned(m.Cron, m.Zone)
 		}
-		g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}})
+		g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}})
 		if err != nil {
 			return err
 		}
@@ -87,16 +87,16 @@ func (a *app) zoned(line, zone string) (string, string) {
 }
 
 type monitorsJSON struct {
-	GoalID   string         `json:"goal_id"`
-	Monitors []loop.Monitor `json:"monitors"`
-	Omitted  int            `json:"omitted"`
+	GoalID   string           `json:"goal_id"`
+	Monitors []engine.Monitor `json:"monitors"`
+	Omitted  int              `json:"omitted"`
 }
 
 func (a *app) monitorListCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: "list", Short: "List monitors, and when each is due", Args: cobra.NoArgs, Example: "  loopx monitor list",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (v monitorsJSON, err error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (v monitorsJSON, err error) {
 			v.GoalID = g.ID()
 			v.Monitors, err = g.Monitors()
 			v.Monitors, v.Omitted = firstOf(v.Monitors, limit)
@@ -126,7 +126,7 @@ func (p *page) monitors(v monitorsJSON) {
 func (a *app) monitorCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "check ID", Short: "Run a monitor's check now", Example: "  loopx monitor check upstream"}
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		g, err := a.goal(loop.Selector{Todo: todo})
+		g, err := a.goal(engine.Selector{Todo: todo})
 		if err != nil {
 			return err
 		}

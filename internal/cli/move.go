@@ -9,30 +9,30 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // moveJSON is what every command that makes a move prints.
 type moveJSON struct {
-	GoalID         string          `json:"goal_id"`
-	Changed        bool            `json:"changed"`
-	Summary        string          `json:"summary"`
-	Notes          []string        `json:"notes,omitempty"`
-	Commit         string          `json:"commit,omitempty"`
-	Queued         bool            `json:"queued,omitempty"`
-	TodoID         string          `json:"todo_id,omitempty"`
-	Status         kernel.Status   `json:"status,omitempty"`
-	ClaimedBy      string          `json:"claimed_by,omitempty"`
-	Fence          int             `json:"fence,omitempty"`
-	LeaseExpiresAt time.Time       `json:"lease_expires_at,omitzero"`
-	TodoIDs        []string        `json:"todo_ids,omitempty"`
-	AddedCount     int             `json:"added_count,omitempty"`
-	GateID         string          `json:"gate_id,omitempty"`
-	ID             string          `json:"id,omitempty"`
-	Evidence       []loop.Evidence `json:"evidence,omitempty"`
-	Output         string          `json:"output,omitempty"`
+	GoalID         string            `json:"goal_id"`
+	Changed        bool              `json:"changed"`
+	Summary        string            `json:"summary"`
+	Notes          []string          `json:"notes,omitempty"`
+	Commit         string            `json:"commit,omitempty"`
+	Queued         bool              `json:"queued,omitempty"`
+	TodoID         string            `json:"todo_id,omitempty"`
+	Status         kernel.Status     `json:"status,omitempty"`
+	ClaimedBy      string            `json:"claimed_by,omitempty"`
+	Fence          int               `json:"fence,omitempty"`
+	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
+	TodoIDs        []string          `json:"todo_ids,omitempty"`
+	AddedCount     int               `json:"added_count,omitempty"`
+	GateID         string            `json:"gate_id,omitempty"`
+	ID             string            `json:"id,omitempty"`
+	Evidence       []engine.Evidence `json:"evidence,omitempty"`
+	Output         string            `json:"output,omitempty"`
 }
 
 // How much of a move's result is printed.
@@ -41,7 +41,7 @@ const (
 	shownText = 300
 )
 
-func jsonOf(g *loop.Goal, r loop.Result) moveJSON {
+func jsonOf(g *engine.Goal, r engine.Result) moveJSON {
 	v := moveJSON{
 		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued,
 		TodoID: r.TodoID, Status: r.Status, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
@@ -55,10 +55,10 @@ func jsonOf(g *loop.Goal, r loop.Result) moveJSON {
 }
 
 // do makes a move on the goal that the selector chooses.
-func (a *app) do(ctx context.Context, s loop.Selector, r loop.Request) (*loop.Goal, loop.Result, error) {
+func (a *app) do(ctx context.Context, s engine.Selector, r engine.Request) (*engine.Goal, engine.Result, error) {
 	g, err := a.goal(s)
 	if err != nil {
-		return nil, loop.Result{}, err
+		return nil, engine.Result{}, err
 	}
 	r.OpID = a.opID
 	do := g.Do
@@ -74,7 +74,7 @@ func (a *app) do(ctx context.Context, s loop.Selector, r loop.Request) (*loop.Go
 }
 
 // move makes a move, tells what it did, and ends with the command to run next.
-func (a *app) move(ctx context.Context, s loop.Selector, r loop.Request, next string) error {
+func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, next string) error {
 	g, result, err := a.do(ctx, s, r)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (a *app) move(ctx context.Context, s loop.Selector, r loop.Request, next st
 }
 
 // nextInTurn ends a page with next, unless that leaves a turn that is still open.
-func (p *page) nextInTurn(g *loop.Goal, next string) {
+func (p *page) nextInTurn(g *engine.Goal, next string) {
 	var working *kernel.Todo
 	if next == nextDecide || next == nextSpend {
 		_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and next is true enough
@@ -135,7 +135,7 @@ const (
 // evidenceFlags are the flags by which a command takes evidence.
 type evidenceFlags struct {
 	report  kernel.Report
-	request loop.Request
+	request engine.Request
 	timeout kernel.Duration
 }
 
@@ -153,7 +153,7 @@ func withEvidence(cmd *cobra.Command) *evidenceFlags {
 
 // with gives the request for a move. A file is looked for where the user stands,
 // and then in the project.
-func (e *evidenceFlags) with(move kernel.Move) loop.Request {
+func (e *evidenceFlags) with(move kernel.Move) engine.Request {
 	r := e.request
 	r.Move, r.Timeout = move, time.Duration(e.timeout)
 	for i, name := range r.Files {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/redact"
-	"loopx/loop"
 )
 
 func (a *app) notifyCommand() *cobra.Command {
@@ -36,7 +36,7 @@ webhook's address. With no argument, show the command.`,
 			}
 			n := p.Notifier()
 			if n.Command = redact.Mask(n.Command); !p.Actor().IsOwner() && n.Command != "" {
-				n = loop.Notifier{Command: "(set by the owner)"}
+				n = engine.Notifier{Command: "(set by the owner)"}
 			}
 			return a.show(n, func(p *page) { p.notifier(n, test) })
 		}),
@@ -47,7 +47,7 @@ webhook's address. With no argument, show the command.`,
 	return cmd
 }
 
-func (p *page) notifier(n loop.Notifier, tested bool) {
+func (p *page) notifier(n engine.Notifier, tested bool) {
 	if n.Command == "" {
 		p.line("No command is set.")
 		p.next(`loopx notify "<command>"`)

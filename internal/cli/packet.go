@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/packet"
-	"loopx/loop"
 )
 
 type packetOptions struct {
@@ -63,7 +63,7 @@ func (a *app) packet(ctx context.Context, o packetOptions) error {
 		return usage("choose JSON or --as %s, not both", o.as)
 	}
 	a.json = a.json || o.as == "json"
-	g, err := a.goal(loop.Selector{})
+	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}

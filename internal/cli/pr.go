@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/github"
+	"loopx/internal/issuefix"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/issuefix"
-	"loopx/loop"
 )
 
 func (a *app) prCommand() *cobra.Command {
@@ -35,18 +35,18 @@ type pullJSON struct {
 // githubJSON is what the commands that bear on GitHub print.
 type githubJSON struct {
 	*refusalJSON
-	GoalID        string              `json:"goal_id"`
-	Changed       bool                `json:"changed"`
-	Changes       []string            `json:"changes,omitempty"`
-	Notes         []string            `json:"notes,omitempty"`
-	Issue         *issuefix.Issue     `json:"issue,omitempty"`
-	Pulls         []pullJSON          `json:"prs"`
-	Omitted       int                 `json:"omitted"`
-	RateLimited   bool                `json:"rate_limited,omitempty"`
-	SchedulerHint *loop.SchedulerHint `json:"scheduler_hint,omitempty"`
+	GoalID        string                `json:"goal_id"`
+	Changed       bool                  `json:"changed"`
+	Changes       []string              `json:"changes,omitempty"`
+	Notes         []string              `json:"notes,omitempty"`
+	Issue         *issuefix.Issue       `json:"issue,omitempty"`
+	Pulls         []pullJSON            `json:"prs"`
+	Omitted       int                   `json:"omitted"`
+	RateLimited   bool                  `json:"rate_limited,omitempty"`
+	SchedulerHint *engine.SchedulerHint `json:"scheduler_hint,omitempty"`
 }
 
-func listPulls(g *loop.Goal, pulls []issuefix.Pull, limit int) githubJSON {
+func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
 	v := githubJSON{GoalID: g.ID(), Pulls: []pullJSON{}}
 	pulls, v.Omitted = firstOf(pulls, limit)
 	for _, pull := range pulls {
@@ -59,7 +59,7 @@ func listPulls(g *loop.Goal, pulls []issuefix.Pull, limit int) githubJSON {
 }
 
 // reported prints what a round on GitHub did, and then any failure that it met.
-func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
+func (a *app) reported(g *engine.Goal, r issuefix.Report, failed error) error {
 	if failed != nil && len(r.Pulls) == 0 {
 		return failed
 	}
@@ -67,7 +67,7 @@ func (a *app) reported(g *loop.Goal, r issuefix.Report, failed error) error {
 	v.Changed, v.Notes, v.RateLimited, v.SchedulerHint = len(r.Changes) > 0, r.Notes, r.Limited, hintAt(r.WakeAt)
 	v.Changes, _ = firstOf(r.Changes, shownPulls)
 	if failed != nil && a.wantsJSON() {
-		no := loop.Explain(failed)
+		no := engine.Explain(failed)
 		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(cmp.Or(no.Hint, "loopx pr list"))}
 		_ = a.writeJSON(false, v) // there is nowhere left to report a failure
 		return exitCode(exitRefused)
@@ -130,9 +130,9 @@ func (p *page) pulls(v githubJSON) {
 }
 
 // onGitHub makes the body of a command that does a round on GitHub for the goal.
-func (a *app) onGitHub(command string, round func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error)) func(*cobra.Command, []string) error {
+func (a *app) onGitHub(command string, round func(ctx context.Context, g *engine.Goal, args []string) (issuefix.Report, error)) func(*cobra.Command, []string) error {
 	return runs(func(ctx context.Context, args []string) error {
-		g, err := a.goal(loop.Selector{})
+		g, err := a.goal(engine.Selector{})
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func orAgain(err error, command string, args []string) error {
 	if err == nil {
 		return nil
 	}
-	no := *loop.Explain(err)
+	no := *engine.Explain(err)
 	if no.Hint != "" || no.Code != github.CodeUnreachable && no.Code != github.CodeLimited {
 		return err
 	}
@@ -160,7 +160,7 @@ func (a *app) prWatchCommand() *cobra.Command {
 		Long: `Add a pull request to the goal. Its head, checks, reviews and merge are recorded as
 verified evidence. A red check, a request for changes or a conflict becomes a todo.`,
 		Example: "  loopx pr watch 128\n  loopx pr watch https://github.com/acme/widgets/pull/128",
-		RunE: a.onGitHub("loopx pr watch", func(ctx context.Context, g *loop.Goal, args []string) (issuefix.Report, error) {
+		RunE: a.onGitHub("loopx pr watch", func(ctx context.Context, g *engine.Goal, args []string) (issuefix.Report, error) {
 			return issuefix.Watch(ctx, g, a.env, args[0])
 		}),
 	}
@@ -183,7 +183,7 @@ func (a *app) prSyncCommand() *cobra.Command {
 no commit. What cannot be read is unknown, and exits 1. A rate limit exits 0, and
 scheduler_hint says when it ends.`,
 		Example: "  loopx pr sync",
-		RunE: a.onGitHub("loopx pr sync", func(ctx context.Context, g *loop.Goal, _ []string) (issuefix.Report, error) {
+		RunE: a.onGitHub("loopx pr sync", func(ctx context.Context, g *engine.Goal, _ []string) (issuefix.Report, error) {
 			return issuefix.Sync(ctx, g, a.env)
 		}),
 	}
@@ -193,7 +193,7 @@ func (a *app) prListCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the watched pull requests as they were last read", Args: cobra.NoArgs, Example: "  loopx pr list",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (githubJSON, error) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (githubJSON, error) {
 			pulls, err := issuefix.Pulls(g)
 			return listPulls(g, pulls, limit), err
 		}, func(p *page, v githubJSON) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/loop"
-	"loopx/presets"
+	"loopx/internal/engine"
+	"loopx/internal/presets"
 )
 
 func (a *app) presetCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) presetRoot() (string, error) {
 	if err == nil {
 		return p.Root(), nil
 	}
-	if loop.Explain(err).Code == loop.CodeNotRepository {
+	if engine.Explain(err).Code == engine.CodeNotRepository {
 		err = nil
 	}
 	return "", err
@@ -143,12 +143,12 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 	}
 	changes, _ := firstOf(report.Changes, shownPulls)
 	return a.show(struct {
-		GoalID        string              `json:"goal_id"`
-		Changed       bool                `json:"changed"`
-		Changes       []string            `json:"changes,omitempty"`
-		Notes         []string            `json:"notes,omitempty"`
-		Files         []string            `json:"files,omitempty"`
-		SchedulerHint *loop.SchedulerHint `json:"scheduler_hint"`
+		GoalID        string                `json:"goal_id"`
+		Changed       bool                  `json:"changed"`
+		Changes       []string              `json:"changes,omitempty"`
+		Notes         []string              `json:"notes,omitempty"`
+		Files         []string              `json:"files,omitempty"`
+		SchedulerHint *engine.SchedulerHint `json:"scheduler_hint"`
 	}{g.ID(), len(changes) > 0, changes, report.Notes, report.Files, hintAt(report.WakeAt)}, func(p *page) {
 		if p.changes(changes, report.Notes); len(changes) == 0 {
 			p.cells(paint(dim, "No change."))

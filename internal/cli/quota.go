@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func (a *app) quotaCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func (a *app) quotaCommand() *cobra.Command {
 		a.shouldRunCommand(), a.spendCommand(), a.quotaShowCommand(), a.quotaSetCommand())
 }
 
-func verdict(d loop.Decision) cell {
+func verdict(d engine.Decision) cell {
 	if d.ShouldRun {
 		return paint(green, "Yes")
 	}
@@ -31,7 +31,7 @@ func (a *app) shouldRunCommand() *cobra.Command {
 		Example: `  loopx quota should-run --json
   while loopx quota should-run --exit-code; do ./one-turn.sh; done`,
 		RunE: runs(func(context.Context, []string) error {
-			g, err := a.goal(loop.Selector{})
+			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func (a *app) shouldRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) decision(d loop.Decision) {
+func (p *page) decision(d engine.Decision) {
 	p.cells(verdict(d), plain(fmt.Sprintf("(%s). %s", d.Action, d.Reason)))
 	var f fields
 	if t := d.SelectedTodo; t != nil {
@@ -66,7 +66,7 @@ func (p *page) decision(d loop.Decision) {
 }
 
 // view warns of an answer that was given on an old view of a shared goal.
-func (p *page) view(v *loop.View) {
+func (p *page) view(v *engine.View) {
 	if warning := v.Warning(); warning != "" {
 		p.cells(paint(yellow, "!"), plain(warning))
 	}
@@ -81,7 +81,7 @@ func (a *app) spendCommand() *cobra.Command {
 its tokens, cost and time count either way. With no turn open it changes nothing.`,
 		Example: "  loopx quota spend-slot --tokens 52000 --cost 0.41",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: m, DryRun: dryRun})
+			g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m, DryRun: dryRun})
 			if err != nil {
 				return err
 			}
@@ -91,10 +91,10 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 			}
 			v := struct {
 				moveJSON
-				Appended bool       `json:"appended"`
-				Spent    bool       `json:"spent"`
-				DryRun   bool       `json:"dry_run,omitempty"`
-				Quota    loop.Quota `json:"quota"`
+				Appended bool         `json:"appended"`
+				Spent    bool         `json:"spent"`
+				DryRun   bool         `json:"dry_run,omitempty"`
+				Quota    engine.Quota `json:"quota"`
 			}{jsonOf(g, result), result.TurnEnded && !dryRun, result.Spent, dryRun, spending.Quota}
 			if dryRun && v.Changed {
 				v.Changed, v.Summary = false, "would "+v.Summary
@@ -115,7 +115,7 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 func (a *app) quotaShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show", Short: "Show the limits, what is spent and the open turns", Args: cobra.NoArgs, Example: "  loopx quota show",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (loop.Spending, error) { return g.Spending() }, func(p *page, s loop.Spending) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.Spending, error) { return g.Spending() }, func(p *page, s engine.Spending) {
 			var f fields
 			f.add("Quota", s.Quota.String())
 			if s.Exhausted != "" {
@@ -124,7 +124,7 @@ func (a *app) quotaShowCommand() *cobra.Command {
 			}
 			f.add("In all", fmt.Sprintf("%d slots, %d tokens, $%.2f, %s of work", s.Total.Slots, s.Total.Tokens, s.Total.Cost,
 				kernel.Duration(time.Duration(s.Total.Seconds)*time.Second)))
-			f.add("Open turns", each(s.OpenTurns, func(t loop.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
+			f.add("Open turns", each(s.OpenTurns, func(t engine.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
 			p.table(f)
 			p.next(a.chosen.Command(nextDecide))
 		}),
@@ -146,7 +146,7 @@ func (a *app) quotaSetCommand() *cobra.Command {
 			if m == (kernel.SetQuota{}) {
 				return usage("say which limit to set")
 			}
-			g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: m})
+			g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m})
 			if err != nil {
 				return err
 			}
@@ -156,7 +156,7 @@ func (a *app) quotaSetCommand() *cobra.Command {
 			}
 			v := struct {
 				moveJSON
-				Quota loop.Quota `json:"quota"`
+				Quota engine.Quota `json:"quota"`
 			}{jsonOf(g, result), spending.Quota}
 			if m.Tokens != nil && *m.Tokens > 0 {
 				v.Notes = append(v.Notes, uncountedTokens)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/research"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 const nextGraph = "loopx research graph"
@@ -34,9 +34,9 @@ func (a *app) lab() (research.Lab, error) {
 }
 
 // inLab makes the body of a command that works on a hypothesis, which may be left unnamed.
-func (a *app) inLab(work func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error)) func(*cobra.Command, []string) error {
+func (a *app) inLab(work func(ctx context.Context, lab research.Lab, g *engine.Goal, id string) (engine.Result, error)) func(*cobra.Command, []string) error {
 	return runs(func(ctx context.Context, args []string) error {
-		g, err := a.goal(loop.Selector{})
+		g, err := a.goal(engine.Selector{})
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func (a *app) inLab(work func(ctx context.Context, lab research.Lab, g *loop.Goa
 }
 
 // researched tells what a move did, and how its hypothesis now stands.
-func (a *app) researched(g *loop.Goal, result loop.Result, err error) error {
+func (a *app) researched(g *engine.Goal, result engine.Result, err error) error {
 	if err != nil {
 		return &failure{err: err, output: result.Output}
 	}
@@ -74,7 +74,7 @@ func (a *app) researched(g *loop.Goal, result loop.Result, err error) error {
 	})
 }
 
-func hypothesisIn(g *loop.Goal, id string) (d research.Detail, err error) {
+func hypothesisIn(g *engine.Goal, id string) (d research.Detail, err error) {
 	err = g.Look(func(tx *kernel.Tx) (err error) {
 		d, err = research.Show(tx, id)
 		return err
@@ -111,7 +111,7 @@ func designFlags(cmd *cobra.Command) *research.Design {
 }
 
 func (a *app) researchStartCommand() *cobra.Command {
-	var s loop.Start
+	var s engine.Start
 	cmd := &cobra.Command{
 		Use: "start [OBJECTIVE] --maximize METRIC --evaluator CMD", Short: "Start a study: a metric, a baseline, an evaluator and protected files", Args: atMost(1),
 		Long: `Start a study. With an objective it starts a goal too; without one it joins the goal
@@ -133,7 +133,7 @@ Protect the evaluator's own files and its data.`,
 			return err
 		}
 		s.Goal.ID = a.goalID
-		g, result, err := lab.Start(ctx, *d, s, func() (*loop.Goal, error) { return a.goal(loop.Selector{}) })
+		g, result, err := lab.Start(ctx, *d, s, func() (*engine.Goal, error) { return a.goal(engine.Selector{}) })
 		a.chosen = g
 		return a.researched(g, result, err)
 	})
@@ -151,7 +151,7 @@ given stay as they are.`,
 	}
 	d := designFlags(cmd)
 	cmd.Flags().StringVar(&reason, "reason", "", "say `WHY`")
-	cmd.RunE = a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, _ string) (loop.Result, error) {
+	cmd.RunE = a.inLab(func(ctx context.Context, lab research.Lab, g *engine.Goal, _ string) (engine.Result, error) {
 		return lab.Restart(ctx, g, *d, reason)
 	})
 	return cmd
@@ -171,7 +171,7 @@ func (a *app) proposeCommand() *cobra.Command {
 		if m.Text, err = text.need(args, "the hypothesis"); err != nil {
 			return err
 		}
-		g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: m})
+		g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m})
 		if err != nil {
 			return err
 		}
@@ -186,7 +186,7 @@ func (a *app) submitCommand() *cobra.Command {
 		Use: "submit [ID]", Short: "Hand in the commit that tries a hypothesis", Args: atMost(1),
 		Long:    "Hand in a commit. If it changes a protected file, the hypothesis and all that descend\nfrom it are invalid.",
 		Example: "  loopx research submit scale\n  loopx research submit scale --commit try/scale",
-		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
+		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *engine.Goal, id string) (engine.Result, error) {
 			return lab.Submit(ctx, g, id, revision)
 		}),
 	}
@@ -195,7 +195,7 @@ func (a *app) submitCommand() *cobra.Command {
 }
 
 func (a *app) measures(split research.Split) func(*cobra.Command, []string) error {
-	return a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
+	return a.inLab(func(ctx context.Context, lab research.Lab, g *engine.Goal, id string) (engine.Result, error) {
 		return lab.Measure(ctx, g, id, split)
 	})
 }
@@ -226,8 +226,8 @@ func (a *app) invalidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "invalidate ID --reason WHY", Short: "Mark a result and its whole lineage as not to be trusted", Args: cobra.ExactArgs(1),
 		Example: `  loopx research invalidate cache --reason "The cache holds the test labels"`,
-		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *loop.Goal, id string) (loop.Result, error) {
-			return g.Do(ctx, loop.Request{Move: research.Invalidate{Hypothesis: id, Reason: reason}, OpID: lab.OpID})
+		RunE: a.inLab(func(ctx context.Context, lab research.Lab, g *engine.Goal, id string) (engine.Result, error) {
+			return g.Do(ctx, engine.Request{Move: research.Invalidate{Hypothesis: id, Reason: reason}, OpID: lab.OpID})
 		}),
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "say `WHY`")

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/research"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) researchGraphCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) researchGraphCommand() *cobra.Command {
 		research.Graph
 		Mermaid string `json:"mermaid,omitempty"`
 	}
-	cmd.RunE = reads(a, func(_ context.Context, g *loop.Goal) (v view, err error) {
+	cmd.RunE = reads(a, func(_ context.Context, g *engine.Goal) (v view, err error) {
 		err = g.Look(func(tx *kernel.Tx) (err error) {
 			v.Graph, err = research.Read(tx, limit)
 			return err
@@ -84,14 +84,14 @@ func (a *app) researchShowCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&private, "private", false, "add what the evaluator last printed on this machine")
 	cmd.RunE = runs(func(_ context.Context, args []string) error {
-		g, err := a.goal(loop.Selector{})
+		g, err := a.goal(engine.Selector{})
 		if err != nil {
 			return err
 		}
 		v := struct {
 			GoalID  string          `json:"goal_id"`
 			Node    research.Detail `json:"node"`
-			Private []loop.Kept     `json:"private,omitempty"`
+			Private []engine.Kept   `json:"private,omitempty"`
 		}{GoalID: g.ID()}
 		if v.Node, err = hypothesisIn(g, args[0]); err == nil && private {
 			v.Private, _, err = g.Kept(research.KeptAbout(v.Node.ID), 3)
@@ -108,7 +108,7 @@ func (a *app) researchShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) outputs(entries []loop.Kept) {
+func (p *page) outputs(entries []engine.Kept) {
 	for _, entry := range entries {
 		p.cells(paint(dim, when(entry.At)), plain(entry.Title+"\n"+strings.TrimRight(entry.Text, "\n")))
 	}

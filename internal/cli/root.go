@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // The groups in which help lists the commands.

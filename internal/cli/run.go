@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/harness"
 	"loopx/internal/headless"
+	"loopx/internal/kernel"
 	"loopx/internal/runner"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // maxPeers keeps a slip of the hand from starting hundreds of agents.
@@ -91,12 +91,12 @@ func (f *runFlags) complete(args []string) error {
 }
 
 func (a *app) runLoop(ctx context.Context, f runFlags) error {
-	g, err := a.goal(loop.Selector{})
+	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
 	if a.getenv(harness.RunVariable) != "" && a.getenv("LOOPX_GOAL_ID") == g.ID() && (f.Adapter != nil || len(f.Command) > 0) {
-		return &loop.Refusal{Code: kernel.CodeTurnOpen, Hint: "loopx refresh-state", Message: "This is a turn of a run already. Do its work, and exit."}
+		return &engine.Refusal{Code: kernel.CodeTurnOpen, Hint: "loopx refresh-state", Message: "This is a turn of a run already. Do its work, and exit."}
 	}
 	o := f.Options
 	o.GoalID, o.Project, o.Chores = g.ID(), a.options(), a.chores()
@@ -136,7 +136,7 @@ func amounts(tokens int64, cost float64) (text string) {
 func (p *page) summary(s runner.Summary) {
 	var f fields
 	f.add("Stopped", s.Reason)
-	f.add("Turns", fmt.Sprintf("%d, with %s done and %s spent%s", s.Turns, words.Count(s.Outcomes[loop.TurnDone], "todo"), words.Count(s.Spent, "slot"), amounts(s.Tokens, s.Cost)))
+	f.add("Turns", fmt.Sprintf("%d, with %s done and %s spent%s", s.Turns, words.Count(s.Outcomes[engine.TurnDone], "todo"), words.Count(s.Spent, "slot"), amounts(s.Tokens, s.Cost)))
 	if t := s.LastFailure; t != nil {
 		f.add("Last failure", t.Summary, "loopx todo show "+t.TodoID+" --private")
 	}

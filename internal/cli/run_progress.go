@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/term"
 
+	"loopx/internal/engine"
 	"loopx/internal/redact"
 	"loopx/internal/runner"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 // progress prints a line for each thing that a run does. On a terminal it also keeps
@@ -86,11 +86,11 @@ func (p *progress) tell(e runner.Event) {
 	p.draw(out.String())
 }
 
-func outcomeMark(o loop.TurnOutcome) cell {
+func outcomeMark(o engine.TurnOutcome) cell {
 	switch o {
-	case loop.TurnDone, loop.TurnProgress:
+	case engine.TurnDone, engine.TurnProgress:
 		return paint(green, "✓")
-	case loop.TurnFailed, loop.TurnTimedOut:
+	case engine.TurnFailed, engine.TurnTimedOut:
 		return paint(red, "✗")
 	}
 	return paint(yellow, "·")

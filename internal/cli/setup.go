@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
 	"loopx/internal/projects"
 	"loopx/internal/setup"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 type setupOptions struct {
@@ -73,7 +73,7 @@ func (a *app) scope(user bool) (setup.Scope, error) {
 	if user {
 		home := a.getenv("HOME")
 		if !filepath.IsAbs(home) {
-			return setup.Scope{}, &loop.Refusal{Code: kernel.CodeInvalid, Message: "HOME does not name your home directory, so there is no place for your settings."}
+			return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "HOME does not name your home directory, so there is no place for your settings."}
 		}
 		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(projects.StateDir(a.getenv), "setup"), Getenv: a.getenv}, nil
 	}
@@ -87,7 +87,7 @@ func (a *app) scope(user bool) (setup.Scope, error) {
 	}
 	defer repo.Close()
 	if repo.WorkTree == "" {
-		return setup.Scope{}, &loop.Refusal{Code: kernel.CodeInvalid, Message: "This repository has no working tree. Run setup in one of its worktrees, or with --user."}
+		return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "This repository has no working tree. Run setup in one of its worktrees, or with --user."}
 	}
 	return setup.Scope{Root: repo.WorkTree, Receipts: repo.Path("setup"), Getenv: a.getenv}, nil
 }
@@ -109,8 +109,8 @@ func (a *app) setup(h *setup.Harness, o setupOptions) error {
 	}
 	if h != nil {
 		scope, err := a.scope(o.user)
-		if err != nil && loop.Explain(err).Code == loop.CodeNotRepository {
-			err = &loop.Refusal{Code: loop.CodeNotRepository, Hint: "git init && loopx setup " + h.Name,
+		if err != nil && engine.Explain(err).Code == engine.CodeNotRepository {
+			err = &engine.Refusal{Code: engine.CodeNotRepository, Hint: "git init && loopx setup " + h.Name,
 				Message: "This is not a git repository. Make it one, or set up all your projects at once with --user."}
 		}
 		if err != nil {
@@ -169,7 +169,7 @@ func (a *app) showSetup(h *setup.Harness, o setupOptions, v setupJSON) error {
 	if _, err := io.WriteString(a.out, p.String()); err != nil || v.refusalJSON == nil {
 		return err
 	}
-	return &loop.Refusal{Code: v.Code, Message: v.Error, Hint: v.Hint}
+	return &engine.Refusal{Code: v.Code, Message: v.Error, Hint: v.Hint}
 }
 
 func commandsAllowed(allowed bool) string {
@@ -201,7 +201,7 @@ func (p *page) setupFiles(changes []setup.Change) {
 }
 
 // harnessChecks reports each harness that is set up, for the project or the user.
-func (a *app) harnessChecks() (checks []loop.Check) {
+func (a *app) harnessChecks() (checks []engine.Check) {
 	for _, user := range []bool{false, true} {
 		scope, err := a.scope(user)
 		if err != nil {
@@ -214,16 +214,16 @@ func (a *app) harnessChecks() (checks []loop.Check) {
 		}
 	}
 	if len(checks) == 0 {
-		checks = []loop.Check{{ID: "harnesses", OK: true, Detail: "none is set up; loopx setup HARNESS connects one"}}
+		checks = []engine.Check{{ID: "harnesses", OK: true, Detail: "none is set up; loopx setup HARNESS connects one"}}
 	}
 	if a.project != nil && a.project.CommandsAllowed() {
-		checks = append(checks, loop.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
+		checks = append(checks, engine.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
 	}
 	return checks
 }
 
-func harnessCheck(scope setup.Scope, h setup.Harness) loop.Check {
-	c := loop.Check{ID: "harness " + h.Name}
+func harnessCheck(scope setup.Scope, h setup.Harness) engine.Check {
+	c := engine.Check{ID: "harness " + h.Name}
 	if scope.User {
 		c.ID += " (user)"
 	}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) shareCommand() *cobra.Command {
@@ -33,7 +33,7 @@ On a terminal it asks; elsewhere it sends nothing without --yes.`,
 }
 
 func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
-	g, err := a.goal(loop.Selector{})
+	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 		}
 		return a.showFindings(struct {
 			*refusalJSON
-			Exposure loop.Exposure `json:"exposure"`
+			Exposure engine.Exposure `json:"exposure"`
 		}{no, exposure}, no, "", func(*page) {})
 	}
 	result, err := g.Share(ctx, exposure.Remote)
@@ -66,8 +66,8 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	}
 	v := struct {
 		moveJSON
-		Remote   string        `json:"remote"`
-		Exposure loop.Exposure `json:"exposure"`
+		Remote   string          `json:"remote"`
+		Exposure engine.Exposure `json:"exposure"`
 	}{jsonOf(g, result), exposure.Remote, exposure}
 	return a.show(v, func(p *page) {
 		p.WriteString(preview.String())
@@ -77,7 +77,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	})
 }
 
-func (p *page) exposure(e loop.Exposure) {
+func (p *page) exposure(e engine.Exposure) {
 	p.line("This makes goal %s readable at %s (%s):", e.GoalID, e.Remote, e.URL)
 	var f fields
 	f.add("Objective", e.Objective)
@@ -99,7 +99,7 @@ func (a *app) unshareCommand() *cobra.Command {
 keeps its own copy. What the remote already has stays readable there.`,
 		Example: "  loopx unshare\n  loopx unshare --alone",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			g, result, err := a.do(ctx, loop.Selector{}, loop.Request{Move: m})
+			g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m})
 			if err != nil {
 				return err
 			}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 type startOptions struct {
-	loop.Start
+	engine.Start
 	todos        []string
 	guided, init bool
 }
@@ -54,8 +54,8 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 		return usage("the objective is missing: give it with --goal-text")
 	}
 	p, err := a.open()
-	if err != nil && loop.Explain(err).Code == loop.CodeNotRepository && (o.init || yes(ask("This is not a git repository. Run git init here? [y/N]"))) {
-		if err = loop.Init(ctx, a.options()); err == nil {
+	if err != nil && engine.Explain(err).Code == engine.CodeNotRepository && (o.init || yes(ask("This is not a git repository. Run git init here? [y/N]"))) {
+		if err = engine.Init(ctx, a.options()); err == nil {
 			p, err = a.open()
 		}
 	}

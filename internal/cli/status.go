@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 // reads makes the body of a command that asks one thing of a goal, and shows it.
-func reads[V any](a *app, ask func(ctx context.Context, g *loop.Goal) (V, error), render func(p *page, v V)) func(*cobra.Command, []string) error {
+func reads[V any](a *app, ask func(ctx context.Context, g *engine.Goal) (V, error), render func(p *page, v V)) func(*cobra.Command, []string) error {
 	return runs(func(ctx context.Context, _ []string) error {
-		g, err := a.goal(loop.Selector{})
+		g, err := a.goal(engine.Selector{})
 		if err != nil {
 			return err
 		}
@@ -29,16 +29,16 @@ func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
-		RunE:    reads(a, func(_ context.Context, g *loop.Goal) (loop.Status, error) { return g.Status() }, (*page).status),
+		RunE:    reads(a, func(_ context.Context, g *engine.Goal) (engine.Status, error) { return g.Status() }, (*page).status),
 	}
 }
 
-func (p *page) status(s loop.Status) {
+func (p *page) status(s engine.Status) {
 	p.cells(paint(bold, s.GoalID), paint(dim, "("+s.GoalState+")"))
 	var f fields
 	f.add("Objective", s.Objective)
-	f.add("Todos", loop.Tally(s.Counts))
-	needs := append(each(s.Gates, loop.Gate.String), each(s.UserTodos, func(t loop.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
+	f.add("Todos", engine.Tally(s.Counts))
+	needs := append(each(s.Gates, engine.Gate.String), each(s.UserTodos, func(t engine.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
 	}
@@ -48,11 +48,11 @@ func (p *page) status(s loop.Status) {
 		needs = []string{s.Reason}
 	}
 	f.add("Needs you", needs...)
-	f.add("In hand", each(s.Claimed, func(t loop.Todo) string { return fmt.Sprintf("%s (%s): %s", t.TodoID, holder(t), oneLine(t.Text)) })...)
+	f.add("In hand", each(s.Claimed, func(t engine.Todo) string { return fmt.Sprintf("%s (%s): %s", t.TodoID, holder(t), oneLine(t.Text)) })...)
 	if t := s.SelectedTodo; t != nil {
 		f.add("Up next", t.TodoID+": "+oneLine(t.Text))
 	}
-	f.add("Changed", each(s.Recent, func(e loop.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
+	f.add("Changed", each(s.Recent, func(e engine.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
 	f.add("Quota", s.Quota.String())
 	f.add("May go on", fmt.Sprintf("%s (%s). %s", verdict(s.Decision).text, s.Action, s.Reason))
 	if v := s.Sync; v != nil && v.Remote != "" {
@@ -69,8 +69,8 @@ func (a *app) refreshCommand() *cobra.Command {
 		Long: `Print the objective, the authority, gates and their answers, the todo in hand with its
 recent evidence, what is left of the quota, and what to do next. It only reads.`,
 		Example: "  loopx refresh-state --agent-id alice",
-		RunE: reads(a, func(ctx context.Context, g *loop.Goal) (loop.Brief, error) { return g.Brief(ctx) },
-			func(p *page, b loop.Brief) { p.WriteString(b.String()) }),
+		RunE: reads(a, func(ctx context.Context, g *engine.Goal) (engine.Brief, error) { return g.Brief(ctx) },
+			func(p *page, b engine.Brief) { p.WriteString(b.String()) }),
 	}
 }
 
@@ -81,7 +81,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Use: "history", Short: "List the latest moves", Args: cobra.NoArgs,
 		Example: "  loopx history\n  loopx history --todo-id fix-parser --limit 0",
 		RunE: runs(func(context.Context, []string) error {
-			g, err := a.goal(loop.Selector{Todo: todo})
+			g, err := a.goal(engine.Selector{Todo: todo})
 			if err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func (a *app) historyCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) history(h loop.History) {
+func (p *page) history(h engine.History) {
 	var rows [][]cell
 	for _, e := range h.Events {
 		rows = append(rows, []cell{paint(yellow, e.Commit[:8]), paint(dim, when(e.Time)), plain(e.Actor), plain(e.Summary)})

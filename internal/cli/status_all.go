@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
 	"loopx/internal/projects"
 	"loopx/internal/shell"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // listProject notes the open project, if there is one, in this machine's index.
@@ -33,7 +33,7 @@ func (a *app) listAfter(cmd *cobra.Command) {
 // machine gives the index, with the project that the user stands in. Standing in
 // none is no fault, unless one was named.
 func (a *app) machine() (*projects.Index, error) {
-	if _, err := a.open(); err != nil && (a.dir != "" || loop.Explain(err).Code != loop.CodeNotRepository) {
+	if _, err := a.open(); err != nil && (a.dir != "" || engine.Explain(err).Code != engine.CodeNotRepository) {
 		return nil, err
 	}
 	return a.listProject(), nil
@@ -69,7 +69,7 @@ func (a *app) statusOfAll(ctx context.Context, scan []string) error {
 	}
 	for _, dir := range scan {
 		if err := index.Scan(dir); err != nil {
-			return &loop.Refusal{Code: kernel.CodeNotFound, Message: sentence("cannot scan: " + err.Error())}
+			return &engine.Refusal{Code: kernel.CodeNotFound, Message: sentence("cannot scan: " + err.Error())}
 		}
 	}
 	v := struct {
@@ -102,7 +102,7 @@ func (p *page) machine(all []overview.Project, needs int) {
 			if g.NeedsOmitted > 0 {
 				waiting = append(waiting, []cell{name, {}, {}, paint(dim, "… and "+overview.Number(g.NeedsOmitted)+" more")})
 			}
-			goals = append(goals, []cell{name, plain(g.Outlook.Label), plain(loop.Tally(g.Counts)), plain(oneLine(g.Objective))})
+			goals = append(goals, []cell{name, plain(g.Outlook.Label), plain(engine.Tally(g.Counts)), plain(oneLine(g.Objective))})
 		}
 		for _, fault := range project.Faults {
 			goals = append(goals, []cell{paint(bold, project.Name), paint(red, "Unreadable"), {}, plain(fault)})

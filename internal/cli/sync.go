@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/gitstate"
+	"loopx/internal/engine"
+	"loopx/internal/gitstate"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 func (a *app) syncCommand() *cobra.Command {
@@ -32,9 +32,9 @@ If the remote's history was rewound or rewritten, the owner chooses with --resto
 			case kept:
 				return a.showUnapplied(limit)
 			case restore:
-				return a.syncOne(ctx, (*loop.Goal).Restore, limit)
+				return a.syncOne(ctx, (*engine.Goal).Restore, limit)
 			case accept:
-				return a.syncOne(ctx, (*loop.Goal).Accept, limit)
+				return a.syncOne(ctx, (*engine.Goal).Accept, limit)
 			}
 			return a.syncAll(ctx, strings.Join(args, ""), limit)
 		}),
@@ -57,7 +57,7 @@ func (a *app) syncAll(ctx context.Context, remote string, limit int) error {
 	var absent error
 	if a.goalID != "" {
 		only = []string{a.goalID}
-		if _, absent = a.goal(loop.Selector{}); absent == nil {
+		if _, absent = a.goal(engine.Selector{}); absent == nil {
 			only[0] = a.chosen.ID()
 		}
 	}
@@ -68,8 +68,8 @@ func (a *app) syncAll(ctx context.Context, remote string, limit int) error {
 	return a.showSynced(all, limit)
 }
 
-func (a *app) syncOne(ctx context.Context, sync func(*loop.Goal, context.Context) (loop.Synced, error), limit int) error {
-	g, err := a.goal(loop.Selector{})
+func (a *app) syncOne(ctx context.Context, sync func(*engine.Goal, context.Context) (engine.Synced, error), limit int) error {
+	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
@@ -77,17 +77,17 @@ func (a *app) syncOne(ctx context.Context, sync func(*loop.Goal, context.Context
 	if err != nil {
 		return err
 	}
-	return a.showSynced([]loop.Synced{done}, limit)
+	return a.showSynced([]engine.Synced{done}, limit)
 }
 
 // syncedJSON is one goal's part in a sync.
 type syncedJSON struct {
-	loop.Synced
+	engine.Synced
 	Omitted int `json:"unapplied_omitted,omitempty"`
 	*refusalJSON
 }
 
-func syncedOf(all []loop.Synced, limit int) (rows []syncedJSON, first *refusalJSON) {
+func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *refusalJSON) {
 	rows = []syncedJSON{}
 	for _, s := range all {
 		row := syncedJSON{Synced: s, refusalJSON: refusalOf(s.Refusal)}
@@ -100,7 +100,7 @@ func syncedOf(all []loop.Synced, limit int) (rows []syncedJSON, first *refusalJS
 	return rows, first
 }
 
-func (a *app) showSynced(all []loop.Synced, limit int) error {
+func (a *app) showSynced(all []engine.Synced, limit int) error {
 	rows, no := syncedOf(all, limit)
 	v := struct {
 		*refusalJSON
@@ -148,7 +148,7 @@ func (p *page) synced(s syncedJSON) {
 }
 
 func (a *app) showUnapplied(limit int) error {
-	g, err := a.goal(loop.Selector{})
+	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
@@ -156,12 +156,12 @@ func (a *app) showUnapplied(limit int) error {
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(k loop.Kept) bool { return k.Kind != gitstate.KeptUnapplied })
+	all = slices.DeleteFunc(all, func(k engine.Kept) bool { return k.Kind != gitstate.KeptUnapplied })
 	slices.Reverse(all)
 	v := struct {
-		GoalID  string      `json:"goal_id"`
-		Kept    []loop.Kept `json:"kept"`
-		Omitted int         `json:"omitted"`
+		GoalID  string        `json:"goal_id"`
+		Kept    []engine.Kept `json:"kept"`
+		Omitted int           `json:"omitted"`
 	}{GoalID: g.ID()}
 	v.Kept, v.Omitted = firstOf(all, limit)
 	return a.show(v, func(p *page) {

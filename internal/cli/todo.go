@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) todoCommand() *cobra.Command {
@@ -50,11 +50,11 @@ func (a *app) onTodo(cmd *cobra.Command, body func(ctx context.Context, todo str
 }
 
 func (a *app) todoListCommand() *cobra.Command {
-	var f loop.TodoFilter
+	var f engine.TodoFilter
 	cmd := &cobra.Command{
 		Use: "list", Short: "List todos, unfinished ones first", Args: cobra.NoArgs,
 		Example: "  loopx todo list\n  loopx todo list --status done --search parser --limit 0",
-		RunE: reads(a, func(_ context.Context, g *loop.Goal) (loop.TodoList, error) { return g.Todos(f) }, func(p *page, list loop.TodoList) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.TodoList, error) { return g.Todos(f) }, func(p *page, list engine.TodoList) {
 			p.todos(list)
 			p.next(a.chosen.Command(nextDecide))
 		}),
@@ -67,7 +67,7 @@ func (a *app) todoListCommand() *cobra.Command {
 	return cmd
 }
 
-func holder(t loop.Todo) string {
+func holder(t engine.Todo) string {
 	if t.LeaseExpired {
 		return t.ClaimedBy + ", lease expired"
 	}
@@ -75,7 +75,7 @@ func holder(t loop.Todo) string {
 }
 
 // standing is a todo's status, with the one fact that matters most beside it.
-func standing(t loop.Todo) cell {
+func standing(t engine.Todo) cell {
 	switch {
 	case t.GateID != "":
 		return paint(yellow, string(t.Status)+", gated")
@@ -97,7 +97,7 @@ func standing(t loop.Todo) cell {
 	return paint(dim, t.Status)
 }
 
-func (p *page) todos(list loop.TodoList) {
+func (p *page) todos(list engine.TodoList) {
 	var rows [][]cell
 	for _, t := range list.Todos {
 		rows = append(rows, []cell{paint(bold, t.TodoID), plain(t.Priority), standing(t), plain(oneLine(t.Text))})
@@ -106,13 +106,13 @@ func (p *page) todos(list loop.TodoList) {
 		p.line("No todo matches.")
 	}
 	p.more(list.Omitted, "todo")
-	p.cells(paint(dim, loop.Tally(list.Counts)))
+	p.cells(paint(dim, engine.Tally(list.Counts)))
 }
 
 type todoJSON struct {
-	GoalID  string          `json:"goal_id"`
-	Todo    loop.TodoDetail `json:"todo"`
-	Private []loop.Kept     `json:"private,omitzero"`
+	GoalID  string            `json:"goal_id"`
+	Todo    engine.TodoDetail `json:"todo"`
+	Private []engine.Kept     `json:"private,omitzero"`
 	// PrivateOmitted counts the private entries that are not shown.
 	PrivateOmitted int `json:"private_omitted,omitempty"`
 }
@@ -127,7 +127,7 @@ func (a *app) todoShowCommand() *cobra.Command {
 	limitFlag(cmd, &limit, 30)
 	cmd.Flags().BoolVar(&private, "private", false, "also show private notes, command output and late write-backs")
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		g, err := a.goal(loop.Selector{Todo: todo})
+		g, err := a.goal(engine.Selector{Todo: todo})
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (a *app) todoShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) todo(t loop.TodoDetail) {
+func (p *page) todo(t engine.TodoDetail) {
 	p.cells(paint(bold, t.TodoID), plain(t.Priority), standing(t.Todo))
 	var f fields
 	f.add("Text", t.Text)
@@ -176,12 +176,12 @@ func (p *page) todo(t loop.TodoDetail) {
 		f.add("Attempts", fmt.Sprintf("%s ended, %d idle in a row, %d of %d failed; fence %d", words.Count(n.Turns, "turn"), n.Idle, n.Failed, n.Max, t.Fence))
 	}
 	f.add("Added", when(t.CreatedAt)+" by "+t.CreatedBy)
-	f.add("Evidence", each(t.Evidence, loop.Evidence.String)...)
+	f.add("Evidence", each(t.Evidence, engine.Evidence.String)...)
 	p.table(f)
 	p.more(t.EvidenceOmitted, "earlier line")
 }
 
-func (p *page) kept(entries []loop.Kept, omitted int) {
+func (p *page) kept(entries []engine.Kept, omitted int) {
 	for _, entry := range entries {
 		p.blank()
 		p.cells(paint(bold, "Private "+entry.Kind), paint(dim, "by "+entry.By+", "+when(entry.At)), plain(entry.Title))

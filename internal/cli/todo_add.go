@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/checklist"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/textfile"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func (a *app) todoAddCommand() *cobra.Command {
@@ -49,7 +49,7 @@ out, and a leading [P0] to [P4] sets the priority.`,
 		if err := atMost(1)(cmd, args); err != nil {
 			return err
 		}
-		s := loop.Selector{Todo: spec.Parent}
+		s := engine.Selector{Todo: spec.Parent}
 		if len(spec.After) > 0 {
 			s.Todo = spec.After[0]
 		}
@@ -62,7 +62,7 @@ out, and a leading [P0] to [P4] sets the priority.`,
 		if spec.Text, err = text.need(args, "the todo's text"); err != nil {
 			return err
 		}
-		return a.move(ctx, s, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}}, nextDecide)
+		return a.move(ctx, s, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}}, nextDecide)
 	})
 	return cmd
 }
@@ -72,7 +72,7 @@ func (a *app) readText(name string) (text string, err error) {
 	if name == "-" {
 		text, err = textfile.Read(a.in)
 	} else if file, openErr := os.Open(name); openErr != nil {
-		return "", &loop.Refusal{Code: kernel.CodeNotFound, Message: fmt.Sprintf("Cannot read %s: %s.", name, errors.Unwrap(openErr))}
+		return "", &engine.Refusal{Code: kernel.CodeNotFound, Message: fmt.Sprintf("Cannot read %s: %s.", name, errors.Unwrap(openErr))}
 	} else {
 		defer file.Close()
 		text, err = textfile.Read(file)
@@ -80,14 +80,14 @@ func (a *app) readText(name string) (text string, err error) {
 	if err == nil {
 		return text, nil
 	}
-	no := &loop.Refusal{Code: kernel.CodeInvalid, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
+	no := &engine.Refusal{Code: kernel.CodeInvalid, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
 	if errors.Is(err, textfile.ErrTooLarge) {
 		no.Code = kernel.CodeTooLarge
 	}
 	return "", no
 }
 
-func (a *app) addFrom(ctx context.Context, s loop.Selector, name string, spec kernel.NewTodo) error {
+func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec kernel.NewTodo) error {
 	text, err := a.readText(name)
 	if err != nil {
 		return err
@@ -103,9 +103,9 @@ func (a *app) addFrom(ctx context.Context, s loop.Selector, name string, spec ke
 		}
 	}
 	if len(m.Todos) == 0 {
-		return &loop.Refusal{Code: kernel.CodeInvalid, Message: name + " holds no open todo. Write one a line, or a Markdown checklist."}
+		return &engine.Refusal{Code: kernel.CodeInvalid, Message: name + " holds no open todo. Write one a line, or a Markdown checklist."}
 	}
-	g, result, err := a.do(ctx, s, loop.Request{Move: m})
+	g, result, err := a.do(ctx, s, engine.Request{Move: m})
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 const nextList = "loopx todo list"
@@ -37,7 +37,7 @@ func (a *app) todoEditCommand() *cobra.Command {
 			return usage("say what to change")
 		}
 		m.Todo = todo
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextList)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextList)
 	})
 }
 
@@ -53,7 +53,7 @@ func (a *app) todoMoveCommand() *cobra.Command {
 		if m.Todo = todo; m.Before == "" {
 			return usage("say where it goes, with --before")
 		}
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextList)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextList)
 	})
 }
 
@@ -79,7 +79,7 @@ func (a *app) deferCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo = todo
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextDecide)
 	})
 }
 
@@ -95,7 +95,7 @@ func (a *app) supersedeCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("by", "next")
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo = todo
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextDecide)
 	})
 }
 
@@ -108,6 +108,6 @@ func (a *app) reopenCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo = todo
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextDecide)
 	})
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // anyReviewer is the value of a bare --review.
@@ -35,7 +35,7 @@ func withReview(cmd *cobra.Command, spec *kernel.NewTodo) func(args []string, ha
 	}
 }
 
-func reviewTerms(t loop.TodoDetail) string {
+func reviewTerms(t engine.TodoDetail) string {
 	terms := "by another actor"
 	if t.Reviewer != "" {
 		terms = "by the owner, or another agent with the capability " + t.Reviewer
@@ -62,6 +62,6 @@ the work, with the reason. No one reviews their own work.`,
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextDecide)
 	})
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func fenceFlag(cmd *cobra.Command, fence *int) {
@@ -26,7 +26,7 @@ the todo in hand again, or else the one that the decision picks.`,
 	cmd.Flags().Var(into(&m.Fence, asCount[int]), "fence", "the fence `N` of your earlier claim, to get that claim again")
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
-		g, result, err := a.do(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m})
+		g, result, err := a.do(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m})
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ or the last write-back, along with any evidence that you give, and renews the le
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
-		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextSpend)
+		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextSpend)
 	})
 }
 
@@ -84,7 +84,7 @@ verify command, loopx runs that, and the todo is done only if it passes.`,
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
-		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }
 
@@ -95,7 +95,7 @@ func (a *app) renewCommand() *cobra.Command {
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
-		return a.move(ctx, loop.Selector{Todo: todo}, loop.Request{Move: m}, "loopx todo update")
+		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, "loopx todo update")
 	})
 }
 
@@ -110,7 +110,7 @@ func (a *app) releaseCommand() *cobra.Command {
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
-		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }
 
@@ -129,6 +129,6 @@ func (a *app) handoffCommand() *cobra.Command {
 			return usage("say who gets it, with --to")
 		}
 		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
-		return a.move(ctx, loop.Selector{Todo: todo}, e.with(m), nextDecide)
+		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 func (a *app) trustCommand() *cobra.Command {
@@ -21,7 +21,7 @@ then gives verified evidence. Trust is pinned to each command's hash, in this cl
 On a terminal it asks first; elsewhere, read the commands with --dry-run.`,
 		Example: "  loopx trust --dry-run\n  loopx trust",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			g, err := a.goal(loop.Selector{})
+			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ On a terminal it asks first; elsewhere, read the commands with --dry-run.`,
 	return cmd
 }
 
-func (a *app) trust(ctx context.Context, g *loop.Goal, dryRun bool) error {
+func (a *app) trust(ctx context.Context, g *engine.Goal, dryRun bool) error {
 	commands, err := g.Untrusted()
 	if err != nil {
 		return err
@@ -54,9 +54,9 @@ func (a *app) trust(ctx context.Context, g *loop.Goal, dryRun bool) error {
 		}
 	}
 	v := struct {
-		GoalID   string               `json:"goal_id"`
-		Changed  bool                 `json:"changed"`
-		Commands []loop.StoredCommand `json:"commands"`
+		GoalID   string                 `json:"goal_id"`
+		Changed  bool                   `json:"changed"`
+		Commands []engine.StoredCommand `json:"commands"`
 	}{g.ID(), !dryRun && len(commands) > 0, commands}
 	return a.show(v, func(p *page) {
 		if !asks {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // Add defines a connector. Adding the same again changes nothing.

@@ -21,9 +21,9 @@ import (
 	"unicode"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/moves"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 func init() {

@@ -7,19 +7,19 @@ import (
 	"strings"
 	"time"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // Due gives a chore for a run: it syncs each connector that has an interval, when that
 // has passed. One that fails is tried again after its interval, or five minutes at most.
-func Due() func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (time.Time, error) {
+func Due() func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
 	type failure struct {
 		retry time.Time
 		err   error
 	}
 	failures := map[string]failure{}
-	return func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (next time.Time, err error) {
+	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (next time.Time, err error) {
 		var all []*connector
 		err = g.Look(func(tx *kernel.Tx) error {
 			all = slices.DeleteFunc(connectors(tx), func(c *connector) bool { return c.Every == 0 })

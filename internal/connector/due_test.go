@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/testenv"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func TestAWeekOfSyncsAndItsReport(t *testing.T) {
@@ -21,10 +21,10 @@ func TestAWeekOfSyncsAndItsReport(t *testing.T) {
 	}
 	env, now := testenv.Env(t), time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 	dir := testenv.Repo(t, env)
-	p, err := loop.Open(loop.Options{Dir: dir, Env: env, Clock: func() time.Time { return now }})
+	p, err := engine.Open(engine.Options{Dir: dir, Env: env, Clock: func() time.Time { return now }})
 	must(err)
 	defer p.Close()
-	g, _, err := p.StartGoal(t.Context(), loop.Start{Goal: kernel.StartGoal{Objective: "Sales"}})
+	g, _, err := p.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{Objective: "Sales"}})
 	must(err)
 	_, err = g.Apply(t.Context(), Add{ID: "s", Source: Source{File: "s.json"}, Every: kernel.Duration(time.Hour), Values: []Pick{{Name: "n", Select: "n"}, {Name: "top", Select: "top"}}})
 	must(err)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // How much a connector's document keeps. History keeps every reading.

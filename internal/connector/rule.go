@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 const (

@@ -7,22 +7,22 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"loopx/internal/engine"
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Send writes a file to an outlet, at most once, after the owner has approved those
 // very bytes going to that very place. The first call asks, and is refused.
-func Send(ctx context.Context, g *loop.Goal, given, path string) (loop.EffectResult, error) {
+func Send(ctx context.Context, g *engine.Goal, given, path string) (engine.EffectResult, error) {
 	c, l, _, err := open(g, given)
 	if err != nil {
-		return loop.EffectResult{}, err
+		return engine.EffectResult{}, err
 	}
 	if !c.Outlet {
-		return loop.EffectResult{}, extend.Refuse(kernel.CodeInvalid, "loopx connector add --help", "%s is read, and never written to. Add a connector with --outlet.", c.ID)
+		return engine.EffectResult{}, extend.Refuse(kernel.CodeInvalid, "loopx connector add --help", "%s is read, and never written to. Add a connector with --outlet.", c.ID)
 	}
 	body, err := readFile(path)
 	if err == nil && len(body) == 0 {
@@ -32,11 +32,11 @@ func Send(ctx context.Context, g *loop.Goal, given, path string) (loop.EffectRes
 		_, err = l.headers()
 	}
 	if err != nil {
-		return loop.EffectResult{}, extend.Invalid("%s cannot be sent: %s.", words.Line(path, 200), err)
+		return engine.EffectResult{}, extend.Invalid("%s cannot be sent: %s.", words.Line(path, 200), err)
 	}
 	digest := sha256.Sum256(body)
 	name := "send-" + c.ID + "-" + hash(append(digest[:], c.stored().Run...))[:10]
-	return g.RunEffect(ctx, loop.Effect{
+	return g.RunEffect(ctx, engine.Effect{
 		Key: name, Gate: name, Question: "Send " + filepath.Base(path) + " through " + c.ID + "?",
 		Action: fmt.Sprintf("send %d bytes with the SHA-256 %x to %s", len(body), digest, c.Source),
 		Do: func(ctx context.Context) (string, error) {

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"loopx/gitstate"
+	"loopx/internal/engine"
 	"loopx/internal/extend"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // CodeSyncFailed refuses a sync that recorded no value.
@@ -24,7 +24,7 @@ const CodeSyncFailed kernel.Code = "sync_failed"
 const keptReply = 256 << 10
 
 // open gives a connector and the way to its source, if this clone may use it.
-func open(g *loop.Goal, given string) (c *connector, l *line, now time.Time, err error) {
+func open(g *engine.Goal, given string) (c *connector, l *line, now time.Time, err error) {
 	err = g.Look(func(tx *kernel.Tx) (err error) {
 		c, err = find(tx, given)
 		now = tx.Now()
@@ -38,7 +38,7 @@ func open(g *loop.Goal, given string) (c *connector, l *line, now time.Time, err
 }
 
 // Reads reports whether a connector reads this file already, and may do so in this clone.
-func Reads(g *loop.Goal, name, file string) bool {
+func Reads(g *engine.Goal, name, file string) bool {
 	c, _, _, err := open(g, name)
 	return err == nil && c.Source.File == file
 }
@@ -54,7 +54,7 @@ type Synced struct {
 }
 
 // SyncAll syncs the connectors named, or all that are read. One that fails does not stop the others.
-func SyncAll(ctx context.Context, g *loop.Goal, names []string, opID string) (s Synced, err error) {
+func SyncAll(ctx context.Context, g *engine.Goal, names []string, opID string) (s Synced, err error) {
 	if len(names) == 0 {
 		err = g.Look(func(tx *kernel.Tx) error {
 			names = nil
@@ -87,9 +87,9 @@ func SyncAll(ctx context.Context, g *loop.Goal, names []string, opID string) (s 
 		case ctx.Err() != nil:
 			return s, ctx.Err()
 		case err != nil && first == nil:
-			first = new(*loop.Explain(err))
+			first = new(*engine.Explain(err))
 		case err != nil:
-			first.Message += " " + loop.Explain(err).Message
+			first.Message += " " + engine.Explain(err).Message
 		}
 	}
 	if first != nil {
@@ -99,13 +99,13 @@ func SyncAll(ctx context.Context, g *loop.Goal, names []string, opID string) (s 
 }
 
 // syncOne reads a connector's source, and records all its values or none.
-func syncOne(ctx context.Context, g *loop.Goal, given, opID string) (loop.Result, error) {
+func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Result, error) {
 	c, l, now, err := open(g, given)
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	if c.Outlet {
-		return loop.Result{}, extend.Refuse(kernel.CodeInvalid, "loopx connector send "+c.ID+" --file <path>", "%s is an outlet, so it has nothing to read.", c.ID)
+		return engine.Result{}, extend.Refuse(kernel.CodeInvalid, "loopx connector send "+c.ID+" --file <path>", "%s is an outlet, so it has nothing to read.", c.ID)
 	}
 	m := record{Connector: c.ID, Definition: c.definition(), At: now}
 	reply, err := l.exchange(ctx, nil)
@@ -115,19 +115,19 @@ func syncOne(ctx context.Context, g *loop.Goal, given, opID string) (loop.Result
 	}
 	missed, failed := errors.AsType[*miss](err)
 	if err != nil && !failed {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	// A reply is kept once, however often it comes.
 	if news := failed && (c.Failure == nil || c.Failure.Why != missed.why) || !failed && (m.Hash != c.latest().Hash || c.Failure != nil); news {
 		if err := keep(ctx, g, c, l, reply, err); err != nil {
-			return loop.Result{}, err
+			return engine.Result{}, err
 		}
 	}
 	if opID != "" {
 		opID += "/" + c.ID
 	}
 	if !failed {
-		result, err := g.Do(ctx, loop.Request{Move: m, OpID: opID})
+		result, err := g.Do(ctx, engine.Request{Move: m, OpID: opID})
 		result.Notes = append(notes, result.Notes...)
 		return result, err
 	}
@@ -162,14 +162,14 @@ func (c *connector) values(l *line, reply []byte) (map[string]Value, []string, e
 	return values, notes, nil
 }
 
-func keep(ctx context.Context, g *loop.Goal, c *connector, l *line, reply []byte, failure error) error {
+func keep(ctx context.Context, g *engine.Goal, c *connector, l *line, reply []byte, failure error) error {
 	title := "reply " + hash(reply)
 	if failure != nil {
 		title = failure.Error()
 	}
 	// It is cut after the credentials are taken out, so that no half of one stays.
 	text := redact.Mask(l.conceal(strings.ToValidUTF8(string(reply[:min(len(reply), 2*keptReply)]), "\uFFFD")))
-	return g.Keep(ctx, loop.Kept{
+	return g.Keep(ctx, engine.Kept{
 		Kind: gitstate.KeptOutput, About: KeptAbout(c.ID), Failed: failure != nil,
 		Title: redact.Mask(l.conceal(title)), Text: words.Cut(text, keptReply),
 	})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // View is a connector, as front ends show it.

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/kernel"
 )
 
 // forgotten is how long after its last claim a conversation stops counting as at work.
@@ -118,7 +118,7 @@ func sweep(dir string, age time.Duration) {
 
 // Note follows a move that the caller made: a claim puts the conversation to work on
 // the goal, and giving a todo back, with no failure named, takes it off.
-func (c Caller) Note(g *loop.Goal, move kernel.Move, env []string) error {
+func (c Caller) Note(g *engine.Goal, move kernel.Move, env []string) error {
 	_, claims := move.(kernel.Claim)
 	release, releases := move.(kernel.Release)
 	if c.Harness == "" || !claims && (!releases || release.Failed != "") {

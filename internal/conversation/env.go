@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/harness"
-	"loopx/loop"
 )
 
 // Env is a process's environment.
@@ -36,11 +36,11 @@ func (e Env) UnderRunner() bool { return e.Get("LOOPX_RUN") != "" }
 
 // Options open a project from outside an agent's sandbox, as that agent: never as
 // the owner, and never as a conversation whose markers were merely inherited.
-func (e Env) Options(dir, agent, conversation string) loop.Options {
+func (e Env) Options(dir, agent, conversation string) engine.Options {
 	markers := harness.Variables()
 	env := slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(markers, name)
 	})
-	return loop.Options{Dir: dir, Env: append(env, "LOOPX_AGENT_ID="+agent), Conversation: conversation, Confined: true}
+	return engine.Options{Dir: dir, Env: append(env, "LOOPX_AGENT_ID="+agent), Conversation: conversation, Confined: true}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // outcome is what a page's script is told of a move.

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"loopx/loop"
+	"loopx/internal/engine"
 )
 
 // A page that is in view has its goals' heads read this often. With none in view,
@@ -20,11 +20,11 @@ const (
 type watch struct {
 	*server
 	project, goal string
-	open          map[string]*loop.Project
+	open          map[string]*engine.Project
 }
 
 func (s *server) watch(project, goal string) *watch {
-	return &watch{s, project, goal, map[string]*loop.Project{}}
+	return &watch{s, project, goal, map[string]*engine.Project{}}
 }
 
 func (w *watch) close() {

@@ -2,15 +2,15 @@ package dashboard
 
 import (
 	"loopx/internal/connector"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/research"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // extras are the tabs that only some goals have.
 type extras struct{ Research, Values bool }
 
-func extrasOf(g *loop.Goal) (e extras, err error) {
+func extrasOf(g *engine.Goal) (e extras, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		e = extras{research.Has(tx), connector.Has(tx)}
 		return nil

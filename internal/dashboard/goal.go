@@ -7,10 +7,10 @@ import (
 	"net/url"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
 	"loopx/internal/packet"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // How much a goal's first page shows. Its cost follows these, not the goal's size.
@@ -24,7 +24,7 @@ const (
 // goalHead is the top of each of a goal's pages.
 type goalHead struct {
 	goalRow
-	About  loop.About
+	About  engine.About
 	Extras extras
 }
 
@@ -149,7 +149,7 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 }
 
 type thread struct {
-	loop.MessageList
+	engine.MessageList
 	place
 	// More is the address of a page with earlier messages.
 	More string

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"loopx/internal/engine"
 	"loopx/internal/overview"
-	"loopx/loop"
 )
 
 // homeNeeds is how many needs of each kind the home page shows for one goal.
@@ -34,7 +34,7 @@ type homeView struct {
 	NeedCount    int
 	Open, Closed []*goalRow
 	Done         overview.Levels
-	Spent        loop.Total
+	Spent        engine.Total
 	Faults       []string
 }
 

@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/filelock"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/kernel"
 )
 
 const (
@@ -97,7 +97,7 @@ func (d *Dashboard) listen(c Config) (err error) {
 		d.listener, err = at(0)
 	}
 	if err != nil {
-		return &loop.Refusal{Code: loop.CodeFailed, Hint: "loopx dashboard --port 0", Message: fmt.Sprintf("The dashboard cannot start: %s.", err)}
+		return &engine.Refusal{Code: engine.CodeFailed, Hint: "loopx dashboard --port 0", Message: fmt.Sprintf("The dashboard cannot start: %s.", err)}
 	}
 	if _, d.port, err = net.SplitHostPort(d.listener.Addr().String()); err == nil {
 		d.handler, err = newHandler(c, &guard{port: d.port, token: d.token})

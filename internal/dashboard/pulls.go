@@ -3,9 +3,9 @@ package dashboard
 import (
 	"cmp"
 
+	"loopx/internal/engine"
+	"loopx/internal/issuefix"
 	"loopx/internal/overview"
-	"loopx/issuefix"
-	"loopx/loop"
 )
 
 // How many pull requests, and checks of each, a goal's page shows.
@@ -40,7 +40,7 @@ func standingOf(state string) standing {
 	}[state], standing{Label: overview.Capital(state)})
 }
 
-func pulls(g *loop.Goal) (shown []pull, omitted int, err error) {
+func pulls(g *engine.Goal) (shown []pull, omitted int, err error) {
 	all, err := issuefix.Pulls(g)
 	for _, p := range all[:min(len(all), shownPulls)] {
 		v := pull{Pull: p, Link: overview.WebLink(p.URL), Standing: standingOf(p.Verdict), All: len(p.Checks)}

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // frame is what every page has around its own part.
@@ -52,12 +52,12 @@ func (s *server) render(w http.ResponseWriter, status int, f frame, b body) {
 }
 
 // explain gives an error as a refusal fit to show, and its status.
-func explain(err error) (no loop.Refusal, status int) {
-	no = *loop.Explain(err)
+func explain(err error) (no engine.Refusal, status int) {
+	no = *engine.Explain(err)
 	no.Message = redact.Mask(no.Message)
 	return no, cmp.Or(map[kernel.Code]int{
 		kernel.CodeNotFound: http.StatusNotFound, kernel.CodeStateMissing: http.StatusNotFound, kernel.CodeOwnerOnly: http.StatusForbidden,
-		kernel.CodeInvalid: http.StatusBadRequest, kernel.CodeDamaged: http.StatusInternalServerError, loop.CodeFailed: http.StatusInternalServerError,
+		kernel.CodeInvalid: http.StatusBadRequest, kernel.CodeDamaged: http.StatusInternalServerError, engine.CodeFailed: http.StatusInternalServerError,
 	}[no.Code], http.StatusConflict)
 }
 

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/projects"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 //go:embed assets templates
@@ -24,7 +24,7 @@ var files embed.FS
 type Config struct {
 	Index *projects.Index
 	// Options open each project, and Actor is whom they make the actor.
-	Options loop.Options
+	Options engine.Options
 	Actor   string
 	// StateDir is where a running dashboard is noted. With "", it is not.
 	StateDir string
@@ -73,14 +73,14 @@ func newHandler(c Config, g *guard) (http.Handler, error) {
 }
 
 func errNoSuch(thing string) error {
-	return &loop.Refusal{Code: kernel.CodeNotFound, Message: "There is no such " + thing + " on this machine."}
+	return &engine.Refusal{Code: kernel.CodeNotFound, Message: "There is no such " + thing + " on this machine."}
 }
 
 // visit is one request about one goal.
 type visit struct {
 	*http.Request
 	entry projects.Entry
-	goal  *loop.Goal
+	goal  *engine.Goal
 }
 
 // withGoal opens the goal that the address names for the length of use.
@@ -95,7 +95,7 @@ func (s *server) withGoal(r *http.Request, use func(v visit) error) error {
 		return err
 	}
 	defer p.Close()
-	g, err := p.Goal(loop.Selector{ID: r.PathValue("goal")})
+	g, err := p.Goal(engine.Selector{ID: r.PathValue("goal")})
 	if err != nil {
 		return err
 	}

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"sync"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // recentMoves remembers each goal's last few moves. Commits never change, so it is
@@ -20,10 +20,10 @@ type recentMoves struct {
 // moveRun is the moves worth telling, from a head back.
 type moveRun struct {
 	head   string
-	events []loop.Event
+	events []engine.Event
 }
 
-func (m *recentMoves) of(key string, g *loop.Goal) ([]loop.Event, error) {
+func (m *recentMoves) of(key string, g *engine.Goal) ([]engine.Event, error) {
 	m.mu.Lock()
 	known := m.byGoal[key]
 	m.mu.Unlock()
@@ -31,7 +31,7 @@ func (m *recentMoves) of(key string, g *loop.Goal) ([]loop.Event, error) {
 		return known.events, err
 	}
 	var run moveRun
-	err := g.Events(func(e loop.Event) bool {
+	err := g.Events(func(e engine.Event) bool {
 		if run.head == "" {
 			run.head = e.Commit
 		}
@@ -62,7 +62,7 @@ type move struct {
 	Day string
 }
 
-func tell(tx *kernel.Tx, p place, events []loop.Event) []move {
+func tell(tx *kernel.Tx, p place, events []engine.Event) []move {
 	moves, last := make([]move, len(events)), ""
 	for i, e := range events {
 		moves[i] = move{Told: overview.Tell(tx, e), place: p}

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 type todoListView struct {
@@ -46,7 +46,7 @@ func todoList(v visit, head *goalHead) (body, error) {
 
 type todoView struct {
 	card
-	Detail loop.TodoDetail
+	Detail engine.TodoDetail
 	// Needs is what the todo waits for from the owner, and After the todos that it waits for.
 	Needs []need
 	After []card
@@ -58,7 +58,7 @@ type todoView struct {
 
 // ownNeed is what a todo asks of the owner on its own page, where its text and evidence
 // stand already. The owner may review even what an agent could.
-func ownNeed(t loop.TodoDetail) overview.Need {
+func ownNeed(t engine.TodoDetail) overview.Need {
 	n := overview.Need{TodoID: t.TodoID}
 	switch {
 	case t.Status == kernel.Blocked:

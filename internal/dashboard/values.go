@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"loopx/internal/connector"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 type sourceView struct {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"unicode"
 
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // Refuse makes a refusal whose hint is the command to run next.

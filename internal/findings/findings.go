@@ -9,8 +9,8 @@ import (
 
 	"loopx/internal/extend"
 	"loopx/internal/github"
+	"loopx/internal/kernel"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 // System signs what GitHub stands behind.

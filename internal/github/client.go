@@ -12,7 +12,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 const (

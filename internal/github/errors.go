@@ -9,9 +9,9 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // The codes of refusals that come from GitHub.

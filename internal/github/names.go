@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 const publicHost = "github.com"

@@ -12,8 +12,8 @@ import (
 
 	"loopx/internal/extend"
 	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
-	"loopx/kernel"
 )
 
 // Site is GitHub as one clone sees it: its remotes, its tokens and its saved replies.

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"loopx/internal/conversation"
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
 	"loopx/internal/harness"
-	"loopx/loop"
 )
 
 // Call is one firing of a hook.
@@ -118,7 +118,7 @@ func (c *call) tool(context.Context) (reply, error) {
 	return reply{}, r.Save(w)
 }
 
-func (c *call) open(dir, agent, id string) (*loop.Project, error) {
+func (c *call) open(dir, agent, id string) (*engine.Project, error) {
 	if err := os.Chdir(dir); err != nil {
 		return nil, err
 	}
@@ -126,16 +126,16 @@ func (c *call) open(dir, agent, id string) (*loop.Project, error) {
 	if agent != cmp.Or(c.caller.Name, c.caller.Harness) {
 		options.AgentID = agent // the agent has to type it, so commands show it
 	}
-	return loop.Open(options)
+	return engine.Open(options)
 }
 
 // goalOf opens the goal as the worker that made the claim.
-func (c *call) goalOf(w *conversation.Work) (*loop.Goal, error) {
+func (c *call) goalOf(w *conversation.Work) (*engine.Goal, error) {
 	p, err := c.open(w.Dir, w.AgentID, w.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	g, err := p.Goal(loop.Selector{ID: w.GoalID})
+	g, err := p.Goal(engine.Selector{ID: w.GoalID})
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // What a brief is for depends on whether the conversation was at work on it.
@@ -41,14 +41,14 @@ func (c *call) start(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	defer p.Close()
-	g, err := p.Goal(loop.Selector{ID: c.GoalID})
+	g, err := p.Goal(engine.Selector{ID: c.GoalID})
 	if err == nil {
 		return brief(ctx, g, bystander)
 	}
-	switch loop.Explain(err).Code {
+	switch engine.Explain(err).Code {
 	case kernel.CodeStateMissing:
 		return reply{}, nil
-	case loop.CodeGoalAmbiguous:
+	case engine.CodeGoalAmbiguous:
 		return list(p)
 	}
 	return reply{}, err
@@ -59,7 +59,7 @@ func live(state kernel.GoalState) bool {
 }
 
 // brief says nothing of a goal that has ended.
-func brief(ctx context.Context, g *loop.Goal, preface string) (reply, error) {
+func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
 	b, err := g.Brief(ctx)
 	if err != nil || !live(b.GoalState) {
 		return reply{}, err
@@ -67,7 +67,7 @@ func brief(ctx context.Context, g *loop.Goal, preface string) (reply, error) {
 	return reply{context: preface + b.String()}, nil
 }
 
-func list(p *loop.Project) (reply, error) {
+func list(p *engine.Project) (reply, error) {
 	goals, err := p.Goals()
 	var lines []string
 	for _, g := range goals {

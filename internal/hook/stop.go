@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"loopx/internal/conversation"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // stop ends the turn of a conversation that is working a goal, and opens the next if
@@ -60,7 +60,7 @@ func (c *call) copies() int {
 }
 
 // turnOver gives the reply to a stop, and says whether the goal is done with the conversation.
-func (c *call) turnOver(ctx context.Context, g *loop.Goal, w *conversation.Work) (r reply, done bool, err error) {
+func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
 	var open, unreported bool
 	err = g.Look(func(tx *kernel.Tx) error {
 		turn := tx.Turn()
@@ -91,7 +91,7 @@ func (c *call) turnOver(ctx context.Context, g *loop.Goal, w *conversation.Work)
 	}
 	if !again {
 		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
-			no := loop.Explain(err)
+			no := engine.Explain(err)
 			return letGo(ctx, g, w, open, redact.Mask(no.Message), g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
 		w.Stop, w.Repeats, w.Told, w.ClaimedAt = stop, 0, "", time.Now()
@@ -106,7 +106,7 @@ func (c *call) turnOver(ctx context.Context, g *loop.Goal, w *conversation.Work)
 }
 
 // letGo ends any open turn, and tells the person why the agent stops unless they were just told.
-func letGo(ctx context.Context, g *loop.Goal, w *conversation.Work, open bool, reason, next string) reply {
+func letGo(ctx context.Context, g *engine.Goal, w *conversation.Work, open bool, reason, next string) reply {
 	if open {
 		_, _ = g.Apply(ctx, kernel.EndTurn{}) // failing that, it ends with its lease
 	}

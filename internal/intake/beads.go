@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // isIssues reports text that starts with an issue: on a line of its own, or in a list.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // contract is a hand-written contract while it is read.

@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/gitstate"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/kernel"
 	"loopx/internal/words"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 // value is one value of a mapping, in YAML or in JSON.

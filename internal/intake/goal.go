@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode"
 
-	"loopx/gitstate"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
 	"loopx/internal/textfile"
 	"loopx/internal/words"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 // author signs what an import brings, where its source names no one.

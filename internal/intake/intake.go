@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopx/internal/kernel"
 	"loopx/internal/textfile"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // The kinds of source.

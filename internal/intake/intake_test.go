@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // nothing is the state before a goal exists.

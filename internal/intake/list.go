@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"loopx/internal/checklist"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 func parseChecklist(name, text string) (*Goal, error) {

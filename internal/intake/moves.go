@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/kernel"
 	"loopx/internal/moves"
-	"loopx/kernel"
 )
 
 // The moves behind those of the original's commands that have no twin of ours.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 func isRegistry(text string) bool {

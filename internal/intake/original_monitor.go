@@ -3,7 +3,7 @@ package intake
 import (
 	"time"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // monitor gives a monitor of the original its schedule, and rests it until it is next due.

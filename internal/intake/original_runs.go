@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // log visits the lines of a log that may be absent. The original appends to its

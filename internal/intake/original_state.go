@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
-	"loopx/kernel"
 )
 
 // entry is one todo of the original's state file.

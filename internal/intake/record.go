@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/kernel"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 // RecordKind is the kind of the documents that hold what came before an import.

@@ -8,10 +8,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // refusal is a no, with the command line's keys.
@@ -23,10 +23,10 @@ type refusal struct {
 }
 
 func (c *call) refusal(err error) refusal {
-	no := loop.Explain(err)
+	no := engine.Explain(err)
 	r := refusal{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint, Output: c.output}
 	switch {
-	case r.Hint == "" && r.Code == loop.CodeUntrusted:
+	case r.Hint == "" && r.Code == engine.CodeUntrusted:
 		r.Error += " Where that cannot write, do without the command, or ask the owner to allow it."
 		r.Hint = `loopx gate add "Please run: loopx setup --allow-commands"`
 	case r.Hint == "":
@@ -55,26 +55,26 @@ func (c *call) result(value any, failure error) (*sdk.CallToolResult, error) {
 
 // moved is what a move did, with the command line's keys.
 type moved struct {
-	GoalID         string          `json:"goal_id"`
-	Changed        bool            `json:"changed"`
-	Summary        string          `json:"summary"`
-	Notes          []string        `json:"notes,omitempty"`
-	Queued         bool            `json:"queued,omitempty"`
-	TodoID         string          `json:"todo_id,omitempty"`
-	Text           string          `json:"text,omitempty"`
-	Status         kernel.Status   `json:"status,omitempty"`
-	ClaimedBy      string          `json:"claimed_by,omitempty"`
-	Fence          int             `json:"fence,omitempty"`
-	LeaseExpiresAt time.Time       `json:"lease_expires_at,omitzero"`
-	GateID         string          `json:"gate_id,omitempty"`
-	Evidence       []loop.Evidence `json:"evidence,omitempty"`
-	Output         string          `json:"output,omitempty"`
+	GoalID         string            `json:"goal_id"`
+	Changed        bool              `json:"changed"`
+	Summary        string            `json:"summary"`
+	Notes          []string          `json:"notes,omitempty"`
+	Queued         bool              `json:"queued,omitempty"`
+	TodoID         string            `json:"todo_id,omitempty"`
+	Text           string            `json:"text,omitempty"`
+	Status         kernel.Status     `json:"status,omitempty"`
+	ClaimedBy      string            `json:"claimed_by,omitempty"`
+	Fence          int               `json:"fence,omitempty"`
+	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
+	GateID         string            `json:"gate_id,omitempty"`
+	Evidence       []engine.Evidence `json:"evidence,omitempty"`
+	Output         string            `json:"output,omitempty"`
 }
 
 // shownText is how much of an entry of evidence is echoed.
 const shownText = 300
 
-func movedBy(g *loop.Goal, r loop.Result) moved {
+func movedBy(g *engine.Goal, r engine.Result) moved {
 	evidence := r.Recorded()
 	for i, e := range evidence {
 		evidence[i].Value = words.Cut(e.Value, shownText)
@@ -86,7 +86,7 @@ func movedBy(g *loop.Goal, r loop.Result) moved {
 }
 
 // move makes a move on the goal that the selector chooses.
-func (c *call) move(ctx context.Context, s loop.Selector, r loop.Request) (moved, error) {
+func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (moved, error) {
 	g, err := c.goal(s)
 	if err != nil {
 		return moved{}, err

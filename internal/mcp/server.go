@@ -1,5 +1,5 @@
 // Package mcp serves an agent's moves over the Model Context Protocol. Like the
-// command line it parses, makes one call to package loop and renders.
+// command line it parses, makes one call to package engine and renders.
 package mcp
 
 import (
@@ -15,8 +15,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"loopx/internal/conversation"
+	"loopx/internal/engine"
 	"loopx/internal/harness"
-	"loopx/loop"
 )
 
 const instructions = "loopx keeps a goal's todos, questions and evidence in git. Begin with refresh_state, or start_goal. " +
@@ -79,8 +79,8 @@ func (s Server) readBrief(ctx context.Context, req *sdk.ReadResourceRequest) (*s
 type call struct {
 	Server
 	caller  conversation.Caller
-	project *loop.Project
-	chosen  *loop.Goal
+	project *engine.Project
+	chosen  *engine.Goal
 	// command is the tool as a command line, and output what a failed check printed.
 	command, output string
 }
@@ -102,9 +102,9 @@ func (s Server) call(meta sdk.Meta) *call {
 	return &call{Server: s, caller: caller}
 }
 
-func (c *call) open() (p *loop.Project, err error) {
+func (c *call) open() (p *engine.Project, err error) {
 	agent := cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness, "mcp")
-	c.project, err = loop.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
+	c.project, err = engine.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
 	return c.project, err
 }
 
@@ -114,7 +114,7 @@ func (c *call) close() {
 	}
 }
 
-func (c *call) goal(s loop.Selector) (*loop.Goal, error) {
+func (c *call) goal(s engine.Selector) (*engine.Goal, error) {
 	p, err := c.open()
 	if err != nil {
 		return nil, err

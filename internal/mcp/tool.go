@@ -8,8 +8,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
-	"loopx/loop"
 )
 
 // tool is one command of the command line, as a tool.
@@ -38,7 +38,7 @@ func writes[In, Out any](command, description string, run func(context.Context, 
 		c.command = "loopx " + command
 		var in In
 		if err := decode(arguments, resolved, &in); err != nil {
-			return nil, &loop.Refusal{Code: "usage", Message: "The arguments do not fit " + name + ": " + words.Line(err.Error(), 300) + "."}
+			return nil, &engine.Refusal{Code: "usage", Message: "The arguments do not fit " + name + ": " + words.Line(err.Error(), 300) + "."}
 		}
 		return run(ctx, c, in)
 	}}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/projects"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // tools is all that an agent needs for the loop, and no move that is the owner's.
@@ -36,14 +36,14 @@ type onGoal struct {
 	GoalID string `json:"goal_id,omitempty"`
 }
 
-func (g onGoal) selector() loop.Selector { return loop.Selector{ID: g.GoalID} }
+func (g onGoal) selector() engine.Selector { return engine.Selector{ID: g.GoalID} }
 
 type onTodo struct {
 	onGoal
 	TodoID string `json:"todo_id,omitempty"`
 }
 
-func (t onTodo) selector() loop.Selector { return loop.Selector{ID: t.GoalID, Todo: t.TodoID} }
+func (t onTodo) selector() engine.Selector { return engine.Selector{ID: t.GoalID, Todo: t.TodoID} }
 
 // writeBack is the evidence that a tool takes.
 type writeBack struct {
@@ -65,22 +65,22 @@ func (w writeBack) report() kernel.Report {
 	return kernel.Report{Note: w.Note, Texts: optional(w.Evidence)}
 }
 
-func (w writeBack) with(move kernel.Move) loop.Request {
-	return loop.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
+func (w writeBack) with(move kernel.Move) engine.Request {
+	return engine.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
 }
 
-func brief(ctx context.Context, c *call, in onGoal) (loop.Brief, error) {
+func brief(ctx context.Context, c *call, in onGoal) (engine.Brief, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return loop.Brief{}, err
+		return engine.Brief{}, err
 	}
 	return g.Brief(ctx)
 }
 
-func shouldRun(_ context.Context, c *call, in onGoal) (loop.Decision, error) {
+func shouldRun(_ context.Context, c *call, in onGoal) (engine.Decision, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return loop.Decision{}, err
+		return engine.Decision{}, err
 	}
 	return g.Decide()
 }
@@ -91,12 +91,12 @@ const listedTodos = 20
 func listTodos(_ context.Context, c *call, in struct {
 	onGoal
 	Search string `json:"search,omitempty"`
-}) (loop.TodoList, error) {
+}) (engine.TodoList, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return loop.TodoList{}, err
+		return engine.TodoList{}, err
 	}
-	return g.Todos(loop.TodoFilter{Search: in.Search, Limit: listedTodos})
+	return g.Todos(engine.TodoFilter{Search: in.Search, Limit: listedTodos})
 }
 
 func startGoal(ctx context.Context, c *call, in struct {
@@ -109,7 +109,7 @@ func startGoal(ctx context.Context, c *call, in struct {
 	if err != nil {
 		return moved{}, err
 	}
-	g, result, err := p.StartGoal(ctx, loop.Start{Goal: kernel.StartGoal{
+	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
 		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
 	}})
 	if c.chosen = g; err != nil {
@@ -127,14 +127,14 @@ func addTodo(ctx context.Context, c *call, in struct {
 	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
 }) (moved, error) {
 	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
-	return c.move(ctx, loop.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, loop.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
 }
 
 func claim(ctx context.Context, c *call, in struct {
 	onTodo
 	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
 }) (moved, error) {
-	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Claim{Todo: in.TodoID, Resume: in.Resume, Fence: c.fence(in.TodoID)}})
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Claim{Todo: in.TodoID, Resume: in.Resume, Fence: c.fence(in.TodoID)}})
 }
 
 func update(ctx context.Context, c *call, in struct {
@@ -145,7 +145,7 @@ func update(ctx context.Context, c *call, in struct {
 	m := kernel.Update{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), Blocked: in.Blocked}
 	if in.Waiting != "" {
 		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
-			return moved{}, &loop.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+			return moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
 		}
 	}
 	return c.move(ctx, in.selector(), in.with(m))
@@ -162,7 +162,7 @@ func release(ctx context.Context, c *call, in struct {
 	onTodo
 	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
 }) (moved, error) {
-	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
 }
 
 func review(ctx context.Context, c *call, in struct {
@@ -171,7 +171,7 @@ func review(ctx context.Context, c *call, in struct {
 	Reason string `json:"reason,omitempty"`
 }) (moved, error) {
 	m := kernel.ReviewTodo{Todo: in.TodoID, Fence: c.fence(in.TodoID), Accept: in.Accept, Reason: in.Reason}
-	return c.move(ctx, in.selector(), loop.Request{Move: m})
+	return c.move(ctx, in.selector(), engine.Request{Move: m})
 }
 
 func addGate(ctx context.Context, c *call, in struct {
@@ -182,7 +182,7 @@ func addGate(ctx context.Context, c *call, in struct {
 	Approval bool     `json:"approval,omitempty" jsonschema:"Only the owner can answer"`
 }) (moved, error) {
 	m := kernel.AddGate{Question: in.Question, Options: in.Options, Blocks: in.Blocks, Approval: in.Approval}
-	return c.move(ctx, loop.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, loop.Request{Move: m})
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, engine.Request{Move: m})
 }
 
 func answerGate(ctx context.Context, c *call, in struct {
@@ -190,11 +190,11 @@ func answerGate(ctx context.Context, c *call, in struct {
 	Answer string `json:"answer"`
 	onGoal
 }) (moved, error) {
-	return c.move(ctx, loop.Selector{ID: in.GoalID, Gate: in.GateID}, loop.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
 }
 
 func spendSlot(ctx context.Context, c *call, in onGoal) (moved, error) {
-	return c.move(ctx, in.selector(), loop.Request{Move: kernel.EndTurn{}})
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.EndTurn{}})
 }
 
 type said struct {
@@ -203,9 +203,9 @@ type said struct {
 }
 
 func remember(ctx context.Context, c *call, in said) (moved, error) {
-	return c.move(ctx, in.selector(), loop.Request{Move: kernel.Remember{Text: in.Text}})
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Remember{Text: in.Text}})
 }
 
 func sendMessage(ctx context.Context, c *call, in said) (moved, error) {
-	return c.move(ctx, in.selector(), loop.Request{Move: kernel.SendMessage{Text: in.Text}})
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.SendMessage{Text: in.Text}})
 }

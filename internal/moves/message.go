@@ -1,5 +1,5 @@
 package moves
 
-import "loopx/kernel"
+import "loopx/internal/kernel"
 
 func init() { Register[kernel.SendMessage]() }

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 var decoders = map[string]func(data *yaml.Node) (kernel.Move, error){}

@@ -1,6 +1,6 @@
 package moves
 
-import "loopx/kernel"
+import "loopx/internal/kernel"
 
 func init() {
 	Register[kernel.Share]()

@@ -3,9 +3,9 @@ package overview
 import (
 	"context"
 
+	"loopx/internal/engine"
 	"loopx/internal/projects"
 	"loopx/internal/redact"
-	"loopx/loop"
 )
 
 // Project is one repository's goals at a glance.
@@ -20,7 +20,7 @@ type Project struct {
 
 // Survey reads every goal of every project, with at most limit needs of each kind.
 // A project with nothing to show is left out.
-func Survey(ctx context.Context, entries []projects.Entry, options loop.Options, limit int) []Project {
+func Survey(ctx context.Context, entries []projects.Entry, options engine.Options, limit int) []Project {
 	all := []Project{}
 	for _, e := range entries {
 		if p := survey(ctx, e, options, limit); len(p.Goals)+len(p.Faults) > 0 {
@@ -30,11 +30,11 @@ func Survey(ctx context.Context, entries []projects.Entry, options loop.Options,
 	return all
 }
 
-func survey(ctx context.Context, e projects.Entry, options loop.Options, limit int) Project {
+func survey(ctx context.Context, e projects.Entry, options engine.Options, limit int) Project {
 	v := Project{ID: e.ID, Name: e.Name(), Dir: e.Dir, Goals: []Summary{}}
 	failed := func(err error) bool {
 		if err != nil {
-			v.Faults = append(v.Faults, redact.Mask(loop.Explain(err).Message))
+			v.Faults = append(v.Faults, redact.Mask(engine.Explain(err).Message))
 		}
 		return err != nil
 	}

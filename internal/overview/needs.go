@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // The kinds of need, besides those of gates.
@@ -40,8 +40,8 @@ type Need struct {
 	Blocks        []Named `json:"blocks,omitempty"`
 	BlocksOmitted int     `json:"blocks_omitted,omitempty"`
 	// Evidence is the latest of what there is to judge by.
-	Evidence        []loop.Evidence `json:"evidence,omitempty"`
-	EvidenceOmitted int             `json:"evidence_omitted,omitempty"`
+	Evidence        []engine.Evidence `json:"evidence,omitempty"`
+	EvidenceOmitted int               `json:"evidence_omitted,omitempty"`
 	// Command settles it or shows more, when typed in the project.
 	Command string `json:"command"`
 }
@@ -82,7 +82,7 @@ func (n Need) Effect() string {
 }
 
 // needs lists what waits for the owner, and counts what it left out.
-func needs(tx *kernel.Tx, d loop.Decision, limit int) (list []Need, omitted int) {
+func needs(tx *kernel.Tx, d engine.Decision, limit int) (list []Need, omitted int) {
 	list = []Need{}
 	if closed(tx.Goal().State) {
 		return list, 0
@@ -169,7 +169,7 @@ func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
 
 // loadEvidence gives a need its evidence, compared with the working tree. A gate
 // that brought none is judged by that of the one todo that it holds back.
-func (n *Need) loadEvidence(ctx context.Context, g *loop.Goal) error {
+func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	todo := n.TodoID
 	if n.GateID != "" {
 		gate, err := g.Gate(ctx, n.GateID)

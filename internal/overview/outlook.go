@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // Outlook is the decision in plain words.
@@ -32,7 +32,7 @@ func atWork(names []string) string {
 	return "Several agents are at work."
 }
 
-func outlook(tx *kernel.Tx, d loop.Decision, working []Card) Outlook {
+func outlook(tx *kernel.Tx, d engine.Decision, working []Card) Outlook {
 	var names []string
 	for _, c := range working {
 		if !slices.Contains(names, c.By) {

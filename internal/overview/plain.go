@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Level names a level of evidence for people.
@@ -29,7 +29,7 @@ type Fact struct {
 }
 
 // Describe puts evidence in plain words.
-func Describe(e loop.Evidence) Fact {
+func Describe(e engine.Evidence) Fact {
 	f := Fact{Value: words.Inert(e.Value), Detail: words.Inert(e.Detail), Link: WebLink(e.Value)}
 	outcome := "passed"
 	if e.Failed {
@@ -111,7 +111,7 @@ func Span(d time.Duration) string {
 }
 
 // Spend sums up an amount: "$4.20, 12 turns, 310,000 tokens, 2 h 10 min of work".
-func Spend(t loop.Total) string {
+func Spend(t engine.Total) string {
 	parts := []string{Count(t.Slots, "turn")}
 	if t.Cost > 0 {
 		parts = []string{Dollars(t.Cost), parts[0]}
@@ -126,7 +126,7 @@ func Spend(t loop.Total) string {
 }
 
 // Allowance says how the quota stands: "12 of 100 turns, $4.20 of $10.00 per 24h".
-func Allowance(q loop.Quota) string {
+func Allowance(q engine.Quota) string {
 	parts := []string{Number(q.SpentSlots) + " of " + Count(q.AllowedSlots, "turn")}
 	if q.AllowedCost > 0 {
 		parts = append(parts, Dollars(q.SpentCost)+" of "+Dollars(q.AllowedCost))

@@ -3,14 +3,14 @@ package overview
 import (
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Told is a move as a sentence: who, did what, to which thing.
 type Told struct {
-	loop.Event
+	engine.Event
 	// Verb is what the actor did, and Object the text of the todo or gate, if there
 	// is one. A move with no wording of its own has only its summary.
 	Verb, Object string
@@ -30,7 +30,7 @@ var todoVerbs = [...][2]string{
 var gateVerbs = [...][2]string{{"ask", "asked"}, {"answer", "answered"}, {"withdraw", "withdrew"}, {"clear", "saw a check clear"}}
 
 // Tell puts a move in plain words.
-func Tell(tx *kernel.Tx, e loop.Event) Told {
+func Tell(tx *kernel.Tx, e engine.Event) Told {
 	told := Told{Event: e}
 	head, rest, _ := strings.Cut(e.Summary, ": ")
 	for _, verb := range todoVerbs {
@@ -74,6 +74,6 @@ func (t Told) String() string {
 }
 
 // Routine reports whether the move is a loop's bookkeeping, which tells a person nothing.
-func Routine(e loop.Event) bool {
+func Routine(e engine.Event) bool {
 	return len(e.Notes) == 0 && (e.Move == kernel.EndTurn{}.Name() || e.Move == kernel.Renew{}.Name())
 }

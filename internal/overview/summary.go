@@ -7,9 +7,9 @@ import (
 	"context"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 const (
@@ -30,21 +30,21 @@ type Summary struct {
 	// Outlook says whether the loop may go on.
 	Outlook Outlook `json:"outlook"`
 	// Needs is the first of what waits for the owner.
-	Needs        []Need     `json:"needs"`
-	NeedsOmitted int        `json:"needs_omitted"`
-	Quota        loop.Quota `json:"quota"`
+	Needs        []Need       `json:"needs"`
+	NeedsOmitted int          `json:"needs_omitted"`
+	Quota        engine.Quota `json:"quota"`
 
 	// Working is the first of the todos under a lease that still runs.
 	Working []Card `json:"-"`
 	// Next is the todo that an agent would take next, if one is ready.
 	Next *Card `json:"-"`
 	// Done and Spent are what got done lately, and what that cost.
-	Done  Levels     `json:"-"`
-	Spent loop.Total `json:"-"`
+	Done  Levels       `json:"-"`
+	Spent engine.Total `json:"-"`
 }
 
 // Read sums up a goal, with at most limit needs of each kind, or all for 0.
-func Read(ctx context.Context, g *loop.Goal, limit int) (s Summary, err error) {
+func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error) {
 	d, err := g.Decide()
 	if err != nil {
 		return s, err
@@ -124,7 +124,7 @@ func (l Levels) Total() int { return l.Verified + l.Observed + l.Asserted }
 
 // SpentSince adds up the ledger from a time on. The ledger joins old entries and
 // keeps about a month, so far back this is an estimate.
-func SpentSince(tx *kernel.Tx, since time.Time) (total loop.Total) {
+func SpentSince(tx *kernel.Tx, since time.Time) (total engine.Total) {
 	for _, u := range tx.Ledger().Used {
 		if !u.At.Before(since) {
 			total.Slots, total.Tokens, total.Cost = total.Slots+u.Slots, total.Tokens+u.Tokens, total.Cost+u.Cost

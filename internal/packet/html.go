@@ -7,9 +7,9 @@ import (
 	"html/template"
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 var (
@@ -29,7 +29,7 @@ func Policy() string {
 // to be passed on, so a private goal has none.
 func (p *Packet) HTML() (string, error) {
 	if p.private {
-		return "", &loop.Refusal{
+		return "", &engine.Refusal{
 			Code: kernel.CodeInvalid, Hint: "loopx review-packet",
 			Message: "Goal " + p.GoalID + " is private, and an HTML packet is made to be passed on. Read it as text or Markdown.",
 		}

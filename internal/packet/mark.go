@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
-	"loopx/loop"
 )
 
 // Mark is where one actor's last packet of a goal ended, in this clone.
@@ -16,7 +16,7 @@ type Mark struct {
 }
 
 // OpenMark finds the actor's mark.
-func OpenMark(g *loop.Goal, env []string) (*Mark, error) {
+func OpenMark(g *engine.Goal, env []string) (*Mark, error) {
 	repo, err := gitdb.Discover(g.Project().Root(), env)
 	if err != nil {
 		return nil, err

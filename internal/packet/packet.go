@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Since is where a packet begins. The zero value is the goal's start.
@@ -53,31 +53,31 @@ type Packet struct {
 
 // Finished is a todo that is done, with the best of its evidence.
 type Finished struct {
-	TodoID   string          `json:"todo_id"`
-	Text     string          `json:"text"`
-	By       string          `json:"by"`
-	At       time.Time       `json:"at"`
-	Evidence []loop.Evidence `json:"evidence"`
+	TodoID   string            `json:"todo_id"`
+	Text     string            `json:"text"`
+	By       string            `json:"by"`
+	At       time.Time         `json:"at"`
+	Evidence []engine.Evidence `json:"evidence"`
 }
 
 // Change is a move, and the same in plain words.
 type Change struct {
-	loop.Event
+	engine.Event
 	Text string `json:"text"`
 }
 
 // Spend is what the period and the goal's whole life cost.
 type Spend struct {
-	Period loop.Total `json:"period"`
-	Total  loop.Total `json:"total"`
-	Quota  loop.Quota `json:"quota"`
+	Period engine.Total `json:"period"`
+	Total  engine.Total `json:"total"`
+	Quota  engine.Quota `json:"quota"`
 }
 
 // Make reads a goal's packet. A limit other than 0 bounds each list.
-func Make(ctx context.Context, g *loop.Goal, since Since, limit int) (*Packet, error) {
+func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet, error) {
 	b := builder{Packet: &Packet{Since: since.Time.UTC().Truncate(time.Second), readAt: time.Now()}, limit: limit, touched: map[string]bool{}}
 	b.earliest = b.Since
-	err := g.Events(func(e loop.Event) bool { return b.take(e, since) })
+	err := g.Events(func(e engine.Event) bool { return b.take(e, since) })
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func Make(ctx context.Context, g *loop.Goal, since Since, limit int) (*Packet, e
 type builder struct {
 	*Packet
 	limit  int
-	events []loop.Event
+	events []engine.Event
 	// touched has the todos that the period's moves were about.
 	touched map[string]bool
 	// earliest is the time of the first of those moves, if that is before the period.
@@ -130,7 +130,7 @@ type builder struct {
 func (b *builder) room(listed int) bool { return b.limit == 0 || listed < b.limit }
 
 // take notes one move, and reports whether earlier ones are wanted.
-func (b *builder) take(e loop.Event, since Since) bool {
+func (b *builder) take(e engine.Event, since Since) bool {
 	if b.Commit == "" {
 		b.Commit = e.Commit
 	}
@@ -177,9 +177,9 @@ func (b *builder) read(tx *kernel.Tx, since Since) {
 }
 
 // loadEvidence keeps the last few entries that earned the todo its level.
-func (f *Finished) loadEvidence(ctx context.Context, g *loop.Goal) error {
+func (f *Finished) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	t, err := g.Todo(ctx, f.TodoID, 30)
-	f.Evidence = []loop.Evidence{}
+	f.Evidence = []engine.Evidence{}
 	for _, e := range t.Evidence {
 		if (e.Level == t.Level || e.Type == kernel.TypeURL) && e.Type != kernel.TypeNote && !e.Failed {
 			e.Value = words.Cut(e.Value, 600)

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Risk is something that the reader should not take on trust.
@@ -78,7 +78,7 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	}
 }
 
-func (b *builder) findStale(ctx context.Context, g *loop.Goal) error {
+func (b *builder) findStale(ctx context.Context, g *engine.Goal) error {
 	for _, id := range b.begun {
 		t, err := g.Todo(ctx, id, 5)
 		if err != nil {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/overview"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // dialect is how a plain format marks things up.
@@ -144,7 +144,7 @@ func (w *writer) decision(n overview.Need) {
 	w.item(1, "To settle it: %s", w.code(n.Command))
 }
 
-func (w *writer) fact(e loop.Evidence) string {
+func (w *writer) fact(e engine.Evidence) string {
 	f := overview.Describe(e)
 	value := w.text(f.Value)
 	if f.Link != "" {

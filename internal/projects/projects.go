@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
-	"loopx/loop"
 )
 
 // Entry is one repository, with all its worktrees.
@@ -29,9 +29,9 @@ type Entry struct {
 func (e Entry) Name() string { return filepath.Base(e.Dir) }
 
 // Open opens the project, whichever repository the environment points git at.
-func (e Entry) Open(options loop.Options) (*loop.Project, error) {
+func (e Entry) Open(options engine.Options) (*engine.Project, error) {
 	options.Dir, options.Env = e.Dir, unpinned(options.Env)
-	return loop.Open(options)
+	return engine.Open(options)
 }
 
 // unpinned drops the variables that tie git to one repository.
@@ -169,7 +169,7 @@ func (x *Index) Scan(root string) error {
 }
 
 func (x *Index) hasGoal(dir string) bool {
-	p, err := Entry{Dir: dir}.Open(loop.Options{Env: x.env})
+	p, err := Entry{Dir: dir}.Open(engine.Options{Env: x.env})
 	if err != nil {
 		return false
 	}

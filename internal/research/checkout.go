@@ -13,9 +13,9 @@ import (
 
 	"loopx/internal/extend"
 	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
 	"loopx/internal/worktree"
-	"loopx/kernel"
 )
 
 // repository is the code that the experiments are made in. It is only read.

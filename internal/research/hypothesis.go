@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 const kindHypothesis = "hypotheses"

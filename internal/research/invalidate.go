@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // Invalidate marks a hypothesis and all that descend from it as not to be trusted.

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/extend"
 	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Lab makes the moves that need a look at git or a run of the evaluator.
 type Lab struct {
-	Project *loop.Project
+	Project *engine.Project
 	// Env is the environment to give to git.
 	Env []string
 	// OpID makes the move safe to repeat.
@@ -66,16 +66,16 @@ func (l Lab) fix(ctx context.Context, d Design) (m start, err error) {
 
 // Start gives a goal its study. With an objective it starts that goal first; with
 // none, goal chooses one that exists.
-func (l Lab) Start(ctx context.Context, d Design, s loop.Start, goal func() (*loop.Goal, error)) (*loop.Goal, loop.Result, error) {
+func (l Lab) Start(ctx context.Context, d Design, s engine.Start, goal func() (*engine.Goal, error)) (*engine.Goal, engine.Result, error) {
 	// All that can be refused is, before there is a goal without a study.
 	if err := d.fill(newStudy(), func(run string) *kernel.Command { return &kernel.Command{Run: run} }); err != nil {
-		return nil, loop.Result{}, err
+		return nil, engine.Result{}, err
 	}
 	m, err := l.fix(ctx, d)
 	if err != nil {
-		return nil, loop.Result{}, err
+		return nil, engine.Result{}, err
 	}
-	var g *loop.Goal
+	var g *engine.Goal
 	if s.Goal.Objective == "" {
 		g, err = goal()
 	} else {
@@ -83,60 +83,60 @@ func (l Lab) Start(ctx context.Context, d Design, s loop.Start, goal func() (*lo
 		g, _, err = l.Project.StartGoal(ctx, s)
 	}
 	if err != nil {
-		return nil, loop.Result{}, err
+		return nil, engine.Result{}, err
 	}
-	result, err := g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+	result, err := g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
 	return g, result, err
 }
 
 // Restart starts a study again, from a new baseline. Unless others are named, the
 // protected paths are the same, with the hashes that they have now.
-func (l Lab) Restart(ctx context.Context, g *loop.Goal, d Design, reason string) (loop.Result, error) {
+func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason string) (engine.Result, error) {
 	if strings.TrimSpace(reason) == "" {
-		return loop.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
+		return engine.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
 	}
 	s, err := look(g, studyOf)
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	if len(d.Protect) == 0 {
 		d.Protect = slices.Sorted(maps.Keys(s.Protected))
 	}
 	m, err := l.fix(ctx, d)
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	m.Reason = reason
-	return g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+	return g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
 }
 
 // Submit ties a hypothesis to a revision. Empty is HEAD.
-func (l Lab) Submit(ctx context.Context, g *loop.Goal, given, revision string) (loop.Result, error) {
+func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string) (engine.Result, error) {
 	s, err := look(g, studyOf)
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	var m submit
 	if m.Hypothesis, err = choose(g, given, "submit"); err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	repo, err := l.repository()
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	defer repo.Close()
 	if m.Commit, err = repo.commit(ctx, revision); err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	if m.Protected, err = repo.protectedAt(ctx, m.Commit, s.Protected); err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
-	return g.Do(ctx, loop.Request{Move: m, OpID: l.OpID})
+	return g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
 }
 
 // choose gives the hypothesis that is named; else that of the todo in hand; else the
 // oldest that waits for the command, and is not the actor's own to evaluate.
-func choose(g *loop.Goal, given, verb string) (string, error) {
+func choose(g *engine.Goal, given, verb string) (string, error) {
 	if given != "" {
 		return given, nil
 	}
@@ -165,7 +165,7 @@ func choose(g *loop.Goal, given, verb string) (string, error) {
 }
 
 // look gives what read finds in the goal as it now stands.
-func look[T any](g *loop.Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {
+func look[T any](g *engine.Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {
 	err = g.Look(func(tx *kernel.Tx) (err error) {
 		found, err = read(tx)
 		return err

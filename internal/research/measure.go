@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // The codes of a measurement's refusals.

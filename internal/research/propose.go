@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // CodeProtected refuses an experiment that changed what it is judged by.

@@ -10,30 +10,30 @@ import (
 	"strings"
 	"time"
 
-	"loopx/gitstate"
+	"loopx/internal/engine"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // Measure runs what a hypothesis lacks on a split, and decides it. Each result is
 // recorded as it comes, so a run that is cut short goes on where it stopped.
-func (l Lab) Measure(ctx context.Context, g *loop.Goal, given string, split Split) (loop.Result, error) {
+func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Split) (engine.Result, error) {
 	id, err := choose(g, given, verbOf(split))
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	b := &bench{Lab: l, goal: g, subject: subject{id, split}}
 	t, err := look(g, b.subject.trial)
 	if err != nil {
-		return loop.Result{}, err
+		return engine.Result{}, err
 	}
 	b.subject.Hypothesis = t.h.ID
 	if !t.settled() {
 		if _, err := g.Admit(t.command(split)); err != nil {
-			return loop.Result{}, err
+			return engine.Result{}, err
 		}
 	}
 	if result, err := g.Apply(ctx, begin{b.subject}); err != nil || !result.Changed {
@@ -42,7 +42,7 @@ func (l Lab) Measure(ctx context.Context, g *loop.Goal, given string, split Spli
 	if err := b.runAll(ctx); err != nil {
 		return b.abandon(ctx, err)
 	}
-	result, err := g.Do(ctx, loop.Request{Move: conclude{b.subject}, OpID: l.OpID})
+	result, err := g.Do(ctx, engine.Request{Move: conclude{b.subject}, OpID: l.OpID})
 	if err != nil && !result.Changed {
 		return b.abandon(ctx, err)
 	}
@@ -52,7 +52,7 @@ func (l Lab) Measure(ctx context.Context, g *loop.Goal, given string, split Spli
 // bench is where one trial's runs are made.
 type bench struct {
 	Lab
-	goal    *loop.Goal
+	goal    *engine.Goal
 	subject subject
 	repo    repository
 	scratch string
@@ -67,11 +67,11 @@ type failure struct {
 func (f *failure) Error() string { return f.why }
 
 // abandon lets go of the trial, and gives the error that stopped it.
-func (b *bench) abandon(ctx context.Context, cause error) (loop.Result, error) {
+func (b *bench) abandon(ctx context.Context, cause error) (engine.Result, error) {
 	failed, ran := errors.AsType[*failure](cause)
 	if !ran || ctx.Err() != nil {
 		_, _ = b.goal.Apply(context.WithoutCancel(ctx), abandon{Subject: b.subject}) // otherwise the hold lapses
-		return loop.Result{}, errors.Join(ctx.Err(), cause)
+		return engine.Result{}, errors.Join(ctx.Err(), cause)
 	}
 	result, err := b.goal.Apply(ctx, abandon{Subject: b.subject, Failure: failed.why, Tampered: failed.tampered})
 	result.Output = failed.output
@@ -147,7 +147,7 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 	where, output := fmt.Sprintf("%s, %s seed %d", j.side.ID, t.split, j.seed), redact.Mask(ran.Output)
 	end := kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}
 	value, unread := readMetric(string(stdout.data), t.Metric)
-	if err := b.goal.Keep(ctx, loop.Kept{
+	if err := b.goal.Keep(ctx, engine.Kept{
 		Kind: gitstate.KeptOutput, About: KeptAbout(t.h.ID), Title: where + " (" + end.Ending() + ")", Failed: !end.Passed() || unread != nil, Text: output,
 	}); err != nil {
 		return 0, err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // Settings describe a study. What is left out takes its default or, in a restart,

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
 )
 
 // Each step of a hypothesis is a todo with a capability, so that the ordinary loop

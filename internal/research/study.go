@@ -16,9 +16,9 @@ import (
 	"strings"
 
 	"loopx/internal/extend"
+	"loopx/internal/kernel"
 	"loopx/internal/moves"
 	"loopx/internal/yamldoc"
-	"loopx/kernel"
 )
 
 func init() {

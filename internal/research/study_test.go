@@ -8,16 +8,16 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/testenv"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // world is a real goal whose evaluator is a function: each commit has a true value,
 // and each run adds noise of standard deviation 1.
 type world struct {
 	t           *testing.T
-	owner, peer *loop.Goal
+	owner, peer *engine.Goal
 	truth       map[string]float64
 	noise       *rand.Rand
 	now         time.Time
@@ -25,14 +25,14 @@ type world struct {
 
 func newWorld(t *testing.T, settings Settings) *world {
 	w := &world{t: t, truth: map[string]float64{"ba5e": 0}, noise: rand.New(rand.NewPCG(9, 9)), now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)}
-	options := loop.Options{Dir: t.TempDir(), Env: testenv.Env(t), Clock: func() time.Time { return w.now }}
-	w.ok(loop.Result{}, loop.Init(t.Context(), options))
-	open := func(agent string) *loop.Goal {
+	options := engine.Options{Dir: t.TempDir(), Env: testenv.Env(t), Clock: func() time.Time { return w.now }}
+	w.ok(engine.Result{}, engine.Init(t.Context(), options))
+	open := func(agent string) *engine.Goal {
 		options.AgentID = agent
-		p, err := loop.Open(options)
-		w.ok(loop.Result{}, err)
+		p, err := engine.Open(options)
+		w.ok(engine.Result{}, err)
 		t.Cleanup(func() { p.Close() })
-		g, result, err := p.StartGoal(t.Context(), loop.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Score", Todos: []kernel.NewTodo{askTodo(firstAsk)}}})
+		g, result, err := p.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Score", Todos: []kernel.NewTodo{askTodo(firstAsk)}}})
 		w.ok(result, err)
 		return g
 	}
@@ -42,14 +42,14 @@ func newWorld(t *testing.T, settings Settings) *world {
 	return w
 }
 
-func (w *world) ok(_ loop.Result, err error) {
+func (w *world) ok(_ engine.Result, err error) {
 	w.t.Helper()
 	if err != nil {
 		w.t.Fatal(err)
 	}
 }
 
-func (w *world) do(g *loop.Goal, moves ...kernel.Move) {
+func (w *world) do(g *engine.Goal, moves ...kernel.Move) {
 	w.t.Helper()
 	for _, m := range moves {
 		w.now = w.now.Add(time.Second)
@@ -57,7 +57,7 @@ func (w *world) do(g *loop.Goal, moves ...kernel.Move) {
 	}
 }
 
-func (w *world) refused(g *loop.Goal, m kernel.Move, code kernel.Code) {
+func (w *world) refused(g *engine.Goal, m kernel.Move, code kernel.Code) {
 	w.t.Helper()
 	_, err := g.Apply(w.t.Context(), m)
 	if no, refused := errors.AsType[*kernel.Refusal](err); !refused || no.Code != code {
@@ -77,7 +77,7 @@ func (w *world) runs(on subject, n int) {
 	w.t.Helper()
 	w.do(w.peer, begin{on})
 	t, err := look(w.peer, on.trial)
-	w.ok(loop.Result{}, err)
+	w.ok(engine.Result{}, err)
 	jobs := t.missing()
 	for _, j := range jobs[:min(n, len(jobs))] {
 		w.do(w.peer, record{Subject: on, Commit: j.side.Commit, Seed: j.seed, Conditions: t.conditions, Value: w.truth[j.side.Commit] + w.noise.NormFloat64()})
@@ -91,13 +91,13 @@ func (w *world) measure(id string, splits ...Split) Detail {
 		w.do(w.peer, conclude{subject{id, split}})
 	}
 	d, err := look(w.owner, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
-	w.ok(loop.Result{}, err)
+	w.ok(engine.Result{}, err)
 	return d
 }
 
 func (w *world) graph() Graph {
 	g, err := look(w.owner, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
-	w.ok(loop.Result{}, err)
+	w.ok(engine.Result{}, err)
 	return g
 }
 
@@ -116,7 +116,7 @@ func (w *world) expect(want string) {
 
 func (w *world) pending() int {
 	list, err := w.owner.Gates(true, 0)
-	w.ok(loop.Result{}, err)
+	w.ok(engine.Result{}, err)
 	return list.Pending
 }
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"loopx/internal/extend"
-	"loopx/kernel"
+	"loopx/internal/kernel"
 )
 
 // trial is the comparison of one hypothesis with the best so far, on one split.

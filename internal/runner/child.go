@@ -15,13 +15,13 @@ import (
 	"syscall"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/filelock"
 	"loopx/internal/headless"
+	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // A runner that is killed cannot end its child, which has a process group of its own.
@@ -119,7 +119,7 @@ func (f writerFunc) Write(data []byte) (int, error) {
 }
 
 // work runs the agent for one turn, and passes on what it says as it goes.
-func (c *child) work(ctx context.Context, turn loop.Turn, say func(string)) (loop.TurnReport, headless.Reading, error) {
+func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (engine.TurnReport, headless.Reading, error) {
 	argv, stdin, reading := c.argv, turn.Prompt(), &headless.Reading{}
 	var stderr []byte
 	spec := shell.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
@@ -142,7 +142,7 @@ func (c *child) work(ctx context.Context, turn loop.Turn, say func(string)) (loo
 	} else if ran.Exit != 0 {
 		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
 	}
-	report := loop.TurnReport{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
+	report := engine.TurnReport{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
 	switch cause := words.Line(public(reading.Failure), 160); reading.Trouble {
 	case headless.Limit:
 		report.Excuse = "the provider's limit: " + cause

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 // Chore is work that a run does itself, as its own actor and outside any turn. It is
@@ -16,7 +16,7 @@ import (
 // due: zero for no time of its own, or a time that has come to be called again
 // before any agent starts. Its error is shown once, and does not end a run that waits
 // or has a child.
-type Chore func(ctx context.Context, g *loop.Goal, now time.Time, did func(summary string)) (next time.Time, err error)
+type Chore func(ctx context.Context, g *engine.Goal, now time.Time, did func(summary string)) (next time.Time, err error)
 
 // doChores gives the first time at which a chore is due again.
 func (w *worker) doChores(ctx context.Context) (first time.Time) {
@@ -37,7 +37,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 		next, err := chore(ctx, w.goal, w.now(), func(summary string) { w.tell(Event{Kind: Did, Agent: w.id, Text: summary}) })
 		if err != nil && ctx.Err() == nil {
 			if problems[i] = err; w.problems[i] == nil || w.problems[i].Error() != err.Error() {
-				w.tell(Event{Kind: Problem, Agent: w.id, Text: loop.Explain(err).Message})
+				w.tell(Event{Kind: Problem, Agent: w.id, Text: engine.Explain(err).Message})
 			}
 			if !next.After(w.now()) {
 				continue
@@ -60,7 +60,7 @@ func (w *worker) choreFailure() (err error) {
 }
 
 // Monitors is the chore that runs the monitors' checks when they are due.
-func Monitors(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (time.Time, error) {
+func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
 	monitors, err := g.Monitors()
 	for _, m := range monitors {
 		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
@@ -85,7 +85,7 @@ func GateChecks() Chore {
 		err   error
 	}
 	var known map[string]check
-	return func(ctx context.Context, g *loop.Goal, now time.Time, did func(string)) (next time.Time, err error) {
+	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (next time.Time, err error) {
 		gates, err := g.Gates(true, 0)
 		pending := map[string]check{}
 		for _, gate := range gates.Gates {
@@ -95,7 +95,7 @@ func GateChecks() Chore {
 			c := known[gate.GateID]
 			if !c.at.After(now) {
 				began := time.Now()
-				var result loop.Result
+				var result engine.Result
 				if result, c.err = g.Apply(ctx, kernel.CheckGate{Gate: gate.GateID}); result.Changed {
 					did(result.Summary)
 					continue

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"loopx/gitstate"
+	"loopx/internal/engine"
 	"loopx/internal/filelock"
 	"loopx/internal/gitdb"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 	pushTimeout     = 2 * time.Minute
 )
 
-// desk is a peer's worktree, as a [loop.Workspace]. Its HEAD is detached: a todo's
+// desk is a peer's worktree, as a [engine.Workspace]. Its HEAD is detached: a todo's
 // unfinished work has a ref of its own, and finished work is on the integration branch.
 type desk struct {
 	*worker
@@ -59,7 +59,7 @@ func (d *desk) git(ctx context.Context, steps ...[]string) error {
 	return nil
 }
 
-// Enter implements [loop.Workspace]. Earlier work on the todo is brought up to date
+// Enter implements [engine.Workspace]. Earlier work on the todo is brought up to date
 // with the branch if that goes cleanly; a conflict waits for the landing.
 func (d *desk) Enter(ctx context.Context, todo string) (bool, error) {
 	if left := d.current(); left != "" {
@@ -113,7 +113,7 @@ func (d *desk) merge(ctx context.Context, todo string) error {
 	return d.git(ctx, []string{"merge", "--quiet", "--ff", "--no-edit", "--no-verify", "--message", "Merge " + d.summary.Branch + " into the work on " + todo, d.branchRef()})
 }
 
-// Leave implements [loop.Workspace].
+// Leave implements [engine.Workspace].
 func (d *desk) Leave(ctx context.Context, todo string) error {
 	keep := []string{"update-ref", d.workRef(todo), "HEAD"}
 	if d.git(ctx, []string{"merge-base", "--is-ancestor", "HEAD", d.branchRef()}) == nil {
@@ -125,7 +125,7 @@ func (d *desk) Leave(ctx context.Context, todo string) error {
 	return os.Remove(d.currentPath())
 }
 
-// Land implements [loop.Workspace]. Peers land one at a time, so the branch only
+// Land implements [engine.Workspace]. Peers land one at a time, so the branch only
 // ever moves to a commit on which a check has just passed.
 func (d *desk) Land(ctx context.Context, todo string, check func() error) error {
 	lock, err := filelock.Take(ctx, d.repo.Path("runs", d.GoalID, "landing"), landingPatience)
@@ -203,7 +203,7 @@ func (d *desk) conflict(ctx context.Context, todo string, failure error) error {
 	if _, err := d.goal.Apply(ctx, kernel.EditTodo{Todo: todo, After: []string{spec.ID}}); err != nil {
 		return err
 	}
-	return &loop.Refusal{
+	return &engine.Refusal{
 		Code: kernel.CodeNotReady, Hint: "loopx todo show " + spec.ID,
 		Message: fmt.Sprintf("%s conflicts with %s, and now waits for the todo %s.", todo, d.summary.Branch, spec.ID),
 	}

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/testenv"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
@@ -19,12 +19,12 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 		}
 	}
 	env, now := testenv.Env(t), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	options := loop.Options{Dir: testenv.Repo(t, env), Env: env, Clock: func() time.Time { return now }}
-	project, err := loop.Open(options)
+	options := engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: func() time.Time { return now }}
+	project, err := engine.Open(options)
 	must(err)
 	defer project.Close()
 	monitor := kernel.NewTodo{ID: "feed", Text: "Read the feed", Monitor: &kernel.NewMonitor{Cron: "0 * * * *", Check: "echo >>.git/checks; cat .git/feed"}}
-	goal, _, err := project.StartGoal(t.Context(), loop.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Keep up", Todos: []kernel.NewTodo{monitor}}})
+	goal, _, err := project.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Keep up", Todos: []kernel.NewTodo{monitor}}})
 	must(err)
 
 	options.AgentID = "runner"

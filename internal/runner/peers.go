@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
 	"loopx/internal/shell"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 // short stands for a name in a path or a ref.
@@ -62,7 +62,7 @@ func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peer
 		peers = append(peers, w)
 		// A peer can do what its runner can, and is known, so that others wait for its review.
 		enrol := kernel.Register{ID: w.id}
-		if i := slices.IndexFunc(agents, func(a loop.Agent) bool { return a.AgentID == first.id }); i >= 0 {
+		if i := slices.IndexFunc(agents, func(a engine.Agent) bool { return a.AgentID == first.id }); i >= 0 {
 			enrol.Capabilities = agents[i].Capabilities
 		}
 		if _, err := w.goal.Apply(ctx, enrol); err != nil {
@@ -144,7 +144,7 @@ func (d *desk) setUp(ctx context.Context) error {
 		return err
 	}
 	if end := (kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}); !end.Passed() {
-		return refuse(loop.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), public(lastLine(ran.Output)))
+		return refuse(engine.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), public(lastLine(ran.Output)))
 	}
 	made, err := d.repo.Run(ctx, nil, "ls-files", "--others", "--exclude-standard", "--directory", "-z")
 	return cmp.Or(err, os.WriteFile(d.setUpPath(), made, 0o666))

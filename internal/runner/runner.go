@@ -9,17 +9,17 @@ import (
 	"sync"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/gitdb"
 	"loopx/internal/harness"
 	"loopx/internal/headless"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/kernel"
 )
 
 // Options say what a run does.
 type Options struct {
 	// Project says where, and under which agent id. The run is never the owner.
-	Project loop.Options
+	Project engine.Options
 	GoalID  string
 	// Command is the child. With an Adapter it holds the user's words for that. With
 	// neither, the run does only its chores.
@@ -52,7 +52,7 @@ type Event struct {
 	Todo  string
 	Text  string
 	// Turn is set when one has ended, and Until for a sleep that has an end.
-	Turn  loop.TurnResult
+	Turn  engine.TurnResult
 	Until time.Time
 }
 
@@ -86,16 +86,16 @@ type Summary struct {
 	Reason string    `json:"reason"`
 	WakeAt time.Time `json:"wake_at,omitzero"`
 
-	Turns    int                      `json:"turns"`
-	Outcomes map[loop.TurnOutcome]int `json:"outcomes"`
-	Spent    int                      `json:"spent_slots"`
-	Tokens   int64                    `json:"tokens"`
-	Cost     float64                  `json:"cost"`
+	Turns    int                        `json:"turns"`
+	Outcomes map[engine.TurnOutcome]int `json:"outcomes"`
+	Spent    int                        `json:"spent_slots"`
+	Tokens   int64                      `json:"tokens"`
+	Cost     float64                    `json:"cost"`
 	// LastFailure is the last turn that failed, unless that todo was done after all.
-	LastFailure *loop.TurnResult `json:"last_failure,omitempty"`
+	LastFailure *engine.TurnResult `json:"last_failure,omitempty"`
 	// Branch holds the work of a parallel run.
-	Branch   string        `json:"branch,omitempty"`
-	Decision loop.Decision `json:"decision"`
+	Branch   string          `json:"branch,omitempty"`
+	Decision engine.Decision `json:"decision"`
 }
 
 // run is what the workers of one run share.
@@ -118,7 +118,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		o.Tell = func(Event) {}
 	}
 	r := &run{Options: o, idle: map[*worker]string{}}
-	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[loop.TurnOutcome]int{}}
+	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[engine.TurnOutcome]int{}}
 	var err error
 	if r.repo, err = gitdb.Discover(cmp.Or(o.Project.Dir, "."), o.Project.Env); err != nil {
 		return r.summary, err
@@ -140,7 +140,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 			failures[i] = w.loop(ctx)
 			r.locked(func() { delete(r.idle, w) })
 			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
-				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + loop.Explain(failures[i]).Message})
+				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + engine.Explain(failures[i]).Message})
 			}
 		})
 	}
@@ -176,7 +176,7 @@ func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
 	return append(workers, peers...), err
 }
 
-func (r *run) newWorker(options loop.Options) (*worker, error) {
+func (r *run) newWorker(options engine.Options) (*worker, error) {
 	w := &worker{run: r, id: options.AgentID, place: options}
 	r.idle[w] = ""
 	return w, w.open()
@@ -208,7 +208,7 @@ func (r *run) reserve() (ok bool) {
 }
 
 // count enters a reserved turn in the summary, or gives it back if it was not taken.
-func (r *run) count(agent string, t loop.TurnResult) {
+func (r *run) count(agent string, t engine.TurnResult) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !t.Ran {
@@ -221,9 +221,9 @@ func (r *run) count(agent string, t loop.TurnResult) {
 		s.Spent++
 	}
 	switch {
-	case t.Outcome == loop.TurnFailed, t.Outcome == loop.TurnTimedOut:
+	case t.Outcome == engine.TurnFailed, t.Outcome == engine.TurnTimedOut:
 		s.LastFailure = &t
-	case t.Outcome == loop.TurnDone && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
+	case t.Outcome == engine.TurnDone && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
 		s.LastFailure = nil
 	}
 	if s.Turns == r.MaxTurns {
@@ -253,5 +253,5 @@ func (r *run) settled(w *worker, head string) bool {
 }
 
 func refuse(code kernel.Code, hint, format string, args ...any) error {
-	return &loop.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
+	return &engine.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"loopx/gitstate"
+	"loopx/internal/engine"
+	"loopx/internal/gitstate"
 	"loopx/internal/headless"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
-	"loopx/kernel"
-	"loopx/loop"
 )
 
 const (
@@ -29,8 +29,8 @@ const (
 type worker struct {
 	*run
 	id     string
-	place  loop.Options
-	goal   *loop.Goal
+	place  engine.Options
+	goal   *engine.Goal
 	chores []Chore
 	child  *child
 	desk   *desk
@@ -50,11 +50,11 @@ type hold struct {
 }
 
 func (w *worker) open() error {
-	project, err := loop.Open(w.place)
+	project, err := engine.Open(w.place)
 	if err != nil {
 		return err
 	}
-	goal, err := project.Goal(loop.Selector{ID: w.GoalID})
+	goal, err := project.Goal(engine.Selector{ID: w.GoalID})
 	if err != nil {
 		return errors.Join(err, project.Close())
 	}
@@ -104,11 +104,11 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		return false, nil
 	}
 	var reading headless.Reading
-	options := loop.TurnOptions{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
+	options := engine.TurnOptions{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
 	if w.desk != nil {
 		options.Workspace = w.desk
 	}
-	options.Work = func(ctx context.Context, turn loop.Turn) (report loop.TurnReport, err error) {
+	options.Work = func(ctx context.Context, turn engine.Turn) (report engine.TurnReport, err error) {
 		began := Event{Kind: Began, Agent: w.id, Todo: turn.TodoID}
 		if turn.Brief.Todo != nil {
 			began.Text = turn.Brief.Todo.Text
@@ -117,11 +117,11 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		report, reading, err = w.child.work(ctx, turn, func(said string) { w.tell(Event{Kind: Working, Agent: w.id, Todo: turn.TodoID, Text: said}) })
 		return report, err
 	}
-	result, err := loop.RunTurn(ctx, w.goal, options)
+	result, err := engine.RunTurn(ctx, w.goal, options)
 	w.count(w.id, result)
 	switch {
-	case err != nil && loop.Explain(err).Code == gitstate.CodeUnreachable:
-		w.pause(limitPauses, loop.Explain(err).Message, ByRemote)
+	case err != nil && engine.Explain(err).Code == gitstate.CodeUnreachable:
+		w.pause(limitPauses, engine.Explain(err).Message, ByRemote)
 		w.hold.until = earliest(w.hold.until, w.now().Add(longestSleep))
 		return result.Ran, nil
 	case err != nil, !result.Ran:
@@ -131,18 +131,18 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 }
 
 // after decides what rest a turn calls for.
-func (w *worker) after(t loop.TurnResult, r headless.Reading) error {
+func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
 	w.said = ""
 	switch cause := words.Line(public(r.Failure), 300); {
-	case t.Outcome == loop.TurnTimedOut:
+	case t.Outcome == engine.TurnTimedOut:
 		w.pause(1, "The turn timed out.", "")
 	case r.Trouble == headless.Limit:
 		if w.pause(limitPauses, "The provider's limit is reached: "+cause, ByProvider); r.ResetsAt.After(w.now()) {
 			w.hold.until = r.ResetsAt
 		}
 	case r.Trouble == headless.Outage && w.failures+1 >= maxOutages:
-		return refuse(loop.CodeFailed, "loopx todo show "+t.TodoID+" --private", "The agent failed %d times in a row, at last with the provider's error: %s", maxOutages, cause)
-	case r.Trouble == headless.Outage, t.Outcome == loop.TurnFailed && cause != "":
+		return refuse(engine.CodeFailed, "loopx todo show "+t.TodoID+" --private", "The agent failed %d times in a row, at last with the provider's error: %s", maxOutages, cause)
+	case r.Trouble == headless.Outage, t.Outcome == engine.TurnFailed && cause != "":
 		w.pause(1, "The agent failed: "+cause, "")
 	default:
 		w.failures = 0
@@ -160,7 +160,7 @@ func (w *worker) pause(pauses int, reason, stop string) {
 }
 
 // rest sleeps until there may be something to do, or reports that the worker is through.
-func (w *worker) rest(ctx context.Context, d loop.Decision, head string, choresDue time.Time) (stop bool, err error) {
+func (w *worker) rest(ctx context.Context, d engine.Decision, head string, choresDue time.Time) (stop bool, err error) {
 	sleep := Event{Kind: Sleeps, Agent: w.id, Text: d.Reason}
 	if at := d.SchedulerHint.WakeAt; at != nil {
 		sleep.Until = *at

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"loopx/internal/e2e"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func TestAFullDiskLosesNothing(t *testing.T) {
@@ -80,12 +80,12 @@ func TestAClockThatJumpsLosesNothing(t *testing.T) {
 	start(sh, "work", "more")
 	at := func(agent string, jump time.Duration, move kernel.Move) error {
 		t.Helper()
-		project, err := loop.Open(loop.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(jump) }})
+		project, err := engine.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(jump) }})
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer project.Close()
-		goal, err := project.Goal(loop.Selector{})
+		goal, err := project.Goal(engine.Selector{})
 		if err == nil {
 			_, err = goal.Apply(t.Context(), move)
 		}

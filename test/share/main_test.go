@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"loopx/internal/e2e"
-	"loopx/loop"
+	"loopx/internal/engine"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }
@@ -120,11 +120,11 @@ func eachAtOnce(clones []e2e.Shell, work func(i int, agent e2e.Shell)) {
 }
 
 // open gives goal g through the Go API, on a clock that is ahead by *skew.
-func open(sh e2e.Shell, agent string, skew *time.Duration) *loop.Goal {
-	p, err := loop.Open(loop.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(*skew) }})
+func open(sh e2e.Shell, agent string, skew *time.Duration) *engine.Goal {
+	p, err := engine.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(*skew) }})
 	check(sh.T, err)
 	sh.T.Cleanup(func() { _ = p.Close() })
-	g, err := p.Goal(loop.Selector{ID: "g"})
+	g, err := p.Goal(engine.Selector{ID: "g"})
 	check(sh.T, err)
 	return g
 }

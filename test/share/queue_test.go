@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"loopx/internal/e2e"
-	"loopx/kernel"
-	"loopx/loop"
+	"loopx/internal/engine"
+	"loopx/internal/kernel"
 )
 
 func TestClonesThatWorkedApartEndTheSameInEitherOrder(t *testing.T) {
@@ -156,14 +156,14 @@ func TestAClockAMinuteAheadStealsNoLease(t *testing.T) {
 	check(t, err)
 	fast = time.Until(claim.LeaseExpiresAt) + 10*time.Second
 	_, err = bob.Apply(t.Context(), kernel.Claim{Todo: "a"})
-	equal(t, "refusal", loop.Explain(err).Code, kernel.CodeAlreadyClaimed)
+	equal(t, "refusal", engine.Explain(err).Code, kernel.CodeAlreadyClaimed)
 
 	fast += time.Minute
 	_, err = bob.Apply(t.Context(), kernel.Claim{Todo: "a"})
 	check(t, err)
 	slow = fast
 	_, err = alice.Apply(t.Context(), kernel.Complete{Todo: "a", Report: kernel.Report{Texts: []string{"too late"}}})
-	equal(t, "refusal", loop.Explain(err).Code, kernel.CodeLeaseLost)
+	equal(t, "refusal", engine.Explain(err).Code, kernel.CodeLeaseLost)
 	mentions(t, err.Error(), "bob holds it")
 	converge(s, a, b)
 }

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"strings"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/harness"
+	"loopx/internal/kernel"
+)
+
+// identity is what the options and the environment say of the actor.
+type identity struct {
+	id string
+	// conversation is the harness's own id for it, if that is told.
+	conversation string
+	// byHarness says that the id is a harness's name, which many workers share.
+	byHarness bool
+}
+
+// identify finds the actor: the id given, else LOOPX_AGENT_ID, else the harness that
+// the environment shows, else ci, else the owner.
+func identify(o Options) (identity, error) {
+	env := func(name string) string { return getenv(o.Env, name) }
+	inside, conversation := harness.Detect(env, o.Terminal)
+	given := cmp.Or(o.AgentID, env("LOOPX_AGENT_ID"))
+	if strings.EqualFold(given, kernel.Owner) {
+		return identity{}, refuse(kernel.CodeOwnerOnly, "loopx agent list",
+			"No agent can take the name %q. The owner is whoever runs loopx with no agent id, outside any harness.", kernel.Owner)
+	}
+	who := identity{id: cmp.Or(given, inside), conversation: cmp.Or(o.Conversation, conversation)}
+	who.byHarness = harness.Known(who.id)
+	if ci := strings.ToLower(env("CI")); who.id == "" && ci != "" && ci != "false" && ci != "0" {
+		who.id = "ci"
+	}
+	who.id = cmp.Or(who.id, kernel.Owner)
+	return who, checkText(who.id, "The agent id")
+}
+
+// Actor is who acts in this project.
+func (p *Project) Actor() kernel.Actor {
+	actor := kernel.Actor{ID: p.who.id}
+	if p.who.conversation != "" {
+		actor.Conversation = shortHash(p.who.conversation)
+	}
+	var place string
+	if p.who.byHarness {
+		place = cmp.Or(p.who.conversation, p.worktreeID())
+	}
+	actor.Worker = shortHash(p.cloneID(), place)
+	return actor
+}
+
+// worktreeID tells the worktrees of a clone apart, and stays when the clone is moved.
+func (p *Project) worktreeID() string {
+	return shortHash(strings.TrimPrefix(p.repo.GitDir, p.repo.CommonDir))
+}
+
+// shortHash stands for things that are local or private in state that may be public.
+func shortHash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}
+
+// randomID gives 80 random bits as lower-case letters and digits.
+func randomID() string { return strings.ToLower(rand.Text()[:16]) }
+
+const cloneFile = "clone-id"
+
+// cloneID tells this clone from every other. It is empty before the first write.
+func (p *Project) cloneID() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.clone == "" {
+		data, _ := os.ReadFile(p.repo.Path(cloneFile)) // absent until the first write
+		p.clone = strings.TrimSpace(string(data))
+	}
+	return p.clone
+}
+
+// nameClone gives the clone its id, once.
+func (p *Project) nameClone(ctx context.Context) error {
+	if p.cloneID() != "" {
+		return nil
+	}
+	unlock, err := p.repo.Lock(ctx, "refs/loopx/"+cloneFile)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if p.cloneID() != "" {
+		return nil
+	}
+	return p.repo.WriteLocal(p.repo.Path(cloneFile), []byte(randomID()+"\n"), true)
+}
+
+// sign says in whose name a change is made. The owner's is their git identity.
+func (p *Project) sign(c *gitstate.Change) {
+	c.Input.Actor = p.Actor()
+	c.Name, c.Email = p.who.id, gitstate.Email(p.who.id)
+	if c.Input.Actor.IsOwner() {
+		name, email := p.repo.Identity()
+		c.Name, c.Email, c.Input.Actor.Person = cmp.Or(name, c.Name), cmp.Or(email, c.Email), name
+	}
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	"loopx/internal/kernel"
+	"loopx/internal/worktree"
+)
+
+// A baseline is what a worktree held when a todo was claimed or last written back.
+// It outlives the process and the lease, so that a restart does not hide finished work.
+
+func (g *Goal) baselinePath(todo string) string {
+	return g.project.repo.Path("baselines", g.project.worktreeID(), g.ID(), todo+".json")
+}
+
+// writeBackPath is a file whose time is that of the worktree's last write-back.
+func (p *Project) writeBackPath() string { return p.repo.Path("baselines", p.worktreeID(), ".written") }
+
+// baseline gives the todo's baseline in this worktree, or nil.
+func (g *Goal) baseline(todo string) *worktree.Snapshot {
+	data, err := os.ReadFile(g.baselinePath(todo))
+	var s worktree.Snapshot
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return nil
+	}
+	return &s
+}
+
+func (c *call) saveBaseline(todo string) error {
+	data, err := json.Marshal(c.work.now)
+	if err != nil {
+		return err
+	}
+	return c.project.repo.WriteLocal(c.baselinePath(todo), data, false)
+}
+
+// rememberAtClaim sets the baseline of a todo that is being claimed. One that is
+// there already stays, unless the todo was let go and other work has since been
+// reported from this worktree, which would then pass for this todo's.
+func (c *call) rememberAtClaim(state kernel.State, todo string) error {
+	if !c.work.claiming || c.work.now == nil {
+		return nil
+	}
+	if old := c.baseline(todo); old != nil {
+		last, _ := os.ReadFile(c.project.writeBackPath()) // absent before the first write-back
+		info, err := os.Stat(c.project.writeBackPath())
+		keep := err != nil || string(last) == c.baselinePath(todo) || info.ModTime().Before(old.Taken)
+		if !keep {
+			t := &kernel.Todo{ID: todo}
+			if _, err := state.Load(t.Key(), t); err != nil {
+				return err
+			}
+			keep = t.Claim != nil && t.Claim.By == c.project.who.id
+		}
+		if keep {
+			return nil
+		}
+	}
+	return c.saveBaseline(todo)
+}
+
+// rememberAtWriteBack moves the baseline past what has now been recorded. If that
+// fails, the next write-back sees the same changes again, and the kernel skips them.
+func (c *call) rememberAtWriteBack(ctx context.Context, result Result) {
+	if !c.work.own || c.work.now == nil || result.Commit == "" {
+		return
+	}
+	if len(result.Evidence) > 0 {
+		_ = c.project.repo.WriteLocal(c.project.writeBackPath(), []byte(c.baselinePath(c.work.todo)), false)
+	}
+	switch {
+	case result.Status != kernel.Claimed:
+		_ = os.Remove(c.baselinePath(c.work.todo))
+	case !c.work.checked || c.snapshot(ctx) == nil: // what a check leaves behind is no one's work
+		_ = c.saveBaseline(c.work.todo)
+	}
+}

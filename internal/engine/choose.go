@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+)
+
+// The weights of what speaks for a goal. Each outweighs all below it together.
+const (
+	fitExact  = 256 // it has the todo or gate named
+	fitPrefix = 64  // it has one that starts so
+	fitTurn   = 16  // the actor has a turn open there
+	fitClaim  = 8   // the actor holds a todo there
+)
+
+var fitOfState = map[kernel.GoalState]int{kernel.GoalActive: 4, kernel.GoalPaused: 3, kernel.GoalComplete: 2, kernel.GoalArchived: 1}
+
+// likeliest keeps the goals that fit the selector and the actor best. The catalog
+// tells the most that each could score, so only those that could win are read.
+func (p *Project) likeliest(goals []*Goal, s Selector) (best []*Goal) {
+	type candidate struct {
+		goal        *Goal
+		least, most int
+	}
+	stored := make([]*gitstate.Goal, len(goals))
+	for i, g := range goals {
+		stored[i] = g.stored
+	}
+	var candidates []candidate
+	for i, line := range p.store.Catalog(stored, func(i int) string { return goals[i].catalogLine() }) {
+		state, agents, _ := strings.Cut(line, " ")
+		// A goal that cannot be read may well be the one that is meant.
+		c := candidate{goal: goals[i], least: cmp.Or(fitOfState[kernel.GoalState(state)], fitOfState[kernel.GoalActive])}
+		c.most = c.least + fitExact*(min(len(s.Todo), 1)+min(len(s.Gate), 1))
+		if slices.Contains(strings.Fields(agents), p.who.id) {
+			c.most += fitTurn + fitClaim
+		}
+		candidates = append(candidates, c)
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.most - a.most })
+	top := 0
+	for _, c := range candidates {
+		score := c.least
+		if c.most > c.least && c.most >= top {
+			_ = c.goal.Look(func(tx *kernel.Tx) error { // one that cannot be read keeps its least
+				score = s.fit(tx)
+				return nil
+			})
+		}
+		if score > top {
+			top, best = score, nil
+		}
+		if score == top {
+			best = append(best, c.goal)
+		}
+	}
+	return best
+}
+
+// catalogLine is the goal's state, followed by the agents that have a turn or a
+// claim there. It is empty for a goal that cannot be read.
+func (g *Goal) catalogLine() (line string) {
+	_ = g.Look(func(tx *kernel.Tx) error { // the command that chooses it reports why
+		var agents []string
+		for _, turn := range tx.Ledger().Open {
+			agents = append(agents, turn.By)
+		}
+		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
+			agents = append(agents, t.Claim.By)
+			return true
+		})
+		slices.Sort(agents)
+		line = string(tx.Goal().State) + " " + strings.Join(slices.Compact(agents), " ")
+		return nil
+	})
+	return line
+}
+
+func (s Selector) fit(tx *kernel.Tx) int {
+	state := tx.Goal().State
+	score := fitOfState[state]
+	named := func(key kernel.Key) {
+		if id, err := tx.Resolve(key.Kind, "", key.ID); err == nil && id == key.ID {
+			score += fitExact
+		} else if err == nil {
+			score += fitPrefix
+		}
+	}
+	named((&kernel.Todo{ID: s.Todo}).Key())
+	named((&kernel.Gate{ID: s.Gate}).Key())
+	if tx.Turn() != nil {
+		score += fitTurn
+	}
+	if (state == kernel.GoalActive || state == kernel.GoalPaused) && tx.InHand() != nil {
+		score += fitClaim
+	}
+	return score
+}

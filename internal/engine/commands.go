@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+	"loopx/internal/redact"
+	"loopx/internal/shell"
+	"loopx/internal/words"
+)
+
+const (
+	defaultTimeout = 30 * time.Minute
+	// shownOutput is how much of a failed command's output comes back with a result.
+	shownOutput = 1500
+)
+
+// Admit gives the environment in which to run a stored command, or refuses one
+// that may not run in this clone.
+func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
+	p := g.project
+	switch pinned := p.pinned(command); {
+	case pinned == "":
+		return nil, refuse(CodeUntrusted, "loopx trust",
+			"This command was not written in this clone, so it runs only once the owner has trusted it here: %s", words.Line(command.Run, 300))
+	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
+		return nil, errConfined("run a command that " + command.Author + " wrote")
+	}
+	return g.environ(command), nil
+}
+
+func (g *Goal) environ(command kernel.Command) []string {
+	p := g.project
+	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
+	// An agent's command has no more rights for being run by the owner.
+	for _, id := range []string{command.Author, p.who.id} {
+		if id != kernel.Owner {
+			env = append(env, "LOOPX_AGENT_ID="+id)
+		}
+	}
+	return env
+}
+
+// check runs a stored command, if it may run in this clone.
+func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
+	command := need.Command
+	if _, err := c.Admit(command); err != nil {
+		return kernel.CheckResult{}, err
+	}
+	pinned := c.project.pinned(command)
+	ran, err := c.run(ctx, command)
+	if err != nil {
+		return kernel.CheckResult{}, err
+	}
+	result, err := c.keepOutput(ctx, command, need.About, ran)
+	result.Trusted = pinned == pinTrusted
+	if c.work.now != nil {
+		result.Commit, c.work.checked = c.work.now.Head, true
+	}
+	return result, err
+}
+
+// run runs a command at the top of the working tree.
+func (c *call) run(ctx context.Context, command kernel.Command) (shell.Result, error) {
+	return shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.environ(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+}
+
+// keepOutput puts what a command printed in the private store, with any credential masked.
+func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran shell.Result) (kernel.CheckResult, error) {
+	output := redact.Mask(ran.Output)
+	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: shortHash(output)}
+	if !result.Passed() {
+		c.output = tail(output, shownOutput)
+	}
+	entry := Kept{Kind: gitstate.KeptOutput, About: about, Title: outputTitle(command.Run) + result.Ending() + ")", Failed: !result.Passed(), Text: output}
+	switch c.change.Move.(type) {
+	case kernel.CheckGate, kernel.CheckMonitor: // these run again and again, and only news is kept
+		if last := c.lastKept(about, func(Kept) bool { return true }); last.Title == entry.Title && last.Text == entry.Text {
+			return result, nil
+		}
+	default:
+		if output == "" && result.Passed() {
+			return result, nil
+		}
+	}
+	return result, c.Keep(ctx, entry)
+}
+
+// outputTitle starts the title of what a command printed.
+func outputTitle(line string) string { return words.Line(line, 200) + " (" }
+
+// tail gives the last lines of text that fit in limit bytes.
+func tail(text string, limit int) string {
+	text = strings.TrimRight(text, "\n")
+	if len(text) <= limit {
+		return text
+	}
+	text = text[len(text)-limit:]
+	if _, lines, found := strings.Cut(text, "\n"); found {
+		text = lines
+	}
+	return words.Ellipsis + strings.ToValidUTF8(text, "")
+}
+
+func errConfined(what string) error {
+	return refuse(CodeUntrusted, "", "This server runs outside the agent's sandbox, so it will not %s. Use the loopx command line for that.", what)
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+	"loopx/internal/words"
+)
+
+const maxOpID = 200
+
+// Request is a move, and what loopx should look at for it.
+type Request struct {
+	Move kernel.Move
+	// OpID makes the move safe to repeat: a second one gives the first one's result.
+	OpID string
+	// Files and Runs are evidence for a move that takes a report: files to hash,
+	// relative to the project's directory, and commands to run.
+	Files, Runs []string
+	// PrivateNote is kept beside the move's todo, on this machine only.
+	PrivateNote string
+	// Timeout bounds each command that is run. Zero is 30 minutes.
+	Timeout time.Duration
+	// DryRun gives the result, and writes and runs nothing.
+	DryRun bool
+}
+
+// Result is what a move did.
+type Result struct {
+	kernel.Result
+	// Commit is the move's commit. It is empty if this call made none.
+	Commit string
+	// Output is the end of what the last command that failed printed.
+	Output string
+	// Queued says that the goal is shared, and that its remote does not have the move yet.
+	Queued bool
+}
+
+// Apply makes a move that needs nothing else.
+func (g *Goal) Apply(ctx context.Context, move kernel.Move) (Result, error) {
+	return g.Do(ctx, Request{Move: move})
+}
+
+// Do makes a move. It is the one road from every front end to a commit. When a
+// failure is itself recorded, as a failed check is, it gives a result and a refusal.
+func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
+	if result, taken, err := g.relay(ctx, r); taken {
+		return result, err
+	}
+	if !r.DryRun {
+		defer g.Notify(ctx)
+	}
+	c, err := g.prepare(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
+	c.meetTodo()
+	if len(r.Runs) > 0 && !r.DryRun {
+		if result, settled, err := c.rehearse(ctx); settled {
+			return result, err
+		}
+	}
+	if err := c.gather(ctx); err != nil {
+		return Result{}, err
+	}
+	result, err := c.commit(ctx)
+	if refused(err, kernel.CodeLeaseLost) && !r.DryRun {
+		return result, c.keepLate(ctx, Explain(err))
+	}
+	if err == nil && !r.DryRun {
+		err = c.afterwards(ctx, result)
+	}
+	if err == nil && result.Refusal != nil {
+		err = result.Refusal
+	}
+	return result, err
+}
+
+// call is one request on its way.
+type call struct {
+	*Goal
+	request Request
+	change  gitstate.Change
+	// work is what the call knows of the working tree.
+	work work
+	// output is that of the last command that failed.
+	output string
+}
+
+func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
+	p := g.project
+	if r.Move == nil {
+		return nil, refuse(kernel.CodeInvalid, "", "The request has no move.")
+	}
+	move, err := scrub(r.Move, p.paths())
+	if err != nil {
+		return nil, err
+	}
+	if len(r.OpID) > maxOpID || r.OpID != words.Line(r.OpID, maxOpID) {
+		return nil, refuse(kernel.CodeInvalid, "", "An operation id is one line of at most %d bytes, with no space at its ends.", maxOpID)
+	}
+	if len(r.PrivateNote) > kernel.MaxText {
+		return nil, checkText(r.PrivateNote, "The private note")
+	}
+	for _, text := range append([]string{r.OpID}, r.Runs...) {
+		if err := checkText(text, "The command or operation id"); err != nil {
+			return nil, err
+		}
+	}
+	if p.options.Confined && len(r.Runs) > 0 {
+		return nil, errConfined("run a command for an agent")
+	}
+	if !r.DryRun {
+		if err := p.nameClone(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c := &call{Goal: g, request: r}
+	c.change = gitstate.Change{
+		Move: move, Clock: p.now, DryRun: r.DryRun, Before: c.before, Terms: p.terms(),
+		Input: kernel.Input{Op: cmp.Or(p.paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
+	}
+	p.sign(&c.change)
+	return c, nil
+}
+
+// rehearse asks the kernel before any command is run, so that none runs for a move
+// that is a repeat or will be refused whatever the command shows.
+func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err error) {
+	trial := c.change
+	trial.DryRun, trial.Rehearsal = true, true
+	out, _, err := c.stored.Write(ctx, trial)
+	var need *kernel.CheckNeeded
+	switch {
+	case errors.As(err, &need), refused(err, kernel.CodeEvidenceRequired), refused(err, kernel.CodeLeaseLost):
+		return result, false, nil
+	case err != nil:
+		return result, true, err
+	case out.Result.Refusal != nil:
+		err = out.Result.Refusal
+	}
+	return Result{Result: out.Result}, out.Result.Changed && len(out.Documents) == 0, err
+}
+
+// commit applies the move, running each check that the kernel asks for.
+func (c *call) commit(ctx context.Context) (Result, error) {
+	for {
+		out, commit, err := c.stored.Write(ctx, c.change)
+		var need *kernel.CheckNeeded
+		if !errors.As(err, &need) {
+			return Result{Result: out.Result, Commit: commit, Output: c.output, Queued: commit != "" && c.stored.Standing().Queued > 0}, err
+		}
+		if c.request.DryRun {
+			return Result{}, refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
+		}
+		checked, err := c.check(ctx, need)
+		if err != nil {
+			return Result{}, err
+		}
+		c.change.Input.Checks = append(c.change.Input.Checks, checked)
+	}
+}
+
+// before does what must be on disk by the time that the move is.
+func (c *call) before(state kernel.State, out kernel.Outcome) error {
+	if c.project.options.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
+		return errConfined("store an agent's command")
+	}
+	for _, command := range out.Commands {
+		if err := c.project.pin(command, pinWritten); err != nil {
+			return err
+		}
+	}
+	return c.rememberAtClaim(state, out.Result.TodoID)
+}
+
+// afterwards does the local bookkeeping of a move that went through.
+func (c *call) afterwards(ctx context.Context, result Result) error {
+	if repeated := result.Changed && result.Commit == ""; repeated {
+		return nil
+	}
+	c.rememberAtWriteBack(ctx, result)
+	if strings.TrimSpace(c.request.PrivateNote) == "" {
+		return nil
+	}
+	return c.Keep(ctx, Kept{Kind: gitstate.KeptNote, About: cmp.Or(result.TodoID, result.GateID), Text: c.request.PrivateNote})
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"loopx/internal/kernel"
+	"loopx/internal/semver"
+	"loopx/internal/shell"
+	"loopx/internal/words"
+)
+
+// oldestGit is the oldest git that has every command and flag that loopx uses.
+const oldestGit = "2.32.0"
+
+// Check is one finding of [Doctor].
+type Check struct {
+	ID string `json:"id"`
+	OK bool   `json:"ok"`
+	// Required says that loopx cannot work while it fails. Other failures are warnings.
+	Required bool   `json:"required"`
+	Detail   string `json:"detail"`
+	// Code and Hint are those of the refusal behind a failure.
+	Code kernel.Code `json:"error_code,omitempty"`
+	Hint string      `json:"hint,omitempty"`
+	// Fixed says what was mended.
+	Fixed []string `json:"fixed,omitempty"`
+}
+
+func failed(id string, err error) Check {
+	no := Explain(err)
+	return Check{ID: id, Required: true, Detail: no.Message, Code: no.Code, Hint: no.Hint}
+}
+
+// Doctor checks git, PATH, the repository and every document of every goal. With
+// fix, it first mends what it can without losing anything.
+func Doctor(ctx context.Context, options Options, fix bool) []Check {
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	checks := []Check{checkGit(ctx, options.Env), checkPath(options.Env)}
+	p, err := Open(options)
+	if err != nil {
+		return append(checks, failed("repository", err))
+	}
+	defer p.Close()
+	checks = append(checks, p.checkRepository(ctx, fix), p.checkRefspecs(ctx))
+	goals, err := p.Goals()
+	if err != nil {
+		return append(checks, failed("goals", err))
+	}
+	if len(goals) == 0 {
+		checks = append(checks, Check{ID: "goals", Detail: "State is missing: this repository has no goal yet.", Code: kernel.CodeStateMissing, Hint: startHint})
+	}
+	for _, g := range goals {
+		checks = append(checks, g.check(ctx, fix))
+	}
+	return checks
+}
+
+func checkGit(ctx context.Context, env []string) Check {
+	c := Check{ID: "git", Required: true, Code: CodeFailed, Hint: "install git " + oldestGit + " or later"}
+	ran, err := shell.Run(ctx, shell.Spec{Argv: []string{"git", "version"}, Env: env})
+	if err != nil || ran.Exit != 0 {
+		c.Detail = "git is not on PATH, or does not run."
+		return c
+	}
+	c.Detail = words.Line(ran.Output, 100)
+	var found semver.Version
+	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &found.Major, &found.Minor) // what cannot be read is too old
+	if semver.Compare(found.String(), oldestGit) < 0 {
+		c.Detail += " is too old."
+		return c
+	}
+	return Check{ID: "git", OK: true, Required: true, Detail: c.Detail}
+}
+
+// checkPath sees whether an agent that types "loopx" gets this very program.
+func checkPath(env []string) Check {
+	self, _ := os.Executable() // unknown, it matches nothing below
+	c := Check{ID: "path", Detail: "loopx is not on PATH, so agents cannot call it.", Hint: `export PATH=` + shell.Quote(filepath.Dir(self)) + `:"$PATH"`}
+	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
+		found, err := exec.LookPath(filepath.Join(dir, "loopx"))
+		if err != nil {
+			continue
+		}
+		theirs, _ := os.Stat(found)
+		if ours, _ := os.Stat(self); os.SameFile(ours, theirs) {
+			return Check{ID: "path", OK: true, Detail: found}
+		}
+		c.Detail = "PATH leads to another loopx: " + found
+		break
+	}
+	return c
+}
+
+func (p *Project) checkRepository(ctx context.Context, fix bool) Check {
+	if err := p.repo.Writable(); err != nil {
+		return failed("repository", err)
+	}
+	probe, err := os.CreateTemp(p.repo.CommonDir, "loopx-probe-")
+	if err != nil {
+		return Check{ID: "repository", Code: CodeReadOnly, Detail: p.Root() + " can be read, but this process cannot write its git directory, so it can make no move."}
+	}
+	_ = probe.Close()
+	_ = os.Remove(probe.Name())
+	if fix {
+		if err := p.store.Pack(ctx); err != nil {
+			return Check{ID: "repository", Code: CodeFailed, Detail: "Packing loopx's objects failed: " + err.Error(), Hint: "git fsck"}
+		}
+	}
+	return Check{ID: "repository", OK: true, Required: true, Detail: p.Root()}
+}
+
+// checkRefspecs looks for a fetch refspec that would let git overwrite or prune goals.
+func (p *Project) checkRefspecs(ctx context.Context) Check {
+	goals := "refs/loopx/goals/"
+	config, _ := p.repo.Run(ctx, nil, "config", "--get-regexp", `^remote\..*\.fetch$`) // it fails where there is none
+	for line := range strings.Lines(string(config)) {
+		key, spec, _ := strings.Cut(strings.TrimSpace(line), " ")
+		_, to, _ := strings.Cut(spec, ":")
+		if prefix, wild := strings.CutSuffix(to, "*"); wild && strings.HasPrefix(goals, prefix) {
+			return Check{
+				ID: "refspecs", Hint: shell.Join("git", "config", "--unset", "--fixed-value", key, spec),
+				Detail: fmt.Sprintf("%s is %s, so a fetch can rewind or delete local goals.", key, spec),
+			}
+		}
+	}
+	return Check{ID: "refspecs", OK: true, Detail: "no fetch overwrites a goal"}
+}
+
+func (g *Goal) check(ctx context.Context, fix bool) Check {
+	id := "goal " + g.ID()
+	err := g.stored.Verify()
+	var fixed []string
+	if fix && refused(err, kernel.CodeDamaged) {
+		if fixed, err = g.stored.Mend(ctx, g.project.now()); err == nil {
+			err = g.stored.Verify()
+		}
+	}
+	var about About
+	if err == nil {
+		about, err = g.About()
+	}
+	c := Check{ID: id, OK: true, Required: true, Detail: fmt.Sprintf("%s, schema %s, %s", about.State, about.Schema, words.Count(about.Counts.Total(), "todo"))}
+	if err != nil {
+		if c = failed(id, err); c.Code == kernel.CodeDamaged && (fix || c.Hint == "loopx doctor") {
+			c.Hint = "git fsck; git log -p " + g.stored.Ref()
+		}
+	}
+	c.Fixed = fixed
+	return c
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"syscall"
+
+	"loopx/internal/gitdb"
+	"loopx/internal/kernel"
+)
+
+// Refusal is a no, with a code for programs and the command to run next.
+type Refusal = kernel.Refusal
+
+// The codes of refusals that come from outside the kernel.
+const (
+	CodeNotRepository kernel.Code = "not_a_repository"
+	CodeUnsupported   kernel.Code = "unsupported_repository"
+	CodeReadOnly      kernel.Code = "read_only"
+	CodeGoalAmbiguous kernel.Code = "goal_ambiguous"
+	CodeSecret        kernel.Code = "secret_detected"
+	CodeUntrusted     kernel.Code = "untrusted_command"
+	CodeInterrupted   kernel.Code = "interrupted"
+	CodeFailed        kernel.Code = "failed"
+)
+
+const startHint = `loopx start-goal --goal-text "<the objective>"`
+
+func refuse(code kernel.Code, hint, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
+}
+
+// refused reports whether err is a refusal with this code.
+func refused(err error, code kernel.Code) bool {
+	var no *Refusal
+	return errors.As(err, &no) && no.Code == code
+}
+
+// Explain gives any error of this package as a refusal, with its cause and next step.
+func Explain(err error) *Refusal {
+	var no *Refusal
+	switch {
+	case errors.As(err, &no):
+		return no
+	case errors.Is(err, gitdb.ErrUnsupported):
+		return refuse(CodeUnsupported, "loopx doctor", "loopx cannot work in this repository, and has left it untouched: %s.", err)
+	case errors.Is(err, gitdb.ErrReadOnly):
+		return refuse(CodeReadOnly, "loopx doctor",
+			"Nothing was written: %s. loopx keeps its state in .git, so this process needs the right to write there.", err)
+	case errors.Is(err, gitdb.ErrDamaged), errors.Is(err, gitdb.ErrTooLarge):
+		return refuse(kernel.CodeDamaged, "loopx doctor", "The state cannot be read: %s.", err)
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return refuse(CodeFailed, "df -h .", "The disk is full: %s. Earlier moves are safe; free some space and repeat this one.", err)
+	case errors.Is(err, exec.ErrNotFound):
+		return refuse(CodeFailed, "loopx doctor", "A program is missing: %s.", err)
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return refuse(CodeInterrupted, "loopx status", "Interrupted. Each move is either whole or absent.")
+	}
+	return refuse(CodeFailed, "loopx doctor", "%s", err)
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopx/internal/kernel"
+	"loopx/internal/words"
+	"loopx/internal/worktree"
+)
+
+// listedChanges is how many files, and how many commits, one write-back names.
+const listedChanges = 12
+
+// work is what a call knows of the working tree.
+type work struct {
+	// todo is the todo that is reported on; own says that it is, or was, the actor's.
+	todo string
+	own  bool
+	// claiming says that the move is a claim.
+	claiming bool
+	// before is the tree at the claim or the last write-back, and now as this call found it.
+	before, now *worktree.Snapshot
+	// checked says that a check ran after now was taken.
+	checked bool
+}
+
+// gather looks at what the move needs, outside any lock, and puts it in the move.
+// Whatever the caller put there as seen is dropped: no caller sets a level.
+func (c *call) gather(ctx context.Context) (err error) {
+	var move kernel.Move
+	switch m := c.change.Move.(type) {
+	case kernel.Claim:
+		c.work.claiming = true
+		return c.snapshot(ctx)
+	case kernel.Update:
+		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		move = m
+	case kernel.Complete:
+		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		move = m
+	case kernel.Release:
+		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		move = m
+	case kernel.Handoff:
+		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		move = m
+	case kernel.AddGate:
+		err = c.look(ctx, &m.Report)
+		move = m
+	default:
+		if len(c.request.Files)+len(c.request.Runs) > 0 {
+			return refuse(kernel.CodeInvalid, "", "The move %s takes no evidence.", m.Name())
+		}
+		return nil
+	}
+	if err == nil {
+		c.change.Move, err = scrub(move, c.project.paths())
+	}
+	return err
+}
+
+// observe fills in the report on a todo, and names the todo by its full id.
+func (c *call) observe(ctx context.Context, todo *string, fence *int, report *kernel.Report) error {
+	err := c.Look(func(tx *kernel.Tx) error {
+		// A todo that is not found is left for the kernel to refuse, unless the move is a repeat.
+		if t, err := tx.FindTodo(*todo); err == nil {
+			actor := tx.Actor()
+			c.work.todo = t.ID
+			c.work.own = tx.Holds(t) || *fence != 0 || slices.Contains(t.Ousted, actor.ID+"/"+actor.Worker)
+		}
+		return nil
+	})
+	if err != nil || c.work.todo == "" {
+		report.Seen = nil
+		return err
+	}
+	if *todo != "" || c.work.own {
+		*todo = c.work.todo
+	}
+	if c.work.own {
+		c.work.before = c.baseline(c.work.todo)
+	}
+	return c.look(ctx, report)
+}
+
+// look runs the request's commands, and then sees what changed and hashes its files.
+func (c *call) look(ctx context.Context, report *kernel.Report) error {
+	report.Seen, report.Commit = nil, ""
+	var ran []kernel.Sighting
+	for i, line := range c.request.Runs {
+		if strings.TrimSpace(line) == "" || c.request.DryRun {
+			continue
+		}
+		command := kernel.Command{Run: c.project.paths().Command(line), Author: c.project.who.id}
+		ended, err := c.runOrRecall(ctx, i, command)
+		if err != nil {
+			return err
+		}
+		result, err := c.keepOutput(ctx, command, c.work.todo, ended)
+		if err != nil {
+			return err
+		}
+		ran = append(ran, kernel.Sighting{Type: kernel.TypeCommand, Value: command.Run, Detail: result.Ending(), Failed: !result.Passed()})
+	}
+	_, completing := c.change.Move.(kernel.Complete)
+	if c.work.own || completing || len(ran)+len(c.request.Files) > 0 {
+		if err := c.snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	if c.work.now != nil {
+		report.Commit = c.work.now.Head
+	}
+	if c.work.before != nil && c.work.now != nil {
+		changes, err := c.project.tree().Since(ctx, *c.work.before, *c.work.now, listedChanges)
+		if err != nil {
+			return err
+		}
+		report.Seen = sightings(changes, c.work.now.Branch)
+	}
+	for _, name := range c.request.Files {
+		file, err := c.sightFile(name)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(report.Seen, func(s kernel.Sighting) bool { return s.Type == file.Type && s.Value == file.Value }) {
+			report.Seen = append(report.Seen, file)
+		}
+	}
+	report.Seen = append(report.Seen, ran...)
+	return nil
+}
+
+// snapshot notes the working tree, if there is one.
+func (c *call) snapshot(ctx context.Context) error {
+	if c.project.repo.WorkTree == "" {
+		return nil
+	}
+	now, err := c.project.tree().Snapshot(ctx)
+	if err == nil {
+		c.work.now = &now
+	}
+	return err
+}
+
+func sightings(changes worktree.Changes, branch string) (seen []kernel.Sighting) {
+	for _, commit := range changes.Commits {
+		seen = append(seen, kernel.Sighting{Type: kernel.TypeCommit, Value: commit.ID, Detail: words.Line(commit.Subject, 200), Branch: branch, Unchanged: commit.Empty})
+	}
+	for _, file := range changes.Files {
+		s := kernel.Sighting{Type: kernel.TypeFile, Value: file.Path, Hash: file.Hash}
+		if file.Hash == "" {
+			s.Detail = "deleted"
+		}
+		seen = append(seen, s)
+	}
+	if changes.MoreFiles+changes.MoreCommits > 0 {
+		seen = append(seen, kernel.Sighting{
+			Type: kernel.TypeChanges, Hash: changes.Digest, Unchanged: changes.MoreFiles == 0,
+			Value: fmt.Sprintf("%s and %s", words.Count(changes.MoreFiles, "more file"), words.Count(changes.MoreCommits, "more commit")),
+		})
+	}
+	return seen
+}
+
+// sightFile hashes a file that the caller named. It shows work only if it was
+// written since the claim or the last write-back, as an ignored file may have been.
+func (c *call) sightFile(name string) (kernel.Sighting, error) {
+	p, path := c.project, name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(p.options.Dir, path)
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	info, err := os.Lstat(path)
+	s := kernel.Sighting{Type: kernel.TypeFile, Value: path}
+	if err == nil {
+		s.Hash, err = p.tree().Hash(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, refuse(kernel.CodeNotFound, "", "The file %s does not exist, so it is no evidence.", words.Line(name, 200))
+	}
+	if err != nil {
+		return s, err
+	}
+	if inside, err := filepath.Rel(p.Root(), path); err == nil && filepath.IsLocal(inside) {
+		s.Value = filepath.ToSlash(inside)
+	}
+	s.Unchanged = c.work.before == nil || info.ModTime().Before(c.work.before.Taken)
+	return s, nil
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"loopx/internal/kernel"
+	"loopx/internal/moves"
+	"loopx/internal/relay"
+	"loopx/internal/shell"
+	"loopx/internal/yamldoc"
+)
+
+// A runner makes its child's moves. So a child whose sandbox keeps it from .git or
+// from the network can still work, and no child ends the turn that it is part of.
+const (
+	relayVariable = "LOOPX_RELAY"
+	maxRelayed    = 64 << 20
+)
+
+// relayed is a request on its way to the runner. M is a move, or its data.
+type relayed[M any] struct {
+	Name    string
+	Move    M
+	Request Request
+	// Ran is how each of the request's commands ended. They run in the child's sandbox.
+	Ran []shell.Result
+	// ReadOnly says that the child cannot write .git, and so cannot commit.
+	ReadOnly bool
+}
+
+// relayAnswer is the runner's reply.
+type relayAnswer struct {
+	Result  Result
+	Refusal *Refusal `yaml:",omitempty"`
+}
+
+// relayName starts the name of the directory in which this goal and actor are served.
+func (g *Goal) relayName() string {
+	return "loopx-turn-" + shortHash(g.project.repo.GitDir, g.ID(), g.project.who.id) + "-"
+}
+
+// relay hands a request to the runner whose child this process is, and reports
+// whether there is one. An effect stays here, with the lock that guards it.
+func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
+	p := g.project
+	dir := getenv(p.options.Env, relayVariable)
+	if dir == "" || p.options.Confined || r.Move == nil || strings.HasPrefix(r.Move.Name(), "effect.") ||
+		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
+		return result, false, nil
+	}
+	if _, err := moves.Decode(r.Move.Name(), &yaml.Node{Kind: yaml.MappingNode}); err != nil {
+		return result, false, nil // a move of the caller's own
+	}
+	question, err := g.pack(ctx, r)
+	if err != nil {
+		return result, true, err
+	}
+	data, err := relay.Ask(ctx, dir, question)
+	var answer relayAnswer
+	if err == nil {
+		err = yamldoc.Decode(data, maxRelayed, &answer)
+	}
+	if answer.Refusal != nil {
+		err = answer.Refusal
+	}
+	return answer.Result, !errors.Is(err, relay.ErrAbsent), err
+}
+
+func (g *Goal) pack(ctx context.Context, r Request) ([]byte, error) {
+	c, err := g.prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	p := g.project
+	q := relayed[kernel.Move]{Name: r.Move.Name(), Move: c.change.Move, Request: r, Ran: make([]shell.Result, len(r.Runs))}
+	q.Request.Move, q.Request.Files = nil, nil
+	for _, name := range r.Files {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(p.options.Dir, name)
+		}
+		q.Request.Files = append(q.Request.Files, name)
+	}
+	for i, line := range r.Runs {
+		if strings.TrimSpace(line) != "" && !r.DryRun {
+			if q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.paths().Command(line), Author: p.who.id}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	probe, err := os.OpenFile(p.repo.Path(cloneFile), os.O_WRONLY, 0)
+	if q.ReadOnly = err != nil; !q.ReadOnly {
+		_ = probe.Close()
+	}
+	return yamldoc.Encode(q)
+}
+
+// ranKey holds, in a context, how the commands of a relayed request ended.
+type ranKey struct{}
+
+// runOrRecall runs the request's command at an index, unless a runner's child has.
+func (c *call) runOrRecall(ctx context.Context, i int, command kernel.Command) (shell.Result, error) {
+	if ran, _ := ctx.Value(ranKey{}).([]shell.Result); i < len(ran) {
+		return ran[i], nil
+	}
+	return c.run(ctx, command)
+}
+
+// answer makes one move for the turn's child.
+func (t *turn) answer(ctx context.Context, question []byte) []byte {
+	var q relayed[yaml.Node]
+	var a relayAnswer
+	err := yamldoc.Decode(question, maxRelayed, &q)
+	if err == nil {
+		q.Request.Move, err = moves.Decode(q.Name, &q.Move)
+	}
+	if err == nil {
+		t.options.Commit = t.options.Commit || q.ReadOnly
+		a.Result, err = t.moveForChild(context.WithValue(ctx, ranKey{}, q.Ran), q.Request)
+	}
+	if err != nil {
+		a.Refusal = Explain(err)
+	}
+	data, _ := yamldoc.Encode(a) // it holds plain data only
+	return data
+}
+
+func (t *turn) moveForChild(ctx context.Context, r Request) (Result, error) {
+	switch m := r.Move.(type) {
+	case kernel.Claim:
+		if s, err := t.standing(); err != nil || !s.held || !strings.HasPrefix(t.todo, m.Todo) {
+			return Result{}, refuse(kernel.CodeTurnOpen, "loopx refresh-state", "This turn is for %s alone. Once you are through with that, exit: the runner starts the next.", t.todo)
+		}
+		r.Move = kernel.Renew{Todo: t.todo, Lease: m.Lease}
+	case kernel.EndTurn:
+		if !r.DryRun {
+			t.told = m
+		}
+		return Result{Result: kernel.Result{Summary: "the runner accounts for this turn when you exit"}}, nil
+	case kernel.Complete:
+		if strings.HasPrefix(t.todo, m.Todo) && !r.DryRun {
+			return t.complete(ctx, r)
+		}
+	case kernel.Update, kernel.Release, kernel.Handoff:
+		if err := t.commitWork(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	return t.do(ctx, r)
+}

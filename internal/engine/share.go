@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+	"loopx/internal/transport"
+	"loopx/internal/words"
+	"loopx/internal/yamldoc"
+)
+
+// Exposure is what sharing a goal makes readable to whoever can read the remote.
+type Exposure struct {
+	GoalID string `json:"goal_id"`
+	Remote string `json:"remote"`
+	// URL is the remote's address, without any user or password.
+	URL string `json:"url"`
+	// Shared says that the goal is on this remote already, so nothing new is exposed.
+	Shared    bool   `json:"already_shared"`
+	Objective string `json:"objective"`
+	Todos     int    `json:"todos"`
+	Gates     int    `json:"gates"`
+	Moves     int    `json:"moves"`
+	// People are the names and addresses that the owner's moves are signed with.
+	People   []string `json:"people"`
+	Warnings []string `json:"warnings"`
+}
+
+// source is the part of a "sources" document that tells where a goal's text came from.
+type source struct {
+	id      string
+	Name    string          `yaml:"name"`
+	Private bool            `yaml:"private"`
+	Rest    yamldoc.Unknown `yaml:",inline"`
+}
+
+const kindSource = "sources"
+
+func (s *source) Key() kernel.Key { return kernel.Key{Kind: kindSource, ID: s.id} }
+func (s *source) Validate() error { return nil }
+
+// privateSources names the private repositories whose text the goal holds.
+func privateSources(state kernel.State, ids []string) (names []string, err error) {
+	for _, id := range ids {
+		s := &source{id: id}
+		if _, err := state.Load(s.Key(), s); err != nil {
+			return nil, err
+		}
+		if s.Private {
+			names = append(names, words.Line(cmp.Or(s.Name, id), 100))
+		}
+	}
+	return names, nil
+}
+
+// Exposure tells what [Goal.Share] would make readable, and sends nothing. With no
+// remote named it is the one that goals are shared through, else origin, else the only one.
+func (g *Goal) Exposure(ctx context.Context, remote string) (Exposure, error) {
+	p := g.project
+	remote, err := g.remoteToShare(ctx, remote)
+	if err != nil {
+		return Exposure{}, err
+	}
+	urls, err := transport.Remote{Repo: p.repo, Name: remote}.URLs(ctx)
+	if err != nil || len(urls) == 0 {
+		return Exposure{}, cmp.Or(err, errNoRemote())
+	}
+	v := Exposure{GoalID: g.ID(), Remote: remote, URL: transport.Public(urls[0]), Shared: g.stored.IsAt(ctx, remote)}
+	v.Warnings = []string{"Whoever can read " + remote + " can read all of this, history included. If that repository is public, the goal is public."}
+	err = g.stored.Read(func(state kernel.State) error {
+		return kernel.Look(state, p.Actor(), p.now(), func(tx *kernel.Tx) error {
+			none := func(*kernel.Gate) bool { return false }
+			v.Objective, v.Todos, v.Gates = words.Cut(tx.Goal().Objective, 300), tx.Counts().Total(), tx.PendingGates(none)+tx.SettledGates(none)
+			var ids []string
+			tx.IDs(kindSource, "", upTo(&ids, 0))
+			names, err := privateSources(state, ids)
+			if v.Warnings = v.Warnings[:1]; len(names) > 0 {
+				v.Warnings = append(v.Warnings, "It holds text from a private repository: "+words.List(names, 8)+".")
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return Exposure{}, err
+	}
+	scan, err := g.stored.Scan(ctx)
+	if v.Moves, v.People = scan.Moves, append([]string{}, scan.People...); len(scan.Leaks) > 0 {
+		v.Warnings = append(v.Warnings, "Its history has "+words.Count(len(scan.Leaks), "credential or private path")+"; `loopx check` says where.")
+	}
+	return v, err
+}
+
+func (g *Goal) remoteToShare(ctx context.Context, named string) (string, error) {
+	p := g.project
+	if err := p.needOwner("share a goal"); err != nil {
+		return "", err
+	}
+	if g.stored.Private {
+		return "", refuse(kernel.CodeInvalid, "loopx goal list", "Goal %s is private, so it never leaves this machine.", g.ID())
+	}
+	if has := g.stored.Standing().Remote; has != "" && cmp.Or(named, has) != has {
+		return "", refuse(kernel.CodeAlreadyExists, "loopx unshare", "Goal %s is shared through %s, and a goal has one remote. Unshare it first.", g.ID(), has)
+	} else if has != "" {
+		named = has
+	}
+	names, err := p.remotes(ctx, named)
+	if err != nil || len(names) == 0 {
+		return "", cmp.Or(err, errNoRemote())
+	}
+	shared, err := p.sharedGoals("")
+	inUse := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !slices.ContainsFunc(shared, func(s sharedGoal) bool { return s.remote == name })
+	})
+	switch {
+	case len(inUse) == 1:
+		return inUse[0], err
+	case len(names) == 1, len(inUse) == 0 && names[0] == "origin":
+		return names[0], err
+	}
+	return "", refuse(kernel.CodeAmbiguous, "loopx share <remote>", "Say which remote is meant: %s.", words.List(names, 8))
+}
+
+// Share puts the goal on a remote, which from then on decides the order of its moves.
+// Only the owner may. See [Goal.Exposure] for what that makes readable.
+func (g *Goal) Share(ctx context.Context, remote string) (Result, error) {
+	remote, err := g.remoteToShare(ctx, remote)
+	if err != nil {
+		return Result{}, err
+	}
+	if was, err := g.sharing(); err != nil {
+		return Result{}, err
+	} else if was == "" {
+		return g.Apply(ctx, kernel.Share{Remote: remote})
+	}
+	done := g.sync(ctx, gitstate.Sync{Remote: remote, Mode: gitstate.Publish})
+	if done.Refusal != nil {
+		return Result{}, done.Refusal
+	}
+	if !done.Shared { // another clone had unshared it
+		return g.Apply(ctx, kernel.Share{Remote: remote})
+	}
+	result := kernel.Result{Changed: done.Sent > 0, Summary: "goal " + g.ID() + " is shared through " + remote}
+	for _, u := range done.Unapplied {
+		result.Notes = append(result.Notes, "not applied: "+u.Summary+". "+u.Reason)
+	}
+	return Result{Result: result}, nil
+}

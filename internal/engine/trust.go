@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"strings"
+
+	"loopx/internal/extend"
+	"loopx/internal/kernel"
+)
+
+// A stored command runs in a clone only if its hash is pinned there, in one of two ways.
+const (
+	pinWritten = "written" // by a move made in this clone
+	pinTrusted = "trusted" // by the owner
+)
+
+func (p *Project) pinPath(c kernel.Command) string {
+	sum := sha256.Sum256([]byte(c.Author + "\x00" + c.Run))
+	return p.repo.Path("trusted", hex.EncodeToString(sum[:]))
+}
+
+// pinned says how a command is pinned, or gives "".
+func (p *Project) pinned(c kernel.Command) string {
+	data, _ := os.ReadFile(p.pinPath(c)) // what cannot be read is not pinned
+	return strings.TrimSpace(string(data))
+}
+
+func (p *Project) pin(c kernel.Command, how string) error {
+	if was := p.pinned(c); was == how || was == pinTrusted {
+		return nil
+	}
+	return p.repo.WriteLocal(p.pinPath(c), []byte(how+"\n"), true)
+}
+
+// StoredCommand is a command that a goal holds.
+type StoredCommand struct {
+	// About names what holds it, such as a todo or a gate, and is empty for the goal's own check.
+	About  string `json:"about"`
+	Run    string `json:"run"`
+	Author string `json:"author"`
+	// Runs says that it may run in this clone already, having been written here.
+	Runs bool `json:"runs"`
+}
+
+// Untrusted lists the commands that may yet run, and that the owner neither wrote
+// nor trusted in this clone.
+func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		commands = []StoredCommand{}
+		consider := func(about string, c *kernel.Command) {
+			if c == nil {
+				return
+			}
+			if how := g.project.pinned(*c); how == "" || how == pinWritten && c.Author != kernel.Owner {
+				commands = append(commands, StoredCommand{About: about, Run: c.Run, Author: c.Author, Runs: how != ""})
+			}
+		}
+		consider("", tx.Goal().DoneWhen)
+		tx.Todos("", func(t *kernel.Todo) bool {
+			if !t.Finished() {
+				consider(t.ID, t.Verify)
+			}
+			if !t.Finished() && t.Monitor != nil {
+				consider(t.ID, t.Monitor.Check)
+			}
+			return !t.Finished()
+		})
+		tx.PendingGates(func(gate *kernel.Gate) bool {
+			consider(gate.ID, gate.ClearsWhen)
+			return true
+		})
+		extend.Commands(tx, consider)
+		return nil
+	})
+	return commands, err
+}
+
+// Trust lets the commands run in this clone, and makes the owner stand behind
+// them, so that a pass is verified evidence. Only the owner may.
+func (g *Goal) Trust(commands []StoredCommand) error {
+	if actor := g.project.Actor(); !actor.IsOwner() {
+		return refuse(kernel.CodeOwnerOnly, `loopx gate add "Please run: loopx trust"`, "Only the owner may trust a command, and this is the agent %s.", actor.ID)
+	}
+	for _, c := range commands {
+		if err := g.project.pin(kernel.Command{Run: c.Run, Author: c.Author}, pinTrusted); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strconv"
+	"strings"
+
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+	"loopx/internal/words"
+	"loopx/internal/worktree"
+)
+
+// codeCommitFailed says that git, or one of its hooks, refused to commit a turn's work.
+const codeCommitFailed kernel.Code = "commit_failed"
+
+// treeNow gives the working tree as it is, or nil if that cannot be seen.
+func (t *turn) treeNow(ctx context.Context) *worktree.Snapshot {
+	c := &call{Goal: t.Goal}
+	_ = c.snapshot(ctx) // callers keep the snapshot that they have
+	return c.work.now
+}
+
+// startAfresh makes the tree as it is now the start of the todo's work, after a
+// checkout or a merge that was not the agent's doing.
+func (t *turn) startAfresh(ctx context.Context) error {
+	c := &call{Goal: t.Goal}
+	if err := c.snapshot(ctx); err != nil {
+		return err
+	}
+	t.uncommitted = c.work.now
+	return c.saveBaseline(t.todo)
+}
+
+// commitWork commits the files that changed during the turn, if the runner is to.
+// What was dirty or staged before, and has not changed, stays as it is.
+func (t *turn) commitWork(ctx context.Context) error {
+	if !t.options.Commit || t.uncommitted == nil {
+		return nil
+	}
+	tree := t.project.tree()
+	now, err := tree.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := tree.Since(ctx, *t.uncommitted, now, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	var paths strings.Builder
+	for _, file := range changes.Files {
+		_, dirty := now.Dirty[file.Path]
+		if _, quoted := now.Dirty[strconv.Quote(file.Path)]; dirty || quoted {
+			paths.WriteString(file.Path + "\x00")
+		}
+	}
+	if paths.Len() == 0 {
+		return nil
+	}
+	s, err := t.standing()
+	if err != nil {
+		return err
+	}
+	message := words.Line(s.Text, 72) + "\n\nLoopx-Goal: " + t.ID() + "\nLoopx-Todo: " + t.todo
+	if t.stored.Private { // its words stay out of commits that may be pushed
+		message = "Keep the work of an agent's turn"
+	}
+	commit := []string{"--literal-pathspecs", "commit", "--quiet", "--allow-empty", "--message", message, "--only", "--pathspec-from-file=-", "--pathspec-file-nul"}
+	if t.options.Workspace != nil { // there a commit is how work is kept, finished or not
+		commit = append(commit, "--no-verify")
+	}
+	if err := t.git(ctx, paths.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return err
+	}
+	if err := t.git(ctx, paths.String(), commit...); err != nil {
+		return err
+	}
+	t.uncommitted = cmp.Or(t.treeNow(ctx), t.uncommitted)
+	return nil
+}
+
+// git runs a step of a commit whose author is the agent.
+func (t *turn) git(ctx context.Context, stdin string, args ...string) error {
+	p := t.project
+	cmd := p.repo.Git(ctx, args...)
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Env = append(cmd.Env, "GIT_AUTHOR_NAME="+p.who.id, "GIT_AUTHOR_EMAIL="+gitstate.Email(p.who.id))
+	if name, email := p.repo.Identity(); name == "" || email == "" {
+		cmd.Env = append(cmd.Env, "GIT_COMMITTER_NAME="+p.who.id, "GIT_COMMITTER_EMAIL="+gitstate.Email(p.who.id))
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return refuse(codeCommitFailed, "git status", "The turn's work could not be committed (%s): %s", err, public(tail(string(output), 300)))
+	}
+	return nil
+}

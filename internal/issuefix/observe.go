@@ -1,0 +1,333 @@
+package issuefix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/extend"
+	"loopx/internal/findings"
+	"loopx/internal/github"
+	"loopx/internal/kernel"
+	"loopx/internal/words"
+)
+
+// The types of evidence that GitHub stands behind.
+const (
+	typePull   = "pull_request"
+	typeCI     = "ci"
+	typeReview = "review"
+	typeMerge  = "merge"
+	typeIssue  = "issue"
+)
+
+// The answers to a gate about a pull request or an issue that was closed.
+const (
+	answerDrop  = "drop"
+	answerRetry = "retry"
+)
+
+// attestedChecks bounds the entries of one move. The document has every check.
+const attestedChecks = 100
+
+// observePull records one whole read of a pull request, and watches it if it is new.
+type observePull struct {
+	Seen   snapshot           `yaml:"seen" scrub:"mask"`
+	ReadAt time.Time          `yaml:"read_at"`
+	Causes []findings.Finding `yaml:"causes,omitempty" scrub:"mask"`
+	// Fixes says that it is the fix of the goal's issue.
+	Fixes   bool `yaml:"fixes,omitempty"`
+	Private bool `yaml:"private,omitempty"`
+	// Named says that it was asked for, so that one which was given up is watched again.
+	Named bool `yaml:"named,omitempty"`
+}
+
+func (observePull) Name() string { return "pr.observe" }
+
+func (m observePull) Apply(tx *kernel.Tx) (err error) {
+	s := stateIn(tx)
+	w := s.find(func(w *watched) bool { return w.Seen.is(m.Seen) })
+	if w == nil {
+		if w, err = m.watch(tx, s); err != nil {
+			return err
+		}
+	}
+	t := tx.Todo(w.Todo)
+	if t == nil {
+		return extend.Refuse(kernel.CodeDamaged, "loopx doctor", "The pull request %s names the todo %s, which does not exist.", w.ID, w.Todo)
+	}
+	if m.Private {
+		findings.NotePrivate(tx, m.Seen.Ref.Repo)
+	}
+	if m.Named && w.Settled && m.Seen.State == github.PullOpen && t.Status == kernel.Superseded {
+		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
+			return err
+		}
+		findings.Park(tx, t.ID, awaiting(m.Seen.Ref))
+		w.Settled = false
+		tx.Put(w)
+	}
+	old := w.Seen
+	// A slower reader's older view must not replace a newer one.
+	if old.State != github.PullMerged && !m.ReadAt.Before(w.SeenAt) {
+		if now := m.Seen.after(old); !now.same(old) {
+			w.Seen, w.SeenAt = now, m.ReadAt
+			tx.Put(w)
+			attest(tx, t, old, now)
+		}
+		err = w.follow(tx, t, m.Causes)
+	}
+	if w.Seen.State == github.PullMerged && t.ID != stepReview && !t.Finished() {
+		noteIf(tx, tx.Confirm(t, findings.System, true))
+	}
+	tx.Result.ID = w.ID
+	findings.Conclude(tx, t.ID, "PR %s: %s", w.Seen.Ref, w.news(old))
+	return err
+}
+
+func (m observePull) watch(tx *kernel.Tx, s state) (w *watched, err error) {
+	w = &watched{ID: extend.Unused(fmt.Sprint("pr-", m.Seen.Ref.Number), func(id string) bool {
+		return s.find(func(w *watched) bool { return w.ID == id }) != nil
+	})}
+	if t := tx.Todo(stepReview); m.Fixes && s.issue != nil && s.fix() == nil && t != nil && !t.Finished() {
+		w.Todo = stepReview
+	} else if w.Todo, err = findings.Add(tx, kernel.NewTodo{ID: w.ID, Text: "See " + m.Seen.URL + " through CI and review to its merge."}); err != nil {
+		return nil, err
+	}
+	findings.Park(tx, w.Todo, awaiting(m.Seen.Ref))
+	return w, nil
+}
+
+func awaiting(ref github.Ref) string {
+	return "a person merges " + ref.String() + "; `loopx pr sync` or `loopx run --wait` follows it"
+}
+
+// after carries over from the last read what this one does not say.
+func (s snapshot) after(old snapshot) snapshot {
+	if s.Rest = old.Rest; s.Head != old.Head {
+		return s
+	}
+	if s.Merge == github.MergeUnknown && s.State == github.PullOpen { // it is worked out afresh whenever the base moves
+		s.Merge = old.Merge
+	}
+	return s
+}
+
+func (s snapshot) evidence(kind, value, detail string, failed bool) kernel.Evidence {
+	return kernel.Evidence{Type: kind, Value: value, Detail: detail, Failed: failed, Commit: s.Head}
+}
+
+// standing is the evidence of the pull request itself.
+func (s snapshot) standing() kernel.Evidence {
+	if s.State == github.PullMerged {
+		return s.evidence(typeMerge, s.URL, "merged as "+s.MergeCommit, false)
+	}
+	verdict := s.verdict()
+	bad := slices.Contains([]string{github.PullClosed, github.MergeConflict, "failing", github.ChangesRequested}, verdict)
+	return s.evidence(typePull, s.URL, verdict+" at "+github.Short(s.Head), bad)
+}
+
+// attest records what is new, the weightiest last.
+func attest(tx *kernel.Tx, t *kernel.Todo, old, now snapshot) {
+	known := map[[3]string]bool{}
+	for _, c := range old.Checks {
+		known[[3]string{c.Name, string(c.State), c.URL}] = old.Head == now.Head
+	}
+	results := slices.DeleteFunc(slices.Clone(now.Checks), func(c check) bool {
+		return c.State != github.Passed && c.State != github.Failed || known[[3]string{c.Name, string(c.State), c.URL}]
+	})
+	for _, c := range slices.Backward(results[:min(len(results), attestedChecks)]) {
+		tx.Attest(t, findings.System, now.evidence(typeCI, c.Name, fmt.Sprintf("%s on %s", c.State, github.Short(now.Head)), c.State == github.Failed))
+	}
+	reviews := slices.DeleteFunc(slices.Clone(now.Reviews), func(r review) bool { return slices.ContainsFunc(old.Reviews, r.same) })
+	for _, r := range reviews[max(len(reviews)-attestedChecks, 0):] {
+		detail := r.State + " on " + github.Short(r.Commit)
+		if r.Commit != now.Head {
+			detail += ", which is older code"
+		}
+		tx.Attest(t, findings.System, now.evidence(typeReview, r.By, detail, r.State == github.ChangesRequested))
+	}
+	tx.Attest(t, findings.System, now.standing())
+}
+
+// news tells what changed, for the subject of the commit.
+func (w *watched) news(old snapshot) string {
+	now := w.Seen
+	switch {
+	case now.State == github.PullMerged:
+		return "merged as " + github.Short(now.MergeCommit)
+	case w.Settled:
+		return "no longer watched"
+	case now.State == github.PullClosed:
+		return "closed without merging"
+	}
+	var parts []string
+	switch {
+	case old.Head == "":
+		parts = append(parts, "watching")
+	case old.State != now.State:
+		parts = append(parts, "reopened")
+	case old.Head != now.Head:
+		parts = append(parts, "new head")
+	}
+	if now.CI != old.CI || now.Head != old.Head {
+		parts = append(parts, strings.Replace("CI "+string(now.CI), "CI none", "no CI yet", 1))
+	}
+	for _, r := range now.Reviews {
+		if !slices.ContainsFunc(old.Reviews, r.same) {
+			parts = append(parts, strings.ReplaceAll(r.State, "_", " ")+" by "+r.By)
+		}
+	}
+	if now.Merge == github.MergeConflict || len(parts) == 0 {
+		parts = append(parts, strings.ReplaceAll(now.verdict(), "_", " "))
+	}
+	return words.List(parts, 4) + " (" + github.Short(now.Head) + ")"
+}
+
+// follow brings the goal's todos and gates in line with the pull request.
+func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding) error {
+	if w.Seen.State != github.PullClosed && w.Gate != "" {
+		withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
+		w.Gate, w.Settled = "", false
+		tx.Put(w)
+	}
+	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
+	if w.Seen.State == github.PullOpen && t.Status != kernel.Superseded {
+		return w.track(tx, causes)
+	}
+	if w.Seen.State == github.PullOpen && !w.Settled {
+		w.Settled, ended.Detail = true, "the pull request is no longer watched"
+		tx.Put(w)
+	}
+	for _, key := range w.Causes.Keys() {
+		if w.Causes.Drop(tx, key, ended) {
+			tx.Put(w)
+		}
+	}
+	if w.Seen.State == github.PullClosed {
+		return w.askOwner(tx, t)
+	}
+	return nil
+}
+
+func noteIf(tx *kernel.Tx, no *kernel.Refusal) {
+	if no != nil {
+		tx.Result.Notes = append(tx.Result.Notes, no.Message)
+	}
+}
+
+// The keys of a pull request's causes, after its own id.
+const (
+	causeCI       = "-ci"
+	causeConflict = "-conflict"
+	causeReview   = "-review-"
+)
+
+// track gives each cause a todo, and ends those whose cause is known to be gone.
+func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
+	s, gone, changed := w.Seen, w.Causes.Keys(), false
+	for _, f := range causes {
+		f.Key = w.ID + f.Key
+		gone = slices.DeleteFunc(gone, func(key string) bool { return key == f.Key })
+		raised, err := w.Causes.Raise(tx, f)
+		if changed = changed || raised; err != nil {
+			return err
+		}
+	}
+	for _, key := range gone {
+		var acted bool
+		switch head, cause := github.Short(s.Head), strings.TrimPrefix(key, w.ID); {
+		case cause == causeCI && s.CI == github.Passed:
+			acted = w.Causes.Clear(tx, key, s.evidence(typeCI, s.URL, "passed on "+head, false))
+		case cause == causeCI:
+			acted = w.Causes.Await(tx, key, "CI has no verdict on "+head+" yet")
+		case cause == causeConflict && s.Merge == github.MergeClean:
+			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no conflict at "+head, false))
+		case cause == causeConflict && s.Merge == github.MergeUnknown:
+			acted = w.Causes.Await(tx, key, "GitHub has yet to say whether "+head+" can be merged")
+		case cause != causeConflict:
+			acted = w.Causes.Clear(tx, key, s.evidence(typeReview, s.URL, "the request for changes is lifted", false))
+		}
+		changed = changed || acted
+	}
+	if changed {
+		tx.Put(w)
+	}
+	return nil
+}
+
+// askOwner asks what follows a pull request that was closed unmerged, and acts on the answer.
+func (w *watched) askOwner(tx *kernel.Tx, t *kernel.Todo) (err error) {
+	g := tx.Gate(w.Gate)
+	switch {
+	case w.Settled:
+		return nil
+	case t.Finished():
+	case w.Gate == "" || g == nil:
+		tx.Put(w)
+		w.Gate, err = ask(tx, w.ID+"-closed", w.Seen.URL+" was closed without merging. Drop this work, or retry it in a new pull request?", t.ID)
+		return err
+	case g.Status == kernel.Pending:
+		return nil
+	case dropped(g) && t.ID == stepReview:
+		err = dropSteps(tx, "the pull request was closed")
+	case dropped(g):
+		err = drop(tx, "the pull request was closed", t.ID)
+	case t.ID == stepReview:
+		for _, id := range []string{stepFix, stepVerify, stepOpen} {
+			if err == nil {
+				err = kernel.Reopen{Todo: id, Reason: w.Seen.URL + " was closed. The answer to " + g.ID + ": " + g.Answer}.Apply(tx)
+			}
+		}
+	default:
+		next := "Rework " + w.Seen.URL + ", which was closed, and watch the new pull request. The answer to " + g.ID + ": " + g.Answer
+		if _, err = findings.Add(tx, kernel.NewTodo{ID: w.ID + "-rework", Text: next}); err == nil {
+			err = drop(tx, "the pull request was closed", t.ID)
+		}
+	}
+	w.Settled = true
+	tx.Put(w)
+	return err
+}
+
+// ask puts a question under the first free id. With no todo to block, it blocks the goal.
+func ask(tx *kernel.Tx, id, question string, blocks ...string) (string, error) {
+	id = extend.Unused(id, func(id string) bool { return tx.Gate(id) != nil })
+	return id, kernel.AddGate{ID: id, Question: question, Options: []string{answerDrop, answerRetry}, Blocks: blocks}.Apply(tx)
+}
+
+func dropped(g *kernel.Gate) bool { return g.Status == kernel.Withdrawn || g.Answer == answerDrop }
+
+// drop supersedes the todos that are unfinished, and says that nothing follows them.
+func drop(tx *kernel.Tx, why string, ids ...string) error {
+	for _, id := range ids {
+		if t := tx.Todo(id); t != nil && !t.Finished() {
+			t.Verify = nil // the answer outranks the check, whoever acts on it
+			if err := (kernel.Supersede{Todo: id, Reason: why}).Apply(tx); err != nil {
+				return err
+			}
+		}
+	}
+	if g := tx.Goal(); tx.Counts().Unfinished() == 0 && g.Unmet == "" && !g.NoFollowUp {
+		g.NoFollowUp = true
+		tx.Put(g)
+	}
+	return nil
+}
+
+// withdraw takes back a pending gate of this package's whose question events have overtaken.
+func withdraw(tx *kernel.Tx, g *kernel.Gate, why string) {
+	if g != nil && g.Status == kernel.Pending {
+		retire(tx, g, why)
+	}
+}
+
+// retire is withdraw, also for an approval that was rejected.
+func retire(tx *kernel.Tx, g *kernel.Gate, why string) {
+	if g != nil && (g.Status == kernel.Pending || g.Answer == kernel.Reject) {
+		g.Status, g.Answer, g.Note, g.Person = kernel.Withdrawn, "", why, ""
+		g.AnsweredBy, g.AnsweredAt = tx.Actor().ID, tx.Now().Truncate(time.Second)
+		tx.Put(g)
+	}
+}

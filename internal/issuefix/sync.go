@@ -1,0 +1,262 @@
+package issuefix
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/extend"
+	"loopx/internal/findings"
+	"loopx/internal/github"
+	"loopx/internal/kernel"
+)
+
+// pollEvery is how long a read of GitHub stays fresh.
+const pollEvery = time.Minute
+
+// Report is what a call found and did.
+type Report struct {
+	// Changes has the subject of each commit that it made.
+	Changes []string
+	Notes   []string
+	Pulls   []Pull
+	// WakeAt is when to ask GitHub again, or zero if nothing is left to watch.
+	WakeAt time.Time
+	// Limited says that a rate limit cut the call short, and lasts until WakeAt.
+	Limited bool
+}
+
+// failures says, by document id, why this clone could not read a pull request when it
+// last tried. It is not state, so that a round with no news makes no commit.
+type failures map[string]string
+
+const failedReads = "failures"
+
+func recallFailures(site *github.Site, s state) failures {
+	all := failures{}
+	maps.Copy(all, github.Recall[failures](site, failedReads, s.goal.UID))
+	return all
+}
+
+// round is one call's work on a goal.
+type round struct {
+	state
+	g      *engine.Goal
+	site   *github.Site
+	unread failures
+	report Report
+	// failure is the first thing that could not be read or recorded.
+	failure error
+}
+
+// during runs a round. Its report holds what was learned even if something failed.
+func during(ctx context.Context, g *engine.Goal, env []string, work func(r *round) error) (Report, error) {
+	site, err := github.Open(g.Project().Root(), env)
+	if err != nil {
+		return Report{}, err
+	}
+	defer site.Close()
+	r := &round{g: g, site: site}
+	if r.state, err = readState(g); err != nil {
+		return Report{}, err
+	}
+	r.unread, r.report.WakeAt = recallFailures(site, r.state), github.Recall[time.Time](site, github.NextPoll, r.goal.UID)
+	if err = work(r); !r.watching() {
+		r.report.WakeAt = time.Time{}
+	}
+	if r.issue != nil || len(r.pulls) > 0 {
+		github.Note(site, github.NextPoll, r.goal.UID, r.report.WakeAt)
+		github.Note(site, failedReads, r.goal.UID, r.unread)
+	}
+	r.report.Pulls = r.show(r.unread)
+	return r.report, cmp.Or(err, ctx.Err(), r.failure)
+}
+
+// watching reports whether GitHub may yet have news for the goal.
+func (s state) watching() bool {
+	return !s.closed() && (s.issue != nil && !s.issue.Ended || slices.ContainsFunc(s.pulls, (*watched).live))
+}
+
+func (r *round) apply(ctx context.Context, move kernel.Move) error {
+	result, err := r.g.Apply(ctx, move)
+	if !result.Changed {
+		return err
+	}
+	r.report.Changes, r.report.Notes = append(r.report.Changes, result.Summary), append(r.report.Notes, result.Notes...)
+	s, readErr := readState(r.g)
+	if readErr == nil {
+		r.state = s
+	}
+	return cmp.Or(err, readErr)
+}
+
+// survive notes a failure that need not end the round. A rate limit is a wait, and no failure.
+func (r *round) survive(err error) {
+	if until := github.LimitedUntil(err); until.IsZero() {
+		r.failure = cmp.Or(r.failure, err)
+	} else if !r.report.Limited {
+		r.report.Limited, r.report.WakeAt = true, until
+		r.report.Notes = append(r.report.Notes, err.Error())
+	}
+}
+
+func (r *round) observe(ctx context.Context, ref github.Ref, fixes func(github.Pull) bool) error {
+	m, err := r.read(ctx, ref, fixes)
+	if err == nil {
+		err = r.apply(ctx, m)
+	}
+	if w := r.find(func(w *watched) bool { return w.Seen.Ref.Is(ref) || w.Seen.is(m.Seen) }); w != nil && ctx.Err() == nil {
+		if delete(r.unread, w.ID); err != nil {
+			r.unread[w.ID] = err.Error()
+		}
+	}
+	return err
+}
+
+func (r *round) schedule() { r.report.WakeAt = r.site.Now().UTC().Add(pollEvery).Truncate(time.Second) }
+
+// Sync reads the goal's issue and pull requests, and records what changed. With no
+// news it makes no commit. What cannot be read whole keeps its evidence and shows as
+// unknown; the rest is still recorded, and the first failure comes with the report.
+func Sync(ctx context.Context, g *engine.Goal, env []string) (Report, error) {
+	if s, err := readState(g); err != nil || s.issue == nil && len(s.pulls) == 0 {
+		return Report{}, err
+	}
+	return during(ctx, g, env, func(r *round) error { return r.sync(ctx) })
+}
+
+func (r *round) sync(ctx context.Context) error {
+	if r.closed() {
+		return nil
+	}
+	r.schedule()
+	// The issue is read first: if a merge has closed it, the reads that follow show the merge.
+	var news *observeIssue
+	if r.issue != nil && !r.issue.Ended {
+		m, err := readIssue(ctx, r.site, r.issue.Seen.Ref)
+		if r.survive(err); err != nil {
+			m = observeIssue{}
+		}
+		news = &m
+	}
+	for _, w := range r.pulls {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if w.live() {
+			r.survive(r.observe(ctx, w.Seen.Ref, nil))
+		} else if w.Seen.State == github.PullMerged && w.Todo != stepReview { // a gate may have held its todo back
+			r.survive(r.apply(ctx, observePull{Seen: w.Seen}))
+		}
+	}
+	if news == nil {
+		return nil
+	}
+	if r.fix() == nil && news.Seen != nil {
+		r.survive(r.link(ctx, news.Seen.Ref))
+	}
+	if news.Partial = r.failure != nil || r.report.Limited; news.Seen == nil && r.fix() == nil {
+		return nil
+	}
+	return r.apply(ctx, *news)
+}
+
+// Watch adds a pull request to the goal, and reads it. It is given as a URL,
+// owner/repo#12, #12 or 12. Watching it again only reads it.
+func Watch(ctx context.Context, g *engine.Goal, env []string, pr string) (Report, error) {
+	return during(ctx, g, env, func(r *round) error {
+		ref, err := r.site.Resolve(ctx, pr)
+		if err != nil {
+			return err
+		}
+		if r.report.WakeAt.IsZero() {
+			r.schedule()
+		}
+		if err := r.observe(ctx, ref, func(p github.Pull) bool { return r.couldFix(ctx, p) }); err != nil || r.fix() == nil {
+			return err
+		}
+		return r.apply(ctx, observeIssue{Partial: true})
+	})
+}
+
+// couldFix reports whether a pull request that the user names is meant as the fix of the goal's issue.
+func (r *round) couldFix(ctx context.Context, p github.Pull) bool {
+	if r.issue == nil || !p.Repo.Is(r.issue.Seen.Ref.Repo) {
+		return false
+	}
+	return p.Closes(r.issue.Seen.Ref) || p.Head == r.site.Ask(ctx, "rev-parse", "HEAD")
+}
+
+// link finds a pull request for the issue that was opened some other way: from the
+// goal's branch, with the goal's commit, or saying that it fixes the issue.
+func (r *round) link(ctx context.Context, ref github.Ref) error {
+	client, err := r.site.Client(ctx, ref.Repo)
+	if err != nil {
+		return err
+	}
+	var found []github.Pull
+	if p := r.proposal; p != nil {
+		if found, err = client.PullsFrom(ctx, ref.Repo, p.Owner, p.Branch); err != nil {
+			return err
+		}
+		found = slices.DeleteFunc(found, func(pull github.Pull) bool { return !p.fulfilledBy(pull) })
+	}
+	if commit := r.lastCommit(); commit != "" {
+		with, err := client.PullsWith(ctx, ref.Repo, commit)
+		if err != nil {
+			return err
+		}
+		found = append(found, slices.DeleteFunc(with, func(p github.Pull) bool { return p.Head != commit && !p.Closes(ref) || !p.Repo.Is(ref.Repo) })...)
+	}
+	mentions, err := client.Mentions(ctx, ref)
+	if err != nil {
+		return err
+	}
+	for _, mention := range mentions {
+		p, err := client.Pull(ctx, mention)
+		if err != nil {
+			return err
+		}
+		if p.Closes(ref) && r.vouchedFor(ctx, p) {
+			found = append(found, p)
+		}
+	}
+	for _, p := range found {
+		// A merge from before the goal began evidently did not fix the issue.
+		current := p.State == github.PullOpen || p.State == github.PullMerged && !p.Merged.Before(r.goal.CreatedAt)
+		if current && r.find(func(w *watched) bool { return w.Seen.Ref.Is(p.Ref) }) == nil {
+			return r.observe(ctx, p.Ref, func(github.Pull) bool { return true })
+		}
+	}
+	return nil
+}
+
+// vouchedFor keeps out a stranger's pull request, which anyone can make say "fixes", until it is merged.
+func (r *round) vouchedFor(ctx context.Context, p github.Pull) bool {
+	if p.State == github.PullMerged {
+		return true
+	}
+	return p.HeadRepo.Is(p.Repo) || slices.ContainsFunc(r.site.Remotes(ctx), func(remote github.Remote) bool { return p.HeadRepo.Valid() && remote.Repo.Is(p.HeadRepo) })
+}
+
+// lastCommit gives the latest commit that the fix has as evidence, or "".
+func (r *round) lastCommit() (commit string) {
+	_ = r.g.Look(func(tx *kernel.Tx) error { // it is one clue of three
+		for _, id := range []string{stepFix, stepVerify, stepOpen} {
+			for _, e := range cmp.Or(tx.Todo(id), &kernel.Todo{}).Evidence {
+				if e.Type == kernel.TypeCommit && e.By != findings.System {
+					commit = cmp.Or(e.Commit, e.Value)
+				}
+			}
+		}
+		return nil
+	})
+	return commit
+}
+
+func errNoIssue(g *kernel.Goal) error {
+	return extend.Refuse(kernel.CodeNotFound, "loopx issue-fix start <issue>", "Goal %s was not made from an issue.", g.ID)
+}

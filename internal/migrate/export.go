@@ -1,0 +1,264 @@
+package migrate
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"loopx/internal/engine"
+	"loopx/internal/gitstate"
+	"loopx/internal/intake"
+	"loopx/internal/kernel"
+	"loopx/internal/yamldoc"
+)
+
+// Format is how an export is written.
+type Format string
+
+// The formats of an export. Markdown is for people; the others import again.
+const (
+	Markdown Format = "markdown"
+	YAML     Format = "yaml"
+	JSON     Format = "json"
+)
+
+// ExportOptions say what to export, and how.
+type ExportOptions struct {
+	Format Format
+	// Private adds what never leaves this machine otherwise: private notes, command
+	// output, late write-backs, and private goals.
+	Private bool
+}
+
+// Export writes goals whole: every document, all evidence and the history.
+func Export(w io.Writer, goals []*engine.Goal, o ExportOptions) error {
+	if !slices.Contains([]Format{Markdown, YAML, JSON}, o.Format) {
+		return refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
+	}
+	all := make([]*whole, len(goals))
+	for i, g := range goals {
+		var err error
+		if all[i], err = gather(g, o.Private); err != nil {
+			return err
+		}
+	}
+	out := bufio.NewWriter(w) // which keeps the first error of a write for Flush
+	var err error
+	switch o.Format {
+	case Markdown:
+		err = writeMarkdown(out, all)
+	case YAML:
+		err = writeYAML(out, all)
+	case JSON:
+		err = writeJSON(out, all)
+	}
+	return cmp.Or(err, out.Flush())
+}
+
+// document is one stored document.
+type document struct {
+	key  kernel.Key
+	data []byte
+	rank int64
+}
+
+// whole is all of one goal, at one commit.
+type whole struct {
+	private                      bool
+	goal                         document
+	todos, gates, agents, others []document
+	history                      []intake.Event
+	kept                         []gitstate.Kept
+}
+
+func gather(g *engine.Goal, private bool) (*whole, error) {
+	stored := g.Stored()
+	if stored.Private && !private {
+		return nil, refuse(kernel.CodeInvalid, "loopx export --private", "Goal %s is private, so it is exported only when you ask for private state.", g.ID())
+	}
+	if _, err := soundHead(g); err != nil {
+		return nil, err
+	}
+	w := &whole{private: stored.Private}
+	err := stored.History(func(e gitstate.Event) bool {
+		event := intake.Event{Commit: e.Commit, Time: e.Time, Actor: e.Actor, Move: cmp.Or(e.Move, "by-hand"), Summary: e.Summary, Notes: e.Notes, GateID: e.Gate}
+		if len(e.Todos) > 0 {
+			event.TodoID = e.Todos[0]
+		}
+		w.history = append(w.history, event)
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	var earlier []document
+	err = stored.Documents("", w.history[0].Commit, func(key kernel.Key, _, data []byte) (err error) {
+		switch d := (document{key: key, data: data}); {
+		case key.Kind == kindGoal:
+			w.goal = d
+		case key.Kind == kindTodo:
+			err = d.withAllEvidence(stored)
+			w.todos = append(w.todos, d)
+		case key.Kind == kindGate:
+			w.gates = append(w.gates, d)
+		case key.Kind == kindAgent:
+			w.agents = append(w.agents, d)
+		case isHistory(key):
+			earlier = append(earlier, d)
+		default:
+			w.others = append(w.others, d)
+		}
+		return err
+	})
+	for _, docs := range [][]document{w.todos, w.gates, w.agents, w.others, earlier} {
+		slices.SortFunc(docs, func(a, b document) int {
+			return cmp.Or(cmp.Compare(a.key.Kind, b.key.Kind), cmp.Compare(a.rank, b.rank), cmp.Compare(a.key.ID, b.key.ID))
+		})
+	}
+	slices.Reverse(w.history)
+	records, bad := decodeAll[intake.Record](earlier)
+	for _, record := range slices.Backward(records) {
+		w.history = slices.Concat(record.Events, w.history)
+	}
+	if err = cmp.Or(err, bad); err == nil && private {
+		w.kept, err = stored.AllKept()
+	}
+	return w, err
+}
+
+func decodeAll[D any](docs []document) ([]*D, error) {
+	all := make([]*D, len(docs))
+	for i, d := range docs {
+		all[i] = new(D)
+		if err := yamldoc.Decode(d.data, len(d.data), all[i]); err != nil {
+			return nil, fmt.Errorf("%s %s: %w", d.key.Kind, d.key.ID, err)
+		}
+	}
+	return all, nil
+}
+
+// withAllEvidence gives a todo the evidence that only history still has, and notes its rank.
+func (d *document) withAllEvidence(stored *gitstate.Goal) error {
+	var t kernel.Todo
+	if err := yamldoc.Decode(d.data, kernel.MaxDocument, &t); err != nil {
+		return err
+	}
+	if d.rank = t.Rank; len(t.Evidence) == 0 || t.Evidence[0].N <= 1 {
+		return nil
+	}
+	var bad error
+	err := stored.TodoHistory(t.ID, func(_ gitstate.Event, load func() (*kernel.Todo, error)) bool {
+		var then *kernel.Todo
+		if then, bad = load(); bad == nil {
+			t.Evidence = append(slices.DeleteFunc(then.Evidence, func(e kernel.Evidence) bool { return e.N >= t.Evidence[0].N }), t.Evidence...)
+		}
+		return bad == nil && t.Evidence[0].N > 1
+	})
+	if err = cmp.Or(err, bad); err == nil {
+		d.data, err = yamldoc.Encode(&t)
+	}
+	return err
+}
+
+// list is one list of an export. It yields each item as YAML, so that a large goal
+// is never held as a tree.
+type list struct {
+	name string
+	size int
+	item func(i int) ([]byte, error)
+}
+
+func encoded[T any](name string, items []T) list {
+	return list{name, len(items), func(i int) ([]byte, error) { return yamldoc.Encode(items[i]) }}
+}
+
+func (w *whole) lists() []list {
+	asStored := func(name string, docs []document) list {
+		return list{name, len(docs), func(i int) ([]byte, error) { return docs[i].data, nil }}
+	}
+	lists := []list{
+		asStored("todos", w.todos), asStored("gates", w.gates), asStored("agents", w.agents),
+		{"documents", len(w.others), func(i int) ([]byte, error) {
+			d := w.others[i]
+			head, err := yamldoc.Encode(struct {
+				Kind string `yaml:"kind"`
+				ID   string `yaml:"id,omitempty"`
+			}{d.key.Kind, d.key.ID})
+			return slices.Concat(head, []byte("data:\n"), indented(d.data, "  ", "  ")), err
+		}},
+		encoded("history", w.history),
+	}
+	if len(w.kept) > 0 {
+		lists = append(lists, encoded("private_entries", w.kept))
+	}
+	return lists
+}
+
+// indented gives a document as a part of another.
+func indented(data []byte, first, others string) []byte {
+	data = bytes.TrimPrefix(data, []byte("---\n"))
+	if bytes.HasSuffix(data, []byte("\n...\n")) { // which follows a text that ends in empty lines
+		data = data[:len(data)-len("...\n")]
+	}
+	var out []byte
+	for line := range bytes.Lines(data) {
+		if len(line) > 1 {
+			out, first = append(out, first...), others
+		}
+		out = append(out, line...)
+	}
+	if !bytes.HasSuffix(out, []byte("\n")) {
+		out = append(out, '\n')
+	}
+	return out
+}
+
+func writeYAML(out *bufio.Writer, goals []*whole) error {
+	fmt.Fprintf(out, "%s: %d\ngoals:\n", intake.ExportKey, intake.ExportVersion)
+	for _, w := range goals {
+		fmt.Fprintf(out, "- private: %t\n  goal:\n%s", w.private, indented(w.goal.data, "    ", "    "))
+		for _, l := range w.lists() {
+			fmt.Fprintf(out, "  %s:%s\n", l.name, strings.Repeat(" []", 1-min(l.size, 1)))
+			for i := range l.size {
+				data, err := l.item(i)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(out, "%s", indented(data, "  - ", "    "))
+			}
+		}
+	}
+	return nil
+}
+
+// writeJSON puts each document on a line of its own, which suits diff and grep.
+func writeJSON(out *bufio.Writer, goals []*whole) (err error) {
+	put := func(before string, data []byte, bad error) {
+		var n yaml.Node
+		if err = cmp.Or(err, bad, yaml.Load(data, &n)); err == nil {
+			fmt.Fprintf(out, "%s%s", before, intake.AppendJSON(nil, &n))
+		}
+	}
+	comma := func(i int) string { return strings.Repeat(",", min(i, 1)) }
+	fmt.Fprintf(out, `{"ok":true,"%s":%d,"goals":[`, intake.ExportKey, intake.ExportVersion)
+	for i, w := range goals {
+		put(fmt.Sprintf("%s{\"private\":%t,\n\"goal\":", comma(i), w.private), w.goal.data, nil)
+		for _, l := range w.lists() {
+			fmt.Fprintf(out, ",\n%q:[", l.name)
+			for i := range l.size {
+				data, err := l.item(i)
+				put(comma(i)+"\n  ", data, err)
+			}
+			fmt.Fprint(out, "]")
+		}
+		fmt.Fprint(out, "}")
+	}
+	fmt.Fprintln(out, "]}")
+	return err
+}

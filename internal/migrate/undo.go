@@ -1,0 +1,236 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"loopx/internal/engine"
+	"loopx/internal/gitstate"
+	"loopx/internal/kernel"
+	"loopx/internal/words"
+)
+
+// The codes with which an undo is refused.
+const (
+	codeBuiltOn      kernel.Code = "built_on"
+	codeIrreversible kernel.Code = "irreversible"
+)
+
+const (
+	undoName = "undo"
+	// undoMark starts an undo's subject, and is followed by the commit that it takes back.
+	undoMark = "undo "
+	shortID  = 12
+)
+
+// UndoOptions say which move to take back. The zero value is the last that still stands.
+type UndoOptions struct {
+	// Commit is the move's commit, or the start of it.
+	Commit string
+	// OpID and DryRun are as in [engine.Request].
+	OpID   string
+	DryRun bool
+}
+
+// Undo takes back one move by a new commit. Only the owner may, and only where
+// nothing has built on the move. Effects, fences and spent quota never go back.
+func Undo(ctx context.Context, g *engine.Goal, o UndoOptions) (engine.Result, error) {
+	if actor := g.Project().Actor(); !actor.IsOwner() {
+		return engine.Result{}, refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
+			"Only the owner may undo a move, and this is the agent %s.", actor.ID)
+	}
+	return planned(ctx, g, engine.Request{OpID: o.OpID, DryRun: o.DryRun}, undoName, func(head string) (rewrite, error) {
+		e, undone, err := findMove(g, strings.ToLower(o.Commit))
+		if err != nil || undone {
+			return rewrite{summary: e.Commit[:min(len(e.Commit), shortID)] + " is already undone"}, err
+		}
+		u := undoing{goal: g, event: e, before: map[kernel.Key]*yaml.Node{}, after: map[kernel.Key]*yaml.Node{}, ids: map[string]bool{}}
+		return u.plan(head)
+	})
+}
+
+// findMove gives the move that is meant, and whether it has been undone.
+func findMove(g *engine.Goal, commit string) (found gitstate.Event, undone bool, err error) {
+	if commit != "" && len(commit) < 4 {
+		return found, false, refuse(kernel.CodeInvalid, "loopx history", "Give at least 4 digits of the commit.")
+	}
+	taken, matches := map[string]bool{}, 0
+	err = g.Stored().History(func(e gitstate.Event) bool {
+		gone := taken[e.Commit[:shortID]]
+		if id, _, _ := strings.Cut(strings.TrimPrefix(e.Summary, undoMark), ":"); e.Move == undoName && !gone {
+			taken[id] = true
+		}
+		if commit == "" && (gone || e.Move == undoName || e.Move == (kernel.EndTurn{}).Name()) || !strings.HasPrefix(e.Commit, commit) {
+			return true
+		}
+		found, undone = e, gone
+		matches++
+		return commit != "" && len(commit) < 8 && matches == 1 // a short one may fit another
+	})
+	switch {
+	case err == nil && matches == 0:
+		err = refuse(kernel.CodeNotFound, "loopx history", "Goal %s has no move %q.", g.ID(), words.Line(commit, 70))
+	case matches > 1:
+		err = refuse(kernel.CodeAmbiguous, "loopx history", "%q starts more than one commit. Type more of it.", commit)
+	}
+	return found, undone, err
+}
+
+// undoing is one move while its undo is planned.
+type undoing struct {
+	goal  *engine.Goal
+	event gitstate.Event
+	// before and after hold the documents that go back, as they were around the move.
+	before, after map[kernel.Key]*yaml.Node
+	ids           map[string]bool // theirs
+}
+
+func (u undoing) refuse(code kernel.Code, hint, why string) error {
+	return refuse(code, hint, "%.8s (%s) cannot be undone: %s.", u.event.Commit, words.Line(u.event.Summary, 100), why)
+}
+
+func (u undoing) plan(head string) (m rewrite, err error) {
+	e := u.event
+	switch {
+	case e.Parent() == "":
+		return m, u.refuse(codeIrreversible, "loopx goal archive", "it made the goal")
+	case e.Move == migrateName:
+		return m, u.refuse(codeIrreversible, "loopx export --as yaml", "a schema only rises")
+	case e.Move == kernel.Share{}.Name(), e.Move == kernel.Unshare{}.Name():
+		return m, u.refuse(codeIrreversible, "loopx status", "use share and unshare for that")
+	}
+	if err := u.between(e.Parent(), e.Commit, u.collect); err != nil {
+		return m, err
+	}
+	if len(u.before) == 0 {
+		return m, u.refuse(codeIrreversible, "loopx history", "it only counted turns and quota, and what is spent stays spent")
+	}
+	now := map[kernel.Key]*yaml.Node{}
+	err = u.between(e.Commit, head, func(key kernel.Key, then, later *yaml.Node) error {
+		if _, goesBack := u.before[key]; goesBack {
+			now[key] = later
+		}
+		if u.builds(key, then, later) {
+			return u.refuse(codeBuiltOn, "loopx history", "a later move has built on it, in "+strings.TrimSpace(key.Kind+" "+key.ID)+". Undo that one first")
+		}
+		return nil
+	})
+	m = rewrite{Undoes: e.Commit, summary: undoMark + e.Commit[:shortID] + ": " + e.Summary}
+	for key, n := range u.before {
+		later, changed := now[key]
+		if !changed {
+			later = u.after[key]
+		}
+		switch {
+		case key.Kind == kindGoal:
+			for _, name := range differences(n, u.after[key]) {
+				setField(later, name, field(n, name))
+			}
+			n = later
+		case key.Kind == kindTodo && n != nil:
+			setField(n, "attempts", field(later, "attempts"))
+		}
+		err = cmp.Or(err, m.put(key, n))
+	}
+	return m, err
+}
+
+// between visits the documents that differ between two commits, bar those that only keep count.
+func (u undoing) between(from, to string, visit func(key kernel.Key, before, after *yaml.Node) error) error {
+	return u.goal.Stored().Documents(from, to, func(key kernel.Key, old, now []byte) error {
+		if key.Kind == kindLedger || key.Kind == kindReceipt {
+			return nil
+		}
+		before, err1 := parse(key, old)
+		after, err2 := parse(key, now)
+		if err := cmp.Or(err1, err2); err != nil {
+			return err
+		}
+		return visit(key, before, after)
+	})
+}
+
+// collect notes a document that the move changed, unless that was only time passing.
+func (u undoing) collect(key kernel.Key, before, after *yaml.Node) error {
+	switch {
+	case key.Kind == kindEffect:
+		return u.refuse(codeIrreversible, "loopx effect list", "an effect happens outside, and its record never goes back")
+	case key.Kind == kindAgent && u.event.Move != (kernel.Register{}).Name() && u.event.Move != undoName:
+	case key.Kind == kindGate && text(after, "kind") == string(kernel.Brake) && text(after, "status") == string(kernel.Pending) && u.event.Move != undoName:
+	case len(changes(key, before, after)) > 0:
+		u.before[key], u.after[key], u.ids[key.ID] = before, after, key.ID != ""
+	}
+	return nil
+}
+
+// builds reports whether a later change to a document rests on the move.
+func (u undoing) builds(key kernel.Key, then, later *yaml.Node) bool {
+	changed := changes(key, then, later)
+	before, goesBack := u.before[key]
+	switch {
+	case len(changed) == 0:
+		return false
+	case key.Kind == kindGoal: // whose fields have little to do with each other
+		return goesBack && slices.ContainsFunc(differences(before, u.after[key]), func(name string) bool { return slices.Contains(changed, name) }) ||
+			slices.Contains(changed, "schema") || text(later, "state") == string(kernel.GoalComplete) && slices.Contains(changed, "state")
+	case goesBack:
+		return true
+	case key.Kind == kindAgent:
+		return false
+	case u.named(later):
+		return true
+	}
+	// Work that an answer or a finished child let go ahead.
+	for moved, n := range u.after {
+		answered := moved.Kind == kindGate && text(n, "status") != string(kernel.Pending)
+		if key.Kind == kindTodo && (answered && (text(n, "whole_goal") == "true" && slices.Contains(changed, "status") ||
+			mentions(n, key.ID) || mentions(n, text(later, "parent"))) || moved.Kind == kindTodo && text(n, "parent") == key.ID) {
+			return true
+		}
+	}
+	return false
+}
+
+// named reports whether a value holds the id of a document that goes back.
+func (u undoing) named(n *yaml.Node) bool {
+	if n == nil {
+		return false
+	}
+	return u.ids[n.Value] && n.ShortTag() == "!!str" || slices.ContainsFunc(n.Content, u.named)
+}
+
+// mentions reports whether a gate blocks the todo.
+func mentions(gate *yaml.Node, todo string) bool {
+	blocks := field(gate, "blocks")
+	return blocks != nil && slices.ContainsFunc(blocks.Content, func(n *yaml.Node) bool { return n.Value == todo })
+}
+
+// changes names the fields that differ, other than the counters that never go back.
+func changes(key kernel.Key, a, b *yaml.Node) []string {
+	return slices.DeleteFunc(differences(a, b), func(name string) bool {
+		return key.Kind == kindTodo && (name == "fence" || name == "ousted" || name == "attempts")
+	})
+}
+
+// differences names the fields that differ between two mappings, either of which may be nil.
+func differences(a, b *yaml.Node) (names []string) {
+	for _, n := range []*yaml.Node{a, b} {
+		for i := 0; n != nil && i < len(n.Content); i += 2 {
+			if name := n.Content[i].Value; !equal(field(a, name), field(b, name)) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func equal(a, b *yaml.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, equal)
+}

@@ -1,0 +1,103 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"loopx/internal/engine"
+)
+
+// Goal is one goal of a project. It holds no state: each call reads the latest.
+type Goal struct{ inner *engine.Goal }
+
+func goalOf(g *engine.Goal, err error) (*Goal, error) {
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return &Goal{g}, nil
+}
+
+// ID is the goal's id.
+func (g *Goal) ID() string { return g.inner.ID() }
+
+// Decision answers whether the loop may continue.
+type Decision struct {
+	ShouldRun bool
+	// Action is deliver or repair if it may, and otherwise wait, ask or quiet.
+	Action string
+	// State is eligible, waiting, throttled, operator_gate, paused, complete or archived.
+	State  string
+	Reason string
+	// TodoID is the todo that a claim would take, and GateID the gate that stands in the way.
+	TodoID, GateID string
+	// RequiresUserAction says that something waits for the owner, even if work can go on.
+	RequiresUserAction bool
+	// WakeAt is the first moment at which time alone can change the answer, or zero.
+	WakeAt time.Time
+}
+
+func decisionOf(d engine.Decision) Decision {
+	v := Decision{ShouldRun: d.ShouldRun, Action: string(d.Action), State: d.State, Reason: d.Reason, GateID: d.GateID, RequiresUserAction: d.RequiresUserAction}
+	if d.SelectedTodo != nil {
+		v.TodoID = d.SelectedTodo.TodoID
+	}
+	if d.SchedulerHint.WakeAt != nil {
+		v.WakeAt = *d.SchedulerHint.WakeAt
+	}
+	return v
+}
+
+// Decide says whether the actor's loop may continue. It makes no move, but fetches a
+// shared goal whose view is over a minute old.
+func (g *Goal) Decide() (Decision, error) {
+	d, err := g.inner.Decide()
+	return decisionOf(d), refusal(err)
+}
+
+// Brief gives the text that a fresh agent needs to take up the goal, as refresh-state prints it.
+func (g *Goal) Brief(ctx context.Context) (string, error) {
+	brief, err := g.inner.Brief(ctx)
+	if err != nil {
+		return "", refusal(err)
+	}
+	return brief.String(), nil
+}
+
+// Todo is a step toward the goal.
+type Todo struct {
+	ID, Text string
+	// Role is agent or user, and Priority runs from P0, first, to P4.
+	Role, Priority string
+	// Status is open, claimed, blocked, deferred, done or superseded.
+	Status    string
+	ClaimedBy string
+	// Level is that of its best evidence: asserted, observed or verified.
+	Level string
+}
+
+// Todos lists the unfinished todos in their order, then the others, the latest first.
+// A limit other than 0 bounds the list and shortens long texts.
+func (g *Goal) Todos(limit int) ([]Todo, error) {
+	list, err := g.inner.Todos(engine.TodoFilter{Limit: max(limit, 0)})
+	return each(list.Todos, func(t engine.Todo) Todo {
+		return Todo{ID: t.TodoID, Text: t.Text, Role: string(t.Role), Priority: string(t.Priority), Status: string(t.Status), ClaimedBy: t.ClaimedBy, Level: string(t.Level)}
+	}), refusal(err)
+}
+
+// Gate is a question for a person, and its answer.
+type Gate struct {
+	ID, Question string
+	Options      []string
+	// Kind is question, approval or brake, and Status pending, answered or withdrawn.
+	Kind, Status string
+	Answer       string
+}
+
+// Gates lists the pending gates, the oldest first, then the others, the latest first.
+// A limit other than 0 bounds the list and shortens long texts.
+func (g *Goal) Gates(limit int) ([]Gate, error) {
+	list, err := g.inner.Gates(false, max(limit, 0))
+	return each(list.Gates, func(gate engine.Gate) Gate {
+		return Gate{ID: gate.GateID, Question: gate.Question, Options: gate.Options, Kind: string(gate.Kind), Status: string(gate.Status), Answer: gate.Answer}
+	}), refusal(err)
+}
