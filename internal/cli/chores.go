@@ -2,6 +2,8 @@ package cli
 
 import (
 	"loopx/internal/connector"
+	"loopx/internal/issuefix"
+	"loopx/internal/presets"
 	"loopx/internal/runner"
 )
 
@@ -11,8 +13,8 @@ func (a *app) chores() []runner.Chore {
 	return []runner.Chore{
 		runner.Monitors,
 		runner.GateChecks(),
-		a.presetChore,
-		a.pullChore(),
+		presets.RunIfDue,
+		issuefix.Due(),
 		connector.Due(),
 	}
 }

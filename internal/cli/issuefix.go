@@ -29,7 +29,7 @@ CI and review, close out. Starting again finds the same goal.`,
 				return err
 			}
 			o.Issue, o.GoalID = args[0], a.goalID
-			g, report, err := issuefix.Start(ctx, p, a.env, o)
+			g, report, err := issuefix.Start(ctx, p, o)
 			if a.chosen = g; g == nil {
 				return orAgain(err, "loopx issue-fix start", args)
 			}
@@ -66,7 +66,7 @@ While an approved pull request is open, it pushes new commits to it. It never fo
 		if flags.Changed("draft") {
 			o.Draft = draft
 		}
-		return issuefix.OpenPull(ctx, g, a.env, o)
+		return issuefix.OpenPull(ctx, g, o)
 	})
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -56,6 +57,14 @@ func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
 		v.Pulls = append(v.Pulls, shown)
 	}
 	return v
+}
+
+// hintAt tells a timer to come back at a time, or for zero not at all.
+func hintAt(wake time.Time) *engine.SchedulerHint {
+	if wake.IsZero() {
+		return &engine.SchedulerHint{Action: "stop"}
+	}
+	return &engine.SchedulerHint{Action: "wait_until", WakeAt: &wake}
 }
 
 // reported prints what a round on GitHub did, and then any failure that it met.
@@ -161,7 +170,7 @@ func (a *app) prWatchCommand() *cobra.Command {
 verified evidence. A red check, a request for changes or a conflict becomes a todo.`,
 		Example: "  loopx pr watch 128\n  loopx pr watch https://github.com/acme/widgets/pull/128",
 		RunE: a.onGitHub("loopx pr watch", func(ctx context.Context, g *engine.Goal, args []string) (issuefix.Report, error) {
-			return issuefix.Watch(ctx, g, a.env, args[0])
+			return issuefix.Watch(ctx, g, args[0])
 		}),
 	}
 }
@@ -184,7 +193,7 @@ no commit. What cannot be read is unknown, and exits 1. A rate limit exits 0, an
 scheduler_hint says when it ends.`,
 		Example: "  loopx pr sync",
 		RunE: a.onGitHub("loopx pr sync", func(ctx context.Context, g *engine.Goal, _ []string) (issuefix.Report, error) {
-			return issuefix.Sync(ctx, g, a.env)
+			return issuefix.Sync(ctx, g)
 		}),
 	}
 }

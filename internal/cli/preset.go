@@ -137,7 +137,7 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 	if err != nil {
 		return err
 	}
-	g, report, err := presets.Start(ctx, project, a.env, o)
+	g, report, err := presets.Start(ctx, project, o)
 	if a.chosen = g; err != nil {
 		return orAgain(err, "loopx preset start", []string{o.Name})
 	}

@@ -37,7 +37,6 @@ func (a *app) shouldRunCommand() *cobra.Command {
 			}
 			d, err := g.Decide()
 			if err == nil {
-				a.wakeForGitHub(g, &d)
 				err = a.show(d, func(p *page) { p.decision(d) })
 			}
 			if err == nil && withExitCode && !d.ShouldRun {

@@ -26,7 +26,7 @@ func (a *app) researchCommand() *cobra.Command {
 
 func (a *app) lab() (research.Lab, error) {
 	p, err := a.open()
-	lab := research.Lab{Project: p, Env: a.env, OpID: a.opID}
+	lab := research.Lab{Project: p, OpID: a.opID}
 	if a.screen && !a.wantsJSON() {
 		lab.Progress = func(fact string) { fmt.Fprintln(a.err, "  "+words.Inert(fact)) }
 	}

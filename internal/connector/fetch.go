@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/shell"
 	"loopx/internal/words"
 )
@@ -41,26 +42,18 @@ var errOversized = &miss{why: "the reply is larger than 16 MiB"}
 // line is an open way to a source: one that the trust rules have let through.
 type line struct {
 	Source
-	root string
-	env  []string
+	project *engine.Project
+	// env is a command's environment.
+	env []string
 	// paged says that the last reply named a next page.
 	paged bool
-}
-
-func (l *line) getenv(name string) (value string) {
-	for _, entry := range l.env {
-		if v, found := strings.CutPrefix(entry, name+"="); found {
-			value = v
-		}
-	}
-	return strings.TrimSpace(value)
 }
 
 // headers gives the credentials to send.
 func (l *line) headers() (http.Header, error) {
 	headers := http.Header{}
 	for header, name := range l.variables() {
-		value := l.getenv(name)
+		value := l.project.Getenv(name)
 		if value == "" {
 			return nil, &miss{why: "the variable " + name + " is not set"}
 		}
@@ -75,7 +68,7 @@ func (l *line) headers() (http.Header, error) {
 // conceal takes the credentials out of a text, should the other side repeat them.
 func (l *line) conceal(text string) string {
 	for _, name := range l.variables() {
-		if value := l.getenv(name); value != "" {
+		if value := l.project.Getenv(name); value != "" {
 			text = strings.ReplaceAll(text, value, "[redacted: "+name+"]")
 		}
 	}
@@ -125,7 +118,7 @@ func (l *line) run(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &capped{stop: stop}
-	ran, err := shell.Run(ctx, shell.Spec{Line: l.Command, Dir: l.root, Env: l.env, Stdin: bytes.NewReader(body), Stdout: stdout})
+	ran, err := shell.Run(ctx, shell.Spec{Line: l.Command, Dir: l.project.Root(), Env: l.env, Stdin: bytes.NewReader(body), Stdout: stdout})
 	switch {
 	case len(stdout.data) > maxReply:
 		return stdout.data, errOversized
@@ -203,10 +196,10 @@ func readAll(r io.Reader) ([]byte, error) {
 func (l *line) readFile() ([]byte, error) {
 	path := l.File
 	if below, found := strings.CutPrefix(path, "~/"); found {
-		path = filepath.Join(l.getenv("HOME"), below)
+		path = filepath.Join(l.project.Getenv("HOME"), below)
 	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(l.root, path)
+		path = filepath.Join(l.project.Root(), path)
 	}
 	return readFile(path)
 }

@@ -11,7 +11,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/extend"
-	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
@@ -34,7 +33,7 @@ func open(g *engine.Goal, given string) (c *connector, l *line, now time.Time, e
 		return nil, nil, now, err
 	}
 	env, err := g.Admit(c.stored())
-	return c, &line{Source: c.Source, root: g.Project().Root(), env: env}, now, err
+	return c, &line{Source: c.Source, project: g.Project(), env: env}, now, err
 }
 
 // Reads reports whether a connector reads this file already, and may do so in this clone.
@@ -170,7 +169,7 @@ func keep(ctx context.Context, g *engine.Goal, c *connector, l *line, reply []by
 	// It is cut after the credentials are taken out, so that no half of one stays.
 	text := redact.Mask(l.conceal(strings.ToValidUTF8(string(reply[:min(len(reply), 2*keptReply)]), "\uFFFD")))
 	return g.Keep(ctx, engine.Kept{
-		Kind: gitstate.KeptOutput, About: KeptAbout(c.ID), Failed: failure != nil,
+		Kind: engine.KeptOutput, About: KeptAbout(c.ID), Failed: failure != nil,
 		Title: redact.Mask(l.conceal(title)), Text: words.Cut(text, keptReply),
 	})
 }

@@ -91,7 +91,7 @@ func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err
 	if err = g.stored.Read(decide); remote != "" && g.refresh(remote, gitstate.MaxViewAge) {
 		err = g.stored.Read(decide)
 	}
-	return d, err
+	return g.wakeForChores(d), err
 }
 
 func (g *Goal) showDecision(r room, d kernel.Decision) Decision {

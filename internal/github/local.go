@@ -19,7 +19,9 @@ func Mark(parts ...string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (s *Site) file(kind, key string) string { return s.Git.Path("github", kind, Mark(key)+".json") }
+func (s *Site) file(kind, key string) string {
+	return s.project.Repo().Path("github", kind, Mark(key)+".json")
+}
 
 // Recall reads a note that this clone made for itself. Such notes only save work, so
 // one that is absent or damaged is the zero value.
@@ -34,23 +36,8 @@ func Recall[T any](s *Site, kind, key string) T {
 // Note writes what [Recall] reads, if the clone can be written to.
 func Note[T any](s *Site, kind, key string, note T) {
 	if data, err := json.Marshal(note); err == nil {
-		_ = s.Git.WriteLocal(s.file(kind, key), data, false) // without it, a request is repeated
+		_ = s.project.Repo().WriteLocal(s.file(kind, key), data, false) // without it, a request is repeated
 	}
-}
-
-// The kinds of note that say, by a goal's uid, when its pull requests and its preset are next due.
-const (
-	NextPoll   = "next-poll"
-	NextPreset = "next-preset"
-)
-
-// NextRead gives the first of those times, or zero.
-func (s *Site) NextRead(uid string) time.Time {
-	poll, preset := Recall[time.Time](s, NextPoll, uid), Recall[time.Time](s, NextPreset, uid)
-	if poll.IsZero() || !preset.IsZero() && preset.Before(poll) {
-		return preset
-	}
-	return poll
 }
 
 // prune looks through the saved replies at most once a day.
@@ -60,7 +47,7 @@ func (s *Site) prune() {
 		return
 	}
 	Note(s, "pruned", "", now)
-	dir := s.Git.Path("github", savedReplies)
+	dir := s.project.Repo().Path("github", savedReplies)
 	entries, _ := os.ReadDir(dir) // there may be none yet
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > keptUnused {

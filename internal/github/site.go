@@ -5,13 +5,12 @@ import (
 	"context"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/extend"
-	"loopx/internal/gitdb"
 	"loopx/internal/kernel"
 	"loopx/internal/shell"
 )
@@ -19,12 +18,7 @@ import (
 // Site is GitHub as one clone sees it: its remotes, its tokens and its saved replies.
 // It is not safe for concurrent use.
 type Site struct {
-	// Git is the clone.
-	Git *gitdb.Repo
-	// Now tells the time.
-	Now func() time.Time
-
-	env     []string
+	project *engine.Project
 	remotes []Remote
 	clients map[string]*Client
 }
@@ -35,38 +29,22 @@ type Remote struct {
 	Repo Repo
 }
 
-// Open finds the clone that dir is in. A nil env is this process's.
-func Open(dir string, env []string) (*Site, error) {
-	if env == nil {
-		env = os.Environ()
-	}
-	git, err := gitdb.Discover(dir, env)
-	return &Site{Git: git, Now: time.Now, env: env, clients: map[string]*Client{}}, err
-}
+// Open gives the site of a project, whose environment has GitHub's address and token.
+func Open(p *engine.Project) *Site { return &Site{project: p, clients: map[string]*Client{}} }
 
-// Close drops the saved replies that are no longer asked for, and releases the clone.
-func (s *Site) Close() error {
+// Close drops the saved replies that are no longer asked for, and the connections.
+func (s *Site) Close() {
 	for _, c := range s.clients {
 		c.transport.next.CloseIdleConnections()
 	}
 	if len(s.clients) > 0 {
 		s.prune()
 	}
-	return s.Git.Close()
-}
-
-func (s *Site) getenv(name string) string {
-	for _, entry := range slices.Backward(s.env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
 }
 
 // Ask gives what a git command printed, or "" if it failed.
 func (s *Site) Ask(ctx context.Context, args ...string) string {
-	out, err := s.Git.Run(ctx, nil, args...)
+	out, err := s.project.Repo().Run(ctx, nil, args...)
 	if err != nil {
 		return ""
 	}
@@ -118,18 +96,18 @@ func (s *Site) Home(ctx context.Context) (Repo, bool) {
 	for _, r := range s.Remotes(ctx) {
 		home = cmp.Or(home, r.Repo)
 	}
-	if named, ok := ParseRepo(s.getenv("GH_REPO")); ok {
+	if named, ok := ParseRepo(s.project.Getenv("GH_REPO")); ok {
 		named.Host = cmp.Or(named.Host, s.host(), home.Host, publicHost)
 		home = named
 	}
 	return home, home != Repo{}
 }
 
-func (s *Site) host() string { return strings.ToLower(s.getenv("GH_HOST")) }
+func (s *Site) host() string { return strings.ToLower(s.project.Getenv("GH_HOST")) }
 
 // IsGitHub reports whether a repository's host is known to be GitHub, and not some other forge.
 func (s *Site) IsGitHub(r Repo) bool {
-	return r.Host == publicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.getenv("GITHUB_API_URL") != ""
+	return r.Host == publicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.project.Getenv("GITHUB_API_URL") != ""
 }
 
 // Complete fills in what a repository's name leaves out.
@@ -163,7 +141,7 @@ func (s *Site) apiBase(host string) (*url.URL, error) {
 	if host == publicHost || strings.HasSuffix(host, ".ghe.com") {
 		address = "https://api." + host
 	}
-	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.getenv("GITHUB_API_URL"), address), "/") + "/")
+	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address), "/") + "/")
 	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, extend.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
 	}
@@ -173,15 +151,15 @@ func (s *Site) apiBase(host string) (*url.URL, error) {
 // token finds the token that is meant for an API. A host that is known only from a
 // URL or from fetched state gets none from the environment.
 func (s *Site) token(ctx context.Context, api *url.URL) string {
-	public := cmp.Or(s.getenv("GH_TOKEN"), s.getenv("GITHUB_TOKEN"))
-	enterprise := cmp.Or(s.getenv("GH_ENTERPRISE_TOKEN"), s.getenv("GITHUB_ENTERPRISE_TOKEN"))
+	public := cmp.Or(s.project.Getenv("GH_TOKEN"), s.project.Getenv("GITHUB_TOKEN"))
+	enterprise := cmp.Or(s.project.Getenv("GH_ENTERPRISE_TOKEN"), s.project.Getenv("GITHUB_ENTERPRISE_TOKEN"))
 	host := api.Host
 	cloud := host == "api."+publicHost || strings.HasSuffix(host, ".ghe.com")
 	if cloud {
 		host = strings.TrimPrefix(host, "api.")
 	}
 	var token string
-	switch chosen := s.getenv("GITHUB_API_URL") != ""; {
+	switch chosen := s.project.Getenv("GITHUB_API_URL") != ""; {
 	case host == publicHost, cloud && (chosen || host == s.host()):
 		token = public
 	case chosen:
@@ -198,11 +176,11 @@ func (s *Site) token(ctx context.Context, api *url.URL) string {
 // run gives what a helper program printed, or "" if it is absent or failed. It sees
 // no token, so that gh answers from its own login for the host alone.
 func (s *Site) run(ctx context.Context, argv ...string) string {
-	env := slices.DeleteFunc(slices.Clone(s.env), func(entry string) bool {
+	env := slices.DeleteFunc(s.project.Env(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasSuffix(name, "_TOKEN")
 	})
-	ran, err := shell.Run(ctx, shell.Spec{Line: shell.Join(argv...) + " 2>/dev/null", Dir: s.Git.CommonDir, Env: env, Timeout: 10 * time.Second})
+	ran, err := shell.Run(ctx, shell.Spec{Line: shell.Join(argv...) + " 2>/dev/null", Dir: s.project.Repo().CommonDir, Env: env, Timeout: 10 * time.Second})
 	if err != nil || ran.Exit != 0 || ran.TimedOut {
 		return ""
 	}

@@ -47,7 +47,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	account := t.api.Host + " " + t.token // only its hash is stored
 	paused := Recall[pause](t.site, "limits", account)
-	if paused.Until.After(t.site.Now()) {
+	if paused.Until.After(t.site.project.Now()) {
 		return nil, limited(paused.Until)
 	}
 	req = req.Clone(req.Context())
@@ -69,7 +69,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if until := limitEnd(resp, body, t.site.Now(), paused.Count); !until.IsZero() {
+	if until := limitEnd(resp, body, t.site.project.Now(), paused.Count); !until.IsZero() {
 		Note(t.site, "limits", account, pause{until, paused.Count + 1})
 		return nil, limited(until)
 	}

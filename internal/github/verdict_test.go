@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/github/standin"
 	"loopx/internal/testenv"
 )
@@ -39,10 +40,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func site(t *testing.T, env ...string) *Site {
+func site(t *testing.T, clock func() time.Time, env ...string) *Site {
 	env = append(testenv.Env(t), env...)
-	s := must(Open(testenv.Repo(t, env), env))
-	t.Cleanup(func() { s.Close() })
+	p := must(engine.Open(engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: clock}))
+	s := Open(p)
+	t.Cleanup(func() {
+		s.Close()
+		p.Close()
+	})
 	return s
 }
 
@@ -53,7 +58,7 @@ func connect(t *testing.T, edit func(w *world)) (*Client, *standin.Server) {
 		w.Pulls[7] = &standin.Pull{Title: "Fix", Branch: "fix/it", Head: head}
 		edit(w)
 	})
-	return must(site(t, server.Env()...).Client(t.Context(), widgets)), server
+	return must(site(t, time.Now, server.Env()...).Client(t.Context(), widgets)), server
 }
 
 func green(n int) (runs []run) {
@@ -223,7 +228,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 			{map[string]string{"Retry-After": "90"}, []time.Duration{90 * time.Second}},
 			{left, []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute}},
 		} {
-			client, server := connect(t, func(w *world) {
+			_, server := connect(t, func(w *world) {
 				w.Instead = func(*http.Request) standin.Reply {
 					reply := standin.Failure(status, "You have exceeded a secondary rate limit.")
 					reply.Headers = c.headers
@@ -231,7 +236,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 				}
 			})
 			now := start
-			client.transport.site.Now = func() time.Time { return now }
+			client := must(site(t, func() time.Time { return now }, server.Env()...).Client(t.Context(), widgets))
 			for _, wait := range c.waits {
 				for range 2 {
 					if _, err := client.Pull(t.Context(), seven); LimitedUntil(err).Sub(now) != wait {
@@ -276,7 +281,7 @@ func TestTheTokenStaysWithItsHost(t *testing.T) {
 		t.Errorf("%d bytes of token sent, and told:\n%s", tokens.Load(), told)
 	}
 	must(client.About(t.Context(), widgets))
-	saved := must(filepath.Glob(client.transport.site.Git.Path("github", "*", "*")))
+	saved := must(filepath.Glob(client.transport.site.project.Repo().Path("github", "*", "*")))
 	for _, file := range saved {
 		if text := string(must(os.ReadFile(file))); strings.Contains(text, standin.Token) || strings.Contains(text, "clone-secret") || strings.Contains(text, "signature=s") {
 			t.Errorf("a credential is stored: %s", text)
@@ -293,7 +298,7 @@ func TestWhichTokenAHostGets(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\necho \"login:$4$GH_TOKEN$GH_ENTERPRISE_TOKEN\"\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	s := site(t, "GH_TOKEN=public", "GH_ENTERPRISE_TOKEN=enterprise", "PATH="+bin+":"+os.Getenv("PATH"))
+	s := site(t, time.Now, "GH_TOKEN=public", "GH_ENTERPRISE_TOKEN=enterprise", "PATH="+bin+":"+os.Getenv("PATH"))
 	s.Ask(t.Context(), "remote", "add", "origin", "https://user:secret@git.example/o/r.git")
 	for host, want := range map[string]string{
 		"github.com":    "https://api.github.com/ public",

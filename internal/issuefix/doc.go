@@ -1,9 +1,6 @@
 // Package issuefix takes a GitHub issue to a merged pull request, and watches any pull
 // request for a goal. What GitHub reports is recorded as verified evidence; what is
 // wrong there becomes a todo for as long as it is wrong. Merging stays with the person.
-//
-// Each function that talks to GitHub takes the environment in which to find its address
-// and token. Nil is this process's.
 package issuefix
 
 import "loopx/internal/moves"

@@ -29,8 +29,8 @@ type PullOptions struct {
 // the owner and is refused with gate_pending; after their approval, the next pushes and
 // opens it, once. A pull request that exists is linked instead, and if the owner
 // approved it, later calls push new commits to it. No push is forced.
-func OpenPull(ctx context.Context, g *engine.Goal, env []string, o PullOptions) (Report, error) {
-	return during(ctx, g, env, func(r *round) error {
+func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error) {
+	return during(ctx, g, func(r *round) error {
 		if r.issue == nil {
 			return errNoIssue(r.goal)
 		}
@@ -83,7 +83,7 @@ func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err err
 
 // within reports whether a commit is known here to be in another's history.
 func (r *round) within(ctx context.Context, commit, tip string) bool {
-	_, err := r.site.Git.Run(ctx, nil, "merge-base", "--is-ancestor", "--", commit, tip)
+	_, err := r.g.Project().Repo().Run(ctx, nil, "merge-base", "--is-ancestor", "--", commit, tip)
 	return err == nil
 }
 
@@ -92,7 +92,7 @@ func (r *round) push(ctx context.Context, commit string) error {
 	if _, err := r.remote(ctx, p.Remote); err != nil {
 		return err
 	}
-	if _, err := r.site.Git.Run(ctx, nil, "push", "--quiet", "--no-follow-tags", "--", p.Remote, commit+":refs/heads/"+p.Branch); err != nil {
+	if _, err := r.g.Project().Repo().Run(ctx, nil, "push", "--quiet", "--no-follow-tags", "--", p.Remote, commit+":refs/heads/"+p.Branch); err != nil {
 		return extend.Refuse(engine.CodeFailed, "loopx issue-fix open-pr", "The push to %s failed. loopx forces none: if the branch has moved there, merge it in first. %s",
 			p.Remote, words.Line(redact.Mask(err.Error()), 400))
 	}

@@ -67,10 +67,7 @@ func Pulls(g *engine.Goal) ([]Pull, error) {
 	if err != nil || len(s.pulls) == 0 {
 		return []Pull{}, err
 	}
-	site, err := github.Open(g.Project().Root(), nil)
-	if err != nil {
-		return nil, err
-	}
+	site := github.Open(g.Project())
 	defer site.Close()
 	return s.show(recallFailures(site, s)), nil
 }

@@ -17,7 +17,7 @@ const storedChecks = 1500
 // read reads a pull request whole, or fails. fixes is nil for one that is watched
 // already, and otherwise says whether it fixes the goal's issue.
 func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull) bool) (m observePull, err error) {
-	m.ReadAt = r.site.Now().UTC()
+	m.ReadAt = r.g.Project().Now()
 	client, err := r.site.Client(ctx, ref.Repo)
 	if err != nil {
 		return m, err

@@ -29,11 +29,8 @@ type StartOptions struct {
 }
 
 // Start makes a goal from an issue, or gives the goal that it has already.
-func Start(ctx context.Context, p *engine.Project, env []string, o StartOptions) (*engine.Goal, Report, error) {
-	site, err := github.Open(p.Root(), env)
-	if err != nil {
-		return nil, Report{}, err
-	}
+func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal, Report, error) {
+	site := github.Open(p)
 	defer site.Close()
 	ref, err := site.Resolve(ctx, o.Issue)
 	if err != nil {
@@ -44,7 +41,7 @@ func Start(ctx context.Context, p *engine.Project, env []string, o StartOptions)
 		return nil, Report{}, err
 	}
 	if g := goalWhere(goals, func(s state) bool { return s.issue != nil && s.issue.Seen.Ref.Is(ref) }); g != nil {
-		report, err := during(ctx, g, env, func(*round) error { return nil })
+		report, err := during(ctx, g, func(*round) error { return nil })
 		return g, report, err
 	}
 	m, err := readIssue(ctx, site, ref)
@@ -69,7 +66,7 @@ func Start(ctx context.Context, p *engine.Project, env []string, o StartOptions)
 			return nil, Report{}, err
 		}
 	}
-	report, err := during(ctx, g, env, func(r *round) error {
+	report, err := during(ctx, g, func(r *round) error {
 		if r.schedule(); started.Changed {
 			r.report.Changes = []string{started.Summary}
 		}

@@ -14,8 +14,12 @@ import (
 	"loopx/internal/kernel"
 )
 
-// pollEvery is how long a read of GitHub stays fresh.
-const pollEvery = time.Minute
+const (
+	// pollEvery is how long a read of GitHub stays fresh.
+	pollEvery = time.Minute
+	// chore is the name under which the engine knows when the next read is due.
+	chore = "pulls"
+)
 
 // Report is what a call found and did.
 type Report struct {
@@ -53,22 +57,20 @@ type round struct {
 }
 
 // during runs a round. Its report holds what was learned even if something failed.
-func during(ctx context.Context, g *engine.Goal, env []string, work func(r *round) error) (Report, error) {
-	site, err := github.Open(g.Project().Root(), env)
+func during(ctx context.Context, g *engine.Goal, work func(r *round) error) (Report, error) {
+	s, err := readState(g)
 	if err != nil {
 		return Report{}, err
 	}
+	site := github.Open(g.Project())
 	defer site.Close()
-	r := &round{g: g, site: site}
-	if r.state, err = readState(g); err != nil {
-		return Report{}, err
-	}
-	r.unread, r.report.WakeAt = recallFailures(site, r.state), github.Recall[time.Time](site, github.NextPoll, r.goal.UID)
-	if err = work(r); !r.watching() {
+	r := &round{state: s, g: g, site: site, unread: recallFailures(site, s), report: Report{WakeAt: g.Due(chore)}}
+	err = work(r)
+	if !r.watching() {
 		r.report.WakeAt = time.Time{}
 	}
 	if r.issue != nil || len(r.pulls) > 0 {
-		github.Note(site, github.NextPoll, r.goal.UID, r.report.WakeAt)
+		g.SetDue(chore, r.report.WakeAt)
 		github.Note(site, failedReads, r.goal.UID, r.unread)
 	}
 	r.report.Pulls = r.show(r.unread)
@@ -116,16 +118,38 @@ func (r *round) observe(ctx context.Context, ref github.Ref, fixes func(github.P
 	return err
 }
 
-func (r *round) schedule() { r.report.WakeAt = r.site.Now().UTC().Add(pollEvery).Truncate(time.Second) }
+func (r *round) schedule() {
+	r.report.WakeAt = r.g.Project().Now().Add(pollEvery).Truncate(time.Second)
+}
 
 // Sync reads the goal's issue and pull requests, and records what changed. With no
 // news it makes no commit. What cannot be read whole keeps its evidence and shows as
 // unknown; the rest is still recorded, and the first failure comes with the report.
-func Sync(ctx context.Context, g *engine.Goal, env []string) (Report, error) {
-	if s, err := readState(g); err != nil || s.issue == nil && len(s.pulls) == 0 {
+func Sync(ctx context.Context, g *engine.Goal) (Report, error) {
+	s, err := readState(g)
+	if err != nil {
 		return Report{}, err
 	}
-	return during(ctx, g, env, func(r *round) error { return r.sync(ctx) })
+	if s.issue == nil && len(s.pulls) == 0 {
+		g.SetDue(chore, time.Time{}) // a watch may have been undone
+		return Report{}, nil
+	}
+	return during(ctx, g, func(r *round) error { return r.sync(ctx) })
+}
+
+// Due gives a chore for a run: it syncs as the run begins, and then whenever a read is due.
+func Due() func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
+	var last Report
+	var failure error
+	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
+		if !now.Before(last.WakeAt) {
+			last, failure = Sync(ctx, g)
+			for _, said := range slices.Concat(last.Changes, last.Notes) {
+				did(said)
+			}
+		}
+		return last.WakeAt, failure
+	}
 }
 
 func (r *round) sync(ctx context.Context) error {
@@ -166,8 +190,8 @@ func (r *round) sync(ctx context.Context) error {
 
 // Watch adds a pull request to the goal, and reads it. It is given as a URL,
 // owner/repo#12, #12 or 12. Watching it again only reads it.
-func Watch(ctx context.Context, g *engine.Goal, env []string, pr string) (Report, error) {
-	return during(ctx, g, env, func(r *round) error {
+func Watch(ctx context.Context, g *engine.Goal, pr string) (Report, error) {
+	return during(ctx, g, func(r *round) error {
 		ref, err := r.site.Resolve(ctx, pr)
 		if err != nil {
 			return err

@@ -26,10 +26,10 @@ func seal(text string) string { return text + sealed + github.Mark(text) + " -->
 // writeDraft writes the step's file, but never over a person's work.
 func (j *job) writeDraft(text string) error {
 	name := filepath.Clean(j.with["file"])
-	if j.site.Git.WorkTree == "" {
+	if j.g.Project().Repo().WorkTree == "" {
 		return extend.Invalid("A bare repository has no working tree to write %s in.", name)
 	}
-	root, err := os.OpenRoot(j.site.Git.WorkTree)
+	root, err := os.OpenRoot(j.g.Project().Repo().WorkTree)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (j *job) writeDraft(text string) error {
 }
 
 func (j *job) changelog(ctx context.Context) error {
-	history, err := changelog.Read(ctx, j.site.Git)
+	history, err := changelog.Read(ctx, j.g.Project().Repo())
 	if err != nil {
 		return err
 	}

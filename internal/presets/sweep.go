@@ -161,12 +161,12 @@ func (j *job) pullRequests(ctx context.Context) error {
 		j.report.Changes, j.report.Notes = append(j.report.Changes, report.Changes...), append(j.report.Notes, report.Notes...)
 		return err
 	}
-	synced, failure := issuefix.Sync(ctx, j.g, j.env)
+	synced, failure := issuefix.Sync(ctx, j.g)
 	for _, p := range slices.Backward(open) {
 		ours := p.HeadRepo.Is(p.Repo) && p.Branch != about.DefaultBranch && slices.Contains(branches, p.Branch)
 		watched := slices.ContainsFunc(synced.Pulls, func(w issuefix.Pull) bool { return w.URL == p.URL })
 		if !watched && (ours || author == "*" || author != "" && strings.EqualFold(p.Author, author)) {
-			if err := tell(issuefix.Watch(ctx, j.g, j.env, fmt.Sprintf("https://%s/%s/pull/%d", p.Host, p.Repo, p.Number))); err != nil {
+			if err := tell(issuefix.Watch(ctx, j.g, fmt.Sprintf("https://%s/%s/pull/%d", p.Host, p.Repo, p.Number))); err != nil {
 				return err
 			}
 		}

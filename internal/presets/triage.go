@@ -24,7 +24,7 @@ func (j *job) triage(ctx context.Context) error {
 		return err
 	}
 	var fresh, stale []github.Issue
-	holds, now := map[string]bool{}, j.site.Now()
+	holds, now := map[string]bool{}, j.g.Project().Now()
 	for _, i := range open {
 		holds[fmt.Sprint("triage-", i.Number)] = true
 		if now.Sub(i.Created) <= span(j.with["new_within"]) {

@@ -10,7 +10,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/extend"
-	"loopx/internal/gitdb"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
 )
@@ -18,18 +17,13 @@ import (
 // Lab makes the moves that need a look at git or a run of the evaluator.
 type Lab struct {
 	Project *engine.Project
-	// Env is the environment to give to git.
-	Env []string
 	// OpID makes the move safe to repeat.
 	OpID string
 	// Progress, if set, is told each result as it is recorded.
 	Progress func(fact string)
 }
 
-func (l Lab) repository() (repository, error) {
-	repo, err := gitdb.Discover(l.Project.Root(), l.Env)
-	return repository{repo, l.Project.Root()}, err
-}
+func (l Lab) repository() repository { return repository{l.Project.Repo(), l.Project.Root()} }
 
 // Design is a study as it is asked for.
 type Design struct {
@@ -42,11 +36,7 @@ type Design struct {
 
 // fix gives the move that ties a design to what the repository holds.
 func (l Lab) fix(ctx context.Context, d Design) (m start, err error) {
-	repo, err := l.repository()
-	if err != nil {
-		return m, err
-	}
-	defer repo.Close()
+	repo := l.repository()
 	var paths []string
 	for _, path := range d.Protect {
 		if inside, err := filepath.Rel(repo.root, path); err == nil {
@@ -95,7 +85,7 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 	if strings.TrimSpace(reason) == "" {
 		return engine.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
 	}
-	s, err := look(g, studyOf)
+	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -112,7 +102,7 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 
 // Submit ties a hypothesis to a revision. Empty is HEAD.
 func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string) (engine.Result, error) {
-	s, err := look(g, studyOf)
+	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -120,11 +110,7 @@ func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string)
 	if m.Hypothesis, err = choose(g, given, "submit"); err != nil {
 		return engine.Result{}, err
 	}
-	repo, err := l.repository()
-	if err != nil {
-		return engine.Result{}, err
-	}
-	defer repo.Close()
+	repo := l.repository()
 	if m.Commit, err = repo.commit(ctx, revision); err != nil {
 		return engine.Result{}, err
 	}
@@ -140,7 +126,7 @@ func choose(g *engine.Goal, given, verb string) (string, error) {
 	if given != "" {
 		return given, nil
 	}
-	return look(g, func(tx *kernel.Tx) (string, error) {
+	return engine.Read(g, func(tx *kernel.Tx) (string, error) {
 		graph, err := Read(tx, 0)
 		if err != nil {
 			return "", err
@@ -162,13 +148,4 @@ func choose(g *engine.Goal, given, verb string) (string, error) {
 		}
 		return "", extend.Refuse(kernel.CodeNotFound, "loopx research graph", "No hypothesis waits for %s to %s it.", tx.Actor().ID, verb)
 	})
-}
-
-// look gives what read finds in the goal as it now stands.
-func look[T any](g *engine.Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {
-	err = g.Look(func(tx *kernel.Tx) (err error) {
-		found, err = read(tx)
-		return err
-	})
-	return found, err
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/shell"
@@ -25,8 +24,8 @@ func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Sp
 	if err != nil {
 		return engine.Result{}, err
 	}
-	b := &bench{Lab: l, goal: g, subject: subject{id, split}}
-	t, err := look(g, b.subject.trial)
+	b := &bench{Lab: l, goal: g, subject: subject{id, split}, repo: l.repository()}
+	t, err := engine.Read(g, b.subject.trial)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -79,16 +78,12 @@ func (b *bench) abandon(ctx context.Context, cause error) (engine.Result, error)
 }
 
 func (b *bench) runAll(ctx context.Context) (err error) {
-	if b.repo, err = b.repository(); err != nil {
-		return err
-	}
-	defer b.repo.Close()
 	if b.scratch, err = os.MkdirTemp("", "loopx-research-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
 	for {
-		t, err := look(b.goal, b.subject.trial) // afresh, as the best may have changed
+		t, err := engine.Read(b.goal, b.subject.trial) // afresh, as the best may have changed
 		if err != nil {
 			return err
 		}
@@ -148,7 +143,7 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 	end := kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}
 	value, unread := readMetric(string(stdout.data), t.Metric)
 	if err := b.goal.Keep(ctx, engine.Kept{
-		Kind: gitstate.KeptOutput, About: KeptAbout(t.h.ID), Title: where + " (" + end.Ending() + ")", Failed: !end.Passed() || unread != nil, Text: output,
+		Kind: engine.KeptOutput, About: KeptAbout(t.h.ID), Title: where + " (" + end.Ending() + ")", Failed: !end.Passed() || unread != nil, Text: output,
 	}); err != nil {
 		return 0, err
 	}

@@ -76,7 +76,7 @@ func (w *world) try(id string, truth float64, parents ...string) {
 func (w *world) runs(on subject, n int) {
 	w.t.Helper()
 	w.do(w.peer, begin{on})
-	t, err := look(w.peer, on.trial)
+	t, err := engine.Read(w.peer, on.trial)
 	w.ok(engine.Result{}, err)
 	jobs := t.missing()
 	for _, j := range jobs[:min(n, len(jobs))] {
@@ -90,13 +90,13 @@ func (w *world) measure(id string, splits ...Split) Detail {
 		w.runs(subject{id, split}, 2*maxReplicates)
 		w.do(w.peer, conclude{subject{id, split}})
 	}
-	d, err := look(w.owner, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
+	d, err := engine.Read(w.owner, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
 	w.ok(engine.Result{}, err)
 	return d
 }
 
 func (w *world) graph() Graph {
-	g, err := look(w.owner, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
+	g, err := engine.Read(w.owner, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
 	w.ok(engine.Result{}, err)
 	return g
 }

@@ -178,9 +178,19 @@ func TestARunRepeatsAPresetWhenItIsDue(t *testing.T) {
 	s.ci(s.Git("rev-parse", "HEAD"), "failure")
 	s.Run("run")
 	s.decides("wait", "")
-	if err := os.RemoveAll(filepath.Join(s.Dir, ".git/loopx/github")); err != nil { // as in a new clone, it is now due
+	if err := os.RemoveAll(filepath.Join(s.Dir, ".git/loopx/due")); err != nil { // as in a new clone, it is now due
 		t.Fatal(err)
 	}
 	s.Run("run")
 	s.decides("deliver", "red-ci")
+}
+
+func TestAPresetThatIsEndedWakesNoOne(t *testing.T) {
+	s := newScene(t)
+	s.OK("preset", "start", "ci-sweeper")
+	s.OK("todo", "defer", s.OK("todo", "add", "Later").Get("todo_id"), "--reason", "Not now")
+	s.want(s.agent.OK("quota", "should-run"), "scheduler_hint.action", "wait_until")
+	s.OK("todo", "supersede", "preset", "--reason", "Enough")
+	s.Run("run")
+	s.want(s.agent.OK("quota", "should-run"), "scheduler_hint.action", "wait_for_change")
 }

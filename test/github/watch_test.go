@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopx/internal/github/standin"
+	"loopx/loop"
 )
 
 func sha(n int) string { return strings.Repeat(fmt.Sprintf("%04x", n), 10) }
@@ -86,9 +87,31 @@ func TestAFailedReadIsUnknownAndKeepsTheEvidence(t *testing.T) {
 	s.hub.Requests()
 	s.want(s.OK("pr", "sync"), "prs.0.verdict", "unknown", "rate_limited", "true", "scheduler_hint.wake_at", reset.Format(time.RFC3339))
 	s.want(s.agent.OK("quota", "should-run"), "scheduler_hint.action", "wait_until", "scheduler_hint.wake_at", reset.Format(time.RFC3339))
+	s.want(s.agent.OK("status"), "scheduler_hint.wake_at", reset.Format(time.RFC3339))
+	if at := s.wakeOfTheGoAPI(); !at.Equal(reset) {
+		t.Errorf("the Go API wakes at %v, want %v", at, reset)
+	}
 	if asked := s.hub.Requests(); len(asked) > 0 || s.log("g") != before {
 		t.Errorf("asked %v during the limit, and history is\n%s", asked, s.log("g"))
 	}
+}
+
+func (s scene) wakeOfTheGoAPI() time.Time {
+	s.T.Helper()
+	p, err := loop.Open(loop.Options{Dir: s.Dir, Env: s.agent.Env})
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	defer p.Close()
+	g, err := p.Goal("")
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	d, err := g.Decide()
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	return d.WakeAt
 }
 
 func TestPollingWhatIsUnchangedCostsNothing(t *testing.T) {
