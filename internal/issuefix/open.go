@@ -63,6 +63,9 @@ func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err err
 	if w.Seen.State == github.PullMerged || r.within(ctx, head, w.Seen.Head) {
 		return false, nil
 	}
+	if head == "" { // to push nothing would delete the branch
+		return false, extend.Refuse(kernel.CodeNotReady, "git status", "HEAD names no commit, so there is nothing to push. Switch to the branch of the fix.")
+	}
 	approved := false
 	err = r.g.Look(func(tx *kernel.Tx) error {
 		if p := r.proposal; p != nil && p.Branch == w.Seen.Branch && tx.Effect(p.ID) != nil && tx.Gate(p.ID) != nil {

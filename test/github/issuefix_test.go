@@ -288,3 +288,13 @@ func TestARenamedRepositoryKeepsItsGoal(t *testing.T) {
 	s.want(s.agent.OK("issue-fix", "open-pr"), "prs.*.repository", "acme/gadgets")
 	s.want(s.OK("issue-fix", "start", "12"), "goal_id", "issue-12")
 }
+
+func TestAnEmptyHeadIsNotPushed(t *testing.T) {
+	s := newScene(t)
+	fix := s.fixed()
+	s.approve()
+	s.agent.OK("issue-fix", "open-pr")
+	s.Git("switch", "-q", "--orphan", "empty")
+	s.agent.Refused("not_ready", "issue-fix", "open-pr")
+	s.holds(s.Git("ls-remote", "origin"), fix+"\trefs/heads/fix-issue-12")
+}
