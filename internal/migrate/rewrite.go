@@ -64,7 +64,7 @@ func planned(ctx context.Context, g *engine.Goal, r engine.Request, name string,
 		m, fault := plan(head)
 		m.name = name
 		m.current = func() error {
-			if now, err := g.Head(); err != nil || now == head {
+			if now, err := g.Stored().Head(); err != nil || now == head { // under the goal's lock, so with no fetch
 				return cmp.Or(err, fault)
 			}
 			return errOvertaken

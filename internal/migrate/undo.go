@@ -27,7 +27,8 @@ const (
 	shortID  = 12
 )
 
-// UndoOptions say which move to take back. The zero value is the last that still stands.
+// UndoOptions say which move to take back. The zero value is the last that still
+// stands in this clone's view, whatever peers have done since.
 type UndoOptions struct {
 	// Commit is the move's commit, or the start of it.
 	Commit string
@@ -43,41 +44,22 @@ func Undo(ctx context.Context, g *engine.Goal, o UndoOptions) (engine.Result, er
 		return engine.Result{}, refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
 			"Only the owner may undo a move, and this is the agent %s.", actor.ID)
 	}
+	// The move is chosen before anything is fetched, so that it is one which the user can have seen.
+	find := named(g, strings.ToLower(o.Commit))
+	if seen, err := find(); err == nil {
+		find = again(g, seen.Event)
+	}
 	return planned(ctx, g, engine.Request{OpID: o.OpID, DryRun: o.DryRun}, undoName, func(head string) (rewrite, error) {
-		e, undone, err := findMove(g, strings.ToLower(o.Commit))
-		if err != nil || undone {
-			return rewrite{summary: e.Commit[:min(len(e.Commit), shortID)] + " is already undone"}, err
+		move, err := find()
+		switch {
+		case err != nil:
+			return rewrite{}, err
+		case move.undone:
+			return rewrite{summary: move.Commit[:shortID] + " is already undone"}, nil
 		}
-		u := undoing{goal: g, event: e, before: map[kernel.Key]*yaml.Node{}, after: map[kernel.Key]*yaml.Node{}, ids: map[string]bool{}}
+		u := undoing{goal: g, event: move.Event, before: map[kernel.Key]*yaml.Node{}, after: map[kernel.Key]*yaml.Node{}, ids: map[string]bool{}}
 		return u.plan(head)
 	})
-}
-
-// findMove gives the move that is meant, and whether it has been undone.
-func findMove(g *engine.Goal, commit string) (found gitstate.Event, undone bool, err error) {
-	if commit != "" && len(commit) < 4 {
-		return found, false, refuse(kernel.CodeInvalid, "loopx history", "Give at least 4 digits of the commit.")
-	}
-	taken, matches := map[string]bool{}, 0
-	err = g.Stored().History(func(e gitstate.Event) bool {
-		gone := taken[e.Commit[:shortID]]
-		if id, _, _ := strings.Cut(strings.TrimPrefix(e.Summary, undoMark), ":"); e.Move == undoName && !gone {
-			taken[id] = true
-		}
-		if commit == "" && (gone || e.Move == undoName || e.Move == (kernel.EndTurn{}).Name()) || !strings.HasPrefix(e.Commit, commit) {
-			return true
-		}
-		found, undone = e, gone
-		matches++
-		return commit != "" && len(commit) < 8 && matches == 1 // a short one may fit another
-	})
-	switch {
-	case err == nil && matches == 0:
-		err = refuse(kernel.CodeNotFound, "loopx history", "Goal %s has no move %q.", g.ID(), words.Line(commit, 70))
-	case matches > 1:
-		err = refuse(kernel.CodeAmbiguous, "loopx history", "%q starts more than one commit. Type more of it.", commit)
-	}
-	return found, undone, err
 }
 
 // undoing is one move while its undo is planned.
