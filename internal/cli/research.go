@@ -74,12 +74,8 @@ func (a *app) researched(g *engine.Goal, result engine.Result, err error) error 
 	})
 }
 
-func hypothesisIn(g *engine.Goal, id string) (d research.Detail, err error) {
-	err = g.Look(func(tx *kernel.Tx) (err error) {
-		d, err = research.Show(tx, id)
-		return err
-	})
-	return d, err
+func hypothesisIn(g *engine.Goal, id string) (research.Detail, error) {
+	return engine.Read(g, func(tx *kernel.Tx) (research.Detail, error) { return research.Show(tx, id) })
 }
 
 func asNumber(text string) (float64, error) {
@@ -121,6 +117,9 @@ Protect the evaluator's own files and its data.`,
 	}
 	text, d := operandFlag(cmd, "goal-text", "the objective, as `TEXT`"), designFlags(cmd)
 	cmd.Flags().BoolVar(&s.Private, "private", false, "keep the new goal where no push or bundle reaches")
+	join := a.inLab(func(ctx context.Context, lab research.Lab, g *engine.Goal, _ string) (engine.Result, error) {
+		return lab.Start(ctx, g, *d)
+	})
 	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
 		if s.Goal.Objective, err = text.from(args); err != nil {
 			return err
@@ -128,12 +127,15 @@ Protect the evaluator's own files and its data.`,
 		if s.Private && s.Goal.Objective == "" {
 			return usage("--private is for a new goal, so give its objective")
 		}
+		if s.Goal.Objective == "" {
+			return join(cmd, nil)
+		}
 		lab, err := a.lab()
 		if err != nil {
 			return err
 		}
 		s.Goal.ID = a.goalID
-		g, result, err := lab.Start(ctx, *d, s, func() (*engine.Goal, error) { return a.goal(engine.Selector{}) })
+		g, result, err := lab.StartGoal(ctx, s, *d)
 		a.chosen = g
 		return a.researched(g, result, err)
 	})

@@ -45,11 +45,13 @@ func (j *job) study(ctx context.Context) error {
 		Metric: j.with["metric"], Direction: research.Direction(strings.ToLower(j.with["direction"])),
 		Evaluator: j.typed["evaluator"], Replicates: &replicates, Patience: &patience,
 	}}
-	lab := research.Lab{Project: j.g.Project()}
-	_, result, err := lab.Start(ctx, design, engine.Start{}, func() (*engine.Goal, error) { return j.g, nil })
+	result, err := research.Lab{Project: j.g.Project()}.Start(ctx, j.g, design)
+	if err != nil {
+		return err
+	}
 	j.tell(result)
 	j.report.Notes = append(j.report.Notes, "give your agents their parts: loopx agent register <id> --capability proposer, executor or evaluator")
-	return err
+	return nil
 }
 
 // listed splits a list that was typed as one value.

@@ -54,28 +54,47 @@ func (l Lab) fix(ctx context.Context, d Design) (m start, err error) {
 	return m, err
 }
 
-// Start gives a goal its study. With an objective it starts that goal first; with
-// none, goal chooses one that exists.
-func (l Lab) Start(ctx context.Context, d Design, s engine.Start, goal func() (*engine.Goal, error)) (*engine.Goal, engine.Result, error) {
-	// All that can be refused is, before there is a goal without a study.
+// design checks a new study's settings, and gives the move that starts it.
+func (l Lab) design(ctx context.Context, d Design) (start, error) {
 	if err := d.fill(newStudy(), func(run string) *kernel.Command { return &kernel.Command{Run: run} }); err != nil {
-		return nil, engine.Result{}, err
+		return start{}, err
 	}
-	m, err := l.fix(ctx, d)
-	if err != nil {
-		return nil, engine.Result{}, err
-	}
-	var g *engine.Goal
-	if s.Goal.Objective == "" {
-		g, err = goal()
-	} else {
-		s.Goal.Todos = []kernel.NewTodo{askTodo(firstAsk)}
-		g, _, err = l.Project.StartGoal(ctx, s)
-	}
-	if err != nil {
-		return nil, engine.Result{}, err
-	}
+	return l.fix(ctx, d)
+}
+
+// apply makes a move that names a commit, and keeps that commit.
+func (l Lab) apply(ctx context.Context, g *engine.Goal, m kernel.Move, commit string) (engine.Result, error) {
 	result, err := g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
+	if err != nil && !result.Changed {
+		return result, err
+	}
+	if err := l.repository().keep(ctx, g, commit); err != nil { // the move stands, and measuring tries again
+		result.Notes = append(result.Notes, "keep commit "+short(commit)+" on a branch, as loopx could not give it a ref: "+words.Line(err.Error(), 200))
+	}
+	return result, err
+}
+
+// Start gives a goal its study.
+func (l Lab) Start(ctx context.Context, g *engine.Goal, d Design) (engine.Result, error) {
+	m, err := l.design(ctx, d)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	return l.apply(ctx, g, m, m.Commit)
+}
+
+// StartGoal starts a goal with a study. A design that is refused leaves no goal.
+func (l Lab) StartGoal(ctx context.Context, s engine.Start, d Design) (*engine.Goal, engine.Result, error) {
+	m, err := l.design(ctx, d)
+	if err != nil {
+		return nil, engine.Result{}, err
+	}
+	s.Goal.Todos = []kernel.NewTodo{askTodo(firstAsk)}
+	g, _, err := l.Project.StartGoal(ctx, s)
+	if err != nil {
+		return nil, engine.Result{}, err
+	}
+	result, err := l.apply(ctx, g, m, m.Commit)
 	return g, result, err
 }
 
@@ -85,6 +104,7 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 	if strings.TrimSpace(reason) == "" {
 		return engine.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
 	}
+	g.CatchUp()
 	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err
@@ -97,11 +117,12 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 		return engine.Result{}, err
 	}
 	m.Reason = reason
-	return g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
+	return l.apply(ctx, g, m, m.Commit)
 }
 
 // Submit ties a hypothesis to a revision. Empty is HEAD.
 func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string) (engine.Result, error) {
+	g.CatchUp()
 	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err
@@ -117,7 +138,7 @@ func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string)
 	if m.Protected, err = repo.protectedAt(ctx, m.Commit, s.Protected); err != nil {
 		return engine.Result{}, err
 	}
-	return g.Do(ctx, engine.Request{Move: m, OpID: l.OpID})
+	return l.apply(ctx, g, m, m.Commit)
 }
 
 // choose gives the hypothesis that is named; else that of the todo in hand; else the

@@ -59,6 +59,14 @@ func (t *trial) hold(tx *kernel.Tx) {
 	tx.Put(t.h)
 }
 
+// rival gives another evaluator's hold on the hypothesis, or nil.
+func (t *trial) rival(tx *kernel.Tx) *running {
+	if r := t.h.runningAt(tx.Now()); r != nil && r.By != tx.Actor().ID {
+		return r
+	}
+	return nil
+}
+
 // inHand reports whether the actor holds the hypothesis's todo.
 func (t *trial) inHand(tx *kernel.Tx) bool {
 	todo := unfinished(tx, t.h.Todo)
@@ -81,7 +89,7 @@ func (m begin) Apply(tx *kernel.Tx) error {
 	if err := needGoing(tx); err != nil {
 		return err
 	}
-	if r := h.runningAt(tx.Now()); r != nil && r.By != tx.Actor().ID {
+	if r := t.rival(tx); r != nil {
 		return extend.Refuse(kernel.CodeAlreadyClaimed, "loopx research show "+h.ID,
 			"%s is measuring %s. If no result comes by %s, another may take over.", r.By, h.ID, r.Until.Format("2006-01-02 15:04 UTC"))
 	}
@@ -141,7 +149,9 @@ func (m record) Apply(tx *kernel.Tx) error {
 		Split: t.split, Seed: m.Seed, Value: m.Value, Commit: m.Commit, Conditions: m.Conditions, By: tx.Actor().ID, At: stamp(tx),
 	})
 	tx.Put(keeper)
-	t.hold(tx)
+	if t.rival(tx) == nil { // a late result counts, but takes nothing from whoever took over
+		t.hold(tx)
+	}
 	fact := fmt.Sprintf("%s: %s %g, %s seed %d", side.ID, t.Metric, m.Value, t.split, m.Seed)
 	if t.inHand(tx) { // a write-back, which renews the lease
 		if err := (kernel.Update{Todo: t.h.Todo, Report: seen(fact)}).Apply(tx); err != nil {
@@ -172,7 +182,10 @@ func (m abandon) Apply(tx *kernel.Tx) error {
 	if m.Tampered && !t.promoted {
 		return t.disqualify(tx, h, m.Failure)
 	}
-	h.Running, h.Failure = nil, m.Failure
+	if t.rival(tx) == nil {
+		h.Running = nil
+	}
+	h.Failure = m.Failure
 	tx.Put(h)
 	if t.inHand(tx) {
 		if err := (kernel.Release{Todo: h.Todo, Failed: m.Failure}).Apply(tx); err != nil {

@@ -20,6 +20,7 @@ import (
 // Measure runs what a hypothesis lacks on a split, and decides it. Each result is
 // recorded as it comes, so a run that is cut short goes on where it stopped.
 func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Split) (engine.Result, error) {
+	g.CatchUp()
 	id, err := choose(g, given, verbOf(split))
 	if err != nil {
 		return engine.Result{}, err
@@ -30,10 +31,8 @@ func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Sp
 		return engine.Result{}, err
 	}
 	b.subject.Hypothesis = t.h.ID
-	if !t.settled() {
-		if _, err := g.Admit(t.command(split)); err != nil {
-			return engine.Result{}, err
-		}
+	if err := b.ready(ctx, t); err != nil {
+		return engine.Result{}, err
 	}
 	if result, err := g.Apply(ctx, begin{b.subject}); err != nil || !result.Changed {
 		return result, err
@@ -55,6 +54,25 @@ type bench struct {
 	subject subject
 	repo    repository
 	scratch string
+}
+
+// ready refuses a trial that this clone cannot run, before it costs a turn.
+func (b *bench) ready(ctx context.Context, t *trial) error {
+	if t.settled() {
+		return nil
+	}
+	if _, err := b.goal.Admit(t.command(t.split)); err != nil {
+		return err
+	}
+	for _, side := range []*hypothesis{t.best, t.h} {
+		if len(t.values(side)) == t.Replicates {
+			continue
+		}
+		if err := b.repo.need(ctx, side); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // failure is a run that gave no result.
@@ -105,19 +123,20 @@ func (b *bench) runAll(ctx context.Context) (err error) {
 	}
 }
 
-// checkout gives a commit's files. They are written once for all its seeds.
-func (b *bench) checkout(ctx context.Context, t *trial, commit string) (checkout, error) {
-	c := checkout{b.repo, filepath.Join(b.scratch, commit)}
+// checkout gives a hypothesis's files. They are written once for all its seeds.
+func (b *bench) checkout(ctx context.Context, t *trial, h *hypothesis) (checkout, error) {
+	c := checkout{b.repo, filepath.Join(b.scratch, h.Commit)}
 	if _, err := os.Stat(c.dir()); err == nil {
 		return c, nil
 	}
-	if _, err := b.repo.commit(ctx, commit); err != nil {
+	if err := b.repo.need(ctx, h); err != nil {
 		return c, err
 	}
+	_ = b.repo.keep(ctx, b.goal, h.Commit) // a second copy, or a second try, which the run can do without
 	if err := b.repo.checkOutside(t.Protected); err != nil {
 		return c, &failure{why: err.Error()}
 	}
-	return c, c.fill(ctx, commit, t.Protected)
+	return c, c.fill(ctx, h.Commit, t.Protected)
 }
 
 // run runs the evaluator once, and keeps what it printed in the private store.
@@ -127,7 +146,7 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	c, err := b.checkout(ctx, t, j.side.Commit)
+	c, err := b.checkout(ctx, t, j.side)
 	if err != nil {
 		return 0, err
 	}

@@ -8,79 +8,93 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/engine"
 	"loopx/internal/kernel"
-	"loopx/internal/testenv"
+	"loopx/internal/yamldoc"
 )
 
-// world is a real goal whose evaluator is a function: each commit has a true value,
-// and each run adds noise of standard deviation 1.
+var (
+	owner = kernel.Actor{ID: kernel.Owner}
+	eve   = kernel.Actor{ID: "eve", Worker: "here"}
+)
+
+// world is a goal whose evaluator is a function: each commit has a true value, and
+// each run adds noise of standard deviation 1.
 type world struct {
-	t           *testing.T
-	owner, peer *engine.Goal
-	truth       map[string]float64
-	noise       *rand.Rand
-	now         time.Time
+	t     *testing.T
+	state *memory
+	truth map[string]float64
+	noise *rand.Rand
+	now   time.Time
 }
 
 func newWorld(t *testing.T, settings Settings) *world {
-	w := &world{t: t, truth: map[string]float64{"ba5e": 0}, noise: rand.New(rand.NewPCG(9, 9)), now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)}
-	options := engine.Options{Dir: t.TempDir(), Env: testenv.Env(t), Clock: func() time.Time { return w.now }}
-	w.ok(engine.Result{}, engine.Init(t.Context(), options))
-	open := func(agent string) *engine.Goal {
-		options.AgentID = agent
-		p, err := engine.Open(options)
-		w.ok(engine.Result{}, err)
-		t.Cleanup(func() { p.Close() })
-		g, result, err := p.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{ID: "g", Objective: "Score", Todos: []kernel.NewTodo{askTodo(firstAsk)}}})
-		w.ok(result, err)
-		return g
+	w := &world{
+		t: t, state: &memory{docs: map[kernel.Key]*yamldoc.Node{}, rows: map[string]string{}},
+		truth: map[string]float64{"ba5e": 0}, noise: rand.New(rand.NewPCG(9, 9)), now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC),
 	}
-	w.owner, w.peer = open(""), open("eve")
 	settings.Metric, settings.Direction, settings.Evaluator = "score", Maximize, "measure"
-	w.do(w.owner, start{Settings: settings, Commit: "ba5e"}, kernel.Register{ID: "eve", Capabilities: []string{evaluator}}, kernel.SetQuota{Slots: new(1000)})
+	w.do(owner, kernel.StartGoal{ID: "g", Objective: "Score", Todos: []kernel.NewTodo{askTodo(firstAsk)}},
+		start{Settings: settings, Commit: "ba5e"}, kernel.Register{ID: eve.ID, Capabilities: []string{evaluator}}, kernel.SetQuota{Slots: new(1000)})
 	return w
 }
 
-func (w *world) ok(_ engine.Result, err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
+func (w *world) apply(actor kernel.Actor, m kernel.Move) error {
+	w.now = w.now.Add(time.Second)
+	out, err := kernel.Apply(w.state, m, kernel.Input{Actor: actor, Now: w.now, Op: w.now.Format(time.RFC3339)})
+	if err == nil {
+		err = w.state.store(out)
 	}
+	if err == nil && out.Result.Refusal != nil {
+		return out.Result.Refusal
+	}
+	return err
 }
 
-func (w *world) do(g *engine.Goal, moves ...kernel.Move) {
+func (w *world) do(actor kernel.Actor, moves ...kernel.Move) {
 	w.t.Helper()
 	for _, m := range moves {
-		w.now = w.now.Add(time.Second)
-		w.ok(g.Apply(w.t.Context(), m))
+		if err := w.apply(actor, m); err != nil {
+			w.t.Fatalf("%s: %v", m.Name(), err)
+		}
 	}
 }
 
-func (w *world) refused(g *engine.Goal, m kernel.Move, code kernel.Code) {
+func (w *world) refused(actor kernel.Actor, m kernel.Move, code kernel.Code) {
 	w.t.Helper()
-	_, err := g.Apply(w.t.Context(), m)
+	err := w.apply(actor, m)
 	if no, refused := errors.AsType[*kernel.Refusal](err); !refused || no.Code != code {
 		w.t.Fatalf("%s gave %v, want %s", m.Name(), err, code)
 	}
+}
+
+// see gives what read finds in the goal, as eve sees it.
+func see[T any](w *world, read func(tx *kernel.Tx) (T, error)) (found T) {
+	w.t.Helper()
+	err := kernel.Look(w.state, eve, w.now, func(tx *kernel.Tx) (err error) {
+		found, err = read(tx)
+		return err
+	})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return found
 }
 
 func (w *world) try(id string, truth float64, parents ...string) {
 	w.t.Helper()
 	commit := fmt.Sprintf("c%x", len(w.truth))
 	w.truth[commit] = truth
-	w.do(w.owner, Propose{ID: id, Text: "Try " + id, Parents: parents}, submit{Hypothesis: id, Commit: commit})
+	w.do(owner, Propose{ID: id, Text: "Try " + id, Parents: parents}, submit{Hypothesis: id, Commit: commit})
 }
 
 // runs begins a trial, and makes at most n of its runs.
 func (w *world) runs(on subject, n int) {
 	w.t.Helper()
-	w.do(w.peer, begin{on})
-	t, err := engine.Read(w.peer, on.trial)
-	w.ok(engine.Result{}, err)
+	w.do(eve, begin{on})
+	t := see(w, on.trial)
 	jobs := t.missing()
 	for _, j := range jobs[:min(n, len(jobs))] {
-		w.do(w.peer, record{Subject: on, Commit: j.side.Commit, Seed: j.seed, Conditions: t.conditions, Value: w.truth[j.side.Commit] + w.noise.NormFloat64()})
+		w.do(eve, record{Subject: on, Commit: j.side.Commit, Seed: j.seed, Conditions: t.conditions, Value: w.truth[j.side.Commit] + w.noise.NormFloat64()})
 	}
 }
 
@@ -88,17 +102,13 @@ func (w *world) measure(id string, splits ...Split) Detail {
 	w.t.Helper()
 	for _, split := range splits {
 		w.runs(subject{id, split}, 2*maxReplicates)
-		w.do(w.peer, conclude{subject{id, split}})
+		w.do(eve, conclude{subject{id, split}})
 	}
-	d, err := engine.Read(w.owner, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
-	w.ok(engine.Result{}, err)
-	return d
+	return see(w, func(tx *kernel.Tx) (Detail, error) { return Show(tx, id) })
 }
 
 func (w *world) graph() Graph {
-	g, err := engine.Read(w.owner, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
-	w.ok(engine.Result{}, err)
-	return g
+	return see(w, func(tx *kernel.Tx) (Graph, error) { return Read(tx, 0) })
 }
 
 // expect holds the graph to words such as "a:promoted*", where a star marks the best.
@@ -115,9 +125,9 @@ func (w *world) expect(want string) {
 }
 
 func (w *world) pending() int {
-	list, err := w.owner.Gates(true, 0)
-	w.ok(engine.Result{}, err)
-	return list.Pending
+	return see(w, func(tx *kernel.Tx) (int, error) {
+		return tx.PendingGates(func(*kernel.Gate) bool { return false }), nil
+	})
 }
 
 func approve(gate string) kernel.Move { return kernel.AnswerGate{Gate: gate, Answer: kernel.Approve} }
@@ -139,7 +149,7 @@ func TestNoiseOpensFewGatesAndARealGainIsFound(t *testing.T) {
 	}
 	w.try("real", 4)
 	w.measure("real", Dev, HeldOut)
-	if w.do(w.owner, approve("promote-real")); w.graph().Best != "real" {
+	if w.do(owner, approve("promote-real")); w.graph().Best != "real" {
 		t.Error("the real gain was not promoted")
 	}
 }
@@ -152,20 +162,20 @@ func TestAnApprovalCountsOnlyOverWhatItWasComparedWith(t *testing.T) {
 	for _, id := range []string{"small", "large", "middle"} {
 		w.measure(id, Dev, HeldOut)
 	}
-	w.refused(w.peer, approve("promote-large"), kernel.CodeOwnerOnly)
+	w.refused(eve, approve("promote-large"), kernel.CodeOwnerOnly)
 	w.expect("small:measured large:measured middle:measured")
-	w.do(w.owner, approve("promote-middle"), approve("promote-small"))
+	w.do(owner, approve("promote-middle"), approve("promote-small"))
 	w.expect("small:measured large:measured middle:promoted*")
 
-	w.refused(w.peer, begin{subject{"large", HeldOut}}, CodeNotPromotable)
+	w.refused(eve, begin{subject{"large", HeldOut}}, CodeNotPromotable)
 	w.measure("small", Dev)
 	w.measure("large", Dev, HeldOut)
-	w.do(w.owner, approve("promote-large-2"))
+	w.do(owner, approve("promote-large-2"))
 	w.expect("small:refuted large:promoted* middle:promoted")
 	if n := w.pending(); n != 0 || len(w.graph().Progress) != 3 {
 		t.Errorf("%d gates are pending, and the progress is %v", n, w.graph().Progress)
 	}
-	w.do(w.owner, kernel.AnswerGate{Gate: "promote-large-2", Answer: kernel.Reject})
+	w.do(owner, kernel.AnswerGate{Gate: "promote-large-2", Answer: kernel.Reject})
 	w.expect("small:refuted large:measured middle:promoted*")
 }
 
@@ -174,20 +184,20 @@ func TestInvalidatingTheBestTakesItsLineageAndRollsBack(t *testing.T) {
 	w.try("leak", 20)
 	w.try("aside", -20)
 	w.measure("leak", Dev, HeldOut)
-	w.do(w.owner, approve("promote-leak"))
+	w.do(owner, approve("promote-leak"))
 	w.try("child", 40)
 	w.measure("child", Dev, HeldOut)
 	w.try("mixed", 40, "aside", "child")
 	w.runs(subject{"mixed", Dev}, 2)
 	w.expect("leak:promoted* aside:proposed child:measured mixed:running")
 
-	w.do(w.owner, Invalidate{Hypothesis: "leak", Reason: "It read the labels"})
+	w.do(owner, Invalidate{Hypothesis: "leak", Reason: "It read the labels"})
 	w.expect("leak:invalid aside:proposed child:invalid mixed:invalid")
 	if g := w.graph(); g.Best != "baseline" || w.pending() != 0 {
 		t.Errorf("the best is %s, and %d gates are pending", g.Best, w.pending())
 	}
-	w.refused(w.owner, Propose{Text: "More", Parents: []string{"child"}}, kernel.CodeNotReady)
-	w.refused(w.peer, conclude{subject{"mixed", Dev}}, kernel.CodeNotReady)
+	w.refused(owner, Propose{Text: "More", Parents: []string{"child"}}, kernel.CodeNotReady)
+	w.refused(eve, conclude{subject{"mixed", Dev}}, kernel.CodeNotReady)
 	w.measure("aside", Dev) // the evaluator is free for other work
 	w.expect("leak:invalid aside:refuted child:invalid mixed:invalid")
 }
@@ -198,7 +208,7 @@ func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
 	on := subject{"overfit", Dev}
 	w.runs(on, 4)
 	first := w.measure("overfit").Results[0]
-	w.do(w.peer,
+	w.do(eve,
 		record{Subject: on, Commit: first.Commit, Seed: first.Seed, Conditions: first.Conditions, Value: 99},
 		record{Subject: on, Commit: first.Commit, Seed: 5, Conditions: "other", Value: 99},
 		record{Subject: on, Commit: "beef", Seed: 5, Conditions: first.Conditions, Value: 99},
@@ -206,9 +216,9 @@ func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
 	if d := w.measure("overfit"); d.Runs != 2 || d.Status != Running {
 		t.Fatalf("it is %s with %d runs, want running with 2", d.Status, d.Runs)
 	}
-	w.refused(w.peer, conclude{on}, kernel.CodeNotReady)
-	w.refused(w.peer, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
-	w.refused(w.owner, begin{on}, CodeOwnExperiment)
+	w.refused(eve, conclude{on}, kernel.CodeNotReady)
+	w.refused(eve, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
+	w.refused(owner, begin{on}, CodeOwnExperiment)
 	w.now = w.now.Add(time.Hour)
 	w.expect("overfit:proposed") // its evaluator died
 
@@ -216,10 +226,10 @@ func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
 	w.truth[first.Commit] = -5
 	w.measure("overfit", HeldOut)
 	w.expect("overfit:refuted")
-	w.refused(w.peer, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
-	w.refused(w.owner, submit{Hypothesis: "overfit", Commit: "beef"}, kernel.CodeNotReady)
-	w.do(w.owner, Propose{ID: "again", Text: "Once more"})
-	w.refused(w.owner, submit{Hypothesis: "again", Commit: first.Commit}, kernel.CodeAlreadyExists)
+	w.refused(eve, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
+	w.refused(owner, submit{Hypothesis: "overfit", Commit: "beef"}, kernel.CodeNotReady)
+	w.do(owner, Propose{ID: "again", Text: "Once more"})
+	w.refused(owner, submit{Hypothesis: "again", Commit: first.Commit}, kernel.CodeAlreadyExists)
 }
 
 func TestARunOfFailuresStopsTheResearch(t *testing.T) {
@@ -233,7 +243,22 @@ func TestARunOfFailuresStopsTheResearch(t *testing.T) {
 			w.measure(id, HeldOut)
 		}
 	}
-	w.refused(w.owner, Propose{Text: "More"}, kernel.CodeGatePending)
-	w.refused(w.peer, approve("keep-going"), kernel.CodeOwnerOnly)
-	w.do(w.owner, approve("keep-going"), Propose{Text: "More"})
+	w.refused(owner, Propose{Text: "More"}, kernel.CodeGatePending)
+	w.refused(eve, approve("keep-going"), kernel.CodeOwnerOnly)
+	w.do(owner, approve("keep-going"), Propose{Text: "More"})
+}
+
+func TestALateEvaluatorLeavesItsSuccessorsHold(t *testing.T) {
+	w, bob := newWorld(t, Settings{}), kernel.Actor{ID: "bob", Worker: "there"}
+	w.do(owner, kernel.Register{ID: bob.ID, Capabilities: []string{evaluator}})
+	w.try("slow", 20)
+	on := subject{"slow", Dev}
+	w.runs(on, 1)
+	w.now = w.now.Add(2 * time.Hour)
+	w.do(bob, begin{on})
+	late := see(w, on.trial)
+	w.do(eve, record{Subject: on, Commit: late.h.Commit, Seed: 1, Conditions: late.conditions, Value: 20}, abandon{Subject: on})
+	if d := w.measure("slow"); d.Reason != "bob has made 1 of 5 dev runs" {
+		t.Errorf("it is %s: %s", d.Status, d.Reason)
+	}
 }
