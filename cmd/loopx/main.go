@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"loopx/internal/cli"
+	_ "loopx/internal/stack" // for a quicker start
 )
 
 func main() { os.Exit(cli.Main()) }

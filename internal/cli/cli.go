@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"loopx/internal/engine"
+	"loopx/internal/environ"
 	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
@@ -172,14 +173,7 @@ func sentence(text string) string {
 	return text
 }
 
-func (a *app) getenv(name string) string {
-	for _, entry := range slices.Backward(a.env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
+func (a *app) getenv(name string) string { return environ.Get(a.env, name) }
 
 func (a *app) options() engine.Options {
 	return engine.Options{Dir: a.dir, Env: a.env, AgentID: a.agentID, Terminal: a.terminal}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"loopx/internal/environ"
 	"loopx/internal/gitstate"
 	"loopx/internal/harness"
 	"loopx/internal/kernel"
@@ -26,7 +27,7 @@ type identity struct {
 // identify finds the actor: the id given, else LOOPX_AGENT_ID, else the harness that
 // the environment shows, else ci, else the owner.
 func identify(o Options) (identity, error) {
-	env := func(name string) string { return getenv(o.Env, name) }
+	env := func(name string) string { return environ.Get(o.Env, name) }
 	inside, conversation := harness.Detect(env, o.Terminal)
 	given := cmp.Or(o.AgentID, env("LOOPX_AGENT_ID"))
 	if strings.EqualFold(given, kernel.Owner) {
@@ -35,7 +36,7 @@ func identify(o Options) (identity, error) {
 	}
 	who := identity{id: cmp.Or(given, inside), conversation: cmp.Or(o.Conversation, conversation)}
 	who.byHarness = harness.Known(who.id)
-	if ci := strings.ToLower(env("CI")); who.id == "" && ci != "" && ci != "false" && ci != "0" {
+	if who.id == "" && environ.InCI(o.Env) {
 		who.id = "ci"
 	}
 	who.id = cmp.Or(who.id, kernel.Owner)

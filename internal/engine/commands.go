@@ -31,10 +31,10 @@ func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
 	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
 		return nil, errConfined("run a command that " + command.Author + " wrote")
 	}
-	return g.environ(command), nil
+	return g.commandEnv(command), nil
 }
 
-func (g *Goal) environ(command kernel.Command) []string {
+func (g *Goal) commandEnv(command kernel.Command) []string {
 	p := g.project
 	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
 	// An agent's command has no more rights for being run by the owner.
@@ -67,7 +67,7 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 
 // run runs a command at the top of the working tree.
 func (c *call) run(ctx context.Context, command kernel.Command) (shell.Result, error) {
-	return shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.environ(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+	return shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.

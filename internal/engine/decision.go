@@ -75,7 +75,8 @@ func (g *Goal) Decide() (Decision, error) {
 	return fit(maxDecision, func(r room) Decision { return g.showDecision(r, d) }), nil
 }
 
-// decideAnd gives the decision, and lets read see the very state that it was made on.
+// decideAnd gives the decision, and lets read see the very state that it was made on,
+// but for the todos' evidence.
 func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
 	var remote string
 	decide := func(state kernel.State) (err error) {
@@ -88,8 +89,8 @@ func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err
 		}
 		return kernel.Look(state, actor, now, read)
 	}
-	if err = g.stored.Read(decide); remote != "" && g.refresh(remote, gitstate.MaxViewAge) {
-		err = g.stored.Read(decide)
+	if err = g.stored.Skim(decide); remote != "" && g.refresh(remote, gitstate.MaxViewAge) {
+		err = g.stored.Skim(decide)
 	}
 	return g.wakeForChores(d), err
 }

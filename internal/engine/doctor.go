@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopx/internal/environ"
 	"loopx/internal/kernel"
 	"loopx/internal/semver"
 	"loopx/internal/shell"
@@ -83,7 +84,7 @@ func checkGit(ctx context.Context, env []string) Check {
 func checkPath(env []string) Check {
 	self, _ := os.Executable() // unknown, it matches nothing below
 	c := Check{ID: "path", Detail: "loopx is not on PATH, so agents cannot call it.", Hint: `export PATH=` + shell.Quote(filepath.Dir(self)) + `:"$PATH"`}
-	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
+	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
 		found, err := exec.LookPath(filepath.Join(dir, "loopx"))
 		if err != nil {
 			continue

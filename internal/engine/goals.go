@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/environ"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/shell"
@@ -42,7 +43,7 @@ func (g *Goal) Command(line string) string {
 	}
 	p := g.project
 	var flags []string
-	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && getenv(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
+	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && environ.Get(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
 		flags = append(flags, "--goal-id", g.ID())
 	}
 	if p.options.AgentID != "" {
@@ -86,7 +87,7 @@ type Selector struct {
 // Goal chooses a goal: the one named, or named by LOOPX_GOAL_ID; else the one that
 // has the todo or gate; else that of the actor's claim; else the only active one.
 func (p *Project) Goal(s Selector) (*Goal, error) {
-	id := cmp.Or(s.ID, getenv(p.options.Env, "LOOPX_GOAL_ID"))
+	id := cmp.Or(s.ID, environ.Get(p.options.Env, "LOOPX_GOAL_ID"))
 	if id != "" {
 		if stored, err := p.store.Goal(id); stored != nil || err != nil {
 			return &Goal{project: p, stored: stored}, err

@@ -13,11 +13,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"loopx/internal/environ"
 	"loopx/internal/gitdb"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
@@ -108,22 +108,12 @@ func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) 
 
 func (p *Project) now() time.Time { return p.options.Clock().UTC() }
 
-// getenv gives the last value of a variable, as a child process would see it.
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
 func (p *Project) tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
 
 // paths knows each spelling of this project's root, and the user's home.
 func (p *Project) paths() redact.Paths {
 	roots := []string{p.Root()}
-	for _, dir := range []string{p.options.Dir, getenv(p.options.Env, "PWD")} {
+	for _, dir := range []string{p.options.Dir, environ.Get(p.options.Env, "PWD")} {
 		// The way here may lead through a symbolic link.
 		if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir && filepath.IsAbs(dir) {
 			if below, inside := strings.CutPrefix(target, p.Root()); inside && strings.HasSuffix(dir, below) {
@@ -134,5 +124,5 @@ func (p *Project) paths() redact.Paths {
 	if main, linked := strings.CutSuffix(p.repo.CommonDir, "/.git"); linked && main != p.Root() {
 		roots = append(roots, main)
 	}
-	return redact.Paths{Roots: roots, Home: getenv(p.options.Env, "HOME")}
+	return redact.Paths{Roots: roots, Home: environ.Get(p.options.Env, "HOME")}
 }

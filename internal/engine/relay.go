@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/environ"
 	"loopx/internal/kernel"
 	"loopx/internal/moves"
 	"loopx/internal/relay"
@@ -49,7 +50,7 @@ func (g *Goal) relayName() string {
 // whether there is one. An effect stays here, with the lock that guards it.
 func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
 	p := g.project
-	dir := getenv(p.options.Env, relayVariable)
+	dir := environ.Get(p.options.Env, relayVariable)
 	if dir == "" || p.options.Confined || r.Move == nil || strings.HasPrefix(r.Move.Name(), "effect.") ||
 		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
 		return result, false, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/environ"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
@@ -20,7 +21,7 @@ const (
 // patience is how long a remote may be silent, or zero for the usual.
 func (p *Project) patience() (time.Duration, error) {
 	var d kernel.Duration
-	if text := getenv(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
+	if text := environ.Get(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
 		return 0, refuse(kernel.CodeInvalid, "export LOOPX_REMOTE_TIMEOUT=60s", "LOOPX_REMOTE_TIMEOUT is %q, which is no span of time.", words.Line(text, 40))
 	}
 	return min(time.Duration(d), 24*time.Hour), nil
@@ -29,9 +30,8 @@ func (p *Project) patience() (time.Duration, error) {
 // terms say how this process deals with a remote.
 func (p *Project) terms() gitstate.Terms {
 	patience, _ := p.patience() // a bad one stops no move, and sync reports it
-	ci := strings.ToLower(getenv(p.options.Env, "CI"))
 	return gitstate.Terms{
-		Patience: patience, NoQueue: ci != "" && ci != "false" && ci != "0",
+		Patience: patience, NoQueue: environ.InCI(p.options.Env),
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
 			return how == pinTrusted || how == pinWritten && (!p.options.Confined || c.Author == kernel.Owner)

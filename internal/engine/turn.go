@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"loopx/internal/environ"
 	"loopx/internal/harness"
 	"loopx/internal/kernel"
 	"loopx/internal/relay"
@@ -289,7 +290,7 @@ func (t *turn) runAgent(ctx context.Context, brief Brief) (TurnReport, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, t.options.Timeout, errTimedOut)
 	defer cancel()
 	p := t.project
-	listener, err := relay.Listen(getenv(p.options.Env, "TMPDIR"), t.relayName(), func(question []byte) []byte { return t.answer(ctx, question) })
+	listener, err := relay.Listen(environ.Get(p.options.Env, "TMPDIR"), t.relayName(), func(question []byte) []byte { return t.answer(ctx, question) })
 	if err != nil {
 		return TurnReport{}, err
 	}

@@ -19,6 +19,8 @@ type snapshot struct {
 	rows       *index.Table
 	// parsed holds the first documents read, which one command may want several times.
 	parsed map[kernel.Key]*yamldoc.Node
+	// skimming says that todos are read without their evidence.
+	skimming bool
 }
 
 const parsedAtMost = 16
@@ -40,7 +42,7 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 		case err != nil:
 			return false, err
 		}
-		if root, err = yamldoc.Parse(data, kernel.MaxDocument); err == nil {
+		if root, err = s.parse(key, data); err == nil {
 			s.remember(key, root)
 		}
 	}
@@ -61,6 +63,13 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 		return false, tooNew
 	}
 	return false, s.goal.damaged("%s: %s", file, words.Line(err.Error(), 300))
+}
+
+func (s *snapshot) parse(key kernel.Key, data []byte) (*yamldoc.Node, error) {
+	if s.skimming && key.Kind == todoKind {
+		return yamldoc.ParseWithout("evidence", data, kernel.MaxDocument)
+	}
+	return yamldoc.Parse(data, kernel.MaxDocument)
 }
 
 func (s *snapshot) remember(key kernel.Key, root *yamldoc.Node) {
@@ -104,6 +113,15 @@ func (s *snapshot) Rows(from string, visit func(key, value string) bool) error {
 // to write. It calls use a second time if the index proves damaged.
 func (g *Goal) Read(use func(state kernel.State) error) error {
 	return g.withSnapshot(func(s *snapshot) error { return use(s) })
+}
+
+// Skim is [Goal.Read] for a caller that looks at no todo's evidence, which is most of
+// a todo and may be left out. It was validated when the index took the todo in.
+func (g *Goal) Skim(use func(state kernel.State) error) error {
+	return g.withSnapshot(func(s *snapshot) error {
+		s.skimming = true
+		return use(s)
+	})
 }
 
 func (g *Goal) withSnapshot(use func(s *snapshot) error) error {

@@ -54,7 +54,7 @@ type Decision struct {
 func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == Repair }
 
 // Decide only reads. It counts expired turns as ended, and the asker's own turn if
-// that has written back.
+// that has written back. It looks at no todo's evidence, so a state may leave that out.
 func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 	err = Look(state, actor, now, func(tx *Tx) error {
 		if err := checkActor(actor.ID); err != nil {

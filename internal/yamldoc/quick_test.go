@@ -77,3 +77,27 @@ func FuzzQuickParse(f *testing.F) {
 	f.Add("a: 1\n")
 	f.Fuzz(func(t *testing.T, doc string) { agrees(t, doc) })
 }
+
+func TestParseWithoutLosesOnlyThatList(t *testing.T) {
+	for doc, skipped := range map[string]bool{
+		usual:                  true,
+		usual + "later: key\n": true,
+		"id: a\nevidence:\n  - value: |\n      one\n\n      two\nlater: key\n": true,
+		"id: a\nevidence:\n  - &x seq\nlater: *x\n":                            false,
+		"id: a\nevidence:\n  - seq\n# a comment\n  - more\n":                   false,
+		"id: a\nevidence:\n- seq\n":                                            false,
+		"id: 'a\nevidence:\n  - b'\n":                                          false,
+	} {
+		var whole, rest map[string]any
+		root, err := ParseWithout("evidence", []byte(doc), 1000)
+		if err != nil || root.Decode(&rest) != nil || Decode([]byte(doc), 1000, &whole) != nil {
+			t.Fatalf("%q cannot be read: %v", doc, err)
+		}
+		if skipped {
+			delete(whole, "evidence")
+		}
+		if fmt.Sprint(rest) != fmt.Sprint(whole) {
+			t.Errorf("%q reads as %v, want %v", doc, rest, whole)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -102,6 +103,23 @@ func Parse(data []byte, limit int) (*Node, error) {
 	}
 	budget := max(limit, 2*len(data))
 	return root, expand(root, 0, &budget)
+}
+
+// ParseWithout is [Parse] for a caller that has no use for one top-level list. It passes
+// over that list where the rest of the document is plain enough to be sure of its ends.
+func ParseWithout(list string, data []byte, limit int) (*Node, error) {
+	before, block, found := bytes.Cut(data, []byte("\n"+list+":\n  - "))
+	if !found || len(data) > limit {
+		return Parse(data, limit)
+	}
+	_, after, _ := bytes.Cut(block, []byte("\n"))
+	for len(after) > 0 && (after[0] == ' ' || after[0] == '\n') {
+		_, after, _ = bytes.Cut(after, []byte("\n"))
+	}
+	if root := quickParse(slices.Concat(before, []byte("\n"), after)); root != nil {
+		return root, nil
+	}
+	return Parse(data, limit)
 }
 
 // expand replaces each alias with what it names, so that an unknown field can be

@@ -1,0 +1,23 @@
+// Package environ reads an environment that is passed as a list of NAME=value
+// entries. loopx passes one everywhere, so that no package depends on the process's own.
+package environ
+
+import (
+	"slices"
+	"strings"
+)
+
+// Get gives the last value of a variable, as a child process would see it, or "".
+func Get(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// InCI reports whether the environment is that of a CI job.
+func InCI(env []string) bool {
+	return !slices.Contains([]string{"", "0", "false"}, strings.ToLower(Get(env, "CI")))
+}
