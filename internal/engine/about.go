@@ -87,18 +87,14 @@ type Agent struct {
 // Agents lists the goal's peers by id.
 func (g *Goal) Agents() (agents []Agent, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
-		holds, stopped := map[string][]string{}, map[string]bool{}
-		tx.PendingGates(func(gate *kernel.Gate) bool {
-			stopped[gate.Agent] = stopped[gate.Agent] || gate.Kind == kernel.Brake && len(gate.Blocks) == 0
-			return true
-		})
+		holds := map[string][]string{}
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
 			holds[t.Claim.By] = append(holds[t.Claim.By], t.ID)
 			return true
 		})
 		agents = []Agent{}
 		for _, a := range tx.Agents() {
-			agents = append(agents, Agent{a.ID, append([]string{}, a.Capabilities...), append([]string{}, holds[a.ID]...), stopped[a.ID]})
+			agents = append(agents, Agent{a.ID, append([]string{}, a.Capabilities...), append([]string{}, holds[a.ID]...), tx.Stopped(a.ID)})
 		}
 		return nil
 	})

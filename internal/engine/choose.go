@@ -83,15 +83,15 @@ func (g *Goal) catalogLine() (line string) {
 func (s Selector) fit(tx *kernel.Tx) int {
 	state := tx.Goal().State
 	score := fitOfState[state]
-	named := func(key kernel.Key) {
-		if id, err := tx.Resolve(key.Kind, "", key.ID); err == nil && id == key.ID {
+	named := func(kind, given string) {
+		if id, err := tx.Resolve(kind, "", given); err == nil && id == given {
 			score += fitExact
 		} else if err == nil {
 			score += fitPrefix
 		}
 	}
-	named((&kernel.Todo{ID: s.Todo}).Key())
-	named((&kernel.Gate{ID: s.Gate}).Key())
+	named(kernel.KindTodo, s.Todo)
+	named(kernel.KindGate, s.Gate)
 	if tx.Turn() != nil {
 		score += fitTurn
 	}

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"os"
-
-	"loopx/internal/kernel"
-)
+import "os"
 
 // allowFile exists in a clone whose owner has lifted [Options.Confined].
 const allowFile = "allow-commands"
@@ -19,14 +15,11 @@ func (p *Project) CommandsAllowed() bool {
 // AllowCommands sets what [Project.CommandsAllowed] reports, for every project opened
 // afterwards. Only the owner may allow; anyone may forbid.
 func (p *Project) AllowCommands(allow bool) error {
-	switch actor := p.Actor(); {
-	case allow && !actor.IsOwner():
-		return refuse(kernel.CodeOwnerOnly, `loopx gate add "Please run: loopx setup --allow-commands"`,
-			"Only the owner may let an agent's commands run outside its sandbox, and this is the agent %s.", actor.ID)
-	case allow == p.CommandsAllowed():
-		return nil
-	case allow:
-		return p.repo.WriteLocal(p.repo.Path(allowFile), []byte("MCP and hooks may take and run agents' commands.\n"), true)
+	if !allow {
+		return os.RemoveAll(p.repo.Path(allowFile))
 	}
-	return os.Remove(p.repo.Path(allowFile))
+	if err := p.Actor().NeedOwner("let an agent's commands run outside its sandbox, with `loopx setup --allow-commands`"); err != nil {
+		return err
+	}
+	return p.repo.WriteLocal(p.repo.Path(allowFile), []byte("MCP and hooks may take and run agents' commands.\n"), true)
 }

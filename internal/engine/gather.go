@@ -71,9 +71,8 @@ func (c *call) observe(ctx context.Context, todo *string, fence *int, report *ke
 	err := c.Look(func(tx *kernel.Tx) error {
 		// A todo that is not found is left for the kernel to refuse, unless the move is a repeat.
 		if t, err := tx.FindTodo(*todo); err == nil {
-			actor := tx.Actor()
 			c.work.todo = t.ID
-			c.work.own = tx.Holds(t) || *fence != 0 || slices.Contains(t.Ousted, actor.ID+"/"+actor.Worker)
+			c.work.own = tx.Holds(t) || *fence != 0 || tx.Ousted(t)
 		}
 		return nil
 	})

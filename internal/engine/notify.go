@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"strings"
@@ -55,8 +54,8 @@ func (p *Project) Notifier() (n Notifier) {
 // or a goal completes, or for "" removes it. It stays in this clone, so it may hold
 // a secret. What has happened already is not told. Only the owner may.
 func (p *Project) SetNotifier(ctx context.Context, command string) error {
-	if actor := p.Actor(); !actor.IsOwner() {
-		return refuse(kernel.CodeOwnerOnly, "loopx status", "Only the owner may choose how they are notified, and this is the agent %s.", actor.ID)
+	if err := p.Actor().NeedOwner("choose how they are notified"); err != nil {
+		return err
 	}
 	if err := os.RemoveAll(p.repo.Path(notifyDir)); err != nil || strings.TrimSpace(command) == "" {
 		return err
@@ -168,10 +167,7 @@ func (p *Project) tell(ctx context.Context, command string, n notice) error {
 	})
 	path := p.repo.Path(notifyDir, "failure")
 	if err == nil && ran.Exit == 0 && !ran.TimedOut {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return os.RemoveAll(path)
 	}
 	failure := fmt.Sprintf("%s on %s at %s: %s", ending(ran), n.Event, n.Time.Format(time.RFC3339), redact.Mask(tail(ran.Output, 500)))
 	return errors.Join(refuse(CodeFailed, "loopx notify", "The command failed: %s", failure), p.repo.WriteLocal(path, []byte(failure), false))

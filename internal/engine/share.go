@@ -95,7 +95,7 @@ func (g *Goal) Exposure(ctx context.Context, remote string) (Exposure, error) {
 
 func (g *Goal) remoteToShare(ctx context.Context, named string) (string, error) {
 	p := g.project
-	if err := p.needOwner("share a goal"); err != nil {
+	if err := p.Actor().NeedOwner("share a goal"); err != nil {
 		return "", err
 	}
 	if g.stored.Private {

@@ -177,7 +177,7 @@ func (g *Goal) Accept(ctx context.Context) (Synced, error) {
 }
 
 func (g *Goal) settle(ctx context.Context, mode gitstate.Mode, what string) (Synced, error) {
-	if err := g.project.needOwner(what); err != nil {
+	if err := g.project.Actor().NeedOwner(what); err != nil {
 		return Synced{}, err
 	}
 	remote, err := g.sharing()
@@ -188,13 +188,6 @@ func (g *Goal) settle(ctx context.Context, mode gitstate.Mode, what string) (Syn
 		return Synced{}, err
 	}
 	return g.sync(ctx, gitstate.Sync{Remote: remote, Mode: mode}), nil
-}
-
-func (p *Project) needOwner(what string) error {
-	if actor := p.Actor(); !actor.IsOwner() {
-		return refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`, "Only the owner may %s, and this is the agent %s.", what, actor.ID)
-	}
-	return nil
 }
 
 // remotes gives the remote named, which must exist, or else all, with origin first.

@@ -80,8 +80,8 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 // Trust lets the commands run in this clone, and makes the owner stand behind
 // them, so that a pass is verified evidence. Only the owner may.
 func (g *Goal) Trust(commands []StoredCommand) error {
-	if actor := g.project.Actor(); !actor.IsOwner() {
-		return refuse(kernel.CodeOwnerOnly, `loopx gate add "Please run: loopx trust"`, "Only the owner may trust a command, and this is the agent %s.", actor.ID)
+	if err := g.project.Actor().NeedOwner("trust a command, with `loopx trust`"); err != nil {
+		return err
 	}
 	for _, c := range commands {
 		if err := g.project.pin(kernel.Command{Run: c.Run, Author: c.Author}, pinTrusted); err != nil {

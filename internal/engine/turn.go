@@ -201,8 +201,7 @@ func (t *turn) standing() (s standing, err error) {
 	err = t.Look(func(tx *kernel.Tx) error {
 		todo, err := tx.FindTodo(t.todo)
 		if err == nil {
-			actor := tx.Actor()
-			s = standing{Todo: todo, held: tx.Holds(todo), lost: slices.Contains(todo.Ousted, actor.ID+"/"+actor.Worker)}
+			s = standing{Todo: todo, held: tx.Holds(todo), lost: tx.Ousted(todo)}
 			s.waiting = s.held && todo.Claim.WaitingUntil.After(tx.Now())
 			s.gated = s.held && !s.waiting && tx.WhyNotReady(todo) != nil
 		}

@@ -69,7 +69,7 @@ func (r *replay) named(e Event, edits []edit) (keys []kernel.Key) {
 		}
 	}
 	for _, id := range todos {
-		keys = append(keys, kernel.Key{Kind: todoKind, ID: id})
+		keys = append(keys, kernel.Key{Kind: kernel.KindTodo, ID: id})
 	}
 	return keys
 }

@@ -9,11 +9,6 @@ import (
 	"loopx/internal/yamldoc"
 )
 
-var (
-	todoKind = (&kernel.Todo{}).Key().Kind
-	gateKind = (&kernel.Gate{}).Key().Kind
-)
-
 // edit is what one commit did to one file. A side on which the file is absent is nil.
 type edit struct {
 	path          string
@@ -64,7 +59,7 @@ func parsed[D any](data []byte) *D {
 
 // todo gives the todo that the edit left, or nil.
 func (e edit) todo() *kernel.Todo {
-	if e.key.Kind != todoKind {
+	if e.key.Kind != kernel.KindTodo {
 		return nil
 	}
 	return parsed[kernel.Todo](e.after)

@@ -64,7 +64,7 @@ func (g *Goal) walk(id gitdb.ID, visit func(e Event) bool) error {
 // TodoHistory visits the commits that bear on one todo, the latest first, each
 // with a function that reads the todo as that commit left it.
 func (g *Goal) TodoHistory(id string, visit func(e Event, load func() (*kernel.Todo, error)) bool) error {
-	key := (&kernel.Todo{ID: id}).Key()
+	key := kernel.Key{Kind: kernel.KindTodo, ID: id}
 	var failure error
 	file := func(commit gitdb.ID) []byte {
 		c, err := g.repo.Commit(commit)

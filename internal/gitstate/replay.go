@@ -159,7 +159,7 @@ func (r *replay) setAside(e Event, edits []edit, reason string) {
 	text := "Not applied: " + reason + "\n\n" + e.commit.Message
 	_, _, err := e.decode()
 	for _, edit := range edits {
-		if edit.before == nil && (edit.key.Kind == todoKind || edit.key.Kind == gateKind) {
+		if edit.before == nil && (edit.key.Kind == kernel.KindTodo || edit.key.Kind == kernel.KindGate) {
 			r.orphans[edit.key] = true
 		}
 		if err != nil { // its message does not tell all that it did

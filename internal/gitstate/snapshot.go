@@ -66,7 +66,7 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 }
 
 func (s *snapshot) parse(key kernel.Key, data []byte) (*yamldoc.Node, error) {
-	if s.skimming && key.Kind == todoKind {
+	if s.skimming && key.Kind == kernel.KindTodo {
 		return yamldoc.ParseWithout("evidence", data, kernel.MaxDocument)
 	}
 	return yamldoc.Parse(data, kernel.MaxDocument)
@@ -81,7 +81,7 @@ func (s *snapshot) remember(key kernel.Key, root *yamldoc.Node) {
 	}
 }
 
-var goalKey = (&kernel.Goal{}).Key()
+var goalKey = kernel.Key{Kind: kernel.KindGoal}
 
 // checkSchema refuses a goal that a later version wrote, looking at nothing else.
 func (s *snapshot) checkSchema() error {

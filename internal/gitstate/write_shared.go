@@ -74,9 +74,7 @@ func (g *Goal) writeShared(ctx context.Context, c Change, remote string) (kernel
 	return w.out, string(w.commit), nil
 }
 
-func (w *sharedWrite) worker() string {
-	return w.change.Input.Actor.ID + "/" + w.change.Input.Actor.Worker
-}
+func (w *sharedWrite) worker() string { return w.change.Input.Actor.WorkerName() }
 
 func (w *sharedWrite) run(ctx context.Context) error {
 	for {

@@ -22,7 +22,7 @@ type Agent struct {
 }
 
 // Key names the document.
-func (a *Agent) Key() Key { return Key{kindAgent, a.ID} }
+func (a *Agent) Key() Key { return Key{KindAgent, a.ID} }
 
 // Validate reports an agent that no move could have written.
 func (a *Agent) Validate() error {
@@ -40,12 +40,12 @@ func (a *Agent) can(capability string) bool {
 }
 
 // Agent gives a registered agent, or nil.
-func (tx *Tx) Agent(id string) *Agent { return Get[Agent](tx, Key{kindAgent, id}) }
+func (tx *Tx) Agent(id string) *Agent { return Get[Agent](tx, Key{KindAgent, id}) }
 
 // Agents lists the registered agents by id.
 func (tx *Tx) Agents() []*Agent {
 	var agents []*Agent
-	tx.IDs(kindAgent, "", func(id string) bool {
+	tx.IDs(KindAgent, "", func(id string) bool {
 		agents = append(agents, tx.Agent(id))
 		return true
 	})

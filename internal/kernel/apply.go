@@ -89,7 +89,7 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 		docs: map[Key]Document{}, dirty: map[Key]bool{}, unindexed: map[Key]bool{}, unlaned: map[string]bool{},
 		rows: map[string]map[string]*string{},
 	}
-	tx.goal = Get[Goal](tx, Key{Kind: kindGoal})
+	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
 	return run(tx)
 }
 
@@ -121,7 +121,7 @@ type receipt struct {
 	Rest   unknown `yaml:",inline"`
 }
 
-func (r *receipt) Key() Key { return Key{kindReceipt, r.ID} }
+func (r *receipt) Key() Key { return Key{KindReceipt, r.ID} }
 
 func (r *receipt) Validate() error {
 	if r.ID != receiptID(r.Op) {
@@ -136,7 +136,7 @@ func (tx *Tx) firstResult(move Move) (Result, bool) {
 	if !tx.in.Keyed {
 		return Result{}, false
 	}
-	first := Get[receipt](tx, Key{kindReceipt, receiptID(tx.in.Op)})
+	first := Get[receipt](tx, Key{KindReceipt, receiptID(tx.in.Op)})
 	if first == nil {
 		return Result{}, false
 	}

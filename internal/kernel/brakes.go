@@ -183,6 +183,12 @@ func (tx *Tx) withdrawStall(t *Todo) bool {
 // stallOn gives the pending brake on a todo, or nil.
 func (tx *Tx) stallOn(t *Todo) *Gate { return tx.brake(stalledPrefix + t.ID) }
 
+// Stopped reports whether a brake holds an agent until the owner answers.
+func (tx *Tx) Stopped(agent string) bool {
+	tx.foreseeBrakes(stoppedPrefix + agent)
+	return tx.brake(stoppedPrefix+agent) != nil
+}
+
 // stopOn gives the pending brake on the actor, or nil.
 func (tx *Tx) stopOn() *Gate { return tx.brake(stoppedPrefix + tx.in.Actor.ID) }
 

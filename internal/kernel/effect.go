@@ -7,8 +7,6 @@ import (
 	"loopx/internal/words"
 )
 
-const kindEffect = "effects"
-
 // EffectStatus is what is known of an outside action.
 type EffectStatus string
 
@@ -53,7 +51,7 @@ type Effect struct {
 }
 
 // Key names the document.
-func (e *Effect) Key() Key { return Key{kindEffect, e.ID} }
+func (e *Effect) Key() Key { return Key{KindEffect, e.ID} }
 
 // Validate reports an effect that no move could have written.
 func (e *Effect) Validate() error {
@@ -85,11 +83,11 @@ func effectID(key string) string {
 }
 
 // Effect gives the effect with exactly this key, or nil.
-func (tx *Tx) Effect(key string) *Effect { return Get[Effect](tx, Key{kindEffect, effectID(key)}) }
+func (tx *Tx) Effect(key string) *Effect { return Get[Effect](tx, Key{KindEffect, effectID(key)}) }
 
 // Effects visits the effects by id.
 func (tx *Tx) Effects(visit func(e *Effect) bool) {
-	tx.IDs(kindEffect, "", func(id string) bool { return visit(tx.Effect(id)) })
+	tx.IDs(KindEffect, "", func(id string) bool { return visit(tx.Effect(id)) })
 }
 
 func (tx *Tx) findEffect(key string) (*Effect, error) {

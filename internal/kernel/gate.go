@@ -80,7 +80,7 @@ type Gate struct {
 }
 
 // Key names the document.
-func (g *Gate) Key() Key { return Key{kindGate, g.ID} }
+func (g *Gate) Key() Key { return Key{KindGate, g.ID} }
 
 // Validate reports a gate that no move could have written.
 func (g *Gate) Validate() error {
@@ -122,7 +122,7 @@ func (g *Gate) refusal(what string) *Refusal {
 }
 
 // Gate gives the gate with exactly this id, or nil.
-func (tx *Tx) Gate(id string) *Gate { return Get[Gate](tx, Key{kindGate, id}) }
+func (tx *Tx) Gate(id string) *Gate { return Get[Gate](tx, Key{KindGate, id}) }
 
 func (tx *Tx) gateAt(place string) *Gate {
 	g := tx.Gate(idIn(place))
@@ -145,7 +145,7 @@ func (tx *Tx) FindGate(given string) (*Gate, error) {
 		}
 		return tx.firstGate(pendingList), nil
 	}
-	id, err := tx.Resolve(kindGate, "gate", given)
+	id, err := tx.Resolve(KindGate, "gate", given)
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (m AddGate) build(tx *Tx) (*Gate, error) {
 		AskedBy: tx.in.Actor.ID, AskedAt: tx.Now(),
 	}
 	if m.ID == "" {
-		g.ID = tx.NewID(kindGate, "gate")
+		g.ID = tx.NewID(KindGate, "gate")
 	}
 	if m.Approval {
 		g.Kind, g.Options = Approval, []string{Approve, Reject}

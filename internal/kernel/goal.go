@@ -74,7 +74,7 @@ type Lesson struct {
 }
 
 // Key names the document.
-func (*Goal) Key() Key { return Key{Kind: kindGoal} }
+func (*Goal) Key() Key { return Key{Kind: KindGoal} }
 
 // Validate reports a goal that no move could have written.
 func (g *Goal) Validate() error {

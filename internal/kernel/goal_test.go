@@ -56,7 +56,7 @@ func TestALessonIsRememberedOnce(t *testing.T) {
 	s := begin(t, "a")
 	id := s.alice.does(Remember{Text: "测试要快 🚀"}).ID
 	equal(t, "id", s.bob.changesNothing(Remember{Text: "测试要快 🚀"}).ID, id)
-	mentions(t, string(s.state.docs[Key{Kind: kindGoal}]), "测试要快 🚀")
+	mentions(t, string(s.state.docs[Key{Kind: KindGoal}]), "测试要快 🚀")
 	s.bob.does(Forget{ID: id})
 	s.bob.isRefused(CodeNotFound, Forget{ID: id})
 }

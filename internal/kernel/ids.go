@@ -38,6 +38,9 @@ func checkID(what, id string) error {
 	return nil
 }
 
+// CheckGoalID refuses an id that cannot name a goal's ref.
+func CheckGoalID(id string) error { return checkID("goal", id) }
+
 // checkActor also refuses a name that could be mistaken for the owner's.
 func checkActor(id string) error {
 	if id != Owner && strings.EqualFold(id, Owner) {

@@ -12,7 +12,7 @@ import (
 func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	fresh := tx.goal == nil
 	if fresh {
-		i := slices.IndexFunc(docs, func(doc Document) bool { return doc.Key().Kind == kindGoal })
+		i := slices.IndexFunc(docs, func(doc Document) bool { return doc.Key().Kind == KindGoal })
 		if i < 0 {
 			return nil, invalid("The import has no goal.")
 		}
@@ -27,7 +27,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	}
 	last = max(last, int64(total)*rankStep)
 	for _, doc := range docs {
-		if key := doc.Key(); key.Kind == kindGoal || tx.has(key) || key.Kind == kindLedger && !fresh {
+		if key := doc.Key(); key.Kind == KindGoal || tx.has(key) || key.Kind == KindLedger && !fresh {
 			continue
 		}
 		switch d := doc.(type) {
@@ -53,7 +53,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		tx.Put(doc)
 		added = append(added, doc.Key())
 	}
-	if !fresh && slices.ContainsFunc(added, func(key Key) bool { return key.Kind == kindTodo && !tx.Todo(key.ID).Finished() }) {
+	if !fresh && slices.ContainsFunc(added, func(key Key) bool { return key.Kind == KindTodo && !tx.Todo(key.ID).Finished() }) {
 		if err := tx.needOpenGoal(); err != nil {
 			return nil, err
 		}
@@ -64,13 +64,13 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 
 // has reports whether the goal has a document, of whatever kind.
 func (tx *Tx) has(key Key) bool {
-	if key.Kind == kindLedger {
+	if key.Kind == KindLedger {
 		return tx.dirty[key]
 	}
 	if doc, known := tx.docs[key]; known {
 		return doc != nil
 	}
-	if key.ID != "" && key.Kind != kindReceipt {
+	if key.ID != "" && key.Kind != KindReceipt {
 		return tx.row(listOf(key.Kind)+key.ID) != ""
 	}
 	found, err := tx.state.Load(key, &foreign{key: key})
@@ -195,7 +195,7 @@ func (tx *Tx) needLinks(changed []Key) error {
 		case *Gate:
 			linked = append(optional(doc.Fallback), doc.Blocks...)
 		case nil:
-			if key.Kind != kindTodo {
+			if key.Kind != KindTodo {
 				continue
 			}
 			if by := slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))); len(by) > 0 {

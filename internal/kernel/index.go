@@ -210,7 +210,7 @@ func (tx *Tx) indexFacts() {
 	tx.unindexed = map[Key]bool{}
 	var turned, gated []string
 	for _, key := range keys {
-		if key.ID == "" || key.Kind == kindReceipt {
+		if key.ID == "" || key.Kind == KindReceipt {
 			continue
 		}
 		doc := tx.docs[key]
@@ -218,7 +218,7 @@ func (tx *Tx) indexFacts() {
 		if indexed, ok := doc.(interface{ facts() []string }); ok {
 			facts = indexed.facts()
 		}
-		if key.Kind == kindTodo {
+		if key.Kind == KindTodo {
 			tx.unlaned[key.ID] = true
 		}
 		for _, row := range tx.own(listOf(key.Kind)+key.ID, doc != nil, facts) {
@@ -282,18 +282,18 @@ func (f *foreign) Validate() error { return nil }
 
 func (tx *Tx) load(key Key) {
 	switch key.Kind {
-	case kindGoal:
-	case kindLedger:
+	case KindGoal:
+	case KindLedger:
 		Get[Ledger](tx, key)
-	case kindTodo:
+	case KindTodo:
 		Get[Todo](tx, key)
-	case kindGate:
+	case KindGate:
 		Get[Gate](tx, key)
-	case kindAgent:
+	case KindAgent:
 		Get[Agent](tx, key)
-	case kindEffect:
+	case KindEffect:
 		Get[Effect](tx, key)
-	case kindReceipt:
+	case KindReceipt:
 		Get[receipt](tx, key)
 		delete(tx.docs, key) // there may be a million, and none has rows
 	default:
@@ -321,7 +321,7 @@ func (tx *Tx) checkLinks(changed []Key) error {
 				tx.linked(id, "Gate "+doc.ID)
 			}
 		case nil:
-			if key.Kind == kindTodo {
+			if key.Kind == KindTodo {
 				for _, id := range slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))) {
 					tx.linked(key.ID, id)
 				}

@@ -8,8 +8,6 @@ import (
 // keptOusted is how many former holders a todo remembers.
 const keptOusted = 16
 
-func workerName(agent, worker string) string { return agent + "/" + worker }
-
 // Holds reports whether the actor holds the todo, even on a lease that has expired.
 func (tx *Tx) Holds(t *Todo) bool {
 	return t.Claim != nil && t.Claim.By == tx.in.Actor.ID && t.Claim.Worker == tx.in.Actor.Worker
@@ -58,22 +56,21 @@ func (tx *Tx) lastInHand() *Todo {
 // lost gives the todo that was taken from this worker since its last claim, or nil.
 func (tx *Tx) lost() *Todo {
 	if a := tx.Agent(tx.in.Actor.ID); a != nil && a.Lost != "" {
-		if t := tx.Todo(a.Lost); t != nil && tx.ousted(t) {
+		if t := tx.Todo(a.Lost); t != nil && tx.Ousted(t) {
 			return t
 		}
 	}
 	return nil
 }
 
-func (tx *Tx) ousted(t *Todo) bool {
-	return slices.Contains(t.Ousted, workerName(tx.in.Actor.ID, tx.in.Actor.Worker))
-}
+// Ousted reports whether the todo was taken from this worker, who has not claimed it since.
+func (tx *Tx) Ousted(t *Todo) bool { return slices.Contains(t.Ousted, tx.in.Actor.WorkerName()) }
 
 // grant gives the todo to the actor under a new fence.
 func (tx *Tx) grant(t *Todo, length Duration) {
 	a := tx.in.Actor
 	tx.unclaim(t, Claimed)
-	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == workerName(a.ID, a.Worker) })
+	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == a.WorkerName() })
 	t.Fence++
 	t.For = ""
 	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease)}
@@ -118,7 +115,7 @@ func (tx *Tx) unclaim(t *Todo, status Status) {
 // checkFence refuses a write from a worker whose lease was taken over. A fence of
 // zero is none given.
 func (tx *Tx) checkFence(t *Todo, fence int) error {
-	if !tx.ousted(t) && (fence == 0 || fence == t.Fence && (t.Claim == nil || tx.Holds(t))) {
+	if !tx.Ousted(t) && (fence == 0 || fence == t.Fence && (t.Claim == nil || tx.Holds(t))) {
 		return nil
 	}
 	now := "it is " + string(t.Status) + " now"

@@ -93,7 +93,7 @@ func (u *Usage) UnmarshalText(line []byte) error {
 }
 
 // Key names the document.
-func (*Ledger) Key() Key { return Key{Kind: kindLedger} }
+func (*Ledger) Key() Key { return Key{Kind: KindLedger} }
 
 // Validate reports a ledger that no move could have written.
 func (l *Ledger) Validate() error {
@@ -110,7 +110,7 @@ func (l *Ledger) Validate() error {
 
 // Ledger gives the goal's open turns and its spending.
 func (tx *Tx) Ledger() *Ledger {
-	l := Get[Ledger](tx, Key{Kind: kindLedger})
+	l := Get[Ledger](tx, Key{Kind: KindLedger})
 	if l == nil {
 		l = &Ledger{}
 		tx.docs[l.Key()] = l

@@ -8,12 +8,8 @@ import (
 	"time"
 )
 
-const (
-	kindThread  = "thread"
-	kindMessage = "messages"
-	// keptSteering is how many of the owner's messages the thread points to.
-	keptSteering = 5
-)
+// keptSteering is how many of the owner's messages the thread points to.
+const keptSteering = 5
 
 // Thread sums up a goal's messages, which are numbered from 1.
 type Thread struct {
@@ -27,7 +23,7 @@ type Thread struct {
 }
 
 // Key names the document.
-func (*Thread) Key() Key { return Key{Kind: kindThread} }
+func (*Thread) Key() Key { return Key{Kind: KindThread} }
 
 // Validate reports a thread that no move could have written.
 func (t *Thread) Validate() error {
@@ -45,7 +41,7 @@ type Message struct {
 }
 
 // Key names the document.
-func (m *Message) Key() Key { return Key{kindMessage, "msg_" + strconv.Itoa(m.N)} }
+func (m *Message) Key() Key { return Key{KindMessage, "msg_" + strconv.Itoa(m.N)} }
 
 // Validate reports a message that no move could have written.
 func (m *Message) Validate() error {
@@ -53,7 +49,7 @@ func (m *Message) Validate() error {
 }
 
 // Thread gives the sum of the goal's messages.
-func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: kindThread}), &Thread{}) }
+func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: KindThread}), &Thread{}) }
 
 // Message gives a message whose number is from 1 to the thread's count.
 func (tx *Tx) Message(n int) *Message {

@@ -19,11 +19,11 @@ func modelOf(state *memory, tx *Tx) model {
 	keys := slices.Concat(slices.Collect(maps.Keys(state.docs)), slices.Collect(maps.Keys(tx.dirty)))
 	for _, key := range keys {
 		switch key.Kind {
-		case kindTodo:
+		case KindTodo:
 			m.todos[key.ID] = tx.Todo(key.ID)
-		case kindEffect:
+		case KindEffect:
 			m.effects = append(m.effects, tx.Effect(key.ID))
-		case kindGate:
+		case KindGate:
 			m.gates = append(m.gates, tx.Gate(key.ID))
 		}
 	}

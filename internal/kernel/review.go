@@ -67,6 +67,22 @@ func (tx *Tx) hasReviewer(t *Todo) bool {
 	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool { return a.ID != Owner && a.ID != t.Review.Of && a.can(t.needs()) })
 }
 
+// UserReviews visits the todos whose work awaits a review that no registered agent
+// can give, and so the owner's.
+func (tx *Tx) UserReviews(visit func(t *Todo) bool) {
+	more := true
+	tx.scan(countList, readyLane+toReview, func(list, _ string) bool {
+		if !strings.HasPrefix(list, readyLane+toReview) {
+			return false
+		}
+		tx.todosIn(list, func(t *Todo) bool {
+			more = tx.hasReviewer(t) || t.Review.Of == Owner || visit(t)
+			return more
+		})
+		return more
+	})
+}
+
 // submit ends the executor's part of a todo that wants a review.
 func (m Complete) submit(tx *Tx, t *Todo) error {
 	tx.unclaim(t, Open)

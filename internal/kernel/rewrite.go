@@ -70,7 +70,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	clear(tx.unindexed)
 	clear(tx.unlaned)
 	clear(tx.rows)
-	tx.goal, tx.Result.Notes = Get[Goal](tx, Key{Kind: kindGoal}), nil
+	tx.goal, tx.Result.Notes = Get[Goal](tx, Key{Kind: KindGoal}), nil
 	keys := slices.SortedFunc(maps.Keys(docs), func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
 	for _, key := range keys {
 		doc := docs[key]
@@ -83,15 +83,15 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 				return err
 			}
 			tx.Put(doc)
-		case key.Kind == kindGoal:
+		case key.Kind == KindGoal:
 			return invalid("A goal cannot be removed.")
-		case key.Kind == kindTodo && tx.Todo(key.ID) != nil && tx.Todo(key.ID).Fence > 0:
+		case key.Kind == KindTodo && tx.Todo(key.ID) != nil && tx.Todo(key.ID).Fence > 0:
 			return refuse(CodeNotReady, "loopx todo supersede "+key.ID, "%s has been claimed, so it cannot be removed: its fence would be used again.", key.ID)
 		default:
 			tx.docs[key], tx.dirty[key], tx.unindexed[key], tx.wrote = nil, true, true, true
 		}
 	}
-	tx.goal = Get[Goal](tx, Key{Kind: kindGoal})
+	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
 	return tx.needLinks(keys)
 }
 

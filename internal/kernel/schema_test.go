@@ -13,12 +13,12 @@ func TestANewerSchemaIsNotWrittenTo(t *testing.T) {
 		"one":   {CodeDamaged, CodeDamaged},
 	} {
 		s := begin(t, "a")
-		s.rewrite(Key{Kind: kindGoal}, Schema, schema)
+		s.rewrite(Key{Kind: KindGoal}, Schema, schema)
 		_, err := Decide(s.state, s.alice.Actor, s.now)
 		equal(t, schema+" read", codeOf(err), want.read)
 		_, err = s.alice.tries(Remember{Text: "x"}, "")
 		equal(t, schema+" write", codeOf(err), want.write)
-		mentions(t, string(s.state.docs[Key{Kind: kindGoal}]), "schema: "+schema)
+		mentions(t, string(s.state.docs[Key{Kind: KindGoal}]), "schema: "+schema)
 	}
 }
 
@@ -29,14 +29,14 @@ func TestNoWriteDropsAFieldThatItDoesNotKnow(t *testing.T) {
 		key            Key
 		anchor, future string
 	}{
-		{Key{Kind: kindGoal}, "\nstate: active", "\nmascot: [a, b]"},
-		{Key{Kind: kindGoal}, "\n  slots: 100", "\n  burst: 3"},
-		{Key{kindTodo, "a"}, "\nrole: agent", "\nlabels: {area: ui}"},
-		{Key{kindTodo, "a"}, "\n  worker: w", "\n  host: far"},
-		{Key{kindTodo, "a"}, "\n    type: file", "\n    signed: true"},
-		{Key{kindGate, "q"}, "\nkind: question", "\nurgency: 9"},
-		{Key{kindAgent, "alice"}, "id: alice", "\nmodel: next"},
-		{Key{Kind: kindLedger}, "slots=1", " watts=4"},
+		{Key{Kind: KindGoal}, "\nstate: active", "\nmascot: [a, b]"},
+		{Key{Kind: KindGoal}, "\n  slots: 100", "\n  burst: 3"},
+		{Key{KindTodo, "a"}, "\nrole: agent", "\nlabels: {area: ui}"},
+		{Key{KindTodo, "a"}, "\n  worker: w", "\n  host: far"},
+		{Key{KindTodo, "a"}, "\n    type: file", "\n    signed: true"},
+		{Key{KindGate, "q"}, "\nkind: question", "\nurgency: 9"},
+		{Key{KindAgent, "alice"}, "id: alice", "\nmodel: next"},
+		{Key{Kind: KindLedger}, "slots=1", " watts=4"},
 	}
 	for _, e := range edits {
 		s.rewrite(e.key, e.anchor, e.anchor+e.future)
@@ -49,7 +49,7 @@ func TestNoWriteDropsAFieldThatItDoesNotKnow(t *testing.T) {
 }
 
 func TestAHandEditedDocumentIsReported(t *testing.T) {
-	a, ok := Key{kindTodo, "a"}, Key{kindGate, "ok"}
+	a, ok := Key{KindTodo, "a"}, Key{KindGate, "ok"}
 	for want, e := range map[string]struct {
 		key      Key
 		old, now string

@@ -15,12 +15,15 @@ const (
 
 // The kinds of document that the kernel knows. Other packages add their own.
 const (
-	kindGoal    = "goal"
-	kindLedger  = "turns"
-	kindTodo    = "todos"
-	kindGate    = "gates"
-	kindAgent   = "agents"
-	kindReceipt = "ops"
+	KindGoal    = "goal"
+	KindLedger  = "turns"
+	KindTodo    = "todos"
+	KindGate    = "gates"
+	KindAgent   = "agents"
+	KindReceipt = "ops"
+	KindEffect  = "effects"
+	KindThread  = "thread"
+	KindMessage = "messages"
 )
 
 // Key names a document. ID is empty for a kind of which a goal has just one.
@@ -65,6 +68,19 @@ type Actor struct {
 
 // IsOwner reports whether the actor has the owner's rights.
 func (a Actor) IsOwner() bool { return a.ID == Owner }
+
+// NeedOwner refuses an agent. What it asked for completes "Only the owner may".
+func (a Actor) NeedOwner(what string) error {
+	if a.IsOwner() {
+		return nil
+	}
+	return refuse(CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`, "Only the owner may %s, and this is the agent %s.", what, a.ID)
+}
+
+// WorkerName tells the actor's worker from every other.
+func (a Actor) WorkerName() string { return workerName(a.ID, a.Worker) }
+
+func workerName(agent, worker string) string { return agent + "/" + worker }
 
 // Move is one change that an actor asks for. Its exported fields are its data,
 // which is stored in the commit so that the move can be replayed.

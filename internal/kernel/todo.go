@@ -125,7 +125,7 @@ type Attempts struct {
 func (a *Attempts) reset() { a.Turns, a.Idle, a.Failed = 0, 0, 0 }
 
 // Key names the document.
-func (t *Todo) Key() Key { return Key{kindTodo, t.ID} }
+func (t *Todo) Key() Key { return Key{KindTodo, t.ID} }
 
 // Validate reports a todo that no move could have written.
 func (t *Todo) Validate() error {
@@ -162,7 +162,7 @@ func (t *Todo) Validate() error {
 func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Superseded }
 
 // Todo gives the todo with exactly this id, or nil.
-func (tx *Tx) Todo(id string) *Todo { return Get[Todo](tx, Key{kindTodo, id}) }
+func (tx *Tx) Todo(id string) *Todo { return Get[Todo](tx, Key{KindTodo, id}) }
 
 // linked gives a todo that another document names.
 func (tx *Tx) linked(id, from string) *Todo {
@@ -187,7 +187,7 @@ func (tx *Tx) FindTodo(given string) (*Todo, error) {
 			return t, nil
 		}
 	}
-	id, err := tx.Resolve(kindTodo, "todo", given)
+	id, err := tx.Resolve(KindTodo, "todo", given)
 	if err != nil {
 		return nil, err
 	}

@@ -111,7 +111,7 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 		if twin := tx.first(twinList(t), ""); twin != "" {
 			return tx.linked(twin, "The index"), nil
 		}
-		t.ID = tx.NewID(kindTodo, "todo")
+		t.ID = tx.NewID(KindTodo, "todo")
 	} else if twin := tx.Todo(t.ID); twin != nil {
 		if t.likeness() != twin.likeness() {
 			return nil, refuse(CodeAlreadyExists, "loopx todo show "+t.ID, "The todo %s exists, and differs. Choose another id, or use `loopx todo edit`.", t.ID)
@@ -243,7 +243,7 @@ func (tx *Tx) moreToDo() {
 
 // addPlanningTodo is loopx's own addition, and so no delta.
 func (tx *Tx) addPlanningTodo(planning, text string) *Todo {
-	t := &Todo{ID: tx.NewID(kindTodo, "todo"), Text: text, Role: RoleAgent, Priority: defaultPriority, Planning: planning}
+	t := &Todo{ID: tx.NewID(KindTodo, "todo"), Text: text, Role: RoleAgent, Priority: defaultPriority, Planning: planning}
 	tx.insert(t)
 	return t
 }

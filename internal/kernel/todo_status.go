@@ -149,7 +149,7 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 		return nil, nil // a todo need not be replaced
 	}
 	heir := &Todo{
-		ID: tx.NewID(kindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
+		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
 		Review: t.Review.fresh(),
 	}

@@ -109,14 +109,7 @@ func (tx *Tx) NewID(kind, prefix string) string {
 	}
 }
 
-// needOwner refuses an agent.
-func (tx *Tx) needOwner(what string) error {
-	if tx.in.Actor.IsOwner() {
-		return nil
-	}
-	return refuse(CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
-		"Only the owner may %s, and this is the agent %s.", what, tx.in.Actor.ID)
-}
+func (tx *Tx) needOwner(what string) error { return tx.in.Actor.NeedOwner(what) }
 
 // needAuthor refuses an agent other than the one who wrote the thing.
 func (tx *Tx) needAuthor(author, what string) error {

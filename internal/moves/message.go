@@ -1,5 +1,0 @@
-package moves
-
-import "loopx/internal/kernel"
-
-func init() { Register[kernel.SendMessage]() }
