@@ -23,6 +23,8 @@ const (
 // Ledger holds the open turns and what past ones used.
 type Ledger struct {
 	Open []*Turn `yaml:"open,omitempty"`
+	// Unaccounted names the last workers whose turn ran out, and who may yet tell what it cost.
+	Unaccounted []string `yaml:"unaccounted,omitempty,flow"`
 	// Used is what was spent lately, the oldest first.
 	Used []Usage `yaml:"used,omitempty"`
 	// Total is what was spent over the goal's life.

@@ -182,6 +182,9 @@ func (h history) checkDecision(actor Actor) {
 	d := p.asks()
 	h.Logf("  %s/%s is told %s %s: %s", actor.ID, actor.Worker, d.Action, subject(d), d.Reason)
 	equal(h, "the error of "+d.Next, h.obey(actor, d), nil)
+	blind, err := Decide(withoutEvidence{h.state}, actor, h.now)
+	equal(h, "error", err, nil)
+	equal(h, "the decision without evidence", []any{blind.Action, blind.Reason, blind.Next, blind.WakeAt}, []any{d.Action, d.Reason, d.Next, d.WakeAt})
 	if !d.ShouldRun() {
 		_, err := h.dryRun(actor, Claim{}, 0)
 		equal(h, "a claim after a no", err, error(&Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}))
@@ -201,6 +204,17 @@ func (h history) checkDecision(actor Actor) {
 		}
 	})
 	h.checkWake(p, d)
+}
+
+// withoutEvidence is a state as a skimming read gives it.
+type withoutEvidence struct{ State }
+
+func (s withoutEvidence) Load(key Key, into Document) (bool, error) {
+	found, err := s.State.Load(key, into)
+	if t, isTodo := into.(*Todo); isTodo {
+		t.Evidence = nil
+	}
+	return found, err
 }
 
 // obey runs the decision's next command as its move or its look.

@@ -67,6 +67,7 @@ func (tx *Tx) openTurn(t *Todo) {
 	a, l := tx.in.Actor, tx.Ledger()
 	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
 	l.Open = append(l.Open, turn)
+	tx.dropUnaccounted()
 	tx.extend(turn, tx.after(tx.Goal().Settings.Lease))
 	if agent := tx.enrol(a.ID); tx.lost() != nil { // a twin's claim leaves it for the worker who lost it
 		agent.Lost = ""
@@ -113,6 +114,20 @@ func (tx *Tx) endOwnTurn() {
 	}
 }
 
+// keptUnaccounted is how many workers the ledger remembers whose turn ran out.
+const keptUnaccounted = 16
+
+// dropUnaccounted takes the actor off the list of those whose turn ran out, and reports whether it was there.
+func (tx *Tx) dropUnaccounted() bool {
+	l := tx.Ledger()
+	i := slices.Index(l.Unaccounted, tx.in.Actor.WorkerName())
+	if i >= 0 {
+		l.Unaccounted = slices.Delete(l.Unaccounted, i, i+1)
+		tx.Put(l)
+	}
+	return i >= 0
+}
+
 // settle ends the turns whose time is up. Every move and every look begins with it.
 func (tx *Tx) settle() {
 	if tx.goal == nil {
@@ -124,6 +139,8 @@ func (tx *Tx) settle() {
 		if tx.passed(turn.EndsAt) {
 			tx.note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
 			tx.endTurn(turn)
+			l := tx.Ledger()
+			l.Unaccounted = append(l.Unaccounted[max(len(l.Unaccounted)+1-keptUnaccounted, 0):], workerName(turn.By, turn.Worker))
 			if turn == own {
 				tx.expired = turn
 			}
@@ -157,7 +174,7 @@ func (m EndTurn) Apply(tx *Tx) error {
 	if !blank(m.Stop) {
 		tx.stop(tx.in.Actor.ID, m.Stop)
 	}
-	turn := tx.Turn()
+	turn, ranOut := tx.Turn(), tx.dropUnaccounted()
 	switch {
 	case turn != nil:
 		turn.Excused = turn.Excused || m.Excuse != ""
@@ -165,7 +182,8 @@ func (m EndTurn) Apply(tx *Tx) error {
 	case tx.expired != nil: // its tokens and cost still count
 		turn = tx.expired
 		tx.Put(tx.Ledger())
-	case m.Measured:
+	case ranOut, m.Measured: // another move has ended it meanwhile
+		tx.Result.TurnEnded = ranOut
 		tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
 		tx.Say("account for a turn of %s that had ended", tx.in.Actor.ID)
 		return nil

@@ -58,6 +58,22 @@ func TestAnExpiredTurnIsChargedUpToItsEnd(t *testing.T) {
 	equal(t, "total", s.budget().Total, Usage{At: s.now, Tokens: 7, Time: Duration(30 * time.Minute)})
 }
 
+func TestAnExpiredTurnIsAccountedForOnceWhoeverEndedIt(t *testing.T) {
+	s := begin(t, "a", "b")
+	s.alice.does(Claim{})
+	s.after(time.Hour)
+	s.bob.does(Claim{Todo: "b"})
+	s.alice.elsewhere("twin").changesNothing(EndTurn{Tokens: 100})
+	equal(t, "ended", s.alice.does(EndTurn{Tokens: 7, Cost: 0.5}).TurnEnded, true)
+	s.alice.changesNothing(EndTurn{Tokens: 7})
+	equal(t, "tokens", s.budget().Total.Tokens, 7)
+
+	// What a worker tells after its next turn is that turn's.
+	s.after(time.Hour)
+	s.bob.does(Claim{Todo: "b"}, EndTurn{Tokens: 1})
+	s.bob.changesNothing(EndTurn{Tokens: 1})
+}
+
 func TestATurnEndsAtTwoHoursWhateverWasRenewed(t *testing.T) {
 	s := begin(t, "a")
 	s.alice.does(Claim{})
