@@ -74,7 +74,15 @@ func (g *Goal) descends(commit, ancestor gitdb.ID) bool {
 		}
 		id = c.Parents[0]
 	}
+	// After a large fetch every read asks the same until the next write, so git's yes is kept.
+	path, pair := g.repo.Path("descents", g.ID), string(commit+" "+ancestor+"\n")
+	if kept, _ := os.ReadFile(path); string(kept) == pair { // it is only a cache
+		return true
+	}
 	_, err := g.repo.Run(context.Background(), nil, "merge-base", "--is-ancestor", string(ancestor), string(commit))
+	if err == nil {
+		_ = g.repo.WriteLocal(path, []byte(pair), false)
+	}
 	return err == nil
 }
 
