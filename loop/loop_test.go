@@ -1,0 +1,138 @@
+package loop_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/testenv"
+	"loopx/loop"
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+// code gives the code of the refusal that a call ended with.
+func code[T any](_ T, err error) string {
+	if no, ok := errors.AsType[*loop.Refusal](err); ok {
+		return no.Code
+	}
+	return "no refusal"
+}
+
+type clone struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func newClone(t *testing.T) clone {
+	env := testenv.Env(t)
+	return clone{t, testenv.Repo(t, env), env}
+}
+
+func (c clone) as(agent string) *loop.Project {
+	p := must(loop.Open(loop.Options{Dir: c.dir, Env: c.env, AgentID: agent}))
+	c.t.Cleanup(func() { check(p.Close()) })
+	return p
+}
+
+func (c clone) start(todos ...loop.AddTodo) *loop.Goal {
+	return must(c.as("").StartGoal(c.t.Context(), loop.NewGoal{ID: "g", Objective: "Ship it", Authority: "Ask before deploying", Todos: todos}))
+}
+
+func TestEveryMoveReachesTheGoal(t *testing.T) {
+	c, ctx := newClone(t), t.Context()
+	owner := c.start(loop.AddTodo{ID: "build", Text: "Build", Verify: "test -f built || { echo unbuilt; false; }"})
+	alice, bob := must(c.as("alice").Goal("")), must(c.as("bob").Goal("g"))
+	must(alice.Do(ctx, loop.AddTodo{ID: "deploy", Text: "Deploy", Priority: "P1", After: []string{"build"}}))
+	gate := must(alice.Do(ctx, loop.AddGate{Question: "Deploy today?", Approval: true, Blocks: []string{"deploy"}})).GateID
+
+	claim := must(alice.Do(ctx, loop.Claim{Lease: 90 * time.Minute}))
+	equal(t, "the lease", time.Until(claim.LeaseExpiresAt) > time.Hour, true)
+	equal(t, "a peer's claim", code(bob.Do(ctx, loop.Claim{Todo: "build"})), "already_claimed")
+	equal(t, "another fence", code(alice.Do(ctx, loop.Update{Fence: claim.Fence + 1})), "lease_lost")
+	failed, err := alice.Do(ctx, loop.Complete{})
+	equal(t, "a failed check", []string{code(failed, err), failed.Output}, []string{"verify_failed", "unbuilt"})
+	equal(t, "released", must(alice.Do(ctx, loop.Release{Failed: "no compiler"})).Status, "open")
+	must(alice.Do(ctx, loop.SpendSlot{Tokens: 1200, Cost: 0.5}))
+
+	must(bob.Do(ctx, loop.Claim{}))
+	must(bob.Do(ctx, loop.Update{Evidence: loop.Evidence{Note: "found a compiler", Commands: []string{"touch built"}, Files: []string{"built"}}}))
+	brief := must(bob.Brief(ctx))
+	for _, part := range []string{"Ask before deploying", "found a compiler", "observed file built", "1200 tokens, $0.50"} {
+		equal(t, "the brief has "+part, strings.Contains(brief, part), true)
+	}
+	must(bob.Do(ctx, loop.Complete{}))
+	d := must(bob.Decide())
+	equal(t, "the decision", []any{d.ShouldRun, d.Action, d.State, d.GateID, d.RequiresUserAction}, []any{false, "ask", "operator_gate", gate, true})
+
+	equal(t, "an agent's approval", code(bob.Do(ctx, loop.AnswerGate{Gate: gate, Answer: "approve"})), "owner_only")
+	must(owner.Do(ctx, loop.AnswerGate{Gate: gate, Answer: "approve"}))
+	equal(t, "gates", must(owner.Gates(0)), []loop.Gate{
+		{ID: gate, Question: "Deploy today?", Options: []string{"approve", "reject"}, Kind: "approval", Status: "answered", Answer: "approve"},
+	})
+	must(bob.Do(ctx, loop.Claim{}))
+	equal(t, "todos", must(owner.Todos(0)), []loop.Todo{
+		{ID: "deploy", Text: "Deploy", Role: "agent", Priority: "P1", Status: "claimed", ClaimedBy: "bob"},
+		{ID: "build", Text: "Build", Role: "agent", Priority: "P2", Status: "done", Level: "verified"},
+	})
+	equal(t, "a peer waits for the lease", must(alice.Decide()).WakeAt.After(time.Now()), true)
+}
+
+func TestDoOnceRunsNoCommandAgain(t *testing.T) {
+	c := newClone(t)
+	goal := c.start(loop.AddTodo{ID: "count", Text: "Count"})
+	move := loop.Update{Todo: "count", Evidence: loop.Evidence{Commands: []string{"echo once >>runs"}}}
+	first := must(goal.DoOnce(t.Context(), "key", move))
+	equal(t, "the second result", must(goal.DoOnce(t.Context(), "key", move)), first)
+	equal(t, "runs", string(must(os.ReadFile(filepath.Join(c.dir, "runs")))), "once\n")
+}
+
+func TestEveryErrorIsARefusal(t *testing.T) {
+	c, ctx := newClone(t), t.Context()
+	equal(t, "no repository", code(loop.Open(loop.Options{Dir: t.TempDir(), Env: c.env})), "not_a_repository")
+	equal(t, "no goal", code(c.as("").Goal("")), "state_missing")
+	equal(t, "no objective", code(c.as("").StartGoal(ctx, loop.NewGoal{})), "invalid_input")
+	goal := c.start()
+	equal(t, "no move", code(goal.Do(ctx, nil)), "invalid_input")
+	equal(t, "no such priority", code(goal.Do(ctx, loop.AddTodo{Text: "A", Priority: "high"})), "invalid_input")
+	equal(t, "no remote", code(c.as("").Sync(ctx)), "not_found")
+
+	agent := must(c.as("alice").Goal(""))
+	equal(t, "no work", code(loop.RunTurn(ctx, agent, loop.TurnOptions{})), "invalid_input")
+	broken := errors.New("no agent is installed")
+	turn, err := loop.RunTurn(ctx, agent, loop.TurnOptions{Work: func(context.Context, loop.Turn) (loop.TurnReport, error) { return loop.TurnReport{}, broken }})
+	equal(t, "work that cannot start", []any{turn.Outcome, code(turn, err), errors.Is(err, broken)}, []any{"excused", "failed", true})
+}
+
+func TestSyncBringsASharedGoal(t *testing.T) {
+	first, second := newClone(t), newClone(t)
+	remote := testenv.Repo(t, first.env, "--bare")
+	for _, c := range []clone{first, second} {
+		testenv.Git(t, c.env, c.dir, "remote", "add", "origin", remote)
+	}
+	first.start()
+	owner := must(engine.Open(engine.Options{Dir: first.dir, Env: first.env})) // sharing is left to the command line
+	defer owner.Close()
+	must(must(owner.Goal(engine.Selector{})).Share(t.Context(), ""))
+
+	project := second.as("bob")
+	equal(t, "synced", must(project.Sync(t.Context())), []loop.Synced{{GoalID: "g", Received: 2}})
+	equal(t, "the goal", must(project.Goals())[0].ID(), "g")
+}
