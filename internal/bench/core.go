@@ -38,7 +38,7 @@ func core(b *bench) {
 	b.race(commit, claim, claimLarge)
 	b.ratio(decideLarge, decide, 2)
 	b.ratio(statusLarge, status, 2)
-	b.ratio(decideLarge, log, 4)
+	b.ratio(decideLarge, log, 3)
 	b.ratio(statusLarge, log, 4)
 	b.ratio(claimLarge, commit, 4)
 	b.target("peak MiB", max(decideLarge.peak, statusLarge.peak, claimLarge.peak), 30)

@@ -39,8 +39,9 @@ func main() {
 	if len(names) == 0 {
 		names = slices.Sorted(maps.Keys(suites))
 	}
-	b.binary, b.dir = must(filepath.Abs(b.binary)), must(os.MkdirTemp("", "loopx-bench-"))
+	b.dir = must(os.MkdirTemp("", "loopx-bench-"))
 	defer os.RemoveAll(b.dir)
+	b.install()
 	b.env = []string{
 		"HOME=" + b.dir, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + filepath.Dir(b.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
@@ -55,6 +56,15 @@ func main() {
 		suites[name](b)
 	}
 	fmt.Printf("\ntargets missed: %d\n", b.missed)
+}
+
+// install makes a copy of the program the one under test, as make install would. Linux
+// is slower to map a file as the linker left it in the page cache, and no user runs that.
+func (b *bench) install() {
+	program := must(os.ReadFile(b.binary))
+	b.binary = filepath.Join(b.dir, "bin", "loopx")
+	check(os.Mkdir(filepath.Dir(b.binary), 0o755))
+	check(os.WriteFile(b.binary, program, 0o755))
 }
 
 func check(err error) {
