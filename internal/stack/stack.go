@@ -1,4 +1,4 @@
-// Package stack, when imported, grows the main goroutine's stack once, as the program starts.
+// Package stack grows the main goroutine's stack once, as a program that imports it starts.
 //
 // A stack starts small and doubles on demand. Each doubling copies it and looks up every
 // frame in tables that are not yet paged in, which was a twentieth of a quick command's
