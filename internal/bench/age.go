@@ -16,7 +16,7 @@ func init() { suites["age"] = age }
 // age times the everyday commands in repositories that have grown in each way,
 // against a goal of ten todos in a new one.
 func age(b *bench) {
-	places := []struct{ name, dir string }{
+	places := []place{
 		{"10 todos", b.goal(10)},
 		{"100,000 todos", b.goal(100_000)},
 		{"1,000,000 moves", b.withMoves(b.goal(10), 1_000_000)},
@@ -24,13 +24,23 @@ func age(b *bench) {
 		{"1,000,000 objects", b.withObjects(b.goal(10), 1_000_000)},
 	}
 	for _, place := range places {
+		// Packed, our objects lie among all the others.
+		b.run(place.dir, "loopx", "doctor", "--fix")
+	}
+	b.everyday(places...)
+}
+
+// place is a working tree whose repository has one active goal.
+type place struct{ name, dir string }
+
+// everyday times the commands of every turn in each place, against the first.
+func (b *bench) everyday(places ...place) {
+	for _, place := range places {
 		b.run(place.dir, "loopx", "goal", "edit", "--max-turns", "100000", "--idle-turns", "100000")
 		for range 10 {
 			b.run(place.dir, "loopx", "todo", "claim")
 			b.writeBack(place.dir)
 		}
-		// Packed, our objects lie among all the others.
-		b.run(place.dir, "loopx", "doctor", "--fix")
 	}
 	peak := 0.0
 	for _, command := range []string{"quota should-run", "status", "history --limit 20", "todo claim", "todo update"} {
@@ -85,13 +95,19 @@ func (b *bench) withMoves(dir string, moves int) string {
 	return dir
 }
 
-// withObjects fills the repository with blobs that are not loopx's.
+// withObjects fills the repository with blobs that are not loopx's, and a packed tag for every tenth.
 func (b *bench) withObjects(dir string, objects int) string {
 	b.fastImport(dir, func(w io.Writer) {
 		for i := range objects {
 			fmt.Fprintf(w, "blob\ndata 8\n%08d\n", i)
 		}
 	})
+	refs, head := []byte("# pack-refs with: peeled fully-peeled sorted \n"), b.run(dir, "git", "rev-parse", "HEAD")
+	for i := range objects / 10 {
+		refs = fmt.Appendf(refs, "%s refs/tags/v%08d\n", head, i)
+	}
+	check(os.WriteFile(filepath.Join(dir, ".git", "packed-refs"), refs, 0o644))
+	b.run(dir, "git", "pack-refs", "--all")
 	return dir
 }
 

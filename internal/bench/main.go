@@ -26,6 +26,7 @@ type bench struct {
 	binary, dir string
 	env         []string
 	rounds      int
+	moves       int
 	missed      int
 }
 
@@ -34,6 +35,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.binary, "loopx", "bin/loopx", "the program to time")
 	flag.IntVar(&b.rounds, "rounds", 60, "how often each command is run")
+	flag.IntVar(&b.moves, "moves", 100_000, "how many moves the disk suite makes")
 	flag.Parse()
 	names := flag.Args()
 	if len(names) == 0 {
