@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/environ"
 	"loopx/internal/gitdb"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
@@ -22,7 +23,9 @@ func (p *Project) Repo() *gitdb.Repo { return p.repo }
 func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
 
 // Getenv gives a variable of that environment, without the space around it.
-func (p *Project) Getenv(name string) string { return strings.TrimSpace(getenv(p.options.Env, name)) }
+func (p *Project) Getenv(name string) string {
+	return strings.TrimSpace(environ.Get(p.options.Env, name))
+}
 
 // Now is the time by the project's clock, in UTC.
 func (p *Project) Now() time.Time { return p.now() }
