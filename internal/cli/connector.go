@@ -141,12 +141,7 @@ func (a *app) connectorSyncCommand() *cobra.Command {
 				GoalID string `json:"goal_id"`
 				connector.Synced
 			}{g.ID(), synced}, func(p *page) {
-				for _, summary := range synced.Summaries {
-					p.moved(moveJSON{Changed: true, Summary: summary})
-				}
-				for _, note := range synced.Notes {
-					p.cells(paint(yellow, "!"), plain(note))
-				}
+				p.changes(synced.Summaries, synced.Notes)
 				p.next(g.Command(nextStatus))
 			})
 		}),

@@ -23,17 +23,13 @@ func (a *app) connectorListCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the connectors, with their latest values and rules", Args: cobra.NoArgs, Example: "  loopx connector list",
-		RunE: reads(a, func(_ context.Context, g *engine.Goal) (l list, err error) {
-			err = g.Look(func(tx *kernel.Tx) error {
-				all := connector.List(tx)
-				shown := min(len(all), cmp.Or(limit, len(all)))
-				l = list{g.ID(), all[:shown], len(all) - shown}
-				return nil
-			})
-			for i, c := range l.Connectors {
-				l.Connectors[i] = c.Last(0)
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (list, error) {
+			all, err := engine.Read(g, func(tx *kernel.Tx) ([]connector.View, error) { return connector.List(tx), nil })
+			shown, omitted := firstOf(all, limit)
+			for i, c := range shown {
+				shown[i] = c.Last(0)
 			}
-			return l, err
+			return list{g.ID(), shown, omitted}, err
 		}, func(p *page, l list) {
 			for _, c := range l.Connectors {
 				p.connector(c)
@@ -93,10 +89,7 @@ func (a *app) connectorShowCommand() *cobra.Command {
 			Connector connector.View `json:"connector"`
 			Private   []engine.Kept  `json:"private,omitempty"`
 		}{GoalID: g.ID()}
-		err = g.Look(func(tx *kernel.Tx) (err error) {
-			v.Connector, err = connector.Show(tx, args[0])
-			return err
-		})
+		v.Connector, err = engine.Read(g, func(tx *kernel.Tx) (connector.View, error) { return connector.Show(tx, args[0]) })
 		if err == nil && private {
 			v.Private, _, err = g.Kept(connector.KeptAbout(v.Connector.Name), 1)
 		}
@@ -125,12 +118,10 @@ func (a *app) connectorReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report", Short: "Draft a report in Markdown: each value, and how it changed", Args: cobra.NoArgs,
 		Example: "  loopx connector report > report.md\n  loopx connector report --period 30d",
-		RunE: reads(a, func(_ context.Context, g *engine.Goal) (r report, err error) {
-			err = g.Look(func(tx *kernel.Tx) error {
-				r = report{g.ID(), connector.Report(tx, time.Duration(period))}
-				return nil
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (report, error) {
+			return engine.Read(g, func(tx *kernel.Tx) (report, error) {
+				return report{g.ID(), connector.Report(tx, time.Duration(period))}, nil
 			})
-			return r, err
 		}, func(p *page, r report) { p.WriteString(r.Markdown) }),
 	}
 	cmd.Flags().Var(into(&period, asSpan), "period", "compare with the reading nearest to `D` ago (default 7d)")

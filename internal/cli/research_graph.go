@@ -28,10 +28,7 @@ func (a *app) researchGraphCommand() *cobra.Command {
 		Mermaid string `json:"mermaid,omitempty"`
 	}
 	cmd.RunE = reads(a, func(_ context.Context, g *engine.Goal) (v view, err error) {
-		err = g.Look(func(tx *kernel.Tx) (err error) {
-			v.Graph, err = research.Read(tx, limit)
-			return err
-		})
+		v.Graph, err = engine.Read(g, func(tx *kernel.Tx) (research.Graph, error) { return research.Read(tx, limit) })
 		if as == "mermaid" {
 			v.Mermaid = v.Graph.Mermaid()
 		}

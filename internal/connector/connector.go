@@ -8,8 +8,6 @@ package connector
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -240,10 +238,7 @@ func (c *connector) definition() string {
 	return hash([]byte(text))
 }
 
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
-}
+func hash(data []byte) string { return extend.Mark(string(data)) }
 
 func (c *connector) has(value string) bool {
 	return slices.ContainsFunc(c.Values, func(p Pick) bool { return p.Name == value })

@@ -92,7 +92,7 @@ func (m fail) Apply(tx *kernel.Tx) error {
 		return err
 	}
 	if c.Failure == nil {
-		c.Failure = &Failure{Since: tx.Now().Truncate(time.Second)}
+		c.Failure = &Failure{Since: extend.Stamp(tx)}
 	}
 	if c.Failure.Why != m.Why {
 		c.Failure.Why = m.Why

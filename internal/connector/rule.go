@@ -162,7 +162,7 @@ func (r *rule) apply(tx *kernel.Tx, c *connector, now, before reading) error {
 	value := now.Values[when.value]
 	holds, known := when.holds(value, before.Values[when.value])
 	if !known {
-		note(tx, "%s is %q, which is no number, so the rule on %s was not applied", when.value, value, r.When)
+		extend.Note(tx, "%s is %q, which is no number, so the rule on %s was not applied", when.value, value, r.When)
 		return nil
 	}
 	crossed := holds && (!r.Holds || when.test == changes)
@@ -190,15 +190,13 @@ func (r *rule) clear(tx *kernel.Tx, e kernel.Evidence) error {
 	}
 	g.Relayed, g.Cleared, g.Person, g.Evidence = false, true, "", numbered(g.Evidence, e)
 	tx.Put(g)
-	note(tx, "%s cleared the gate %s", r.When, g.ID)
+	extend.Note(tx, "%s cleared the gate %s", r.When, g.ID)
 	return nil
 }
 
 func (r *rule) makeTodo(tx *kernel.Tx, c *connector, e kernel.Evidence) error {
-	if r.Made != "" {
-		if t := tx.Todo(r.Made); t != nil && !t.Finished() {
-			return nil
-		}
+	if extend.Unfinished(tx, r.Made) != nil {
+		return nil
 	}
 	// What the outside said is evidence, and never part of what an agent is told to do.
 	text := fmt.Sprintf("%s (%s: %s)", r.Todo, c.ID, r.When)
@@ -209,7 +207,7 @@ func (r *rule) makeTodo(tx *kernel.Tx, c *connector, e kernel.Evidence) error {
 	// It tells why the todo is there, and so does not back its completion.
 	r.Made, t.Evidence = t.ID, numbered(t.Evidence, e)
 	tx.Put(t)
-	note(tx, "%s made the todo %s: %s", r.When, t.ID, words.Line(r.Todo, 100))
+	extend.Note(tx, "%s made the todo %s: %s", r.When, t.ID, words.Line(r.Todo, 100))
 	return nil
 }
 
@@ -219,8 +217,4 @@ func numbered(list []kernel.Evidence, e kernel.Evidence) []kernel.Evidence {
 	}
 	e.N = cmp.Or(e.N, 1)
 	return append(list, e)
-}
-
-func note(tx *kernel.Tx, format string, args ...any) {
-	tx.Result.Notes = append(tx.Result.Notes, fmt.Sprintf(format, args...))
 }

@@ -1,11 +1,15 @@
 // Package extend holds what the packages with documents of their own share: their
-// refusals, their names, and the list by which their stored commands come to be trusted.
+// refusals and names, the steps that their moves are made of, and the list by which
+// their stored commands come to be trusted.
 package extend
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"unicode"
 
 	"loopx/internal/kernel"
@@ -53,6 +57,13 @@ func Unused(id string, taken func(id string) bool) string {
 		next = id + "-" + strconv.Itoa(n)
 	}
 	return next
+}
+
+// Mark is a hash in 16 hex digits, the same for the same parts. Stored ids are made
+// from it, so it never changes.
+func Mark(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Finite reports a number that can be summed, squared and written as JSON.

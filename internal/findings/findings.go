@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"loopx/internal/extend"
-	"loopx/internal/github"
 	"loopx/internal/kernel"
 	"loopx/internal/yamldoc"
 )
@@ -65,7 +64,7 @@ func (l *List) Raise(tx *kernel.Tx, f Finding) (bool, error) {
 	}
 	i := l.index(f.Key)
 	if i < 0 || tx.Todo((*l)[i].Todo) == nil {
-		id, err := Add(tx, kernel.NewTodo{ID: f.Key, Text: f.Text, Role: f.Role, Priority: f.Priority})
+		id, err := extend.AddTodo(tx, kernel.NewTodo{ID: f.Key, Text: f.Text, Role: f.Role, Priority: f.Priority})
 		*l = append(slices.DeleteFunc(*l, func(t Tracked) bool { return t.Key == f.Key }), Tracked{Key: f.Key, Mark: f.Mark, Todo: id})
 		return true, err
 	}
@@ -125,12 +124,6 @@ func (l *List) end(tx *kernel.Tx, key string, ended func(t *kernel.Todo) bool) b
 	return true
 }
 
-// Add adds a todo under its id, or under the first like it that is free.
-func Add(tx *kernel.Tx, todo kernel.NewTodo) (string, error) {
-	todo.ID = extend.Unused(todo.ID, func(id string) bool { return tx.Todo(id) != nil })
-	return todo.ID, kernel.AddTodos{Todos: []kernel.NewTodo{todo}}.Apply(tx)
-}
-
 // Park defers a todo with no end, so that the loop waits and no agent is started on it.
 // It reports false for one that is finished or that a peer holds.
 func Park(tx *kernel.Tx, id, reason string) bool {
@@ -141,31 +134,4 @@ func Park(tx *kernel.Tx, id, reason string) bool {
 		return true
 	}
 	return t != nil && kernel.Defer{Todo: id, Reason: reason}.Apply(tx) == nil
-}
-
-// Conclude tells a move that is made of others, in place of what they said.
-func Conclude(tx *kernel.Tx, todo, format string, args ...any) {
-	r := tx.Result
-	tx.Result = kernel.Result{TodoID: todo, Notes: r.Notes, Added: r.Added, Evidence: r.Evidence, GateID: r.GateID, ID: r.ID, Spent: r.Spent, Refusal: r.Refusal}
-	tx.Say(format, args...)
-}
-
-// source says that the goal holds text from a private repository, so that `share` can warn.
-type source struct {
-	ID      string          `yaml:"id"`
-	Name    string          `yaml:"name"`
-	Private bool            `yaml:"private"`
-	Rest    yamldoc.Unknown `yaml:",inline"`
-}
-
-func (s *source) Key() kernel.Key { return kernel.Key{Kind: "sources", ID: s.ID} }
-func (s *source) Validate() error { return nil }
-
-// NotePrivate records that the move brings in a private repository's text.
-func NotePrivate(tx *kernel.Tx, repo github.Repo) {
-	name := repo.Host + "/" + repo.String()
-	s := &source{ID: "github-" + github.Mark(strings.ToLower(name)), Name: name, Private: true}
-	if kernel.Get[source](tx, s.Key()) == nil {
-		tx.Put(s)
-	}
 }

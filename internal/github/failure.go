@@ -12,6 +12,7 @@ import (
 
 	gh "github.com/google/go-github/v66/github"
 
+	"loopx/internal/extend"
 	"loopx/internal/redact"
 	"loopx/internal/words"
 )
@@ -124,5 +125,5 @@ func FailureMark(sha string, checks []Check) string {
 			parts = append(parts, fmt.Sprint(c.Title(), c.Run, c.URL))
 		}
 	}
-	return Mark(parts...)
+	return extend.Mark(parts...)
 }

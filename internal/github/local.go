@@ -1,26 +1,19 @@
 package github
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"loopx/internal/extend"
 )
 
 // keptUnused is how long a saved reply stays without being asked for.
 const keptUnused = 14 * 24 * time.Hour
 
-// Mark is a short hash, the same for the same parts.
-func Mark(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:8])
-}
-
 func (s *Site) file(kind, key string) string {
-	return s.project.Repo().Path("github", kind, Mark(key)+".json")
+	return s.project.Repo().Path("github", kind, extend.Mark(key)+".json")
 }
 
 // Recall reads a note that this clone made for itself. Such notes only save work, so

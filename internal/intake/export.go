@@ -123,9 +123,9 @@ func (e exported[D]) read(open func(D) (*yaml.Node, error)) (goals []*Goal, err 
 			}
 		}
 		add(g.Goal.Key(), false, from.Goal)
-		add((&kernel.Todo{}).Key(), true, from.Todos...)
-		add((&kernel.Gate{}).Key(), true, from.Gates...)
-		add((&kernel.Agent{}).Key(), true, from.Agents...)
+		add(kernel.Key{Kind: kernel.KindTodo}, true, from.Todos...)
+		add(kernel.Key{Kind: kernel.KindGate}, true, from.Gates...)
+		add(kernel.Key{Kind: kernel.KindAgent}, true, from.Agents...)
 		for _, other := range from.Documents {
 			add(kernel.Key{Kind: other.Kind, ID: other.ID}, false, other.Data)
 		}
@@ -152,7 +152,7 @@ func (g *Goal) add(key kernel.Key, named bool, n *yaml.Node, seen map[kernel.Key
 		if named && pair[0].Value == "id" {
 			key.ID = pair[1].Value
 		}
-		if key.Kind == "goal" && pair[0].Value == "schema" { // before a later version's fields can be misread
+		if key.Kind == kernel.KindGoal && pair[0].Value == "schema" { // before a later version's fields can be misread
 			if err := kernel.CheckSchema(pair[1].Value, true); err != nil {
 				return err
 			}

@@ -1,14 +1,13 @@
 package intake
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"loopx/internal/extend"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/textfile"
@@ -139,10 +138,8 @@ func vouch(t *kernel.Todo, word string) {
 	}
 }
 
-func hash(n int, parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:])[:n]
-}
+// hash gives a mark of n digits, for an id.
+func hash(n int, parts ...string) string { return extend.Mark(parts...)[:n] }
 
 // slug gives a name as an id. One that is an id already stays as it is.
 func slug(name string) string { return slugWith(name, "_-.:@") }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/extend"
 	"loopx/internal/findings"
 	"loopx/internal/github"
 	"loopx/internal/kernel"
@@ -122,7 +123,7 @@ func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
 		}
 		news = cmp.Or(asked, news)
 	}
-	findings.Conclude(tx, "", "issue %s: %s", i.Seen.Ref, news)
+	extend.Conclude(tx, "", "issue %s: %s", i.Seen.Ref, news)
 	return err
 }
 
@@ -138,7 +139,7 @@ func (m observeIssue) record(tx *kernel.Tx, i *issue) {
 	i.Seen = now
 	tx.Put(i)
 	for _, id := range []string{stepReproduce, stepFix} {
-		if t := tx.Todo(id); t != nil && !t.Finished() {
+		if t := extend.Unfinished(tx, id); t != nil {
 			own, _, _ := strings.Cut(t.Text, "\n"+github.QuoteStart)
 			t.Text = own + "\n" + words.Cut(now.Text, 4000)
 			tx.Put(t)
@@ -149,13 +150,13 @@ func (m observeIssue) record(tx *kernel.Tx, i *issue) {
 // opened ends the step of opening the pull request, and whatever was still asked about it.
 func opened(tx *kernel.Tx, s state, pull snapshot) bool {
 	if p := s.proposal; p != nil {
-		withdraw(tx, tx.Gate(p.ID), "the pull request was opened another way")
+		extend.Withdraw(tx, tx.Gate(p.ID), "the pull request was opened another way")
 		if e := tx.Effect(p.ID); e != nil && e.Status != kernel.EffectNotHappened && p.Branch == pull.Branch {
 			_ = kernel.EndEffect{Key: p.ID, Attempt: e.Attempt, Status: kernel.EffectDone, Result: pull.URL}.Apply(tx) // the effect exists
 		}
 	}
-	t := tx.Todo(stepOpen)
-	if t == nil || t.Finished() {
+	t := extend.Unfinished(tx, stepOpen)
+	if t == nil {
 		return false
 	}
 	attested := tx.Attest(t, findings.System, kernel.Evidence{Type: typePull, Value: pull.URL, Detail: "opened"})
@@ -167,18 +168,18 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	i := s.issue
 	opened(tx, s, pull)
 	if s.proposal != nil {
-		retire(tx, tx.Gate(s.proposal.ID), "the fix is merged")
+		extend.Retire(tx, tx.Gate(s.proposal.ID), "the fix is merged")
 	}
 	if i.Gate != "" {
-		withdraw(tx, tx.Gate(i.Gate), "the fix is merged")
+		extend.Withdraw(tx, tx.Gate(i.Gate), "the fix is merged")
 	}
 	standing := "is closed as " + i.Seen.State
 	if i.Seen.State == "open" {
 		standing = "was still open when last read"
 	}
 	for _, id := range steps() {
-		t := tx.Todo(id)
-		if t == nil || t.Finished() {
+		t := extend.Unfinished(tx, id)
+		if t == nil {
 			continue
 		}
 		if tx.Attest(t, findings.System, pull.standing()); id == stepClose {
@@ -194,7 +195,7 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	if g := tx.Goal(); g.State == kernel.GoalActive && g.DoneWhen == nil && tx.Counts().Unfinished() == 0 {
 		g.State, g.Reason = kernel.GoalComplete, pull.Ref.String()+" is merged"
 		tx.Put(g)
-		tx.Result.Notes = append(tx.Result.Notes, "goal "+g.ID+" is complete: "+g.Reason)
+		extend.Note(tx, "goal %s is complete: %s", g.ID, g.Reason)
 	}
 	return "close out; its fix is merged, and it " + standing
 }
@@ -207,7 +208,7 @@ func (i *issue) askOwner(tx *kernel.Tx) (news string, err error) {
 	}
 	switch {
 	case i.Seen.State == "open" && g != nil:
-		withdraw(tx, g, "the issue is open again")
+		extend.Withdraw(tx, g, "the issue is open again")
 		i.Gate, news = "", "reopened"
 	case i.Seen.State == "open":
 		return "", nil
@@ -226,7 +227,7 @@ func (i *issue) askOwner(tx *kernel.Tx) (news string, err error) {
 func dropSteps(tx *kernel.Tx, why string) error {
 	s, last := stateIn(tx), steps()
 	if s.proposal != nil {
-		retire(tx, tx.Gate(s.proposal.ID), why)
+		extend.Retire(tx, tx.Gate(s.proposal.ID), why)
 	}
 	s.issue.Ended = true
 	tx.Put(s.issue)

@@ -82,7 +82,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 		noteIf(tx, tx.Confirm(t, findings.System, true))
 	}
 	tx.Result.ID = w.ID
-	findings.Conclude(tx, t.ID, "PR %s: %s", w.Seen.Ref, w.news(old))
+	extend.Conclude(tx, t.ID, "PR %s: %s", w.Seen.Ref, w.news(old))
 	return err
 }
 
@@ -90,9 +90,9 @@ func (m observePull) watch(tx *kernel.Tx, s state) (w *watched, err error) {
 	w = &watched{ID: extend.Unused(fmt.Sprint("pr-", m.Seen.Ref.Number), func(id string) bool {
 		return s.find(func(w *watched) bool { return w.ID == id }) != nil
 	})}
-	if t := tx.Todo(stepReview); m.Fixes && s.issue != nil && s.fix() == nil && t != nil && !t.Finished() {
+	if m.Fixes && s.issue != nil && s.fix() == nil && extend.Unfinished(tx, stepReview) != nil {
 		w.Todo = stepReview
-	} else if w.Todo, err = findings.Add(tx, kernel.NewTodo{ID: w.ID, Text: "See " + m.Seen.URL + " through CI and review to its merge."}); err != nil {
+	} else if w.Todo, err = extend.AddTodo(tx, kernel.NewTodo{ID: w.ID, Text: "See " + m.Seen.URL + " through CI and review to its merge."}); err != nil {
 		return nil, err
 	}
 	findings.Park(tx, w.Todo, awaiting(m.Seen.Ref))
@@ -188,7 +188,7 @@ func (w *watched) news(old snapshot) string {
 // follow brings the goal's todos and gates in line with the pull request.
 func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding) error {
 	if w.Seen.State != github.PullClosed && w.Gate != "" {
-		withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
+		extend.Withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
 		w.Gate, w.Settled = "", false
 		tx.Put(w)
 	}
@@ -213,7 +213,7 @@ func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Findin
 
 func noteIf(tx *kernel.Tx, no *kernel.Refusal) {
 	if no != nil {
-		tx.Result.Notes = append(tx.Result.Notes, no.Message)
+		extend.Note(tx, "%s", no.Message)
 	}
 }
 
@@ -282,7 +282,7 @@ func (w *watched) askOwner(tx *kernel.Tx, t *kernel.Todo) (err error) {
 		}
 	default:
 		next := "Rework " + w.Seen.URL + ", which was closed, and watch the new pull request. The answer to " + g.ID + ": " + g.Answer
-		if _, err = findings.Add(tx, kernel.NewTodo{ID: w.ID + "-rework", Text: next}); err == nil {
+		if _, err = extend.AddTodo(tx, kernel.NewTodo{ID: w.ID + "-rework", Text: next}); err == nil {
 			err = drop(tx, "the pull request was closed", t.ID)
 		}
 	}
@@ -293,8 +293,7 @@ func (w *watched) askOwner(tx *kernel.Tx, t *kernel.Todo) (err error) {
 
 // ask puts a question under the first free id. With no todo to block, it blocks the goal.
 func ask(tx *kernel.Tx, id, question string, blocks ...string) (string, error) {
-	id = extend.Unused(id, func(id string) bool { return tx.Gate(id) != nil })
-	return id, kernel.AddGate{ID: id, Question: question, Options: []string{answerDrop, answerRetry}, Blocks: blocks}.Apply(tx)
+	return extend.AddGate(tx, kernel.AddGate{ID: id, Question: question, Options: []string{answerDrop, answerRetry}, Blocks: blocks})
 }
 
 func dropped(g *kernel.Gate) bool { return g.Status == kernel.Withdrawn || g.Answer == answerDrop }
@@ -302,7 +301,7 @@ func dropped(g *kernel.Gate) bool { return g.Status == kernel.Withdrawn || g.Ans
 // drop supersedes the todos that are unfinished, and says that nothing follows them.
 func drop(tx *kernel.Tx, why string, ids ...string) error {
 	for _, id := range ids {
-		if t := tx.Todo(id); t != nil && !t.Finished() {
+		if t := extend.Unfinished(tx, id); t != nil {
 			t.Verify = nil // the answer outranks the check, whoever acts on it
 			if err := (kernel.Supersede{Todo: id, Reason: why}).Apply(tx); err != nil {
 				return err
@@ -314,20 +313,4 @@ func drop(tx *kernel.Tx, why string, ids ...string) error {
 		tx.Put(g)
 	}
 	return nil
-}
-
-// withdraw takes back a pending gate of this package's whose question events have overtaken.
-func withdraw(tx *kernel.Tx, g *kernel.Gate, why string) {
-	if g != nil && g.Status == kernel.Pending {
-		retire(tx, g, why)
-	}
-}
-
-// retire is withdraw, also for an approval that was rejected.
-func retire(tx *kernel.Tx, g *kernel.Gate, why string) {
-	if g != nil && (g.Status == kernel.Pending || g.Answer == kernel.Reject) {
-		g.Status, g.Answer, g.Note, g.Person = kernel.Withdrawn, "", why, ""
-		g.AnsweredBy, g.AnsweredAt = tx.Actor().ID, tx.Now().Truncate(time.Second)
-		tx.Put(g)
-	}
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"loopx/internal/findings"
+	"loopx/internal/extend"
 	"loopx/internal/github"
 	"loopx/internal/kernel"
 	"loopx/internal/yamldoc"
@@ -67,13 +67,13 @@ func (m propose) Apply(tx *kernel.Tx) error {
 	s, p := stateIn(tx), m.Proposal
 	// A retry after a closed pull request is a new effect, as is one after a withdrawn approval.
 	for n := len(s.pulls); p.ID == "" || tx.Gate(p.ID) != nil && tx.Gate(p.ID).Status == kernel.Withdrawn; n++ {
-		p.ID = "open-pr-" + github.Mark(p.action(), fmt.Sprint(n))[:8]
+		p.ID = "open-pr-" + extend.Mark(p.action(), fmt.Sprint(n))[:8]
 	}
 	if old := s.proposal; old != nil && old.ID == p.ID {
 		tx.Say("%s is already asked for", p.ID)
 		return nil
 	} else if old != nil {
-		retire(tx, tx.Gate(old.ID), "replaced by "+p.ID)
+		extend.Retire(tx, tx.Gate(old.ID), "replaced by "+p.ID)
 		p.Rest = old.Rest
 	}
 	tx.Put(&p)
@@ -86,6 +86,6 @@ func (m propose) Apply(tx *kernel.Tx) error {
 		}
 	}
 	tx.Result.Refusal = nil
-	findings.Conclude(tx, "", "ask %s: publish %s as %s, and open a PR", p.ID, github.Short(p.Commit), p.Branch)
+	extend.Conclude(tx, "", "ask %s: publish %s as %s, and open a PR", p.ID, github.Short(p.Commit), p.Branch)
 	return nil
 }

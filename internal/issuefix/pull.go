@@ -181,12 +181,8 @@ type state struct {
 	pulls    []*watched
 }
 
-func readState(g *engine.Goal) (s state, err error) {
-	err = g.Look(func(tx *kernel.Tx) error {
-		s = stateIn(tx)
-		return nil
-	})
-	return s, err
+func readState(g *engine.Goal) (state, error) {
+	return engine.Read(g, func(tx *kernel.Tx) (state, error) { return stateIn(tx), nil })
 }
 
 func stateIn(tx *kernel.Tx) state {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopx/internal/extend"
 	"loopx/internal/findings"
 	"loopx/internal/github"
 	"loopx/internal/kernel"
@@ -75,7 +76,7 @@ func (r *round) causes(ctx context.Context, client *github.Client, p github.Pull
 		causes = append(causes, f)
 	}
 	if p.Merge == github.MergeConflict {
-		add(causeConflict, github.Mark(p.Head), "Merge the base branch in and resolve the conflict", func() (string, error) { return "", nil })
+		add(causeConflict, extend.Mark(p.Head), "Merge the base branch in and resolve the conflict", func() (string, error) { return "", nil })
 	}
 	if seen.CI == github.Failed {
 		add(causeCI, github.FailureMark(p.Head, checks), "Fix the failing CI", func() (string, error) { return client.Failures(ctx, p.Repo, checks) })

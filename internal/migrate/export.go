@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
+	"loopx/internal/extend"
 	"loopx/internal/gitstate"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
@@ -39,7 +40,7 @@ type ExportOptions struct {
 // Export writes goals whole: every document, all evidence and the history.
 func Export(w io.Writer, goals []*engine.Goal, o ExportOptions) error {
 	if !slices.Contains([]Format{Markdown, YAML, JSON}, o.Format) {
-		return refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
+		return extend.Refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
 	}
 	all := make([]*whole, len(goals))
 	for i, g := range goals {
@@ -80,7 +81,7 @@ type whole struct {
 func gather(g *engine.Goal, private bool) (*whole, error) {
 	stored := g.Stored()
 	if stored.Private && !private {
-		return nil, refuse(kernel.CodeInvalid, "loopx export --private", "Goal %s is private, so it is exported only when you ask for private state.", g.ID())
+		return nil, extend.Refuse(kernel.CodeInvalid, "loopx export --private", "Goal %s is private, so it is exported only when you ask for private state.", g.ID())
 	}
 	if _, err := soundHead(g); err != nil {
 		return nil, err
@@ -100,14 +101,14 @@ func gather(g *engine.Goal, private bool) (*whole, error) {
 	var earlier []document
 	err = stored.Documents("", w.history[0].Commit, func(key kernel.Key, _, data []byte) (err error) {
 		switch d := (document{key: key, data: data}); {
-		case key.Kind == kindGoal:
+		case key.Kind == kernel.KindGoal:
 			w.goal = d
-		case key.Kind == kindTodo:
+		case key.Kind == kernel.KindTodo:
 			err = d.withAllEvidence(stored)
 			w.todos = append(w.todos, d)
-		case key.Kind == kindGate:
+		case key.Kind == kernel.KindGate:
 			w.gates = append(w.gates, d)
-		case key.Kind == kindAgent:
+		case key.Kind == kernel.KindAgent:
 			w.agents = append(w.agents, d)
 		case isHistory(key):
 			earlier = append(earlier, d)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/extend"
 	"loopx/internal/gitstate"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
@@ -44,11 +45,11 @@ type Counts struct {
 
 func (c *Counts) add(key kernel.Key) {
 	switch {
-	case key.Kind == kindTodo:
+	case key.Kind == kernel.KindTodo:
 		c.Todos++
-	case key.Kind == kindGate:
+	case key.Kind == kernel.KindGate:
 		c.Gates++
-	case key.Kind == kindAgent:
+	case key.Kind == kernel.KindAgent:
 		c.Agents++
 	case intake.IsRun(key):
 		c.Runs++
@@ -91,7 +92,7 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 	}
 	if o.GoalID != "" && len(sources) > 1 {
 		if sources = slices.DeleteFunc(sources, func(s *intake.Goal) bool { return s.Goal.ID != o.GoalID }); len(sources) == 0 {
-			return nil, refuse(kernel.CodeNotFound, "", "%s has several goals, and none of them is %s. Leave out --goal-id to import them all.", path, o.GoalID)
+			return nil, extend.Refuse(kernel.CodeNotFound, "", "%s has several goals, and none of them is %s. Leave out --goal-id to import them all.", path, o.GoalID)
 		}
 	}
 	jobs, ids := make([]*job, len(sources)), map[string]bool{}
@@ -101,7 +102,7 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 		}
 		id := strings.ToLower(jobs[i].goal.ID())
 		if ids[id] {
-			return nil, refuse(kernel.CodeInvalid, "", "%s has two goals named %s. Rename one there.", path, id)
+			return nil, extend.Refuse(kernel.CodeInvalid, "", "%s has two goals named %s. Rename one there.", path, id)
 		}
 		ids[id] = true
 	}
@@ -188,7 +189,7 @@ func target(p *engine.Project, source *intake.Goal, o ImportOptions) (*engine.Go
 	}
 	g, err := p.GoalAt(id, private)
 	if err == nil && private && !g.Stored().Private {
-		err = refuse(kernel.CodeAlreadyExists, "loopx goal list", "The goal %s exists and is not private. Choose another id with --goal-id.", id)
+		err = extend.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "The goal %s exists and is not private. Choose another id with --goal-id.", id)
 	}
 	return g, err
 }
@@ -212,7 +213,7 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	same := j.source.Loose || given.UID == has.UID ||
 		given.UID == "" && (given.Objective == has.Objective || !slices.Contains(j.added, intake.Source(m.Source).Key()))
 	if !j.created && !same {
-		return refuse(kernel.CodeAlreadyExists, "loopx goal show", "Another goal has the id %s. Choose an id for this one with --goal-id.", has.ID)
+		return extend.Refuse(kernel.CodeAlreadyExists, "loopx goal show", "Another goal has the id %s. Choose an id for this one with --goal-id.", has.ID)
 	}
 	var added Counts
 	for _, key := range j.added {

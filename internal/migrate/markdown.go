@@ -207,7 +207,7 @@ func (p page) rest(w *whole) error {
 		p.block(r.Text)
 		p.line("")
 	})
-	section(p, "Other documents", w.others, func(d document) bool { return !isRecord(d) && d.key.Kind != kindReceipt }, func(d document) {
+	section(p, "Other documents", w.others, func(d document) bool { return !isRecord(d) && d.key.Kind != kernel.KindReceipt }, func(d document) {
 		p.line("### %s", d.key.Kind+" "+d.key.ID)
 		p.block(string(d.data))
 		p.line("")

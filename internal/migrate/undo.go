@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
+	"loopx/internal/extend"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
@@ -41,7 +42,7 @@ type UndoOptions struct {
 // nothing has built on the move. Effects, fences and spent quota never go back.
 func Undo(ctx context.Context, g *engine.Goal, o UndoOptions) (engine.Result, error) {
 	if actor := g.Project().Actor(); !actor.IsOwner() {
-		return engine.Result{}, refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
+		return engine.Result{}, extend.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
 			"Only the owner may undo a move, and this is the agent %s.", actor.ID)
 	}
 	// The move is chosen before anything is fetched, so that it is one which the user can have seen.
@@ -72,7 +73,7 @@ type undoing struct {
 }
 
 func (u undoing) refuse(code kernel.Code, hint, why string) error {
-	return refuse(code, hint, "%.8s (%s) cannot be undone: %s.", u.event.Commit, words.Line(u.event.Summary, 100), why)
+	return extend.Refuse(code, hint, "%.8s (%s) cannot be undone: %s.", u.event.Commit, words.Line(u.event.Summary, 100), why)
 }
 
 func (u undoing) plan(head string) (m rewrite, err error) {
@@ -108,12 +109,12 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 			later = u.after[key]
 		}
 		switch {
-		case key.Kind == kindGoal:
+		case key.Kind == kernel.KindGoal:
 			for _, name := range differences(n, u.after[key]) {
 				setField(later, name, field(n, name))
 			}
 			n = later
-		case key.Kind == kindTodo && n != nil:
+		case key.Kind == kernel.KindTodo && n != nil:
 			setField(n, "attempts", field(later, "attempts"))
 		}
 		err = cmp.Or(err, m.put(key, n))
@@ -124,7 +125,7 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 // between visits the documents that differ between two commits, bar those that only keep count.
 func (u undoing) between(from, to string, visit func(key kernel.Key, before, after *yaml.Node) error) error {
 	return u.goal.Stored().Documents(from, to, func(key kernel.Key, old, now []byte) error {
-		if key.Kind == kindLedger || key.Kind == kindReceipt {
+		if key.Kind == kernel.KindLedger || key.Kind == kernel.KindReceipt {
 			return nil
 		}
 		before, err1 := parse(key, old)
@@ -139,10 +140,10 @@ func (u undoing) between(from, to string, visit func(key kernel.Key, before, aft
 // collect notes a document that the move changed, unless that was only time passing.
 func (u undoing) collect(key kernel.Key, before, after *yaml.Node) error {
 	switch {
-	case key.Kind == kindEffect:
+	case key.Kind == kernel.KindEffect:
 		return u.refuse(codeIrreversible, "loopx effect list", "an effect happens outside, and its record never goes back")
-	case key.Kind == kindAgent && u.event.Move != (kernel.Register{}).Name() && u.event.Move != undoName:
-	case key.Kind == kindGate && text(after, "kind") == string(kernel.Brake) && text(after, "status") == string(kernel.Pending) && u.event.Move != undoName:
+	case key.Kind == kernel.KindAgent && u.event.Move != (kernel.Register{}).Name() && u.event.Move != undoName:
+	case key.Kind == kernel.KindGate && text(after, "kind") == string(kernel.Brake) && text(after, "status") == string(kernel.Pending) && u.event.Move != undoName:
 	case len(changes(key, before, after)) > 0:
 		u.before[key], u.after[key], u.ids[key.ID] = before, after, key.ID != ""
 	}
@@ -156,21 +157,21 @@ func (u undoing) builds(key kernel.Key, then, later *yaml.Node) bool {
 	switch {
 	case len(changed) == 0:
 		return false
-	case key.Kind == kindGoal: // whose fields have little to do with each other
+	case key.Kind == kernel.KindGoal: // whose fields have little to do with each other
 		return goesBack && slices.ContainsFunc(differences(before, u.after[key]), func(name string) bool { return slices.Contains(changed, name) }) ||
 			slices.Contains(changed, "schema") || text(later, "state") == string(kernel.GoalComplete) && slices.Contains(changed, "state")
 	case goesBack:
 		return true
-	case key.Kind == kindAgent:
+	case key.Kind == kernel.KindAgent:
 		return false
 	case u.named(later):
 		return true
 	}
 	// Work that an answer or a finished child let go ahead.
 	for moved, n := range u.after {
-		answered := moved.Kind == kindGate && text(n, "status") != string(kernel.Pending)
-		if key.Kind == kindTodo && (answered && (text(n, "whole_goal") == "true" && slices.Contains(changed, "status") ||
-			mentions(n, key.ID) || mentions(n, text(later, "parent"))) || moved.Kind == kindTodo && text(n, "parent") == key.ID) {
+		answered := moved.Kind == kernel.KindGate && text(n, "status") != string(kernel.Pending)
+		if key.Kind == kernel.KindTodo && (answered && (text(n, "whole_goal") == "true" && slices.Contains(changed, "status") ||
+			mentions(n, key.ID) || mentions(n, text(later, "parent"))) || moved.Kind == kernel.KindTodo && text(n, "parent") == key.ID) {
 			return true
 		}
 	}
@@ -194,7 +195,7 @@ func mentions(gate *yaml.Node, todo string) bool {
 // changes names the fields that differ, other than the counters that never go back.
 func changes(key kernel.Key, a, b *yaml.Node) []string {
 	return slices.DeleteFunc(differences(a, b), func(name string) bool {
-		return key.Kind == kindTodo && (name == "fence" || name == "ousted" || name == "attempts")
+		return key.Kind == kernel.KindTodo && (name == "fence" || name == "ousted" || name == "attempts")
 	})
 }
 

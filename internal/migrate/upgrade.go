@@ -75,7 +75,7 @@ func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, e
 	if err != nil {
 		return m, err
 	}
-	goal := kernel.Key{Kind: kindGoal}
+	goal := kernel.Key{Kind: kernel.KindGoal}
 	u.From, u.Steps = text(docs[goal], "schema"), []string{}
 	u.To = u.From
 	for _, s := range after(u.From, steps) {

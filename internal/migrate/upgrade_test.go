@@ -69,7 +69,7 @@ const ref = "refs/loopx/goals/g"
 func mark(to string) step {
 	return step{to: to, what: "mark todos", apply: func(docs map[kernel.Key]*yaml.Node) error {
 		for key, n := range docs {
-			if key.Kind == kindTodo {
+			if key.Kind == kernel.KindTodo {
 				setField(n, "marks", scalar(strings.TrimSpace(text(n, "marks")+" "+to)))
 			}
 		}
@@ -133,7 +133,7 @@ func TestAStepThatFailsOrDamagesChangesNothing(t *testing.T) {
 	for _, apply := range []func(map[kernel.Key]*yaml.Node) error{
 		func(map[kernel.Key]*yaml.Node) error { return errors.New("no") },
 		func(docs map[kernel.Key]*yaml.Node) error {
-			setField(docs[kernel.Key{Kind: kindTodo, ID: "a"}], "parent", scalar("ghost"))
+			setField(docs[kernel.Key{Kind: kernel.KindTodo, ID: "a"}], "parent", scalar("ghost"))
 			return nil
 		},
 	} {

@@ -12,7 +12,6 @@ import (
 	"loopx/internal/changelog"
 	"loopx/internal/extend"
 	"loopx/internal/findings"
-	"loopx/internal/github"
 	"loopx/internal/kernel"
 	"loopx/internal/textfile"
 	"loopx/internal/words"
@@ -21,7 +20,7 @@ import (
 // sealed ends a draft with a hash of it, by which a later run knows that no one has edited it.
 const sealed = "\n<!-- A draft by loopx, which replaces it for as long as it is unedited: "
 
-func seal(text string) string { return text + sealed + github.Mark(text) + " -->\n" }
+func seal(text string) string { return text + sealed + extend.Mark(text) + " -->\n" }
 
 // writeDraft writes the step's file, but never over a person's work.
 func (j *job) writeDraft(text string) error {
@@ -75,7 +74,7 @@ func (j *job) changelog(ctx context.Context) error {
 	}
 	text := fmt.Sprintf("Review %s: %s, proposed as %s. Tagging and publishing are yours.", j.with["file"], words.Count(draft.Changes, "change"), draft.Version)
 	j.report.Notes = append(j.report.Notes, text)
-	j.record.Fresh, j.record.Found = true, []findings.Finding{{Key: "review-draft", Mark: github.Mark(draft.Markdown), Text: text, Role: kernel.RoleUser}}
+	j.record.Fresh, j.record.Found = true, []findings.Finding{{Key: "review-draft", Mark: extend.Mark(draft.Markdown), Text: text, Role: kernel.RoleUser}}
 	return nil
 }
 

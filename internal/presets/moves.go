@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/extend"
 	"loopx/internal/findings"
 	"loopx/internal/github"
 	"loopx/internal/kernel"
@@ -79,7 +80,7 @@ func (m configure) Apply(tx *kernel.Tx) error {
 		}
 	}
 	findings.Park(tx, standing, "loopx does this itself, in `loopx run`")
-	findings.Conclude(tx, "", "set up the preset %s, to run %s", p.Preset, when)
+	extend.Conclude(tx, "", "set up the preset %s, to run %s", p.Preset, when)
 	return nil
 }
 
@@ -129,7 +130,7 @@ func (m record) Apply(tx *kernel.Tx) error {
 	var raised, ended, parked []string
 	for _, f := range m.Found {
 		if m.Fresh && !doc.List.Knows(f) {
-			doc.List = slices.DeleteFunc(doc.List, func(t findings.Tracked) bool { return t.Key == f.Key && !unfinished(tx, t) })
+			doc.List = slices.DeleteFunc(doc.List, func(t findings.Tracked) bool { return t.Key == f.Key && extend.Unfinished(tx, t.Todo) == nil })
 		}
 		if news, err := doc.List.Raise(tx, f); err != nil {
 			return err
@@ -157,17 +158,12 @@ func (m record) Apply(tx *kernel.Tx) error {
 	if m.Private != nil && len(raised) > 0 {
 		findings.NotePrivate(tx, *m.Private)
 	}
-	if t := tx.Todo(standing); m.Last && t != nil && !t.Finished() {
+	if t := extend.Unfinished(tx, standing); m.Last && t != nil {
 		tx.Attest(t, "loopx", kernel.Evidence{Type: kindPlan, Value: m.Step, Detail: "every step ran"})
 		if tx.Confirm(t, "loopx", true) == nil {
 			told = append(told, "every step ran")
 		}
 	}
-	findings.Conclude(tx, "", "%s: %s", m.Step, strings.Join(told, "; "))
+	extend.Conclude(tx, "", "%s: %s", m.Step, strings.Join(told, "; "))
 	return nil
-}
-
-func unfinished(tx *kernel.Tx, t findings.Tracked) bool {
-	todo := tx.Todo(t.Todo)
-	return todo != nil && !todo.Finished()
 }

@@ -152,7 +152,7 @@ func (d *definition) settle(before, now map[string]string) (plan, string, error)
 func RunIfDue(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
 	r, through := &run{g: g}, false
 	err := g.Look(func(tx *kernel.Tx) error {
-		r.plan, through = planIn(tx), !unfinished(tx, findings.Tracked{Todo: standing})
+		r.plan, through = planIn(tx), extend.Unfinished(tx, standing) == nil
 		return nil
 	})
 	if err != nil {
@@ -254,7 +254,7 @@ func (r *run) step(ctx context.Context, i int) error {
 	err = r.g.Look(func(tx *kernel.Tx) error {
 		j.known, j.pending = foundIn(tx, j.record.Step).List, map[string]bool{}
 		for _, t := range j.known {
-			if unfinished(tx, t) {
+			if extend.Unfinished(tx, t.Todo) != nil {
 				j.pending[t.Key] = true
 			}
 		}
@@ -276,7 +276,7 @@ func (j *job) todo(context.Context) error {
 		period = j.g.Project().Now().Truncate(time.Duration(j.plan.Every)).Format(time.RFC3339)
 	}
 	j.record.Fresh, j.record.Found = true, []findings.Finding{{
-		Key: j.record.Step, Mark: github.Mark(period, j.with["text"]), Text: j.with["text"],
+		Key: j.record.Step, Mark: extend.Mark(period, j.with["text"]), Text: j.with["text"],
 		Role: kernel.Role(strings.ToLower(j.with["role"])), Priority: kernel.Priority(strings.ToUpper(j.with["priority"])),
 	}}
 	return nil

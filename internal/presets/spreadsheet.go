@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"loopx/internal/connector"
+	"loopx/internal/engine"
+	"loopx/internal/extend"
 	"loopx/internal/findings"
-	"loopx/internal/github"
 	"loopx/internal/kernel"
 )
 
@@ -46,15 +47,15 @@ func (j *job) spreadsheetReport(ctx context.Context) error {
 		return err
 	}
 	j.report.Changes, j.report.Notes = append(j.report.Changes, synced.Summaries...), append(j.report.Notes, synced.Notes...)
-	var draft string
-	if err := j.g.Look(func(tx *kernel.Tx) error { draft = connector.Report(tx, span(j.with["period"])); return nil }); err != nil {
+	draft, err := engine.Read(j.g, func(tx *kernel.Tx) (string, error) { return connector.Report(tx, span(j.with["period"])), nil })
+	if err != nil {
 		return err
 	}
 	if err := j.writeDraft(draft); err != nil {
 		return err
 	}
 	j.record.Fresh, j.record.Found = true, []findings.Finding{{
-		Key: "review-report", Mark: github.Mark(draft), Role: kernel.RoleUser,
+		Key: "review-report", Mark: extend.Mark(draft), Role: kernel.RoleUser,
 		Text: fmt.Sprintf("Review %s. Sending it is yours; save your edits under another name.", j.with["file"]),
 	}}
 	return nil

@@ -27,8 +27,8 @@ func studyStep() *stepKind {
 
 // study starts the goal's study, if it has none.
 func (j *job) study(ctx context.Context) error {
-	begun := false
-	if err := j.g.Look(func(tx *kernel.Tx) error { begun = research.Has(tx); return nil }); err != nil {
+	begun, err := engine.Read(j.g, func(tx *kernel.Tx) (bool, error) { return research.Has(tx), nil })
+	if err != nil {
 		return err
 	}
 	if begun {

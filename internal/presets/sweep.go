@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/extend"
 	"loopx/internal/findings"
 	"loopx/internal/github"
 	"loopx/internal/issuefix"
@@ -125,11 +126,11 @@ func (j *job) update(ctx context.Context, client *github.Client, ref github.Ref,
 	case github.MergeConflict:
 		holds[mend] = true
 		unsure(merge)
-		j.record.Found = append(j.record.Found, findings.Finding{Key: mend, Mark: github.Mark(p.Head),
+		j.record.Found = append(j.record.Found, findings.Finding{Key: mend, Mark: extend.Mark(p.Head),
 			Text: "The dependency update " + at + " is in conflict. Draft its resolution in a local commit; push nothing." + title})
 	case "passing":
 		holds[merge] = true
-		j.record.Found = append(j.record.Found, findings.Finding{Key: merge, Mark: github.Mark(p.Head), Role: kernel.RoleUser,
+		j.record.Found = append(j.record.Found, findings.Finding{Key: merge, Mark: extend.Mark(p.Head), Role: kernel.RoleUser,
 			Text: "The dependency update " + at + " passes CI. Review it, and merge it if you agree." + title})
 	case github.MergeUnknown: // it will be known at the next look
 		holds[mend], holds[merge] = true, true

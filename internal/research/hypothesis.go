@@ -249,6 +249,4 @@ func gateOf(tx *kernel.Tx, d *Decision) *kernel.Gate {
 	return tx.Gate(d.Gate)
 }
 
-func stamp(tx *kernel.Tx) time.Time { return tx.Now().Truncate(time.Second) }
-
 func short(commit string) string { return commit[:min(len(commit), 10)] }

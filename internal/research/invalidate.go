@@ -45,7 +45,7 @@ func (m Invalidate) Apply(tx *kernel.Tx) error {
 func (s *study) invalidate(tx *kernel.Tx, h *hypothesis, reason string) error {
 	lineage := spoil(tx, h.ID, reason)
 	if len(lineage) > 1 {
-		tx.Result.Notes = append(tx.Result.Notes, "also invalid, by descent: "+words.List(lineage[1:], 10))
+		extend.Note(tx, "also invalid, by descent: %s", words.List(lineage[1:], 10))
 	}
 	if err := s.askForIdeas(tx); err != nil {
 		return err
@@ -75,7 +75,7 @@ func spoil(tx *kernel.Tx, source, reason string) (lineage []string) {
 		if !inside[h.ID] || h.Invalid != nil {
 			continue
 		}
-		h.Invalid, h.Running = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: stamp(tx)}, nil
+		h.Invalid, h.Running = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: extend.Stamp(tx)}, nil
 		tx.Put(h)
 		why := fmt.Sprintf("%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))
 		drop(tx, h.Todo, why)

@@ -55,7 +55,7 @@ func (m subject) undecided(tx *kernel.Tx) (*trial, error) {
 
 // hold marks the hypothesis as running for as long as one more run may take.
 func (t *trial) hold(tx *kernel.Tx) {
-	t.h.Running = &running{By: tx.Actor().ID, Split: t.split, Until: stamp(tx).Add(time.Duration(t.Timeout) + time.Minute)}
+	t.h.Running = &running{By: tx.Actor().ID, Split: t.split, Until: extend.Stamp(tx).Add(time.Duration(t.Timeout) + time.Minute)}
 	tx.Put(t.h)
 }
 
@@ -69,7 +69,7 @@ func (t *trial) rival(tx *kernel.Tx) *running {
 
 // inHand reports whether the actor holds the hypothesis's todo.
 func (t *trial) inHand(tx *kernel.Tx) bool {
-	todo := unfinished(tx, t.h.Todo)
+	todo := extend.Unfinished(tx, t.h.Todo)
 	return todo != nil && tx.Holds(todo)
 }
 
@@ -93,7 +93,7 @@ func (m begin) Apply(tx *kernel.Tx) error {
 		return extend.Refuse(kernel.CodeAlreadyClaimed, "loopx research show "+h.ID,
 			"%s is measuring %s. If no result comes by %s, another may take over.", r.By, h.ID, r.Until.Format("2006-01-02 15:04 UTC"))
 	}
-	if unfinished(tx, h.Todo) != nil && !t.inHand(tx) && !tx.Actor().IsOwner() {
+	if extend.Unfinished(tx, h.Todo) != nil && !t.inHand(tx) && !tx.Actor().IsOwner() {
 		lease := max(tx.Goal().Settings.Lease, t.Timeout+kernel.Duration(time.Minute))
 		if err := (kernel.Claim{Todo: h.Todo, Lease: lease}).Apply(tx); err != nil {
 			return err
@@ -146,7 +146,7 @@ func (m record) Apply(tx *kernel.Tx) error {
 	side := jobs[i].side
 	keeper := t.keeper(side)
 	keeper.Results = append(keeper.Results, Result{
-		Split: t.split, Seed: m.Seed, Value: m.Value, Commit: m.Commit, Conditions: m.Conditions, By: tx.Actor().ID, At: stamp(tx),
+		Split: t.split, Seed: m.Seed, Value: m.Value, Commit: m.Commit, Conditions: m.Conditions, By: tx.Actor().ID, At: extend.Stamp(tx),
 	})
 	tx.Put(keeper)
 	if t.rival(tx) == nil { // a late result counts, but takes nothing from whoever took over
@@ -222,7 +222,7 @@ func (m conclude) Apply(tx *kernel.Tx) error {
 		return nil
 	}
 	d := t.compare(t.values(h), t.values(t.best))
-	d.Split, d.Against, d.By, d.At = t.split, t.best.ID, tx.Actor().ID, stamp(tx)
+	d.Split, d.Against, d.By, d.At = t.split, t.best.ID, tx.Actor().ID, extend.Stamp(tx)
 	h.withdraw(tx, "it is compared with "+t.best.ID+" now")
 	if err := t.follow(tx, &d); err != nil {
 		return err
@@ -258,7 +258,7 @@ func (t *trial) nominate(tx *kernel.Tx, d *Decision) (err error) {
 	h := t.h
 	report := seen(h.decision(Dev, t.best.ID).String())
 	report.Seen, report.Commit = append(report.Seen, seen(d.String()).Seen...), h.Commit
-	d.Gate, err = ask(tx, kernel.AddGate{ID: "promote-" + h.ID, NonBlocking: true, Report: report, Question: fmt.Sprintf(
+	d.Gate, err = extend.AddGate(tx, kernel.AddGate{ID: "promote-" + h.ID, Approval: true, NonBlocking: true, Report: report, Question: fmt.Sprintf(
 		"Promote %s (commit %s) over %s? On %d held-out seeds, %s is %s against %s.",
 		h.ID, short(h.Commit), t.best.ID, d.Pairs, t.Metric, estimateOf(t.values(h)), estimateOf(t.values(t.best)))})
 	if !slices.Contains(t.Nominated, h.ID) {

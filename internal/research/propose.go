@@ -34,7 +34,7 @@ func (m Propose) Apply(tx *kernel.Tx) error {
 	if err := cmp.Or(needCapability(tx, proposer), needGoing(tx)); err != nil {
 		return err
 	}
-	h := &hypothesis{ID: m.ID, N: s.Proposed + 1, Text: strings.TrimSpace(m.Text), ProposedBy: tx.Actor().ID, ProposedAt: stamp(tx)}
+	h := &hypothesis{ID: m.ID, N: s.Proposed + 1, Text: strings.TrimSpace(m.Text), ProposedBy: tx.Actor().ID, ProposedAt: extend.Stamp(tx)}
 	if m.ID == "" {
 		h.ID = tx.NewID(kindHypothesis, "hyp")
 	}
@@ -56,7 +56,7 @@ func (m Propose) Apply(tx *kernel.Tx) error {
 	s.Proposed++
 	tx.Put(s)
 	asked := s.Asking
-	if t := unfinished(tx, asked); t != nil && !tx.Holds(t) && t.Status != kernel.Open {
+	if t := extend.Unfinished(tx, asked); t != nil && !tx.Holds(t) && t.Status != kernel.Open {
 		asked = "" // it is a peer's to finish
 	}
 	if err := h.step(tx, h.tryTodo(tx), asked, "proposed "+h.ID); err != nil {

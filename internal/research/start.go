@@ -83,7 +83,7 @@ func (m start) Apply(tx *kernel.Tx) error {
 	tx.Put(s)
 	tx.Put(&hypothesis{
 		ID: s.Baseline, N: s.Proposed, Text: "The starting point", Commit: m.Commit, Protected: m.Protected,
-		ProposedBy: tx.Actor().ID, ProposedAt: stamp(tx),
+		ProposedBy: tx.Actor().ID, ProposedAt: extend.Stamp(tx),
 	})
 	if err := s.askForIdeas(tx); err != nil {
 		return err

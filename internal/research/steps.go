@@ -40,15 +40,10 @@ func (s *study) askForIdeas(tx *kernel.Tx) error {
 	if busy || tx.Goal().State != kernel.GoalActive {
 		return nil
 	}
-	id, err := addTodo(tx, askTodo(firstAsk))
+	id, err := extend.AddTodo(tx, askTodo(firstAsk))
 	s.Asking = id
 	tx.Put(s)
 	return err
-}
-
-func addTodo(tx *kernel.Tx, t kernel.NewTodo) (id string, err error) {
-	t.ID = extend.Unused(t.ID, func(id string) bool { return tx.Todo(id) != nil })
-	return t.ID, kernel.AddTodos{Todos: []kernel.NewTodo{t}}.Apply(tx)
 }
 
 // tryTodo is the step of making the change.
@@ -79,7 +74,7 @@ func verbOf(split Split) string {
 // step adds the hypothesis's next todo, and then finishes the one before, so that
 // the goal is never seen to have nothing left.
 func (h *hypothesis) step(tx *kernel.Tx, next kernel.NewTodo, done, shown string) (err error) {
-	if h.Todo, err = addTodo(tx, next); err != nil {
+	if h.Todo, err = extend.AddTodo(tx, next); err != nil {
 		return err
 	}
 	tx.Put(h)
@@ -99,24 +94,13 @@ func (h *hypothesis) keepFromExecutor(tx *kernel.Tx) {
 	}
 }
 
-// unfinished gives a todo that is still to be done, or nil.
-func unfinished(tx *kernel.Tx, id string) *kernel.Todo {
-	if id == "" {
-		return nil
-	}
-	if t := tx.Todo(id); t != nil && !t.Finished() {
-		return t
-	}
-	return nil
-}
-
 func seen(value string) kernel.Report {
 	return kernel.Report{Seen: []kernel.Sighting{{Type: typeResearch, Value: value}}}
 }
 
 // finish completes a todo with what loopx saw.
 func finish(tx *kernel.Tx, id, shown string) error {
-	if unfinished(tx, id) == nil {
+	if extend.Unfinished(tx, id) == nil {
 		return nil
 	}
 	return kernel.Complete{Todo: id, Report: seen(shown)}.Apply(tx)
@@ -124,7 +108,7 @@ func finish(tx *kernel.Tx, id, shown string) error {
 
 // drop supersedes a todo that has lost its point, whoever holds it.
 func drop(tx *kernel.Tx, id, reason string) {
-	t := unfinished(tx, id)
+	t := extend.Unfinished(tx, id)
 	if t == nil {
 		return
 	}
@@ -134,25 +118,15 @@ func drop(tx *kernel.Tx, id, reason string) {
 			tx.Put(tx.Ledger())
 		}
 	}
-	t.Status, t.Reason, t.Claim, t.For, t.EndedBy, t.EndedAt = kernel.Superseded, reason, nil, "", tx.Actor().ID, stamp(tx)
+	t.Status, t.Reason, t.Claim, t.For, t.EndedBy, t.EndedAt = kernel.Superseded, reason, nil, "", tx.Actor().ID, extend.Stamp(tx)
 	tx.Put(t)
 }
 
-// withdraw takes back the hypothesis's pending promotion gates. That approves
-// nothing, so it need not be the owner who does it.
+// withdraw takes back the hypothesis's pending promotion gates.
 func (h *hypothesis) withdraw(tx *kernel.Tx, reason string) {
 	for _, d := range h.Decisions {
-		if g := gateOf(tx, &d); g != nil && g.Status == kernel.Pending {
-			g.Status, g.Note, g.AnsweredBy, g.AnsweredAt = kernel.Withdrawn, reason, tx.Actor().ID, stamp(tx)
-			tx.Put(g)
-		}
+		extend.Withdraw(tx, gateOf(tx, &d), reason)
 	}
-}
-
-// ask opens an approval, and gives its id.
-func ask(tx *kernel.Tx, gate kernel.AddGate) (string, error) {
-	gate.Approval, gate.ID = true, extend.Unused(gate.ID, func(id string) bool { return tx.Gate(id) != nil })
-	return gate.ID, gate.Apply(tx)
 }
 
 // miss counts a failure to improve. A run of them stops the goal until the owner answers.
@@ -161,10 +135,9 @@ func (s *study) miss(tx *kernel.Tx) error {
 	if s.Misses++; s.Misses < s.Patience || tx.Goal().State != kernel.GoalActive {
 		return nil
 	}
-	id, err := ask(tx, kernel.AddGate{ID: "keep-going", Question: fmt.Sprintf(
+	id, err := extend.AddGate(tx, kernel.AddGate{ID: "keep-going", Approval: true, Question: fmt.Sprintf(
 		"%s in a row did not improve %s. Keep going?", words.Count(s.Misses, "experiment"), s.Metric)})
-	tx.Result.Notes = append(tx.Result.Notes, fmt.Sprintf("the research stops until the owner answers %s: %s in a row did not improve %s",
-		id, words.Count(s.Misses, "experiment"), s.Metric))
+	extend.Note(tx, "the research stops until the owner answers %s: %s in a row did not improve %s", id, words.Count(s.Misses, "experiment"), s.Metric)
 	s.Misses = 0
 	return err
 }

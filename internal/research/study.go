@@ -9,8 +9,6 @@ package research
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
@@ -135,12 +133,7 @@ func (s *study) conditions() string {
 	for _, path := range slices.Sorted(maps.Keys(s.Protected)) {
 		parts = append(parts, path, s.Protected[path])
 	}
-	return hex.EncodeToString(digest(parts...)[:6])
-}
-
-func digest(parts ...string) []byte {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return sum[:]
+	return extend.Mark(parts...)[:12]
 }
 
 // touched lists the protected paths whose hash is not the study's.

@@ -1,7 +1,6 @@
 package research
 
 import (
-	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -51,7 +50,9 @@ func (t *trial) seeds() (seeds []int) {
 	for n := 1; len(seeds) < t.Replicates; n++ {
 		seed := n
 		if t.split == HeldOut {
-			seed = 1000 + int(binary.BigEndian.Uint32(digest(t.salt, t.h.ID, t.h.Commit, t.best.ID, strconv.Itoa(n)))>>2)
+			mark := extend.Mark(t.salt, t.h.ID, t.h.Commit, t.best.ID, strconv.Itoa(n))
+			drawn, _ := strconv.ParseUint(mark[:8], 16, 32) // they are hex digits
+			seed = 1000 + int(drawn>>2)
 		}
 		if !slices.Contains(seeds, seed) {
 			seeds = append(seeds, seed)
