@@ -16,8 +16,8 @@ import (
 	"loopx/internal/words"
 )
 
-// CodeSyncFailed refuses a sync that recorded no value.
-const CodeSyncFailed kernel.Code = "sync_failed"
+// codeSyncFailed refuses a sync that recorded no value.
+const codeSyncFailed kernel.Code = "sync_failed"
 
 // keptReply is how much of each reply the private store keeps.
 const keptReply = 256 << 10
@@ -134,7 +134,7 @@ func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Re
 	if err != nil {
 		return result, err
 	}
-	return result, extend.Refuse(CodeSyncFailed, "loopx connector show "+c.ID+" --private", "Nothing was recorded for %s, as %s.", c.ID, redact.Mask(l.conceal(missed.Error())))
+	return result, extend.Refuse(codeSyncFailed, "loopx connector show "+c.ID+" --private", "Nothing was recorded for %s, as %s.", c.ID, redact.Mask(l.conceal(missed.Error())))
 }
 
 // values takes the values from a reply that came whole.

@@ -51,8 +51,8 @@ func (c Check) Title() string {
 	return c.Workflow + " / " + c.Name
 }
 
-// Required is a check that a branch demands, from one app or from any.
-type Required struct {
+// requiredCheck is a check that a branch demands, from one app or from any.
+type requiredCheck struct {
 	Context string `json:"context"`
 	App     int64  `json:"integration_id"`
 }
@@ -127,7 +127,7 @@ func (c *Client) Checks(ctx context.Context, repo Repo, sha, base string) ([]Che
 }
 
 // judge keeps the latest attempt of each check on the commit.
-func judge(sha string, runs []*gh.CheckRun, statuses []*gh.RepoStatus, flows []workflowRun, required []Required) (checks []Check) {
+func judge(sha string, runs []*gh.CheckRun, statuses []*gh.RepoStatus, flows []workflowRun, required []requiredCheck) (checks []Check) {
 	type flowKey struct {
 		id          int64
 		path, event string
@@ -201,7 +201,7 @@ func judge(sha string, runs []*gh.CheckRun, statuses []*gh.RepoStatus, flows []w
 }
 
 // requiredOn gives the checks that a branch's protection and its rulesets demand.
-func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]Required, error) {
+func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]requiredCheck, error) {
 	what, name := "branch "+branch+" of "+repo.String(), url.PathEscape(branch)
 	required, known := c.required[what]
 	if known || branch == "" {
@@ -213,16 +213,16 @@ func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]Re
 	}
 	if demanded := b.GetProtection().GetRequiredStatusChecks(); demanded != nil {
 		for _, check := range demanded.GetChecks() {
-			required = append(required, Required{check.Context, check.GetAppID()})
+			required = append(required, requiredCheck{check.Context, check.GetAppID()})
 		}
 		for _, context := range demanded.GetContexts() {
-			required = append(required, Required{Context: context})
+			required = append(required, requiredCheck{Context: context})
 		}
 	}
 	// go-github fails on any type of rule that it does not know.
 	type rule struct {
 		Parameters struct {
-			Checks []Required `json:"required_status_checks"`
+			Checks []requiredCheck `json:"required_status_checks"`
 		} `json:"parameters"`
 	}
 	rules, err := list[rule](ctx, c, "the rules of "+what, repo.path("/rules/branches/%s", name))

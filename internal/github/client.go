@@ -26,7 +26,7 @@ type Client struct {
 	api       *gh.Client
 	transport *transport
 	host      string
-	required  map[string][]Required
+	required  map[string][]requiredCheck
 }
 
 // Client gives the client for a repository's host. It makes no request.
@@ -42,7 +42,7 @@ func (s *Site) Client(ctx context.Context, repo Repo) (*Client, error) {
 		return nil, err
 	}
 	t := &transport{site: s, api: base, token: s.token(ctx, base), next: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}
-	c := &Client{transport: t, host: repo.Host, required: map[string][]Required{}}
+	c := &Client{transport: t, host: repo.Host, required: map[string][]requiredCheck{}}
 	c.api = gh.NewClient(&http.Client{Transport: t, Timeout: 30 * time.Second, CheckRedirect: checkRedirect})
 	c.api.BaseURL, c.api.UserAgent = base, "loopx"
 	s.clients[repo.Host] = c

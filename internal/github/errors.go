@@ -17,12 +17,12 @@ import (
 // The codes of refusals that come from GitHub.
 const (
 	CodeUnreachable kernel.Code = "remote_unreachable"
-	CodeDenied      kernel.Code = "github_denied"
+	codeDenied      kernel.Code = "github_denied"
 	CodeLimited     kernel.Code = "rate_limited"
 )
 
-// Error is a request that gave no answer. It unwraps to a [*kernel.Refusal].
-type Error struct {
+// requestError is a request that gave no answer. It unwraps to a [*kernel.Refusal].
+type requestError struct {
 	// Status is the reply's, or 0 if none came.
 	Status int
 	// Until is when a rate limit ends.
@@ -30,12 +30,12 @@ type Error struct {
 	refusal *kernel.Refusal
 }
 
-func (e *Error) Error() string { return e.refusal.Message }
-func (e *Error) Unwrap() error { return e.refusal }
+func (e *requestError) Error() string { return e.refusal.Message }
+func (e *requestError) Unwrap() error { return e.refusal }
 
 // LimitedUntil gives the end of the rate limit that caused err, or the zero time.
 func LimitedUntil(err error) time.Time {
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*requestError](err); ok {
 		return e.Until
 	}
 	return time.Time{}
@@ -43,7 +43,7 @@ func LimitedUntil(err error) time.Time {
 
 // hasStatus reports whether GitHub answered with one of the statuses.
 func hasStatus(err error, statuses ...int) bool {
-	e, ok := errors.AsType[*Error](err)
+	e, ok := errors.AsType[*requestError](err)
 	for _, status := range statuses {
 		if ok && e.Status == status {
 			return true
@@ -57,19 +57,19 @@ func withheld(err error) bool {
 	return hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone)
 }
 
-func limited(until time.Time) *Error {
+func limited(until time.Time) *requestError {
 	until = until.UTC().Add(time.Second - 1).Truncate(time.Second)
-	return &Error{Until: until, refusal: extend.Refuse(CodeLimited, "",
+	return &requestError{Until: until, refusal: extend.Refuse(CodeLimited, "",
 		"GitHub's rate limit is reached until %s. Without GH_TOKEN or gh's login it is 60 requests an hour.", until.Format(time.RFC3339))}
 }
 
-func unreachable(format string, args ...any) *Error {
-	return &Error{refusal: extend.Refuse(CodeUnreachable, "", format, args...)}
+func unreachable(format string, args ...any) *requestError {
+	return &requestError{refusal: extend.Refuse(CodeUnreachable, "", format, args...)}
 }
 
 // explain says what a failed request means, and what to do about it.
 func explain(what string, err error) error {
-	if own, ok := errors.AsType[*Error](err); ok {
+	if own, ok := errors.AsType[*requestError](err); ok {
 		return own
 	}
 	if limit, ok := errors.AsType[*gh.RateLimitError](err); ok { // the last reply used up the quota
@@ -87,12 +87,12 @@ func explain(what string, err error) error {
 		said += ": " + detail.Message + detail.Field
 	}
 	said = words.Line(redact.Mask(said), 300)
-	e := &Error{Status: reply.Response.StatusCode}
+	e := &requestError{Status: reply.Response.StatusCode}
 	switch e.Status {
 	case http.StatusUnauthorized:
-		e.refusal = extend.Refuse(CodeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
+		e.refusal = extend.Refuse(codeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
 	case http.StatusForbidden:
-		e.refusal = extend.Refuse(CodeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
+		e.refusal = extend.Refuse(codeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
 	case http.StatusNotFound:
 		e.refusal = extend.Refuse(kernel.CodeNotFound, "gh auth status", "GitHub has no %s, or hides it from this token. A private repository needs GH_TOKEN or gh's login.", what)
 	case http.StatusGone:

@@ -56,8 +56,8 @@ func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
 // Is reports whether two names mean one issue or pull request.
 func (r Ref) Is(other Ref) bool { return r.Number == other.Number && r.Repo.Is(other.Repo) }
 
-// ParseRef reads a URL, owner/repo#12, #12 or 12.
-func ParseRef(text string) (Ref, error) {
+// parseRef reads a URL, owner/repo#12, #12 or 12.
+func parseRef(text string) (Ref, error) {
 	var ref Ref
 	text = strings.Trim(strings.TrimSpace(text), "<>")
 	number, named := strings.TrimPrefix(text, "#"), true

@@ -165,7 +165,7 @@ func (p Pull) Closes(issue Ref) bool {
 		switch strings.Trim(fields[i-1], "(:*") {
 		case "close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved":
 			named := strings.TrimRight(fields[i], ".,;:!)*")
-			ref, err := ParseRef(named)
+			ref, err := parseRef(named)
 			if ref.Name == "" {
 				ref.Repo = p.Repo
 			}

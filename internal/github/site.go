@@ -128,7 +128,7 @@ func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
 
 // Resolve reads what the user typed for an issue or a pull request.
 func (s *Site) Resolve(ctx context.Context, text string) (Ref, error) {
-	ref, err := ParseRef(text)
+	ref, err := parseRef(text)
 	if err == nil {
 		ref.Repo, err = s.Complete(ctx, ref.Repo)
 	}

@@ -327,7 +327,7 @@ func TestNames(t *testing.T) {
 		"https://github.com/acme/widgets/issues/7#issuecomment-1": seven, "github.com/acme/widgets/pull/7/files?w=1": seven,
 		"": {}, "0": {}, "-7": {}, "acme#7": {}, "acme/..#7": {}, "acme/widgets": {}, "https://github.com/acme/widgets/wiki/7": {},
 	} {
-		if got, err := ParseRef(text); got != want || (err == nil) != (want != Ref{}) {
+		if got, err := parseRef(text); got != want || (err == nil) != (want != Ref{}) {
 			t.Errorf("%q: %+v, %v", text, got, err)
 		}
 	}

@@ -97,7 +97,7 @@ func parseJSONExport(text string) ([]*Goal, error) {
 	if err := json.Unmarshal([]byte(text), &e); err != nil {
 		return nil, fmt.Errorf("it is not a whole export: %w", err)
 	}
-	return e.read(func(raw json.RawMessage) (*yaml.Node, error) { return FromJSON(raw) })
+	return e.read(func(raw json.RawMessage) (*yaml.Node, error) { return fromJSON(raw) })
 }
 
 func (e exported[D]) read(open func(D) (*yaml.Node, error)) (goals []*Goal, err error) {

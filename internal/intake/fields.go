@@ -123,7 +123,7 @@ func jsonFields(data []byte, where string) (*fields, error) {
 	f := &fields{values: make(map[string]value, len(object)), where: where}
 	for key, raw := range object {
 		if bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) >= yamldoc.MaxDepth {
-			if _, err := FromJSON(raw); err != nil {
+			if _, err := fromJSON(raw); err != nil {
 				return nil, fmt.Errorf("%s is %w", where, err)
 			}
 		}

@@ -1,6 +1,7 @@
 // Package intake reads what people bring to loopx, as documents of the kernel: the
 // original LoopX's state, a contract, beads issues, a checklist, or an export.
-// It only reads.
+// It writes nothing; package migrate makes the commit. It also has the moves behind
+// those of the original's commands that have no twin among ours.
 package intake
 
 import (
@@ -61,7 +62,7 @@ func read(path string, o Options) ([]*Goal, error) {
 	if o.RuntimeRoot != "" {
 		return nil, errors.New("--runtime-root is for a project of the original LoopX, and this is none")
 	}
-	return Parse(filepath.Base(path), text)
+	return parse(filepath.Base(path), text)
 }
 
 func firstThatExists(dir string, names ...string) string {
@@ -82,8 +83,8 @@ func readFile(path string) (string, error) {
 	return textfile.Read(file)
 }
 
-// Parse reads the text of one file. Its name counts only where the text leaves doubt.
-func Parse(name, text string) ([]*Goal, error) {
+// parse reads the text of one file. Its name counts only where the text leaves doubt.
+func parse(name, text string) ([]*Goal, error) {
 	text = unfenced(text)
 	start, ext := strings.TrimSpace(text), strings.ToLower(filepath.Ext(name))
 	prose := ext == ".md" || ext == ".markdown"

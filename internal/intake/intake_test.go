@@ -76,7 +76,7 @@ var contracts = map[string]string{
 
 func TestContracts(t *testing.T) {
 	for text, want := range contracts {
-		goals, err := Parse("c.yaml", text)
+		goals, err := parse("c.yaml", text)
 		if err == nil && (brief(goals[0]) != want || apply(t, goals[0]) != nil) {
 			t.Errorf("%q gives %q, %v", text, brief(goals[0]), apply(t, goals[0]))
 		} else if err != nil && !strings.Contains(err.Error(), want) {
@@ -156,7 +156,7 @@ func fuzzFile(f *testing.F, name string, seeds ...string) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if goals, err := Parse(name, text); err == nil {
+		if goals, err := parse(name, text); err == nil {
 			for _, g := range goals {
 				_ = apply(t, g) // a refusal is as good as any answer
 			}
@@ -198,12 +198,12 @@ func FuzzStateFile(f *testing.F) {
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":[1,2.5,"2030-01-01T00:00:00Z",null,true,"true"],"b":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		n, err := FromJSON(data)
+		n, err := fromJSON(data)
 		if err != nil || !json.Valid(data) {
 			return
 		}
 		once := AppendJSON(nil, n)
-		if n, err = FromJSON(once); err != nil || !bytes.Equal(once, AppendJSON(nil, n)) {
+		if n, err = fromJSON(once); err != nil || !bytes.Equal(once, AppendJSON(nil, n)) {
 			t.Errorf("%s became %s: %v", data, once, err)
 		}
 	})

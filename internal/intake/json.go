@@ -12,8 +12,8 @@ import (
 	"loopx/internal/yamldoc"
 )
 
-// FromJSON gives a JSON value as YAML, with its keys in their order.
-func FromJSON(data []byte) (*yaml.Node, error) {
+// fromJSON gives a JSON value as YAML, with its keys in their order.
+func fromJSON(data []byte) (*yaml.Node, error) {
 	if len(data) == 0 {
 		return &yaml.Node{}, nil
 	}

@@ -133,7 +133,7 @@ func (g *original) settings(f *fields) error {
 	if hours <= 0 || minutes <= 0 || hours > 24*3650 {
 		return errors.New("its quota needs window_hours and slot_minutes above zero, and a window of at most ten years")
 	}
-	doc.Quota.Slots = int(quota.number(float64(Slots(compute, hours, minutes)), "allowed_slots"))
+	doc.Quota.Slots = int(quota.number(float64(slotsFor(compute, hours, minutes)), "allowed_slots"))
 	doc.Quota.Window = kernel.Duration(hours * float64(time.Hour))
 
 	switch status := normal(f.word("status")); {
@@ -157,7 +157,7 @@ func (g *original) settings(f *fields) error {
 	return cmp.Or(f.err, coordination.err, quota.err, activation.err)
 }
 
-// Slots gives the slots that the original allows for a share of compute.
-func Slots(compute, windowHours, slotMinutes float64) int {
+// slotsFor gives the slots that the original allows for a share of compute.
+func slotsFor(compute, windowHours, slotMinutes float64) int {
 	return int(min(math.RoundToEven(windowHours*60/slotMinutes*math.Round(min(max(compute, 0), 1)*100)/100), 1e9))
 }

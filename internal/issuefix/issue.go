@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/engine"
 	"loopx/internal/extend"
 	"loopx/internal/findings"
 	"loopx/internal/github"
@@ -29,31 +28,6 @@ const (
 
 func steps() []string {
 	return []string{stepReproduce, stepFix, stepVerify, stepOpen, stepReview, stepClose}
-}
-
-// Issue is the issue that a goal was made from, as GitHub last showed it.
-type Issue struct {
-	// Repository is owner/name.
-	Repository string `json:"repository"`
-	Number     int    `json:"number"`
-	URL        string `json:"url"`
-	// State is open, or why it was closed: completed, not_planned or duplicate.
-	State string `json:"state"`
-	// Text is its title, body and latest comments, marked as strangers' words.
-	Text string `json:"text"`
-}
-
-// IssueOf gives the goal's issue, or refuses a goal that has none. It asks GitHub nothing.
-func IssueOf(g *engine.Goal) (Issue, error) {
-	s, err := readState(g)
-	if err != nil {
-		return Issue{}, err
-	}
-	if s.issue == nil {
-		return Issue{}, errNoIssue(s.goal)
-	}
-	seen := s.issue.Seen
-	return Issue{seen.Ref.Repo.String(), seen.Ref.Number, seen.URL, seen.State, seen.Text}, nil
 }
 
 // issue is the document of the goal's issue.

@@ -198,22 +198,3 @@ func changes(key kernel.Key, a, b *yaml.Node) []string {
 		return key.Kind == kernel.KindTodo && (name == "fence" || name == "ousted" || name == "attempts")
 	})
 }
-
-// differences names the fields that differ between two mappings, either of which may be nil.
-func differences(a, b *yaml.Node) (names []string) {
-	for _, n := range []*yaml.Node{a, b} {
-		for i := 0; n != nil && i < len(n.Content); i += 2 {
-			if name := n.Content[i].Value; !equal(field(a, name), field(b, name)) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-func equal(a, b *yaml.Node) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, equal)
-}

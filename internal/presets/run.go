@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"loopx/internal/engine"
 	"loopx/internal/extend"
-	"loopx/internal/findings"
 	"loopx/internal/github"
 	"loopx/internal/kernel"
-	"loopx/internal/words"
 )
 
 const (
@@ -126,27 +122,6 @@ func goalFor(p *engine.Project, wanted, preset string) (g *engine.Goal, id strin
 	return g, id, set, err
 }
 
-// settle resolves the preset with the values given now, over those given before.
-func (d *definition) settle(before, now map[string]string) (plan, string, error) {
-	set, show := map[string]string{}, "loopx preset show "+d.Name
-	maps.Copy(set, before)
-	for name, value := range now {
-		if set[normal(name)] = strings.TrimSpace(value); !d.has(normal(name)) {
-			return plan{}, "", extend.Refuse(kernel.CodeInvalid, show, "The preset %s has no parameter %q.", d.Name, words.Line(name, 60))
-		}
-	}
-	for _, p := range d.Parameters {
-		if _, given := set[p.Name]; p.Required && !given {
-			return plan{}, "", extend.Refuse(kernel.CodeInvalid, show, "The preset %s needs --set %s=VALUE.", d.Name, p.Name)
-		}
-	}
-	p, objective, err := d.resolve(set)
-	if err != nil {
-		err = extend.Refuse(kernel.CodeInvalid, show, "The preset %s cannot run with that value for %s.", d.Name, words.Line(err.Error(), 300))
-	}
-	return p, objective, err
-}
-
 // RunIfDue is a chore for a run: it runs the steps of the goal's preset, if it has one
 // and they are due in this clone.
 func RunIfDue(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
@@ -216,68 +191,4 @@ func (r *run) all(ctx context.Context) (err error) {
 	}
 	r.g.SetDue(chore, r.report.WakeAt)
 	return err
-}
-
-// job is one step at work. It fills in its record.
-type job struct {
-	*run
-	// typed has those of with that came from no file and no fetched goal.
-	with, typed options
-	// known has the step's findings so far, and pending the keys of those with an unfinished todo.
-	known   findings.List
-	pending map[string]bool
-	record  record
-}
-
-func (r *run) step(ctx context.Context, i int) error {
-	s := r.plan.Steps[i]
-	kind, err := kindNamed(s.Uses)
-	if err != nil {
-		return extend.Refuse(kernel.CodeSchemaTooNew, "loopx version", "This loopx cannot run the goal's preset: %s.", err)
-	}
-	j := &job{run: r, with: options{}, record: record{Step: kind.name, Last: r.plan.Every == 0 && i == len(r.plan.Steps)-1}}
-	for _, o := range kind.options { // the plan may have been fetched
-		value, given := s.With[o.name]
-		if j.with[o.name] = value; !given {
-			j.with[o.name] = o.usual
-		}
-		if err := o.check(j.with[o.name]); err != nil {
-			return extend.Refuse(kernel.CodeInvalid, "loopx preset start "+r.plan.Preset, "The goal's preset has a bad %s: %s.", o.name, err)
-		}
-	}
-	if i < len(r.typed) {
-		j.typed = r.typed[i]
-	}
-	if len(r.plan.Steps) > 1 {
-		j.record.Step = fmt.Sprintf("%s-%d", kind.name, i+1)
-	}
-	err = r.g.Look(func(tx *kernel.Tx) error {
-		j.known, j.pending = foundIn(tx, j.record.Step).List, map[string]bool{}
-		for _, t := range j.known {
-			if extend.Unfinished(tx, t.Todo) != nil {
-				j.pending[t.Key] = true
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if err := kind.run(j, ctx); err != nil {
-		return err
-	}
-	return r.apply(ctx, j.record)
-}
-
-// todo adds its text once in each period.
-func (j *job) todo(context.Context) error {
-	period := "once"
-	if j.plan.Every > 0 {
-		period = j.g.Project().Now().Truncate(time.Duration(j.plan.Every)).Format(time.RFC3339)
-	}
-	j.record.Fresh, j.record.Found = true, []findings.Finding{{
-		Key: j.record.Step, Mark: extend.Mark(period, j.with["text"]), Text: j.with["text"],
-		Role: kernel.Role(strings.ToLower(j.with["role"])), Priority: kernel.Priority(strings.ToUpper(j.with["priority"])),
-	}}
-	return nil
 }

@@ -63,7 +63,7 @@ func (s *study) disqualify(tx *kernel.Tx, h *hypothesis, reason string) error {
 	if err := s.invalidate(tx, h, reason); err != nil {
 		return err
 	}
-	tx.Result.Refusal = extend.Refuse(CodeProtected, "loopx research graph", "%s is invalid, with all that descends from it: %s.", h.ID, reason)
+	tx.Result.Refusal = extend.Refuse(codeProtected, "loopx research graph", "%s is invalid, with all that descends from it: %s.", h.ID, reason)
 	return nil
 }
 

@@ -12,9 +12,9 @@ import (
 
 // The codes of a measurement's refusals.
 const (
-	CodeOwnExperiment   kernel.Code = "own_experiment"
-	CodeEvaluatorFailed kernel.Code = "evaluator_failed"
-	CodeNotPromotable   kernel.Code = "not_promotable"
+	codeOwnExperiment   kernel.Code = "own_experiment"
+	codeEvaluatorFailed kernel.Code = "evaluator_failed"
+	codeNotPromotable   kernel.Code = "not_promotable"
 )
 
 // subject names a trial in a move.
@@ -30,7 +30,7 @@ func (m subject) trial(tx *kernel.Tx) (*trial, error) {
 		return nil, err
 	}
 	if actor := tx.Actor().ID; actor == t.h.Executor {
-		return nil, extend.Refuse(CodeOwnExperiment, "loopx agent list",
+		return nil, extend.Refuse(codeOwnExperiment, "loopx agent list",
 			"%s ran the experiment %s, and no one evaluates their own. Leave it to another peer with the capability %s.", actor, t.h.ID, evaluator)
 	}
 	return t, needCapability(tx, evaluator)
@@ -113,10 +113,10 @@ func (t *trial) needPromotable() error {
 	d := cmp.Or(t.h.refutation(), t.h.decision(Dev, t.best.ID))
 	switch {
 	case d == nil:
-		return extend.Refuse(CodeNotPromotable, "loopx research evaluate "+t.h.ID,
+		return extend.Refuse(codeNotPromotable, "loopx research evaluate "+t.h.ID,
 			"%s has not been compared with the best so far, %s, on all %d replicates.", t.h.ID, t.best.ID, t.Replicates)
 	case d.Verdict != Better:
-		return extend.Refuse(CodeNotPromotable, "loopx research show "+t.h.ID, "%s cannot be promoted: it is %s.", t.h.ID, d)
+		return extend.Refuse(codeNotPromotable, "loopx research show "+t.h.ID, "%s cannot be promoted: it is %s.", t.h.ID, d)
 	}
 	return nil
 }
@@ -194,7 +194,7 @@ func (m abandon) Apply(tx *kernel.Tx) error {
 	}
 	tell(tx, h.ID, "stop measuring %s: %s", h.ID, cmp.Or(m.Failure, "interrupted"))
 	if m.Failure != "" {
-		tx.Result.Refusal = extend.Refuse(CodeEvaluatorFailed, "loopx research show "+h.ID, "%s is not measured: %s.", h.ID, m.Failure)
+		tx.Result.Refusal = extend.Refuse(codeEvaluatorFailed, "loopx research show "+h.ID, "%s is not measured: %s.", h.ID, m.Failure)
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"loopx/internal/words"
 )
 
-// CodeProtected refuses an experiment that changed what it is judged by.
-const CodeProtected kernel.Code = "protected_changed"
+// codeProtected refuses an experiment that changed what it is judged by.
+const codeProtected kernel.Code = "protected_changed"
 
 // Propose adds a hypothesis, and a todo to try it. Its parent is the best so far
 // unless others are named. Proposing the same again changes nothing.

@@ -167,7 +167,7 @@ func TestAnApprovalCountsOnlyOverWhatItWasComparedWith(t *testing.T) {
 	w.do(owner, approve("promote-middle"), approve("promote-small"))
 	w.expect("small:measured large:measured middle:promoted*")
 
-	w.refused(eve, begin{subject{"large", HeldOut}}, CodeNotPromotable)
+	w.refused(eve, begin{subject{"large", HeldOut}}, codeNotPromotable)
 	w.measure("small", Dev)
 	w.measure("large", Dev, HeldOut)
 	w.do(owner, approve("promote-large-2"))
@@ -217,8 +217,8 @@ func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
 		t.Fatalf("it is %s with %d runs, want running with 2", d.Status, d.Runs)
 	}
 	w.refused(eve, conclude{on}, kernel.CodeNotReady)
-	w.refused(eve, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
-	w.refused(owner, begin{on}, CodeOwnExperiment)
+	w.refused(eve, begin{subject{"overfit", HeldOut}}, codeNotPromotable)
+	w.refused(owner, begin{on}, codeOwnExperiment)
 	w.now = w.now.Add(time.Hour)
 	w.expect("overfit:proposed") // its evaluator died
 
@@ -226,7 +226,7 @@ func TestNoResultIsDrawnTwiceOrTakenUnderOtherConditions(t *testing.T) {
 	w.truth[first.Commit] = -5
 	w.measure("overfit", HeldOut)
 	w.expect("overfit:refuted")
-	w.refused(eve, begin{subject{"overfit", HeldOut}}, CodeNotPromotable)
+	w.refused(eve, begin{subject{"overfit", HeldOut}}, codeNotPromotable)
 	w.refused(owner, submit{Hypothesis: "overfit", Commit: "beef"}, kernel.CodeNotReady)
 	w.do(owner, Propose{ID: "again", Text: "Once more"})
 	w.refused(owner, submit{Hypothesis: "again", Commit: first.Commit}, kernel.CodeAlreadyExists)

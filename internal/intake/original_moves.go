@@ -10,7 +10,6 @@ import (
 	"loopx/internal/moves"
 )
 
-// The moves behind those of the original's commands that have no twin of ours.
 func init() {
 	moves.Register[AddGate]()
 	moves.Register[AddTodo]()
