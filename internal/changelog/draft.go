@@ -43,7 +43,9 @@ func (h *History) Draft(pulls map[string]Pull) Draft {
 			first.refs = append(first.refs, e.refs...)
 			continue
 		}
-		same[key], sections[e.group], changes = e, append(sections[e.group], e), changes+1
+		same[key] = e
+		sections[e.group] = append(sections[e.group], e)
+		changes++
 	}
 	since := "since " + h.Tag
 	if h.Tag == "" {
@@ -85,11 +87,14 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 	next, why := semver.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch + 1}, "Nothing is added, so the patch version rises."
 	switch {
 	case breaks && v.Major > 0:
-		next, why = semver.Version{Major: v.Major + 1}, "Some break compatibility, so the major version rises."
+		next = semver.Version{Major: v.Major + 1}
+		why = "Some break compatibility, so the major version rises."
 	case breaks:
-		next, why = semver.Version{Major: v.Major, Minor: v.Minor + 1}, "Some break compatibility, which before 1.0.0 raises the minor version."
+		next = semver.Version{Major: v.Major, Minor: v.Minor + 1}
+		why = "Some break compatibility, which before 1.0.0 raises the minor version."
 	case adds:
-		next, why = semver.Version{Major: v.Major, Minor: v.Minor + 1}, "Features change, and none is declared as breaking, so the minor version rises."
+		next = semver.Version{Major: v.Major, Minor: v.Minor + 1}
+		why = "Features change, and none is declared as breaking, so the minor version rises."
 	}
 	if strings.HasPrefix(h.Tag, "v") {
 		return "v" + next.String(), why
@@ -100,8 +105,11 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 // entries goes along the first parents, the oldest first. A pull request's merge stands
 // for the commits that it brought in; any other merge gives way to them.
 func (h *History) entries(pulls map[string]Pull) (entries []*entry) {
+	if len(h.commits) == 0 {
+		return nil
+	}
 	var line []*commit
-	for c := cmp.Or(h.commits[:min(1, len(h.commits))]...); c != nil; c = h.byID[cmp.Or(c.parents...)] {
+	for c := h.commits[0]; c != nil; c = h.byID[cmp.Or(c.parents...)] { // the first parent, or none
 		line = append(line, c)
 	}
 	void := h.reverted()
@@ -112,7 +120,8 @@ func (h *History) entries(pulls map[string]Pull) (entries []*entry) {
 			return
 		}
 		e := describe(c, pulls[c.id])
-		if seen[c] = true; len(c.parents) > 0 {
+		seen[c] = true
+		if len(c.parents) > 0 {
 			tell(h.byID[c.parents[0]])
 		}
 		from := len(entries)
@@ -129,7 +138,8 @@ func (h *History) entries(pulls map[string]Pull) (entries []*entry) {
 				e.group = inner.group
 			}
 		}
-		if entries = entries[:from]; !void[c] {
+		entries = entries[:from]
+		if !void[c] {
 			entries = append(entries, e)
 		}
 	}
@@ -161,7 +171,8 @@ func describe(c *commit, pull Pull) *entry {
 		title, _, _ := strings.Cut(strings.TrimSpace(c.body), "\n")
 		subject = cmp.Or(title, subject)
 	} else if at := strings.LastIndex(subject, " (#"); at > 0 && strings.HasSuffix(subject, ")") {
-		if number, _ = strconv.Atoi(subject[at+3 : len(subject)-1]); number > 0 {
+		number, _ = strconv.Atoi(subject[at+3 : len(subject)-1])
+		if number > 0 {
 			subject = subject[:at]
 		}
 	}
@@ -173,7 +184,8 @@ func describe(c *commit, pull Pull) *entry {
 		return nil
 	}
 	e := &entry{note: breakingNote(c.body), refs: []string{c.id[:7]}}
-	if e.group, e.scope, e.text = classify(subject, c.body, pull.Labels, c.byFiles); number > 0 {
+	e.group, e.scope, e.text = classify(subject, c.body, pull.Labels, c.byFiles)
+	if number > 0 {
 		e.refs[0] = "#" + strconv.Itoa(number)
 	}
 	return e

@@ -56,7 +56,8 @@ func Read(ctx context.Context, repo *gitdb.Repo) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.Shallow = shallow == "true"; len(h.commits) > diffedAtMost {
+	h.Shallow = shallow == "true"
+	if len(h.commits) > diffedAtMost {
 		return h, nil
 	}
 	files, err := h.log(ctx, repo, "--format=%x01%H", "--name-status", "--no-renames", "--root")
@@ -89,7 +90,8 @@ func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*Histor
 			c := &commit{id: fields[0], parents: fields[2:]}
 			c.time, _ = strconv.ParseInt(fields[1], 10, 64) // git wrote it
 			c.subject, c.body, _ = strings.Cut(strings.TrimSpace(message), "\n")
-			h.commits, h.byID[c.id] = append(h.commits, c), c
+			h.commits = append(h.commits, c)
+			h.byID[c.id] = c
 		}
 	}
 	return h, err

@@ -90,7 +90,8 @@ func Parse(text string) List {
 func content(text string) (lines []line, title string, unclosed []int) {
 	var last string
 	head := func(text string) {
-		if last = text; title == "" && len(lines) == 0 {
+		last = text
+		if title == "" && len(lines) == 0 {
 			title = text
 		}
 	}
@@ -142,7 +143,8 @@ func heading(text string) bool {
 func parseLine(number int, raw, text string) line {
 	l := line{number: number, text: text}
 	for _, r := range strings.TrimSuffix(raw, strings.TrimLeftFunc(raw, blank)) {
-		if l.indent++; r == '\t' || r == '\u3000' {
+		l.indent++
+		if r == '\t' || r == '\u3000' {
 			l.indent += 3
 		}
 	}

@@ -34,7 +34,8 @@ func (a *app) connectorListCommand() *cobra.Command {
 			for _, c := range l.Connectors {
 				p.connector(c)
 			}
-			if p.more(l.Omitted, "connector"); len(l.Connectors) == 0 {
+			p.more(l.Omitted, "connector")
+			if len(l.Connectors) == 0 {
 				p.line("There is no connector yet.")
 				p.next("loopx connector add --help")
 				return

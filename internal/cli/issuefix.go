@@ -30,7 +30,8 @@ CI and review, close out. Starting again finds the same goal.`,
 			}
 			o.Issue, o.GoalID = args[0], a.goalID
 			g, report, err := issuefix.Start(ctx, p, o)
-			if a.chosen = g; g == nil {
+			a.chosen = g
+			if g == nil {
 				return orAgain(err, "loopx issue-fix start", args)
 			}
 			if len(report.Changes) == 0 && err == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -118,17 +119,15 @@ JSON import again. Private state is left out unless you ask for it.`,
 			if err != nil {
 				return err
 			}
-			if o.Format == "" {
-				if o.Format = migrate.Markdown; a.wantsJSON() {
-					o.Format = migrate.JSON
-				}
+			if a.wantsJSON() {
+				o.Format = cmp.Or(o.Format, migrate.JSON)
 			}
-			private := func(g *engine.Goal) bool { return g.Stored().Private && !o.Private }
-			if public := slices.DeleteFunc(slices.Clone(goals), private); len(public) > 0 && len(public) < len(goals) {
-				fmt.Fprintf(a.err, "Left out, as --private was not given: %s.\n", words.Count(len(goals)-len(public), "private goal"))
-				goals = public
+			o.Format = cmp.Or(o.Format, migrate.Markdown)
+			taken := o.Exportable(goals)
+			if left := len(goals) - len(taken); left > 0 {
+				fmt.Fprintf(a.err, "Left out, as --private was not given: %s.\n", words.Count(left, "private goal"))
 			}
-			return migrate.Export(a.out, goals, o)
+			return migrate.Export(a.out, taken, o)
 		}),
 	}
 	cmd.Flags().Var(choice(&o.Format, migrate.Markdown, migrate.YAML, migrate.JSON), "as", "write `markdown|yaml|json` (default markdown)")
@@ -189,7 +188,9 @@ whose parent is the old state. An older loopx cannot write to the goal afterward
 				if err != nil {
 					return err
 				}
-				v.Changed, v.DryRun, v.Goals = v.Changed || u.Commit != "", dryRun, append(v.Goals, u)
+				v.Changed = v.Changed || u.Commit != ""
+				v.DryRun = dryRun
+				v.Goals = append(v.Goals, u)
 			}
 			return a.show(v, func(p *page) {
 				for _, u := range v.Goals {

@@ -50,8 +50,12 @@ type githubJSON struct {
 func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
 	v := githubJSON{GoalID: g.ID(), Pulls: []pullJSON{}}
 	pulls, v.Omitted = firstOf(pulls, limit)
+	most := shownChecks
+	if limit == 0 {
+		most = 0 // no limit here either
+	}
 	for _, pull := range pulls {
-		shown, most := pullJSON{Pull: pull}, min(limit, 1)*shownChecks
+		shown := pullJSON{Pull: pull}
 		shown.Checks, shown.ChecksOmitted = firstOf(pull.Checks, most)
 		shown.Reviews, shown.ReviewsOmitted = firstOf(pull.Reviews, most)
 		v.Pulls = append(v.Pulls, shown)
@@ -73,19 +77,24 @@ func (a *app) reported(g *engine.Goal, r issuefix.Report, failed error) error {
 		return failed
 	}
 	v := listPulls(g, r.Pulls, shownPulls)
-	v.Changed, v.Notes, v.RateLimited, v.SchedulerHint = len(r.Changes) > 0, r.Notes, r.Limited, hintAt(r.WakeAt)
+	v.Changed = len(r.Changes) > 0
+	v.Notes = r.Notes
+	v.RateLimited = r.Limited
+	v.SchedulerHint = hintAt(r.WakeAt)
 	v.Changes, _ = firstOf(r.Changes, shownPulls)
 	if failed != nil && a.wantsJSON() {
-		no := engine.Explain(failed)
-		v.refusalJSON = &refusalJSON{Code: no.Code, Error: no.Message, Hint: g.Command(cmp.Or(no.Hint, "loopx pr list"))}
+		v.refusalJSON = refusalOf(engine.Explain(failed))
+		v.Hint = g.Command(cmp.Or(v.Hint, "loopx pr list"))
 		_ = a.writeJSON(false, v) // there is nowhere left to report a failure
 		return exitCode(exitRefused)
 	}
 	err := a.show(v, func(p *page) {
-		if p.changes(v.Changes, v.Notes); !v.Changed && failed == nil && !r.Limited {
+		p.changes(v.Changes, v.Notes)
+		if !v.Changed && failed == nil && !r.Limited {
 			p.cells(paint(dim, "No change."))
 		}
-		if p.pulls(v); failed == nil {
+		p.pulls(v)
+		if failed == nil {
 			p.next(g.Command(nextDecide))
 		}
 	})
@@ -131,7 +140,8 @@ func (p *page) pulls(v githubJSON) {
 			}
 			rows = append(rows, []cell{paint(dim, "  review"), state(r.State), plain(r.By)})
 		}
-		if p.table(rows); pull.ChecksOmitted+pull.ReviewsOmitted > 0 {
+		p.table(rows)
+		if pull.ChecksOmitted+pull.ReviewsOmitted > 0 {
 			p.cells(paint(dim, fmt.Sprintf("  … and %s, %s; `loopx pr list --limit 0` shows all", words.Count(pull.ChecksOmitted, "more check"), words.Count(pull.ReviewsOmitted, "more review"))))
 		}
 	}
@@ -207,7 +217,8 @@ func (a *app) prListCommand() *cobra.Command {
 			return listPulls(g, pulls, limit), err
 		}, func(p *page, v githubJSON) {
 			next := "loopx pr sync"
-			if p.pulls(v); len(v.Pulls) == 0 {
+			p.pulls(v)
+			if len(v.Pulls) == 0 {
 				p.line("No pull request is watched.")
 				next = "loopx pr watch <number>"
 			}

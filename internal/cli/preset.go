@@ -120,7 +120,8 @@ and runs them again. "loopx run" repeats a recurring preset when it is due.`,
 			o.Name, o.GoalID, o.Set = args[0], a.goalID, map[string]string{}
 			for _, setting := range settings {
 				name, value, found := strings.Cut(setting, "=")
-				if o.Set[name] = value; !found {
+				o.Set[name] = value
+				if !found {
 					return usage("--set takes KEY=VALUE, and not %q", setting)
 				}
 			}
@@ -138,7 +139,8 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 		return err
 	}
 	g, report, err := presets.Start(ctx, project, o)
-	if a.chosen = g; err != nil {
+	a.chosen = g
+	if err != nil {
 		return orAgain(err, "loopx preset start", []string{o.Name})
 	}
 	changes, _ := firstOf(report.Changes, shownPulls)
@@ -150,7 +152,8 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 		Files         []string              `json:"files,omitempty"`
 		SchedulerHint *engine.SchedulerHint `json:"scheduler_hint"`
 	}{g.ID(), len(changes) > 0, changes, report.Notes, report.Files, hintAt(report.WakeAt)}, func(p *page) {
-		if p.changes(changes, report.Notes); len(changes) == 0 {
+		p.changes(changes, report.Notes)
+		if len(changes) == 0 {
 			p.cells(paint(dim, "No change."))
 		}
 		next := ""

@@ -71,7 +71,8 @@ func (c *connector) inherit(old *connector) {
 		return ""
 	}
 	for _, r := range old.Readings {
-		if maps.DeleteFunc(r.Values, func(name string, _ Value) bool { return selects(c, name) != selects(old, name) }); len(r.Values) > 0 {
+		maps.DeleteFunc(r.Values, func(name string, _ Value) bool { return selects(c, name) != selects(old, name) })
+		if len(r.Values) > 0 {
 			c.Readings = append(c.Readings, r)
 		}
 	}

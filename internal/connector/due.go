@@ -3,7 +3,6 @@ package connector
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,46 +10,52 @@ import (
 	"loopx/internal/kernel"
 )
 
+// retryAfter is the longest wait after a sync has failed.
+const retryAfter = 5 * time.Minute
+
 // Due gives a chore for a run: it syncs each connector that has an interval, when that
 // has passed. One that fails is tried again after its interval, or five minutes at most.
 func Due() func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
-	type failure struct {
-		retry time.Time
-		err   error
-	}
-	failures := map[string]failure{}
-	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (next time.Time, err error) {
-		var all []*connector
-		err = g.Look(func(tx *kernel.Tx) error {
-			all = slices.DeleteFunc(connectors(tx), func(c *connector) bool { return c.Every == 0 })
-			return nil
-		})
+	tried := map[string]attempt{}
+	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (first time.Time, err error) {
+		all, err := engine.Read(g, func(tx *kernel.Tx) ([]*connector, error) { return connectors(tx), nil })
 		for _, c := range all {
-			every, last := time.Duration(c.Every), failures[c.ID]
-			due := c.latest().At.Add(every)
-			switch {
-			case due.After(now):
-				last = failure{}
-			case last.retry.After(now):
-				due = last.retry
-			default:
-				began := time.Now()
-				result, failed := syncOne(ctx, g, c.ID, "")
-				if last, due = (failure{}), now.Add(every); failed != nil {
-					due = now.Add(time.Since(began) + min(every, 5*time.Minute))
-					last = failure{due, failed}
-				} else if result.Changed {
-					did(strings.Join(append([]string{result.Summary}, result.Notes...), "; "))
-				}
-				// A source that is slower than its interval must not keep the agents waiting.
-				if soonest := now.Add(time.Since(began) + time.Second); due.Before(soonest) {
-					due = soonest
-				}
+			if c.Every == 0 {
+				continue
 			}
-			if failures[c.ID], err = last, errors.Join(err, last.err); next.IsZero() || due.Before(next) {
-				next = due
+			last := tried[c.ID]
+			switch due := c.latest().At.Add(time.Duration(c.Every)); {
+			case due.After(now): // whoever synced it
+				last = attempt{next: due}
+			case last.failure == nil || !last.next.After(now):
+				last = c.syncOnTime(ctx, g, now, did)
+			}
+			tried[c.ID] = last
+			err = errors.Join(err, last.failure)
+			if first.IsZero() || last.next.Before(first) {
+				first = last.next
 			}
 		}
-		return next, err
+		return first, err
 	}
+}
+
+// attempt is how a timed sync went, and when the next is due.
+type attempt struct {
+	failure error
+	next    time.Time
+}
+
+func (c *connector) syncOnTime(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) attempt {
+	began, every := time.Now(), time.Duration(c.Every)
+	result, err := syncOne(ctx, g, c.ID, "")
+	took := time.Since(began)
+	if err != nil {
+		return attempt{err, now.Add(took + min(every, retryAfter))}
+	}
+	if result.Changed {
+		did(strings.Join(append([]string{result.Summary}, result.Notes...), "; "))
+	}
+	// A source that is slower than its interval must not keep the agents waiting.
+	return attempt{next: now.Add(max(every, took+time.Second))}
 }

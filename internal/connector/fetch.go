@@ -207,10 +207,12 @@ func (l *line) readFile() ([]byte, error) {
 // readFile reads a plain file that no one wrote to meanwhile.
 func readFile(path string) ([]byte, error) {
 	before, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, &miss{why: "the file does not exist"}
-	}
-	if err == nil && !before.Mode().IsRegular() { // a pipe could block for ever
+	case err != nil:
+		return nil, &miss{"the file cannot be read", err.Error()}
+	case !before.Mode().IsRegular(): // a pipe could block for ever
 		return nil, &miss{why: "it is not a plain file"}
 	}
 	file, err := os.Open(path)

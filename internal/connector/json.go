@@ -107,8 +107,10 @@ func (t tree) items(s selector) ([]item, error) {
 		rows--
 	}
 	if rows == 0 {
-		if rows = len(path); s.function != "" || s.where != "" {
-			path, rows = append(path, "*"), rows+1
+		rows = len(path)
+		if s.function != "" || s.where != "" {
+			path = append(path, "*")
+			rows++
 		}
 	}
 	places, err := walk([]place{{"", t.root}}, path[:rows])
@@ -164,7 +166,8 @@ func (p place) item() (item, error) {
 	it := item{place: p.name()}
 	switch v := p.value.(type) {
 	case json.Number:
-		if it.text, it.number = v.String(), decimal(v.String()); it.number == nil {
+		it.text, it.number = v.String(), decimal(v.String())
+		if it.number == nil {
 			return it, fmt.Errorf("%s is too large or too small a number", it.place)
 		}
 	case string:

@@ -40,11 +40,13 @@ func (m record) Apply(tx *kernel.Tx) error {
 		return extend.Refuse(kernel.CodeNotReady, "loopx connector sync "+c.ID, "%s was redefined while it was read, so nothing is recorded.", c.ID)
 	}
 	before, now := c.latest(), reading{At: m.At, By: tx.Actor().ID, Hash: m.Hash, Values: m.Values}
-	if tx.Result.ID = c.ID; now.At.Before(before.At) && !before.At.After(tx.Now()) { // one from a clock that is ahead holds nothing up
+	tx.Result.ID = c.ID
+	if now.At.Before(before.At) && !before.At.After(tx.Now()) { // one from a clock that is ahead holds nothing up
 		tx.Say("%s has a later reading already", c.ID)
 		return nil
 	}
-	c.Readings, c.Failure = thin(append(c.Readings, now)), nil
+	c.Readings = thin(append(c.Readings, now))
+	c.Failure = nil
 	for i := range c.Rules {
 		if err := c.Rules[i].apply(tx, c, now, before); err != nil {
 			return err

@@ -118,7 +118,8 @@ func (m When) Apply(tx *kernel.Tx) error {
 		if err != nil {
 			return err
 		}
-		if r.Clears = g.ID; !clearable(g) {
+		r.Clears = g.ID
+		if !clearable(g) {
 			return extend.Refuse(kernel.CodeOwnerOnly, "loopx gate show "+g.ID, "%s is the owner's to answer, so no value clears it. A rule can clear a question.", g.ID)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -105,23 +106,27 @@ func (c *connector) take(reply []byte) (values map[string]Value, notes []string,
 		s, _ := parseSelector(p.Select, c.Source.format()) // it was parsed as the document was read
 		selectors = append(selectors, s)
 	}
-	var doc document
+	parsed := sync.OnceValues(func() (document, error) { // a hash needs no parsing
+		switch {
+		case unreadable != nil:
+			return nil, unreadable
+		case c.Source.format() == CSV:
+			return readTable(text, selectors, c.Source)
+		}
+		return readJSON(text)
+	})
 	values = map[string]Value{}
 	for i, s := range selectors {
-		name, err := c.Values[i].Name, unreadable
-		switch {
-		case s.function == hashFunction && unreadable != nil:
-			values[name] = Value("sha256:" + hash(reply))
+		name := c.Values[i].Name
+		if s.function == hashFunction {
+			hashed := reply
+			if unreadable == nil { // other line ends are no change
+				hashed = []byte(strings.TrimSpace(text))
+			}
+			values[name] = Value("sha256:" + hash(hashed))
 			continue
-		case s.function == hashFunction: // other line ends are no change
-			values[name] = Value("sha256:" + hash([]byte(strings.TrimSpace(text))))
-			continue
-		case doc != nil || err != nil:
-		case c.Source.format() == CSV:
-			doc, err = readTable(text, selectors, c.Source)
-		default:
-			doc, err = readJSON(text)
 		}
+		doc, err := parsed()
 		if err != nil {
 			return nil, nil, err
 		}

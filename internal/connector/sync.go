@@ -55,19 +55,7 @@ type Synced struct {
 // SyncAll syncs the connectors named, or all that are read. One that fails does not stop the others.
 func SyncAll(ctx context.Context, g *engine.Goal, names []string, opID string) (s Synced, err error) {
 	if len(names) == 0 {
-		err = g.Look(func(tx *kernel.Tx) error {
-			names = nil
-			for _, c := range connectors(tx) {
-				if !c.Outlet {
-					names = append(names, c.ID)
-				}
-			}
-			if len(names) == 0 {
-				return extend.Refuse(kernel.CodeNotFound, "loopx connector add --help", "Goal %s has no connector to read.", g.ID())
-			}
-			return nil
-		})
-		if err != nil {
+		if names, err = engine.Read(g, readable); err != nil {
 			return s, err
 		}
 	}
@@ -75,12 +63,13 @@ func SyncAll(ctx context.Context, g *engine.Goal, names []string, opID string) (
 	for _, name := range names {
 		result, err := syncOne(ctx, g, name, opID)
 		if err == nil {
-			s.Summaries, s.Notes, s.TodoIDs = append(s.Summaries, result.Summary), append(s.Notes, result.Notes...), append(s.TodoIDs, result.Added...)
-			err = g.Look(func(tx *kernel.Tx) error {
-				v, err := Show(tx, result.ID)
+			s.Summaries = append(s.Summaries, result.Summary)
+			s.Notes = append(s.Notes, result.Notes...)
+			s.TodoIDs = append(s.TodoIDs, result.Added...)
+			var v View
+			if v, err = engine.Read(g, func(tx *kernel.Tx) (View, error) { return Show(tx, result.ID) }); err == nil {
 				s.Connectors = append(s.Connectors, v.Last(0))
-				return err
-			})
+			}
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -97,6 +86,19 @@ func SyncAll(ctx context.Context, g *engine.Goal, names []string, opID string) (
 	return s, nil
 }
 
+// readable names the connectors that are no outlets, and refuses a goal that has none.
+func readable(tx *kernel.Tx) (names []string, err error) {
+	for _, c := range connectors(tx) {
+		if !c.Outlet {
+			names = append(names, c.ID)
+		}
+	}
+	if len(names) == 0 {
+		return nil, extend.Refuse(kernel.CodeNotFound, "loopx connector add --help", "Goal %s has no connector to read.", tx.Goal().ID)
+	}
+	return names, nil
+}
+
 // syncOne reads a connector's source, and records all its values or none.
 func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Result, error) {
 	c, l, now, err := open(g, given)
@@ -109,15 +111,19 @@ func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Re
 	m := record{Connector: c.ID, Definition: c.definition(), At: now}
 	reply, err := l.exchange(ctx, nil)
 	var notes []string
-	if m.Hash = hash(reply); err == nil {
+	m.Hash = hash(reply)
+	if err == nil {
 		m.Values, notes, err = c.values(l, reply)
 	}
 	missed, failed := errors.AsType[*miss](err)
 	if err != nil && !failed {
 		return engine.Result{}, err
 	}
-	// A reply is kept once, however often it comes.
-	if news := failed && (c.Failure == nil || c.Failure.Why != missed.why) || !failed && (m.Hash != c.latest().Hash || c.Failure != nil); news {
+	news := m.Hash != c.latest().Hash || c.Failure != nil
+	if failed {
+		news = c.Failure == nil || c.Failure.Why != missed.why
+	}
+	if news { // a reply is kept once, however often it comes
 		if err := keep(ctx, g, c, l, reply, err); err != nil {
 			return engine.Result{}, err
 		}

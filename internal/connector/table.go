@@ -135,7 +135,8 @@ func readRows(text string, delimiter rune) (rows []row, err error) {
 		line, _ := r.FieldPos(0)
 		spans := strings.Count(strings.Join(cells, ""), "\n")
 		if cells = tidy(cells); filled(cells) > 0 {
-			rows, end = append(rows, row{line, cells, line > end+1}), line+spans
+			rows = append(rows, row{line, cells, line > end+1})
+			end = line + spans
 		}
 	}
 }
@@ -255,7 +256,8 @@ func (t *table) sumsTo(total row) bool {
 func cellsOf(rows []row, column int) []item {
 	items := make([]item, len(rows))
 	for i, r := range rows {
-		if items[i].place = fmt.Sprintf("line %d", r.line); column < len(r.cells) {
+		items[i].place = fmt.Sprintf("line %d", r.line)
+		if column < len(r.cells) {
 			items[i].text = r.cells[column]
 		}
 	}
@@ -268,7 +270,8 @@ func (t *table) items(s selector) (items []item, err error) {
 	column := cellsOf(t.rows, columnOf(t.header, s.field))
 	tested := make([]item, len(column))
 	if s.where != "" {
-		if tested = cellsOf(t.rows, columnOf(t.header, s.where)); decimal(s.is) != nil {
+		tested = cellsOf(t.rows, columnOf(t.header, s.where))
+		if decimal(s.is) != nil {
 			err = readNumbers(tested, t.decimal)
 		}
 	}
@@ -287,7 +290,8 @@ func (t *table) items(s selector) (items []item, err error) {
 		if one && len(it.text) > 1 && it.text[0] == '0' && unicode.IsDigit(rune(it.text[1])) {
 			it.number = nil // a code, such as 007
 		}
-		if chosen++; it.text != "" || one {
+		chosen++
+		if it.text != "" || one {
 			items = append(items, it)
 		}
 	}

@@ -73,7 +73,10 @@ func (c *connector) view() View {
 		s := Series{Name: p.Name, Select: p.Select}
 		for _, r := range c.Readings {
 			if value, found := r.Values[p.Name]; found {
-				s.Value, s.At, s.Level, s.Points = value, r.At, kernel.Observed, append(s.Points, Point{r.At, value})
+				s.Value = value
+				s.At = r.At
+				s.Level = kernel.Observed
+				s.Points = append(s.Points, Point{r.At, value})
 			}
 		}
 		v.Values = append(v.Values, s)

@@ -76,7 +76,8 @@ func (l *List) Raise(tx *kernel.Tx, f Finding) (bool, error) {
 			return false, nil // the owner's own todo waits for the owner's next sync
 		}
 	}
-	if (*l)[i].Mark = f.Mark; !t.Finished() {
+	(*l)[i].Mark = f.Mark
+	if !t.Finished() {
 		t.Text = strings.TrimSpace(f.Text)
 		tx.Put(t)
 	}

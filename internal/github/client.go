@@ -98,7 +98,8 @@ func pages[P, T any](ctx context.Context, c *Client, what, path string, items fu
 		if next == "" && len(entries) == perPage && total == 0 && !strings.Contains(path, "after=") {
 			next = withQuery(path, "page", strconv.Itoa(n+1))
 		}
-		if path = next; next != "" {
+		path = next
+		if next != "" {
 			continue
 		}
 		if len(all) < total {

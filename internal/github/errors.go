@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -44,12 +45,7 @@ func LimitedUntil(err error) time.Time {
 // hasStatus reports whether GitHub answered with one of the statuses.
 func hasStatus(err error, statuses ...int) bool {
 	e, ok := errors.AsType[*requestError](err)
-	for _, status := range statuses {
-		if ok && e.Status == status {
-			return true
-		}
-	}
-	return false
+	return ok && slices.Contains(statuses, e.Status)
 }
 
 // withheld reports that a feature is off, or is not for this token. Asking again will not help.

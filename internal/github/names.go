@@ -71,7 +71,8 @@ func parseRef(text string) (Ref, error) {
 		number = after
 	}
 	n, err := strconv.ParseUint(number, 10, 31)
-	if ref.Number = int(n); err != nil || n == 0 || !named {
+	ref.Number = int(n)
+	if err != nil || n == 0 || !named {
 		return Ref{}, extend.Refuse(kernel.CodeInvalid, "", "%q names no issue or pull request. Give its URL, owner/repo#12, or 12.", words.Line(redact.Mask(text), 120))
 	}
 	return ref, nil
@@ -104,7 +105,8 @@ func splitAddress(text string) (host string, parts []string) {
 	if err != nil || strings.HasPrefix(u.Host, ".") {
 		return "", nil
 	}
-	if host = u.Hostname(); strings.HasSuffix(u.Scheme, "https") && u.Port() != "443" {
+	host = u.Hostname()
+	if strings.HasSuffix(u.Scheme, "https") && u.Port() != "443" {
 		host = u.Host
 	}
 	if host = strings.TrimPrefix(strings.ToLower(host), "www."); host == "ssh."+publicHost {

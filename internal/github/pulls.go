@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -169,8 +168,9 @@ func (p Pull) Closes(issue Ref) bool {
 			if ref.Name == "" {
 				ref.Repo = p.Repo
 			}
-			_, bare := strconv.Atoi(named)
-			if ref.Host = issue.Host; err == nil && bare != nil && ref.Is(issue) {
+			ref.Host = issue.Host
+			bare := strings.Trim(named, "0123456789") == "" // "fixes 12" links nothing
+			if err == nil && !bare && ref.Is(issue) {
 				return true
 			}
 		}
@@ -201,7 +201,8 @@ func (c *Client) Reviews(ctx context.Context, ref Ref) (standing []Review, err e
 		if state != Approved && state != ChangesRequested && state != "dismissed" {
 			continue
 		}
-		if standing = slices.DeleteFunc(standing, func(old Review) bool { return old.By == by }); state != "dismissed" {
+		standing = slices.DeleteFunc(standing, func(old Review) bool { return old.By == by })
+		if state != "dismissed" {
 			standing = append(standing, Review{r.GetID(), by, state, r.GetCommitID(), strings.ToLower(r.GetAuthorAssociation()), r.GetBody(), r.GetHTMLURL()})
 		}
 	}

@@ -82,7 +82,8 @@ func parseBeads(text string) (*Goal, error) {
 			g.note("%s gives %s again; the version updated last is taken", f.where, t.ID)
 			continue
 		}
-		places[t.ID], g.Todos = len(g.Todos), append(g.Todos, t)
+		places[t.ID] = len(g.Todos)
+		g.Todos = append(g.Todos, t)
 	}
 	if len(g.Todos) == 0 {
 		return nil, errors.New("it holds no issue")
@@ -146,7 +147,9 @@ func (g *Goal) issueStatus(t *kernel.Todo, f *fields) {
 		t.Status, t.EndedAt = kernel.Done, f.time("closed_at")
 		say(t, kernel.TypeText, cmp.Or(f.text("close_reason"), "closed in beads"))
 	case "tombstone":
-		t.Status, t.EndedAt, t.Reason = kernel.Superseded, f.time("deleted_at"), cmp.Or(f.text("delete_reason"), "deleted in beads")
+		t.Status = kernel.Superseded
+		t.EndedAt = f.time("deleted_at")
+		t.Reason = cmp.Or(f.text("delete_reason"), "deleted in beads")
 	default:
 		t.Status, t.Reason = kernel.Deferred, "its status in beads is "+status
 		g.note("%s has the status %s, so it is deferred", t.ID, status)
@@ -165,7 +168,8 @@ func (g *Goal) inheritBlockers() {
 		for up := byID[t.Parent]; up != nil && !t.Finished(); up = byID[up.Parent] {
 			for _, id := range up.After {
 				if !byID[id].Finished() && !descends(byID, byID[id], up) && !slices.Contains(t.After, id) {
-					t.After, inherited = append(t.After, id), true
+					t.After = append(t.After, id)
+					inherited = true
 				}
 			}
 		}

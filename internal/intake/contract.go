@@ -32,7 +32,9 @@ func parseContract(top *fields) (*Goal, error) {
 	c := contract{Goal: newGoal(Contract, GoalID(goal.word("id", "goal_id")), objective), todos: map[string]*kernel.Todo{}, gates: map[string]bool{}}
 	doc := c.Goal.Goal
 	doc.ID = cmp.Or(doc.ID, "goal_"+hash(8, objective))
-	doc.Scope, doc.Authority, doc.DoneWhen = goal.text("scope"), goal.text("authority"), command(goal.word("done_when"))
+	doc.Scope = goal.text("scope")
+	doc.Authority = goal.text("authority")
+	doc.DoneWhen = command(goal.word("done_when"))
 	states := []string{"active running open", "paused stopped", "complete completed done", "archived"}
 	doc.State = kernel.GoalState(cmp.Or(goal.choose("state", states...), goal.choose("status", states...)))
 	c.keepRest("goal", goal)
@@ -52,7 +54,8 @@ func parseContract(top *fields) (*Goal, error) {
 			return nil, errTooManyTodos
 		}
 		for _, f := range all {
-			if section.read(f); f.err != nil {
+			section.read(f)
+			if f.err != nil {
 				return nil, f.err
 			}
 		}
@@ -81,7 +84,8 @@ func (c *contract) todo(f *fields) {
 		f.fail("id", t.ID, "each todo an id of its own")
 	}
 	t.Imported = c.unmapped("todo", f.rest())
-	c.Todos, c.todos[t.ID] = append(c.Todos, t), t
+	c.Todos = append(c.Todos, t)
+	c.todos[t.ID] = t
 }
 
 // subject gives the todo that a section is about: the one that it names, the only
@@ -108,7 +112,8 @@ func (c *contract) claim(f *fields) {
 		}
 		return
 	}
-	t.Capability, t.HandoffWhen = cmp.Or(slug(f.word("capability")), t.Capability), cmp.Or(f.text("handoff_when"), t.HandoffWhen)
+	t.Capability = cmp.Or(slug(f.word("capability")), t.Capability)
+	t.HandoffWhen = cmp.Or(f.text("handoff_when"), t.HandoffWhen)
 	c.keepRest("claim", f)
 	if by == "" {
 		return
@@ -146,13 +151,17 @@ func (c *contract) gate(f *fields) {
 		c.keepRest("gate", f)
 		return
 	}
-	gate.ID, gate.WholeGoal = cmp.Or(gate.ID, "gate_"+hash(8, gate.Question)), !f.flag("non_blocking") && len(gate.Blocks) == 0
+	gate.ID = cmp.Or(gate.ID, "gate_"+hash(8, gate.Question))
+	gate.WholeGoal = !f.flag("non_blocking") && len(gate.Blocks) == 0
 	if f.flag("approval") {
 		gate.Kind = kernel.Approval
 	}
 	switch {
 	case status == "approved", status == "rejected":
-		gate.Kind, gate.Status, gate.Note, gate.Answer = kernel.Approval, kernel.Answered, gate.Answer, decision(status)
+		gate.Kind = kernel.Approval
+		gate.Status = kernel.Answered
+		gate.Note = gate.Answer
+		gate.Answer = decision(status)
 	case status == "withdrawn":
 		gate.Status, gate.Note, gate.Answer = kernel.Withdrawn, gate.Answer, ""
 	case status == "pending":
@@ -216,7 +225,8 @@ func (c *contract) budget(f *fields) {
 	if t == nil {
 		return
 	}
-	if t.Attempts.Failed = used; limit > 0 && used >= limit && !t.Finished() {
+	t.Attempts.Failed = used
+	if limit > 0 && used >= limit && !t.Finished() {
 		c.Gates = append(c.Gates, &kernel.Gate{
 			ID: "stalled-" + t.ID, Kind: kernel.Brake, Blocks: []string{t.ID}, Agent: c.agent(author).ID, Options: []string{"retry", "drop"},
 			Question: fmt.Sprintf("The contract says that %s has used %d of %d attempts. Should agents retry it, or drop it?", t.ID, used, limit),

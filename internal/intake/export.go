@@ -191,7 +191,8 @@ func (g *Goal) spill(t *kernel.Todo) {
 	const overhead = 400 // of an entry's other fields
 	room := kernel.MaxDocument / 2
 	for i, e := range slices.Backward(t.Evidence) {
-		if room -= len(e.Value) + len(e.Detail) + overhead; room < 0 {
+		room -= len(e.Value) + len(e.Detail) + overhead
+		if room < 0 {
 			text, _ := yamldoc.Encode(t.Evidence[:i+1]) // what was parsed can be written
 			g.keep("earlier evidence of "+t.ID, string(text))
 			t.Evidence = t.Evidence[i+1:]

@@ -63,7 +63,8 @@ func explainYAML(text string, err error) error {
 	number := 0
 	for line := range strings.Lines(text) {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
-		switch number++; {
+		number++
+		switch {
 		case strings.Contains(indent, "\t"):
 			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%w)", number, err)
 		case strings.Contains(indent, "\u00a0"), strings.Contains(line, ":\u00a0"):
@@ -241,7 +242,8 @@ func (f *fields) objects(bare string, names ...string) (all []*fields) {
 			default:
 				inner, err = jsonFields(item.raw, name+" in "+f.where)
 			}
-			if f.err = cmp.Or(f.err, err); err == nil {
+			f.err = cmp.Or(f.err, err)
+			if err == nil {
 				all = append(all, inner)
 			}
 		}
@@ -291,7 +293,8 @@ func (f *fields) choose(name string, choices ...string) string {
 	meanings := make([]string, len(choices))
 	for i, choice := range choices {
 		spellings := strings.Fields(choice)
-		if meanings[i] = spellings[0]; slices.Contains(spellings, normal(word)) {
+		meanings[i] = spellings[0]
+		if slices.Contains(spellings, normal(word)) {
 			return meanings[i]
 		}
 	}

@@ -176,7 +176,8 @@ func (g *Goal) untangle() {
 	for _, t := range g.Todos {
 		depth := 0
 		for up := byID[t.Parent]; up != nil && up != t && depth < yamldoc.MaxDepth; up = byID[up.Parent] {
-			if depth++; up.Parent == t.ID {
+			depth++
+			if up.Parent == t.ID {
 				depth = yamldoc.MaxDepth
 			}
 		}

@@ -45,7 +45,8 @@ func parseChecklist(name, text string) (*Goal, error) {
 		lines := strings.Split(text, "\n")
 		var prose, numbers []string
 		for _, n := range list.Skipped {
-			prose, numbers = append(prose, lines[n-1]), append(numbers, strconv.Itoa(n))
+			prose = append(prose, lines[n-1])
+			numbers = append(numbers, strconv.Itoa(n))
 		}
 		g.keep("prose around the list", strings.Join(prose, "\n"))
 		g.note("not items of the list, and so kept as text: lines %s", words.List(numbers, 10))

@@ -79,7 +79,8 @@ func (g *original) read(f *fields, name, root, home string) error {
 	if g.Goal.Goal.ID != name {
 		g.note("the goal %q is named %s here", name, g.Goal.Goal.ID)
 	}
-	if g.Roots = []string{g.project}; filepath.IsAbs(g.repo) {
+	g.Roots = []string{g.project}
+	if filepath.IsAbs(g.repo) {
 		g.Roots = append(g.Roots, g.repo)
 	}
 	// A project that has moved is found where it was given.
@@ -107,7 +108,8 @@ func (g *original) read(f *fields, name, root, home string) error {
 	if err := g.audit(dir); err != nil {
 		return err
 	}
-	if g.state(text); g.Goal.Goal.Objective == "" {
+	g.state(text)
+	if g.Goal.Goal.Objective == "" {
 		return fmt.Errorf("%s has no objective; add a section `## Objective`", filepath.Base(file))
 	}
 	return cmp.Or(g.leases(dir), g.runs(dir))
@@ -138,9 +140,11 @@ func (g *original) settings(f *fields) error {
 
 	switch status := normal(f.word("status")); {
 	case normal(activation.word("state")) == "stopped":
-		doc.State, doc.Reason = kernel.GoalPaused, cmp.Or(activation.text("reason"), "stopped in the original")
+		doc.State = kernel.GoalPaused
+		doc.Reason = cmp.Or(activation.text("reason"), "stopped in the original")
 	case compute <= 0:
-		doc.State, doc.Reason = kernel.GoalPaused, "its compute was 0; give it slots with `loopx quota set`"
+		doc.State = kernel.GoalPaused
+		doc.Reason = "its compute was 0; give it slots with `loopx quota set`"
 	case status == "archived":
 		doc.State = kernel.GoalArchived
 	case status == "done", status == "complete", status == "completed":

@@ -18,7 +18,8 @@ func (g *original) monitor(t *kernel.Todo, e *entry) {
 	}
 	e.take("task_class")
 	e.take("cadence")
-	if t.Monitor = (&kernel.Monitor{Every: every}); t.Status == kernel.Open {
+	t.Monitor = &kernel.Monitor{Every: every}
+	if t.Status == kernel.Open {
 		if due := e.time("next_due_at"); !due.IsZero() {
 			t.Status, t.Until, t.Monitor.Resting = kernel.Deferred, due, true
 		}

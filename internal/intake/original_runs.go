@@ -23,7 +23,8 @@ func (g *original) log(path string, visit func(f *fields)) error {
 	}
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; strings.TrimSpace(line) == "" {
+		number++
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		f, bad := jsonFields([]byte(line), fmt.Sprintf("line %d of %s", number, filepath.Base(path)))
@@ -106,7 +107,8 @@ func (g *original) runs(dir string) error {
 		case class == "quota_slot_spent", class == "quota_slot_voided":
 			event := g.quotaEvent(filepath.Join(dir, file))
 			slots := int(event.number(1, "slots"))
-			if run["slots"] = fmt.Sprint(slots); class == "quota_slot_spent" {
+			run["slots"] = fmt.Sprint(slots)
+			if class == "quota_slot_spent" {
 				ledger.Used = append(ledger.Used, kernel.Usage{At: at, Slots: slots})
 			} else {
 				voided[event.time("voided_run_generated_at")] += slots
@@ -146,10 +148,12 @@ func (g *original) operatorGate(f *fields, at time.Time) {
 	id := cmp.Or(slug(f.word("gate")), "operator_gate")
 	i := slices.IndexFunc(g.Gates, func(gate *kernel.Gate) bool { return gate.ID == id })
 	if i < 0 {
-		i, g.Gates = len(g.Gates), append(g.Gates, &kernel.Gate{ID: id, Kind: kernel.Approval, Question: id, AskedAt: at})
+		i = len(g.Gates)
+		g.Gates = append(g.Gates, &kernel.Gate{ID: id, Kind: kernel.Approval, Question: id, AskedAt: at})
 	}
 	gate := g.Gates[i]
-	gate.Question, gate.Note = cmp.Or(f.text("operator_question"), gate.Question), f.text("reason_summary")
+	gate.Question = cmp.Or(f.text("operator_question"), gate.Question)
+	gate.Note = f.text("reason_summary")
 	gate.Status, gate.Answer, gate.AnsweredAt = kernel.Answered, decision(f.word("decision")), at
 	if gate.Answer == "" {
 		gate.Status, gate.AnsweredAt = kernel.Pending, time.Time{}

@@ -152,11 +152,13 @@ func (g *original) state(text string) {
 			counts[role]++
 			if id := e.meta["todo_id"]; !validTodoID(id) || ids[id] {
 				sum := sha1.Sum(fmt.Appendf(nil, "%s|%s|%d|%s", strings.Replace(role, archive, "agent", 1), headings[role], counts[role], e.text))
-				if e.meta["todo_id"] = fmt.Sprintf("todo_%x", sum[:6]); id != "" {
+				e.meta["todo_id"] = fmt.Sprintf("todo_%x", sum[:6])
+				if id != "" {
 					g.note("the id %s is not valid or is used twice, so one todo is %s here", id, e.meta["todo_id"])
 				}
 			}
-			if ids[e.meta["todo_id"]] = true; e.meta["task_class"] == "user_gate" {
+			ids[e.meta["todo_id"]] = true
+			if e.meta["task_class"] == "user_gate" {
 				gates = append(gates, e)
 			} else {
 				g.Todos = append(g.Todos, g.todo(e))
@@ -192,14 +194,16 @@ func (e *entry) status() kernel.Status {
 
 func (g *original) todo(e *entry) *kernel.Todo {
 	t := &kernel.Todo{ID: e.take("todo_id"), Text: e.text, Status: e.status(), Reason: e.take("reason"), Priority: "P4"}
-	if t.CreatedAt = g.created[t.ID]; e.role == string(kernel.RoleUser) {
+	t.CreatedAt = g.created[t.ID]
+	if e.role == string(kernel.RoleUser) {
 		t.Role = kernel.RoleUser
 	}
 	if tag := strings.ToUpper(e.text[:min(len(e.text), 4)]); len(tag) == 4 && tag[:2] == "[P" && tag[2] >= '0' && tag[2] <= '4' && (tag[3] == ']' || tag[3] == '-') {
 		t.Priority = kernel.Priority(tag[1:3])
 	}
 	if t.Status == kernel.Done {
-		if t.EndedAt = e.time("completed_at"); e.meta["note"] == "superseded" {
+		t.EndedAt = e.time("completed_at")
+		if e.meta["note"] == "superseded" {
 			e.take("note")
 			t.Status, t.SupersededBy = kernel.Superseded, slug(e.take("superseded_by"))
 		}
@@ -251,7 +255,8 @@ func (g *original) link(gates []*entry) {
 	for _, e := range gates {
 		gate := g.gate(e, byID)
 		for _, t := range held[gate.ID] {
-			gate.Blocks, t.After = append(gate.Blocks, t.ID), nil
+			gate.Blocks = append(gate.Blocks, t.ID)
+			t.After = nil
 		}
 		delete(held, gate.ID)
 		g.Gates = append(g.Gates, gate)
@@ -286,7 +291,9 @@ func (g *original) gate(e *entry, todos map[string]*kernel.Todo) *kernel.Gate {
 	}
 	switch status := e.status(); {
 	case status == kernel.Done:
-		gate.Status, gate.Answer, gate.AnsweredAt = kernel.Answered, decision(e.take("decision_outcome")), e.time("completed_at")
+		gate.Status = kernel.Answered
+		gate.Answer = decision(e.take("decision_outcome"))
+		gate.AnsweredAt = e.time("completed_at")
 		if gate.Answer == "" {
 			gate.Status = kernel.Withdrawn
 		}

@@ -62,7 +62,8 @@ func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
 		f.Key = w.ID + f.Key
 		gone = slices.DeleteFunc(gone, func(key string) bool { return key == f.Key })
 		raised, err := w.Causes.Raise(tx, f)
-		if changed = changed || raised; err != nil {
+		changed = changed || raised
+		if err != nil {
 			return err
 		}
 	}

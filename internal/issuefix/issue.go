@@ -156,7 +156,8 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 		if t == nil {
 			continue
 		}
-		if tx.Attest(t, findings.System, pull.standing()); id == stepClose {
+		tx.Attest(t, findings.System, pull.standing())
+		if id == stepClose {
 			tx.Attest(t, findings.System, kernel.Evidence{Type: typeIssue, Value: i.Seen.URL, Detail: standing})
 		}
 		if no := tx.Confirm(t, findings.System, true); no != nil {

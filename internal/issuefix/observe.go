@@ -99,7 +99,8 @@ func awaiting(ref github.Ref) string {
 
 // after carries over from the last read what this one does not say.
 func (s snapshot) after(old snapshot) snapshot {
-	if s.Rest = old.Rest; s.Head != old.Head {
+	s.Rest = old.Rest
+	if s.Head != old.Head {
 		return s
 	}
 	if s.Merge == github.MergeUnknown && s.State == github.PullOpen { // it is worked out afresh whenever the base moves

@@ -67,7 +67,8 @@ func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal
 		}
 	}
 	report, err := during(ctx, g, func(r *round) error {
-		if r.schedule(); started.Changed {
+		r.schedule()
+		if started.Changed {
 			r.report.Changes = []string{started.Summary}
 		}
 		return r.apply(ctx, m)
@@ -96,7 +97,8 @@ func plan(i issueSeen, verify string) kernel.StartGoal {
 		{Text: "Close out: record the merge and how the issue stands."},
 	}
 	for n, id := range steps() {
-		if todos[n].ID = id; n > 0 {
+		todos[n].ID = id
+		if n > 0 {
 			todos[n].After = []string{todos[n-1].ID}
 		}
 	}

@@ -80,7 +80,8 @@ func (r *round) apply(ctx context.Context, move kernel.Move) error {
 	if !result.Changed {
 		return err
 	}
-	r.report.Changes, r.report.Notes = append(r.report.Changes, result.Summary), append(r.report.Notes, result.Notes...)
+	r.report.Changes = append(r.report.Changes, result.Summary)
+	r.report.Notes = append(r.report.Notes, result.Notes...)
 	s, readErr := readState(r.g)
 	if readErr == nil {
 		r.state = s
@@ -104,7 +105,8 @@ func (r *round) observe(ctx context.Context, ref github.Ref, fixes func(github.P
 		err = r.apply(ctx, m)
 	}
 	if w := r.find(func(w *watched) bool { return w.Seen.Ref.Is(ref) || w.Seen.is(m.Seen) }); w != nil && ctx.Err() == nil {
-		if delete(r.unread, w.ID); err != nil {
+		delete(r.unread, w.ID)
+		if err != nil {
 			r.unread[w.ID] = err.Error()
 		}
 	}
@@ -154,7 +156,8 @@ func (r *round) sync(ctx context.Context) error {
 	var news *observeIssue
 	if r.issue != nil && !r.issue.Ended {
 		m, err := readIssue(ctx, r.site, r.issue.Seen.Ref)
-		if r.survive(err); err != nil {
+		r.survive(err)
+		if err != nil {
 			m = observeIssue{}
 		}
 		news = &m
@@ -175,7 +178,8 @@ func (r *round) sync(ctx context.Context) error {
 	if r.fix() == nil && news.Seen != nil {
 		r.survive(r.link(ctx, news.Seen.Ref))
 	}
-	if news.Partial = r.failure != nil || r.report.Limited; news.Seen == nil && r.fix() == nil {
+	news.Partial = r.failure != nil || r.report.Limited
+	if news.Seen == nil && r.fix() == nil {
 		return nil
 	}
 	return r.apply(ctx, *news)

@@ -33,6 +33,16 @@ type ExportOptions struct {
 	Private bool
 }
 
+// Exportable leaves the private goals out of several, unless the options ask for them.
+// If all are private it leaves them in, for [Export] to refuse.
+func (o ExportOptions) Exportable(goals []*engine.Goal) []*engine.Goal {
+	public := slices.DeleteFunc(slices.Clone(goals), func(g *engine.Goal) bool { return g.Stored().Private })
+	if o.Private || len(public) == 0 {
+		return goals
+	}
+	return public
+}
+
 // Export writes goals whole: every document, all evidence and the history.
 func Export(w io.Writer, goals []*engine.Goal, o ExportOptions) error {
 	if !slices.Contains([]Format{Markdown, YAML, JSON}, o.Format) {
@@ -146,7 +156,8 @@ func (d *document) withAllEvidence(stored *gitstate.Goal) error {
 	if err := yamldoc.Decode(d.data, kernel.MaxDocument, &t); err != nil {
 		return err
 	}
-	if d.rank = t.Rank; len(t.Evidence) == 0 || t.Evidence[0].N <= 1 {
+	d.rank = t.Rank
+	if len(t.Evidence) == 0 || t.Evidence[0].N <= 1 {
 		return nil
 	}
 	var bad error

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -57,7 +56,8 @@ func indented(data []byte, first, others string) []byte {
 	var out []byte
 	for line := range bytes.Lines(data) {
 		if len(line) > 1 {
-			out, first = append(out, first...), others
+			out = append(out, first...)
+			first = others
 		}
 		out = append(out, line...)
 	}
@@ -72,7 +72,11 @@ func writeYAML(out *bufio.Writer, goals []*whole) error {
 	for _, w := range goals {
 		fmt.Fprintf(out, "- private: %t\n  goal:\n%s", w.private, indented(w.goal.data, "    ", "    "))
 		for _, l := range w.lists() {
-			fmt.Fprintf(out, "  %s:%s\n", l.name, strings.Repeat(" []", 1-min(l.size, 1)))
+			if l.size == 0 {
+				fmt.Fprintf(out, "  %s: []\n", l.name)
+				continue
+			}
+			fmt.Fprintf(out, "  %s:\n", l.name)
 			for i := range l.size {
 				data, err := l.item(i)
 				if err != nil {
@@ -93,7 +97,12 @@ func writeJSON(out *bufio.Writer, goals []*whole) (err error) {
 			fmt.Fprintf(out, "%s%s", before, intake.AppendJSON(nil, &n))
 		}
 	}
-	comma := func(i int) string { return strings.Repeat(",", min(i, 1)) }
+	comma := func(i int) string {
+		if i == 0 {
+			return ""
+		}
+		return ","
+	}
 	fmt.Fprintf(out, `{"ok":true,"%s":%d,"goals":[`, intake.ExportKey, intake.ExportVersion)
 	for i, w := range goals {
 		put(fmt.Sprintf("%s{\"private\":%t,\n\"goal\":", comma(i), w.private), w.goal.data, nil)

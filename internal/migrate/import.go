@@ -10,7 +10,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/extend"
-	"loopx/internal/gitstate"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
 	"loopx/internal/redact"
@@ -106,17 +105,21 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 		}
 		ids[id] = true
 	}
-	passes := []bool{o.DryRun}
-	if len(jobs) > 1 && !o.DryRun {
-		passes = []bool{true, false}
-	}
-	reports := make([]Imported, len(jobs))
-	for _, dryRun := range passes {
-		for i, j := range jobs {
-			if reports[i], err = j.run(ctx, dryRun); err != nil {
-				return nil, err
-			}
+	if len(jobs) > 1 && !o.DryRun { // a rehearsal, so that one goal's refusal comes before another's commit
+		if _, err := runAll(ctx, jobs, true); err != nil {
+			return nil, err
 		}
+	}
+	return runAll(ctx, jobs, o.DryRun)
+}
+
+func runAll(ctx context.Context, jobs []*job, dryRun bool) (reports []Imported, err error) {
+	for _, j := range jobs {
+		report, err := j.run(ctx, dryRun)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report)
 	}
 	return reports, nil
 }
@@ -144,7 +147,8 @@ func newJob(p *engine.Project, source *intake.Goal, o ImportOptions) (j *job, er
 		return nil, err
 	}
 	source.Goal.ID = j.goal.ID()
-	if j.docs = source.Documents(); source.Kind != intake.Export {
+	j.docs = source.Documents()
+	if source.Kind != intake.Export {
 		j.docs = append(j.docs, intake.Source(source.Kind))
 	} else {
 		source.Goal.Shared = nil // it stays on this machine until the owner shares it
@@ -219,7 +223,8 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	for _, key := range j.added {
 		added.add(key)
 	}
-	if j.differ = nil; added.Todos < len(j.source.Todos) {
+	j.differ = nil
+	if added.Todos < len(j.source.Todos) {
 		for _, t := range j.source.Todos {
 			if ours := tx.Todo(t.ID); ours.Text != t.Text || t.Finished() && !ours.Finished() {
 				j.differ = append(j.differ, t.ID)
@@ -239,7 +244,16 @@ func (j *job) run(ctx context.Context, dryRun bool) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
-	r := Imported{
+	report, redacted := j.report(result)
+	if dryRun {
+		return report, nil
+	}
+	return report, j.keep(ctx, redacted)
+}
+
+// report tells what the move did, and gives the whole texts of what it redacted.
+func (j *job) report(result engine.Result) (r Imported, redacted []engine.Kept) {
+	r = Imported{
 		GoalID: j.goal.ID(), Kind: j.source.Kind, Created: j.created, Changed: result.Changed, Commit: result.Commit,
 		Notes: j.source.Notes,
 	}
@@ -264,18 +278,14 @@ func (j *job) run(ctx context.Context, dryRun bool) (Imported, error) {
 	if len(j.differ) > 0 {
 		r.Notes = append(slices.Clone(r.Notes), "reworded or finished in the source, and left as they are here: "+words.List(j.differ, 10))
 	}
-	var private []gitstate.Kept
 	for _, found := range j.cleaner.found {
 		if fresh[found.key] {
 			r.Redacted = append(r.Redacted, found.String())
-			private = append(private, found.kept())
+			redacted = append(redacted, found.kept())
 		}
 	}
 	r.Unmapped, r.Redacted, r.Notes = bounded(r.Unmapped), bounded(r.Redacted), bounded(r.Notes)
-	if dryRun {
-		return r, nil
-	}
-	return r, j.keep(ctx, private)
+	return r, redacted
 }
 
 // leaveOutOwnHistory drops an export's history where the goal exists, since it has that itself.
@@ -292,7 +302,7 @@ func isHistory(key kernel.Key) bool {
 }
 
 // keep stores the texts that were redacted, and those of an export's private entries that the goal lacks.
-func (j *job) keep(ctx context.Context, redacted []gitstate.Kept) error {
+func (j *job) keep(ctx context.Context, redacted []engine.Kept) error {
 	for _, entry := range redacted {
 		if err := j.goal.Keep(ctx, entry); err != nil {
 			return err
@@ -301,17 +311,22 @@ func (j *job) keep(ctx context.Context, redacted []gitstate.Kept) error {
 	if len(j.source.Kept) == 0 {
 		return nil
 	}
-	has, err := j.goal.Stored().AllKept()
-	count := map[gitstate.Kept]int{}
-	for _, entry := range has {
-		count[entry]++
+	entries, err := j.goal.Stored().AllKept()
+	if err != nil {
+		return err
+	}
+	has := map[engine.Kept]int{}
+	for _, entry := range entries {
+		has[entry]++
 	}
 	for _, entry := range j.source.Kept {
-		if count[entry]--; count[entry] < 0 && err == nil {
-			err = j.goal.Stored().Keep(ctx, entry)
+		if has[entry] > 0 {
+			has[entry]--
+		} else if err := j.goal.Stored().Keep(ctx, entry); err != nil { // which keeps its author and time
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // bounded shortens a list for a report, and masks what it says.

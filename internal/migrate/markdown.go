@@ -169,7 +169,8 @@ func (p page) gate(g *kernel.Gate) {
 	} else {
 		p.fact("  ", "Options", strings.Join(g.Options, ", "))
 	}
-	if p.fact("  ", "Blocks", strings.Join(g.Blocks, ", ")); g.WholeGoal {
+	p.fact("  ", "Blocks", strings.Join(g.Blocks, ", "))
+	if g.WholeGoal {
 		p.fact("  ", "Blocks", "the whole goal")
 	}
 	p.fact("  ", "Note", g.Note)

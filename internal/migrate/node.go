@@ -41,7 +41,8 @@ func setField(n *yaml.Node, name string, value *yaml.Node) {
 		if n.Content[i].Value != name {
 			continue
 		}
-		if n.Content[i+1] = value; value == nil {
+		n.Content[i+1] = value
+		if value == nil {
 			n.Content = append(n.Content[:i], n.Content[i+2:]...)
 		}
 		return

@@ -44,7 +44,8 @@ func (m *rewrite) put(key kernel.Key, n *yaml.Node) (err error) {
 	if m.docs == nil {
 		m.docs = map[kernel.Key]kernel.Document{}
 	}
-	if m.docs[key] = nil; n != nil {
+	m.docs[key] = nil
+	if n != nil {
 		m.docs[key], err = kernel.ParseDocument(key, n.Decode)
 	}
 	return err

@@ -102,6 +102,9 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 		}
 		return nil
 	})
+	if err != nil {
+		return m, err
+	}
 	m = rewrite{Undoes: e.Commit, summary: undoMark + e.Commit[:shortID] + ": " + e.Summary}
 	for key, n := range u.before {
 		later, changed := now[key]
@@ -145,7 +148,8 @@ func (u undoing) collect(key kernel.Key, before, after *yaml.Node) error {
 	case key.Kind == kernel.KindAgent && u.event.Move != (kernel.Register{}).Name() && u.event.Move != undoName:
 	case key.Kind == kernel.KindGate && text(after, "kind") == string(kernel.Brake) && text(after, "status") == string(kernel.Pending) && u.event.Move != undoName:
 	case len(changes(key, before, after)) > 0:
-		u.before[key], u.after[key], u.ids[key.ID] = before, after, key.ID != ""
+		u.before[key], u.after[key] = before, after
+		u.ids[key.ID] = key.ID != ""
 	}
 	return nil
 }
@@ -158,8 +162,9 @@ func (u undoing) builds(key kernel.Key, then, later *yaml.Node) bool {
 	case len(changed) == 0:
 		return false
 	case key.Kind == kernel.KindGoal: // whose fields have little to do with each other
-		return goesBack && slices.ContainsFunc(differences(before, u.after[key]), func(name string) bool { return slices.Contains(changed, name) }) ||
-			slices.Contains(changed, "schema") || text(later, "state") == string(kernel.GoalComplete) && slices.Contains(changed, "state")
+		sameField := goesBack && slices.ContainsFunc(differences(before, u.after[key]), func(name string) bool { return slices.Contains(changed, name) })
+		completed := slices.Contains(changed, "state") && text(later, "state") == string(kernel.GoalComplete)
+		return sameField || completed || slices.Contains(changed, "schema")
 	case goesBack:
 		return true
 	case key.Kind == kernel.KindAgent:
@@ -167,11 +172,18 @@ func (u undoing) builds(key kernel.Key, then, later *yaml.Node) bool {
 	case u.named(later):
 		return true
 	}
-	// Work that an answer or a finished child let go ahead.
+	return key.Kind == kernel.KindTodo && u.letAhead(key.ID, later, changed)
+}
+
+// letAhead reports whether a todo that changed later had waited for the move: for its
+// answer to a gate, or for a child that it finished.
+func (u undoing) letAhead(id string, todo *yaml.Node, changed []string) bool {
 	for moved, n := range u.after {
-		answered := moved.Kind == kernel.KindGate && text(n, "status") != string(kernel.Pending)
-		if key.Kind == kernel.KindTodo && (answered && (text(n, "whole_goal") == "true" && slices.Contains(changed, "status") ||
-			mentions(n, key.ID) || mentions(n, text(later, "parent"))) || moved.Kind == kernel.KindTodo && text(n, "parent") == key.ID) {
+		switch {
+		case moved.Kind == kernel.KindTodo && text(n, "parent") == id:
+			return true
+		case moved.Kind != kernel.KindGate || text(n, "status") == string(kernel.Pending):
+		case blocks(n, id), blocks(n, text(todo, "parent")), text(n, "whole_goal") == "true" && slices.Contains(changed, "status"):
 			return true
 		}
 	}
@@ -186,10 +198,10 @@ func (u undoing) named(n *yaml.Node) bool {
 	return u.ids[n.Value] && n.ShortTag() == "!!str" || slices.ContainsFunc(n.Content, u.named)
 }
 
-// mentions reports whether a gate blocks the todo.
-func mentions(gate *yaml.Node, todo string) bool {
-	blocks := field(gate, "blocks")
-	return blocks != nil && slices.ContainsFunc(blocks.Content, func(n *yaml.Node) bool { return n.Value == todo })
+// blocks reports whether a gate blocks the todo.
+func blocks(gate *yaml.Node, todo string) bool {
+	list := field(gate, "blocks")
+	return list != nil && slices.ContainsFunc(list.Content, func(n *yaml.Node) bool { return n.Value == todo })
 }
 
 // changes names the fields that differ, other than the counters that never go back.

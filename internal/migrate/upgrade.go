@@ -83,7 +83,8 @@ func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, e
 			return m, fmt.Errorf("the step to schema %s failed, and the goal stays at %s: %w", s.to, u.From, err)
 		}
 		setField(docs[goal], "schema", scalar(s.to))
-		u.To, u.Steps = s.to, append(u.Steps, s.to+": "+s.what)
+		u.To = s.to
+		u.Steps = append(u.Steps, s.to+": "+s.what)
 	}
 	m = rewrite{From: u.From, To: u.To, summary: fmt.Sprintf("migrate %s: schema %s to %s", g.ID(), u.From, u.To)}
 	for key := range stored {

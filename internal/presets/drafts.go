@@ -37,7 +37,8 @@ func (j *job) writeDraft(text string) error {
 	if file, err := root.Open(name); err == nil {
 		old, err := textfile.Read(file)
 		body, _, _ := strings.Cut(old, sealed)
-		if file.Close(); err != nil || old != seal(body) && strings.TrimSpace(old) != "" {
+		file.Close()
+		if err != nil || old != seal(body) && strings.TrimSpace(old) != "" {
 			return extend.Refuse(kernel.CodeAlreadyExists, "loopx preset start "+j.plan.Preset+" --set file=<another.md>",
 				"%s is not loopx's draft, or has been edited, so it is left as it is. Move it away, or name another file.", name)
 		}
@@ -74,7 +75,8 @@ func (j *job) changelog(ctx context.Context) error {
 	}
 	text := fmt.Sprintf("Review %s: %s, proposed as %s. Tagging and publishing are yours.", j.with["file"], words.Count(draft.Changes, "change"), draft.Version)
 	j.report.Notes = append(j.report.Notes, text)
-	j.record.Fresh, j.record.Found = true, []findings.Finding{{Key: "review-draft", Mark: extend.Mark(draft.Markdown), Text: text, Role: kernel.RoleUser}}
+	j.record.Fresh = true
+	j.record.Found = []findings.Finding{{Key: "review-draft", Mark: extend.Mark(draft.Markdown), Text: text, Role: kernel.RoleUser}}
 	return nil
 }
 

@@ -31,7 +31,8 @@ func (r *run) step(ctx context.Context, i int) error {
 	j := &job{run: r, with: options{}, record: record{Step: kind.name, Last: r.plan.Every == 0 && i == len(r.plan.Steps)-1}}
 	for _, o := range kind.options { // the plan may have been fetched
 		value, given := s.With[o.name]
-		if j.with[o.name] = value; !given {
+		j.with[o.name] = value
+		if !given {
 			j.with[o.name] = o.usual
 		}
 		if err := o.check(j.with[o.name]); err != nil {

@@ -117,7 +117,8 @@ func (d *definition) read(files fs.FS) error {
 		}
 		return err
 	})
-	d.Summary, d.objective = words.Line(cmp.Or(summary.text, d.objective.text), 200), cmp.Or(d.objective, summary)
+	d.Summary = words.Line(cmp.Or(summary.text, d.objective.text), 200)
+	d.objective = cmp.Or(d.objective, summary)
 	if err == nil && (d.objective.text == "" || len(d.steps) == 0) {
 		err = wrong(top.Line, "a preset needs a summary or an objective, and at least one step")
 	}
@@ -151,7 +152,8 @@ func fields(n *yaml.Node, what string, allowed []string, visit func(key string, 
 		if slices.Contains(seen, key) {
 			return wrong(pair[0].Line, "%s is given twice", key)
 		}
-		if seen = append(seen, key); pair[1].ShortTag() == "!!null" {
+		seen = append(seen, key)
+		if pair[1].ShortTag() == "!!null" {
 			pair[1].Line = pair[0].Line
 		}
 		if err := visit(key, pair[1]); err != nil {
@@ -221,13 +223,15 @@ func (d *definition) readSteps(list *yaml.Node) error {
 		}
 		var names []string
 		for _, o := range step.kind.options {
-			names, step.with[o.name] = append(names, o.name), template{o.usual, uses.line}
+			names = append(names, o.name)
+			step.with[o.name] = template{o.usual, uses.line}
 		}
 		err = fields(with, "the step "+step.kind.name, names, func(key string, value *yaml.Node) (err error) {
 			step.with[key], err = scalar(key, value)
 			return err
 		})
-		if d.steps = append(d.steps, step); err != nil {
+		d.steps = append(d.steps, step)
+		if err != nil {
 			return err
 		}
 	}

@@ -149,12 +149,15 @@ func (m record) Apply(tx *kernel.Tx) error {
 		}
 	}
 	var told []string
-	for i, keys := range [][]string{raised, ended, parked} {
+	tell := func(verb string, keys []string) {
 		if len(keys) > 0 {
-			told = append(told, []string{"found ", "cleared ", "set aside "}[i]+words.List(keys, 3))
+			told = append(told, verb+" "+words.List(keys, 3))
 			tx.Put(doc)
 		}
 	}
+	tell("found", raised)
+	tell("cleared", ended)
+	tell("set aside", parked)
 	if m.Private != nil && len(raised) > 0 {
 		findings.NotePrivate(tx, *m.Private)
 	}

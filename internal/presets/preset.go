@@ -75,7 +75,8 @@ func find(root, name string) (definition, error) {
 	}
 	var names []string
 	for _, d := range all {
-		if names = append(names, d.Name); !strings.EqualFold(d.Name, name) {
+		names = append(names, d.Name)
+		if !strings.EqualFold(d.Name, name) {
 			continue
 		}
 		if d.Problem != "" {

@@ -17,7 +17,8 @@ func (d *definition) fill(key string, t template, values map[string]string, chec
 	for rest := t.text; rest != ""; {
 		before, after, opens := strings.Cut(rest, "{{")
 		name, tail, closes := strings.Cut(after, "}}")
-		if filled.WriteString(before); !opens {
+		filled.WriteString(before)
+		if !opens {
 			break
 		}
 		if !closes || !d.has(normal(name)) {
@@ -77,7 +78,8 @@ func (d *definition) describe() error {
 	if err != nil {
 		return err
 	}
-	if d.Every = d.every.text; p.Every > 0 {
+	d.Every = d.every.text
+	if p.Every > 0 {
 		d.Every = p.Every.String()
 	}
 	add := func(list *[]string, text string, with options) {
@@ -98,7 +100,8 @@ func (d *definition) settle(before, now map[string]string) (plan, string, error)
 	set, show := map[string]string{}, "loopx preset show "+d.Name
 	maps.Copy(set, before)
 	for name, value := range now {
-		if set[normal(name)] = strings.TrimSpace(value); !d.has(normal(name)) {
+		set[normal(name)] = strings.TrimSpace(value)
+		if !d.has(normal(name)) {
 			return plan{}, "", extend.Refuse(kernel.CodeInvalid, show, "The preset %s has no parameter %q.", d.Name, words.Line(name, 60))
 		}
 	}

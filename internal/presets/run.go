@@ -32,6 +32,11 @@ type Report struct {
 	WakeAt time.Time
 }
 
+func (r *Report) add(changes, notes []string) {
+	r.Changes = append(r.Changes, changes...)
+	r.Notes = append(r.Notes, notes...)
+}
+
 // StartOptions say which preset to start. Only Name is needed.
 type StartOptions struct {
 	Name string
@@ -103,22 +108,25 @@ func typedIn(p plan, set map[string]string) (typed []options) {
 }
 
 // goalFor gives the preset's goal and its parameters, or else the id for a new one.
+// The id of a goal that has ended is not used again.
 func goalFor(p *engine.Project, wanted, preset string) (g *engine.Goal, id string, set map[string]string, err error) {
 	goals, err := p.Goals()
-	id = extend.Unused(wanted, func(id string) (taken bool) {
-		for _, other := range goals {
-			if other.ID() == id {
-				err = cmp.Or(err, other.Look(func(tx *kernel.Tx) error {
-					old, state := planIn(tx), tx.Goal().State
-					if taken = state == kernel.GoalComplete || state == kernel.GoalArchived; !taken && old != nil && old.Preset == preset {
-						g, set = other, old.Set
-					}
-					return nil
-				}))
-			}
+	taken := func(id string) (ended bool) {
+		i := slices.IndexFunc(goals, func(g *engine.Goal) bool { return g.ID() == id })
+		if i < 0 || err != nil {
+			return false
 		}
-		return taken
-	})
+		err = goals[i].Look(func(tx *kernel.Tx) error {
+			state := tx.Goal().State
+			ended = state == kernel.GoalComplete || state == kernel.GoalArchived
+			if old := planIn(tx); !ended && old != nil && old.Preset == preset {
+				g, set = goals[i], old.Set
+			}
+			return nil
+		})
+		return ended
+	}
+	id = extend.Unused(wanted, taken)
 	return g, id, set, err
 }
 
@@ -161,7 +169,7 @@ type run struct {
 
 func (r *run) tell(result engine.Result) {
 	if result.Changed {
-		r.report.Changes, r.report.Notes = append(r.report.Changes, result.Summary), append(r.report.Notes, result.Notes...)
+		r.report.add([]string{result.Summary}, result.Notes)
 	}
 }
 

@@ -46,7 +46,7 @@ func (j *job) spreadsheetReport(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.report.Changes, j.report.Notes = append(j.report.Changes, synced.Summaries...), append(j.report.Notes, synced.Notes...)
+	j.report.add(synced.Summaries, synced.Notes)
 	draft, err := engine.Read(j.g, func(tx *kernel.Tx) (string, error) { return connector.Report(tx, span(j.with["period"])), nil })
 	if err != nil {
 		return err

@@ -74,7 +74,8 @@ func stepKinds() []*stepKind {
 func kindNamed(name string) (*stepKind, error) {
 	var names []string
 	for _, kind := range stepKinds() {
-		if names = append(names, kind.name); normal(kind.name) == normal(name) {
+		names = append(names, kind.name)
+		if normal(kind.name) == normal(name) {
 			return kind, nil
 		}
 	}

@@ -39,7 +39,8 @@ func (j *job) gone(key string, repo github.Repo, why string) {
 
 // red records failed checks as a finding. Their details are fetched only if they are news.
 func (j *job) red(ctx context.Context, client *github.Client, repo github.Repo, sha string, checks []github.Check, f findings.Finding) error {
-	if f.Mark = github.FailureMark(sha, checks); j.known.Knows(f) {
+	f.Mark = github.FailureMark(sha, checks)
+	if j.known.Knows(f) {
 		return nil
 	}
 	told, err := client.Failures(ctx, repo, checks)
@@ -115,7 +116,8 @@ func (j *job) update(ctx context.Context, client *github.Client, ref github.Ref,
 	at, title := p.URL+" at "+github.Short(p.Head), "\n"+github.Quote(p.Author, p.Title, 300)
 	unsure := func(keys ...string) {
 		for _, key := range keys {
-			holds[key], j.record.Unsure = true, append(j.record.Unsure, ending{Key: key, Why: at + " is not ready"})
+			holds[key] = true
+			j.record.Unsure = append(j.record.Unsure, ending{Key: key, Why: at + " is not ready"})
 		}
 	}
 	switch ci := github.Fold(checks); github.Verdict(p.State, p.Merge, p.Draft, ci, false) {
@@ -158,19 +160,18 @@ func (j *job) pullRequests(ctx context.Context) error {
 		}
 		branches = strings.Fields(j.site.Ask(ctx, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads"))
 	}
-	tell := func(report issuefix.Report, err error) error {
-		j.report.Changes, j.report.Notes = append(j.report.Changes, report.Changes...), append(j.report.Notes, report.Notes...)
-		return err
-	}
 	synced, failure := issuefix.Sync(ctx, j.g)
+	j.report.add(synced.Changes, synced.Notes)
 	for _, p := range slices.Backward(open) {
 		ours := p.HeadRepo.Is(p.Repo) && p.Branch != about.DefaultBranch && slices.Contains(branches, p.Branch)
 		watched := slices.ContainsFunc(synced.Pulls, func(w issuefix.Pull) bool { return w.URL == p.URL })
 		if !watched && (ours || author == "*" || author != "" && strings.EqualFold(p.Author, author)) {
-			if err := tell(issuefix.Watch(ctx, j.g, fmt.Sprintf("https://%s/%s/pull/%d", p.Host, p.Repo, p.Number))); err != nil {
+			begun, err := issuefix.Watch(ctx, j.g, fmt.Sprintf("https://%s/%s/pull/%d", p.Host, p.Repo, p.Number))
+			j.report.add(begun.Changes, begun.Notes)
+			if err != nil {
 				return err
 			}
 		}
 	}
-	return tell(synced, failure)
+	return failure
 }

@@ -30,7 +30,8 @@ func (j *job) triage(ctx context.Context) error {
 		if now.Sub(i.Created) <= span(j.with["new_within"]) {
 			fresh = append(fresh, i)
 		} else if now.Sub(i.Updated) >= span(j.with["stale_after"]) {
-			stale, holds[fmt.Sprint("stale-", i.Number)] = append(stale, i), true
+			stale = append(stale, i)
+			holds[fmt.Sprint("stale-", i.Number)] = true
 		}
 	}
 	slices.SortStableFunc(stale, func(a, b github.Issue) int { return a.Updated.Compare(b.Updated) })

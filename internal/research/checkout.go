@@ -27,7 +27,8 @@ func (c checkout) git(ctx context.Context, args ...string) (string, error) {
 		"--literal-pathspecs", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
 		"-c", "core.ignoreStat=false", "-c", "submodule.recurse=false",
 	}, args...)...)
-	cmd.Dir, cmd.Env = c.dir(), append(cmd.Env, "GIT_WORK_TREE="+c.dir(), "GIT_INDEX_FILE="+filepath.Join(c.scratch, "index"))
+	cmd.Dir = c.dir()
+	cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+c.dir(), "GIT_INDEX_FILE="+filepath.Join(c.scratch, "index"))
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

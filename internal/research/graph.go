@@ -151,12 +151,14 @@ func (s *study) describe(tx *kernel.Tx, h *hypothesis, steps []promotion) Node {
 	var values []float64
 	for _, r := range h.Results {
 		if r.Split == Dev && r.Commit == h.Commit {
-			values, n.MeasuredAt = append(values, r.Value), r.At
+			values = append(values, r.Value)
+			n.MeasuredAt = r.At
 		}
 	}
 	if n.Runs = len(values); n.Runs > 0 {
 		e := estimateOf(values)
-		if n.Mean = &e.mean; n.Runs > 1 {
+		n.Mean = &e.mean
+		if n.Runs > 1 {
 			n.Low, n.High = new(e.mean-e.margin), new(e.mean+e.margin)
 		}
 	}

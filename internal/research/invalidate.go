@@ -75,7 +75,8 @@ func spoil(tx *kernel.Tx, source, reason string) (lineage []string) {
 		if !inside[h.ID] || h.Invalid != nil {
 			continue
 		}
-		h.Invalid, h.Running = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: extend.Stamp(tx)}, nil
+		h.Invalid = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: extend.Stamp(tx)}
+		h.Running = nil
 		tx.Put(h)
 		why := fmt.Sprintf("%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))
 		drop(tx, h.Todo, why)

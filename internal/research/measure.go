@@ -257,7 +257,8 @@ func (t *trial) follow(tx *kernel.Tx, d *Decision) error {
 func (t *trial) nominate(tx *kernel.Tx, d *Decision) (err error) {
 	h := t.h
 	report := seen(h.decision(Dev, t.best.ID).String())
-	report.Seen, report.Commit = append(report.Seen, seen(d.String()).Seen...), h.Commit
+	report.Seen = append(report.Seen, seen(d.String()).Seen...)
+	report.Commit = h.Commit
 	d.Gate, err = extend.AddGate(tx, kernel.AddGate{ID: "promote-" + h.ID, Approval: true, NonBlocking: true, Report: report, Question: fmt.Sprintf(
 		"Promote %s (commit %s) over %s? On %d held-out seeds, %s is %s against %s.",
 		h.ID, short(h.Commit), t.best.ID, d.Pairs, t.Metric, estimateOf(t.values(h)), estimateOf(t.values(t.best)))})

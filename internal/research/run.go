@@ -176,7 +176,8 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 		failed.why = changed.Error()
 	case len(tampered) > 0:
 		// Where the best's run does so too, the evaluator is to blame, and no hypothesis.
-		failed.why, failed.tampered = fmt.Sprintf("a run (%s) changed the protected %s", where, words.List(tampered, 5)), j.side != t.best
+		failed.why = fmt.Sprintf("a run (%s) changed the protected %s", where, words.List(tampered, 5))
+		failed.tampered = j.side != t.best
 	case !end.Passed():
 		failed.why = fmt.Sprintf("the evaluator failed in a clean checkout of %s (%s)", where, end.Ending())
 	case unread != nil:

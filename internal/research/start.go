@@ -28,8 +28,12 @@ func newStudy() *study {
 
 // fill writes the settings into a study, and refuses one that makes no sense.
 func (o Settings) fill(s *study, command func(run string) *kernel.Command) error {
-	s.Metric, s.Direction, s.Timeout = cmp.Or(o.Metric, s.Metric), cmp.Or(o.Direction, s.Direction), cmp.Or(o.Timeout, s.Timeout)
-	s.Replicates, s.MinGain, s.Patience = *cmp.Or(o.Replicates, &s.Replicates), *cmp.Or(o.MinGain, &s.MinGain), *cmp.Or(o.Patience, &s.Patience)
+	s.Metric = cmp.Or(o.Metric, s.Metric)
+	s.Direction = cmp.Or(o.Direction, s.Direction)
+	s.Timeout = cmp.Or(o.Timeout, s.Timeout)
+	s.Replicates = *cmp.Or(o.Replicates, &s.Replicates)
+	s.MinGain = *cmp.Or(o.MinGain, &s.MinGain)
+	s.Patience = *cmp.Or(o.Patience, &s.Patience)
 	if o.Evaluator != "" {
 		s.Evaluator = command(o.Evaluator)
 	}

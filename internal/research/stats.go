@@ -64,7 +64,8 @@ func within(angle float64, df int) float64 {
 func (s *study) compare(candidate, best []float64) Decision {
 	gains := make([]float64, len(candidate))
 	for i := range gains {
-		if gains[i] = candidate[i] - best[i]; s.Direction == Minimize {
+		gains[i] = candidate[i] - best[i]
+		if s.Direction == Minimize {
 			gains[i] = best[i] - candidate[i]
 		}
 	}

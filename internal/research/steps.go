@@ -118,7 +118,12 @@ func drop(tx *kernel.Tx, id, reason string) {
 			tx.Put(tx.Ledger())
 		}
 	}
-	t.Status, t.Reason, t.Claim, t.For, t.EndedBy, t.EndedAt = kernel.Superseded, reason, nil, "", tx.Actor().ID, extend.Stamp(tx)
+	t.Status = kernel.Superseded
+	t.Reason = reason
+	t.Claim = nil
+	t.For = ""
+	t.EndedBy = tx.Actor().ID
+	t.EndedAt = extend.Stamp(tx)
 	tx.Put(t)
 }
 
@@ -132,7 +137,8 @@ func (h *hypothesis) withdraw(tx *kernel.Tx, reason string) {
 // miss counts a failure to improve. A run of them stops the goal until the owner answers.
 func (s *study) miss(tx *kernel.Tx) error {
 	tx.Put(s)
-	if s.Misses++; s.Misses < s.Patience || tx.Goal().State != kernel.GoalActive {
+	s.Misses++
+	if s.Misses < s.Patience || tx.Goal().State != kernel.GoalActive {
 		return nil
 	}
 	id, err := extend.AddGate(tx, kernel.AddGate{ID: "keep-going", Approval: true, Question: fmt.Sprintf(

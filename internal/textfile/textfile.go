@@ -46,7 +46,8 @@ func Read(r io.Reader) (string, error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\uFEFF"))
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		number++
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", number)
 		}
 	}
