@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/kernel"
 )
@@ -75,7 +76,7 @@ func parseBeads(text string) (*Goal, error) {
 		}
 		if place, twice := places[t.ID]; twice {
 			// A merge in git leaves both versions of an issue.
-			if old := g.Todos[place]; old.Imported["updated_at"] > t.Imported["updated_at"] {
+			if old := g.Todos[place]; updated(old).After(updated(t)) {
 				t = old
 			}
 			g.Todos[place] = t
@@ -91,6 +92,12 @@ func parseBeads(text string) (*Goal, error) {
 	g.untangle()
 	g.inheritBlockers()
 	return g, nil
+}
+
+// updated gives the time of an issue's last change, or zero. Beads writes each in its author's zone.
+func updated(t *kernel.Todo) time.Time {
+	at, _ := parseTime(t.Imported["updated_at"])
+	return at
 }
 
 func (g *Goal) issue(f *fields) *kernel.Todo {

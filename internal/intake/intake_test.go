@@ -106,6 +106,42 @@ func TestAnyLinksBetweenIssuesImport(t *testing.T) {
 	}
 }
 
+func TestTheLaterVersionOfAnIssueWinsAcrossZones(t *testing.T) {
+	const (
+		earlier = `{"id":"a","title":"Earlier","updated_at":"2030-01-01T17:00:00+08:00"}` + "\n"
+		later   = `{"id":"a","title":"Later","updated_at":"2030-01-01T08:00:00-07:00"}` + "\n"
+	)
+	for _, text := range []string{earlier + later, later + earlier} {
+		g, err := parseBeads(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := brief(g); got != "a [] Later" {
+			t.Errorf("got %s from\n%s", got, text)
+		}
+	}
+}
+
+func TestAnEventLogThatCannotBeReadIsReported(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"registry.json": `{"common_runtime_root":"rt","goals":[{"id":"g","state_file":"s.md"}]}`,
+		"s.md":          stateFile,
+		"events.jsonl":  "\xff\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	goals, err := Read(dir, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if notes := strings.Join(goals[0].Notes, "\n"); !strings.Contains(notes, "is left out, since it cannot be read: line 1") {
+		t.Errorf("the notes are:\n%s", notes)
+	}
+}
+
 const stateFile = `---
 objective: "Say \"hi\""
 ---

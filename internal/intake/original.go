@@ -94,7 +94,10 @@ func (g *original) read(f *fields, name, root, home string) error {
 		return err
 	}
 	log := here(cmp.Or(f.word("state_event_log", "state_events_file", "event_log"), filepath.Join(filepath.Dir(file), "events.jsonl")))
-	if events, err := readFile(log); err == nil && strings.TrimSpace(events) != "" {
+	switch events, err := readFile(log); {
+	case err != nil && !errors.Is(err, os.ErrNotExist):
+		g.note("%s takes the lead over the Markdown in the original, and is left out, since it cannot be read: %s", filepath.Base(log), err)
+	case strings.TrimSpace(events) != "":
 		g.keep(filepath.Base(log), events)
 		g.note("%s takes the lead over the Markdown in the original; it is kept as text, so check the todos against it", filepath.Base(log))
 	}
