@@ -35,12 +35,27 @@ func makeMove(t testing.TB, g *Goal, move kernel.Move) {
 	}
 }
 
-func BenchmarkAdd10000Todos(b *testing.B) {
-	var m kernel.AddTodos
+func manyTodos() (m kernel.AddTodos) {
 	for i := range 10_000 {
 		m.Todos = append(m.Todos, kernel.NewTodo{Text: fmt.Sprintf("Measure case %d of the suite", i)})
 	}
+	return m
+}
+
+func BenchmarkAdd10000Todos(b *testing.B) {
+	m := manyTodos()
 	for b.Loop() {
 		makeMove(b, openGoal(b), m)
+	}
+}
+
+// BenchmarkIndex10000Todos is the work of a fresh clone's first read.
+func BenchmarkIndex10000Todos(b *testing.B) {
+	g := openGoal(b)
+	makeMove(b, g, manyTodos())
+	for b.Loop() {
+		if err := g.Verify(); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
