@@ -18,7 +18,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/environ"
-	"loopx/internal/kernel"
 	"loopx/internal/redact"
 	"loopx/internal/words"
 )
@@ -136,12 +135,7 @@ func runs(body func(ctx context.Context, args []string) error) func(*cobra.Comma
 }
 
 // refusalJSON is a no, as programs read it.
-type refusalJSON struct {
-	Code   kernel.Code `json:"error_code"`
-	Error  string      `json:"error"`
-	Hint   string      `json:"hint"`
-	Output string      `json:"output,omitempty"`
-}
+type refusalJSON = engine.Refused
 
 func (a *app) refuse(cmd *cobra.Command, f *failure) {
 	no := a.explain(f.err)

@@ -11,6 +11,7 @@ import (
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
 	"loopx/internal/shell"
+	"loopx/internal/words"
 )
 
 const (
@@ -111,7 +112,7 @@ func (c *oldCall) registerAgent() error {
 	if err != nil {
 		return err
 	}
-	existing := each(agents, func(a engine.Agent) string { return a.AgentID })
+	existing := words.Each(agents, func(a engine.Agent) string { return a.AgentID })
 	all := slices.Clone(existing)
 	for _, id := range c.given["agent-id"] {
 		if _, err := g.Do(c.ctx, engine.Request{Move: kernel.Register{ID: id}, DryRun: true}); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
+	"loopx/internal/words"
 )
 
 // value is a flag that parses its own text, so that a bad one is wrong usage.
@@ -50,7 +51,7 @@ func oneOf[T ~string](allowed ...T) func(string) (T, error) {
 		if i := slices.IndexFunc(allowed, func(word T) bool { return strings.EqualFold(string(word), text) }); i >= 0 {
 			return allowed[i], nil
 		}
-		return "", fmt.Errorf("choose one of %s", strings.Join(each(allowed, func(word T) string { return string(word) }), ", "))
+		return "", fmt.Errorf("choose one of %s", strings.Join(words.Each(allowed, func(word T) string { return string(word) }), ", "))
 	}
 }
 
@@ -158,21 +159,21 @@ const completedAtMost = 200
 func (a *app) todoIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
 		list, _ := g.Todos(engine.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
-		return each(list.Todos, func(t engine.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
+		return words.Each(list.Todos, func(t engine.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
 	})
 }
 
 func (a *app) gateIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
 		list, _ := g.Gates(false, completedAtMost) // a shell has no place for an error
-		return each(list.Gates, func(gate engine.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
+		return words.Each(list.Gates, func(gate engine.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
 	})
 }
 
 func (a *app) goalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
 	if p, err := a.open(); err == nil {
 		goals, _ := p.Goals() // a shell has no place for an error
-		ids = each(goals, (*engine.Goal).ID)
+		ids = words.Each(goals, (*engine.Goal).ID)
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }

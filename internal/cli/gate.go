@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
 	"loopx/internal/shell"
+	"loopx/internal/words"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -132,7 +133,7 @@ func (a *app) gateShowCommand() *cobra.Command {
 			p.gate(gate)
 			answer := `"<the answer>"`
 			if len(gate.Options) > 0 {
-				answer = "<" + strings.Join(each(gate.Options, shell.Quote), " or ") + ">"
+				answer = "<" + strings.Join(words.Each(gate.Options, shell.Quote), " or ") + ">"
 			}
 			switch {
 			case gate.Status != kernel.Pending:
@@ -157,7 +158,7 @@ func (p *page) gate(g engine.Gate) {
 	f.add("Fallback", g.Fallback)
 	f.add("Clears when", g.ClearsWhen)
 	f.add("Asked", when(g.AskedAt)+" by "+g.AskedBy)
-	f.add("Evidence", each(g.Evidence, engine.Evidence.String)...)
+	f.add("Evidence", words.Each(g.Evidence, engine.Evidence.String)...)
 	f.add("Answer", g.Answer)
 	f.add("Note", g.Note)
 	if g.Status != kernel.Pending {

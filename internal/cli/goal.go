@@ -34,6 +34,9 @@ func (a *app) onGoal(cmd *cobra.Command, body func(ctx context.Context, s engine
 	return cmd
 }
 
+// listedObjective is how much of its objective a goal's row holds.
+const listedObjective = 300
+
 type goalList struct {
 	Goals   []goalRow `json:"goals"`
 	Total   int       `json:"total"`
@@ -64,9 +67,9 @@ func (a *app) listGoals(limit int) (goalList, error) {
 	}
 	for _, g := range goals {
 		v, err := g.About()
-		row := goalRow{g.ID(), words.Cut(v.Objective, shownText), v.State, v.Private, v.Shared, v.Counts, v.PendingGates, ""}
+		row := goalRow{g.ID(), words.Cut(v.Objective, listedObjective), v.State, v.Private, v.Shared, v.Counts, v.PendingGates, ""}
 		if err != nil {
-			row.State, row.Error = "unreadable", engine.Explain(err).Message
+			row.State, row.Error = "unreadable", engine.RefusedBy(err).Error
 		}
 		list.Goals = append(list.Goals, row)
 	}
@@ -150,7 +153,7 @@ func (p *page) about(v engine.About) {
 	f.add("Turns", fmt.Sprintf("a lease lasts %s, a turn at most %s", s.Lease, s.MaxTurn))
 	f.add("Brakes", fmt.Sprintf("a todo stalls at %d idle turns, %d failed attempts or %d turns; an agent stops at %d stalls",
 		s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls))
-	f.add("Lessons", each(v.Lessons, func(l engine.Lesson) string { return l.LessonID + "  " + l.Text })...)
+	f.add("Lessons", words.Each(v.Lessons, func(l engine.Lesson) string { return l.LessonID + "  " + l.Text })...)
 	f.add("Shared through", v.Remote)
 	if v.Private {
 		v.Ref += " of .git/loopx/private.git"

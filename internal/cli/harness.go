@@ -15,7 +15,6 @@ import (
 	"loopx/internal/hook"
 	"loopx/internal/kernel"
 	"loopx/internal/mcp"
-	"loopx/internal/redact"
 	"loopx/internal/words"
 )
 
@@ -64,7 +63,7 @@ func (a *app) hook(ctx context.Context, name string, args []string) (err error) 
 }
 
 func (a *app) hookFailed(err error) {
-	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(redact.Mask(engine.Explain(err).Message)))
+	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(engine.RefusedBy(err).Error))
 }
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -53,7 +53,7 @@ when its output or exit status has changed. The check runs once now, as the base
 		if err != nil {
 			return err
 		}
-		v := jsonOf(g, result)
+		v := g.Moved(result)
 		if strings.TrimSpace(m.Check) != "" && result.Commit != "" {
 			first, err := g.CheckMonitor(ctx, result.TodoID)
 			if err != nil {
@@ -134,7 +134,7 @@ func (a *app) monitorCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		v := jsonOf(g, result)
+		v := g.Moved(result)
 		return a.show(v, func(p *page) {
 			p.moved(v)
 			p.next(g.Command(nextDecide))

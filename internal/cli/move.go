@@ -15,44 +15,9 @@ import (
 )
 
 // moveJSON is what every command that makes a move prints.
-type moveJSON struct {
-	GoalID         string            `json:"goal_id"`
-	Changed        bool              `json:"changed"`
-	Summary        string            `json:"summary"`
-	Notes          []string          `json:"notes,omitempty"`
-	Commit         string            `json:"commit,omitempty"`
-	Queued         bool              `json:"queued,omitempty"`
-	TodoID         string            `json:"todo_id,omitempty"`
-	Status         kernel.Status     `json:"status,omitempty"`
-	ClaimedBy      string            `json:"claimed_by,omitempty"`
-	Fence          int               `json:"fence,omitempty"`
-	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
-	TodoIDs        []string          `json:"todo_ids,omitempty"`
-	AddedCount     int               `json:"added_count,omitempty"`
-	GateID         string            `json:"gate_id,omitempty"`
-	ID             string            `json:"id,omitempty"`
-	Evidence       []engine.Evidence `json:"evidence,omitempty"`
-	Output         string            `json:"output,omitempty"`
-}
+type moveJSON = engine.Moved
 
-// How much of a move's result is printed.
-const (
-	shownIDs  = 100
-	shownText = 300
-)
-
-func jsonOf(g *engine.Goal, r engine.Result) moveJSON {
-	v := moveJSON{
-		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued,
-		TodoID: r.TodoID, Status: r.Status, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
-		TodoIDs: r.Added[:min(len(r.Added), shownIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
-		Evidence: r.Recorded(), Output: r.Output,
-	}
-	for i := range v.Evidence {
-		v.Evidence[i].Value = words.Cut(v.Evidence[i].Value, shownText)
-	}
-	return v
-}
+func jsonOf(g *engine.Goal, r engine.Result) moveJSON { return g.Moved(r) }
 
 // do makes a move on the goal that the selector chooses.
 func (a *app) do(ctx context.Context, s engine.Selector, r engine.Request) (*engine.Goal, engine.Result, error) {
@@ -79,7 +44,7 @@ func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, nex
 	if err != nil {
 		return err
 	}
-	v := jsonOf(g, result)
+	v := g.Moved(result)
 	return a.show(v, func(p *page) {
 		p.moved(v)
 		p.nextInTurn(g, next)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"loopx/internal/engine"
 	"loopx/internal/words"
 )
 
@@ -28,18 +27,11 @@ func (a *app) show(value any, render func(p *page)) error {
 
 // writeJSON prints a struct as one object on one line, with ok as its first key.
 func (a *app) writeJSON(ok bool, value any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	answer, err := engine.AnswerJSON(ok, value)
+	if err != nil {
 		return err
 	}
-	rest := body.Bytes()[1:]
-	comma := ","
-	if rest[0] == '}' {
-		comma = ""
-	}
-	_, err := fmt.Fprintf(a.out, `{"ok":%t%s%s`, ok, comma, rest)
+	_, err = a.out.Write(append(answer, '\n'))
 	return err
 }
 
@@ -167,11 +159,5 @@ func when(t time.Time) string {
 	return t.UTC().Format("2006-01-02 15:04 UTC")
 }
 
-// each gives the text of every item.
-func each[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
-}
+// each is [words.Each].
+func each[T any](items []T, text func(T) string) []string { return words.Each(items, text) }

@@ -9,6 +9,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
+	"loopx/internal/words"
 )
 
 func (a *app) quotaCommand() *cobra.Command {
@@ -94,7 +95,7 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 				Spent    bool         `json:"spent"`
 				DryRun   bool         `json:"dry_run,omitempty"`
 				Quota    engine.Quota `json:"quota"`
-			}{jsonOf(g, result), result.TurnEnded && !dryRun, result.Spent, dryRun, spending.Quota}
+			}{g.Moved(result), result.TurnEnded && !dryRun, result.Spent, dryRun, spending.Quota}
 			if dryRun && v.Changed {
 				v.Changed, v.Summary = false, "would "+v.Summary
 			}
@@ -123,7 +124,7 @@ func (a *app) quotaShowCommand() *cobra.Command {
 			}
 			f.add("In all", fmt.Sprintf("%d slots, %d tokens, $%.2f, %s of work", s.Total.Slots, s.Total.Tokens, s.Total.Cost,
 				kernel.Duration(time.Duration(s.Total.Seconds)*time.Second)))
-			f.add("Open turns", each(s.OpenTurns, func(t engine.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
+			f.add("Open turns", words.Each(s.OpenTurns, func(t engine.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
 			p.table(f)
 			p.next(a.chosen.Command(nextDecide))
 		}),
@@ -156,7 +157,7 @@ func (a *app) quotaSetCommand() *cobra.Command {
 			v := struct {
 				moveJSON
 				Quota engine.Quota `json:"quota"`
-			}{jsonOf(g, result), spending.Quota}
+			}{g.Moved(result), spending.Quota}
 			if m.Tokens != nil && *m.Tokens > 0 {
 				v.Notes = append(v.Notes, uncountedTokens)
 			}

@@ -16,6 +16,7 @@ import (
 	"loopx/internal/kernel"
 	"loopx/internal/projects"
 	"loopx/internal/setup"
+	"loopx/internal/words"
 )
 
 type setupOptions struct {
@@ -36,7 +37,7 @@ type setupJSON struct {
 func (a *app) setupCommand() *cobra.Command {
 	var o setupOptions
 	var allow bool
-	names := each(setup.Harnesses(), func(h setup.Harness) string { return h.Name })
+	names := words.Each(setup.Harnesses(), func(h setup.Harness) string { return h.Name })
 	cmd := &cobra.Command{
 		Use: "setup HARNESS", Short: "Connect an agent harness: its skill, hooks and MCP server", Args: atMost(1), ValidArgs: names,
 		Long: "Connect " + strings.Join(names, ", ") + `.

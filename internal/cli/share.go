@@ -68,7 +68,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 		moveJSON
 		Remote   string          `json:"remote"`
 		Exposure engine.Exposure `json:"exposure"`
-	}{jsonOf(g, result), exposure.Remote, exposure}
+	}{g.Moved(result), exposure.Remote, exposure}
 	return a.show(v, func(p *page) {
 		p.WriteString(preview.String())
 		p.moved(v.moveJSON)
@@ -106,7 +106,7 @@ keeps its own copy. What the remote already has stays readable there.`,
 			if result.Changed {
 				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID())
 			}
-			v := jsonOf(g, result)
+			v := g.Moved(result)
 			return a.show(v, func(p *page) {
 				p.moved(v)
 				p.next(g.Command(nextStatus))

@@ -71,7 +71,7 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 		return err
 	}
 	a.listProject()
-	v := jsonOf(g, result)
+	v := g.Moved(result)
 	return a.show(v, func(p *page) {
 		p.moved(v)
 		p.next(g.Command(nextDecide))

@@ -38,7 +38,7 @@ func (p *page) status(s engine.Status) {
 	var f fields
 	f.add("Objective", s.Objective)
 	f.add("Todos", engine.Tally(s.Counts))
-	needs := append(each(s.Gates, engine.Gate.String), each(s.UserTodos, func(t engine.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
+	needs := append(words.Each(s.Gates, engine.Gate.String), words.Each(s.UserTodos, func(t engine.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
 	}
@@ -48,11 +48,11 @@ func (p *page) status(s engine.Status) {
 		needs = []string{s.Reason}
 	}
 	f.add("Needs you", needs...)
-	f.add("In hand", each(s.Claimed, func(t engine.Todo) string { return fmt.Sprintf("%s (%s): %s", t.TodoID, holder(t), oneLine(t.Text)) })...)
+	f.add("In hand", words.Each(s.Claimed, func(t engine.Todo) string { return fmt.Sprintf("%s (%s): %s", t.TodoID, holder(t), oneLine(t.Text)) })...)
 	if t := s.SelectedTodo; t != nil {
 		f.add("Up next", t.TodoID+": "+oneLine(t.Text))
 	}
-	f.add("Changed", each(s.Recent, func(e engine.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
+	f.add("Changed", words.Each(s.Recent, func(e engine.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
 	f.add("Quota", s.Quota.String())
 	f.add("May go on", fmt.Sprintf("%s (%s). %s", verdict(s.Decision).text, s.Action, s.Reason))
 	if v := s.Sync; v != nil && v.Remote != "" {

@@ -176,7 +176,7 @@ func (p *page) todo(t engine.TodoDetail) {
 		f.add("Attempts", fmt.Sprintf("%s ended, %d idle in a row, %d of %d failed; fence %d", words.Count(n.Turns, "turn"), n.Idle, n.Failed, n.Max, t.Fence))
 	}
 	f.add("Added", when(t.CreatedAt)+" by "+t.CreatedBy)
-	f.add("Evidence", each(t.Evidence, engine.Evidence.String)...)
+	f.add("Evidence", words.Each(t.Evidence, engine.Evidence.String)...)
 	p.table(f)
 	p.more(t.EvidenceOmitted, "earlier line")
 }

@@ -109,12 +109,12 @@ func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec 
 	if err != nil {
 		return err
 	}
-	v := jsonOf(g, result)
+	v := g.Moved(result)
 	if ticked := len(list.Items) - len(m.Todos); ticked > 0 {
 		v.Notes = append(v.Notes, "left out: "+words.Count(ticked, "ticked item"))
 	}
 	if len(list.Skipped) > 0 {
-		v.Notes = append(v.Notes, "left out, as they are not items of the list: lines "+words.List(each(list.Skipped, strconv.Itoa), 10))
+		v.Notes = append(v.Notes, "left out, as they are not items of the list: lines "+words.List(words.Each(list.Skipped, strconv.Itoa), 10))
 	}
 	return a.show(v, func(p *page) {
 		p.moved(v)

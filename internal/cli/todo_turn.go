@@ -30,12 +30,9 @@ the todo in hand again, or else the one that the decision picks.`,
 		if err != nil {
 			return err
 		}
-		v := struct {
-			moveJSON
-			Text string `json:"text"`
-		}{jsonOf(g, result), result.Text}
+		v := g.Moved(result)
 		return a.show(v, func(p *page) {
-			p.moved(v.moveJSON)
+			p.moved(v)
 			p.line("  %s", v.Text)
 			_ = g.Look(func(tx *kernel.Tx) error { // the claim stands without this line
 				if t := tx.Todo(v.TodoID); t != nil && t.Verify != nil {

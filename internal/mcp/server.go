@@ -3,10 +3,8 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -131,15 +129,4 @@ func (c *call) fence(todo string) int {
 	}
 	fence, _ := strconv.Atoi(c.Env.Get("LOOPX_FENCE")) // none is zero
 	return fence
-}
-
-// encode gives a struct as the command line's JSON: one object, with ok first.
-func encode(ok bool, value any) ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return fmt.Appendf(nil, `{"ok":%t,%s`, ok, bytes.TrimSpace(body.Bytes()[1:])), nil
 }

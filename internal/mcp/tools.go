@@ -104,19 +104,19 @@ func startGoal(ctx context.Context, c *call, in struct {
 	onGoal
 	Authority string `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
 	DoneWhen  string `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	p, err := c.open()
 	if err != nil {
-		return moved{}, err
+		return engine.Moved{}, err
 	}
 	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
 		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
 	}})
 	if c.chosen = g; err != nil {
-		return moved{}, err
+		return engine.Moved{}, err
 	}
 	projects.In(projects.StateDir(c.Env.Get), c.Env).Add(p.Root())
-	return movedBy(g, result), nil
+	return g.Moved(result), nil
 }
 
 func addTodo(ctx context.Context, c *call, in struct {
@@ -125,7 +125,7 @@ func addTodo(ctx context.Context, c *call, in struct {
 	Priority string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
 	After    []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
 	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
 }
@@ -133,7 +133,7 @@ func addTodo(ctx context.Context, c *call, in struct {
 func claim(ctx context.Context, c *call, in struct {
 	onTodo
 	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Claim{Todo: in.TodoID, Resume: in.Resume, Fence: c.fence(in.TodoID)}})
 }
 
@@ -141,11 +141,11 @@ func update(ctx context.Context, c *call, in struct {
 	writeBack
 	Blocked string `json:"blocked,omitempty" jsonschema:"Why it cannot go on"`
 	Waiting string `json:"waiting,omitempty" jsonschema:"How long a job runs, as 2h"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	m := kernel.Update{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), Blocked: in.Blocked}
 	if in.Waiting != "" {
 		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
-			return moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+			return engine.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
 		}
 	}
 	return c.move(ctx, in.selector(), in.with(m))
@@ -154,14 +154,14 @@ func update(ctx context.Context, c *call, in struct {
 func complete(ctx context.Context, c *call, in struct {
 	writeBack
 	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), in.with(kernel.Complete{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), NoFollowUp: in.NoFollowUp}))
 }
 
 func release(ctx context.Context, c *call, in struct {
 	onTodo
 	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
 }
 
@@ -169,7 +169,7 @@ func review(ctx context.Context, c *call, in struct {
 	onTodo
 	Accept bool   `json:"accept"`
 	Reason string `json:"reason,omitempty"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	m := kernel.ReviewTodo{Todo: in.TodoID, Fence: c.fence(in.TodoID), Accept: in.Accept, Reason: in.Reason}
 	return c.move(ctx, in.selector(), engine.Request{Move: m})
 }
@@ -180,7 +180,7 @@ func addGate(ctx context.Context, c *call, in struct {
 	Options  []string `json:"options,omitempty"`
 	Blocks   []string `json:"blocks,omitempty" jsonschema:"Todo ids"`
 	Approval bool     `json:"approval,omitempty" jsonschema:"Only the owner can answer"`
-}) (moved, error) {
+}) (engine.Moved, error) {
 	m := kernel.AddGate{Question: in.Question, Options: in.Options, Blocks: in.Blocks, Approval: in.Approval}
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, engine.Request{Move: m})
 }
@@ -189,11 +189,11 @@ func answerGate(ctx context.Context, c *call, in struct {
 	GateID string `json:"gate_id"`
 	Answer string `json:"answer"`
 	onGoal
-}) (moved, error) {
+}) (engine.Moved, error) {
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
 }
 
-func spendSlot(ctx context.Context, c *call, in onGoal) (moved, error) {
+func spendSlot(ctx context.Context, c *call, in onGoal) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.EndTurn{}})
 }
 
@@ -202,10 +202,10 @@ type said struct {
 	onGoal
 }
 
-func remember(ctx context.Context, c *call, in said) (moved, error) {
+func remember(ctx context.Context, c *call, in said) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Remember{Text: in.Text}})
 }
 
-func sendMessage(ctx context.Context, c *call, in said) (moved, error) {
+func sendMessage(ctx context.Context, c *call, in said) (engine.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.SendMessage{Text: in.Text}})
 }

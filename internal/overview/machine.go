@@ -5,7 +5,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/projects"
-	"loopx/internal/redact"
 )
 
 // Project is one repository's goals at a glance.
@@ -34,7 +33,7 @@ func survey(ctx context.Context, e projects.Entry, options engine.Options, limit
 	v := Project{ID: e.ID, Name: e.Name(), Dir: e.Dir, Goals: []Summary{}}
 	failed := func(err error) bool {
 		if err != nil {
-			v.Faults = append(v.Faults, redact.Mask(engine.Explain(err).Message))
+			v.Faults = append(v.Faults, engine.RefusedBy(err).Error)
 		}
 		return err != nil
 	}
