@@ -66,14 +66,14 @@ func (a *app) dashboard(ctx context.Context, o dashboardOptions) error {
 	if err != nil {
 		return err
 	}
-	desktop := dashboard.Desktop{Env: a.env, Getenv: a.getenv}
+	desktop := dashboard.Desktop{Env: a.env}
 	var browser string
 	if o.window {
 		if browser, err = desktop.AppBrowser(); err != nil {
 			return noWindow(err)
 		}
 	}
-	d, err := dashboard.Launch(ctx, dashboard.Config{Index: index, Options: a.options(), Actor: actor, StateDir: projects.StateDir(a.getenv), Port: o.port})
+	d, err := dashboard.Launch(ctx, dashboard.Config{Index: index, Options: a.options(), Actor: actor, StateDir: projects.StateDir(a.env), Port: o.port})
 	if err != nil {
 		return err
 	}

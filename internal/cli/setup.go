@@ -76,7 +76,7 @@ func (a *app) scope(user bool) (setup.Scope, error) {
 		if !filepath.IsAbs(home) {
 			return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "HOME does not name your home directory, so there is no place for your settings."}
 		}
-		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(projects.StateDir(a.getenv), "setup"), Getenv: a.getenv}, nil
+		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(projects.StateDir(a.env), "setup"), Getenv: a.getenv}, nil
 	}
 	p, err := a.open()
 	if err != nil {

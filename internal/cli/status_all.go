@@ -16,7 +16,7 @@ import (
 
 // listProject notes the open project, if there is one, in this machine's index.
 func (a *app) listProject() *projects.Index {
-	index := projects.In(projects.StateDir(a.getenv), a.env)
+	index := projects.Open(a.env)
 	if a.project != nil {
 		index.Add(a.project.Root())
 	}

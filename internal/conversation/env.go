@@ -1,10 +1,8 @@
 package conversation
 
 import (
-	"slices"
-	"strings"
-
 	"loopx/internal/engine"
+	"loopx/internal/environ"
 	"loopx/internal/harness"
 )
 
@@ -12,14 +10,7 @@ import (
 type Env []string
 
 // Get gives the last value of a variable.
-func (e Env) Get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
+func (e Env) Get(name string) string { return environ.Get(e, name) }
 
 // Caller gives the conversation that the environment shows. A runner's child is
 // none: the runner takes its turns.
@@ -32,15 +23,11 @@ func (e Env) Caller(terminal bool) Caller {
 }
 
 // UnderRunner reports whether the process descends from "loopx run".
-func (e Env) UnderRunner() bool { return e.Get("LOOPX_RUN") != "" }
+func (e Env) UnderRunner() bool { return e.Get(harness.RunVariable) != "" }
 
 // Options open a project from outside an agent's sandbox, as that agent: never as
 // the owner, and never as a conversation whose markers were merely inherited.
 func (e Env) Options(dir, agent, conversation string) engine.Options {
-	markers := harness.Variables()
-	env := slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(markers, name)
-	})
+	env := environ.Without(e, harness.Variables()...)
 	return engine.Options{Dir: dir, Env: append(env, "LOOPX_AGENT_ID="+agent), Conversation: conversation, Confined: true}
 }

@@ -14,7 +14,7 @@ import (
 // children of one process, so the hook leaves the id under that process's number.
 
 func (e Env) switchPath() string {
-	dir := projects.StateDir(e.Get)
+	dir := projects.StateDir(e)
 	if dir == "" {
 		return ""
 	}

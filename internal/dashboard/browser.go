@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,30 +10,37 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"loopx/internal/environ"
 )
 
-// Desktop is where a browser can be shown.
-type Desktop struct {
-	Env    []string
-	Getenv func(name string) string
-}
+// Desktop is where a browser can be shown, as an environment describes it.
+type Desktop struct{ Env []string }
 
 // browser is the first program that the BROWSER variable names.
 func (k Desktop) browser() string {
-	first, _, _ := strings.Cut(k.Getenv("BROWSER"), ":")
+	first, _, _ := strings.Cut(environ.Get(k.Env, "BROWSER"), ":")
 	return first
+}
+
+// opener is the program that opens an address, or "" where there is no screen.
+func (k Desktop) opener() string {
+	switch {
+	case k.browser() != "":
+		return k.browser()
+	case runtime.GOOS == "darwin":
+		return "open"
+	case environ.Get(k.Env, "DISPLAY") != "", environ.Get(k.Env, "WAYLAND_DISPLAY") != "":
+		return "xdg-open"
+	}
+	return ""
 }
 
 // Open shows the dashboard in a tab of the user's browser, which outlives this
 // process. Where there is no screen it does nothing.
 func (k Desktop) Open(d *Dashboard) error {
-	opener := "open"
-	if runtime.GOOS != "darwin" {
-		if opener = ""; k.Getenv("DISPLAY")+k.Getenv("WAYLAND_DISPLAY") != "" {
-			opener = "xdg-open"
-		}
-	}
-	if opener = cmp.Or(k.browser(), opener); opener == "" {
+	opener := k.opener()
+	if opener == "" {
 		return nil
 	}
 	cmd := exec.Command(opener, d.address(ticket(d.token, time.Now())))

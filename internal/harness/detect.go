@@ -4,7 +4,8 @@ package harness
 
 import (
 	"slices"
-	"strings"
+
+	"loopx/internal/environ"
 )
 
 // marker is how one harness shows itself.
@@ -40,40 +41,36 @@ const (
 // Detect gives the harness that the environment shows and its conversation's id.
 // Either may be empty.
 func Detect(getenv func(string) string, terminal bool) (name, conversation string) {
-	if getenv(RunVariable) != "" { // a runner's child works as the runner, whatever it is
-		defer func() { conversation = getenv(RunConversation) }()
+	m := shown(getenv, terminal)
+	switch {
+	case getenv(RunVariable) != "": // a runner's child works as the runner, whatever it is
+		return m.name, getenv(RunConversation)
+	case m.conversation != "":
+		return m.name, getenv(m.conversation)
 	}
+	return m.name, ""
+}
+
+// shown gives the first marker that is in the environment, or the zero one.
+func shown(getenv func(string) string, terminal bool) marker {
 	for _, m := range markers {
 		for _, flag := range m.flags {
-			if getenv(flag) == "" || flag == claudeOrItsTerminal && terminal {
-				continue
+			if getenv(flag) != "" && (flag != claudeOrItsTerminal || !terminal) {
+				return m
 			}
-			if m.conversation != "" {
-				conversation = getenv(m.conversation)
-			}
-			return m.name, conversation
 		}
 	}
-	return "", ""
+	return marker{}
 }
 
 // Known reports whether name is a harness's.
 func Known(name string) bool {
-	for _, m := range markers {
-		if m.name == name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(markers, func(m marker) bool { return m.name == name })
 }
 
 // Unmarked gives a copy of an environment without the variables that Detect reads.
 func Unmarked(env []string) []string {
-	names := append(Variables(), RunVariable, RunConversation)
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
+	return environ.Without(env, append(Variables(), RunVariable, RunConversation)...)
 }
 
 // Variables lists the variables by which the harnesses show themselves.

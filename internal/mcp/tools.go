@@ -115,7 +115,7 @@ func startGoal(ctx context.Context, c *call, in struct {
 	if c.chosen = g; err != nil {
 		return engine.Moved{}, err
 	}
-	projects.In(projects.StateDir(c.Env.Get), c.Env).Add(p.Root())
+	projects.Open(c.Env).Add(p.Root())
 	return g.Moved(result), nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/environ"
 	"loopx/internal/gitdb"
 )
 
@@ -36,19 +37,16 @@ func (e Entry) Open(options engine.Options) (*engine.Project, error) {
 
 // unpinned drops the variables that tie git to one repository.
 func unpinned(env []string) []string {
-	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}, name)
-	})
+	return environ.Without(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 }
 
 // StateDir is loopx's directory under the user's state directory, or "" where the
 // environment names none.
-func StateDir(getenv func(string) string) string {
-	if dir := getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+func StateDir(env []string) string {
+	if dir := environ.Get(env, "XDG_STATE_HOME"); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "loopx")
 	}
-	if home := getenv("HOME"); filepath.IsAbs(home) {
+	if home := environ.Get(env, "HOME"); filepath.IsAbs(home) {
 		return filepath.Join(home, ".local", "state", "loopx")
 	}
 	return ""
@@ -62,11 +60,11 @@ type Index struct {
 	added []Entry
 }
 
-// In gives the index under a [StateDir].
-func In(stateDir string, env []string) *Index {
+// Open gives the index in the environment's [StateDir]. It reads nothing yet.
+func Open(env []string) *Index {
 	x := &Index{env: env}
-	if stateDir != "" {
-		x.dir = filepath.Join(stateDir, "projects")
+	if dir := StateDir(env); dir != "" {
+		x.dir = filepath.Join(dir, "projects")
 	}
 	return x
 }

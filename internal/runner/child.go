@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/environ"
 	"loopx/internal/filelock"
 	"loopx/internal/headless"
 	"loopx/internal/kernel"
@@ -169,12 +170,7 @@ func withLoopx(env []string) []string {
 	if err != nil {
 		return env
 	}
-	var path string
-	for _, entry := range env {
-		if value, found := strings.CutPrefix(entry, "PATH="); found {
-			path = value
-		}
-	}
+	path := environ.Get(env, "PATH")
 	if slices.Contains(filepath.SplitList(path), filepath.Dir(self)) {
 		return env
 	}

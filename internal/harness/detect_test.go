@@ -1,0 +1,33 @@
+package harness
+
+import (
+	"strings"
+	"testing"
+
+	"loopx/internal/environ"
+)
+
+func TestDetect(t *testing.T) {
+	for _, c := range []struct {
+		env                string
+		terminal           bool
+		name, conversation string
+	}{
+		{"", false, "", ""},
+		{"CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=s", false, "claude", "s"},
+		{"CLAUDECODE=1", true, "", ""}, // the person, in an editor's terminal
+		{"CLAUDE_CODE_CHILD_SESSION=1", true, "claude", ""},
+		{"CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=s GEMINI_CLI=1", false, "gemini", ""}, // started from Claude Code
+		{"CODEX_THREAD_ID=t LOOPX_RUN=1", false, "codex", ""},
+		{"LOOPX_RUN=1 LOOPX_RUN_CONVERSATION=r", false, "", "r"},
+	} {
+		env := strings.Fields(c.env)
+		name, conversation := Detect(func(name string) string { return environ.Get(env, name) }, c.terminal)
+		if name != c.name || conversation != c.conversation {
+			t.Errorf("%q shows %q and %q, want %q and %q", c.env, name, conversation, c.name, c.conversation)
+		}
+		if left := Unmarked(env); len(left) > 0 {
+			t.Errorf("%q keeps the markers %q", c.env, left)
+		}
+	}
+}
