@@ -91,7 +91,7 @@ nor runs an agent's commands until the owner says: loopx setup --allow-commands.
 
 // noteMove lets the stop hook know which conversation is working the goal.
 func (a *app) noteMove(g *engine.Goal, move kernel.Move) {
-	_ = conversation.Env(a.env).Caller(a.terminal).Note(g, move, a.env) // the move stands; without the note a stop is only let go
+	_ = conversation.Env(a.env).Caller(a.terminal).Note(g, move) // the move stands; without the note a stop is only let go
 }
 
 // explain gives an error as a refusal. Inside a harness, a .git that cannot be

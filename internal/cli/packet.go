@@ -67,11 +67,7 @@ func (a *app) packet(ctx context.Context, o packetOptions) error {
 	if err != nil {
 		return err
 	}
-	mark, err := packet.OpenMark(g, a.env)
-	if err != nil {
-		return err
-	}
-	defer mark.Close()
+	mark := packet.MarkOf(g)
 	if o.last {
 		o.since = mark.Since()
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/gitdb"
 	"loopx/internal/kernel"
 	"loopx/internal/projects"
 	"loopx/internal/setup"
@@ -82,11 +81,7 @@ func (a *app) scope(user bool) (setup.Scope, error) {
 	if err != nil {
 		return setup.Scope{}, err
 	}
-	repo, err := gitdb.Discover(p.Root(), a.env)
-	if err != nil {
-		return setup.Scope{}, err
-	}
-	defer repo.Close()
+	repo := p.Repo()
 	if repo.WorkTree == "" {
 		return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "This repository has no working tree. Run setup in one of its worktrees, or with --user."}
 	}

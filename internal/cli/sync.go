@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/gitstate"
 	"loopx/internal/words"
 )
 
@@ -152,12 +150,10 @@ func (a *app) showUnapplied(limit int) error {
 	if err != nil {
 		return err
 	}
-	all, _, err := g.Kept("", 0)
+	all, err := g.SetAside()
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(k engine.Kept) bool { return k.Kind != gitstate.KeptUnapplied })
-	slices.Reverse(all)
 	v := struct {
 		GoalID  string        `json:"goal_id"`
 		Kept    []engine.Kept `json:"kept"`

@@ -118,24 +118,22 @@ func sweep(dir string, age time.Duration) {
 
 // Note follows a move that the caller made: a claim puts the conversation to work on
 // the goal, and giving a todo back, with no failure named, takes it off.
-func (c Caller) Note(g *engine.Goal, move kernel.Move, env []string) error {
-	_, claims := move.(kernel.Claim)
-	release, releases := move.(kernel.Release)
-	if c.Harness == "" || !claims && (!releases || release.Failed != "") {
+func (c Caller) Note(g *engine.Goal, move kernel.Move) error {
+	if c.Harness == "" {
 		return nil
 	}
 	p := g.Project()
-	repo, err := gitdb.Discover(p.Root(), env)
-	if err != nil {
-		return err
+	r := c.RecordIn(p.Repo())
+	switch move := move.(type) {
+	case kernel.Claim:
+		if r.Load() == nil {
+			sweep(filepath.Dir(r.path()), forgotten)
+		}
+		return r.Save(&Work{GoalID: g.ID(), AgentID: p.Actor().ID, Conversation: c.ID, Dir: p.Root(), ClaimedAt: time.Now()})
+	case kernel.Release:
+		if move.Failed == "" {
+			return r.Drop()
+		}
 	}
-	defer repo.Close()
-	r := c.RecordIn(repo)
-	if !claims {
-		return r.Drop()
-	}
-	if r.Load() == nil {
-		sweep(filepath.Dir(r.path()), forgotten)
-	}
-	return r.Save(&Work{GoalID: g.ID(), AgentID: p.Actor().ID, Conversation: c.ID, Dir: p.Root(), ClaimedAt: time.Now()})
+	return nil
 }

@@ -50,7 +50,7 @@ func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (e
 	}
 	result, err := g.Do(ctx, r)
 	if c.output = result.Output; err == nil && !c.Env.UnderRunner() {
-		_ = c.caller.Note(g, r.Move, c.Env) // the move stands; without the note a stop is only let go
+		_ = c.caller.Note(g, r.Move) // the move stands; without the note a stop is only let go
 	}
 	return g.Moved(result), err
 }

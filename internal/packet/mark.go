@@ -15,20 +15,14 @@ type Mark struct {
 	path string
 }
 
-// OpenMark finds the actor's mark.
-func OpenMark(g *engine.Goal, env []string) (*Mark, error) {
-	repo, err := gitdb.Discover(g.Project().Root(), env)
-	if err != nil {
-		return nil, err
-	}
-	return &Mark{repo, repo.Path("packets", g.ID(), g.Project().Actor().ID)}, nil
+// MarkOf finds the actor's mark.
+func MarkOf(g *engine.Goal) Mark {
+	p := g.Project()
+	return Mark{p.Repo(), p.Repo().Path("packets", g.ID(), p.Actor().ID)}
 }
 
-// Close releases the repository.
-func (m *Mark) Close() error { return m.repo.Close() }
-
 // Since gives the mark. With none, or a damaged one, that is the goal's start.
-func (m *Mark) Since() (since Since) {
+func (m Mark) Since() (since Since) {
 	if data, err := os.ReadFile(m.path); err != nil || json.Unmarshal(data, &since) != nil {
 		return Since{}
 	}
@@ -36,7 +30,7 @@ func (m *Mark) Since() (since Since) {
 }
 
 // Set moves the mark to the end of a packet.
-func (m *Mark) Set(p *Packet) error {
+func (m Mark) Set(p *Packet) error {
 	data, err := json.Marshal(Since{Time: p.readAt.UTC().Truncate(time.Millisecond), Commit: p.Commit})
 	if err != nil {
 		return err

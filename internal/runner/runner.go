@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -101,6 +102,7 @@ type Summary struct {
 // run is what the workers of one run share.
 type run struct {
 	Options
+	// repo is the user's, as the first worker has it open.
 	repo *gitdb.Repo
 
 	mu      sync.Mutex
@@ -119,14 +121,10 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	}
 	r := &run{Options: o, idle: map[*worker]string{}}
 	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[engine.TurnOutcome]int{}}
-	var err error
-	if r.repo, err = gitdb.Discover(cmp.Or(o.Project.Dir, "."), o.Project.Env); err != nil {
-		return r.summary, err
-	}
-	defer r.repo.Close()
+
 	workers, err := r.hire(ctx)
 	defer func() {
-		for _, w := range workers {
+		for _, w := range slices.Backward(workers) { // the peers still need the first one's repository
 			w.close(context.WithoutCancel(ctx))
 		}
 	}()
@@ -160,7 +158,9 @@ func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
 	if err != nil {
 		return nil, err
 	}
-	workers, first.chores = []*worker{first}, r.Chores
+	r.repo = first.goal.Project().Repo()
+	first.chores = r.Chores
+	workers = []*worker{first}
 	if len(r.Command) == 0 && r.Adapter == nil {
 		return workers, nil
 	}

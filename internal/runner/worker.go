@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/gitstate"
 	"loopx/internal/headless"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
@@ -120,7 +119,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 	result, err := engine.RunTurn(ctx, w.goal, options)
 	w.count(w.id, result)
 	switch {
-	case err != nil && engine.Explain(err).Code == gitstate.CodeUnreachable:
+	case err != nil && engine.Explain(err).Code == engine.CodeUnreachable:
 		w.pause(limitPauses, engine.Explain(err).Message, ByRemote)
 		w.hold.until = earliest(w.hold.until, w.now().Add(longestSleep))
 		return result.Ran, nil
