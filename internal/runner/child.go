@@ -90,19 +90,29 @@ func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child
 	if err != nil {
 		return nil, err
 	}
-	c := &child{argv: argv, adapter: r.Adapter, lock: lock, guard: exec.Command("/bin/sh", "-c", guard)}
-	lines, toGuard, err := os.Pipe()
-	if err == nil {
-		defer lines.Close()
-		c.guard.Stdin, c.guard.Env, c.guard.ExtraFiles = lines, r.Project.Env, []*os.File{lock.File}
-		c.guard.SysProcAttr, c.toGuard = &syscall.SysProcAttr{Setsid: true}, toGuard
-		err = c.guard.Start()
-	}
-	if err != nil {
+	c := &child{argv: argv, adapter: r.Adapter, lock: lock}
+	if err := c.startGuard(r.Project.Env); err != nil {
 		lock.Release()
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *child) startGuard(env []string) error {
+	lines, toGuard, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer lines.Close()
+	c.guard = exec.Command("/bin/sh", "-c", guard)
+	c.guard.Stdin, c.guard.Env = lines, env
+	c.guard.ExtraFiles = []*os.File{c.lock.File}
+	c.guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := c.guard.Start(); err != nil {
+		return errors.Join(err, toGuard.Close())
+	}
+	c.toGuard = toGuard
+	return nil
 }
 
 func (c *child) close() {

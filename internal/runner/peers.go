@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/environ"
 	"loopx/internal/gitdb"
 	"loopx/internal/kernel"
 	"loopx/internal/shell"
@@ -34,6 +36,10 @@ func commitAt(ctx context.Context, repo *gitdb.Repo, name string) string {
 
 // hirePeers makes the integration branch, and a worker with a worktree for each peer.
 func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peers []*worker, err error) {
+	// A peer's id names a directory that is emptied, so the kernel must first have accepted the runner's.
+	if _, err := first.goal.Decide(); err != nil {
+		return nil, err
+	}
 	if err := r.makeBranch(ctx); err != nil {
 		return nil, err
 	}
@@ -42,23 +48,10 @@ func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peer
 		return nil, err
 	}
 	for n := 1; n <= r.Parallel; n++ {
-		options := r.Project
-		options.AgentID += "-" + strconv.Itoa(n)
-		c, err := r.newChild(ctx, options.AgentID, argv)
+		w, err := r.newPeer(ctx, r.Project.AgentID+"-"+strconv.Itoa(n), argv)
 		if err != nil {
 			return peers, err
 		}
-		d, err := r.openDesk(ctx, options.AgentID)
-		var w *worker
-		if err == nil {
-			options.Dir, options.Env = d.dir, d.env
-			w, err = r.newWorker(options)
-		}
-		if err != nil {
-			c.close()
-			return peers, err
-		}
-		w.child, w.desk, d.worker = c, d, w
 		peers = append(peers, w)
 		// A peer can do what its runner can, and is known, so that others wait for its review.
 		enrol := kernel.Register{ID: w.id}
@@ -68,11 +61,34 @@ func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peer
 		if _, err := w.goal.Apply(ctx, enrol); err != nil {
 			return peers, err
 		}
-		if err := d.setUp(ctx); err != nil {
+		if err := w.desk.setUp(ctx); err != nil {
 			return peers, err
 		}
 	}
 	return peers, nil
+}
+
+// newPeer makes a worker that has a child and a worktree of its own.
+func (r *run) newPeer(ctx context.Context, agent string, argv []string) (*worker, error) {
+	c, err := r.newChild(ctx, agent, argv)
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.openDesk(ctx, agent)
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	options := r.Project
+	options.AgentID, options.Dir, options.Env = agent, d.dir, d.env
+	w, err := r.newWorker(options)
+	if err != nil {
+		c.close()
+		return nil, errors.Join(err, d.repo.Close())
+	}
+	w.child, w.desk = c, d
+	d.worker = w
+	return w, nil
 }
 
 func (r *run) branchRef() string { return "refs/heads/loopx/" + r.GoalID }
@@ -108,29 +124,35 @@ func (r *run) needBranchFree(ctx context.Context) error {
 // openDesk gives a peer's worktree: the one that a killed run left, or a new one. It
 // lies outside the project, where tools that walk the tree do not find it.
 func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
-	vars := map[string]string{}
-	d := &desk{}
-	for _, entry := range r.Project.Env {
-		// These would lead git in a peer's worktree back to the user's.
-		if name, value, _ := strings.Cut(entry, "="); name != "GIT_DIR" && name != "GIT_WORK_TREE" && name != "GIT_INDEX_FILE" {
-			vars[name], d.env = value, append(d.env, entry)
+	// These would lead git in a peer's worktree back to the user's.
+	env := environ.Without(r.Project.Env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+	env = append(env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
+	dir := filepath.Join(cacheDir(env), "loopx", "worktrees", short(r.repo.CommonDir+"\x00"+r.GoalID), agent)
+	if repo, err := gitdb.Discover(dir, env); err == nil {
+		if linked := repo.CommonDir == r.repo.CommonDir && repo.GitDir != r.repo.GitDir; linked {
+			return &desk{dir: dir, env: env, repo: repo}, nil
 		}
+		_ = repo.Close() // it is another repository, around the directory
 	}
-	cache := cmp.Or(vars["XDG_CACHE_HOME"], filepath.Join(cmp.Or(vars["HOME"], os.TempDir()), ".cache"))
-	d.dir = filepath.Join(cache, "loopx", "worktrees", short(r.repo.CommonDir+"\x00"+r.GoalID), agent)
-	d.env = append(d.env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
-	var err error
-	if d.repo, err = gitdb.Discover(d.dir, d.env); err == nil && d.repo.CommonDir == r.repo.CommonDir && d.repo.GitDir != r.repo.GitDir {
-		return d, nil
-	}
-	if err := os.RemoveAll(d.dir); err != nil {
+	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	if _, err := git(ctx, r.repo, "worktree", "add", "--quiet", "--force", "--force", "--detach", d.dir, r.branchRef()); err != nil {
+	if _, err := git(ctx, r.repo, "worktree", "add", "--quiet", "--force", "--force", "--detach", dir, r.branchRef()); err != nil {
 		return nil, err
 	}
-	d.repo, err = gitdb.Discover(d.dir, d.env)
-	return d, err
+	repo, err := gitdb.Discover(dir, env)
+	return &desk{dir: dir, env: env, repo: repo}, err
+}
+
+// cacheDir is the user's directory for caches. A relative one is none: it would lie in the project.
+func cacheDir(env []string) string {
+	if dir := environ.Get(env, "XDG_CACHE_HOME"); filepath.IsAbs(dir) {
+		return dir
+	}
+	if home := environ.Get(env, "HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, ".cache")
+	}
+	return filepath.Join(os.TempDir(), ".cache")
 }
 
 // setUp deals with what a killed run left in the worktree, and then runs the user's

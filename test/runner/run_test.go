@@ -155,3 +155,17 @@ echo '{"type":"result","total_cost_usd":0.25,"usage":{"input_tokens":30,"output_
 	expect(t, "the spending", quota.Get("total.slots")+" "+quota.Get("total.tokens")+" "+quota.Get("total.cost"), "1 42 0.25")
 	expect(t, "the evidence", s.OK("todo", "show", "a").Get("todo.evidence.*.type"), "file,check")
 }
+
+func TestAPeersWorktreeStaysInTheCache(t *testing.T) {
+	s := project(t)
+	s.Git("commit", "-q", "--allow-empty", "-m", "first")
+	home := t.TempDir()
+	s = s.With("HOME="+home, "XDG_CACHE_HOME=relative")
+	s.In(home).Write("work-1/file", "mine")
+	s.Refused("invalid_input", "run", "--parallel", "1", "--agent-id", "../../../../work", "--", "true")
+	expect(t, "a file that the bad id leads to", read(home, "work-1", "file"), "mine")
+	expect(t, "the branch of a run that was refused", s.Git("branch", "--list", "loopx/g"), "")
+
+	s.OK("run", "--parallel", "1", "--", "sh", "-c", "pwd -P >a.txt")
+	expect(t, "the peer's worktree is in HOME", strings.Contains(s.Git("show", "loopx/g:a.txt"), "/.cache/loopx/worktrees/"), true)
+}
