@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -176,13 +175,4 @@ func (a *app) goalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.S
 		ids = words.Each(goals, (*engine.Goal).ID)
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
-// fence gives the fence of the flag, else the one that a runner gave its child for this todo.
-func (a *app) fence(flag int, todo string) int {
-	fromRunner, _ := strconv.Atoi(a.getenv("LOOPX_FENCE")) // none is zero
-	if todo != a.getenv("LOOPX_TODO_ID") || todo == "" {
-		fromRunner = 0
-	}
-	return cmp.Or(flag, fromRunner)
 }

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/conversation"
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
@@ -44,7 +44,7 @@ func (a *app) onTodo(cmd *cobra.Command, body func(ctx context.Context, todo str
 		if err != nil {
 			return err
 		}
-		return body(ctx, cmp.Or(todo, a.getenv("LOOPX_TODO_ID")))
+		return body(ctx, conversation.Env(a.env).Todo(todo))
 	})
 	return cmd
 }

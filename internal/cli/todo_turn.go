@@ -1,16 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/conversation"
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
 )
 
 func fenceFlag(cmd *cobra.Command, fence *int) {
 	cmd.Flags().Var(into(fence, asCount[int]), "fence", "the claim's fence `N`: refuse if the todo was claimed again since")
+}
+
+// fence gives the fence of the flag, else the one that a runner gave its child for this todo.
+func (a *app) fence(flag int, todo string) int {
+	return cmp.Or(flag, conversation.Env(a.env).Fence(todo))
 }
 
 func (a *app) claimCommand() *cobra.Command {

@@ -1,6 +1,9 @@
 package conversation
 
 import (
+	"cmp"
+	"strconv"
+
 	"loopx/internal/engine"
 	"loopx/internal/environ"
 	"loopx/internal/harness"
@@ -24,6 +27,18 @@ func (e Env) Caller(terminal bool) Caller {
 
 // UnderRunner reports whether the process descends from "loopx run".
 func (e Env) UnderRunner() bool { return e.Get(harness.RunVariable) != "" }
+
+// Todo gives the todo that is meant: the one named, else the one that a runner gave its child.
+func (e Env) Todo(named string) string { return cmp.Or(named, e.Get("LOOPX_TODO_ID")) }
+
+// Fence gives the fence that a runner gave its child for this todo, or zero.
+func (e Env) Fence(todo string) int {
+	if todo == "" || todo != e.Get("LOOPX_TODO_ID") {
+		return 0
+	}
+	fence, _ := strconv.Atoi(e.Get("LOOPX_FENCE")) // none is zero
+	return fence
+}
 
 // Options open a project from outside an agent's sandbox, as that agent: never as
 // the owner, and never as a conversation whose markers were merely inherited.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -120,13 +119,4 @@ func (c *call) goal(s engine.Selector) (*engine.Goal, error) {
 	s.ID = cmp.Or(s.ID, c.GoalID)
 	c.chosen, err = p.Goal(s)
 	return c.chosen, err
-}
-
-// fence is the one that a runner gave its child for this todo, or zero.
-func (c *call) fence(todo string) int {
-	if todo == "" || todo != c.Env.Get("LOOPX_TODO_ID") {
-		return 0
-	}
-	fence, _ := strconv.Atoi(c.Env.Get("LOOPX_FENCE")) // none is zero
-	return fence
 }

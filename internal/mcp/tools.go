@@ -43,7 +43,11 @@ type onTodo struct {
 	TodoID string `json:"todo_id,omitempty"`
 }
 
-func (t onTodo) selector() engine.Selector { return engine.Selector{ID: t.GoalID, Todo: t.TodoID} }
+// todo gives the todo that a move is about, and the fence that a runner gave for it.
+func (c *call) todo(in onTodo) (s engine.Selector, fence int) {
+	s = engine.Selector{ID: in.GoalID, Todo: c.Env.Todo(in.TodoID)}
+	return s, c.Env.Fence(s.Todo)
+}
 
 // writeBack is the evidence that a tool takes.
 type writeBack struct {
@@ -134,7 +138,8 @@ func claim(ctx context.Context, c *call, in struct {
 	onTodo
 	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
 }) (engine.Moved, error) {
-	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Claim{Todo: in.TodoID, Resume: in.Resume, Fence: c.fence(in.TodoID)}})
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, engine.Request{Move: kernel.Claim{Todo: s.Todo, Resume: in.Resume, Fence: fence}})
 }
 
 func update(ctx context.Context, c *call, in struct {
@@ -142,27 +147,30 @@ func update(ctx context.Context, c *call, in struct {
 	Blocked string `json:"blocked,omitempty" jsonschema:"Why it cannot go on"`
 	Waiting string `json:"waiting,omitempty" jsonschema:"How long a job runs, as 2h"`
 }) (engine.Moved, error) {
-	m := kernel.Update{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), Blocked: in.Blocked}
+	s, fence := c.todo(in.onTodo)
+	m := kernel.Update{Todo: s.Todo, Fence: fence, Report: in.report(), Blocked: in.Blocked}
 	if in.Waiting != "" {
 		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
 			return engine.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
 		}
 	}
-	return c.move(ctx, in.selector(), in.with(m))
+	return c.move(ctx, s, in.with(m))
 }
 
 func complete(ctx context.Context, c *call, in struct {
 	writeBack
 	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
 }) (engine.Moved, error) {
-	return c.move(ctx, in.selector(), in.with(kernel.Complete{Todo: in.TodoID, Fence: c.fence(in.TodoID), Report: in.report(), NoFollowUp: in.NoFollowUp}))
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, in.with(kernel.Complete{Todo: s.Todo, Fence: fence, Report: in.report(), NoFollowUp: in.NoFollowUp}))
 }
 
 func release(ctx context.Context, c *call, in struct {
 	onTodo
 	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
 }) (engine.Moved, error) {
-	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Release{Todo: in.TodoID, Fence: c.fence(in.TodoID), Failed: in.Failed}})
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, engine.Request{Move: kernel.Release{Todo: s.Todo, Fence: fence, Failed: in.Failed}})
 }
 
 func review(ctx context.Context, c *call, in struct {
@@ -170,8 +178,9 @@ func review(ctx context.Context, c *call, in struct {
 	Accept bool   `json:"accept"`
 	Reason string `json:"reason,omitempty"`
 }) (engine.Moved, error) {
-	m := kernel.ReviewTodo{Todo: in.TodoID, Fence: c.fence(in.TodoID), Accept: in.Accept, Reason: in.Reason}
-	return c.move(ctx, in.selector(), engine.Request{Move: m})
+	s, fence := c.todo(in.onTodo)
+	m := kernel.ReviewTodo{Todo: s.Todo, Fence: fence, Accept: in.Accept, Reason: in.Reason}
+	return c.move(ctx, s, engine.Request{Move: m})
 }
 
 func addGate(ctx context.Context, c *call, in struct {

@@ -183,6 +183,18 @@ func TestUnderARunnerTheServerIsTheRunnersWorker(t *testing.T) {
 	want(t, c.call("", "todo_complete", fields{"evidence": "It works"}), "status", "done")
 }
 
+func TestAToolThatNamesNoTodoIsHeldToTheRunners(t *testing.T) {
+	runner := withGoal(t, "a", "b").As("runner")
+	runner.OK("todo", "claim", "a")
+	c := serve(t, runner.With("LOOPX_RUN=1", "LOOPX_TODO_ID=a", "LOOPX_FENCE=1"))
+	runner.OK("todo", "claim", "a", "--resume")
+	c.call("lease_lost", "todo_update", fields{"evidence": "From an earlier turn"})
+
+	runner.OK("todo", "complete", "--evidence", "It works")
+	_, _ = c.CallTool(t.Context(), &sdk.CallToolParams{Name: "todo_claim"})
+	want(t, runner.OK("todo", "show", "b"), "todo.status", "open")
+}
+
 func TestTheServerFollowsClaudeCodePastAClear(t *testing.T) {
 	owner := withGoal(t, "a")
 	c := serve(t, owner.With("CLAUDE_CODE_SESSION_ID=old"), "--harness", "claude")
