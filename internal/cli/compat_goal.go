@@ -81,9 +81,11 @@ func (c *oldCall) bootstrap() error {
 	if c.has("goal-doc") {
 		m.Goal.Authority = "Primary goal document: " + c.get("goal-doc")
 	}
-	if c.chosen, err = p.GoalAt(m.Goal.ID, false); err != nil {
+	g, err := p.GoalAt(m.Goal.ID, false)
+	if err != nil {
 		return err
 	}
+	c.chosen = g
 	action := "created"
 	if about, err := c.chosen.About(); err == nil {
 		action, m.Goal.Objective = "kept-existing", about.Objective

@@ -111,12 +111,17 @@ func (c *call) close() {
 	}
 }
 
+// goal chooses the goal that the call is about.
 func (c *call) goal(s engine.Selector) (*engine.Goal, error) {
 	p, err := c.open()
 	if err != nil {
 		return nil, err
 	}
 	s.ID = cmp.Or(s.ID, c.GoalID)
-	c.chosen, err = p.Goal(s)
-	return c.chosen, err
+	g, err := p.Goal(s)
+	if err != nil {
+		return nil, err
+	}
+	c.chosen = g
+	return g, nil
 }

@@ -101,6 +101,14 @@ func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestAStoreThatCannotBeOpenedIsARefusal(t *testing.T) {
+	owner := e2e.New(t)
+	owner.OK("start-goal", "--goal-id", "ship", "--goal-text", "Ship", "--private")
+	owner.Write(".git/loopx/private.git/config", "[[[")
+	serve(t, owner).call("state_damaged", "should_run", fields{"goal_id": "ship"})
+	owner.Refused("state_damaged", "bootstrap", "--goal-id", "ship", "--objective", "Ship")
+}
+
 func TestAnAgentsCommandsWaitForTheOwnersSwitch(t *testing.T) {
 	owner := withGoal(t, "a")
 	agent := owner.With("CODEX_THREAD_ID=t1")
