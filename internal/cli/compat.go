@@ -251,10 +251,11 @@ func (c *oldCall) change(alter func(r *engine.Request)) { c.alter = alter }
 
 // do makes our own command's move, as the original's flags have altered it.
 func (c *oldCall) do(ctx context.Context, r engine.Request) (_ engine.Result, err error) {
-	if r.DryRun = r.DryRun || c.has("dry-run"); c.alter != nil {
+	r.DryRun = r.DryRun || c.has("dry-run")
+	if c.alter != nil {
 		c.alter(&r)
 	}
-	c.result, err = c.chosen.Do(ctx, r)
+	c.result, err = c.apply(ctx, r)
 	return c.result, err
 }
 
@@ -278,7 +279,7 @@ func (c *oldCall) capture(show func() error) error {
 
 // then makes one more move on the chosen goal.
 func (c *oldCall) then(move kernel.Move) (engine.Result, error) {
-	result, err := c.chosen.Do(c.ctx, engine.Request{Move: move, DryRun: c.has("dry-run")})
+	result, err := c.apply(c.ctx, engine.Request{Move: move, DryRun: c.has("dry-run")})
 	if err == nil && result.Changed {
 		c.set("changed", true)
 		c.say("%s", result.Summary)

@@ -9,11 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/conversation"
 	"loopx/internal/engine"
 	"loopx/internal/harness"
 	"loopx/internal/hook"
-	"loopx/internal/kernel"
 	"loopx/internal/mcp"
 	"loopx/internal/words"
 )
@@ -87,11 +85,6 @@ nor runs an agent's commands until the owner says: loopx setup --allow-commands.
 	}
 	cmd.Flags().StringVar(&name, "harness", "", "the `HARNESS` that starts the server")
 	return cmd
-}
-
-// noteMove lets the stop hook know which conversation is working the goal.
-func (a *app) noteMove(g *engine.Goal, move kernel.Move) {
-	_ = conversation.Env(a.env).Caller(a.terminal).Note(g, move) // the move stands; without the note a stop is only let go
 }
 
 // explain gives an error as a refusal. Inside a harness, a .git that cannot be

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/conversation"
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
@@ -26,16 +27,20 @@ func (a *app) do(ctx context.Context, s engine.Selector, r engine.Request) (*eng
 		return nil, engine.Result{}, err
 	}
 	r.OpID = a.opID
-	do := g.Do
+	apply := a.apply
 	if a.through != nil {
-		do = a.through
+		apply = a.through
 	}
-	result, err := do(ctx, r)
+	result, err := apply(ctx, r)
 	if err != nil {
 		return g, result, &failure{err: err, output: result.Output}
 	}
-	a.noteMove(g, r.Move)
 	return g, result, nil
+}
+
+// apply makes a move on the chosen goal, in the name of the conversation that runs this command.
+func (a *app) apply(ctx context.Context, r engine.Request) (engine.Result, error) {
+	return conversation.Env(a.env).Caller(a.terminal).Do(ctx, a.chosen, r)
 }
 
 // move makes a move, tells what it did, and ends with the command to run next.

@@ -116,12 +116,18 @@ func sweep(dir string, age time.Duration) {
 	}
 }
 
-// Note follows a move that the caller made: a claim puts the conversation to work on
-// the goal, and giving a todo back, with no failure named, takes it off.
-func (c Caller) Note(g *engine.Goal, move kernel.Move) error {
-	if c.Harness == "" {
-		return nil
+// Do makes a move as the caller, and notes for the stop hook what that means.
+func (c Caller) Do(ctx context.Context, g *engine.Goal, r engine.Request) (engine.Result, error) {
+	result, err := g.Do(ctx, r)
+	if err == nil && !r.DryRun && c.Harness != "" {
+		_ = c.note(g, r.Move) // the move stands; without the note a stop is only let go
 	}
+	return result, err
+}
+
+// note follows a move that the caller made: a claim puts the conversation to work on
+// the goal, and giving a todo back, with no failure named, takes it off.
+func (c Caller) note(g *engine.Goal, move kernel.Move) error {
 	p := g.Project()
 	r := c.RecordIn(p.Repo())
 	switch move := move.(type) {

@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"loopx/internal/conversation"
 	"loopx/internal/engine"
 )
 
@@ -48,9 +49,11 @@ func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (e
 	if err != nil {
 		return engine.Moved{}, err
 	}
-	result, err := g.Do(ctx, r)
-	if c.output = result.Output; err == nil && !c.Env.UnderRunner() {
-		_ = c.caller.Note(g, r.Move) // the move stands; without the note a stop is only let go
+	caller := c.caller
+	if c.Env.UnderRunner() { // the runner takes its child's turns, and no stop hook does
+		caller = conversation.Caller{}
 	}
+	result, err := caller.Do(ctx, g, r)
+	c.output = result.Output
 	return g.Moved(result), err
 }

@@ -134,6 +134,16 @@ func TestStopsThatAreNotContinued(t *testing.T) {
 	s.letGo(t)
 }
 
+func TestOnlyAClaimThatIsMadePutsAConversationToWork(t *testing.T) {
+	owner := withGoal(t, "a")
+	s := converse(owner, "claude", "s1")
+	s.run("todo", "claim", "--dry-run")
+	s.letGo(t)
+	s.run("todo", "claim")
+	s.run("todo", "update", "--clear-claim")
+	s.letGo(t)
+}
+
 func TestTheHookIsTheWorkerThatClaimed(t *testing.T) {
 	owner := withGoal(t, "a", "b")
 	owner.OK("start-goal", "--goal-id", "docs", "--goal-text", "Write the docs")
