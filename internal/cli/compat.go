@@ -17,11 +17,12 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
+	"loopx/internal/original"
 )
 
 // The compat files keep scripts for the original Python LoopX working. They give a
 // command the original's flags, hidden, and add the original's keys to its JSON.
-// docs/original.md is the manual's page.
+// Package original has its views of a goal, and docs/original.md is the manual's page.
 
 // oldCommand is how one command of the original differs from ours.
 type oldCommand struct {
@@ -180,9 +181,10 @@ func unhonoured(flag, why string) error {
 	return usage("the original's --%s cannot be honoured: %s", flag, why)
 }
 
+// run is the command's body. A call that is not meant for the original is ours alone.
 func (c *oldCall) run(ctx context.Context, args []string) error {
 	c.ctx, c.args = ctx, args
-	if !c.asked && (c.format != "json" || !c.ofTheOriginal()) {
+	if meant := c.asked || c.format == "json" && c.ofTheOriginal(); !meant {
 		return c.body(c.cmd, args)
 	}
 	if err := c.checkFlags(); err != nil {
@@ -196,28 +198,44 @@ func (c *oldCall) run(ctx context.Context, args []string) error {
 	if _, said := errors.AsType[exitCode](err); said || err == nil {
 		return cmp.Or(c.writeJSON(true, c.keys), err)
 	}
-	failed, _ := errors.AsType[*failure](err)
+	return c.refuseInJSON(err)
+}
+
+// refuseInJSON prints our refusal, with the original's keys for one.
+func (c *oldCall) refuseInJSON(err error) error {
+	failed, ok := errors.AsType[*failure](err)
+	if !ok {
+		failed = &failure{err: err}
+	}
 	clear(c.keys)
-	_ = c.capture(func() error { c.refuse(c.cmd, cmp.Or(failed, &failure{err: err})); return nil }) // its JSON is ours
-	if c.keys["reason"] = c.keys["error"]; c.text("error_code") == string(kernel.CodeVerifyFailed) {
+	_ = c.capture(func() error { // its JSON is ours, and so can be read
+		c.refuse(c.cmd, failed)
+		return nil
+	})
+	c.keys["reason"] = c.keys["error"]
+	if c.text("error_code") == string(kernel.CodeVerifyFailed) {
 		c.set("validation_blocked_completion", true)
 	}
 	return cmp.Or[error](c.writeJSON(false, c.keys), exitCode(exitRefused))
 }
 
 // ofTheOriginal reports whether the goal, or any if none is named, came from the original or its bootstrap.
+// Errors are left for the command itself to report.
 func (c *oldCall) ofTheOriginal() (found bool) {
-	goals, _ := c.chosenOrAll(false) // the command itself reports what is wrong
-	if goals[0] == nil && c.project != nil && c.goalID == "" {
+	var goals []*engine.Goal
+	if g, err := c.goal(engine.Selector{}); err == nil {
+		goals = append(goals, g)
+	} else if c.project != nil && c.goalID == "" {
 		goals, _ = c.project.Goals()
 	}
-	c.chosen = nil
-	for _, g := range goals {
-		if g != nil && !found {
-			_ = g.Look(func(tx *kernel.Tx) error { found = intake.From(tx, intake.Original); return nil })
-		}
-	}
-	return found
+	c.chosen = nil // the command makes its own choice
+	return slices.ContainsFunc(goals, func(g *engine.Goal) bool {
+		_ = g.Look(func(tx *kernel.Tx) error {
+			found = intake.From(tx, intake.Original)
+			return nil
+		})
+		return found
+	})
 }
 
 func (c *oldCall) checkFlags() error {
@@ -296,14 +314,11 @@ func (c *oldCall) say(format string, args ...any) {
 	}
 }
 
-// oldJSON is a part of the original's JSON.
-type oldJSON = map[string]any
-
 func (c *oldCall) set(key string, value any) {
 	c.keys[key], _ = json.Marshal(value) // only plain data is given
 }
 
-func (c *oldCall) setAll(values oldJSON) {
+func (c *oldCall) setAll(values original.JSON) {
 	for key, value := range values {
 		c.set(key, value)
 	}
@@ -315,15 +330,6 @@ func (c *oldCall) text(key string) (text string) {
 		return string(c.keys[key])
 	}
 	return text
-}
-
-// oldJoin gives a struct's JSON with more keys.
-func oldJoin(base any, more oldJSON) oldJSON {
-	all := oldJSON{}
-	data, _ := json.Marshal(base) // only plain data is given
-	_ = json.Unmarshal(data, &all)
-	maps.Copy(all, more)
-	return all
 }
 
 // into reads the JSON so far into one of our own structs, and reports whether there is any.

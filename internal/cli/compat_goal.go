@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
+	"loopx/internal/original"
 	"loopx/internal/shell"
 	"loopx/internal/words"
 )
@@ -93,7 +94,7 @@ func (c *oldCall) bootstrap() error {
 	} else if m.Goal.Objective == "" {
 		return usage("the objective is missing: give it with --objective")
 	}
-	c.setAll(oldJSON{
+	c.setAll(original.JSON{
 		"goal_id": m.Goal.ID, "changed": false, "registry_goal_action": action, "state_action": action,
 		"registry": nil, "state_file": nil, "runtime_root": nil, "ref": c.chosen.Stored().Ref(),
 		"next_commands": []string{c.chosen.Command(nextStatus), c.chosen.Command(nextDecide)},
@@ -127,7 +128,7 @@ func (c *oldCall) registerAgent() error {
 		}
 	}
 	fresh := all[len(existing):]
-	c.setAll(oldJSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
+	c.setAll(original.JSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
 	for _, id := range fresh {
 		if !c.has("execute") {
 			c.say("would register %s; add --execute", id)
@@ -138,123 +139,40 @@ func (c *oldCall) registerAgent() error {
 	return nil
 }
 
-// overview runs our own command, if it is clear which goal that is about, and gives
-// the goals that the original's covered: the one named, or all.
-func (c *oldCall) overview() ([]*engine.Goal, error) {
+// overview runs our own command, and adds the original's view of the goal named, or else of all.
+func (c *oldCall) overview(view func(goals []*engine.Goal, limit int) (original.JSON, error), limit int) error {
 	if flags := c.cmd.Flags(); flags.Changed("all") || flags.Changed("todo-id") { // which only ours has
-		return nil, c.ours()
+		return c.ours()
 	}
 	goals, err := c.chosenOrAll(true)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if c.chosen != nil {
-		return goals, c.ours()
-	}
-	for _, g := range goals {
-		if c.goalID = g.ID(); !c.wantsJSON() {
+	switch {
+	case c.chosen != nil:
+		err = c.ours()
+	case !c.wantsJSON(): // no one goal is meant, so each is printed
+		for _, g := range goals {
+			c.goalID = g.ID()
 			err = cmp.Or(err, c.ours())
 		}
 	}
-	return goals, err
-}
-
-// oldRuns lists a goal's runs, the latest first: those of the original, and our turns that spent a slot.
-func oldRuns(g *engine.Goal) (all []map[string]string, err error) {
-	err = g.Look(func(tx *kernel.Tx) error {
-		all = nil
-		for _, record := range slices.Backward(intake.Records(tx, intake.RunPrefix)) {
-			all = append(all, record.Run)
-		}
-		return nil
-	})
-	history, bad := g.History("", 0)
-	for _, e := range history.Events {
-		if e.Move == (kernel.EndTurn{}).Name() && strings.Contains(e.Summary, "1 slot spent") {
-			all = append(all, map[string]string{
-				"generated_at": e.Time.Format(time.RFC3339), "goal_id": g.ID(), "classification": "quota_slot_spent", "agent_id": e.Actor, "todo_id": e.TodoID,
-			})
-		}
-	}
-	return latestFirst(all), cmp.Or(err, bad)
-}
-
-func latestFirst(runs []map[string]string) []map[string]string {
-	at := func(run map[string]string) time.Time {
-		t, _ := time.Parse(time.RFC3339, run["generated_at"]) // one that cannot be read comes last
-		return t
-	}
-	slices.SortStableFunc(runs, func(a, b map[string]string) int { return at(b).Compare(at(a)) })
-	return runs
-}
-
-// oldLimit gives at most limit items, or all for 0.
-func oldLimit[T any](items []T, limit int) []T {
-	if limit > 0 && len(items) > limit {
-		return items[:limit]
-	}
-	return append([]T{}, items...)
-}
-
-func (c *oldCall) history() error {
-	goals, err := c.overview()
-	if err != nil || goals == nil || !c.wantsJSON() {
+	if err != nil || !c.wantsJSON() {
 		return err
 	}
-	var all []map[string]string
-	var summaries []oldJSON
-	for _, g := range goals {
-		runs, err1 := oldRuns(g)
-		spending, err2 := g.Spending()
-		if err := cmp.Or(err1, err2); err != nil {
-			return err
-		}
-		all = append(all, runs...)
-		summaries = append(summaries, oldJSON{"id": g.ID(), "quota": oldQuota(spending.Quota), "unique_runs": len(runs), "latest_runs": oldLimit(runs, 1)})
-	}
-	c.setAll(oldJSON{"run_count": len(all), "runs": oldLimit(latestFirst(all), c.limit), "goals": summaries})
-	return nil
+	keys, err := view(goals, limit)
+	c.setAll(keys)
+	return err
 }
+
+func (c *oldCall) history() error { return c.overview(original.History, c.limit) }
 
 func (c *oldCall) status() error {
 	limit, err := asCount[int](cmp.Or(c.get("limit"), "3"))
 	if err != nil {
 		return usage("--limit: %s", err)
 	}
-	goals, err := c.overview()
-	if err != nil || goals == nil || !c.wantsJSON() {
-		return err
-	}
-	runCount := 0
-	var queue, histories, index []oldJSON
-	for _, g := range goals {
-		d, err1 := g.Decide()
-		runs, err2 := oldRuns(g)
-		todos, err3 := oldTodos(g)
-		if err := cmp.Or(err1, err2, err3); err != nil {
-			return err
-		}
-		waitingOn, severity := "agent", "action"
-		if d.Action == kernel.Ask {
-			waitingOn = "user"
-		} else if !d.ShouldRun {
-			waitingOn, severity = "nobody", "watch"
-		}
-		runCount += len(runs)
-		queue = append(queue, oldJSON{
-			"goal_id": g.ID(), "status": d.State, "waiting_on": waitingOn, "severity": severity, "recommended_action": oldAdvice(d), "quota": oldQuota(d.Quota),
-			"user_todos": todos.tally(kernel.RoleUser, limit, true), "agent_todos": todos.tally(kernel.RoleAgent, limit, true),
-		})
-		histories = append(histories, oldJSON{"id": g.ID(), "unique_runs": len(runs)})
-		for _, t := range oldLimit(todos, limit) {
-			index = append(index, oldJSON{"goal_id": g.ID(), "todo_id": t.id, "role": t.role, "status": t.status})
-		}
-	}
-	c.setAll(oldJSON{
-		"goal_count": len(goals), "run_count": runCount, "contract_errors": []string{},
-		"attention_queue": oldJSON{"items": queue}, "run_history": oldJSON{"goals": histories}, "todo_index": oldJSON{"items": oldLimit(index, 0)},
-	})
-	return nil
+	return c.overview(original.Status, limit)
 }
 
 func (c *oldCall) refresh() error {
@@ -286,10 +204,10 @@ func (c *oldCall) refresh() error {
 			next = append(next, action)
 		}
 	}
-	c.setAll(oldJSON{
+	c.setAll(original.JSON{
 		"appended": result.Commit != "", "classification": m.Run["classification"], "generated_at": time.Now().UTC().Format(time.RFC3339), "json_path": nil,
 		"recommended_action": cmp.Or(m.Run["recommended_action"], strings.Join(next, "; "), c.text("reason")),
-		"state":              oldJSON{"frontmatter": oldJSON{"status": about.State, "objective": oneLine(about.Objective)}, "next_action": next},
+		"state":              original.JSON{"frontmatter": original.JSON{"status": about.State, "objective": original.Line(about.Objective)}, "next_action": next},
 	})
 	return nil
 }
@@ -321,7 +239,7 @@ func (c *oldCall) heartbeat() error {
 		}
 		return program + " --format json " + words + " " + shell.Join(flags...)
 	}
-	c.setAll(oldJSON{
+	c.setAll(original.JSON{
 		"prompt": body, "task_body": body, "quota_guard_command": command("quota should-run"),
 		"quota_spend_command": command("quota spend-slot --execute"), "refresh_state_command": command("refresh-state"),
 	})

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
+	"loopx/internal/original"
 )
 
 func oldQuotaCommand(name string) *oldCommand {
@@ -31,36 +31,12 @@ func oldQuotaCommand(name string) *oldCommand {
 	return nil
 }
 
-// oldQuota adds the original's way of saying a quota, as a share of the window's minutes.
-func oldQuota(q engine.Quota) oldJSON {
-	window, compute := time.Duration(q.Window), 1.0
-	if window > 0 {
-		compute = min(math.Round(float64(q.AllowedSlots)/window.Minutes()*100)/100, 1)
-	}
-	return oldJoin(q, oldJSON{"compute": compute, "window_hours": window.Hours(), "slot_minutes": 1})
-}
-
-func oldAdvice(d engine.Decision) string {
-	if d.SelectedTodo != nil {
-		return oneLine(d.SelectedTodo.Text)
-	}
-	return oneLine(d.Reason)
-}
-
 func (c *oldCall) shouldRun() error {
 	err := c.ours()
 	var d engine.Decision
-	if !c.into(&d) {
-		return err
+	if c.into(&d) {
+		c.setAll(original.ShouldRun(d))
 	}
-	decision, action := "skip", string(d.Action)
-	if d.ShouldRun {
-		decision, action = "run", "normal_run"
-	}
-	c.setAll(oldJSON{
-		"decision": decision, "effective_action": action, "recommended_action": oldAdvice(d), "quota": oldQuota(d.Quota),
-		"interaction_contract": oldJSON{"mode": d.Action},
-	})
 	return err
 }
 
@@ -92,9 +68,9 @@ func (c *oldCall) spend() error {
 	if c.text("spent") == "true" {
 		slots = 1
 	}
-	c.setAll(oldJSON{
+	c.setAll(original.JSON{
 		"slots": slots, "generated_at": time.Now().UTC().Format(time.RFC3339), "would_throttle": after.Exhausted != "",
-		"before": oldQuota(before.Quota), "after": oldQuota(after.Quota),
+		"before": original.Quota(before.Quota), "after": original.Quota(after.Quota),
 	})
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/intake"
 	"loopx/internal/kernel"
+	"loopx/internal/original"
 )
 
 func oldTodoCommand(name string) *oldCommand {
@@ -120,7 +121,7 @@ func (c *oldCall) add() error {
 	}
 	err = c.ours()
 	changed := c.text("changed") == "true"
-	c.setAll(oldJSON{
+	c.setAll(original.JSON{
 		"todo_id": cmp.Or(c.text("todo_id"), c.text("gate_id")), "status": cmp.Or(c.text("status"), "open"),
 		"added": changed, "already_exists": !changed, "todo": m.Todo.Text,
 	})
@@ -203,7 +204,7 @@ func (c *oldCall) update() error {
 		}
 		now = result.Status
 	}
-	c.setAll(oldJSON{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
+	c.setAll(original.JSON{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
 	return nil
 }
 
@@ -240,17 +241,17 @@ func (c *oldCall) complete() error {
 		}
 		var result engine.Result
 		result, err = c.then(move)
-		next = append(next, oldJSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
+		next = append(next, original.JSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
 	}
-	c.setAll(oldJSON{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
+	c.setAll(original.JSON{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
 	return err
 }
 
 // ended runs our own command, and hands on the todo that follows.
-func (c *oldCall) ended() (next []oldJSON, err error) {
-	next, err = []oldJSON{}, c.ours()
+func (c *oldCall) ended() (next []original.JSON, err error) {
+	next, err = []original.JSON{}, c.ours()
 	for _, id := range c.result.Added {
-		if next = append(next, oldJSON{"todo_id": id}); err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
+		if next = append(next, original.JSON{"todo_id": id}); err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
 			_, err = c.then(kernel.Handoff{Todo: id, To: c.get("next-claimed-by")})
 		}
 	}
@@ -268,6 +269,22 @@ func (c *oldCall) supersede() error {
 		r.Move = m
 	})
 	next, err := c.ended()
-	c.setAll(oldJSON{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
+	c.setAll(original.JSON{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
+	return err
+}
+
+func (c *oldCall) list() error {
+	id := c.get("todo-id")
+	if id != "" {
+		if err := cmp.Or(c.cmd.Flags().Set("search", id), c.cmd.Flags().Set("limit", "0")); err != nil {
+			return err
+		}
+	}
+	var list engine.TodoList
+	if err := c.ours(); err != nil || !c.into(&list) {
+		return err
+	}
+	keys, err := original.TodoList(c.chosen, list, id, c.limit)
+	c.setAll(keys)
 	return err
 }
