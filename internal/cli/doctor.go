@@ -4,10 +4,12 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/setup"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -69,4 +71,50 @@ func (p *page) checks(checks []engine.Check) {
 		}
 	}
 	p.table(rows)
+}
+
+// harnessChecks reports each harness that is set up, for the project or the user.
+func (a *app) harnessChecks() (checks []engine.Check) {
+	for _, user := range []bool{false, true} {
+		scope, err := a.scope(user)
+		if err != nil {
+			continue // other checks report the repository
+		}
+		for _, h := range setup.Harnesses() {
+			if scope.Has(h) {
+				checks = append(checks, harnessCheck(scope, h))
+			}
+		}
+	}
+	if len(checks) == 0 {
+		checks = []engine.Check{{ID: "harnesses", OK: true, Detail: "none is set up; loopx setup HARNESS connects one"}}
+	}
+	if a.project != nil && a.project.CommandsAllowed() {
+		checks = append(checks, engine.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
+	}
+	return checks
+}
+
+func harnessCheck(scope setup.Scope, h setup.Harness) engine.Check {
+	c := engine.Check{ID: "harness " + h.Name}
+	if scope.User {
+		c.ID += " (user)"
+	}
+	var gives, faults []string
+	for _, change := range scope.Run(h, false, true) {
+		switch {
+		case change.Action == setup.Fail:
+			faults = append(faults, change.Path+": "+change.Reason)
+		case change.Changed():
+			faults = append(faults, change.Path+": "+change.Gives+" missing or out of date")
+		case change.Action == setup.Keep:
+			gives = append(gives, change.Gives+" (your own)")
+		default:
+			gives = append(gives, change.Gives)
+		}
+	}
+	if c.OK, c.Detail = len(faults) == 0, strings.Join(gives, ", "); !c.OK {
+		c.Detail, c.Hint = strings.Join(faults, "; "), setupOptions{user: scope.User}.command(h.Name)
+	}
+	return c
 }

@@ -15,14 +15,6 @@ func (a *app) effectCommand() *cobra.Command {
 	return parent("effect", "Run an outside action at most once", a.effectRunCommand(), a.effectListCommand(), a.effectResolveCommand())
 }
 
-// afterDash takes a command only after "--", so that its flags are never taken for ours.
-func afterDash(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
-		return usage("put -- before the command, which starts with %q", args[0])
-	}
-	return nil
-}
-
 func (a *app) effectRunCommand() *cobra.Command {
 	var e engine.Effect
 	var timeout kernel.Duration
@@ -73,14 +65,6 @@ type effectsJSON struct {
 	GoalID  string               `json:"goal_id"`
 	Effects []engine.EffectState `json:"effects"`
 	Omitted int                  `json:"omitted"`
-}
-
-// firstOf keeps the first limit items, or all for 0, and counts the others.
-func firstOf[T any](items []T, limit int) (kept []T, omitted int) {
-	if limit == 0 || len(items) <= limit {
-		return items, 0
-	}
-	return items[:limit], len(items) - limit
 }
 
 func (a *app) effectListCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/engine"
 	"loopx/internal/kernel"
 	"loopx/internal/words"
 )
@@ -89,6 +89,16 @@ func asDollars(text string) (float64, error) {
 	return n, nil
 }
 
+// asTime parses RFC 3339, or a date with or without a time of day in the local zone.
+func asTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, errors.New("give a time such as 2030-01-31, \"2030-01-31 09:00\" or 2030-01-31T09:00:00Z")
+}
+
 // limitFlag gives a list its --limit.
 func limitFlag(cmd *cobra.Command, limit *int, usual int) {
 	*limit = usual
@@ -138,41 +148,18 @@ func atMost(n int) cobra.PositionalArgs {
 	}
 }
 
-func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that is not defined
-}
-
-// completions offers the ids that list finds, each with a description after a tab.
-func (a *app) completions(list func(g *engine.Goal) []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var found []string
-		if g, err := a.goal(engine.Selector{}); err == nil {
-			found = slices.DeleteFunc(list(g), func(entry string) bool { return !strings.HasPrefix(entry, typed) })
-		}
-		return found, cobra.ShellCompDirectiveNoFileComp
+// firstOf keeps the first limit items, or all for 0, and counts the others.
+func firstOf[T any](items []T, limit int) (kept []T, omitted int) {
+	if limit == 0 || len(items) <= limit {
+		return items, 0
 	}
+	return items[:limit], len(items) - limit
 }
 
-const completedAtMost = 200
-
-func (a *app) todoIDs() cobra.CompletionFunc {
-	return a.completions(func(g *engine.Goal) []string {
-		list, _ := g.Todos(engine.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
-		return words.Each(list.Todos, func(t engine.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
-	})
-}
-
-func (a *app) gateIDs() cobra.CompletionFunc {
-	return a.completions(func(g *engine.Goal) []string {
-		list, _ := g.Gates(false, completedAtMost) // a shell has no place for an error
-		return words.Each(list.Gates, func(gate engine.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
-	})
-}
-
-func (a *app) goalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
-	if p, err := a.open(); err == nil {
-		goals, _ := p.Goals() // a shell has no place for an error
-		ids = words.Each(goals, (*engine.Goal).ID)
+// afterDash takes a command only after "--", so that its flags are never taken for ours.
+func afterDash(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return usage("put -- before the command, which starts with %q", args[0])
 	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+	return nil
 }

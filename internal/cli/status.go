@@ -10,21 +10,6 @@ import (
 	"loopx/internal/words"
 )
 
-// reads makes the body of a command that asks one thing of a goal, and shows it.
-func reads[V any](a *app, ask func(ctx context.Context, g *engine.Goal) (V, error), render func(p *page, v V)) func(*cobra.Command, []string) error {
-	return runs(func(ctx context.Context, _ []string) error {
-		g, err := a.goal(engine.Selector{})
-		if err != nil {
-			return err
-		}
-		v, err := ask(ctx, g)
-		if err != nil {
-			return err
-		}
-		return a.show(v, func(p *page) { render(p, v) })
-	})
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
@@ -71,46 +56,5 @@ recent evidence, what is left of the quota, and what to do next. It only reads.`
 		Example: "  loopx refresh-state --agent-id alice",
 		RunE: reads(a, func(ctx context.Context, g *engine.Goal) (engine.Brief, error) { return g.Brief(ctx) },
 			func(p *page, b engine.Brief) { p.WriteString(b.String()) }),
-	}
-}
-
-func (a *app) historyCommand() *cobra.Command {
-	var todo string
-	var limit int
-	cmd := &cobra.Command{
-		Use: "history", Short: "List the latest moves", Args: cobra.NoArgs,
-		Example: "  loopx history\n  loopx history --todo-id fix-parser --limit 0",
-		RunE: runs(func(context.Context, []string) error {
-			g, err := a.goal(engine.Selector{Todo: todo})
-			if err != nil {
-				return err
-			}
-			h, err := g.History(todo, limit)
-			if err != nil {
-				return err
-			}
-			return a.show(h, func(p *page) {
-				p.history(h)
-				p.next(g.Command(nextStatus))
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&todo, "todo-id", "", "only the moves that bear on the todo `ID`")
-	completeFlag(cmd, "todo-id", a.todoIDs())
-	limitFlag(cmd, &limit, 20)
-	return cmd
-}
-
-func (p *page) history(h engine.History) {
-	var rows [][]cell
-	for _, e := range h.Events {
-		rows = append(rows, []cell{paint(yellow, e.Commit[:8]), paint(dim, when(e.Time)), plain(e.Actor), plain(e.Summary)})
-		for _, note := range e.Notes {
-			rows = append(rows, []cell{{}, {}, {}, paint(dim, "  "+note)})
-		}
-	}
-	p.table(rows)
-	if h.More {
-		p.cells(paint(dim, "… and earlier moves; --limit 0 shows all"))
 	}
 }

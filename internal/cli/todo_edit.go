@@ -2,18 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
 )
-
-const nextList = "loopx todo list"
 
 func (a *app) todoEditCommand() *cobra.Command {
 	var m kernel.EditTodo
@@ -55,16 +51,6 @@ func (a *app) todoMoveCommand() *cobra.Command {
 		}
 		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextList)
 	})
-}
-
-// asTime parses RFC 3339, or a date with or without a time of day in the local zone.
-func asTime(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return t.UTC(), nil
-		}
-	}
-	return time.Time{}, errors.New("give a time such as 2030-01-31, \"2030-01-31 09:00\" or 2030-01-31T09:00:00Z")
 }
 
 func (a *app) deferCommand() *cobra.Command {

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/harness"
 	"loopx/internal/hook"
-	"loopx/internal/mcp"
 	"loopx/internal/words"
 )
 
@@ -62,43 +59,4 @@ func (a *app) hook(ctx context.Context, name string, args []string) (err error) 
 
 func (a *app) hookFailed(err error) {
 	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(engine.RefusedBy(err).Error))
-}
-
-func (a *app) mcpCommand() *cobra.Command {
-	var name string
-	cmd := &cobra.Command{
-		Use: "mcp", Short: "Serve an agent's moves over MCP, on standard input and output", Args: cobra.NoArgs,
-		Long: `Serve an agent's moves as MCP tools, and the brief as the resource loopx://brief.
-The server is never the owner. It runs outside the agent's sandbox, so it neither takes
-nor runs an agent's commands until the owner says: loopx setup --allow-commands.`,
-		Example: "  loopx mcp --harness codex\n  loopx mcp --agent-id alice --project ~/src/parser",
-		RunE: runs(func(ctx context.Context, _ []string) error {
-			if name != "" && !harness.Known(name) {
-				return usage("there is no harness %q: name any other client with --agent-id", name)
-			}
-			// Inside the project, hints need not say where that is. Each call reports a bad directory.
-			if a.dir != "" && os.Chdir(a.dir) == nil {
-				a.dir = ""
-			}
-			return mcp.Server{Harness: name, Dir: a.dir, AgentID: a.agentID, GoalID: a.goalID, Env: a.env, Version: release()}.Serve(ctx, a.in, a.out)
-		}),
-	}
-	cmd.Flags().StringVar(&name, "harness", "", "the `HARNESS` that starts the server")
-	return cmd
-}
-
-// explain gives an error as a refusal. Inside a harness, a .git that cannot be
-// written is as a rule its sandbox's doing.
-func (a *app) explain(err error) *engine.Refusal {
-	no := *engine.Explain(err)
-	switch inside, _ := harness.Detect(a.getenv, a.terminal); {
-	case no.Code != engine.CodeReadOnly:
-	case inside == "codex":
-		no.Message += " Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +
-			" which write from outside it. If you have none, ask the person to run this in their own terminal, and to restart Codex."
-		no.Hint = "loopx setup codex"
-	case inside != "":
-		no.Message += " If a sandbox is the cause, make moves with loopx's MCP tools, which write from outside it."
-	}
-	return &no
 }
