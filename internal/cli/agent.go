@@ -46,10 +46,8 @@ func (a *app) agentListCommand() *cobra.Command {
 	var limit int
 	list := func(_ context.Context, g *engine.Goal) (agentList, error) {
 		agents, err := g.Agents()
-		v := agentList{GoalID: g.ID(), Agents: agents, Total: len(agents)}
-		if limit > 0 && v.Total > limit {
-			v.Agents, v.Omitted = agents[:limit], v.Total-limit
-		}
+		v := agentList{GoalID: g.ID(), Total: len(agents)}
+		v.Agents, v.Omitted = firstOf(agents, limit)
 		return v, err
 	}
 	cmd := &cobra.Command{
@@ -65,9 +63,7 @@ func (a *app) agentListCommand() *cobra.Command {
 				}
 				rows = append(rows, []cell{paint(bold, agent.AgentID), plain(strings.Join(agent.Capabilities, ", ")), doing})
 			}
-			if p.table(rows); len(rows) == 0 {
-				p.line("No agent is known yet.")
-			}
+			p.tableOr(rows, "No agent is known yet.")
 			p.more(v.Omitted, "agent")
 			p.next(a.chosen.Command(nextStatus))
 		}),

@@ -77,7 +77,7 @@ func (a *app) audit(ctx context.Context, limit int) error {
 		}
 		p.table(rows)
 		if p.more(v.Omitted, "violation"); len(all) == 0 {
-			p.cells(paint(green, "✓"), plain(fmt.Sprintf("%s of %s: no invariant is broken", words.Count(v.Moves, "move"), words.Count(v.Goals, "goal"))))
+			p.done(fmt.Sprintf("%s of %s: no invariant is broken", words.Count(v.Moves, "move"), words.Count(v.Goals, "goal")))
 		}
 	})
 }

@@ -87,7 +87,7 @@ func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit in
 		}
 		p.table(rows)
 		if p.more(v.Omitted, "finding"); len(leaks) == 0 {
-			p.cells(paint(green, "✓"), plain("no credential or private path in "+words.Count(scanned, noun)))
+			p.done("no credential or private path in " + words.Count(scanned, noun))
 		}
 	})
 }

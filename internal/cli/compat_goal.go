@@ -221,10 +221,10 @@ func (c *oldCall) turnKey() string {
 }
 
 func (c *oldCall) heartbeat() error {
-	json := c.wantsJSON()
+	wantedJSON := c.wantsJSON()
 	c.json = true // so that the prompt comes back here
 	err := c.ours()
-	if c.json, c.format = json, ""; err != nil {
+	if c.json, c.format = wantedJSON, ""; err != nil {
 		return err
 	}
 	program := shell.Quote(cmp.Or(c.get("cli-bin"), "loopx"))
@@ -232,12 +232,8 @@ func (c *oldCall) heartbeat() error {
 	if c.has("agent-scope") {
 		body += "Keep to this scope: " + strings.Join(c.given["agent-scope"], "; ") + "\n"
 	}
-	command := func(words string) string {
-		flags := []string{"--goal-id", c.chosen.ID()}
-		if c.agentID != "" {
-			flags = append(flags, "--agent-id", c.agentID)
-		}
-		return program + " --format json " + words + " " + shell.Join(flags...)
+	command := func(name string) string {
+		return program + " --format json " + name + " " + c.lastingFlags(c.chosen)
 	}
 	c.setAll(original.JSON{
 		"prompt": body, "task_body": body, "quota_guard_command": command("quota should-run"),

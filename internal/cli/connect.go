@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +16,7 @@ func (a *app) connectCommand() *cobra.Command {
 		Long: `List this repository's goals. In a fresh clone, in one that shares a goal, or with a
 remote named, it first fetches the goals that the remote has.`,
 		Example: "  loopx connect\n  loopx connect state",
-		RunE:    runs(func(ctx context.Context, args []string) error { return a.connect(ctx, strings.Join(args, "")) }),
+		RunE:    runs(func(ctx context.Context, args []string) error { return a.connect(ctx, cmp.Or(args...)) }),
 	}
 }
 
@@ -58,7 +58,7 @@ func (a *app) connect(ctx context.Context, remote string) error {
 		p.line("Connected to %s as %s.", project.Root(), v.AgentID)
 		p.goals(list)
 		for _, warning := range v.Warnings {
-			p.cells(paint(yellow, "!"), plain(warning))
+			p.warn(warning)
 		}
 		p.next(next)
 	})

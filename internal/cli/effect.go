@@ -85,9 +85,7 @@ func (a *app) effectListCommand() *cobra.Command {
 				}
 				rows = append(rows, []cell{paint(bold, e.Key), status, paint(dim, when(e.IntendedAt)), plain(oneLine(e.Action))})
 			}
-			if p.table(rows); len(rows) == 0 {
-				p.line("There is no effect yet.")
-			}
+			p.tableOr(rows, "There is no effect yet.")
 			p.more(v.Omitted, "effect")
 			p.next(a.chosen.Command(nextStatus))
 		}),

@@ -100,9 +100,7 @@ func (a *app) gateListCommand() *cobra.Command {
 				}
 				rows = append(rows, []cell{paint(bold, g.GateID), plain(g.Kind), status, plain(g.Question)})
 			}
-			if p.table(rows); len(rows) == 0 {
-				p.line("There is no gate to show.")
-			}
+			p.tableOr(rows, "There is no gate to show.")
 			if p.more(list.Omitted, "gate"); list.Pending > 0 {
 				p.next(a.chosen.Command("loopx gate show " + list.Gates[0].GateID))
 			} else {

@@ -62,12 +62,13 @@ func (a *app) listGoals(limit int) (goalList, error) {
 	}
 	goals, err := p.Goals()
 	list := goalList{Goals: []goalRow{}, Total: len(goals)}
-	if limit > 0 && len(goals) > limit {
-		goals, list.Omitted = goals[:limit], len(goals)-limit
-	}
+	goals, list.Omitted = firstOf(goals, limit)
 	for _, g := range goals {
 		v, err := g.About()
-		row := goalRow{g.ID(), words.Cut(v.Objective, listedObjective), v.State, v.Private, v.Shared, v.Counts, v.PendingGates, ""}
+		row := goalRow{
+			GoalID: g.ID(), Objective: words.Cut(v.Objective, listedObjective), State: v.State,
+			Private: v.Private, Shared: v.Shared, Counts: v.Counts, PendingGates: v.PendingGates,
+		}
 		if err != nil {
 			row.State, row.Error = "unreadable", engine.RefusedBy(err).Error
 		}

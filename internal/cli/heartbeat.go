@@ -31,11 +31,15 @@ func (a *app) heartbeatCommand() *cobra.Command {
 It stays the same as the goal goes on, since the agent asks loopx for all that changes.`,
 		Example: "  loopx heartbeat-prompt",
 		RunE: reads(a, func(_ context.Context, g *engine.Goal) (heartbeatJSON, error) {
-			flags := []string{"--goal-id", g.ID()}
-			if a.agentID != "" {
-				flags = append(flags, "--agent-id", a.agentID)
-			}
-			return heartbeatJSON{g.ID(), strings.NewReplacer("GOAL", g.ID(), "FLAGS", shell.Join(flags...)).Replace(heartbeat)}, nil
+			return heartbeatJSON{g.ID(), strings.NewReplacer("GOAL", g.ID(), "FLAGS", a.lastingFlags(g)).Replace(heartbeat)}, nil
 		}, func(p *page, v heartbeatJSON) { p.WriteString(v.Prompt) }),
 	}
+}
+
+// lastingFlags name the goal and the agent, for a command that is kept and run at other times.
+func (a *app) lastingFlags(g *engine.Goal) string {
+	if a.agentID == "" {
+		return shell.Join("--goal-id", g.ID())
+	}
+	return shell.Join("--goal-id", g.ID(), "--agent-id", a.agentID)
 }

@@ -61,10 +61,7 @@ when its output or exit status has changed. The check runs once now, as the base
 			}
 			v.Notes, v.Output = append(v.Notes, first.Summary), first.Output
 		}
-		return a.show(v, func(p *page) {
-			p.moved(v)
-			p.next(g.Command(nextMonitors))
-		})
+		return a.showMove(g, v, nextMonitors)
 	})
 	return cmd
 }
@@ -108,9 +105,6 @@ func (a *app) monitorListCommand() *cobra.Command {
 }
 
 func (p *page) monitors(v monitorsJSON) {
-	if len(v.Monitors) == 0 {
-		p.line("There is no monitor yet.")
-	}
 	rows := make([][]cell, len(v.Monitors))
 	for i, m := range v.Monitors {
 		due := paint(yellow, m.Status)
@@ -119,7 +113,7 @@ func (p *page) monitors(v monitorsJSON) {
 		}
 		rows[i] = []cell{paint(bold, m.TodoID), paint(dim, m.Monitor), due, plain(oneLine(m.Text))}
 	}
-	p.table(rows)
+	p.tableOr(rows, "There is no monitor yet.")
 	p.more(v.Omitted, "monitor")
 }
 
@@ -134,10 +128,6 @@ func (a *app) monitorCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		v := g.Moved(result)
-		return a.show(v, func(p *page) {
-			p.moved(v)
-			p.next(g.Command(nextDecide))
-		})
+		return a.showMove(g, g.Moved(result), nextDecide)
 	})
 }

@@ -42,7 +42,11 @@ func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, nex
 	if err != nil {
 		return err
 	}
-	v := g.Moved(result)
+	return a.showMove(g, g.Moved(result), next)
+}
+
+// showMove tells what a move did, and ends with the command to run next.
+func (a *app) showMove(g *engine.Goal, v moveJSON, next string) error {
 	return a.show(v, func(p *page) {
 		p.moved(v)
 		p.nextInTurn(g, next)
@@ -51,24 +55,35 @@ func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, nex
 
 // nextInTurn ends a page with next, unless that leaves a turn that is still open.
 func (p *page) nextInTurn(g *engine.Goal, next string) {
-	var working *kernel.Todo
-	if next == nextDecide || next == nextSpend {
-		_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and next is true enough
-			if next = nextDecide; tx.Turn() != nil {
-				next = nextSpend
-				if t := tx.InHand(); t != nil && t.ID == tx.Turn().Todo && !t.InReview() && tx.WhyNotReady(t) == nil {
-					working = t
-				}
-			}
-			return nil
-		})
-	}
-	if working == nil {
+	if next != nextDecide && next != nextSpend {
 		p.next(g.Command(next))
 		return
 	}
-	p.cells(paint(dim, "Next: go on with "+working.ID+", then"), paint(cyan, g.Command("loopx todo complete")),
-		paint(dim, "or end the turn with"), paint(cyan, g.Command(nextSpend)))
+	switch open, todo := turnAtHand(g); {
+	case !open:
+		p.next(g.Command(nextDecide))
+	case todo == "":
+		p.next(g.Command(nextSpend))
+	default:
+		p.cells(paint(dim, "Next: go on with "+todo+", then"), paint(cyan, g.Command("loopx todo complete")),
+			paint(dim, "or end the turn with"), paint(cyan, g.Command(nextSpend)))
+	}
+}
+
+// turnAtHand reports whether the actor has a turn open, and gives its todo if work on that can go on.
+func turnAtHand(g *engine.Goal) (open bool, todo string) {
+	_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and a hint can do without
+		turn := tx.Turn()
+		open, todo = turn != nil, ""
+		if !open {
+			return nil
+		}
+		if t := tx.InHand(); t != nil && t.ID == turn.Todo && !t.InReview() && tx.WhyNotReady(t) == nil {
+			todo = t.ID
+		}
+		return nil
+	})
+	return open, todo
 }
 
 func (p *page) moved(v moveJSON) {
@@ -76,7 +91,7 @@ func (p *page) moved(v moveJSON) {
 		p.cells(paint(dim, "    "+v.Output))
 	}
 	if v.Changed {
-		p.cells(paint(green, "✓"), plain(v.Summary))
+		p.done(v.Summary)
 	} else {
 		p.cells(paint(dim, "No change:"), plain(v.Summary))
 	}
@@ -84,7 +99,7 @@ func (p *page) moved(v moveJSON) {
 		p.line("  %s", e)
 	}
 	for _, note := range v.Notes {
-		p.cells(paint(yellow, "!"), plain(note))
+		p.warn(note)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ webhook's address. With no argument, show the command.`,
 			}
 			p, err := a.open()
 			if err == nil && (remove || len(args) > 0) {
-				err = p.SetNotifier(ctx, append(args, "")[0])
+				err = p.SetNotifier(ctx, cmp.Or(args...))
 			}
 			if err == nil && test {
 				err = p.TestNotifier(ctx)
@@ -57,7 +58,7 @@ func (p *page) notifier(n engine.Notifier, tested bool) {
 	f.add("Command", n.Command)
 	f.add("Last failure", n.LastFailure)
 	if p.table(f); tested {
-		p.cells(paint(green, "✓"), plain("it ran"))
+		p.done("it ran")
 	} else {
 		p.next("loopx notify --test")
 	}

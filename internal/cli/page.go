@@ -91,6 +91,20 @@ func (p *page) table(rows [][]cell) {
 	}
 }
 
+// tableOr writes the rows, or says that there are none.
+func (p *page) tableOr(rows [][]cell, none string) {
+	if len(rows) == 0 {
+		p.line("%s", none)
+	}
+	p.table(rows)
+}
+
+// warn writes a line that the reader should not pass over.
+func (p *page) warn(text string) { p.cells(paint(yellow, "!"), plain(text)) }
+
+// done writes a line about something that went well.
+func (p *page) done(text string) { p.cells(paint(green, "✓"), plain(text)) }
+
 // columns is how wide text is on a terminal.
 func columns(text string) (n int) {
 	for _, r := range words.Inert(text) {

@@ -68,8 +68,23 @@ func (p *page) decision(d engine.Decision) {
 // view warns of an answer that was given on an old view of a shared goal.
 func (p *page) view(v *engine.View) {
 	if warning := v.Warning(); warning != "" {
-		p.cells(paint(yellow, "!"), plain(warning))
+		p.warn(warning)
 	}
+}
+
+// quotaMoveJSON is a move, and the quota as it then stands.
+type quotaMoveJSON struct {
+	moveJSON
+	Quota engine.Quota `json:"quota"`
+}
+
+func (a *app) doOnQuota(ctx context.Context, r engine.Request) (quotaMoveJSON, engine.Result, error) {
+	g, result, err := a.do(ctx, engine.Selector{}, r)
+	if err != nil {
+		return quotaMoveJSON{}, result, err
+	}
+	spending, err := g.Spending()
+	return quotaMoveJSON{g.Moved(result), spending.Quota}, result, err
 }
 
 func (a *app) spendCommand() *cobra.Command {
@@ -81,28 +96,23 @@ func (a *app) spendCommand() *cobra.Command {
 its tokens, cost and time count either way. With no turn open it changes nothing.`,
 		Example: "  loopx quota spend-slot --tokens 52000 --cost 0.41",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m, DryRun: dryRun})
-			if err != nil {
-				return err
-			}
-			spending, err := g.Spending()
+			moved, result, err := a.doOnQuota(ctx, engine.Request{Move: m, DryRun: dryRun})
 			if err != nil {
 				return err
 			}
 			v := struct {
-				moveJSON
-				Appended bool         `json:"appended"`
-				Spent    bool         `json:"spent"`
-				DryRun   bool         `json:"dry_run,omitempty"`
-				Quota    engine.Quota `json:"quota"`
-			}{g.Moved(result), result.TurnEnded && !dryRun, result.Spent, dryRun, spending.Quota}
+				quotaMoveJSON
+				Appended bool `json:"appended"`
+				Spent    bool `json:"spent"`
+				DryRun   bool `json:"dry_run,omitempty"`
+			}{moved, result.TurnEnded && !dryRun, result.Spent, dryRun}
 			if dryRun && v.Changed {
 				v.Changed, v.Summary = false, "would "+v.Summary
 			}
 			return a.show(v, func(p *page) {
 				p.moved(v.moveJSON)
 				p.line("  %s", v.Quota)
-				p.next(g.Command(nextDecide))
+				p.next(a.chosen.Command(nextDecide))
 			})
 		}),
 	}
@@ -146,18 +156,10 @@ func (a *app) quotaSetCommand() *cobra.Command {
 			if m == (kernel.SetQuota{}) {
 				return usage("say which limit to set")
 			}
-			g, result, err := a.do(ctx, engine.Selector{}, engine.Request{Move: m})
+			v, _, err := a.doOnQuota(ctx, engine.Request{Move: m})
 			if err != nil {
 				return err
 			}
-			spending, err := g.Spending()
-			if err != nil {
-				return err
-			}
-			v := struct {
-				moveJSON
-				Quota engine.Quota `json:"quota"`
-			}{g.Moved(result), spending.Quota}
 			if m.Tokens != nil && *m.Tokens > 0 {
 				v.Notes = append(v.Notes, uncountedTokens)
 			}
@@ -166,7 +168,7 @@ func (a *app) quotaSetCommand() *cobra.Command {
 			}
 			return a.show(v, func(p *page) {
 				p.moved(v.moveJSON)
-				p.next(g.Command("loopx quota show"))
+				p.next(a.chosen.Command("loopx quota show"))
 			})
 		}),
 	}

@@ -157,7 +157,7 @@ func (a *app) showSetup(h *setup.Harness, o setupOptions, v setupJSON) error {
 		p.next("loopx doctor")
 	default:
 		if _, err := exec.LookPath("loopx"); err != nil {
-			p.cells(paint(yellow, "!"), plain("loopx is not on PATH, where the harness will look for it. loopx doctor says how to add it."))
+			p.warn("loopx is not on PATH, where the harness will look for it. loopx doctor says how to add it.")
 		}
 		p.line("%s", h.Left)
 		p.next(h.Start)

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +25,7 @@ history, so a public repository makes it public. Private notes and command outpu
 On a terminal it asks; elsewhere it sends nothing without --yes.`,
 		Example: "  loopx share\n  git remote add state git@example.com:me/loop-state.git && loopx share state --yes",
 		RunE: runs(func(ctx context.Context, args []string) error {
-			return a.share(ctx, strings.Join(args, ""), confirmed)
+			return a.share(ctx, cmp.Or(args...), confirmed)
 		}),
 	}
 	cmd.Flags().BoolVar(&confirmed, "yes", false, "share without asking")
@@ -87,7 +87,7 @@ func (p *page) exposure(e engine.Exposure) {
 	f.add("Stays here", "private notes, command output, transcripts and private goals")
 	p.table(f)
 	for _, warning := range e.Warnings {
-		p.cells(paint(yellow, "!"), plain(warning))
+		p.warn(warning)
 	}
 }
 
@@ -106,11 +106,7 @@ keeps its own copy. What the remote already has stays readable there.`,
 			if result.Changed {
 				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID())
 			}
-			v := g.Moved(result)
-			return a.show(v, func(p *page) {
-				p.moved(v)
-				p.next(g.Command(nextStatus))
-			})
+			return a.showMove(g, g.Moved(result), nextStatus)
 		}),
 	}
 	cmd.Flags().BoolVar(&m.Alone, "alone", false, "in this clone only, for a remote that is gone; other clones are not told")

@@ -70,11 +70,7 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 		return err
 	}
 	a.listProject()
-	v := g.Moved(result)
-	return a.show(v, func(p *page) {
-		p.moved(v)
-		p.next(g.Command(nextDecide))
-	})
+	return a.showMove(g, g.Moved(result), nextDecide)
 }
 
 // guide asks for what the flags left out.

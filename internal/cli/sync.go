@@ -34,7 +34,7 @@ If the remote's history was rewound or rewritten, the owner chooses with --resto
 			case accept:
 				return a.syncOne(ctx, (*engine.Goal).Accept, limit)
 			}
-			return a.syncAll(ctx, strings.Join(args, ""), limit)
+			return a.syncAll(ctx, cmp.Or(args...), limit)
 		}),
 	}
 	cmd.Flags().BoolVar(&restore, "restore", false, "send again the moves that the remote has lost (owner)")

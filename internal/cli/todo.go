@@ -102,9 +102,7 @@ func (p *page) todos(list engine.TodoList) {
 	for _, t := range list.Todos {
 		rows = append(rows, []cell{paint(bold, t.TodoID), plain(t.Priority), standing(t), plain(oneLine(t.Text))})
 	}
-	if p.table(rows); len(rows) == 0 {
-		p.line("No todo matches.")
-	}
+	p.tableOr(rows, "No todo matches.")
 	p.more(list.Omitted, "todo")
 	p.cells(paint(dim, engine.Tally(list.Counts)))
 }

@@ -116,8 +116,5 @@ func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec 
 	if len(list.Skipped) > 0 {
 		v.Notes = append(v.Notes, "left out, as they are not items of the list: lines "+words.List(words.Each(list.Skipped, strconv.Itoa), 10))
 	}
-	return a.show(v, func(p *page) {
-		p.moved(v)
-		p.next(g.Command(nextList))
-	})
+	return a.showMove(g, v, nextList)
 }

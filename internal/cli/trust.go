@@ -69,7 +69,7 @@ func (a *app) trust(ctx context.Context, g *engine.Goal, dryRun bool) error {
 			p.next(g.Command("loopx trust"))
 			return
 		default:
-			p.cells(paint(green, "✓"), plain("trusted "+words.Count(len(commands), "command")))
+			p.done("trusted " + words.Count(len(commands), "command"))
 		}
 		p.next(g.Command(nextDecide))
 	})
