@@ -45,15 +45,17 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, s
 		return leaks, scanned, nil
 	}
 	goals, err := a.everyGoal()
+	if err != nil {
+		return nil, 0, err
+	}
 	for _, g := range goals {
+		found, err := g.Leaks(ctx)
 		if err != nil {
-			break
+			return nil, 0, err
 		}
-		var found []engine.Leak
-		found, err = g.Leaks(ctx)
 		leaks = append(leaks, found...)
 	}
-	return leaks, len(goals), err
+	return leaks, len(goals), nil
 }
 
 func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit int) error {

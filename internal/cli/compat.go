@@ -101,12 +101,12 @@ func (a *app) adapt(root *cobra.Command, args []string) {
 		return
 	}
 	cmd, _, _ := under.Find([]string{word}) // it gives under itself for a name that it lacks
-	own := cmd == under
-	if own {
+	onlyTheirs := cmd == under
+	if onlyTheirs {
 		cmd = &cobra.Command{Use: word, Short: "A command of the original LoopX, kept for its scripts", Hidden: true, Args: cobra.NoArgs}
 		under.AddCommand(cmd)
 	}
-	c := &oldCall{app: a, old: old, cmd: cmd, body: cmd.RunE, asked: own, given: map[string][]string{}, keys: map[string]json.RawMessage{}}
+	c := &oldCall{app: a, old: old, cmd: cmd, body: cmd.RunE, asked: onlyTheirs, given: map[string][]string{}, keys: map[string]json.RawMessage{}}
 	c.define(root)
 	cmd.RunE = runs(c.run)
 }
@@ -132,6 +132,7 @@ type oldCall struct {
 	keys map[string]json.RawMessage
 }
 
+// define gives the command the original's flags, and listens in on our own --limit and --format.
 func (c *oldCall) define(root *cobra.Command) {
 	names := slices.Concat(strings.Fields(c.old.flags+" registry= runtime-root="), slices.Collect(maps.Keys(c.old.moot)), slices.Collect(maps.Keys(c.old.refused)))
 	for _, spec := range names {
@@ -238,6 +239,7 @@ func (c *oldCall) ofTheOriginal() (found bool) {
 	})
 }
 
+// checkFlags refuses what cannot be honoured, and says what is not needed.
 func (c *oldCall) checkFlags() error {
 	for _, name := range slices.Sorted(maps.Keys(c.given)) {
 		if why := c.old.refused[name] + c.old.refused[name+"="]; why != "" {
@@ -280,6 +282,7 @@ func (c *oldCall) do(ctx context.Context, r engine.Request) (_ engine.Result, er
 // ours runs our own command. Its text is printed, and its JSON is taken into keys.
 func (c *oldCall) ours() error { return c.capture(func() error { return c.body(c.cmd, c.args) }) }
 
+// capture takes the JSON that show prints into keys. Text for people goes out as it is.
 func (c *oldCall) capture(show func() error) error {
 	if !c.wantsJSON() {
 		return show()

@@ -62,7 +62,10 @@ func asPriority(text string) (kernel.Priority, error) {
 
 func asRole(text string) (kernel.Role, error) { return oneOf(kernel.RoleAgent, kernel.RoleUser)(text) }
 
-func asDuration(text string) (d kernel.Duration, err error) { return d, d.UnmarshalText([]byte(text)) }
+func asDuration(text string) (d kernel.Duration, err error) {
+	err = d.UnmarshalText([]byte(text))
+	return d, err
+}
 
 // asSpan parses a duration that is not zero.
 func asSpan(text string) (kernel.Duration, error) {
@@ -79,6 +82,14 @@ func asCount[T int | int64](text string) (T, error) {
 		return 0, errors.New("give a whole number, 0 or more")
 	}
 	return T(n), nil
+}
+
+func asPositive(text string) (int, error) {
+	n, err := asCount[int](text)
+	if err == nil && n == 0 {
+		err = errors.New("give a whole number, 1 or more")
+	}
+	return n, err
 }
 
 func asDollars(text string) (float64, error) {

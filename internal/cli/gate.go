@@ -71,6 +71,7 @@ func (a *app) gateAnswerCommand() *cobra.Command {
 	id, answer := operandFlag(cmd, "gate-id", "the gate's `ID`, or a unique prefix"), operandFlag(cmd, "text", "the answer, as `TEXT`")
 	cmd.Flags().StringVar(&m.Note, "note", "", "give a reason or a condition, as `TEXT`")
 	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
+		// The first argument is the id, unless it is the only one and --gate-id gives that.
 		ids := min(len(args), 1)
 		if id.value != "" && len(args) == 1 {
 			ids = 0

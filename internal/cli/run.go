@@ -51,21 +51,15 @@ Read what an agent printed with: loopx todo show ID --private`,
 			return a.runLoop(ctx, f)
 		}),
 	}
-	flags, positive := cmd.Flags(), func(text string) (int, error) {
-		n, err := asCount[int](text)
-		if err == nil && n == 0 {
-			err = usage("give a whole number, 1 or more")
-		}
-		return n, err
-	}
+	flags := cmd.Flags()
 	flags.Var(choice(&f.agent, headless.Names()...), "agent", "drive the harness `NAME`: "+strings.Join(headless.Names(), ", "))
 	flags.BoolVar(&f.Wait, "wait", false, "sleep when there is nothing to do now, until the goal has nothing left")
 	flags.BoolVar(&f.once, "once", false, "take at most one turn")
-	flags.Var(into(&f.MaxTurns, positive), "max-turns", "take at most `N` turns")
+	flags.Var(into(&f.MaxTurns, asPositive), "max-turns", "take at most `N` turns")
 	flags.Var(into(&f.timeout, asSpan), "timeout", "end a turn after `D` (default 1h)")
 	flags.Var(into(&f.pause, asDuration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
 	flags.BoolVar(&f.Commit, "commit", false, "commit the files that each turn changed (the default with codex and --parallel)")
-	flags.Var(into(&f.Parallel, positive), "parallel", "run `N` peers in worktrees of their own, and merge their work into the branch loopx/GOAL")
+	flags.Var(into(&f.Parallel, asPositive), "parallel", "run `N` peers in worktrees of their own, and merge their work into the branch loopx/GOAL")
 	flags.StringVar(&f.Setup, "setup", "", "run `CMD` once in each peer's worktree")
 	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE` whenever it grows")
 	cmd.MarkFlagsMutuallyExclusive("once", "max-turns")
@@ -74,6 +68,7 @@ Read what an agent printed with: loopx todo show ID --private`,
 	return cmd
 }
 
+// complete fills in the runner's options from the other flags and the command after "--".
 func (f *runFlags) complete(args []string) error {
 	f.Command, f.Adapter, f.Timeout, f.Pause = args, headless.Find(f.agent), time.Duration(f.timeout), time.Duration(f.pause)
 	if f.once {

@@ -86,10 +86,14 @@ func (o *startOptions) guide(ask func(question string) string) {
 	fill(&o.Goal.Scope, "What may the work touch? (Enter to skip)")
 	fill(&o.Goal.Authority, "What may agents do without asking you? (Enter to skip)")
 	fill(&o.Goal.DoneWhen, "Which command passes once the goal is met? (Enter to skip)")
-	for more := len(o.todos) == 0; more; {
+	if len(o.todos) > 0 {
+		return
+	}
+	for {
 		step := ask(fmt.Sprintf("Todo %d? (Enter to leave the rest to the agent)", len(o.todos)+1))
-		if more = step != ""; more {
-			o.todos = append(o.todos, step)
+		if step == "" {
+			return
 		}
+		o.todos = append(o.todos, step)
 	}
 }

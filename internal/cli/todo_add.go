@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 
@@ -68,23 +69,47 @@ out, and a leading [P0] to [P4] sets the priority.`,
 }
 
 // readText reads a user's file, or standard input for "-".
-func (a *app) readText(name string) (text string, err error) {
-	if name == "-" {
-		text, err = textfile.Read(a.in)
-	} else if file, openErr := os.Open(name); openErr != nil {
-		return "", &engine.Refusal{Code: kernel.CodeNotFound, Message: fmt.Sprintf("Cannot read %s: %s.", name, errors.Unwrap(openErr))}
-	} else {
+func (a *app) readText(name string) (string, error) {
+	cannot := func(code kernel.Code, err error) error {
+		if named, ok := errors.AsType[*fs.PathError](err); ok {
+			err = named.Err
+		}
+		return &engine.Refusal{Code: code, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
+	}
+	in := a.in
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", cannot(kernel.CodeNotFound, err)
+		}
 		defer file.Close()
-		text, err = textfile.Read(file)
+		in = file
 	}
-	if err == nil {
-		return text, nil
+	text, err := textfile.Read(in)
+	switch {
+	case errors.Is(err, textfile.ErrTooLarge):
+		return "", cannot(kernel.CodeTooLarge, err)
+	case err != nil:
+		return "", cannot(kernel.CodeInvalid, err)
 	}
-	no := &engine.Refusal{Code: kernel.CodeInvalid, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
-	if errors.Is(err, textfile.ErrTooLarge) {
-		no.Code = kernel.CodeTooLarge
+	return text, nil
+}
+
+// openItems gives a todo like spec for each item that is not ticked. The children of a
+// ticked item go under its nearest open ancestor.
+func openItems(list checklist.List, spec kernel.NewTodo) (todos []kernel.NewTodo) {
+	// Both count from 1, with 0 for none: places[n] is the todo under which item n's children go.
+	places := make([]int, len(list.Items)+1)
+	for i, item := range list.Items {
+		if item.Done {
+			places[i+1] = places[item.Parent]
+			continue
+		}
+		spec.Text, spec.Under = item.Text, places[item.Parent]
+		todos = append(todos, spec)
+		places[i+1] = len(todos)
 	}
-	return "", no
+	return todos
 }
 
 func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec kernel.NewTodo) error {
@@ -93,15 +118,7 @@ func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec 
 		return err
 	}
 	list := checklist.Parse(text)
-	var m kernel.AddTodos
-	places := make([]int, len(list.Items)+1) // where each item is in the move, or else its parent
-	for i, item := range list.Items {
-		if places[i+1] = places[item.Parent]; !item.Done {
-			spec.Text, spec.Under = item.Text, places[item.Parent]
-			m.Todos = append(m.Todos, spec)
-			places[i+1] = len(m.Todos)
-		}
-	}
+	m := kernel.AddTodos{Todos: openItems(list, spec)}
 	if len(m.Todos) == 0 {
 		return &engine.Refusal{Code: kernel.CodeInvalid, Message: name + " holds no open todo. Write one a line, or a Markdown checklist."}
 	}

@@ -71,7 +71,8 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) {
 		pause := min(max(200*time.Since(began), fastestPoll), slowestPoll)
 		if version != sent {
 			sent = version
-			if fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", version); http.NewResponseController(w).Flush() != nil {
+			fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", version)
+			if http.NewResponseController(w).Flush() != nil {
 				return
 			}
 		}

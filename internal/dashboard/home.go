@@ -57,8 +57,17 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) {
 	s.render(w, http.StatusOK, f, body{"home", v})
 }
 
+// urgency is the lower, the more of the loop a need holds up.
 func (n need) urgency() int {
-	return slices.Index([]bool{n.WholeGoal, n.Where.Outlook.Mood == "asking", len(n.Blocks) > 0, true}, true)
+	switch {
+	case n.WholeGoal:
+		return 0
+	case n.Where.Outlook.Mood == "asking":
+		return 1
+	case len(n.Blocks) > 0:
+		return 2
+	}
+	return 3
 }
 
 func (v *homeView) add(g *goalRow) {

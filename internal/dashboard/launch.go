@@ -89,10 +89,9 @@ func (d *Dashboard) listen(c Config) (err error) {
 	case c.Port != nil:
 		d.listener, err = at(*c.Port)
 	case c.Actor == kernel.Owner:
-		if d.listener, err = at(usualPort); err == nil {
-			break
+		if d.listener, err = at(usualPort); err != nil {
+			d.listener, err = at(0)
 		}
-		fallthrough
 	default:
 		d.listener, err = at(0)
 	}

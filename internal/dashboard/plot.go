@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func plotOf(label string, dots, line []sample, stepped bool) *plot {
 		return nil
 	}
 	from, till, low, high := dots[0].at, dots[0].at, math.Inf(1), math.Inf(-1)
-	for _, s := range append(line[:len(line):len(line)], dots...) {
+	for _, s := range slices.Concat(line, dots) {
 		low, high = min(low, s.low), max(high, s.high)
 		if s.at.Before(from) {
 			from = s.at

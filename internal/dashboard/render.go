@@ -55,10 +55,17 @@ func (s *server) render(w http.ResponseWriter, status int, f frame, b body) {
 func explain(err error) (no engine.Refusal, status int) {
 	no = *engine.Explain(err)
 	no.Message = redact.Mask(no.Message)
-	return no, cmp.Or(map[kernel.Code]int{
-		kernel.CodeNotFound: http.StatusNotFound, kernel.CodeStateMissing: http.StatusNotFound, kernel.CodeOwnerOnly: http.StatusForbidden,
-		kernel.CodeInvalid: http.StatusBadRequest, kernel.CodeDamaged: http.StatusInternalServerError, engine.CodeFailed: http.StatusInternalServerError,
-	}[no.Code], http.StatusConflict)
+	switch no.Code {
+	case kernel.CodeNotFound, kernel.CodeStateMissing:
+		return no, http.StatusNotFound
+	case kernel.CodeOwnerOnly:
+		return no, http.StatusForbidden
+	case kernel.CodeInvalid:
+		return no, http.StatusBadRequest
+	case kernel.CodeDamaged, engine.CodeFailed:
+		return no, http.StatusInternalServerError
+	}
+	return no, http.StatusConflict
 }
 
 func (s *server) fail(w http.ResponseWriter, err error) {

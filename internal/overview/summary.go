@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Lately is how far back "what got done" and "what it cost" look.
-	Lately = 24 * time.Hour
+	// lately is how far back "what got done" and "what it cost" look.
+	lately = 24 * time.Hour
 	// latelyTodos is how many finished todos are read to say how sure the work is.
 	latelyTodos = 25
 	// shownText is how much of a todo's text a list shows.
@@ -50,7 +50,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 		return s, err
 	}
 	err = g.Look(func(tx *kernel.Tx) error {
-		doc, since := tx.Goal(), tx.Now().Add(-Lately)
+		doc, since := tx.Goal(), tx.Now().Add(-lately)
 		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota, Spent: SpentSince(tx, since)}
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
 			if t.Claim.ExpiresAt.After(tx.Now()) {

@@ -154,7 +154,7 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
 	}
 	report := engine.TurnReport{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
-	switch cause := words.Line(public(reading.Failure), 160); reading.Trouble {
+	switch cause := words.Line(redact.Mask(reading.Failure), 160); reading.Trouble {
 	case headless.Limit:
 		report.Excuse = "the provider's limit: " + cause
 	case headless.Outage:
@@ -166,8 +166,6 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 	}
 	return report, *reading, err
 }
-
-func public(text string) string { return redact.Mask(text) }
 
 func lastLine(text string) string {
 	text = strings.TrimSpace(text)

@@ -37,7 +37,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 		next, err := chore(ctx, w.goal, w.now(), func(summary string) { w.tell(Event{Kind: Did, Agent: w.id, Text: summary}) })
 		if err != nil && ctx.Err() == nil {
 			if problems[i] = err; w.problems[i] == nil || w.problems[i].Error() != err.Error() {
-				w.tell(Event{Kind: Problem, Agent: w.id, Text: engine.Explain(err).Message})
+				w.tell(Event{Kind: Problem, Agent: w.id, Text: engine.RefusedBy(err).Error})
 			}
 			if !next.After(w.now()) {
 				continue

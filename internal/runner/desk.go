@@ -14,6 +14,7 @@ import (
 	"loopx/internal/gitdb"
 	"loopx/internal/gitstate"
 	"loopx/internal/kernel"
+	"loopx/internal/redact"
 	"loopx/internal/shell"
 	"loopx/internal/words"
 )
@@ -165,7 +166,7 @@ func (d *desk) push(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
 	if _, err := git(ctx, d.run.repo, "push", "--quiet", "--", d.Push, d.branchRef()+":"+d.branchRef()); err != nil {
-		d.tell(Event{Kind: Problem, Agent: d.id, Text: fmt.Sprintf("%s was not pushed to %s: %s", d.summary.Branch, d.Push, public(words.Line(err.Error(), 300)))})
+		d.tell(Event{Kind: Problem, Agent: d.id, Text: fmt.Sprintf("%s was not pushed to %s: %s", d.summary.Branch, d.Push, redact.Mask(words.Line(err.Error(), 300)))})
 	}
 }
 

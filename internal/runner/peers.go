@@ -16,6 +16,7 @@ import (
 	"loopx/internal/environ"
 	"loopx/internal/gitdb"
 	"loopx/internal/kernel"
+	"loopx/internal/redact"
 	"loopx/internal/shell"
 )
 
@@ -166,7 +167,7 @@ func (d *desk) setUp(ctx context.Context) error {
 		return err
 	}
 	if end := (kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}); !end.Passed() {
-		return refuse(engine.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), public(lastLine(ran.Output)))
+		return refuse(engine.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), redact.Mask(lastLine(ran.Output)))
 	}
 	made, err := d.repo.Run(ctx, nil, "ls-files", "--others", "--exclude-standard", "--directory", "-z")
 	return cmp.Or(err, os.WriteFile(d.setUpPath(), made, 0o666))

@@ -138,7 +138,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 			failures[i] = w.loop(ctx)
 			r.locked(func() { delete(r.idle, w) })
 			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
-				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + engine.Explain(failures[i]).Message})
+				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + engine.RefusedBy(failures[i]).Error})
 			}
 		})
 	}
@@ -147,7 +147,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	s.Decision, err = last.goal.Decide()
 	if s.Stopped == "" {
 		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
-		s.WakeAt = *cmp.Or(s.Decision.SchedulerHint.WakeAt, &time.Time{})
+		if at := s.Decision.SchedulerHint.WakeAt; at != nil {
+			s.WakeAt = *at
+		}
 	}
 	return *s, cmp.Or(cmp.Or(failures...), err)
 }
@@ -198,13 +200,14 @@ func (r *run) now() time.Time {
 }
 
 // reserve takes one of the turns that the run may have, and reports false if none is left.
-func (r *run) reserve() (ok bool) {
-	r.locked(func() {
-		if ok = r.MaxTurns == 0 || r.begun < r.MaxTurns; ok {
-			r.begun++
-		}
-	})
-	return ok
+func (r *run) reserve() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.MaxTurns > 0 && r.begun >= r.MaxTurns {
+		return false
+	}
+	r.begun++
+	return true
 }
 
 // count enters a reserved turn in the summary, or gives it back if it was not taken.
@@ -216,7 +219,9 @@ func (r *run) count(agent string, t engine.TurnResult) {
 		return
 	}
 	s := &r.summary
-	s.Turns, s.Tokens, s.Cost = s.Turns+1, s.Tokens+t.Tokens, s.Cost+t.Cost
+	s.Turns++
+	s.Tokens += t.Tokens
+	s.Cost += t.Cost
 	if s.Outcomes[t.Outcome]++; t.Spent {
 		s.Spent++
 	}
@@ -233,9 +238,11 @@ func (r *run) count(agent string, t engine.TurnResult) {
 }
 
 // over reports whether the run has had its turns, or has lost all its peers.
-func (w *worker) over() (over bool) {
-	w.locked(func() { over = w.summary.Stopped == ByMaxTurns || w.Parallel > 0 && w.child == nil && len(w.idle) == 1 })
-	return over
+func (w *worker) over() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	onlyChoresLeft := w.Parallel > 0 && w.child == nil && len(w.idle) == 1
+	return w.summary.Stopped == ByMaxTurns || onlyChoresLeft
 }
 
 // settled notes the head at which a worker has nothing to do, and reports whether

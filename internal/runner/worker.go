@@ -8,6 +8,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/headless"
 	"loopx/internal/kernel"
+	"loopx/internal/redact"
 	"loopx/internal/words"
 )
 
@@ -71,6 +72,7 @@ func (w *worker) close(ctx context.Context) {
 	}
 }
 
+// loop does chores, takes turns and rests, until the worker is through.
 func (w *worker) loop(ctx context.Context) error {
 	for ctx.Err() == nil && !w.over() {
 		w.settled(w, "")
@@ -120,7 +122,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 	w.count(w.id, result)
 	switch {
 	case err != nil && engine.Explain(err).Code == engine.CodeUnreachable:
-		w.pause(limitPauses, engine.Explain(err).Message, ByRemote)
+		w.pause(limitPauses, engine.RefusedBy(err).Error, ByRemote)
 		w.hold.until = earliest(w.hold.until, w.now().Add(longestSleep))
 		return result.Ran, nil
 	case err != nil, !result.Ran:
@@ -132,7 +134,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 // after decides what rest a turn calls for.
 func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
 	w.said = ""
-	switch cause := words.Line(public(r.Failure), 300); {
+	switch cause := words.Line(redact.Mask(r.Failure), 300); {
 	case t.Outcome == engine.TurnTimedOut:
 		w.pause(1, "The turn timed out.", "")
 	case r.Trouble == headless.Limit:
@@ -149,6 +151,7 @@ func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
 	return nil
 }
 
+// pause holds the worker for a number of pauses, doubled for each earlier failure in a row.
 func (w *worker) pause(pauses int, reason, stop string) {
 	rest := min(w.Pause, longestPause) * time.Duration(pauses) << min(w.failures, 12)
 	if stop != "" {
