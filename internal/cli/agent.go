@@ -21,7 +21,8 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 		Long:    "Make an agent known. An agent that needs no capability is registered by its first claim.",
 		Example: "  loopx agent register alice --capability gpu --capability review",
 		RunE: runs(func(ctx context.Context, args []string) error {
-			if m.ID = a.agentID; len(args) > 0 {
+			m.ID = a.agentID
+			if len(args) > 0 {
 				m.ID = args[0]
 			}
 			if m.ID == "" {

@@ -62,12 +62,14 @@ func (a *app) audit(ctx context.Context, limit int) error {
 		if err != nil {
 			return err
 		}
-		v.Goals, v.Moves = v.Goals+1, v.Moves+audited.Moves
+		v.Goals++
+		v.Moves += audited.Moves
 		for _, found := range audited.Violations {
 			all = append(all, violation{g.ID(), found})
 		}
 	}
-	if v.Violations, v.Omitted = firstOf(all, limit); len(all) > 0 {
+	v.Violations, v.Omitted = firstOf(all, limit)
+	if len(all) > 0 {
 		v.refusalJSON = &refusalJSON{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
 	}
 	return a.showFindings(v, v.refusalJSON, "loopx history", func(p *page) {
@@ -76,7 +78,8 @@ func (a *app) audit(ctx context.Context, limit int) error {
 			rows = append(rows, []cell{paint(bold, found.GoalID), paint(yellow, found.Commit[:8]), paint(red, found.Invariant), plain(found.Detail)})
 		}
 		p.table(rows)
-		if p.more(v.Omitted, "violation"); len(all) == 0 {
+		p.more(v.Omitted, "violation")
+		if len(all) == 0 {
 			p.done(fmt.Sprintf("%s of %s: no invariant is broken", words.Count(v.Moves, "move"), words.Count(v.Goals, "goal")))
 		}
 	})

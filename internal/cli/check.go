@@ -39,7 +39,8 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, s
 		if err != nil {
 			return nil, 0, err
 		}
-		leaks, scanned = append(leaks, found...), scanned+files
+		leaks = append(leaks, found...)
+		scanned += files
 	}
 	if len(paths) > 0 {
 		return leaks, scanned, nil
@@ -66,10 +67,12 @@ func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit in
 		Omitted  int           `json:"omitted"`
 	}{Scanned: scanned}
 	slices.SortStableFunc(leaks, func(a, b engine.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
-	if v.Findings, v.Omitted = firstOf(append([]engine.Leak{}, leaks...), limit); len(leaks) > 0 {
+	v.Findings, v.Omitted = firstOf(append([]engine.Leak{}, leaks...), limit)
+	if len(leaks) > 0 {
 		v.refusalJSON = &refusalJSON{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
 		if leaks[0].Kind == "credential" {
-			v.Code, v.Error = engine.CodeSecret, v.Error+" Revoke any credential that may have left this machine: removing it does not make it secret again."
+			v.Code = engine.CodeSecret
+			v.Error += " Revoke any credential that may have left this machine: removing it does not make it secret again."
 		}
 		if !inFiles {
 			v.Hint = "git show " + leaks[0].Commit
@@ -88,7 +91,8 @@ func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit in
 			})
 		}
 		p.table(rows)
-		if p.more(v.Omitted, "finding"); len(leaks) == 0 {
+		p.more(v.Omitted, "finding")
+		if len(leaks) == 0 {
 			p.done("no credential or private path in " + words.Count(scanned, noun))
 		}
 	})

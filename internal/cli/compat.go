@@ -141,12 +141,14 @@ func (c *oldCall) define(root *cobra.Command) {
 			continue
 		}
 		flag := c.cmd.Flags().VarPF(value{kind: "value", set: func(text string) error {
-			if c.asked = true; takesValue || text != "false" {
+			c.asked = true
+			if takesValue || text != "false" {
 				c.given[name] = append(c.given[name], text)
 			}
 			return nil
 		}}, name, "", "")
-		if flag.Hidden = true; !takesValue {
+		flag.Hidden = true
+		if !takesValue {
 			flag.NoOptDefVal = "true"
 		}
 	}
@@ -291,7 +293,8 @@ func (c *oldCall) capture(show func() error) error {
 	out := c.out
 	c.out = &printed
 	err := show()
-	if c.out = out; printed.Len() > 0 {
+	c.out = out
+	if printed.Len() > 0 {
 		err = cmp.Or(err, json.Unmarshal(printed.Bytes(), &c.keys))
 	}
 	delete(c.keys, "ok")

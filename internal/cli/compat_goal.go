@@ -224,7 +224,8 @@ func (c *oldCall) heartbeat() error {
 	wantedJSON := c.wantsJSON()
 	c.json = true // so that the prompt comes back here
 	err := c.ours()
-	if c.json, c.format = wantedJSON, ""; err != nil {
+	c.json, c.format = wantedJSON, ""
+	if err != nil {
 		return err
 	}
 	program := shell.Quote(cmp.Or(c.get("cli-bin"), "loopx"))

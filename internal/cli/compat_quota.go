@@ -57,7 +57,8 @@ func (c *oldCall) spend() error {
 		return &engine.Refusal{Code: kernel.CodeNotClaimed, Hint: nextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
 	}
 	// A bare spend-slot is ours, and spends. With the original's flags it previews, as that did.
-	if c.opID = c.turnKey(); !c.has("execute") && (c.has("slots") || c.has("source") || c.has("todo-id") || c.has("turn-instance-id")) {
+	c.opID = c.turnKey()
+	if !c.has("execute") && (c.has("slots") || c.has("source") || c.has("todo-id") || c.has("turn-instance-id")) {
 		err = c.cmd.Flags().Set("dry-run", "true")
 	}
 	if err = cmp.Or(err, c.ours()); err != nil {

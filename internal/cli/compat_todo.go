@@ -108,11 +108,14 @@ func (c *oldCall) add() error {
 		}
 		t := &m.Todo
 		*t = added.Todos[0]
-		t.After, t.Verify, t.Monitor = append(t.After, after...), cmp.Or(c.get("validation-command"), t.Verify), cmp.Or(monitor, t.Monitor)
+		t.After = append(t.After, after...)
+		t.Verify = cmp.Or(c.get("validation-command"), t.Verify)
+		t.Monitor = cmp.Or(monitor, t.Monitor)
 		if class == "user_action" {
 			t.Role = kernel.RoleUser
 		}
-		if r.Move = m; class == "user_gate" {
+		r.Move = m
+		if class == "user_gate" {
 			r.Move = c.gate(t.ID, t.Text)
 		}
 	})
@@ -169,19 +172,22 @@ func (c *oldCall) update() error {
 			}
 			return nil
 		})
-		if c.successors(&m.Report); status == "blocked" {
+		c.successors(&m.Report)
+		if status == "blocked" {
 			m.Blocked = cmp.Or(c.get("reason"), m.Report.Note, "no reason given")
 		} else if status != "deferred" && status != "open" {
 			m.Report.Note = strings.TrimSpace(m.Report.Note + "\n" + c.get("reason"))
 		}
-		if r.Move = m; status == "done" {
+		r.Move = m
+		if status == "done" {
 			r.Move = kernel.Complete{Todo: m.Todo, Fence: m.Fence, Report: m.Report}
 		}
 	})
 	if err := c.ours(); err != nil {
 		return err
 	}
-	edit, now := kernel.EditTodo{Todo: was.ID, After: after}, cmp.Or(kernel.Status(c.text("status")), was.Status)
+	edit := kernel.EditTodo{Todo: was.ID, After: after}
+	now := cmp.Or(kernel.Status(c.text("status")), was.Status)
 	if c.has("text") {
 		edit.Text = new(c.get("text"))
 	}
@@ -251,7 +257,8 @@ func (c *oldCall) complete() error {
 func (c *oldCall) ended() (next []original.JSON, err error) {
 	next, err = []original.JSON{}, c.ours()
 	for _, id := range c.result.Added {
-		if next = append(next, original.JSON{"todo_id": id}); err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
+		next = append(next, original.JSON{"todo_id": id})
+		if err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
 			_, err = c.then(kernel.Handoff{Todo: id, To: c.get("next-claimed-by")})
 		}
 	}

@@ -42,7 +42,8 @@ func (a *app) showChecks(checks []engine.Check) (err error) {
 		err = a.writeJSON(v.refusalJSON == nil, v)
 	} else {
 		p := a.page()
-		if p.checks(checks); v.refusalJSON == nil {
+		p.checks(checks)
+		if v.refusalJSON == nil {
 			p.next(nextStatus)
 		}
 		_, err = io.WriteString(a.out, p.String())
@@ -113,8 +114,12 @@ func harnessCheck(scope setup.Scope, h setup.Harness) engine.Check {
 			gives = append(gives, change.Gives)
 		}
 	}
-	if c.OK, c.Detail = len(faults) == 0, strings.Join(gives, ", "); !c.OK {
-		c.Detail, c.Hint = strings.Join(faults, "; "), setupOptions{user: scope.User}.command(h.Name)
+	c.OK = len(faults) == 0
+	if c.OK {
+		c.Detail = strings.Join(gives, ", ")
+	} else {
+		c.Detail = strings.Join(faults, "; ")
+		c.Hint = setupOptions{user: scope.User}.command(h.Name)
 	}
 	return c
 }

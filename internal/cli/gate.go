@@ -41,7 +41,9 @@ An agent may relay the answer to a question; an approval is the owner's alone to
 		Example: `  loopx gate add "Keep the old flag as an alias?" --option keep --option drop --blocks rename-flag
   loopx gate add "Publish 2.0?" --approval --blocks publish --fallback docs --file CHANGELOG.md`,
 	}
-	text, e, flags := operandFlag(cmd, "text", "the question, as `TEXT`"), withEvidence(cmd), cmd.Flags()
+	text := operandFlag(cmd, "text", "the question, as `TEXT`")
+	e := withEvidence(cmd)
+	flags := cmd.Flags()
 	flags.StringVar(&m.ID, "gate-id", "", "choose its `ID`, in place of a random one")
 	flags.StringArrayVar(&m.Options, "option", nil, "offer `TEXT` as an answer")
 	flags.BoolVar(&m.Approval, "approval", false, "only the owner answers, with approve or reject")
@@ -68,7 +70,8 @@ func (a *app) gateAnswerCommand() *cobra.Command {
 		Use: "answer ID ANSWER", Short: "Answer a gate, or lift a brake", Args: atMost(2), ValidArgsFunction: a.gateIDs(),
 		Example: "  loopx gate answer publish approve\n  loopx gate answer stalled-fix-parser \"Try the streaming lexer\"",
 	}
-	id, answer := operandFlag(cmd, "gate-id", "the gate's `ID`, or a unique prefix"), operandFlag(cmd, "text", "the answer, as `TEXT`")
+	id := operandFlag(cmd, "gate-id", "the gate's `ID`, or a unique prefix")
+	answer := operandFlag(cmd, "text", "the answer, as `TEXT`")
 	cmd.Flags().StringVar(&m.Note, "note", "", "give a reason or a condition, as `TEXT`")
 	cmd.RunE = runs(func(ctx context.Context, args []string) (err error) {
 		// The first argument is the id, unless it is the only one and --gate-id gives that.
@@ -102,7 +105,8 @@ func (a *app) gateListCommand() *cobra.Command {
 				rows = append(rows, []cell{paint(bold, g.GateID), plain(g.Kind), status, plain(g.Question)})
 			}
 			p.tableOr(rows, "There is no gate to show.")
-			if p.more(list.Omitted, "gate"); list.Pending > 0 {
+			p.more(list.Omitted, "gate")
+			if list.Pending > 0 {
 				p.next(a.chosen.Command("loopx gate show " + list.Gates[0].GateID))
 			} else {
 				p.next(a.chosen.Command(nextStatus))

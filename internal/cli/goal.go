@@ -70,7 +70,8 @@ func (a *app) listGoals(limit int) (goalList, error) {
 			Private: v.Private, Shared: v.Shared, Counts: v.Counts, PendingGates: v.PendingGates,
 		}
 		if err != nil {
-			row.State, row.Error = "unreadable", engine.RefusedBy(err).Error
+			row.State = "unreadable"
+			row.Error = engine.RefusedBy(err).Error
 		}
 		list.Goals = append(list.Goals, row)
 	}
@@ -80,7 +81,8 @@ func (a *app) listGoals(limit int) (goalList, error) {
 func (p *page) goals(list goalList) {
 	var rows [][]cell
 	for _, g := range list.Goals {
-		state, progress := string(g.State), fmt.Sprintf("%d/%d", g.Counts[kernel.Done], g.Counts.Total()-g.Counts[kernel.Superseded])
+		state := string(g.State)
+		progress := fmt.Sprintf("%d/%d", g.Counts[kernel.Done], g.Counts.Total()-g.Counts[kernel.Superseded])
 		if g.Private {
 			state += ", private"
 		} else if g.Shared {
@@ -106,7 +108,8 @@ func (a *app) goalListCommand() *cobra.Command {
 				return err
 			}
 			return a.show(list, func(p *page) {
-				if p.goals(list); list.Total == 0 {
+				p.goals(list)
+				if list.Total == 0 {
 					p.line("There is no goal yet.")
 					p.next(`loopx start-goal --goal-text "<the objective>"`)
 				} else {

@@ -31,7 +31,8 @@ when its output or exit status has changed. The check runs once now, as the base
 		Example: `  loopx monitor add "Deal with new releases of the parser" --every 1h --check "git ls-remote --tags upstream"
   loopx monitor add "Triage new issues" --cron "0 9 * * 1-5" --tz Europe/Berlin`,
 	}
-	text, flags := operandFlag(cmd, "text", "what is to be done at a tick, as `TEXT`"), cmd.Flags()
+	text := operandFlag(cmd, "text", "what is to be done at a tick, as `TEXT`")
+	flags := cmd.Flags()
 	flags.Var(into(&m.Every, asSpan), "every", "tick every `D`")
 	flags.StringVar(&m.Cron, "cron", "", "tick by a cron `LINE` of five fields")
 	flags.StringVar(&m.Zone, "tz", "", "the cron line's time `ZONE` (default this machine's)")
@@ -59,7 +60,8 @@ when its output or exit status has changed. The check runs once now, as the base
 			if err != nil {
 				return err
 			}
-			v.Notes, v.Output = append(v.Notes, first.Summary), first.Output
+			v.Notes = append(v.Notes, first.Summary)
+			v.Output = first.Output
 		}
 		return a.showMove(g, v, nextMonitors)
 	})

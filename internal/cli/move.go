@@ -74,7 +74,8 @@ func (p *page) nextInTurn(g *engine.Goal, next string) {
 func turnAtHand(g *engine.Goal) (open bool, todo string) {
 	_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and a hint can do without
 		turn := tx.Turn()
-		open, todo = turn != nil, ""
+		open = turn != nil
+		todo = ""
 		if !open {
 			return nil
 		}

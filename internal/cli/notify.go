@@ -36,7 +36,8 @@ webhook's address. With no argument, show the command.`,
 				return err
 			}
 			n := p.Notifier()
-			if n.Command = redact.Mask(n.Command); !p.Actor().IsOwner() && n.Command != "" {
+			n.Command = redact.Mask(n.Command)
+			if !p.Actor().IsOwner() && n.Command != "" {
 				n = engine.Notifier{Command: "(set by the owner)"}
 			}
 			return a.show(n, func(p *page) { p.notifier(n, test) })
@@ -57,7 +58,8 @@ func (p *page) notifier(n engine.Notifier, tested bool) {
 	var f fields
 	f.add("Command", n.Command)
 	f.add("Last failure", n.LastFailure)
-	if p.table(f); tested {
+	p.table(f)
+	if tested {
 		p.done("it ran")
 	} else {
 		p.next("loopx notify --test")

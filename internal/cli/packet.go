@@ -42,7 +42,8 @@ notes, command output or a home directory's path.`,
 }
 
 func (o *packetOptions) setSince(text string) error {
-	if o.last = strings.EqualFold(text, "last"); o.last {
+	o.last = strings.EqualFold(text, "last")
+	if o.last {
 		return nil
 	}
 	if ago, err := asSpan(text); err == nil {
@@ -50,7 +51,8 @@ func (o *packetOptions) setSince(text string) error {
 		return nil
 	}
 	if at, err := asTime(text); err == nil {
-		if o.since.Time = at; at.After(time.Now()) {
+		o.since.Time = at
+		if at.After(time.Now()) {
 			return errors.New("that time has not come yet")
 		}
 		return nil

@@ -108,7 +108,8 @@ func (p *page) done(text string) { p.cells(paint(green, "✓"), plain(text)) }
 // columns is how wide text is on a terminal.
 func columns(text string) (n int) {
 	for _, r := range words.Inert(text) {
-		if n++; r > 0x10ff {
+		n++
+		if r > 0x10ff {
 			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 				n++
 			}

@@ -107,7 +107,8 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 				DryRun   bool `json:"dry_run,omitempty"`
 			}{moved, result.TurnEnded && !dryRun, result.Spent, dryRun}
 			if dryRun && v.Changed {
-				v.Changed, v.Summary = false, "would "+v.Summary
+				v.Changed = false
+				v.Summary = "would " + v.Summary
 			}
 			return a.show(v, func(p *page) {
 				p.moved(v.moveJSON)

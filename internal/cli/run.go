@@ -70,7 +70,10 @@ Read what an agent printed with: loopx todo show ID --private`,
 
 // complete fills in the runner's options from the other flags and the command after "--".
 func (f *runFlags) complete(args []string) error {
-	f.Command, f.Adapter, f.Timeout, f.Pause = args, headless.Find(f.agent), time.Duration(f.timeout), time.Duration(f.pause)
+	f.Command = args
+	f.Adapter = headless.Find(f.agent)
+	f.Timeout = time.Duration(f.timeout)
+	f.Pause = time.Duration(f.pause)
 	if f.once {
 		f.MaxTurns = 1
 	}
@@ -94,14 +97,17 @@ func (a *app) runLoop(ctx context.Context, f runFlags) error {
 		return &engine.Refusal{Code: kernel.CodeTurnOpen, Hint: "loopx refresh-state", Message: "This is a turn of a run already. Do its work, and exit."}
 	}
 	o := f.Options
-	o.GoalID, o.Project, o.Chores = g.ID(), a.options(), a.chores()
+	o.GoalID = g.ID()
+	o.Project = a.options()
+	o.Chores = a.chores()
 	o.Project.AgentID = cmp.Or(a.agentID, a.getenv("LOOPX_AGENT_ID"), f.agent, "runner")
 	stop := func() {}
 	if !a.wantsJSON() {
 		o.Tell, stop = a.progress(f.Parallel > 0)
 	}
 	s, err := runner.Run(ctx, o)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return err
 	}
 	return a.show(s, func(p *page) {

@@ -51,7 +51,8 @@ cannot parse is left alone, and it then exits 1.`,
 	flags.BoolVar(&allow, "allow-commands", false, "in this clone, let MCP run agents' commands outside their sandbox (owner); =false undoes it")
 	cmd.RunE = runs(func(_ context.Context, args []string) error {
 		if flags.Changed("allow-commands") {
-			if o.allow = &allow; len(args) == 0 {
+			o.allow = &allow
+			if len(args) == 0 {
 				return a.setup(nil, o)
 			}
 		}

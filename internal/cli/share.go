@@ -45,7 +45,8 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	if !exposure.Shared {
 		preview.exposure(exposure)
 	}
-	if confirmed = confirmed || exposure.Shared; !confirmed && !a.wantsJSON() {
+	confirmed = confirmed || exposure.Shared
+	if !confirmed && !a.wantsJSON() {
 		_, _ = io.WriteString(a.err, preview.String()) // the question that follows would fail alike
 		preview.Reset()
 		confirmed = yes(a.asker(ctx)("Share it? [y/N]"))

@@ -27,7 +27,8 @@ Its id is random unless you choose one with --goal-id.`,
   loopx start-goal --guided
   loopx start-goal --goal-id docs --goal-text "Document the API" --todo "List the endpoints" --done-when "make docs"`,
 	}
-	text, flags := operandFlag(cmd, "goal-text", "the objective, as `TEXT`"), cmd.Flags()
+	text := operandFlag(cmd, "goal-text", "the objective, as `TEXT`")
+	flags := cmd.Flags()
 	flags.StringVar(&o.Goal.Scope, "scope", "", "what the work may touch, as `TEXT`")
 	flags.StringVar(&o.Goal.Authority, "authority", "", "what agents may do without asking, as `TEXT`")
 	flags.StringArrayVar(&o.todos, "todo", nil, "add a first todo with this `TEXT`")
@@ -66,7 +67,8 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 		o.Goal.Todos = append(o.Goal.Todos, kernel.NewTodo{Text: text})
 	}
 	g, result, err := p.StartGoal(ctx, o.Start)
-	if a.chosen = g; err != nil {
+	a.chosen = g
+	if err != nil {
 		return err
 	}
 	a.listProject()
@@ -80,7 +82,8 @@ func (o *startOptions) guide(ask func(question string) string) {
 			*field = ask(question)
 		}
 	}
-	if fill(&o.Goal.Objective, "What is the objective?"); o.Goal.Objective == "" {
+	fill(&o.Goal.Objective, "What is the objective?")
+	if o.Goal.Objective == "" {
 		return
 	}
 	fill(&o.Goal.Scope, "What may the work touch? (Enter to skip)")

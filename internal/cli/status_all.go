@@ -46,7 +46,8 @@ func (a *app) withAll(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "show what needs you in every project connected on this machine")
 	cmd.Flags().StringArrayVar(&scan, "scan", nil, "with --all, first connect every project below `DIR`")
 	cmd.Example += "\n  loopx status --all\n  loopx status --all --scan ~/src"
-	one, every := cmd.RunE, runs(func(ctx context.Context, _ []string) error { return a.statusOfAll(ctx, scan) })
+	one := cmd.RunE
+	every := runs(func(ctx context.Context, _ []string) error { return a.statusOfAll(ctx, scan) })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case all:

@@ -55,7 +55,8 @@ func (a *app) syncAll(ctx context.Context, remote string, limit int) error {
 	var absent error
 	if a.goalID != "" {
 		only = []string{a.goalID}
-		if _, absent = a.goal(engine.Selector{}); absent == nil {
+		_, absent = a.goal(engine.Selector{})
+		if absent == nil {
 			only[0] = a.chosen.ID()
 		}
 	}
@@ -93,7 +94,8 @@ func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *refusal
 		if no := row.refusalJSON; no != nil && len(all) > 1 && strings.HasPrefix(no.Hint, "loopx sync --") {
 			no.Hint += " --goal-id " + s.GoalID
 		}
-		rows, first = append(rows, row), cmp.Or(first, row.refusalJSON)
+		rows = append(rows, row)
+		first = cmp.Or(first, row.refusalJSON)
 	}
 	return rows, first
 }
@@ -113,7 +115,8 @@ func (a *app) showSynced(all []engine.Synced, limit int) error {
 			p.line("No goal is shared, here or on the remote.")
 		}
 		for _, row := range rows {
-			if p.synced(row); row.refusalJSON != nil && row.refusalJSON != no {
+			p.synced(row)
+			if row.refusalJSON != nil && row.refusalJSON != no {
 				p.line("  %s", row.Error)
 			}
 		}
@@ -121,14 +124,18 @@ func (a *app) showSynced(all []engine.Synced, limit int) error {
 }
 
 func (p *page) synced(s syncedJSON) {
-	mark, state := paint(green, "✓"), fmt.Sprintf("received %s, sent %d", words.Count(s.Received, "move"), s.Sent)
+	mark := paint(green, "✓")
+	state := fmt.Sprintf("received %s, sent %d", words.Count(s.Received, "move"), s.Sent)
 	switch {
 	case s.refusalJSON != nil:
-		mark, state = paint(red, "✗"), "not in step, with "+words.Count(s.Queued, "move")+" queued"
+		mark = paint(red, "✗")
+		state = "not in step, with " + words.Count(s.Queued, "move") + " queued"
 	case s.Head == "":
-		mark, state = paint(dim, "-"), "unshared by its owner, so not fetched"
+		mark = paint(dim, "-")
+		state = "unshared by its owner, so not fetched"
 	case !s.Shared:
-		mark, state = paint(dim, "-"), "not shared; received "+words.Count(s.Received, "move")
+		mark = paint(dim, "-")
+		state = "not shared; received " + words.Count(s.Received, "move")
 	case s.New:
 		state = "new here, with " + words.Count(s.Received, "move")
 	case s.Restored:

@@ -31,7 +31,8 @@ out, and a leading [P0] to [P4] sets the priority.`,
   loopx todo add "Update the changelog" --after fix-parser --priority P3
   loopx todo add --from plan.md`,
 	}
-	text, flags := operandFlag(cmd, "text", "what is to be done, as `TEXT`"), cmd.Flags()
+	text := operandFlag(cmd, "text", "what is to be done, as `TEXT`")
+	flags := cmd.Flags()
 	flags.StringVar(&spec.ID, "todo-id", "", "choose its `ID`, in place of a random one")
 	flags.Var(into(&spec.Role, asRole), "role", "who does it: `agent|user` (default agent)")
 	flags.Var(into(&spec.Priority, asPriority), "priority", "`P0..P4`, the first being P0 (default P2)")

@@ -46,7 +46,8 @@ func (a *app) todoMoveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.Before, "before", "", "the todo `ID` that is to follow it")
 	completeFlag(cmd, "before", a.todoIDs())
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		if m.Todo = todo; m.Before == "" {
+		m.Todo = todo
+		if m.Before == "" {
 			return usage("say where it goes, with --before")
 		}
 		return a.move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, nextList)

@@ -18,7 +18,8 @@ const anyReviewer = "anyone"
 func withReview(cmd *cobra.Command, spec *kernel.NewTodo) func(args []string, hasText bool) []string {
 	following := -1
 	flag := value{kind: "value", set: func(capability string) error {
-		if spec.Review = true; capability == anyReviewer {
+		spec.Review = true
+		if capability == anyReviewer {
 			following = cmd.Flags().NArg()
 		} else {
 			spec.Reviewer = capability

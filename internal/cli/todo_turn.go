@@ -67,7 +67,8 @@ or the last write-back, along with any evidence that you give, and renews the le
 	cmd.Flags().Var(into(&m.Waiting, asSpan), "waiting", "a long job is running: come back to it after `D`")
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		m.Report = e.report
 		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextSpend)
 	})
 }
@@ -87,7 +88,8 @@ verify command, loopx runs that, and the todo is done only if it passes.`,
 	cmd.MarkFlagsMutuallyExclusive("next", "no-follow-up")
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		m.Report = e.report
 		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }
@@ -113,7 +115,8 @@ func (a *app) releaseCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.Failed, "failed", "", "count a failed attempt, and say `WHY`")
 	fenceFlag(cmd, &m.Fence)
 	return a.onTodo(cmd, func(ctx context.Context, todo string) error {
-		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		m.Report = e.report
 		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }
@@ -132,7 +135,8 @@ func (a *app) handoffCommand() *cobra.Command {
 		if m.To == "" {
 			return usage("say who gets it, with --to")
 		}
-		m.Todo, m.Fence, m.Report = todo, a.fence(m.Fence, todo), e.report
+		m.Todo, m.Fence = todo, a.fence(m.Fence, todo)
+		m.Report = e.report
 		return a.move(ctx, engine.Selector{Todo: todo}, e.with(m), nextDecide)
 	})
 }

@@ -89,7 +89,8 @@ func (k Desktop) Window(ctx context.Context, browser string, d *Dashboard) error
 		args = append(args, "--no-sandbox")
 	}
 	cmd := exec.CommandContext(ctx, browser, args...)
-	cmd.Env, cmd.WaitDelay = k.Env, 5*time.Second
+	cmd.Env = k.Env
+	cmd.WaitDelay = 5 * time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%s could not show a window: %w", browser, err)

@@ -48,10 +48,12 @@ func (s *server) page(build func(v visit, head *goalHead) (body, error)) http.Ha
 				return err
 			}
 			b, err := build(v, f.Goal)
-			if f.Tab, f.Needs = b.template, f.Goal.NeedCount(); err == nil {
-				s.render(w, http.StatusOK, f, b)
+			if err != nil {
+				return err
 			}
-			return err
+			f.Tab, f.Needs = b.template, f.Goal.NeedCount()
+			s.render(w, http.StatusOK, f, b)
+			return nil
 		})
 		if err != nil {
 			s.fail(w, err)
@@ -77,8 +79,10 @@ func cards(tx *kernel.Tx, p place, todos []*kernel.Todo, limit int, inOrder bool
 		return ""
 	}
 	for i := range shown {
-		if shown[i] = (card{Card: overview.CardOf(tx, todos[i]), place: p}); open(i) != "" {
-			shown[i].Above, shown[i].Below = open(i-1), open(i+1)
+		shown[i] = card{Card: overview.CardOf(tx, todos[i]), place: p}
+		if open(i) != "" {
+			shown[i].Above = open(i - 1)
+			shown[i].Below = open(i + 1)
 		}
 	}
 	return shown
@@ -99,7 +103,8 @@ func board(tx *kernel.Tx, p place) []column {
 		c := column{Title: title}
 		var todos []*kernel.Todo
 		for _, status := range statuses {
-			if c.Total += counts[status]; len(todos) <= boardCards {
+			c.Total += counts[status]
+			if len(todos) <= boardCards {
 				c.Status = status
 				tx.Todos(status, func(t *kernel.Todo) bool {
 					todos = append(todos, t)
@@ -142,7 +147,9 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 		return body{}, err
 	}
 	err = v.goal.Look(func(tx *kernel.Tx) error {
-		view.Board, view.Moves, view.Spend = board(tx, head.place), tell(tx, head.place, events), spending(tx, v.FormValue("spend"))
+		view.Board = board(tx, head.place)
+		view.Moves = tell(tx, head.place, events)
+		view.Spend = spending(tx, v.FormValue("spend"))
 		return nil
 	})
 	return body{"overview", view}, err

@@ -57,7 +57,8 @@ func readGraph(tx *kernel.Tx, p place) (g graph) {
 		if t := tx.Todo(id); byID[id] == nil && t != nil {
 			c := overview.CardOf(tx, t)
 			byID[id] = &node{Text: c.Text, URL: p.TodoURL(id), Class: string(c.Status), State: statusName(c.Status)}
-			if g.Nodes = append(g.Nodes, byID[id]); c.Status == kernel.Claimed {
+			g.Nodes = append(g.Nodes, byID[id])
+			if c.Status == kernel.Claimed {
 				byID[id].State += ": " + c.By
 			}
 		}
@@ -65,7 +66,8 @@ func readGraph(tx *kernel.Tx, p place) (g graph) {
 	}
 	link := func(first, then *node) {
 		if first != nil && then != nil && !slices.Contains(then.Before, first) {
-			first.after, then.Before = append(first.after, then), append(then.Before, first)
+			first.after = append(first.after, then)
+			then.Before = append(then.Before, first)
 		}
 	}
 	room := func() bool {
@@ -84,7 +86,8 @@ func readGraph(tx *kernel.Tx, p place) (g graph) {
 		}
 		return room()
 	})
-	read, ahead := 0, len(g.Nodes) > 0
+	read := 0
+	ahead := len(g.Nodes) > 0
 	tx.Todos("", func(t *kernel.Todo) bool {
 		if t.Status == kernel.Superseded || t.Finished() && ahead {
 			return false
@@ -150,8 +153,10 @@ func (g *graph) layOut() {
 		for column := n.column; column <= last; column++ {
 			taken[[2]int{column, n.row}] = true
 		}
-		n.X, n.Y = n.column*columnStep, n.row*rowStep
-		g.Width, g.Height = max(g.Width, n.X+nodeWidth), max(g.Height, n.Y+nodeHeight)
+		n.X = n.column * columnStep
+		n.Y = n.row * rowStep
+		g.Width = max(g.Width, n.X+nodeWidth)
+		g.Height = max(g.Height, n.Y+nodeHeight)
 		for _, first := range n.Before {
 			g.Edges = append(g.Edges, edge(first, n))
 		}
@@ -164,6 +169,8 @@ func byColumn(a, b *node) int { return cmp.Compare(a.column, b.column) }
 // edge runs level from a node, and bends in the gap before the one that waits.
 func edge(from, to *node) string {
 	const gap, arrow = columnStep - nodeWidth, 6
-	y1, y2, bend := from.Y+nodeHeight/2, to.Y+nodeHeight/2, to.X-gap/2-arrow/2
+	y1 := from.Y + nodeHeight/2
+	y2 := to.Y + nodeHeight/2
+	bend := to.X - gap/2 - arrow/2
 	return fmt.Sprintf("M%d %d H%d C%d %d %d %d %d %d", from.X+nodeWidth, y1, to.X-gap, bend, y1, bend, y2, to.X-arrow, y2)
 }

@@ -69,7 +69,8 @@ func (g *guard) cookie() *http.Cookie {
 // foreign reports whether a request was addressed to another name, as after DNS
 // rebinding, or made by another site's page. Another port is another site.
 func (g *guard) foreign(r *http.Request) bool {
-	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
+	origin := r.Header.Get("Origin")
+	site := r.Header.Get("Sec-Fetch-Site")
 	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
 	switch {
 	case r.Host != loopback+":"+g.port && r.Host != "localhost:"+g.port:

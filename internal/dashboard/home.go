@@ -74,7 +74,8 @@ func (v *homeView) add(g *goalRow) {
 	for _, n := range g.Needs {
 		v.Needs = append(v.Needs, need{n, g.place, g})
 	}
-	if v.NeedCount += g.NeedCount(); g.Closed() {
+	v.NeedCount += g.NeedCount()
+	if g.Closed() {
 		v.Closed = append(v.Closed, g)
 	} else {
 		v.Open = append(v.Open, g)
@@ -83,5 +84,6 @@ func (v *homeView) add(g *goalRow) {
 		Verified: v.Done.Verified + g.Done.Verified, Observed: v.Done.Observed + g.Done.Observed, Asserted: v.Done.Asserted + g.Done.Asserted,
 		More: v.Done.More || g.Done.More,
 	}
-	v.Spent.Slots, v.Spent.Cost = v.Spent.Slots+g.Spent.Slots, v.Spent.Cost+g.Spent.Cost
+	v.Spent.Slots += g.Spent.Slots
+	v.Spent.Cost += g.Spent.Cost
 }

@@ -63,7 +63,8 @@ func Launch(ctx context.Context, c Config) (*Dashboard, error) {
 	if err == nil {
 		d.release = sync.OnceFunc(running.Release)
 	}
-	free, taken := err == nil, errors.Is(err, filelock.ErrHeld)
+	free := err == nil
+	taken := errors.Is(err, filelock.ErrHeld)
 	note := filepath.Join(dir, "address")
 	data, _ := os.ReadFile(note) // absent at the first launch
 	port, token, _ := strings.Cut(strings.TrimSpace(string(data)), " ")

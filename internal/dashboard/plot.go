@@ -41,7 +41,8 @@ func plotOf(label string, dots, line []sample, stepped bool) *plot {
 	if len(dots) == 0 {
 		return nil
 	}
-	from, till, low, high := dots[0].at, dots[0].at, math.Inf(1), math.Inf(-1)
+	from, till := dots[0].at, dots[0].at
+	low, high := math.Inf(1), math.Inf(-1)
 	for _, s := range slices.Concat(line, dots) {
 		low, high = min(low, s.low), max(high, s.high)
 		if s.at.Before(from) {
@@ -53,9 +54,11 @@ func plotOf(label string, dots, line []sample, stepped bool) *plot {
 	}
 	p := &plot{Label: label, From: clock(from), Till: clock(till)}
 	step, digits := gridStep(low, high)
-	bottom, top := math.Floor(low/step), math.Ceil(high/step)
+	bottom := math.Floor(low / step)
+	top := math.Ceil(high / step)
 	if bottom == top {
-		bottom, top = bottom-1, top+1
+		bottom--
+		top++
 	}
 	y := func(value float64) string { return share(max(top-value/step, 0), top-bottom) }
 	x := func(t time.Time) string {
@@ -91,13 +94,15 @@ func plotOf(label string, dots, line []sample, stepped bool) *plot {
 
 // gridStep gives a round distance that parts a range into at most five, and its decimals.
 func gridStep(low, high float64) (step float64, digits int) {
-	size, span := max(math.Abs(low), math.Abs(high)), high-low
+	size := max(math.Abs(low), math.Abs(high))
+	span := high - low
 	if span <= 1e-12*size || span < 1e-100 {
 		span = max(size/5, 1e-3)
 	}
 	power := math.Floor(math.Log10(span / 4))
 	for _, times := range []float64{1, 2, 5} {
-		if step = times * math.Pow(10, power); span/step <= 4 {
+		step = times * math.Pow(10, power)
+		if span/step <= 4 {
 			return step, max(int(-power), 0)
 		}
 	}

@@ -105,7 +105,8 @@ func ago(t time.Time) string {
 
 // clock writes a time in this machine's zone, with its date unless that is today.
 func clock(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return t.Format("15:04")
 	}
 	return t.Format("Mon 2 Jan, 15:04")
@@ -138,7 +139,8 @@ func linked(text string) (pieces []piece) {
 			address = address[:end]
 		}
 		address = strings.TrimRight(address, ".,;:!?)]'")
-		if from = at + len(address); overview.WebLink(address) != "" {
+		from = at + len(address)
+		if overview.WebLink(address) != "" {
 			pieces = append(pieces, piece{Text: text[:at]}, piece{address, true})
 			text, from = text[from:], 0
 		}

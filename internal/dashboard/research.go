@@ -54,7 +54,8 @@ func researchPage(v visit, _ *goalHead) (body, error) {
 	var dots, best []sample
 	for _, n := range view.Nodes {
 		t := &twig{Node: n, Best: n.ID == view.Best}
-		if twigs[n.ID] = t; len(n.Parents) > 0 && twigs[n.Parents[0]] != nil {
+		twigs[n.ID] = t
+		if len(n.Parents) > 0 && twigs[n.Parents[0]] != nil {
 			twigs[n.Parents[0]].Children = append(twigs[n.Parents[0]].Children, t)
 		} else {
 			view.Roots = append(view.Roots, t)

@@ -44,7 +44,9 @@ type tick struct{ X, Label string }
 // spending charts the last day by the hour, or the last month by the day. Unless span
 // says which, it is the month where the day has nothing to show.
 func spending(tx *kernel.Tx, span string) spendView {
-	b, used, now := tx.Budget(), tx.Ledger().Used, tx.Now().Local()
+	b := tx.Budget()
+	used := tx.Ledger().Used
+	now := tx.Now().Local()
 	v := spendView{Quota: b.Quota, Month: span == "month" || span != "day" && len(used) > 0 && now.Sub(used[len(used)-1].At) > day}
 	turns := func(n float64) string { return overview.Count(int(n), "turn") }
 	tokens := func(n float64) string { return overview.Count(int(n), "token") }
@@ -70,7 +72,8 @@ func spending(tx *kernel.Tx, span string) spendView {
 			}
 		}
 		c := bars(values, func(i int) string { return starts[i].Format(layout) }, write)
-		if c.Name, c.Class = name, class; len(c.Bars) > 0 {
+		c.Name, c.Class = name, class
+		if len(c.Bars) > 0 {
 			v.Charts = append(v.Charts, c)
 		}
 		return len(c.Bars) > 0
@@ -107,7 +110,8 @@ func periods(now time.Time, month bool) (starts []time.Time, layout string) {
 func bars(values []float64, label func(i int) string, write func(float64) string) (c chart) {
 	peak, sum, n := slices.Max(values), 0.0, float64(len(values))
 	for i, value := range values {
-		if sum += value; value > 0 {
+		sum += value
+		if value > 0 {
 			height := max(value, peak/40) // the least is still seen
 			c.Bars = append(c.Bars, bar{
 				X: share(float64(i)+0.14, n), Width: share(0.72, n), Y: share(peak-height, peak), Height: share(height, peak),

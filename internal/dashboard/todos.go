@@ -36,7 +36,8 @@ func todoList(v visit, head *goalHead) (body, error) {
 			}
 			return len(todos) <= shown
 		})
-		if view.Cards = cards(tx, head.place, todos, shown, search == ""); len(todos) > shown {
+		view.Cards = cards(tx, head.place, todos, shown, search == "")
+		if len(todos) > shown {
 			view.More = more
 		}
 		return nil
@@ -64,7 +65,8 @@ func ownNeed(t engine.TodoDetail) overview.Need {
 	case t.Status == kernel.Blocked:
 		n.Kind, n.Text = overview.KindBlocked, "Should the agents try again?"
 	case t.ReviewOf != "":
-		n.Kind, n.Text = overview.KindReview, "Do you accept "+t.ReviewOf+"'s work?"
+		n.Kind = overview.KindReview
+		n.Text = "Do you accept " + t.ReviewOf + "'s work?"
 	case t.Role == kernel.RoleUser && t.EndedAt.IsZero():
 		n.Kind, n.Text = overview.KindTodo, "This one is yours to do."
 	}

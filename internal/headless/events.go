@@ -61,7 +61,8 @@ func readClaude(r *Reading, line []byte) {
 	for _, u := range e.ModelUsage {
 		all += u.InputTokens + u.OutputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens
 	}
-	r.Tokens, r.Cost = cmp.Or(all, e.Usage.Input+e.Usage.Output+e.Usage.Read+e.Usage.Created), e.Cost
+	r.Tokens = cmp.Or(all, e.Usage.Input+e.Usage.Output+e.Usage.Read+e.Usage.Created)
+	r.Cost = e.Cost
 }
 
 func readCursor(r *Reading, line []byte) {
@@ -84,7 +85,8 @@ func readCodex(r *Reading, line []byte) {
 			Output int64 `json:"output_tokens"`
 		}
 	}](line)
-	switch r.Said = cmp.Or(e.Item.Text, e.Item.Command, r.Said); e.Type {
+	r.Said = cmp.Or(e.Item.Text, e.Item.Command, r.Said)
+	switch e.Type {
 	case "turn.completed":
 		r.Tokens += e.Usage.Input + e.Usage.Output
 		r.fail("", 0)
@@ -140,10 +142,12 @@ func readOpenCode(r *Reading, line []byte) {
 			}
 		}
 	}](line)
-	switch r.Said = cmp.Or(e.Part.Text, e.Part.Tool, r.Said); e.Type {
+	r.Said = cmp.Or(e.Part.Text, e.Part.Tool, r.Said)
+	switch e.Type {
 	case "step_finish":
 		t := e.Part.Tokens
-		r.Tokens, r.Cost = r.Tokens+t.Input+t.Output+t.Reasoning+t.Cache.Read+t.Cache.Write, r.Cost+e.Part.Cost
+		r.Tokens += t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write
+		r.Cost += e.Part.Cost
 	case "error":
 		r.fail(cmp.Or(e.Error.Message, e.Error.Data.Message, e.Error.Name, "failed"), cmp.Or(e.Error.Status, e.Error.Data.StatusCode))
 	}
@@ -166,8 +170,10 @@ func readPi(r *Reading, line []byte) {
 		return
 	}
 	r.hear(m.Content)
-	r.Tokens, r.Cost = r.Tokens+u.Input+u.Output+u.CacheRead+u.CacheWrite, r.Cost+u.Cost.Total
-	if r.fail("", 0); m.StopReason == "error" || m.StopReason == "aborted" {
+	r.Tokens += u.Input + u.Output + u.CacheRead + u.CacheWrite
+	r.Cost += u.Cost.Total
+	r.fail("", 0)
+	if m.StopReason == "error" || m.StopReason == "aborted" {
 		r.fail(cmp.Or(m.ErrorMessage, m.StopReason), 0)
 	}
 }

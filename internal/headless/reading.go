@@ -89,13 +89,15 @@ func (r *Reading) fail(reason string, status int) {
 // only if it reported no end, since it also tells of retries that then went well.
 func (r *Reading) End(exit int, stderr string, now time.Time) {
 	r.flush()
-	switch stderr = strings.TrimSpace(stderr); {
+	stderr = strings.TrimSpace(stderr)
+	switch {
 	case exit != 0 && !r.ended && stderr != "":
 		r.Failure = strings.ToValidUTF8(stderr[max(len(stderr)-1000, 0):], "")
 	case exit != 0 && r.Failure == "":
 		r.Failure = fmt.Sprintf("exit %d", exit)
 	}
-	if r.Trouble = classify(strings.ToLower(r.Failure), r.status); r.Trouble == Limit {
+	r.Trouble = classify(strings.ToLower(r.Failure), r.status)
+	if r.Trouble == Limit {
 		r.ResetsAt = cmp.Or(r.ResetsAt, resetIn(r.Failure, now))
 	}
 }

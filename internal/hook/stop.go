@@ -27,7 +27,8 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	defer unlock()
-	if record, w = c.work(); w == nil {
+	record, w = c.work()
+	if w == nil {
 		return reply{}, nil
 	}
 	g, err := c.goalOf(w)
@@ -94,7 +95,10 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 			no := engine.Explain(err)
 			return letGo(ctx, g, w, open, redact.Mask(no.Message), g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
-		w.Stop, w.Repeats, w.Told, w.ClaimedAt = stop, 0, "", time.Now()
+		w.Stop = stop
+		w.Repeats = 0
+		w.Told = ""
+		w.ClaimedAt = time.Now()
 	}
 	b, err := g.Brief(ctx)
 	if err != nil || !b.InHand {

@@ -116,7 +116,8 @@ func startGoal(ctx context.Context, c *call, in struct {
 	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
 		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
 	}})
-	if c.chosen = g; err != nil {
+	c.chosen = g
+	if err != nil {
 		return engine.Moved{}, err
 	}
 	projects.Open(c.Env).Add(p.Root())

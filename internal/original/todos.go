@@ -95,7 +95,8 @@ func (all todoList) tally(role kernel.Role, limit int, onlyOpen bool) JSON {
 		if t.role != role {
 			continue
 		}
-		if total++; t.done() {
+		total++
+		if t.done() {
 			done++
 		}
 		if (limit == 0 || len(items) < limit) && (!onlyOpen || !t.done()) {

@@ -173,9 +173,13 @@ func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	todo := n.TodoID
 	if n.GateID != "" {
 		gate, err := g.Gate(ctx, n.GateID)
-		n.EvidenceOmitted = max(len(gate.Evidence)-shownEvidence, 0)
-		if n.Evidence = gate.Evidence[n.EvidenceOmitted:]; err != nil || len(n.Evidence) > 0 || len(n.Blocks) != 1 {
+		if err != nil {
 			return err
+		}
+		n.EvidenceOmitted = max(len(gate.Evidence)-shownEvidence, 0)
+		n.Evidence = gate.Evidence[n.EvidenceOmitted:]
+		if len(n.Evidence) > 0 || len(n.Blocks) != 1 {
+			return nil
 		}
 		todo = n.Blocks[0].ID
 	}

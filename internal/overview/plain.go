@@ -37,13 +37,17 @@ func Describe(e engine.Evidence) Fact {
 	}
 	switch e.Type {
 	case kernel.TypeCheck, kernel.TypeCommand:
-		if f.What, f.Code = Capital(e.Type)+" "+outcome, true; e.Detail == "exit 0" {
+		f.What = Capital(e.Type) + " " + outcome
+		f.Code = true
+		if e.Detail == "exit 0" {
 			f.Detail = ""
 		}
 	case kernel.TypeFile:
 		f.What, f.Code = "File", true
 	case kernel.TypeCommit:
-		f.What, f.Code, f.Value = "Commit", true, fmt.Sprintf("%.10s", f.Value)
+		f.What = "Commit"
+		f.Code = true
+		f.Value = fmt.Sprintf("%.10s", f.Value)
 	case kernel.TypeText, kernel.TypeNote, kernel.TypeURL:
 	default:
 		f.What = Capital(words.Inert(e.Type))

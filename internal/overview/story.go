@@ -36,7 +36,9 @@ func Tell(tx *kernel.Tx, e engine.Event) Told {
 	for _, verb := range todoVerbs {
 		if strings.TrimSuffix(head, " for review") == verb[0]+" "+e.TodoID {
 			if t := tx.Todo(e.TodoID); t != nil {
-				told.Verb, told.Object, told.OfTodo = verb[1], words.Line(t.Text, 140), true
+				told.Verb = verb[1]
+				told.Object = words.Line(t.Text, 140)
+				told.OfTodo = true
 			}
 		}
 	}

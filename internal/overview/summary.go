@@ -67,7 +67,8 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 			if t.EndedAt.Before(since) {
 				return false
 			}
-			if s.Done.More = s.Done.Total() == latelyTodos; !s.Done.More {
+			s.Done.More = s.Done.Total() == latelyTodos
+			if !s.Done.More {
 				s.Done.Add(t.Backed)
 			}
 			return !s.Done.More
@@ -127,7 +128,9 @@ func (l Levels) Total() int { return l.Verified + l.Observed + l.Asserted }
 func SpentSince(tx *kernel.Tx, since time.Time) (total engine.Total) {
 	for _, u := range tx.Ledger().Used {
 		if !u.At.Before(since) {
-			total.Slots, total.Tokens, total.Cost = total.Slots+u.Slots, total.Tokens+u.Tokens, total.Cost+u.Cost
+			total.Slots += u.Slots
+			total.Tokens += u.Tokens
+			total.Cost += u.Cost
 			total.Seconds += int64(time.Duration(u.Time) / time.Second)
 		}
 	}

@@ -94,7 +94,11 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 		return nil, err
 	}
 	p := b.Packet
-	p.GoalID, p.Objective, p.State, p.Outlook, p.Counts = g.ID(), summary.Objective, summary.State, summary.Outlook, summary.Counts
+	p.GoalID = g.ID()
+	p.Objective = summary.Objective
+	p.State = summary.State
+	p.Outlook = summary.Outlook
+	p.Counts = summary.Counts
 	p.Decisions, p.DecisionsOmitted, p.private = summary.Needs, summary.NeedsOmitted, about.Private
 	p.Spend = Spend{Period: spending.Total, Total: spending.Total, Quota: spending.Quota}
 	if err := g.Look(func(tx *kernel.Tx) error { b.read(tx, since); return nil }); err != nil {
@@ -138,7 +142,8 @@ func (b *builder) take(e engine.Event, since Since) bool {
 	if e.Commit == since.Commit || since.Commit == "" && e.Time.Before(b.Since) {
 		return false
 	}
-	if b.touched[e.TodoID] = true; e.Time.Before(b.earliest) {
+	b.touched[e.TodoID] = true
+	if e.Time.Before(b.earliest) {
 		b.earliest = e.Time
 	}
 	switch {
@@ -152,8 +157,12 @@ func (b *builder) take(e engine.Event, since Since) bool {
 }
 
 func (b *builder) read(tx *kernel.Tx, since Since) {
-	b.MadeAt, b.Finished = tx.Now().Truncate(time.Second), overview.Levels{}
-	b.Changes, b.Verified, b.Observed, b.Asserted = []Change{}, []Finished{}, []Finished{}, []Finished{}
+	b.MadeAt = tx.Now().Truncate(time.Second)
+	b.Finished = overview.Levels{}
+	b.Changes = []Change{}
+	b.Verified = []Finished{}
+	b.Observed = []Finished{}
+	b.Asserted = []Finished{}
 	for _, e := range b.events {
 		b.Changes = append(b.Changes, Change{e, overview.Tell(tx, e).String()})
 	}
@@ -164,7 +173,8 @@ func (b *builder) read(tx *kernel.Tx, since Since) {
 		}
 		// At the edge of the period, only history tells which side a todo is on.
 		if t.EndedAt.After(b.Since) || b.touched[t.ID] {
-			if b.Finished.Add(t.Backed); b.room(len(*lists[t.Backed])) {
+			b.Finished.Add(t.Backed)
+			if b.room(len(*lists[t.Backed])) {
 				*lists[t.Backed] = append(*lists[t.Backed], Finished{TodoID: t.ID, Text: words.Cut(t.Text, 600), By: t.EndedBy, At: t.EndedAt})
 			}
 		}

@@ -64,7 +64,8 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	text := words.Line(t.Text, 100)
 	failed := t.Attempts.Failed
 	if n := len(t.Evidence); n > 0 {
-		if b.begun = append(b.begun, t.ID); t.Evidence[n-1].Failed {
+		b.begun = append(b.begun, t.ID)
+		if t.Evidence[n-1].Failed {
 			failed = max(failed, 1) // a turn that is still open has not been counted
 		}
 	}

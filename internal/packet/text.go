@@ -50,7 +50,8 @@ func codeSpan(text string) string {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	if text = oneLine(text); len(fence) > 1 {
+	text = oneLine(text)
+	if len(fence) > 1 {
 		text = " " + text + " "
 	}
 	return fence + text + fence
@@ -68,7 +69,8 @@ func (w *writer) item(depth int, format string, args ...any) {
 
 // section starts a list, and says so if it is empty.
 func (w *writer) section(title string, items int, none string) {
-	if fmt.Fprintf(w, w.heading, title); items == 0 {
+	fmt.Fprintf(w, w.heading, title)
+	if items == 0 {
 		w.WriteString(none + "\n")
 	}
 }

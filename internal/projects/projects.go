@@ -89,7 +89,8 @@ func (x *Index) Add(dir string) {
 	if err != nil {
 		return
 	}
-	if x.added = append(x.added, e); x.dir != "" {
+	x.added = append(x.added, e)
+	if x.dir != "" {
 		_ = x.store(e) // the list is a convenience, and fails no command
 	}
 }

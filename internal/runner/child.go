@@ -73,7 +73,8 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	}
 	// From version 2, OpenCode hands a turn to a shared service, with another's environment.
 	if r.Adapter != nil && filepath.Base(argv[0]) == "opencode" && !slices.Contains(argv, "--standalone") {
-		here.Argv, here.Timeout = []string{argv[0], "run", "--help"}, 30*time.Second
+		here.Argv = []string{argv[0], "run", "--help"}
+		here.Timeout = 30 * time.Second
 		if help, _ := shell.Run(ctx, here); strings.Contains(help.Output, "--standalone") {
 			argv = append(argv, "--standalone")
 		}
@@ -131,7 +132,9 @@ func (f writerFunc) Write(data []byte) (int, error) {
 
 // work runs the agent for one turn, and passes on what it says as it goes.
 func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (engine.TurnReport, headless.Reading, error) {
-	argv, stdin, reading := c.argv, turn.Prompt(), &headless.Reading{}
+	argv := c.argv
+	stdin := turn.Prompt()
+	reading := &headless.Reading{}
 	var stderr []byte
 	spec := shell.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
 	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
@@ -145,7 +148,8 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 			stderr = bytes.Clone(stderr[max(len(stderr)-keptStderr, 0):])
 		})
 	}
-	spec.Argv, spec.Stdin = append([]string{"/bin/sh", "-c", announce, "sh"}, argv...), strings.NewReader(stdin)
+	spec.Argv = append([]string{"/bin/sh", "-c", announce, "sh"}, argv...)
+	spec.Stdin = strings.NewReader(stdin)
 	ran, err := shell.Run(ctx, spec)
 	_, _ = c.toGuard.WriteString("\n") // a guard that has gone guards nothing
 	if c.adapter != nil {

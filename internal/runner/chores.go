@@ -36,7 +36,8 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 	for i, chore := range w.chores {
 		next, err := chore(ctx, w.goal, w.now(), func(summary string) { w.tell(Event{Kind: Did, Agent: w.id, Text: summary}) })
 		if err != nil && ctx.Err() == nil {
-			if problems[i] = err; w.problems[i] == nil || w.problems[i].Error() != err.Error() {
+			problems[i] = err
+			if w.problems[i] == nil || w.problems[i].Error() != err.Error() {
 				w.tell(Event{Kind: Problem, Agent: w.id, Text: engine.RefusedBy(err).Error})
 			}
 			if !next.After(w.now()) {
@@ -65,7 +66,8 @@ func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(strin
 	for _, m := range monitors {
 		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
 			result, failure := g.CheckMonitor(ctx, m.TodoID)
-			if err = errors.Join(err, failure); result.Changed {
+			err = errors.Join(err, failure)
+			if result.Changed {
 				did(result.Summary)
 			}
 		}
@@ -96,7 +98,8 @@ func GateChecks() Chore {
 			if !c.at.After(now) {
 				began := time.Now()
 				var result engine.Result
-				if result, c.err = g.Apply(ctx, kernel.CheckGate{Gate: gate.GateID}); result.Changed {
+				result, c.err = g.Apply(ctx, kernel.CheckGate{Gate: gate.GateID})
+				if result.Changed {
 					did(result.Summary)
 					continue
 				}
@@ -104,7 +107,9 @@ func GateChecks() Chore {
 				now = now.Add(time.Since(began))
 				c.at = now.Add(c.every)
 			}
-			pending[gate.GateID], next, err = c, earliest(next, c.at), errors.Join(err, c.err)
+			pending[gate.GateID] = c
+			next = earliest(next, c.at)
+			err = errors.Join(err, c.err)
 		}
 		known = pending
 		return next, err

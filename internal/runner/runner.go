@@ -115,7 +115,8 @@ type run struct {
 
 // Run runs until the decision, the options or ctx stop it.
 func Run(ctx context.Context, o Options) (Summary, error) {
-	o.Project.Env, o.Project.Terminal = harness.Unmarked(o.Project.Env), false
+	o.Project.Env = harness.Unmarked(o.Project.Env)
+	o.Project.Terminal = false
 	if o.Tell == nil {
 		o.Tell = func(Event) {}
 	}
@@ -143,7 +144,8 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		})
 	}
 	all.Wait()
-	s, last := &r.summary, workers[len(workers)-1]
+	s := &r.summary
+	last := workers[len(workers)-1]
 	s.Decision, err = last.goal.Decide()
 	if s.Stopped == "" {
 		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
@@ -222,7 +224,8 @@ func (r *run) count(agent string, t engine.TurnResult) {
 	s.Turns++
 	s.Tokens += t.Tokens
 	s.Cost += t.Cost
-	if s.Outcomes[t.Outcome]++; t.Spent {
+	s.Outcomes[t.Outcome]++
+	if t.Spent {
 		s.Spent++
 	}
 	switch {

@@ -138,7 +138,8 @@ func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
 	case t.Outcome == engine.TurnTimedOut:
 		w.pause(1, "The turn timed out.", "")
 	case r.Trouble == headless.Limit:
-		if w.pause(limitPauses, "The provider's limit is reached: "+cause, ByProvider); r.ResetsAt.After(w.now()) {
+		w.pause(limitPauses, "The provider's limit is reached: "+cause, ByProvider)
+		if r.ResetsAt.After(w.now()) {
 			w.hold.until = r.ResetsAt
 		}
 	case r.Trouble == headless.Outage && w.failures+1 >= maxOutages:
@@ -176,7 +177,9 @@ func (w *worker) rest(ctx context.Context, d engine.Decision, head string, chore
 		return false, nil
 	case held && w.hold.stop != "" && !w.Wait:
 		w.locked(func() {
-			w.summary.Stopped, w.summary.Reason, w.summary.WakeAt = w.hold.stop, w.hold.reason, w.hold.until.UTC()
+			w.summary.Stopped = w.hold.stop
+			w.summary.Reason = w.hold.reason
+			w.summary.WakeAt = w.hold.until.UTC()
 		})
 		return true, nil
 	case held:
@@ -194,7 +197,8 @@ func (w *worker) rest(ctx context.Context, d engine.Decision, head string, chore
 // sleep lasts until a time, or until the goal changes. A worker that waits only for
 // its peers is through once they have nothing to do either.
 func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPeers bool) (stop bool, err error) {
-	until, poll := earliest(until, w.now().Add(longestSleep)), waitPoll
+	until = earliest(until, w.now().Add(longestSleep))
+	poll := waitPoll
 	if forPeers {
 		poll = peerPoll
 	}

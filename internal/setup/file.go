@@ -68,7 +68,9 @@ func (s Scope) open(path string) (*file, error) {
 	if err != nil {
 		return nil, cause("read", err)
 	}
-	f.exists, f.mode, f.text = true, info.Mode().Perm(), strings.TrimLeft(string(data), bom)
+	f.exists = true
+	f.mode = info.Mode().Perm()
+	f.text = strings.TrimLeft(string(data), bom)
 	f.mark = string(data[:len(data)-len(f.text)])
 	if !utf8.ValidString(f.text) || strings.ContainsRune(f.text, 0) {
 		return nil, errors.New("it is not UTF-8 text")

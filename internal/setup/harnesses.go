@@ -101,7 +101,8 @@ func startAndStop(harness string) settings {
 }
 
 func claude(s Scope) []part {
-	dir, servers := s.dir(".claude", ".claude", "CLAUDE_CONFIG_DIR"), ".mcp.json"
+	dir := s.dir(".claude", ".claude", "CLAUDE_CONFIG_DIR")
+	servers := ".mcp.json"
 	if s.User {
 		servers = ".claude.json"
 	}

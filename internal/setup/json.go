@@ -96,21 +96,26 @@ func indentAt(text string, offset int) string {
 
 // insert adds a last entry to the last container of the chain, laid out like its neighbours.
 func insert(text string, chain []*hujson.Value, name, value string) string {
-	into, unit := chain[len(chain)-1], "  "
+	into := chain[len(chain)-1]
+	unit := "  "
 	if top := entriesOf(chain[0]); len(top) > 0 {
 		unit = cmp.Or(indentAt(text, top[0].lead.StartOffset), unit)
 	}
 	closing := into.EndOffset - 1
 	at := len(strings.TrimRight(text[:closing], space))
-	before, after, outer := text[:at], text[at:], indentAt(text, into.StartOffset)
-	indent, entries := outer+unit, entriesOf(into)
+	before := text[:at]
+	after := text[at:]
+	outer := indentAt(text, into.StartOffset)
+	indent := outer + unit
+	entries := entriesOf(into)
 	if len(entries) == 0 && !strings.Contains(text[at:closing], "\n") {
 		after = like(text, "\n") + outer + text[closing:]
 	}
 	var comma string
 	if len(entries) > 0 {
 		last := entries[len(entries)-1]
-		if indent = indentAt(text, last.lead.StartOffset); last.value.AfterExtra != nil {
+		indent = indentAt(text, last.lead.StartOffset)
+		if last.value.AfterExtra != nil {
 			comma = "," // the user ends each entry with one
 		} else {
 			before = text[:last.value.EndOffset] + "," + text[last.value.EndOffset:at]
@@ -127,11 +132,13 @@ func insert(text string, chain []*hujson.Value, name, value string) string {
 // cut removes the last value of the chain, and each container that it alone filled.
 // Where nothing at all is left, it gives "".
 func cut(text string, chain []*hujson.Value) string {
-	parent, target := chain[len(chain)-2], chain[len(chain)-1]
+	parent := chain[len(chain)-2]
+	target := chain[len(chain)-1]
 	entries := entriesOf(parent)
 	i := slices.IndexFunc(entries, func(e entry) bool { return e.value == target })
 	e := entries[i]
-	from, to := len(strings.TrimRight(text[:e.lead.StartOffset], space)), e.value.EndOffset
+	from := len(strings.TrimRight(text[:e.lead.StartOffset], space))
+	to := e.value.EndOffset
 	before, after := text[:from], text[to:]
 	if extra := len(e.value.AfterExtra); i < len(entries)-1 || e.value.AfterExtra != nil {
 		after = after[:extra] + after[extra+1:]

@@ -111,7 +111,8 @@ func (h hook) remove(text string) (string, error) {
 		if n := len(handler); n > len(chain)+1 && len(entriesOf(handler[n-2])) == 1 {
 			handler = handler[:n-2] // its group's matcher is of no use without it
 		}
-		if text = cut(text, handler); text == "" {
+		text = cut(text, handler)
+		if text == "" {
 			return "", nil
 		}
 		return h.remove(text)

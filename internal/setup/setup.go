@@ -98,10 +98,12 @@ func (s Scope) Run(h Harness, remove, dryRun bool) []Change {
 
 func (s Scope) putIn(p part, f *file, c *Change, dryRun bool) error {
 	text, err := p.edit.add(f.text)
-	if c.Action = Unchanged; err != nil || text == f.text {
+	c.Action = Unchanged
+	if err != nil || text == f.text {
 		return err
 	}
-	if c.Action = Update; !f.exists {
+	c.Action = Update
+	if !f.exists {
 		c.Action = Create
 	}
 	if dryRun {
@@ -119,15 +121,18 @@ func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error
 	if !p.shared && (strings.Contains(text, `"loopx":`) || strings.Contains(text, "loopx hook ")) {
 		c.Reason = "an entry for loopx that you wrote or changed stays"
 	}
-	if c.Action = Unchanged; err != nil || text == f.text {
+	c.Action = Unchanged
+	if err != nil || text == f.text {
 		return err
 	}
 	if other := s.alsoNeeds(h, p, f); other != "" {
-		c.Action, c.Reason = Keep, other+" uses it too"
+		c.Action = Keep
+		c.Reason = other + " uses it too"
 		return nil
 	}
 	text, restored := s.restore(f, text)
-	if c.Action = Update; text == "" && !restored && !f.linked {
+	c.Action = Update
+	if text == "" && !restored && !f.linked {
 		c.Action = Delete
 	}
 	switch {

@@ -56,7 +56,8 @@ const (
 
 // findBlock gives the span of the block with its markers, which is empty if there is none.
 func findBlock(text string) (from, to int, err error) {
-	from, to = strings.Index(text, blockBegin), strings.Index(text, blockEnd)
+	from = strings.Index(text, blockBegin)
+	to = strings.Index(text, blockEnd)
 	switch {
 	case from < 0 && to < 0:
 		return 0, 0, nil

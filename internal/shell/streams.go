@@ -51,9 +51,11 @@ func connect(cmd *exec.Cmd, spec Spec, kept *clip) (*streams, error) {
 			s.close()
 			return nil, err
 		}
-		s.outputs, s.theirs = append(s.outputs, output{r, also}), append(s.theirs, w)
+		s.outputs = append(s.outputs, output{r, also})
+		s.theirs = append(s.theirs, w)
 	}
-	cmd.Stdout, cmd.Stderr = s.theirs[0], s.theirs[len(s.theirs)-1]
+	cmd.Stdout = s.theirs[0]
+	cmd.Stderr = s.theirs[len(s.theirs)-1]
 
 	if file, ok := spec.Stdin.(*os.File); ok {
 		cmd.Stdin = file
@@ -63,7 +65,9 @@ func connect(cmd *exec.Cmd, spec Spec, kept *clip) (*streams, error) {
 			s.close()
 			return nil, err
 		}
-		cmd.Stdin, s.input, s.theirs = r, w, append(s.theirs, r)
+		cmd.Stdin = r
+		s.input = w
+		s.theirs = append(s.theirs, r)
 	}
 	return s, nil
 }
