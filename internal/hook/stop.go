@@ -9,7 +9,6 @@ import (
 	"loopx/internal/conversation"
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
-	"loopx/internal/redact"
 	"loopx/internal/words"
 )
 
@@ -27,7 +26,7 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	defer unlock()
-	record, w = c.work()
+	record, w = c.work() // a copy that had the lock may have changed it
 	if w == nil {
 		return reply{}, nil
 	}
@@ -61,52 +60,67 @@ func (c *call) copies() int {
 }
 
 // turnOver gives the reply to a stop, and says whether the goal is done with the conversation.
+// It makes one move, the claim, unless the agent has left its own write-back undone.
 func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
-	var open, unreported bool
-	err = g.Look(func(tx *kernel.Tx) error {
-		turn := tx.Turn()
-		open = turn != nil
-		unreported = open && !turn.WroteBack && tx.InHand() != nil
-		return nil
-	})
+	turn, err := engine.Read(g, readTurn)
+	if err != nil {
+		return reply{}, false, err
+	}
 	stop := c.input.digest()
-	again := unreported && stop == w.Stop && w.Repeats+1 < c.copies()
+	// Another copy of this hook has answered the same stop, and opened the turn.
+	answered := turn.unreported && stop == w.Stop && w.Repeats+1 < c.copies()
 	switch {
-	case err != nil:
-		return r, false, err
-	case again:
+	case answered:
 		w.Repeats++
-	case unreported && len(c.input.Background) > 0:
-		return r, false, nil // the harness wakes the agent when its task ends
-	case unreported: // whatever it changed is evidence, said or not
+	case turn.unreported && len(c.input.Background) > 0:
+		return reply{}, false, nil // the harness wakes the agent when its task ends
+	case turn.unreported: // whatever it changed is evidence, said or not
 		if _, err := g.Apply(ctx, kernel.Update{}); err != nil {
-			return r, false, err
+			return reply{}, false, err
 		}
 	}
 	d, err := g.Decide()
 	if err != nil {
-		return r, false, err
+		return reply{}, false, err
 	}
 	if !d.ShouldRun {
-		return letGo(ctx, g, w, open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
+		return letGo(ctx, g, w, turn.open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
 	}
-	if !again {
+	if !answered {
 		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
-			no := engine.Explain(err)
-			return letGo(ctx, g, w, open, redact.Mask(no.Message), g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
+			no := engine.RefusedBy(err)
+			return letGo(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
-		w.Stop = stop
-		w.Repeats = 0
-		w.Told = ""
-		w.ClaimedAt = time.Now()
+		w.Stop, w.Repeats = stop, 0
+		w.Told, w.ClaimedAt = "", time.Now()
 	}
+	r, err = goOn(ctx, g)
+	return r, false, err
+}
+
+// turnState is how the conversation's turn stands at a stop.
+type turnState struct {
+	open bool
+	// unreported says that it holds a todo, and has written nothing back.
+	unreported bool
+}
+
+func readTurn(tx *kernel.Tx) (turnState, error) {
+	turn := tx.Turn()
+	if turn == nil {
+		return turnState{}, nil
+	}
+	return turnState{open: true, unreported: !turn.WroteBack && tx.InHand() != nil}, nil
+}
+
+// goOn gives the prompt for the turn that has been opened.
+func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
 	b, err := g.Brief(ctx)
 	if err != nil || !b.InHand {
-		return r, false, err
+		return reply{}, err
 	}
-	r.prompt = fmt.Sprintf("loopx: the goal goes on, and %s is claimed for you. If the person told you to stop, or turned to something else, run `%s` instead.\n\n%s",
-		b.Todo.TodoID, g.Command("loopx todo release"), b)
-	return r, false, nil
+	const prompt = "loopx: the goal goes on, and %s is claimed for you. If the person told you to stop, or turned to something else, run `%s` instead.\n\n%s"
+	return reply{prompt: fmt.Sprintf(prompt, b.Todo.TodoID, g.Command("loopx todo release"), b)}, nil
 }
 
 // letGo ends any open turn, and tells the person why the agent stops unless they were just told.
