@@ -313,7 +313,13 @@ func TestSide(t *testing.T) {
 	name, _ := side.Identity()
 	equal(t, "identity", name, "Local Name")
 
-	check(t, os.Remove(filepath.Join(side.GitDir, "HEAD")))
+	putFile(t, filepath.Join(side.GitDir, "HEAD"), "")
+	side, err = f.Side("private.git", false)
+	check(t, err)
+	check(t, side.PackNow(t.Context()))
+	testenv.Git(t, f.env, side.GitDir, "--git-dir=.", "fsck", "--strict")
+
+	check(t, os.RemoveAll(filepath.Join(side.GitDir, "refs")))
 	_, err = f.Side("private.git", true)
 	wantError(t, err, ErrDamaged, "private.git")
 }

@@ -109,7 +109,11 @@ func asGitDir(dir string) (location, bool) {
 	if data, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
 		at.commonDir = resolve(dir, strings.TrimRight(string(data), "\r\n"))
 	}
-	return at, exists(filepath.Join(at.commonDir, "objects")) && exists(filepath.Join(at.commonDir, "refs"))
+	return at, hasStore(at.commonDir)
+}
+
+func hasStore(dir string) bool {
+	return exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
 }
 
 func plausibleHead(path string) bool {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -51,6 +52,13 @@ func (r *Repo) Run(ctx context.Context, stdin io.Reader, args ...string) ([]byte
 	cmd := r.Git(ctx, args...)
 	cmd.Stdin = stdin
 	return output(ctx, cmd)
+}
+
+// scratchGit runs git in the scratch repository at dir, with none of the user's
+// settings.
+func (r *Repo) scratchGit(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	env := slices.DeleteFunc(r.env.with(), func(pair string) bool { return strings.HasPrefix(pair, "GIT_") })
+	return gitCommand(ctx, env.with("GIT_DIR="+dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null"), dir, args...)
 }
 
 // gitCommand gives git a session of its own. There neither it nor ssh has a

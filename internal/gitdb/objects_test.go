@@ -222,6 +222,34 @@ func TestDamagedPackNeverGivesAWrongAnswer(t *testing.T) {
 	}
 }
 
+func TestAPacksIndexIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"sha1", "sha256"} {
+		f := newFixture(t, "--object-format="+format)
+		f.move(documents("bulk", maxLoose))
+		path := f.glob("objects/pack/*.idx")[0]
+		sound := readFile(t, path)
+		flipped := slices.Clone(sound)
+		flipped[indexHeader] ^= 1
+		for _, damaged := range [][]byte{nil, {}, sound[:indexHeader+9], flipped} {
+			if putFile(t, path, string(damaged)); damaged == nil {
+				check(t, os.Remove(path))
+			}
+			r := f.fresh()
+			_, _ = r.Commit(f.ref(goalRef)) // which opens the damaged index
+			check(t, r.PackNow(t.Context()))
+			equal(t, "commits", r.readAll(), 1)
+			equal(t, "the index as it was", bytes.Equal(readFile(t, path), sound), true)
+		}
+
+		pack := f.glob("objects/pack/*.pack")[0]
+		putFile(t, pack, string(readFile(t, pack)[:100]))
+		check(t, os.Remove(path))
+		wantError(t, f.PackNow(t.Context()), nil, pack)
+		equal(t, "files left", len(f.glob("objects/pack/*"))+len(f.glob("loopx/tmp/*")), 1)
+	}
+}
+
 func TestHugeObjectIsRefusedUnread(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

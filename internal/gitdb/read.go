@@ -60,6 +60,9 @@ func (s *search) accept(place string, o object, err error) bool {
 	if err == nil && s.repo.format.algorithm.name(o) != s.id {
 		err = errors.New("the contents do not match the name")
 	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("it is cut short")
+	}
 	if err != nil && !absent(err) && !errors.Is(err, fs.ErrClosed) {
 		s.problem = cmp.Or(s.problem, fmt.Errorf("%s: %w", place, err))
 	}
@@ -70,7 +73,7 @@ func (s *search) onDisk() (object, bool) {
 	packs, alternates := s.repo.packs.known()
 	name := s.id.raw()
 	for _, p := range packs {
-		if o, err := p.read(name); s.accept(p.stem, o, err) {
+		if o, err := p.read(name); !absent(err) && s.accept(p.stem+".pack or its .idx", o, err) {
 			return o, true
 		}
 	}

@@ -32,11 +32,11 @@ func (r *Repo) Side(name string, create bool) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	at, ok := asGitDir(dir)
-	if !ok {
-		return nil, fmt.Errorf("%w: %s lacks HEAD, objects or refs", ErrDamaged, dir)
+	// Nothing here needs its HEAD, which [Repo.PackNow] puts back for git's sake.
+	if dir = resolve("", dir); !hasStore(dir) {
+		return nil, fmt.Errorf("%w: %s lacks objects or refs; restore it from a backup, or move it away to go on without it", ErrDamaged, dir)
 	}
-	side, err := open(at, r.env.without("GIT_INDEX_FILE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE"))
+	side, err := open(location{gitDir: dir, commonDir: dir}, r.env.without("GIT_INDEX_FILE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE"))
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +71,8 @@ func (r *Repo) createSide(dir string) error {
 	return writeError(r.disk.syncAll(r.Path(), r.CommonDir))
 }
 
+const bareHead = "ref: refs/heads/main\n"
+
 // initBare makes the least that git accepts as a repository, shared as d is.
 func (d *disk) initBare(dir string, a algorithm) error {
 	text := "[core]\n\tbare = true\n"
@@ -90,5 +92,5 @@ func (d *disk) initBare(dir string, a algorithm) error {
 	if err := d.writeFile(filepath.Join(dir, "config"), []byte(text), plainFile, false); err != nil {
 		return err
 	}
-	return d.writeFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main\n"), plainFile, false)
+	return d.writeFile(filepath.Join(dir, "HEAD"), []byte(bareHead), plainFile, false)
 }

@@ -58,7 +58,8 @@ func (r *Repo) Tidy(ctx context.Context) error {
 }
 
 // PackNow does all of [Repo.Tidy]'s work, however little is due and however
-// long it takes, and removes temporary files that killed writers have left.
+// long it takes, and removes temporary files that killed writers have left. First
+// it makes again any pack's index that is missing or damaged.
 func (r *Repo) PackNow(ctx context.Context) error {
 	if err := r.Writable(); err != nil {
 		return err
@@ -69,15 +70,16 @@ func (r *Repo) PackNow(ctx context.Context) error {
 	}
 	defer unlock()
 	r.sweep()
+	unmended := r.mend(ctx) // a pack that is past repair does not stop the packing
 	if r.format.precious {
-		return nil
+		return writeError(unmended)
 	}
 	for _, j := range r.jobs() {
 		if err := j.complete(ctx); err != nil {
-			return writeError(err)
+			return writeError(errors.Join(unmended, err))
 		}
 	}
-	return nil
+	return writeError(unmended)
 }
 
 // jobs are independent, so that a long merge does not hold up loose objects.

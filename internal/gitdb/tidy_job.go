@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -134,11 +132,9 @@ func (j job) start() (started bool, err error) {
 	if err := flock(stdio[0], syscall.LOCK_EX); err != nil {
 		return false, err
 	}
-	env := slices.DeleteFunc(j.repo.env.with(), func(pair string) bool { return strings.HasPrefix(pair, "GIT_") })
-	env = env.with("GIT_DIR="+j.dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null")
 	// Short chains of deltas keep reads quick, and one thread spares the user.
 	args := append([]string{"pack-objects", "--quiet", "--delta-base-offset", "--depth=20", "--threads=1"}, options...)
-	cmd := gitCommand(context.Background(), env, j.dir, append(args, j.path("pack"))...)
+	cmd := j.repo.scratchGit(context.Background(), j.dir, append(args, j.path("pack"))...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio[0], stdio[1], stdio[2]
 	if err := cmd.Start(); err != nil {
 		return false, errors.Join(err, d.touch(j.path("failed")))
