@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // history is what a move of HEAD brought.
@@ -28,6 +29,9 @@ type patch struct {
 func (t Tree) history(ctx context.Context, before, after Snapshot) (history, error) {
 	if before.Head == after.Head || after.Head == "" {
 		return history{}, nil
+	}
+	if after.Taken.Before(before.Taken) {
+		before.Taken = time.Time{} // the clock went back, so no date shows a commit to be old
 	}
 	patches, err := t.newCommits(ctx, before, after)
 	if err != nil {

@@ -39,7 +39,8 @@ type Changes struct {
 // A file that was only touched, staged, or committed as it already stood has
 // not changed. Commits older than before are not new, nor are the files that
 // checking them out or pulling them brought. Git dates a commit to the second,
-// so one from the very second of before counts as new.
+// so one from the very second of before counts as new, as does any if the
+// clock has gone back since.
 func (t Tree) Since(ctx context.Context, before, after Snapshot, limit int) (Changes, error) {
 	h, err := t.history(ctx, before, after)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,10 @@ type pathStatus struct {
 func (t Tree) status(ctx context.Context) (status, error) {
 	out, err := t.git(ctx, nil, "status", "--porcelain=v2", "--branch", "-z",
 		"--untracked-files=all", "--no-ahead-behind", "--no-renames")
+	if err != nil && damagedIndex(err.Error()) {
+		return status{}, fmt.Errorf("%w. git's index is damaged. To make it again from HEAD, which unstages "+
+			`what was staged and changes no file: rm "$(git rev-parse --git-path index)" && git reset`, err)
+	}
 	if err != nil {
 		return status{}, err
 	}
@@ -56,6 +61,12 @@ func (t Tree) status(ctx context.Context) (status, error) {
 		}
 	}
 	return s, nil
+}
+
+// damagedIndex reports whether git's message is about its index file.
+func damagedIndex(message string) bool {
+	return slices.ContainsFunc([]string{"index file smaller", "index file corrupt", "unknown index entry format", "malformed name field in the index"},
+		func(sign string) bool { return strings.Contains(message, sign) })
 }
 
 // noMode is git's file mode for a path that is not there.

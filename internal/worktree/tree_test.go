@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"loopx/internal/testenv"
 )
@@ -178,6 +179,17 @@ func TestSinceWithSHA256(t *testing.T) {
 	r.longAgo("echo 1 >a; echo 1 >b; save base")
 	before := r.snapshot()
 	r.sh("echo 2 >a; save one; chmod +x b")
+	if got := r.describe(r.since(before, 10)); got != "[one] a" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestSinceSeesCommitsAfterTheClockWentBack(t *testing.T) {
+	r := newRepo(t)
+	r.longAgo("echo 1 >a; save base")
+	before := r.snapshot()
+	before.Taken = before.Taken.Add(time.Hour)
+	r.sh("echo 2 >a; save one")
 	if got := r.describe(r.since(before, 10)); got != "[one] a" {
 		t.Errorf("got %q", got)
 	}

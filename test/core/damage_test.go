@@ -106,6 +106,10 @@ func TestDoctorPutsBackALostRef(t *testing.T) {
 	for name, lose := range map[string]func(sh e2e.Shell){
 		"deleted": func(sh e2e.Shell) { sh.Git("update-ref", "-d", goalRef) },
 		"rewound": func(sh e2e.Shell) { sh.Git("update-ref", goalRef, goalRef+"~2") },
+		"deleted before git gc": func(sh e2e.Shell) {
+			sh.Git("update-ref", "-d", goalRef)
+			sh.Git("gc", "--quiet")
+		},
 		"emptied": func(sh e2e.Shell) { sh.Write(".git/"+goalRef, "") },
 	} {
 		t.Run(name, func(t *testing.T) {

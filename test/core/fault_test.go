@@ -59,10 +59,7 @@ func TestATruncatedObjectIsNamed(t *testing.T) {
 	sh := e2e.New(t)
 	start(sh, "work")
 	blob := sh.Git("rev-parse", goalRef+":goal.yaml")
-	path := filepath.Join(sh.Dir, ".git/objects", blob[:2], blob[2:])
-	if err := os.Chmod(path, 0o644); err != nil || os.Truncate(path, 20) != nil {
-		t.Fatal("cannot truncate ", path)
-	}
+	cut(sh, "objects/"+blob[:2]+"/"+blob[2:], 20)
 	head := sh.Git("rev-parse", goalRef)
 	for _, args := range [][]string{{"status"}, {"todo", "claim"}, {"doctor"}, {"doctor", "--fix"}} {
 		if r := sh.Refused("state_damaged", args...); !strings.Contains(r.Get("error"), blob) || !strings.Contains(r.Get("error"), "goal.yaml") {
@@ -72,6 +69,79 @@ func TestATruncatedObjectIsNamed(t *testing.T) {
 	if sh.Git("rev-parse", goalRef) != head {
 		t.Error("a move was made on damaged state")
 	}
+}
+
+// cut truncates the one file under .git that a pattern matches, and gives its path.
+func cut(sh e2e.Shell, pattern string, size int64) string {
+	sh.T.Helper()
+	paths, _ := filepath.Glob(filepath.Join(sh.Dir, ".git", pattern))
+	if len(paths) != 1 || os.Chmod(paths[0], 0o644) != nil || os.Truncate(paths[0], size) != nil {
+		sh.T.Fatalf("cannot truncate %s, which is %q", pattern, paths)
+	}
+	return paths[0]
+}
+
+func TestATruncatedPackIsNamedAndItsIndexIsMended(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	sh.Git("gc", "--quiet")
+	want := sh.OK("history").Stdout
+
+	cut(sh, "objects/pack/*.idx", 300)
+	sh.Refused("state_damaged", "todo", "claim")
+	sh.OK("doctor", "--fix")
+	if got := sh.OK("history").Stdout; got != want {
+		t.Errorf("the history is\n%s\nwant\n%s", got, want)
+	}
+	sh.Git("fsck", "--strict")
+
+	pack := cut(sh, "objects/pack/*.pack", 300)
+	for _, args := range [][]string{{"status"}, {"todo", "claim"}, {"doctor", "--fix"}} {
+		if r := sh.Refused("state_damaged", args...); !strings.Contains(r.Get("error"), filepath.Base(pack)) || !strings.Contains(r.Get("error"), "cut short") {
+			t.Errorf("%q does not name the pack and its fault: %s", args, r.Stdout)
+		}
+	}
+}
+
+func TestATruncatedGitIndexComesWithItsCure(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	sh.Write("README", "text")
+	sh.Git("add", ".")
+	sh.Git("commit", "--quiet", "--message", "First")
+	start(sh, "work")
+	sh.OK("todo", "claim")
+	sh.Write("README", "better text")
+	cut(sh, "index", 20)
+	sh.OK("status")
+	_, cure, _ := strings.Cut(sh.Refused("failed", "todo", "update").Get("error"), "changes no file: ")
+	cmd := exec.Command("sh", "-c", cure)
+	cmd.Dir, cmd.Env = sh.Dir, sh.Env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", cure, err, output)
+	}
+	expect(t, sh.OK("todo", "update"), "evidence.*.value", "README")
+}
+
+func TestEmptiedLocalFilesLoseNoMove(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	sh.OK("todo", "claim")
+	sh.OK("todo", "update", "--note", "public", "--private-note", "private")
+	for _, pattern := range []string{"heads/g", "index/g/*", "baselines/*/g/*", "tidy/queue", "catalog", "private.git/HEAD"} {
+		paths, _ := filepath.Glob(filepath.Join(sh.Dir, ".git/loopx", pattern))
+		for _, path := range paths {
+			if err := os.Truncate(path, 0); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	expect(t, sh.OK("todo", "show", "--private"), "todo.evidence.*.value", "public", "private.*.text", "private")
+	sh.OK("todo", "complete", "--run", "true")
+	sh.OK("doctor", "--fix")
+	sh.Git("--git-dir=.git/loopx/private.git", "fsck", "--strict")
 }
 
 func TestAClockThatJumpsLosesNothing(t *testing.T) {
