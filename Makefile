@@ -13,8 +13,8 @@ build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
 
 install: build
-	install -d '$(PREFIX)/bin'
-	install bin/loopx '$(PREFIX)/bin/loopx'
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install bin/loopx '$(DESTDIR)$(PREFIX)/bin/loopx'
 
 dist:
 	VERSION='$(VERSION)' BUILDFLAGS='$(BUILDFLAGS)' LDFLAGS='$(LDFLAGS)' TARGETS='$(TARGETS)' DIST='$(DIST)' scripts/dist.sh

@@ -21,15 +21,31 @@ CGO_ENABLED=0 go build -o "$stage/loopx" ./cmd/loopx
 "$stage/loopx" completion fish >"$share/fish/vendor_completions.d/loopx.fish"
 cp -R README.md LICENSE docs "$share/doc/loopx/"
 
+# The licences of what is linked in ask to travel with the binary.
+{
+  echo "Go $(go env GOROOT)"
+  go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/loopx | sort -u
+} | while read -r module dir; do
+  printf '===== %s =====\n\n' "$module"
+  find "$dir/" -maxdepth 1 -type f \( -name 'LICEN[CS]E*' -o -name 'COPYING*' -o -name 'NOTICE*' \) -exec cat {} +
+  echo
+done >"$share/doc/loopx/THIRD-PARTY"
+
+# For dpkg, 1.0.0~rc1 comes before 1.0.0, and 1.0.0+3.gabc, three commits later, after it.
+deb_version=$(echo "$VERSION" | sed -E 's/-([0-9]+)-(g[0-9a-f]+)$/+\1.\2/; s/-/~/g')
+
 deb() { # the tree, the architecture
   root=$stage/deb-$2
   mkdir -p "$root/DEBIAN"
   cp -R "$1" "$root/usr"
   mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
   mv "$root/usr/share/doc/loopx/LICENSE" "$root/usr/share/doc/loopx/copyright"
+  mkdir -p "$root/usr/share/lintian/overrides"
+  echo 'loopx: statically-linked-binary [usr/bin/loopx]' >"$root/usr/share/lintian/overrides/loopx"
+  (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
   cat >"$root/DEBIAN/control" <<EOF
 Package: loopx
-Version: $(echo "$VERSION" | sed 's/-dev/~dev/; s/-/+/g')
+Version: $deb_version
 Architecture: $2
 Maintainer: The loopx authors <loopx@loopx.invalid>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
@@ -47,6 +63,7 @@ for target in $TARGETS; do
   os=${target%/*} arch=${target#*/}
   name=loopx_${VERSION}_${os}_$arch
   mkdir -p "$stage/$name/bin"
+  # shellcheck disable=SC2086 # a list of flags
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build $BUILDFLAGS -ldflags "$LDFLAGS" -o "$stage/$name/bin/loopx" ./cmd/loopx
   cp -R "$share" "$stage/$name/share"
   tar -C "$stage" -czf "$DIST/$name.tar.gz" "$name"

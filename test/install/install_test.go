@@ -2,7 +2,6 @@
 package install
 
 import (
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,7 +15,11 @@ import (
 	"loopx/internal/testenv"
 )
 
-const nobody = 65534
+const (
+	nobody = 65534
+	// oddPrefix is relative, and has what a shell would not take as it is.
+	oddPrefix = `o'b "$x" 工具`
+)
 
 // account is a user who is not root, with a home of their own.
 type account struct {
@@ -57,6 +60,16 @@ func (a account) run(script string, args ...string) (string, error) {
 	return string(output), err
 }
 
+// mentions ends the test unless a script succeeded, and printed each part.
+func mentions(t *testing.T, err error, output string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err != nil || !strings.Contains(output, part) {
+			t.Fatalf("want %q, got %v\n%s", part, err, output)
+		}
+	}
+}
+
 // worksAGoal takes a goal to its end with the loopx in a directory.
 func (a account) worksAGoal(bin string) {
 	a.t.Helper()
@@ -87,50 +100,73 @@ func TestRelease(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles loopx again")
 	}
+	const version = "1.2.3-rc1-4-gabc"
 	dist := openDir(t)
 	// Without -trimpath, the build shares the cache of every other.
-	build(t, nil, "make", "dist", "DIST="+dist, "VERSION=1.2.3", "BUILDFLAGS=", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH)
-	script, name := filepath.Join(dist, "install.sh"), "loopx_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"
+	build(t, nil, "make", "dist", "DIST="+dist, "VERSION="+version, "BUILDFLAGS=", "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH)
+	script, name := filepath.Join(dist, "install.sh"), "loopx_"+version+"_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"
+	archive := filepath.Join(dist, name)
 	server := httptest.NewServer(http.FileServer(http.Dir(dist)))
-	defer server.Close()
+	t.Cleanup(server.Close)
 
-	for kind, source := range map[string]string{"archive": filepath.Join(dist, name), "URL": server.URL + "/" + name} {
-		t.Run(kind, func(t *testing.T) {
-			a := newAccount(t)
-			output, err := a.run(`"$@"; test -s .local/share/man/man1/loopx-todo-claim.1.gz; test -s .local/share/bash-completion/completions/loopx`, script, source)
-			if err != nil || !strings.Contains(output, "Installed loopx 1.2.3") || !strings.Contains(output, ">> ~/.bashrc") {
-				t.Fatalf("%v\n%s", err, output)
-			}
-			a.worksAGoal(a.home + "/.local/bin")
-		})
-	}
-
-	t.Run("what cannot be verified is not installed", func(t *testing.T) {
+	t.Run("archive", func(t *testing.T) {
+		t.Parallel()
 		a := newAccount(t)
+		output, err := a.run(`mkdir .local elsewhere; ln -s ../elsewhere .local/share; "$@"; cd elsewhere
+			test -s bash-completion/completions/loopx; grep -c spf13/cobra doc/loopx/THIRD-PARTY; gzip -dc man/man1/loopx-todo-claim.1.gz`, script, archive)
+		mentions(t, err, output, "Installed loopx 1.2.3", ">> ~/.bashrc", `\-\-lease D`, ".SH EXAMPLE")
+		a.worksAGoal(a.home + "/.local/bin")
+	})
+
+	t.Run("URL", func(t *testing.T) {
+		t.Parallel()
+		a := newAccount(t)
+		// The advice about PATH is followed to the letter, and a running loopx is then replaced.
+		output, err := a.run(`export PREFIX=$3; "$1" "$2" | tail -n 1 | sh; . ./.bashrc; cd /; loopx version; cd
+			: >"$3/share/man/man1/loopx-gone.1.gz"; mkfifo in out; loopx mcp <in >out & exec 3>in 4<out
+			echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' >&3; read -r pong <&4
+			PATH=$PWD/$3/bin/:$PATH "$1" "$2"; test ! -e "$3/share/man/man1/loopx-gone.1.gz"`, script, server.URL+"/"+name+"?from=test", oddPrefix)
+		if mentions(t, err, output, "Installed loopx 1.2.3"); strings.Contains(output, "Your PATH") {
+			t.Errorf("PATH is right, and yet:\n%s", output)
+		}
+		a.worksAGoal(filepath.Join(a.home, oddPrefix, "bin"))
+	})
+
+	t.Run("a slip is named, and nothing is installed", func(t *testing.T) {
+		t.Parallel()
+		const listed = `tar -czf x.tgz x; sum=$(sha256sum x.tgz || shasum -a 256 x.tgz); echo "$sum" >SHA256SUMS; "$1" x.tgz`
 		for says, line := range map[string]string{
-			"no SHA256SUMS":               `cp "$2/$3" .; "$1" "$3"`,
-			"does not match its checksum": `cp "$2/$3" .; cp "$2/SHA256SUMS" .; echo >>"$3"; trap 'rm SHA256SUMS' EXIT; "$1" "$3"`,
+			"cannot get":                   `"$1" x.tgz`,
+			"no SHA256SUMS":                `: >x.tgz; "$1" x.tgz`,
+			"does not list x.tgz":          `: >x.tgz; : >SHA256SUMS; "$1" x.tgz`,
+			"does not match its checksum":  `"$1" "$2" 1234`,
+			"is not a release of loopx":    `mkdir x; ` + listed,
+			"does not run on this system":  `mkdir -p x/bin; printf '\177ELF\0' >x/bin/loopx; chmod +x x/bin/loopx; ` + listed,
+			"cannot write to":              `mkdir -p .local/bin; chmod 555 .local/bin; "$1" "$2"`,
+			"nor a git repository":         `"$1" .`,
+			"does not hold loopx's source": `git init -q 'c#'; "$1" 'c#'`,
 		} {
-			output, err := a.run(line, script, dist, name)
-			if _, absent := os.Stat(a.home + "/.local"); err == nil || !strings.Contains(output, says) || !errors.Is(absent, os.ErrNotExist) {
-				t.Errorf("want %q and nothing installed, got %v\n%s", says, err, output)
+			a := newAccount(t)
+			output, err := a.run(line, script, archive)
+			if left, _ := os.ReadDir(a.home + "/.local/bin"); err == nil || !strings.Contains(output, says) || len(left) > 0 {
+				t.Errorf("want %q and nothing installed, got %v and %v\n%s", says, err, left, output)
 			}
 		}
 	})
 
 	t.Run("deb", func(t *testing.T) {
+		t.Parallel()
 		if _, err := exec.LookPath("dpkg-deb"); err != nil {
 			t.Skip(err)
 		}
 		a := newAccount(t)
-		output, err := a.run(`dpkg-deb --field "$1" Version Depends; dpkg-deb --extract "$1" root`, filepath.Join(dist, "loopx_1.2.3_"+runtime.GOARCH+".deb"))
-		if err != nil || !strings.Contains(output, "Version: 1.2.3\nDepends: git") {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		output, err := a.run(`dpkg-deb --field "$1" Version Depends; dpkg-deb --extract "$1" root`, filepath.Join(dist, "loopx_"+version+"_"+runtime.GOARCH+".deb"))
+		mentions(t, err, output, "Version: 1.2.3~rc1+4.gabc\nDepends: git")
 		a.worksAGoal(a.home + "/root/usr/bin")
 	})
 
 	t.Run("git", func(t *testing.T) {
+		t.Parallel()
 		checkout, err := filepath.Abs("../..")
 		must(t, err)
 		if _, err := os.Stat(checkout + "/.git"); err != nil {
