@@ -188,5 +188,10 @@ func (c *call) afterwards(ctx context.Context, result Result) error {
 	if strings.TrimSpace(c.request.PrivateNote) == "" {
 		return nil
 	}
-	return c.Keep(ctx, Kept{Kind: gitstate.KeptNote, About: cmp.Or(result.TodoID, result.GateID), Text: c.request.PrivateNote})
+	err := c.Keep(ctx, Kept{Kind: gitstate.KeptNote, About: cmp.Or(result.TodoID, result.GateID), Text: c.request.PrivateNote})
+	if err != nil && result.Commit != "" {
+		return refuse(Explain(err).Code, "loopx todo update "+result.TodoID+` --private-note "<the note>"`,
+			"The move was made (%s), so do not repeat it. Only its private note was not kept: %s.", result.Summary, err)
+	}
+	return err
 }

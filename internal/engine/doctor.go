@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopx/internal/environ"
@@ -34,22 +35,40 @@ type Check struct {
 
 func failed(id string, err error) Check {
 	no := Explain(err)
-	return Check{ID: id, Required: true, Detail: no.Message, Code: no.Code, Hint: no.Hint}
+	c := Check{ID: id, Required: true, Detail: no.Message, Code: no.Code, Hint: no.Hint}
+	if no.Code == kernel.CodeDamaged && c.Hint == "loopx doctor" {
+		c.Hint += " --fix"
+	}
+	return c
 }
 
-// Doctor checks git, PATH, the repository and every document of every goal. With
-// fix, it first mends what it can without losing anything.
+// Doctor checks git, PATH, the repository, and every document and the latest moves of
+// every goal. With fix, it first mends what it can without losing anything.
 func Doctor(ctx context.Context, options Options, fix bool) []Check {
 	if options.Env == nil {
 		options.Env = os.Environ()
 	}
-	checks := []Check{checkGit(ctx, options.Env), checkPath(options.Env)}
+	checks := slices.Concat([]Check{checkGit(ctx, options.Env), checkPath(options.Env)}, checkProject(ctx, options, fix))
+	for i, c := range checks { // the next step is never the command that was just run
+		if c.Hint == "loopx doctor" || fix && c.Hint == "loopx doctor --fix" {
+			checks[i].Hint = "git fsck"
+		}
+	}
+	return checks
+}
+
+func checkProject(ctx context.Context, options Options, fix bool) []Check {
 	p, err := Open(options)
 	if err != nil {
-		return append(checks, failed("repository", err))
+		return []Check{failed("repository", err)}
 	}
 	defer p.Close()
-	checks = append(checks, p.checkRepository(ctx, fix), p.checkRefspecs(ctx))
+	checks := []Check{p.checkRepository(ctx, fix), p.checkRefspecs(ctx)}
+	if p.repo.WorkTree != "" {
+		if _, err := p.tree().Snapshot(ctx); err != nil { // every claim and write-back takes one
+			checks = append(checks, Check{ID: "working tree", Required: true, Detail: err.Error(), Code: CodeFailed, Hint: "git status"})
+		}
+	}
 	goals, err := p.Goals()
 	if err != nil {
 		return append(checks, failed("goals", err))
@@ -149,9 +168,7 @@ func (g *Goal) check(ctx context.Context, fix bool) Check {
 	}
 	c := Check{ID: id, OK: true, Required: true, Detail: fmt.Sprintf("%s, schema %s, %s", about.State, about.Schema, words.Count(about.Counts.Total(), "todo"))}
 	if err != nil {
-		if c = failed(id, err); c.Code == kernel.CodeDamaged && (fix || c.Hint == "loopx doctor") {
-			c.Hint = "git fsck; git log -p " + g.stored.Ref()
-		}
+		c = failed(id, err)
 	}
 	c.Fixed = fixed
 	return c

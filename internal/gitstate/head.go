@@ -27,8 +27,10 @@ func notedGoals(repo *gitdb.Repo) (ids []string) {
 func (g *Goal) notePath() string { return g.repo.Path(notesDir, g.ID) }
 
 // noted gives the last head written in this clone, or "" if that is not known.
-func (g *Goal) noted() gitdb.ID {
-	data, _ := os.ReadFile(g.notePath()) // an unreadable note is none
+func (g *Goal) noted() gitdb.ID { return readNote(g.notePath()) }
+
+func readNote(path string) gitdb.ID {
+	data, _ := os.ReadFile(path) // an unreadable note is none
 	id := strings.TrimSpace(string(data))
 	if raw, err := hex.DecodeString(id); err != nil || len(raw) != 20 && len(raw) != 32 {
 		return ""
@@ -56,6 +58,10 @@ func (g *Goal) head() (gitdb.ID, error) {
 	what := "was rewound or rewritten"
 	if head == "" {
 		what = "was deleted"
+	}
+	if _, err := g.repo.Commit(noted); err != nil {
+		return "", g.damaged("%s %s, and the last commit made here, %.12s, cannot be read: git gc may have pruned it. "+
+			"Fetch the goal from another clone or a bundle, or give those moves up by removing the file %s.", g.Ref(), what, noted, g.notePath())
 	}
 	return "", g.damaged("%s %s, and lacks moves made here, up to commit %.12s. If that was meant, remove the file %s.",
 		g.Ref(), what, noted, g.notePath())

@@ -11,17 +11,28 @@ import (
 	"loopx/internal/kernel"
 )
 
-// maxUnsound is how far back Mend looks for a sound state.
-const maxUnsound = 50
+const (
+	// maxUnsound is how far back Mend looks for a sound state.
+	maxUnsound = 50
+	// verifiedMoves is how many commits Verify reads. An audit reads them all.
+	verifiedMoves = 1000
+)
 
-// Verify reads every document of the goal without the index, and reports the first
-// that is damaged.
+// Verify reads every document of the goal without the index, and its latest commits,
+// and reports the first that is damaged.
 func (g *Goal) Verify() error {
 	head, err := g.head()
+	if err == nil {
+		err = g.verify(head)
+	}
 	if err != nil {
 		return err
 	}
-	return g.verify(head)
+	read := 0
+	return g.walk(head, func(Event) bool {
+		read++
+		return read < verifiedMoves
+	})
 }
 
 func (g *Goal) verify(head gitdb.ID) error {

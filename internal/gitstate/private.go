@@ -51,10 +51,24 @@ func keptDir(about string) string {
 	return "about/" + fanOut(about) + "/" + about
 }
 
+// keptNote is where the last head of the goal's private entries is noted.
+func (g *Goal) keptNote(side *gitdb.Repo) string { return side.Path("kept", g.ID) }
+
+// keptHead gives that head. Nothing prunes the private store, so the note stands in
+// for a ref that was deleted or emptied, until the next entry puts that back.
+func (g *Goal) keptHead(side *gitdb.Repo) (gitdb.ID, error) {
+	noted := readNote(g.keptNote(side)) // noted after the ref moves, so read first it is never ahead
+	id, err := side.Ref(keptRefs + g.ID)
+	if noted == "" || id != "" || err != nil && !errors.Is(err, gitdb.ErrDamaged) {
+		return id, err
+	}
+	return noted, nil
+}
+
 // keptFiles gives the head of a goal's private entries, and the names of those
 // about one thing, the oldest first.
 func (g *Goal) keptFiles(side *gitdb.Repo, about string) (head gitdb.Commit, names []string, err error) {
-	id, err := side.Ref(keptRefs + g.ID)
+	id, err := g.keptHead(side)
 	if err != nil || id == "" {
 		return head, nil, err
 	}
@@ -108,12 +122,21 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	if err != nil {
 		return err
 	}
-	if err := side.SwapRef(keptRefs+g.ID, head.ID, written.ID); err != nil {
+	if err := g.advanceKept(side, written.ID); err != nil {
 		return err
 	}
 	unlock()
 	_ = side.Tidy(ctx) // the entry is safe; doctor reports packing that keeps failing
 	return nil
+}
+
+// advanceKept moves the ref of the private entries. The caller holds the lock, and no git runs there.
+func (g *Goal) advanceKept(side *gitdb.Repo, to gitdb.ID) error {
+	err := side.ResetRef(keptRefs+g.ID, to)
+	if err == nil {
+		_ = side.WriteLocal(g.keptNote(side), []byte(to+"\n"), false) // the ref is the truth
+	}
+	return err
 }
 
 // Kept visits the private entries about a todo, a gate or, for "", the goal as a

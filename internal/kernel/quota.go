@@ -80,7 +80,12 @@ func (tx *Tx) Budget() Budget {
 	if window == 0 {
 		b.Used, lasting = l.Total, l.Total
 	}
+	// What is dated far ahead was spent under a wrong clock, and must not hold the goal until then.
+	horizon := tx.Now().Add(max(window, day))
 	for _, u := range l.Used {
+		if u.At.After(horizon) {
+			continue
+		}
 		if u.At = u.At.Add(window); window > 0 && !tx.passed(u.At) {
 			b.Used.add(u)
 			held = append(held, u)

@@ -91,3 +91,15 @@ func (chargeSlot) Apply(tx *Tx) error {
 	tx.charge(Usage{Slots: 1})
 	return nil
 }
+
+func TestSlotsSpentUnderAClockFarAheadDoNotHoldTheGoal(t *testing.T) {
+	s := begin(t, "a", "b", "c")
+	s.owner.does(SetQuota{Slots: new(1)})
+	s.after(365 * day)
+	s.alice.does(Claim{}, Update{Report: s.edit()}, Release{}, EndTurn{})
+	s.after(-time.Hour)
+	s.alice.isRefused(CodeQuotaExhausted, Claim{})
+	s.after(-364 * day)
+	s.alice.does(Claim{}, Update{Report: s.edit()}, EndTurn{})
+	s.alice.isRefused(CodeQuotaExhausted, Claim{})
+}

@@ -71,6 +71,60 @@ func TestATruncatedObjectIsNamed(t *testing.T) {
 	}
 }
 
+func TestATruncatedCommitIsFoundByDoctor(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	commit := sh.Git("rev-parse", goalRef+"~1")
+	cut(sh, "objects/"+commit[:2]+"/"+commit[2:], 20)
+	expect(t, sh.Refused("state_damaged", "history"), "hint", "loopx doctor --fix")
+	if r := sh.Refused("state_damaged", "doctor", "--fix"); !strings.Contains(r.Get("error"), commit) || r.Get("hint") != "git fsck" {
+		t.Errorf("doctor does not name the commit and a next step: %s", r.Stdout)
+	}
+}
+
+func TestAGoalThatGitPrunedIsNotPromisedBack(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	bundle := filepath.Join(t.TempDir(), "goal.bundle")
+	sh.Git("bundle", "create", "--quiet", bundle, goalRef)
+	sh.Git("update-ref", "-d", goalRef)
+	sh.Git("gc", "--quiet", "--prune=now")
+	if r := sh.Refused("state_damaged", "doctor", "--fix"); !strings.Contains(r.Get("error"), "Fetch the goal") {
+		t.Errorf("doctor does not say what is left to do: %s", r.Stdout)
+	}
+	sh.Git("fetch", "--quiet", bundle, goalRef+":"+goalRef)
+	sh.OK("todo", "claim")
+}
+
+func TestPrivateNotesOutliveTheirRef(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	sh.OK("todo", "update", "work", "--private-note", "first")
+	sh.Git("--git-dir=.git/loopx/private.git", "update-ref", "-d", "refs/loopx/kept/g")
+	expect(t, sh.OK("todo", "show", "work", "--private"), "private.*.text", "first")
+	sh.OK("todo", "update", "work", "--private-note", "second")
+	cut(sh, "loopx/private.git/refs/loopx/kept/g", 0)
+	sh.OK("todo", "update", "work", "--private-note", "third")
+	expect(t, sh.OK("todo", "show", "work", "--private"), "private.*.text", "first,second,third")
+}
+
+func TestAMoveIsNotDisownedWhenOnlyItsPrivateNoteFails(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	sh.OK("todo", "update", "work", "--private-note", "first")
+	commit := sh.Git("--git-dir=.git/loopx/private.git", "rev-parse", "refs/loopx/kept/g")
+	cut(sh, "loopx/private.git/objects/"+commit[:2]+"/"+commit[2:], 20)
+	r := sh.Refused("state_damaged", "todo", "update", "work", "--note", "public", "--private-note", "second")
+	if !strings.Contains(r.Get("error"), "The move was made") {
+		t.Errorf("the error hides that the move stands: %s", r.Stdout)
+	}
+	expect(t, sh.OK("todo", "show", "work"), "todo.evidence.*.value", "public")
+}
+
 // cut truncates the one file under .git that a pattern matches, and gives its path.
 func cut(sh e2e.Shell, pattern string, size int64) string {
 	sh.T.Helper()
@@ -115,6 +169,7 @@ func TestATruncatedGitIndexComesWithItsCure(t *testing.T) {
 	sh.Write("README", "better text")
 	cut(sh, "index", 20)
 	sh.OK("status")
+	sh.Refused("failed", "doctor")
 	_, cure, _ := strings.Cut(sh.Refused("failed", "todo", "update").Get("error"), "changes no file: ")
 	cmd := exec.Command("sh", "-c", cure)
 	cmd.Dir, cmd.Env = sh.Dir, sh.Env
