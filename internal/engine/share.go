@@ -9,7 +9,6 @@ import (
 	"loopx/internal/kernel"
 	"loopx/internal/transport"
 	"loopx/internal/words"
-	"loopx/internal/yamldoc"
 )
 
 // Exposure is what sharing a goal makes readable to whoever can read the remote.
@@ -29,33 +28,6 @@ type Exposure struct {
 	Warnings []string `json:"warnings"`
 }
 
-// source is the part of a "sources" document that tells where a goal's text came from.
-type source struct {
-	id      string
-	Name    string          `yaml:"name"`
-	Private bool            `yaml:"private"`
-	Rest    yamldoc.Unknown `yaml:",inline"`
-}
-
-const kindSource = "sources"
-
-func (s *source) Key() kernel.Key { return kernel.Key{Kind: kindSource, ID: s.id} }
-func (s *source) Validate() error { return nil }
-
-// privateSources names the private repositories whose text the goal holds.
-func privateSources(state kernel.State, ids []string) (names []string, err error) {
-	for _, id := range ids {
-		s := &source{id: id}
-		if _, err := state.Load(s.Key(), s); err != nil {
-			return nil, err
-		}
-		if s.Private {
-			names = append(names, words.Line(cmp.Or(s.Name, id), 100))
-		}
-	}
-	return names, nil
-}
-
 // Exposure tells what [Goal.Share] would make readable, and sends nothing. With no
 // remote named it is the one that goals are shared through, else origin, else the only one.
 func (g *Goal) Exposure(ctx context.Context, remote string) (Exposure, error) {
@@ -69,22 +41,17 @@ func (g *Goal) Exposure(ctx context.Context, remote string) (Exposure, error) {
 		return Exposure{}, cmp.Or(err, errNoRemote())
 	}
 	v := Exposure{GoalID: g.ID(), Remote: remote, URL: transport.Public(urls[0]), Shared: g.stored.IsAt(ctx, remote)}
-	v.Warnings = []string{"Whoever can read " + remote + " can read all of this, history included. If that repository is public, the goal is public."}
-	err = g.stored.Read(func(state kernel.State) error {
-		return kernel.Look(state, p.Actor(), p.now(), func(tx *kernel.Tx) error {
-			none := func(*kernel.Gate) bool { return false }
-			v.Objective, v.Todos, v.Gates = words.Cut(tx.Goal().Objective, 300), tx.Counts().Total(), tx.PendingGates(none)+tx.SettledGates(none)
-			var ids []string
-			tx.IDs(kindSource, "", upTo(&ids, 0))
-			names, err := privateSources(state, ids)
-			if v.Warnings = v.Warnings[:1]; len(names) > 0 {
-				v.Warnings = append(v.Warnings, "It holds text from a private repository: "+words.List(names, 8)+".")
-			}
-			return err
-		})
+	private, err := Read(g, func(tx *kernel.Tx) ([]string, error) {
+		none := func(*kernel.Gate) bool { return false }
+		v.Objective, v.Todos, v.Gates = words.Cut(tx.Goal().Objective, 300), tx.Counts().Total(), tx.PendingGates(none)+tx.SettledGates(none)
+		return tx.PrivateSources(), nil
 	})
 	if err != nil {
 		return Exposure{}, err
+	}
+	v.Warnings = []string{"Whoever can read " + remote + " can read all of this, history included. If that repository is public, the goal is public."}
+	if len(private) > 0 {
+		v.Warnings = append(v.Warnings, "It holds text from a private repository: "+words.List(private, 8)+".")
 	}
 	scan, err := g.stored.Scan(ctx)
 	if v.Moves, v.People = scan.Moves, append([]string{}, scan.People...); len(scan.Leaks) > 0 {

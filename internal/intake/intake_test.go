@@ -122,23 +122,26 @@ func TestTheLaterVersionOfAnIssueWinsAcrossZones(t *testing.T) {
 	}
 }
 
-func TestAnEventLogThatCannotBeReadIsReported(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{
-		"registry.json": `{"common_runtime_root":"rt","goals":[{"id":"g","state_file":"s.md"}]}`,
-		"s.md":          stateFile,
-		"events.jsonl":  "\xff\n",
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+func TestAnEventLogThatIsLeftOutIsReported(t *testing.T) {
+	for log, why := range map[string]string{"events.jsonl": "it cannot be read: line 1", "diary.txt": "it is no .jsonl file"} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{
+			"registry.json": `{"common_runtime_root":"rt","goals":[{"id":"g","state_file":"s.md","event_log":"` + log + `"}]}`,
+			"s.md":          stateFile,
+			"events.jsonl":  "\xff\n",
+			"diary.txt":     "Not for the goal\n",
+		} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		goals, err := Read(dir, Options{})
+		if err != nil {
 			t.Fatal(err)
 		}
-	}
-	goals, err := Read(dir, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if notes := strings.Join(goals[0].Notes, "\n"); !strings.Contains(notes, "is left out, since it cannot be read: line 1") {
-		t.Errorf("the notes are:\n%s", notes)
+		if notes := strings.Join(goals[0].Notes, "\n"); !strings.Contains(notes, "is left out, since "+why) || strings.Contains(notes, "kept as text") {
+			t.Errorf("with %s the notes are:\n%s", log, notes)
+		}
 	}
 }
 

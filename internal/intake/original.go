@@ -95,6 +95,8 @@ func (g *original) read(f *fields, name, root, home string) error {
 	}
 	log := here(cmp.Or(f.word("state_event_log", "state_events_file", "event_log"), filepath.Join(filepath.Dir(file), "events.jsonl")))
 	switch events, err := readFile(log); {
+	case filepath.Ext(log) != ".jsonl": // its text would enter public history, and a registry can name any file
+		g.note("the event log %s is left out, since it is no .jsonl file", filepath.Base(log))
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		g.note("%s takes the lead over the Markdown in the original, and is left out, since it cannot be read: %s", filepath.Base(log), err)
 	case strings.TrimSpace(events) != "":

@@ -293,6 +293,8 @@ func (tx *Tx) load(key Key) {
 		Get[Agent](tx, key)
 	case KindEffect:
 		Get[Effect](tx, key)
+	case KindSource:
+		Get[Source](tx, key)
 	case KindReceipt:
 		Get[receipt](tx, key)
 		delete(tx.docs, key) // there may be a million, and none has rows

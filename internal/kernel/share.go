@@ -1,9 +1,12 @@
 package kernel
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode"
+
+	"loopx/internal/words"
 )
 
 // clockSkew is how far the clocks of machines that share a goal may differ.
@@ -29,6 +32,32 @@ func (tx *Tx) grace() Duration {
 		return 0
 	}
 	return clockSkew
+}
+
+// Source says where some of the goal's text came from, so that the owner can be warned
+// before a private repository's text is shared.
+type Source struct {
+	ID      string  `yaml:"id"`
+	Name    string  `yaml:"name"`
+	Private bool    `yaml:"private"`
+	Rest    unknown `yaml:",inline"`
+}
+
+// Key names the document.
+func (s *Source) Key() Key { return Key{KindSource, s.ID} }
+
+// Validate implements [Document].
+func (s *Source) Validate() error { return checkID("source", s.ID) }
+
+// PrivateSources names the private repositories whose text the goal holds.
+func (tx *Tx) PrivateSources() (names []string) {
+	tx.IDs(KindSource, "", func(id string) bool {
+		if s := Get[Source](tx, Key{KindSource, id}); s != nil && s.Private {
+			names = append(names, words.Line(cmp.Or(s.Name, id), 100))
+		}
+		return true
+	})
+	return names
 }
 
 // Share gives the goal an authority remote. Only the owner may.

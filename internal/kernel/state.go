@@ -24,6 +24,7 @@ const (
 	KindEffect  = "effects"
 	KindThread  = "thread"
 	KindMessage = "messages"
+	KindSource  = "sources"
 )
 
 // Key names a document. ID is empty for a kind of which a goal has just one.
