@@ -107,6 +107,7 @@ func TestDoOnceRunsNoCommandAgain(t *testing.T) {
 func TestEveryErrorIsARefusal(t *testing.T) {
 	c, ctx := newClone(t), t.Context()
 	equal(t, "no repository", code(loop.Open(loop.Options{Dir: t.TempDir(), Env: c.env})), "not_a_repository")
+	equal(t, "an id that is a path", code(loop.Open(loop.Options{Dir: c.dir, Env: c.env, AgentID: "../x"})), "invalid_input")
 	equal(t, "no goal", code(c.as("").Goal("")), "state_missing")
 	equal(t, "no objective", code(c.as("").StartGoal(ctx, loop.NewGoal{})), "invalid_input")
 	goal := c.start()

@@ -51,7 +51,7 @@ func (a *app) audit(ctx context.Context, limit int) error {
 	}
 	all := []violation{}
 	var v struct {
-		*refusalJSON
+		*engine.Refused
 		Goals      int         `json:"goals_checked"`
 		Moves      int         `json:"moves"`
 		Violations []violation `json:"violations"`
@@ -70,9 +70,9 @@ func (a *app) audit(ctx context.Context, limit int) error {
 	}
 	v.Violations, v.Omitted = firstOf(all, limit)
 	if len(all) > 0 {
-		v.refusalJSON = &refusalJSON{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
+		v.Refused = &engine.Refused{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
 	}
-	return a.showFindings(v, v.refusalJSON, "loopx history", func(p *page) {
+	return a.showFindings(v, v.Refused, "loopx history", func(p *page) {
 		var rows [][]cell
 		for _, found := range v.Violations {
 			rows = append(rows, []cell{paint(bold, found.GoalID), paint(yellow, found.Commit[:8]), paint(red, found.Invariant), plain(found.Detail)})

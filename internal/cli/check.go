@@ -61,7 +61,7 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, s
 
 func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit int) error {
 	v := struct {
-		*refusalJSON
+		*engine.Refused
 		Scanned  int           `json:"scanned"`
 		Findings []engine.Leak `json:"findings"`
 		Omitted  int           `json:"omitted"`
@@ -69,7 +69,7 @@ func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit in
 	slices.SortStableFunc(leaks, func(a, b engine.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
 	v.Findings, v.Omitted = firstOf(append([]engine.Leak{}, leaks...), limit)
 	if len(leaks) > 0 {
-		v.refusalJSON = &refusalJSON{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
+		v.Refused = &engine.Refused{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
 		if leaks[0].Kind == "credential" {
 			v.Code = engine.CodeSecret
 			v.Error += " Revoke any credential that may have left this machine: removing it does not make it secret again."
@@ -82,7 +82,7 @@ func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit in
 	if inFiles {
 		noun = "file"
 	}
-	return a.showFindings(v, v.refusalJSON, "loopx goal list", func(p *page) {
+	return a.showFindings(v, v.Refused, "loopx goal list", func(p *page) {
 		var rows [][]cell
 		for _, l := range v.Findings {
 			rows = append(rows, []cell{

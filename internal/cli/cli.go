@@ -18,7 +18,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/environ"
-	"loopx/internal/redact"
 	"loopx/internal/words"
 )
 
@@ -134,12 +133,9 @@ func runs(body func(ctx context.Context, args []string) error) func(*cobra.Comma
 	}
 }
 
-// refusalJSON is a no, as programs read it.
-type refusalJSON = engine.Refused
-
 func (a *app) refuse(cmd *cobra.Command, f *failure) {
-	no := a.explain(f.err)
-	r := refusalJSON{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint, Output: f.output}
+	r := engine.RefusedBy(a.explain(f.err))
+	r.Output = f.output
 	if r.Hint == "" {
 		r.Hint = cmd.CommandPath() + " --help"
 	} else if a.chosen != nil {

@@ -171,7 +171,7 @@ the owner to approve these very bytes, and is refused. Once they have, it is sen
 				GoalID string `json:"goal_id"`
 				engine.EffectResult
 			}{g.ID(), sent}, func(p *page) {
-				p.moved(moveJSON{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
+				p.moved(engine.Moved{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
 				p.next(g.Command(nextStatus))
 			})
 		}),

@@ -32,23 +32,23 @@ by a new commit, and packs loopx's objects. It loses nothing.`,
 
 func (a *app) showChecks(checks []engine.Check) (err error) {
 	v := struct {
-		*refusalJSON
+		*engine.Refused
 		Checks []engine.Check `json:"checks"`
 	}{Checks: checks}
 	if i := slices.IndexFunc(checks, func(c engine.Check) bool { return c.Required && !c.OK }); i >= 0 {
-		v.refusalJSON = &refusalJSON{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
+		v.Refused = &engine.Refused{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
 	}
 	if a.wantsJSON() {
-		err = a.writeJSON(v.refusalJSON == nil, v)
+		err = a.writeJSON(v.Refused == nil, v)
 	} else {
 		p := a.page()
 		p.checks(checks)
-		if v.refusalJSON == nil {
+		if v.Refused == nil {
 			p.next(nextStatus)
 		}
 		_, err = io.WriteString(a.out, p.String())
 	}
-	if err == nil && v.refusalJSON != nil {
+	if err == nil && v.Refused != nil {
 		return exitCode(exitRefused)
 	}
 	return err

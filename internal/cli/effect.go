@@ -48,7 +48,7 @@ With --gate, the first call asks the owner to approve this very command.`,
 				engine.EffectResult
 			}{g.ID(), result}, func(p *page) {
 				summary := "effect " + result.Key + " is done (" + result.Result + ")"
-				p.moved(moveJSON{Changed: result.Ran, Summary: summary, Output: output})
+				p.moved(engine.Moved{Changed: result.Ran, Summary: summary, Output: output})
 				p.next(g.Command(nextDecide))
 			})
 		}),

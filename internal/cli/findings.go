@@ -5,20 +5,19 @@ import (
 	"io"
 
 	"loopx/internal/engine"
-	"loopx/internal/redact"
 	"loopx/internal/words"
 )
 
-func refusalOf(no *engine.Refusal) *refusalJSON {
+func refusalOf(no *engine.Refusal) *engine.Refused {
 	if no == nil {
 		return nil
 	}
-	return &refusalJSON{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint}
+	return new(engine.RefusedBy(no))
 }
 
 // showFindings prints an answer that may also be a no. The value embeds the refusal.
 // Without one, the page ends with next.
-func (a *app) showFindings(value any, no *refusalJSON, next string, render func(p *page)) error {
+func (a *app) showFindings(value any, no *engine.Refused, next string, render func(p *page)) error {
 	if no == nil {
 		return a.show(value, func(p *page) {
 			render(p)

@@ -152,7 +152,7 @@ It is refused where a later move has built on it. Effects, fences and spent quot
 			if err != nil {
 				return err
 			}
-			v := jsonOf(g, result)
+			v := g.Moved(result)
 			if dryRun && v.Changed {
 				v.Changed, v.Summary = false, "would "+v.Summary
 			}

@@ -8,11 +8,6 @@ import (
 	"loopx/internal/kernel"
 )
 
-// moveJSON is what every command that makes a move prints.
-type moveJSON = engine.Moved
-
-func jsonOf(g *engine.Goal, r engine.Result) moveJSON { return g.Moved(r) }
-
 // do makes a move on the goal that the selector chooses.
 func (a *app) do(ctx context.Context, s engine.Selector, r engine.Request) (*engine.Goal, engine.Result, error) {
 	g, err := a.goal(s)
@@ -46,7 +41,7 @@ func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, nex
 }
 
 // showMove tells what a move did, and ends with the command to run next.
-func (a *app) showMove(g *engine.Goal, v moveJSON, next string) error {
+func (a *app) showMove(g *engine.Goal, v engine.Moved, next string) error {
 	return a.show(v, func(p *page) {
 		p.moved(v)
 		p.nextInTurn(g, next)
@@ -87,7 +82,7 @@ func turnAtHand(g *engine.Goal) (open bool, todo string) {
 	return open, todo
 }
 
-func (p *page) moved(v moveJSON) {
+func (p *page) moved(v engine.Moved) {
 	if v.Output != "" {
 		p.cells(paint(dim, "    "+v.Output))
 	}

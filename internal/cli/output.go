@@ -8,7 +8,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/harness"
-	"loopx/internal/words"
 )
 
 func (a *app) wantsJSON() bool { return a.json || a.format == "json" }
@@ -33,9 +32,6 @@ func (a *app) writeJSON(ok bool, value any) error {
 	_, err = a.out.Write(append(answer, '\n'))
 	return err
 }
-
-// each is [words.Each].
-func each[T any](items []T, text func(T) string) []string { return words.Each(items, text) }
 
 // explain gives an error as a refusal. Inside a harness, a .git that cannot be
 // written is as a rule its sandbox's doing.

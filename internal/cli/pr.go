@@ -35,7 +35,7 @@ type pullJSON struct {
 
 // githubJSON is what the commands that bear on GitHub print.
 type githubJSON struct {
-	*refusalJSON
+	*engine.Refused
 	GoalID        string                `json:"goal_id"`
 	Changed       bool                  `json:"changed"`
 	Changes       []string              `json:"changes,omitempty"`
@@ -83,7 +83,7 @@ func (a *app) reported(g *engine.Goal, r issuefix.Report, failed error) error {
 	v.SchedulerHint = hintAt(r.WakeAt)
 	v.Changes, _ = firstOf(r.Changes, shownPulls)
 	if failed != nil && a.wantsJSON() {
-		v.refusalJSON = refusalOf(engine.Explain(failed))
+		v.Refused = refusalOf(engine.Explain(failed))
 		v.Hint = g.Command(cmp.Or(v.Hint, "loopx pr list"))
 		_ = a.writeJSON(false, v) // there is nowhere left to report a failure
 		return exitCode(exitRefused)
@@ -106,7 +106,7 @@ func (a *app) reported(g *engine.Goal, r issuefix.Report, failed error) error {
 
 func (p *page) changes(changes, notes []string) {
 	for _, change := range changes {
-		p.moved(moveJSON{Changed: true, Summary: change})
+		p.moved(engine.Moved{Changed: true, Summary: change})
 	}
 	for _, note := range notes {
 		p.cells(paint(yellow, "!"), plain(note))

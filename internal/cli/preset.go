@@ -9,6 +9,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/presets"
+	"loopx/internal/words"
 )
 
 func (a *app) presetCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func (a *app) presetRoot() (string, error) {
 func (a *app) presetNames(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	root, _ := a.presetRoot()    // a shell has no place for an error
 	all, _ := presets.List(root) // nor for this one
-	return each(all, func(p presets.Preset) string { return p.Name + "\t" + oneLine(p.Summary) }), cobra.ShellCompDirectiveNoFileComp
+	return words.Each(all, func(p presets.Preset) string { return p.Name + "\t" + oneLine(p.Summary) }), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) presetListCommand() *cobra.Command {

@@ -74,7 +74,7 @@ func (p *page) view(v *engine.View) {
 
 // quotaMoveJSON is a move, and the quota as it then stands.
 type quotaMoveJSON struct {
-	moveJSON
+	engine.Moved
 	Quota engine.Quota `json:"quota"`
 }
 
@@ -111,7 +111,7 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 				v.Summary = "would " + v.Summary
 			}
 			return a.show(v, func(p *page) {
-				p.moved(v.moveJSON)
+				p.moved(v.Moved)
 				p.line("  %s", v.Quota)
 				p.next(a.chosen.Command(nextDecide))
 			})
@@ -168,7 +168,7 @@ func (a *app) quotaSetCommand() *cobra.Command {
 				v.Notes = append(v.Notes, uncountedCost)
 			}
 			return a.show(v, func(p *page) {
-				p.moved(v.moveJSON)
+				p.moved(v.Moved)
 				p.next(a.chosen.Command("loopx quota show"))
 			})
 		}),

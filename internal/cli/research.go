@@ -59,11 +59,11 @@ func (a *app) researched(g *engine.Goal, result engine.Result, err error) error 
 		return err
 	}
 	v := struct {
-		moveJSON
+		engine.Moved
 		Node research.Node `json:"node"`
-	}{jsonOf(g, result), d.Node}
+	}{g.Moved(result), d.Node}
 	return a.show(v, func(p *page) {
-		p.moved(v.moveJSON)
+		p.moved(v.Moved)
 		next := cmp.Or(d.Next, nextGraph)
 		if actor := g.Project().Actor(); !actor.IsOwner() {
 			next = nextDecide

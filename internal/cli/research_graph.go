@@ -119,12 +119,12 @@ func (p *page) hypothesis(d research.Detail) {
 	f.add("Proposer", d.ProposedBy)
 	f.add("Executor", d.Executor)
 	f.add("Commit", d.Commit)
-	f.add("Protected", each(slices.Sorted(maps.Keys(d.Protected)), func(path string) string { return path + " " + words.Cut(d.Protected[path], 22) })...)
+	f.add("Protected", words.Each(slices.Sorted(maps.Keys(d.Protected)), func(path string) string { return path + " " + words.Cut(d.Protected[path], 22) })...)
 	f.add("Mean", d.Estimate())
-	f.add("Runs", each(d.Results, func(r research.Result) string {
+	f.add("Runs", words.Each(d.Results, func(r research.Result) string {
 		return fmt.Sprintf("%g  %s seed %d, at %.10s, by %s", r.Value, r.Split, r.Seed, r.Commit, r.By)
 	})...)
-	f.add("Decisions", each(d.Decisions, research.Decision.String)...)
+	f.add("Decisions", words.Each(d.Decisions, research.Decision.String)...)
 	if d.Invalid != nil {
 		f.add("Invalid", fmt.Sprintf("%s: %s (%s, %s)", d.Invalid.Source, d.Invalid.Reason, d.Invalid.By, when(d.Invalid.At)))
 	}

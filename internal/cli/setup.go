@@ -25,7 +25,7 @@ type setupOptions struct {
 }
 
 type setupJSON struct {
-	*refusalJSON
+	*engine.Refused
 	Harness         string         `json:"harness,omitempty"`
 	Changed         bool           `json:"changed"`
 	DryRun          bool           `json:"dry_run,omitempty"`
@@ -117,7 +117,7 @@ func (a *app) setup(h *setup.Harness, o setupOptions) error {
 		v.Changed = v.Changed || !o.dryRun && slices.ContainsFunc(v.Files, setup.Change.Changed)
 	}
 	if i := slices.IndexFunc(v.Files, func(c setup.Change) bool { return c.Action == setup.Fail }); i >= 0 {
-		v.refusalJSON = &refusalJSON{
+		v.Refused = &engine.Refused{
 			Code: kernel.CodeInvalid, Hint: o.command(h.Name),
 			Error: fmt.Sprintf("%s is left as it is: %s. Mend it, and run this again.", v.Files[i].Path, v.Files[i].Reason),
 		}
@@ -139,7 +139,7 @@ func (o setupOptions) command(harness string) string {
 
 func (a *app) showSetup(h *setup.Harness, o setupOptions, v setupJSON) error {
 	if a.wantsJSON() {
-		if err := a.writeJSON(v.refusalJSON == nil, v); err != nil || v.refusalJSON == nil {
+		if err := a.writeJSON(v.Refused == nil, v); err != nil || v.Refused == nil {
 			return err
 		}
 		return exitCode(exitRefused)
@@ -150,7 +150,7 @@ func (a *app) showSetup(h *setup.Harness, o setupOptions, v setupJSON) error {
 		p.line("%s", commandsAllowed(*o.allow))
 	}
 	switch {
-	case v.refusalJSON != nil:
+	case v.Refused != nil:
 	case o.dryRun:
 		p.line("Nothing was changed.")
 		p.next(o.command(h.Name))
@@ -163,7 +163,7 @@ func (a *app) showSetup(h *setup.Harness, o setupOptions, v setupJSON) error {
 		p.line("%s", h.Left)
 		p.next(h.Start)
 	}
-	if _, err := io.WriteString(a.out, p.String()); err != nil || v.refusalJSON == nil {
+	if _, err := io.WriteString(a.out, p.String()); err != nil || v.Refused == nil {
 		return err
 	}
 	return &engine.Refusal{Code: v.Code, Message: v.Error, Hint: v.Hint}

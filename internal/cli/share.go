@@ -52,12 +52,12 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 		confirmed = yes(a.asker(ctx)("Share it? [y/N]"))
 	}
 	if !confirmed {
-		no := &refusalJSON{
+		no := &engine.Refused{
 			Code: "confirmation_required", Error: "Nothing was shared, as that was not confirmed.",
 			Hint: g.Command(shell.Join("loopx", "share", exposure.Remote, "--yes")),
 		}
 		return a.showFindings(struct {
-			*refusalJSON
+			*engine.Refused
 			Exposure engine.Exposure `json:"exposure"`
 		}{no, exposure}, no, "", func(*page) {})
 	}
@@ -66,13 +66,13 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 		return err
 	}
 	v := struct {
-		moveJSON
+		engine.Moved
 		Remote   string          `json:"remote"`
 		Exposure engine.Exposure `json:"exposure"`
 	}{g.Moved(result), exposure.Remote, exposure}
 	return a.show(v, func(p *page) {
 		p.WriteString(preview.String())
-		p.moved(v.moveJSON)
+		p.moved(v.Moved)
 		p.line("In another clone, `loopx connect` finds it.")
 		p.next(g.Command(nextStatus))
 	})

@@ -83,19 +83,19 @@ func (a *app) syncOne(ctx context.Context, sync func(*engine.Goal, context.Conte
 type syncedJSON struct {
 	engine.Synced
 	Omitted int `json:"unapplied_omitted,omitempty"`
-	*refusalJSON
+	*engine.Refused
 }
 
-func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *refusalJSON) {
+func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *engine.Refused) {
 	rows = []syncedJSON{}
 	for _, s := range all {
-		row := syncedJSON{Synced: s, refusalJSON: refusalOf(s.Refusal)}
+		row := syncedJSON{Synced: s, Refused: refusalOf(s.Refusal)}
 		row.Unapplied, row.Omitted = firstOf(s.Unapplied, limit)
-		if no := row.refusalJSON; no != nil && len(all) > 1 && strings.HasPrefix(no.Hint, "loopx sync --") {
+		if no := row.Refused; no != nil && len(all) > 1 && strings.HasPrefix(no.Hint, "loopx sync --") {
 			no.Hint += " --goal-id " + s.GoalID
 		}
 		rows = append(rows, row)
-		first = cmp.Or(first, row.refusalJSON)
+		first = cmp.Or(first, row.Refused)
 	}
 	return rows, first
 }
@@ -103,7 +103,7 @@ func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *refusal
 func (a *app) showSynced(all []engine.Synced, limit int) error {
 	rows, no := syncedOf(all, limit)
 	v := struct {
-		*refusalJSON
+		*engine.Refused
 		Goals []syncedJSON `json:"goals"`
 	}{no, rows}
 	next := "loopx share"
@@ -116,7 +116,7 @@ func (a *app) showSynced(all []engine.Synced, limit int) error {
 		}
 		for _, row := range rows {
 			p.synced(row)
-			if row.refusalJSON != nil && row.refusalJSON != no {
+			if row.Refused != nil && row.Refused != no {
 				p.line("  %s", row.Error)
 			}
 		}
@@ -127,7 +127,7 @@ func (p *page) synced(s syncedJSON) {
 	mark := paint(green, "✓")
 	state := fmt.Sprintf("received %s, sent %d", words.Count(s.Received, "move"), s.Sent)
 	switch {
-	case s.refusalJSON != nil:
+	case s.Refused != nil:
 		mark = paint(red, "✗")
 		state = "not in step, with " + words.Count(s.Queued, "move") + " queued"
 	case s.Head == "":

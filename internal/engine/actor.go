@@ -40,7 +40,8 @@ func identify(o Options) (identity, error) {
 		who.id = "ci"
 	}
 	who.id = cmp.Or(who.id, kernel.Owner)
-	return who, checkText(who.id, "The agent id")
+	// The id comes to name files, so it is checked before anything is done with it.
+	return who, cmp.Or(checkText(who.id, "The agent id"), kernel.CheckActor(who.id))
 }
 
 // Actor is who acts in this project.

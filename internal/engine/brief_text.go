@@ -39,10 +39,10 @@ func (b Brief) String() string {
 			line("- … %d more: %s", omitted, more)
 		}
 	}
-	section("Lessons", each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
-	section("Messages (reply with `loopx message send TEXT`)", each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
-	section("Gates", each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
-	section("Last done", each(b.Finished, func(f Finished) string {
+	section("Lessons", words.Each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
+	section("Messages (reply with `loopx message send TEXT`)", words.Each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
+	section("Gates", words.Each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
+	section("Last done", words.Each(b.Finished, func(f Finished) string {
 		return fmt.Sprintf("%s: %s [%s: %s]", f.TodoID, f.Text, f.Level, f.Evidence)
 	}), 0, "")
 	if t := b.Todo; t != nil {
@@ -63,12 +63,12 @@ func (b Brief) String() string {
 		if a := t.Attempts; a.Turns > 0 {
 			line("So far: %s; %d idle in a row, %d of %d attempts failed", words.Count(a.Turns, "turn"), a.Idle, a.Failed, a.Max)
 		}
-		section("Recent evidence", each(t.Evidence, Evidence.String), t.EvidenceOmitted, "loopx todo show "+t.TodoID+" --limit 0")
+		section("Recent evidence", words.Each(t.Evidence, Evidence.String), t.EvidenceOmitted, "loopx todo show "+t.TodoID+" --limit 0")
 		if b.LastFailure != "" {
 			line("The last failed command printed:\n%s", b.LastFailure)
 		}
 	}
-	section("Missing from this clone", each(b.MissingCommits, MissingCommit.String), 0, "")
+	section("Missing from this clone", words.Each(b.MissingCommits, MissingCommit.String), 0, "")
 	out.WriteString("\n")
 	field("Sync", b.Sync.Warning())
 	if b.Elsewhere != "" {
@@ -95,14 +95,6 @@ func (v *TodoDetail) task() string {
 		return "Once it is done: `loopx todo complete`, which runs the verify command. If only a person can decide: `loopx gate add QUESTION`."
 	}
 	return "Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`."
-}
-
-func each[T any](items []T, show func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = show(item)
-	}
-	return lines
 }
 
 // Tally sums up counts of todos: "2 of 5 done, 1 claimed, 2 open".

@@ -89,8 +89,8 @@ type Selector struct {
 func (p *Project) Goal(s Selector) (*Goal, error) {
 	id := cmp.Or(s.ID, environ.Get(p.options.Env, "LOOPX_GOAL_ID"))
 	if id != "" {
-		if stored, err := p.store.Goal(id); stored != nil || err != nil {
-			return &Goal{project: p, stored: stored}, err
+		if g, err := p.exactGoal(id); g != nil || err != nil {
+			return g, err
 		}
 	}
 	all, err := p.Goals()
@@ -111,6 +111,15 @@ func (p *Project) Goal(s Selector) (*Goal, error) {
 		return nil, refuse(CodeGoalAmbiguous, "loopx goal list", "Say which goal is meant, with --goal-id or LOOPX_GOAL_ID: %s.", nameGoals(goals))
 	}
 	return goals[0], nil
+}
+
+// exactGoal gives the goal with exactly this id, or nil.
+func (p *Project) exactGoal(id string) (*Goal, error) {
+	stored, err := p.store.Goal(id)
+	if stored == nil {
+		return nil, err
+	}
+	return &Goal{project: p, stored: stored}, nil
 }
 
 func nameGoals(goals []*Goal) string {
@@ -171,5 +180,8 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 		return nil, err
 	}
 	stored, err := p.store.NewGoal(s.Goal.ID, s.Private)
-	return &Goal{project: p, stored: stored, only: len(goals) == 0}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Goal{project: p, stored: stored, only: len(goals) == 0}, nil
 }

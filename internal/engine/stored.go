@@ -11,8 +11,8 @@ func (g *Goal) Stored() *gitstate.Goal { return g.stored }
 
 // GoalAt gives the goal with exactly this id, or else the place where a move may make it.
 func (p *Project) GoalAt(id string, private bool) (*Goal, error) {
-	if stored, err := p.store.Goal(id); stored != nil || err != nil {
-		return &Goal{project: p, stored: stored}, err
+	if g, err := p.exactGoal(id); g != nil || err != nil {
+		return g, err
 	}
 	if err := kernel.CheckGoalID(id); err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (Register) Name() string { return "agent.register" }
 
 // Apply implements [Move].
 func (m Register) Apply(tx *Tx) error {
-	if err := cmp.Or(checkActor(m.ID), checkIDs("capability", m.Capabilities...)); err != nil {
+	if err := cmp.Or(CheckActor(m.ID), checkIDs("capability", m.Capabilities...)); err != nil {
 		return err
 	}
 	// The owner may give themselves capabilities, to work todos by hand.

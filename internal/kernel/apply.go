@@ -21,7 +21,7 @@ const maxSummary = 120
 func Apply(state State, move Move, in Input) (Outcome, error) {
 	var out Outcome
 	err := transact(state, in, func(tx *Tx) error {
-		if err := checkActor(in.Actor.ID); err != nil {
+		if err := CheckActor(in.Actor.ID); err != nil {
 			return err
 		}
 		if tx.goal != nil {

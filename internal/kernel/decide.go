@@ -57,7 +57,7 @@ func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == R
 // that has written back. It looks at no todo's evidence, so a state may leave that out.
 func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 	err = Look(state, actor, now, func(tx *Tx) error {
-		if err := checkActor(actor.ID); err != nil {
+		if err := CheckActor(actor.ID); err != nil {
 			return err
 		}
 		own := tx.Turn()

@@ -41,8 +41,8 @@ func checkID(what, id string) error {
 // CheckGoalID refuses an id that cannot name a goal's ref.
 func CheckGoalID(id string) error { return checkID("goal", id) }
 
-// checkActor also refuses a name that could be mistaken for the owner's.
-func checkActor(id string) error {
+// CheckActor refuses an id that is unfit, or could be mistaken for the owner's.
+func CheckActor(id string) error {
 	if id != Owner && strings.EqualFold(id, Owner) {
 		return errOwnersName()
 	}

@@ -45,7 +45,7 @@ func (m *Message) Key() Key { return Key{KindMessage, "msg_" + strconv.Itoa(m.N)
 
 // Validate reports a message that no move could have written.
 func (m *Message) Validate() error {
-	return cmp.Or(unless(m.N > 0, "seq is not above zero"), unless(!blank(m.Text), "the message is empty"), checkActor(m.By))
+	return cmp.Or(unless(m.N > 0, "seq is not above zero"), unless(!blank(m.Text), "the message is empty"), CheckActor(m.By))
 }
 
 // Thread gives the sum of the goal's messages.

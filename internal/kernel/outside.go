@@ -7,7 +7,7 @@ import "slices"
 // It reports false, and changes nothing, if the system's last word on the same type
 // and value was the same. It is for a move that has itself asked that system.
 func (tx *Tx) Attest(t *Todo, system string, e Evidence) bool {
-	must(checkActor(system))
+	must(CheckActor(system))
 	e.By, e.Level = system, Verified
 	if e.proves() && t.Backed != Verified {
 		t.Backed = Verified

@@ -203,7 +203,7 @@ func (m Handoff) Apply(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(checkActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
+	if err := cmp.Or(CheckActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
 		return err
 	}
 	if no := t.ownWork(m.To); no != nil {

@@ -37,10 +37,6 @@ func commitAt(ctx context.Context, repo *gitdb.Repo, name string) string {
 
 // hirePeers makes the integration branch, and a worker with a worktree for each peer.
 func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peers []*worker, err error) {
-	// A peer's id names a directory that is emptied, so the kernel must first have accepted the runner's.
-	if _, err := first.goal.Decide(); err != nil {
-		return nil, err
-	}
 	if err := r.makeBranch(ctx); err != nil {
 		return nil, err
 	}
