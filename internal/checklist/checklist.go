@@ -47,7 +47,8 @@ type line struct {
 // Parse reads text with LF line ends. Headings, rules, comments, front matter and
 // code blocks are no items, and a line indented under an item continues it.
 func Parse(text string) List {
-	lines, top, unclosed := content(strings.ReplaceAll(text, "\u00a0", " ")) // as a web page gives its spaces
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as a web page gives its spaces
+	lines, top, unclosed := content(withoutColours(text))
 	shape := plain
 	for _, l := range lines {
 		shape = max(shape, l.shape)
@@ -83,6 +84,20 @@ func Parse(text string) List {
 		list.Items[i].Text += strings.Join(parts, "")
 	}
 	return list
+}
+
+// withoutColours drops the colour codes of a list that was saved from a terminal.
+func withoutColours(text string) string {
+	const start = "\x1b["
+	parts := strings.Split(text, start)
+	for i := 1; i < len(parts); i++ {
+		if rest, isColour := strings.CutPrefix(strings.TrimLeft(parts[i], "0123456789;"), "m"); isColour {
+			parts[i] = rest
+		} else {
+			parts[i] = start + parts[i]
+		}
+	}
+	return strings.Join(parts, "")
 }
 
 // content gives the lines that may be items, and a heading above them all.

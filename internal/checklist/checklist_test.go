@@ -16,10 +16,11 @@ func brief(list List) string {
 }
 
 var cases = map[string]string{
-	"-\u00a0[\u00a0]\u00a0a\u00a0b":               "|0 a b[]",
-	"a\n\nb\n":                                    "|0 a|0 b[]",
-	"Plan:\na\nb":                                 "|0 a|0 b[]",
-	"Plan\n====\n1. a\n2) b":                      "Plan|0 a|0 b[]",
+	"-\u00a0[\u00a0]\u00a0a\u00a0b":              "|0 a b[]",
+	"- [ ] a\n  \x1b[1;32m- [ ] b\x1b[0m\x1b[2J": "|0 a|1 b\x1b[2J[]",
+	"a\n\nb\n":               "|0 a|0 b[]",
+	"Plan:\na\nb":            "|0 a|0 b[]",
+	"Plan\n====\n1. a\n2) b": "Plan|0 a|0 b[]",
 	"# Plan\nwords\n- [x] a\n* [ ] b\n+ [X] c":    "Plan|0xa|0 b|0xc[2]",
 	"- [ ] a\n\t- [ ] b\n\t\t- [ ] c\n- [ ] d":    "|0 a|1 b|2 c|0 d[]",
 	"- [ ] a\n  goes on\n  - a point\n- stray":    "|0 a goes on\n- a point[4]",

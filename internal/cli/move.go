@@ -97,6 +97,9 @@ func (p *page) moved(v engine.Moved) {
 	for _, note := range v.Notes {
 		p.warn(note)
 	}
+	if v.Repeated {
+		p.warn("that --op-id was used before, so this is its first result, and no move was made now")
+	}
 }
 
 // The commands that most moves lead on to.

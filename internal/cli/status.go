@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/kernel"
 	"loopx/internal/words"
 )
 
@@ -27,10 +28,14 @@ func (p *page) status(s engine.Status) {
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
 	}
-	if len(needs) == 0 && !s.RequiresUserAction {
-		needs = []string{"nothing"}
-	} else if len(needs) == 0 {
+	switch {
+	case len(needs) > 0:
+	case s.RequiresUserAction:
 		needs = []string{s.Reason}
+	case s.Action == kernel.Quiet && s.GoalState == kernel.GoalActive:
+		needs = []string{"only to close the goal, or to add a todo"}
+	default:
+		needs = []string{"nothing"}
 	}
 	f.add("Needs you", needs...)
 	f.add("In hand", words.Each(s.Claimed, func(t engine.Todo) string { return fmt.Sprintf("%s (%s): %s", t.TodoID, holder(t), oneLine(t.Text)) })...)

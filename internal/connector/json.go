@@ -23,6 +23,9 @@ func readJSON(text string) (t tree, err error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
 		}
+		if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 {
+			return t, fmt.Errorf("it is not JSON (%w)", err)
+		}
 		return t, fmt.Errorf("it is not JSON (%w); for a table, add --as csv", err)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {

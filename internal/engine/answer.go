@@ -27,6 +27,8 @@ type Moved struct {
 	Notes   []string `json:"notes,omitempty"`
 	Commit  string   `json:"commit,omitempty"`
 	Queued  bool     `json:"queued,omitempty"`
+	// Repeated says that all this is what an earlier call with the same operation id did.
+	Repeated bool `json:"repeated,omitempty"`
 
 	// The todo that the move was about. All but its id and status are set only while it is claimed.
 	TodoID         string        `json:"todo_id,omitempty"`
@@ -53,7 +55,7 @@ func (g *Goal) Moved(r Result) Moved {
 		evidence[i].Value = words.Cut(e.Value, answeredText)
 	}
 	return Moved{
-		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued,
+		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued, Repeated: r.Repeated,
 		TodoID: r.TodoID, Status: r.Status, Text: r.Text, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
 		TodoIDs: r.Added[:min(len(r.Added), answeredIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
 		Evidence: evidence, Output: r.Output,

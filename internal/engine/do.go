@@ -35,6 +35,8 @@ type Result struct {
 	kernel.Result
 	// Commit is the move's commit. It is empty if this call made none.
 	Commit string
+	// Repeated says that the request's OpID was used before, and that this is the first result.
+	Repeated bool
 	// Output is the end of what the last command that failed printed.
 	Output string
 	// Queued says that the goal is shared, and that its remote does not have the move yet.
@@ -144,7 +146,7 @@ func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err e
 	case out.Result.Refusal != nil:
 		err = out.Result.Refusal
 	}
-	return Result{Result: out.Result}, out.Result.Changed && len(out.Documents) == 0, err
+	return Result{Result: out.Result, Repeated: out.Repeated}, out.Repeated, err
 }
 
 // commit applies the move, running each check that the kernel asks for.
@@ -153,7 +155,8 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		out, commit, err := c.stored.Write(ctx, c.change)
 		var need *kernel.CheckNeeded
 		if !errors.As(err, &need) {
-			return Result{Result: out.Result, Commit: commit, Output: c.output, Queued: commit != "" && c.stored.Standing().Queued > 0}, err
+			queued := commit != "" && c.stored.Standing().Queued > 0
+			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued}, err
 		}
 		if c.request.DryRun {
 			return Result{}, refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
@@ -181,7 +184,7 @@ func (c *call) before(state kernel.State, out kernel.Outcome) error {
 
 // afterwards does the local bookkeeping of a move that went through.
 func (c *call) afterwards(ctx context.Context, result Result) error {
-	if repeated := result.Changed && result.Commit == ""; repeated {
+	if result.Repeated {
 		return nil
 	}
 	c.rememberAtWriteBack(ctx, result)

@@ -74,7 +74,7 @@ func checkProject(ctx context.Context, options Options, fix bool) []Check {
 		return append(checks, failed("goals", err))
 	}
 	if len(goals) == 0 {
-		checks = append(checks, Check{ID: "goals", Detail: "State is missing: this repository has no goal yet.", Code: kernel.CodeStateMissing, Hint: startHint})
+		checks = append(checks, Check{ID: "goals", Detail: noGoal, Code: kernel.CodeStateMissing, Hint: startHint})
 	}
 	for _, g := range goals {
 		checks = append(checks, g.check(ctx, fix))

@@ -26,7 +26,10 @@ const (
 	CodeFailed        kernel.Code = "failed"
 )
 
-const startHint = `loopx start-goal --goal-text "<the objective>"`
+const (
+	noGoal    = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
+	startHint = `loopx start-goal --goal-text "<the objective>"`
+)
 
 func refuse(code kernel.Code, hint, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}

@@ -98,7 +98,7 @@ func (p *Project) Goal(s Selector) (*Goal, error) {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, refuse(kernel.CodeStateMissing, startHint, "State is missing: this repository has no goal yet.")
+		return nil, refuse(kernel.CodeStateMissing, startHint, noGoal)
 	}
 	goals := slices.DeleteFunc(slices.Clone(all), func(g *Goal) bool { return !strings.HasPrefix(g.ID(), id) })
 	if len(goals) == 0 {

@@ -178,8 +178,10 @@ func (x *exchange) mayJoin(ours, theirs *snapshot, f fork) error {
 		if len(f.theirs) == 0 {
 			what = "rewound"
 		}
-		return x.refuse(CodeRewritten, "loopx sync --restore",
-			"Goal %s was %s on %s: it no longer has commit %.12s. Nothing here is dropped. The owner can send the lost moves again with `loopx sync --restore`, or take the remote's history with `loopx sync --accept`.",
+		// Neither choice is the hint: after a leak, sending the moves again would publish it anew.
+		return x.refuse(CodeRewritten, "loopx sync --help",
+			"Goal %s was %s on %s: it no longer has commit %.12s. Nothing here is dropped. If that was meant, as after a leak, "+
+				"the owner takes the remote's history with `loopx sync --accept`. If not, `loopx sync --restore` sends the lost moves again.",
 			x.ID, what, x.link.Remote, x.link.Base)
 	}
 	mine, err := ours.about()

@@ -57,6 +57,9 @@ func loadYAML(text string) (*yaml.Node, error) {
 
 // explainYAML names the slips that no one can see in an editor, which the parser does not.
 func explainYAML(text string, err error) error {
+	if bad, ok := errors.AsType[*yaml.LoadError](err); ok {
+		err = fmt.Errorf("line %d: %s", max(bad.Mark.Line, 1), bad.Message)
+	}
 	if tooLarge(err) {
 		return err
 	}

@@ -29,7 +29,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 				return err
 			}
 			if first, repeated := tx.firstResult(move); repeated {
-				out.Result = first
+				out.Result, out.Repeated = first, true
 				return nil
 			}
 			tx.settle()

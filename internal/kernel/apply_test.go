@@ -17,7 +17,7 @@ func TestAMoveRepeatedUnderItsOperationIDGivesTheFirstResult(t *testing.T) {
 	s.alice.does(Claim{})
 	again, err := s.alice.tries(move, "k1")
 	equal(t, "error", err, nil)
-	equal(t, "outcome", again, Outcome{Result: first.Result})
+	equal(t, "outcome", again, Outcome{Result: first.Result, Repeated: true})
 
 	for p, other := range map[player]Move{s.alice: Release{}, s.bob: move} {
 		_, err := p.tries(other, "k1")

@@ -114,7 +114,7 @@ func (g *Gate) refusal(what string) *Refusal {
 	hint, question := "loopx gate show "+g.ID, words.Line(g.Question, 300)
 	switch {
 	case g.Status != Pending:
-		return refuse(CodeGatePending, hint, "%s is closed: the owner rejected %s (%s)", what, g.ID, question)
+		return refuse(CodeGatePending, hint, "%s cannot go on: the owner rejected %s (%s)", what, g.ID, question)
 	case g.Kind == Brake:
 		return refuse(CodeGatePending, hint, "The owner must answer %s: %s", g.ID, question)
 	}

@@ -32,8 +32,8 @@ func checkID(what, id string) error {
 		ok = ok && (unicode.IsLetter(r) || unicode.IsDigit(r) || i > 0 && (unicode.IsMark(r) || strings.ContainsRune(marks, r)))
 	}
 	if !ok {
-		return invalid("%q cannot be the name of a %s: use up to %d letters, digits, '-' and '_', starting with a letter or digit.",
-			words.Line(id, 100), what, limit)
+		return invalid("%q cannot be the name of a %s: use up to %d letters, digits and marks of %q, starting with a letter or digit.",
+			words.Line(id, 100), what, limit, marks)
 	}
 	return nil
 }

@@ -139,6 +139,8 @@ type Result struct {
 // Outcome is a move's result and all that must be stored for it, in one commit.
 type Outcome struct {
 	Result Result
+	// Repeated says that the operation was made before, and that Result is the first one's.
+	Repeated bool
 	// Documents maps each changed key to its new content, or to nil for a removal.
 	Documents map[Key]Document
 	// Rows maps each changed index row to its new value, or to nil for a removal.

@@ -149,6 +149,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	s.Decision, err = last.goal.Decide()
 	if s.Stopped == "" {
 		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
+		if s.Decision.ShouldRun && len(r.Command) == 0 && r.Adapter == nil {
+			s.Reason += " This run has no agent to start: name one with --agent, or after --."
+		}
 		if at := s.Decision.SchedulerHint.WakeAt; at != nil {
 			s.WakeAt = *at
 		}

@@ -77,23 +77,18 @@ func TestShareWarnsOfAPrivateRepositorysText(t *testing.T) {
 	t.Parallel()
 	sh := directory(t).clone()
 	sh.OK("start-goal", "--goal-id", "g", "--goal-text", "Fix the issue")
-	_, err := open(sh, "", new(time.Duration)).Apply(t.Context(), &source{Repo: "acme/secret", Private: true})
+	_, err := open(sh, "", new(time.Duration)).Apply(t.Context(), addSource{Repo: "acme/secret"})
 	check(t, err)
 	mentions(t, sh.Run("share").Stderr, "private repository: acme/secret")
 }
 
-// source is the document that marks where a goal's text came from, and the move that stores it.
-type source struct {
-	Repo    string `yaml:"name"`
-	Private bool   `yaml:"private"`
-}
+// addSource marks where a goal's text came from, as a move that reads GitHub does.
+type addSource struct{ Repo string }
 
-func (*source) Key() kernel.Key { return kernel.Key{Kind: "sources", ID: "acme"} }
-func (*source) Validate() error { return nil }
-func (*source) Name() string    { return "source.add" }
+func (addSource) Name() string { return "source.add" }
 
-func (s *source) Apply(tx *kernel.Tx) error {
-	tx.Put(s)
+func (m addSource) Apply(tx *kernel.Tx) error {
+	tx.Put(&kernel.Source{ID: "acme", Name: m.Repo, Private: true})
 	tx.Say("add a source")
 	return nil
 }

@@ -47,7 +47,7 @@ func TestOneBadGoalDoesNotStopTheOthers(t *testing.T) {
 	a.OK("share", "--goal-id", "h", "--yes")
 	s.Git("update-ref", goalRef, goalRef+"~1")
 	r := b.Refused("remote_rewritten", "sync")
-	expect(t, r, "goals.*.goal_id", "g,h", "goals.1.new", "true", "hint", "loopx sync --restore --goal-id g")
+	expect(t, r, "goals.*.goal_id", "g,h", "goals.1.new", "true", "hint", "loopx sync --help --goal-id g")
 	expect(t, s.clone().OK("sync", "--goal-id", "h"), "goals.*.goal_id", "h")
 	b.Refused("not_found", "sync", "--goal-id", "absent")
 	b.With("LOOPX_REMOTE_TIMEOUT=soon").Refused("invalid_input", "sync")
