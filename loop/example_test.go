@@ -42,7 +42,7 @@ func Example() {
 	})
 	check(err)
 
-	decision, err := goal.Decide()
+	decision, err := goal.Decide(ctx)
 	check(err)
 	fmt.Println(decision.Action, decision.TodoID)
 

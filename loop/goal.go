@@ -49,8 +49,8 @@ func decisionOf(d engine.Decision) Decision {
 
 // Decide says whether the actor's loop may continue. It makes no move, but fetches a
 // shared goal whose view is over a minute old.
-func (g *Goal) Decide() (Decision, error) {
-	d, err := g.inner.Decide()
+func (g *Goal) Decide(ctx context.Context) (Decision, error) {
+	d, err := g.inner.Decide(ctx)
 	return decisionOf(d), refusal(err)
 }
 

@@ -65,7 +65,7 @@ func TestEveryMoveReachesTheGoal(t *testing.T) {
 
 	claim := must(alice.Do(ctx, loop.Claim{Lease: 90 * time.Minute}))
 	equal(t, "the lease", time.Until(claim.LeaseExpiresAt) > time.Hour, true)
-	equal(t, "a peer's claim", code(bob.Do(ctx, loop.Claim{Todo: "build"})), "already_claimed")
+	equal(t, "a peer's claim", code(bob.Do(ctx, loop.Claim{TodoID: "build"})), "already_claimed")
 	equal(t, "another fence", code(alice.Do(ctx, loop.Update{Fence: claim.Fence + 1})), "lease_lost")
 	failed, err := alice.Do(ctx, loop.Complete{})
 	equal(t, "a failed check", []string{code(failed, err), failed.Output}, []string{"verify_failed", "unbuilt"})
@@ -79,11 +79,11 @@ func TestEveryMoveReachesTheGoal(t *testing.T) {
 		equal(t, "the brief has "+part, strings.Contains(brief, part), true)
 	}
 	must(bob.Do(ctx, loop.Complete{}))
-	d := must(bob.Decide())
+	d := must(bob.Decide(ctx))
 	equal(t, "the decision", []any{d.ShouldRun, d.Action, d.State, d.GateID, d.RequiresUserAction}, []any{false, "ask", "operator_gate", gate, true})
 
-	equal(t, "an agent's approval", code(bob.Do(ctx, loop.AnswerGate{Gate: gate, Answer: "approve"})), "owner_only")
-	must(owner.Do(ctx, loop.AnswerGate{Gate: gate, Answer: "approve"}))
+	equal(t, "an agent's approval", code(bob.Do(ctx, loop.AnswerGate{GateID: gate, Answer: "approve"})), "owner_only")
+	must(owner.Do(ctx, loop.AnswerGate{GateID: gate, Answer: "approve"}))
 	equal(t, "gates", must(owner.Gates(0)), []loop.Gate{
 		{ID: gate, Question: "Deploy today?", Options: []string{"approve", "reject"}, Kind: "approval", Status: "answered", Answer: "approve"},
 	})
@@ -92,13 +92,13 @@ func TestEveryMoveReachesTheGoal(t *testing.T) {
 		{ID: "deploy", Text: "Deploy", Role: "agent", Priority: "P1", Status: "claimed", ClaimedBy: "bob"},
 		{ID: "build", Text: "Build", Role: "agent", Priority: "P2", Status: "done", Level: "verified"},
 	})
-	equal(t, "a peer waits for the lease", must(alice.Decide()).WakeAt.After(time.Now()), true)
+	equal(t, "a peer waits for the lease", must(alice.Decide(ctx)).WakeAt.After(time.Now()), true)
 }
 
 func TestDoOnceRunsNoCommandAgain(t *testing.T) {
 	c := newClone(t)
 	goal := c.start(loop.AddTodo{ID: "count", Text: "Count"})
-	move := loop.Update{Todo: "count", Evidence: loop.Evidence{Commands: []string{"echo once >>runs"}}}
+	move := loop.Update{TodoID: "count", Evidence: loop.Evidence{Commands: []string{"echo once >>runs"}}}
 	first := must(goal.DoOnce(t.Context(), "key", move))
 	equal(t, "the second result", must(goal.DoOnce(t.Context(), "key", move)), first)
 	equal(t, "runs", string(must(os.ReadFile(filepath.Join(c.dir, "runs")))), "once\n")
@@ -117,9 +117,35 @@ func TestEveryErrorIsARefusal(t *testing.T) {
 
 	agent := must(c.as("alice").Goal(""))
 	equal(t, "no work", code(loop.RunTurn(ctx, agent, loop.TurnOptions{})), "invalid_input")
-	broken := errors.New("no agent is installed")
-	turn, err := loop.RunTurn(ctx, agent, loop.TurnOptions{Work: func(context.Context, loop.Turn) (loop.TurnReport, error) { return loop.TurnReport{}, broken }})
-	equal(t, "work that cannot start", []any{turn.Outcome, code(turn, err), errors.Is(err, broken)}, []any{"excused", "failed", true})
+}
+
+func TestWorkThatFailsOrPanicsIsAFailedAttemptAndIsPaidFor(t *testing.T) {
+	c, ctx := newClone(t), t.Context()
+	owner := c.start(loop.AddTodo{ID: "build", Text: "Build"})
+	agent := must(c.as("alice").Goal(""))
+	fails := loop.TurnOptions{Work: func(context.Context, loop.Turn) (loop.TurnReport, error) {
+		return loop.TurnReport{Tokens: 500}, errors.New("exit status 1")
+	}}
+	equal(t, "the outcome", must(loop.RunTurn(ctx, agent, fails)).Outcome, "failed")
+	func() {
+		defer func() { equal(t, "the panic", recover(), "boom") }()
+		must(loop.RunTurn(ctx, agent, loop.TurnOptions{Work: func(context.Context, loop.Turn) (loop.TurnReport, error) { panic("boom") }}))
+	}()
+	equal(t, "the todo after a panic", must(owner.Todos(1))[0].Status, "open")
+	must(loop.RunTurn(ctx, agent, fails))
+	equal(t, "the gate after three", must(agent.Decide(ctx)).GateID, "stalled-build")
+	equal(t, "tokens are counted", strings.Contains(must(agent.Brief(ctx)), "1000 tokens"), true)
+}
+
+func TestAnInterruptedTurnGivesItsContextsError(t *testing.T) {
+	c := newClone(t)
+	c.start()
+	ctx, cancel := context.WithCancel(t.Context())
+	turn, err := loop.RunTurn(ctx, must(c.as("alice").Goal("")), loop.TurnOptions{Work: func(ctx context.Context, _ loop.Turn) (loop.TurnReport, error) {
+		cancel()
+		return loop.TurnReport{}, ctx.Err()
+	}})
+	equal(t, "the end", []any{turn.Outcome, code(turn, err), errors.Is(err, context.Canceled)}, []any{"interrupted", "interrupted", true})
 }
 
 func TestSyncBringsASharedGoal(t *testing.T) {

@@ -73,7 +73,7 @@ func (m AddTodo) request() engine.Request {
 
 // Claim takes a lease and opens a turn: on the todo named, else on the one that the decision picks.
 type Claim struct {
-	Todo string
+	TodoID string
 	// Lease is how long the claim lasts with no write-back. Zero is the goal's setting.
 	Lease time.Duration
 	// Resume takes over the turn that an earlier life of the same actor left open.
@@ -81,7 +81,7 @@ type Claim struct {
 }
 
 func (m Claim) request() engine.Request {
-	return engine.Request{Move: kernel.Claim{Todo: m.Todo, Lease: kernel.Duration(m.Lease), Resume: m.Resume}}
+	return engine.Request{Move: kernel.Claim{Todo: m.TodoID, Lease: kernel.Duration(m.Lease), Resume: m.Resume}}
 }
 
 // Evidence is what a caller adds to the changes that loopx sees in the working tree.
@@ -104,7 +104,7 @@ func (e Evidence) with(move kernel.Move) engine.Request {
 
 // Update writes back what has changed, and renews the lease.
 type Update struct {
-	Todo     string
+	TodoID   string
 	Evidence Evidence
 	// Fence, if set, has the move refused once the todo is under a later claim.
 	Fence int
@@ -115,12 +115,12 @@ type Update struct {
 }
 
 func (m Update) request() engine.Request {
-	return m.Evidence.with(kernel.Update{Todo: m.Todo, Fence: m.Fence, Report: m.Evidence.report(), Blocked: m.Blocked, Waiting: kernel.Duration(m.Waiting)})
+	return m.Evidence.with(kernel.Update{Todo: m.TodoID, Fence: m.Fence, Report: m.Evidence.report(), Blocked: m.Blocked, Waiting: kernel.Duration(m.Waiting)})
 }
 
 // Complete finishes a todo. It needs evidence, and the todo's verify command must pass.
 type Complete struct {
-	Todo     string
+	TodoID   string
 	Evidence Evidence
 	// Fence is as in [Update].
 	Fence int
@@ -130,12 +130,12 @@ type Complete struct {
 }
 
 func (m Complete) request() engine.Request {
-	return m.Evidence.with(kernel.Complete{Todo: m.Todo, Fence: m.Fence, Report: m.Evidence.report(), Next: m.Next, NoFollowUp: m.NoFollowUp})
+	return m.Evidence.with(kernel.Complete{Todo: m.TodoID, Fence: m.Fence, Report: m.Evidence.report(), Next: m.Next, NoFollowUp: m.NoFollowUp})
 }
 
 // Release gives a todo back.
 type Release struct {
-	Todo string
+	TodoID string
 	// Fence is as in [Update].
 	Fence int
 	// Failed says why the attempt failed, which counts toward the brakes.
@@ -143,7 +143,7 @@ type Release struct {
 }
 
 func (m Release) request() engine.Request {
-	return engine.Request{Move: kernel.Release{Todo: m.Todo, Fence: m.Fence, Failed: m.Failed}}
+	return engine.Request{Move: kernel.Release{Todo: m.TodoID, Fence: m.Fence, Failed: m.Failed}}
 }
 
 // AddGate asks a person. With neither Blocks nor NonBlocking it blocks the whole goal.
@@ -164,10 +164,10 @@ func (m AddGate) request() engine.Request {
 }
 
 // AnswerGate answers a gate. An agent may relay the answer to a question, and no more.
-type AnswerGate struct{ Gate, Answer string }
+type AnswerGate struct{ GateID, Answer string }
 
 func (m AnswerGate) request() engine.Request {
-	return engine.Request{Move: kernel.AnswerGate{Gate: m.Gate, Answer: m.Answer}}
+	return engine.Request{Move: kernel.AnswerGate{Gate: m.GateID, Answer: m.Answer}}
 }
 
 // SpendSlot ends the actor's turn and accounts for it. With none open it changes nothing.

@@ -3,7 +3,7 @@
 //
 //	project, err := loop.Open(loop.Options{AgentID: "builder"})
 //	goal, err := project.Goal("")
-//	decision, err := goal.Decide()
+//	decision, err := goal.Decide(ctx)
 //	result, err := goal.Do(ctx, loop.Claim{})
 //
 // It acts on the same state as the command line, by the same rules, and its names and
@@ -59,8 +59,8 @@ type NewGoal struct {
 	Private bool
 }
 
-// StartGoal starts a goal. If an active goal has the same objective already, it
-// gives that one and changes nothing.
+// StartGoal starts a goal. It is safe to repeat: if the goal with that ID, or without
+// one any active goal, has the same objective already, it gives that and changes nothing.
 func (p *Project) StartGoal(ctx context.Context, goal NewGoal) (*Goal, error) {
 	start := kernel.StartGoal{ID: goal.ID, Objective: goal.Objective, Scope: goal.Scope, Authority: goal.Authority, DoneWhen: goal.DoneWhen}
 	for _, todo := range goal.Todos {

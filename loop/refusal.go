@@ -15,7 +15,7 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Unwrap lets [errors.Is] find a context's error, or the one that a turn's Work gave.
+// Unwrap lets [errors.Is] find the cause, such as a context's error.
 func (r *Refusal) Unwrap() error { return r.cause }
 
 func refusal(err error) error {

@@ -1,7 +1,10 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"loopx/internal/engine"
@@ -26,8 +29,6 @@ type TurnReport struct {
 	Tokens int64
 	// Cost is in US dollars.
 	Cost float64
-	// Failed says why the attempt failed, which counts toward the brakes.
-	Failed string
 	// Excuse, such as a provider's limit, makes the turn count as nothing.
 	Excuse string
 }
@@ -35,7 +36,8 @@ type TurnReport struct {
 // TurnOptions say how to take a turn. Only Work is needed.
 type TurnOptions struct {
 	// Work is the agent. It must end when ctx does: at the timeout, on an interrupt, or
-	// when the lease is lost. An error says that it could not start, and is no attempt.
+	// when the lease is lost. Its error is a failed attempt, which counts toward the
+	// brakes, unless the verify command passes all the same.
 	Work func(ctx context.Context, turn Turn) (TurnReport, error)
 	// Timeout bounds Work, and then the verify command. Zero is an hour.
 	Timeout time.Duration
@@ -63,16 +65,29 @@ type TurnResult struct {
 // RunTurn takes one turn, if the decision allows: it claims a todo, renews the lease
 // while Work runs, records what changed, runs the verify command, writes back and
 // accounts. A todo whose verify command passes is completed, with no follow-up; a
-// failure's output goes into the next prompt. However the turn ends, even with ctx,
-// the state is left true and the todo is not held. The actor must be an agent.
+// failure's output goes into the next prompt. However the turn ends, even with ctx or
+// a panic in Work, the state is left true and the todo is not held. The actor must be an agent.
 func RunTurn(ctx context.Context, g *Goal, options TurnOptions) (TurnResult, error) {
 	inner := engine.TurnOptions{Timeout: options.Timeout, Resume: options.Resume, Commit: options.Commit}
+	var panicked any
 	if options.Work != nil {
-		inner.Work = func(ctx context.Context, t engine.Turn) (engine.TurnReport, error) {
+		inner.Work = func(ctx context.Context, t engine.Turn) (report engine.TurnReport, _ error) {
+			defer func() { // the panic goes on once the turn is written back
+				if panicked = recover(); panicked != nil {
+					report = engine.TurnReport{Failed: fmt.Sprint("panic: ", panicked), Output: string(debug.Stack())}
+				}
+			}()
 			r, err := options.Work(ctx, Turn{TodoID: t.TodoID, Prompt: t.Prompt(), Dir: t.Dir, Env: t.Env})
-			return engine.TurnReport{Output: r.Output, Tokens: r.Tokens, Cost: r.Cost, Failed: r.Failed, Excuse: r.Excuse}, err
+			report = engine.TurnReport{Output: r.Output, Tokens: r.Tokens, Cost: r.Cost, Excuse: r.Excuse}
+			if err != nil {
+				report.Failed = cmp.Or(err.Error(), "no reason was given")
+			}
+			return report, nil
 		}
 	}
 	r, err := engine.RunTurn(ctx, g.inner, inner)
+	if panicked != nil {
+		panic(panicked)
+	}
 	return TurnResult{Decision: decisionOf(r.Decision), Ran: r.Ran, TodoID: r.TodoID, Outcome: string(r.Outcome), Summary: r.Summary, Notes: r.Notes}, refusal(err)
 }

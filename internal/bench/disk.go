@@ -42,7 +42,7 @@ func (b *bench) work(dir string) (took []time.Duration) {
 		id := fmt.Sprint("case-", n)
 		for _, move := range []loop.Move{
 			loop.AddTodo{ID: id, Text: fmt.Sprintf("Measure case %d of the suite, and write the result to the report", n)},
-			loop.Claim{Todo: id},
+			loop.Claim{TodoID: id},
 			loop.Update{Evidence: loop.Evidence{Note: fmt.Sprintf("Case %d runs; the report is next", n)}},
 			loop.Complete{Evidence: loop.Evidence{Texts: []string{fmt.Sprintf("Case %d took %d ms", n, n*7919%1000)}}},
 			loop.SpendSlot{Tokens: int64(n * 7919 % 100_000)},

@@ -172,7 +172,9 @@ func (c *oldCall) status() error {
 	if err != nil {
 		return usage("--limit: %s", err)
 	}
-	return c.overview(original.Status, limit)
+	return c.overview(func(goals []*engine.Goal, limit int) (original.JSON, error) {
+		return original.Status(c.ctx, goals, limit)
+	}, limit)
 }
 
 func (c *oldCall) refresh() error {

@@ -31,12 +31,12 @@ func (a *app) shouldRunCommand() *cobra.Command {
 		Long: "Say whether the loop may continue. It makes no move, and exits 0 for yes and no alike.\nIt fetches a shared goal whose view is over a minute old, and says so if it cannot.",
 		Example: `  loopx quota should-run --json
   while loopx quota should-run --exit-code; do ./one-turn.sh; done`,
-		RunE: runs(func(context.Context, []string) error {
+		RunE: runs(func(ctx context.Context, _ []string) error {
 			g, err := a.goal(engine.Selector{})
 			if err != nil {
 				return err
 			}
-			d, err := g.Decide()
+			d, err := g.Decide(ctx)
 			if err == nil {
 				err = a.show(d, func(p *page) { p.decision(d) })
 			}

@@ -15,7 +15,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
-		RunE:    reads(a, func(_ context.Context, g *engine.Goal) (engine.Status, error) { return g.Status() }, (*page).status),
+		RunE:    reads(a, func(ctx context.Context, g *engine.Goal) (engine.Status, error) { return g.Status(ctx) }, (*page).status),
 	}
 }
 

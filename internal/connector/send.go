@@ -17,7 +17,7 @@ import (
 // Send writes a file to an outlet, at most once, after the owner has approved those
 // very bytes going to that very place. The first call asks, and is refused.
 func Send(ctx context.Context, g *engine.Goal, given, path string) (engine.EffectResult, error) {
-	g.CatchUp()
+	g.CatchUp(ctx)
 	c, l, _, err := open(g, given)
 	if err != nil {
 		return engine.EffectResult{}, err

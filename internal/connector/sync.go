@@ -54,7 +54,7 @@ type Synced struct {
 
 // SyncAll syncs the connectors named, or all that are read. One that fails does not stop the others.
 func SyncAll(ctx context.Context, g *engine.Goal, names []string, opID string) (s Synced, err error) {
-	g.CatchUp()
+	g.CatchUp(ctx)
 	if len(names) == 0 {
 		if names, err = engine.Read(g, readable); err != nil {
 			return s, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path/filepath"
 
 	"loopx/internal/kernel"
 	"loopx/internal/worktree"
@@ -20,13 +21,37 @@ func (g *Goal) baselinePath(todo string) string {
 func (p *Project) writeBackPath() string { return p.repo.Path("baselines", p.worktreeID(), ".written") }
 
 // baseline gives the todo's baseline in this worktree, or nil.
-func (g *Goal) baseline(todo string) *worktree.Snapshot {
-	data, err := os.ReadFile(g.baselinePath(todo))
+func (g *Goal) baseline(todo string) *worktree.Snapshot { return readBaseline(g.baselinePath(todo)) }
+
+func readBaseline(path string) *worktree.Snapshot {
+	data, err := os.ReadFile(path)
 	var s worktree.Snapshot
 	if err != nil || json.Unmarshal(data, &s) != nil {
 		return nil
 	}
 	return &s
+}
+
+// inheritedBaseline gives a baseline for a linked worktree that was made after the todo
+// was claimed in another, or nil. Such a tree began clean, so all that is new in it is work.
+func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
+	repo := g.project.repo
+	made, err := os.Stat(filepath.Join(repo.GitDir, "commondir")) // git writes it once
+	if err != nil {
+		return nil
+	}
+	var latest *worktree.Snapshot
+	trees, _ := os.ReadDir(repo.Path("baselines")) // absent before the first claim
+	for _, tree := range trees {
+		s := readBaseline(repo.Path("baselines", tree.Name(), g.ID(), todo+".json"))
+		if s != nil && (latest == nil || s.Taken.After(latest.Taken)) {
+			latest = s
+		}
+	}
+	if latest == nil || made.ModTime().Before(latest.Taken) {
+		return nil
+	}
+	return &worktree.Snapshot{Head: latest.Head, Taken: latest.Taken}
 }
 
 func (c *call) saveBaseline(todo string) error {

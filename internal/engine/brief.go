@@ -71,7 +71,7 @@ type briefing struct {
 
 // Brief gives the actor's brief. It only reads.
 func (g *Goal) Brief(ctx context.Context) (Brief, error) {
-	g.keepFresh()
+	g.keepFresh(ctx)
 	var b briefing
 	err := g.stored.Read(func(state kernel.State) error {
 		actor, now := g.project.Actor(), g.project.now()

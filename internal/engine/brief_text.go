@@ -86,7 +86,7 @@ func (b Brief) String() string {
 func (v *TodoDetail) task() string {
 	switch {
 	case v.Planning:
-		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`."
+		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`. If nothing is left to do: `loopx todo complete --no-follow-up --evidence WHY`."
 	case v.Monitor != "":
 		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
 	case v.ReviewOf != "":

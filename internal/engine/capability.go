@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -41,8 +42,8 @@ func Read[T any](g *Goal, read func(tx *kernel.Tx) (T, error)) (found T, err err
 
 // CatchUp fetches a shared goal, for a caller that works out its move from a look.
 // If the remote is out of reach the view stays as it is, and the move will say so.
-func (g *Goal) CatchUp() {
+func (g *Goal) CatchUp(ctx context.Context) {
 	if remote, _ := g.sharing(); remote != "" { // the look reports a goal that cannot be read
-		g.refresh(remote, 0)
+		g.refresh(ctx, remote, 0)
 	}
 }

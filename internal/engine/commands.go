@@ -26,8 +26,12 @@ func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
 	p := g.project
 	switch pinned := p.pinned(command); {
 	case pinned == "":
-		return nil, refuse(CodeUntrusted, "loopx trust",
-			"This command was not written in this clone, so it runs only once the owner has trusted it here: %s", words.Line(command.Run, 300))
+		hint := "loopx trust"
+		if !p.Actor().IsOwner() {
+			hint = `loopx gate add "Please run: loopx trust"`
+		}
+		return nil, refuse(CodeUntrusted, hint,
+			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
 	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
 		return nil, errConfined("run a command that " + command.Author + " wrote")
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -67,8 +68,8 @@ func quotaOf(b kernel.Budget) Quota {
 
 // Decide says whether the actor's loop may continue. It makes no move, but fetches a
 // shared goal whose view is over a minute old.
-func (g *Goal) Decide() (Decision, error) {
-	d, err := g.decideAnd(nil)
+func (g *Goal) Decide(ctx context.Context) (Decision, error) {
+	d, err := g.decideAnd(ctx, nil)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -77,7 +78,7 @@ func (g *Goal) Decide() (Decision, error) {
 
 // decideAnd gives the decision, and lets read see the very state that it was made on,
 // but for the todos' evidence.
-func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
+func (g *Goal) decideAnd(ctx context.Context, read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
 	var remote string
 	decide := func(state kernel.State) (err error) {
 		actor, now := g.project.Actor(), g.project.now()
@@ -89,7 +90,7 @@ func (g *Goal) decideAnd(read func(tx *kernel.Tx) error) (d kernel.Decision, err
 		}
 		return kernel.Look(state, actor, now, read)
 	}
-	if err = g.stored.Skim(decide); remote != "" && g.refresh(remote, gitstate.MaxViewAge) {
+	if err = g.stored.Skim(decide); remote != "" && g.refresh(ctx, remote, gitstate.MaxViewAge) {
 		err = g.stored.Skim(decide)
 	}
 	return g.wakeForChores(d), err

@@ -61,7 +61,7 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	c.meetTodo()
+	c.meetTodo(ctx)
 	if len(r.Runs) > 0 && !r.DryRun {
 		if result, settled, err := c.rehearse(ctx); settled {
 			return result, err

@@ -54,6 +54,8 @@ func Explain(err error) *Refusal {
 			"Nothing was written: %s. loopx keeps its state in .git, so this process needs the right to write there.", err)
 	case errors.Is(err, gitdb.ErrDamaged), errors.Is(err, gitdb.ErrTooLarge):
 		return refuse(kernel.CodeDamaged, "loopx doctor --fix", "The state cannot be read: %s.", err)
+	case errors.Is(err, gitdb.ErrLocked):
+		return refuse(CodeFailed, "pgrep -l git", "Nothing was written, as the goal is %s.", err)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return refuse(CodeFailed, "df -h .", "The disk is full: %s. Earlier moves are safe; free some space and repeat this one.", err)
 	case errors.Is(err, exec.ErrNotFound):

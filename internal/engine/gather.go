@@ -84,7 +84,9 @@ func (c *call) observe(ctx context.Context, todo *string, fence *int, report *ke
 		*todo = c.work.todo
 	}
 	if c.work.own {
-		c.work.before = c.baseline(c.work.todo)
+		if c.work.before = c.baseline(c.work.todo); c.work.before == nil {
+			c.work.before = c.inheritedBaseline(c.work.todo)
+		}
 	}
 	return c.look(ctx, report)
 }

@@ -31,7 +31,7 @@ func (g *Goal) Project() *Project { return g.project }
 // Head is the goal's latest commit, which changes with every move. It is cheap
 // enough to poll, and fetches a shared goal once a minute.
 func (g *Goal) Head() (string, error) {
-	g.keepFresh()
+	g.keepFresh(context.Background()) // the fetch gives up by itself within seconds
 	return g.stored.Head()
 }
 

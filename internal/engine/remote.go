@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -41,18 +42,18 @@ func (p *Project) terms() gitstate.Terms {
 
 // refresh fetches a shared goal whose view is older than age, and reports whether
 // that brought anything. The remote is the one that goal.yaml names.
-func (g *Goal) refresh(remote string, age time.Duration) bool {
+func (g *Goal) refresh(ctx context.Context, remote string, age time.Duration) bool {
 	before, _ := g.stored.Head() // the read that follows reports a damaged ref
-	g.stored.Refresh(gitstate.Sync{Terms: g.project.terms(), Remote: remote, Clock: g.project.now}, age)
+	g.stored.Refresh(ctx, gitstate.Sync{Terms: g.project.terms(), Remote: remote, Clock: g.project.now}, age)
 	after, _ := g.stored.Head()
 	return before != after
 }
 
 // keepFresh is refresh for callers that poll: it asks the remote at most once a
 // minute, and costs an unshared goal one look for a file.
-func (g *Goal) keepFresh() {
+func (g *Goal) keepFresh(ctx context.Context) {
 	if s := g.stored.Standing(); s.Remote != "" && g.project.now().Sub(s.TriedAt).Abs() >= gitstate.MaxViewAge {
-		g.refresh(s.Remote, gitstate.MaxViewAge)
+		g.refresh(ctx, s.Remote, gitstate.MaxViewAge)
 	}
 }
 
@@ -75,7 +76,7 @@ func (g *Goal) sharing() (remote string, err error) {
 
 // meetTodo fetches before evidence is gathered for a todo that this clone has not
 // heard of, since the move may yet find it on the remote.
-func (c *call) meetTodo() {
+func (c *call) meetTodo(ctx context.Context) {
 	var todo, remote string
 	switch m := c.change.Move.(type) {
 	case kernel.Update:
@@ -94,7 +95,7 @@ func (c *call) meetTodo() {
 		return err
 	})
 	if refused(err, kernel.CodeNotFound) {
-		c.refresh(remote, 0)
+		c.refresh(ctx, remote, 0)
 	}
 }
 

@@ -1,6 +1,10 @@
 package engine
 
-import "loopx/internal/kernel"
+import (
+	"context"
+
+	"loopx/internal/kernel"
+)
 
 // statusItems is how many items each list of a status holds at most.
 const statusItems = 5
@@ -23,10 +27,10 @@ type Status struct {
 }
 
 // Status tells how the goal stands. Like [Goal.Decide], it fetches an old view.
-func (g *Goal) Status() (Status, error) {
+func (g *Goal) Status(ctx context.Context) (Status, error) {
 	var all Status
 	var gates []*kernel.Gate
-	d, err := g.decideAnd(func(tx *kernel.Tx) error {
+	d, err := g.decideAnd(ctx, func(tx *kernel.Tx) error {
 		all, gates = Status{Objective: tx.Goal().Objective, GoalState: tx.Goal().State}, nil
 		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
 		all.Counts = tx.Counts()

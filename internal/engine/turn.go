@@ -164,7 +164,7 @@ const claimAttempts = 5
 
 func (t *turn) claim(ctx context.Context) (err error) {
 	for range claimAttempts {
-		d, failure := t.Decide()
+		d, failure := t.Decide(ctx)
 		if t.result.Decision = d; failure != nil || !d.ShouldRun {
 			return failure
 		}
@@ -273,6 +273,11 @@ func (t *turn) prepareWork(ctx context.Context) (Brief, error) {
 		}
 	}
 	t.uncommitted = t.baseline(t.todo)
+	if t.options.Commit && t.uncommitted != nil {
+		if err := t.mayCommit(t.uncommitted.Branch); err != nil {
+			return Brief{}, err
+		}
+	}
 	if w := t.options.Workspace; w != nil {
 		changed, err := w.Enter(ctx, t.todo)
 		if t.entered = err == nil; t.entered && changed {

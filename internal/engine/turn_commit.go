@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -34,6 +36,30 @@ func (t *turn) startAfresh(ctx context.Context) error {
 	return c.saveBaseline(t.todo)
 }
 
+// unfinished names the files by which git knows that an operation has stopped half-way.
+var unfinished = []struct{ file, operation string }{
+	{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase or git am"}, {"MERGE_HEAD", "a merge"},
+	{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"BISECT_LOG", "a bisection"},
+}
+
+// mayCommit refuses a working tree in which someone else is using git, where a commit
+// would take in their changes, or be dropped with them. A workspace is the runner's own.
+func (t *turn) mayCommit(branch string) error {
+	if t.options.Workspace != nil {
+		return nil
+	}
+	for _, u := range unfinished {
+		if _, err := os.Stat(filepath.Join(t.project.repo.GitDir, u.file)); err == nil {
+			return refuse(codeCommitFailed, "git status", "No turn's work is committed while %s is under way here. Finish or abort that first.", u.operation)
+		}
+	}
+	if began := t.uncommitted.Branch; branch != began {
+		return refuse(codeCommitFailed, "git status", "The turn's work was not committed, since the branch changed meanwhile from %s to %s.",
+			cmp.Or(began, "none"), cmp.Or(branch, "none"))
+	}
+	return nil
+}
+
 // commitWork commits the files that changed during the turn, if the runner is to.
 // What was dirty or staged before, and has not changed, stays as it is.
 func (t *turn) commitWork(ctx context.Context) error {
@@ -43,6 +69,9 @@ func (t *turn) commitWork(ctx context.Context) error {
 	tree := t.project.tree()
 	now, err := tree.Snapshot(ctx)
 	if err != nil {
+		return err
+	}
+	if err := t.mayCommit(now.Branch); err != nil {
 		return err
 	}
 	changes, err := tree.Since(ctx, *t.uncommitted, now, math.MaxInt32)

@@ -119,7 +119,7 @@ func (x *exchange) shared() bool {
 
 // Refresh is the sync of a read. It does nothing while the view is younger than age,
 // waits only briefly, runs no check, and leaves any failure for [Goal.Standing] to tell.
-func (g *Goal) Refresh(s Sync, age time.Duration) {
+func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	current := func(l link) bool {
 		now := s.Clock()
 		return now.Sub(l.SeenAt).Abs() < age || now.Before(l.RetryAt) && !now.Before(l.TriedAt)
@@ -128,7 +128,7 @@ func (g *Goal) Refresh(s Sync, age time.Duration) {
 		return
 	}
 	s.Patience = s.patience() / readPatience
-	ctx, cancel := context.WithTimeout(context.Background(), s.Patience*5/4)
+	ctx, cancel := context.WithTimeout(ctx, s.Patience*5/4)
 	defer cancel()
 	unlock, err := g.repo.Lock(ctx, g.Ref())
 	if err != nil {
@@ -145,6 +145,8 @@ func (g *Goal) Refresh(s Sync, age time.Duration) {
 	}
 	if _, needed := errors.AsType[*kernel.CheckNeeded](err); needed {
 		err = x.refuse(kernel.CodeNotReady, "loopx sync", "A queued move waits for the goal's check, which `loopx sync` runs.")
+	} else if errors.Is(err, context.Canceled) {
+		err = nil // the caller's leaving says nothing of the remote
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		err = unreachable(x.link.Remote, &transport.Failure{Cause: "timed out"})
 	}

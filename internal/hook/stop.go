@@ -79,7 +79,7 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 			return reply{}, false, err
 		}
 	}
-	d, err := g.Decide()
+	d, err := g.Decide(ctx)
 	if err != nil {
 		return reply{}, false, err
 	}

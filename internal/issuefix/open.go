@@ -30,7 +30,7 @@ type PullOptions struct {
 // opens it, once. A pull request that exists is linked instead, and if the owner
 // approved it, later calls push new commits to it. No push is forced.
 func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error) {
-	g.CatchUp()
+	g.CatchUp(ctx)
 	return during(ctx, g, func(r *round) error {
 		if r.issue == nil {
 			return errNoIssue(r.goal)

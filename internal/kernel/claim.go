@@ -76,7 +76,7 @@ func (tx *Tx) admit(t *Todo) (*Todo, error) {
 	case !d.ShouldRun():
 		return nil, &Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}
 	case d.Todo == nil:
-		return tx.addPlanningTodo(rePlan, tx.whyPlan()+" Plan what is left of the objective and add it as todos, or complete this with --no-follow-up"), nil
+		return tx.addPlanningTodo(rePlan, tx.whyPlan()+" Plan what is left of the objective and add it as todos, or if nothing is, complete this with --no-follow-up and say why with --evidence"), nil
 	}
 	return d.Todo, nil
 }

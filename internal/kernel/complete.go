@@ -71,7 +71,13 @@ func (m Complete) Apply(tx *Tx) error {
 		return m.tick(tx, t)
 	}
 	if t.Backed == "" {
-		return refuse(CodeEvidenceRequired, fmt.Sprintf(`loopx todo complete %s --evidence "<what shows that it is done>"`, t.ID),
+		again := "loopx todo complete " + t.ID
+		if m.NoFollowUp {
+			again += " --no-follow-up"
+		} else if !blank(m.Next) {
+			again += ` --next "<as before>"`
+		}
+		return refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
 			"%s has no evidence, so it cannot be completed. Give --run, --file, --url or --evidence; a note or a failed command is none.", t.ID)
 	}
 	if t.Review != nil {

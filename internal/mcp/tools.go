@@ -81,12 +81,12 @@ func brief(ctx context.Context, c *call, in onGoal) (engine.Brief, error) {
 	return g.Brief(ctx)
 }
 
-func shouldRun(_ context.Context, c *call, in onGoal) (engine.Decision, error) {
+func shouldRun(ctx context.Context, c *call, in onGoal) (engine.Decision, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
 		return engine.Decision{}, err
 	}
-	return g.Decide()
+	return g.Decide(ctx)
 }
 
 // listedTodos bounds a list; a search finds the rest.

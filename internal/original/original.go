@@ -4,6 +4,7 @@
 package original
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"math"
@@ -69,12 +70,12 @@ func ShouldRun(d engine.Decision) JSON {
 }
 
 // Status gives the keys of "status", with at most limit todos in each list.
-func Status(goals []*engine.Goal, limit int) (JSON, error) {
+func Status(ctx context.Context, goals []*engine.Goal, limit int) (JSON, error) {
 	runCount := 0
 	var queue, histories []JSON
 	index := []JSON{}
 	for _, g := range goals {
-		d, err := g.Decide()
+		d, err := g.Decide(ctx)
 		if err != nil {
 			return nil, err
 		}

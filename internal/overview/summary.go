@@ -45,7 +45,7 @@ type Summary struct {
 
 // Read sums up a goal, with at most limit needs of each kind, or all for 0.
 func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error) {
-	d, err := g.Decide()
+	d, err := g.Decide(ctx)
 	if err != nil {
 		return s, err
 	}

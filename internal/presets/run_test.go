@@ -60,7 +60,7 @@ func TestATodoComesOnceAPeriodAndOnlyAfterTheLast(t *testing.T) {
 		t.Fatal(err)
 	}
 	now = now.Add(48 * time.Hour)
-	if d, err := g.Decide(); err != nil || d.SchedulerHint.WakeAt == nil || d.SchedulerHint.WakeAt.Sub(now) != time.Minute || !strings.HasPrefix(d.NextCommand, "loopx run --once") {
+	if d, err := g.Decide(t.Context()); err != nil || d.SchedulerHint.WakeAt == nil || d.SchedulerHint.WakeAt.Sub(now) != time.Minute || !strings.HasPrefix(d.NextCommand, "loopx run --once") {
 		t.Errorf("with its steps overdue the decision is %+v, %v", d, err)
 	}
 }

@@ -104,7 +104,7 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 	if strings.TrimSpace(reason) == "" {
 		return engine.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
 	}
-	g.CatchUp()
+	g.CatchUp(ctx)
 	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err
@@ -122,7 +122,7 @@ func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason strin
 
 // Submit ties a hypothesis to a revision. Empty is HEAD.
 func (l Lab) Submit(ctx context.Context, g *engine.Goal, given, revision string) (engine.Result, error) {
-	g.CatchUp()
+	g.CatchUp(ctx)
 	s, err := engine.Read(g, studyOf)
 	if err != nil {
 		return engine.Result{}, err

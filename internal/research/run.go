@@ -20,7 +20,7 @@ import (
 // Measure runs what a hypothesis lacks on a split, and decides it. Each result is
 // recorded as it comes, so a run that is cut short goes on where it stopped.
 func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Split) (engine.Result, error) {
-	g.CatchUp()
+	g.CatchUp(ctx)
 	id, err := choose(g, given, verbOf(split))
 	if err != nil {
 		return engine.Result{}, err

@@ -146,7 +146,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	all.Wait()
 	s := &r.summary
 	last := workers[len(workers)-1]
-	s.Decision, err = last.goal.Decide()
+	s.Decision, err = last.goal.Decide(ctx)
 	if s.Stopped == "" {
 		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
 		if s.Decision.ShouldRun && len(r.Command) == 0 && r.Adapter == nil {

@@ -89,7 +89,7 @@ func (w *worker) loop(ctx context.Context) error {
 		} else if ran {
 			continue
 		}
-		d, err := w.goal.Decide()
+		d, err := w.goal.Decide(ctx)
 		if err != nil {
 			return err
 		}

@@ -107,7 +107,7 @@ func (s scene) wakeOfTheGoAPI() time.Time {
 	if err != nil {
 		s.T.Fatal(err)
 	}
-	d, err := g.Decide()
+	d, err := g.Decide(s.T.Context())
 	if err != nil {
 		s.T.Fatal(err)
 	}

@@ -143,7 +143,7 @@ func TestWriteBacksRideOnlyUntilHalfTheLeaseIsGone(t *testing.T) {
 		equal(t, "queued at "+later.String(), r.Queued, step.queued)
 	}
 	later = 32 * time.Minute
-	_, err = g.Decide()
+	_, err = g.Decide(t.Context())
 	check(t, err)
 	equal(t, "updates pushed", strings.Count(s.log(), "update a"), 4)
 }
