@@ -13,8 +13,10 @@ import (
 )
 
 // The agent appends a line through an effect of a new key, again and again, and
-// takes up the key that it was at.
+// takes up the key that it was at. It does so under an id of its own: the question about
+// an effect left unknown would hold back the runner's todo, and the drill be over.
 const appender = `
+export LOOPX_AGENT_ID=sender
 while n=$(cat .git/at) && [ "$n" -le "$LAST" ]; do
   echo agent >>.git/phases
   loopx effect run --key "line-$n" ${READBACK:+--readback "grep -qx $n .git/lines"} -- \
@@ -56,8 +58,7 @@ func TestKillsAroundAnEffectNeverRepeatIt(t *testing.T) {
 func killOnce(t *testing.T, s e2e.Shell, dice *rand.Rand) {
 	s.Write(".git/group", "")
 	s.Write(".git/phases", "")
-	// The runner's own agent would have its todo held back by a question, and the drill be over.
-	run := start(s.With("LAST=1000000"), "run", "--", "sh", "-c", "echo $$ >.git/group; export LOOPX_AGENT_ID=sender; "+appender)
+	run := start(s.With("LAST=1000000"), "run", "--", "sh", "-c", "echo $$ >.git/group; "+appender)
 	phase := []string{"", "agent", "agent", "command", "command", "line", "line"}[dice.IntN(7)]
 	await(t, "the run comes to its "+phase, func() bool { return strings.Contains(read(s.Dir, ".git/phases"), phase) })
 	time.Sleep(time.Duration(dice.IntN(30_000)) * time.Microsecond)
