@@ -145,9 +145,13 @@ func (tx *Tx) endMatters(turn *Turn) bool {
 		return false
 	}
 	repairNow, repairThen := tx.Todo(turn.Todo).Attempts.Idle >= repairAfter, n.attempts.Idle >= repairAfter
-	return n.stall != "" || n.stop != "" || repairNow != repairThen || slices.ContainsFunc(tx.Ledger().Open, func(other *Turn) bool {
-		return other != turn && (other.Todo == turn.Todo || other.By == turn.By)
-	})
+	return n.stall != "" || n.stop != "" || repairNow != repairThen || slices.ContainsFunc(tx.Ledger().Open, turn.sharesCounters)
+}
+
+// sharesCounters reports whether another turn counts toward the same todo or actor, so
+// that the order of their ends matters.
+func (t *Turn) sharesCounters(other *Turn) bool {
+	return other != t && (other.Todo == t.Todo || other.By == t.By)
 }
 
 // lift resets the counters behind a brake that the owner has settled.

@@ -228,8 +228,14 @@ func (tx *Tx) wakeAt(b Budget, own *Turn) (first time.Time) {
 		}
 	}
 	working := tx.Turn() != nil
+	for _, turn := range tx.Ledger().Open {
+		// The worker's turn was counted as the first to end, which time may yet belie.
+		if own != nil && turn.sharesCounters(own) {
+			consider(turn.EndsAt)
+		}
+	}
 	if !working && tx.stopOn() != nil {
-		return noTime
+		return first
 	}
 	for _, turn := range tx.Ledger().Open {
 		// A peer's turn, when it ends, is charged its time and counted toward the brakes.

@@ -18,7 +18,11 @@ var seeds = flag.Int("seeds", 12, "how many random histories TestRandomHistories
 // TestRandomHistories plays random moves and holds the invariants after each. A
 // history follows from its seed alone, and a failure prints the moves that led to it.
 func TestRandomHistories(t *testing.T) {
+	played := []int{458, 664} // in these, wake_at depends on the order in which two workers' turns end
 	for seed := range *seeds {
+		played = append(played, seed)
+	}
+	for _, seed := range played {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			h := history{story: begin(t, "a", "b", "c"), dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}}
@@ -245,7 +249,7 @@ func (h history) checkWake(p player, d Decision) {
 	h.holds(d.WakeAt.IsZero() || d.WakeAt.After(h.now), "wake_at has passed")
 	last := h.now.Add(1000 * time.Hour)
 	if !d.WakeAt.IsZero() {
-		last = d.WakeAt.Add(-time.Millisecond)
+		last = h.now.Add(max(d.WakeAt.Sub(h.now)-time.Millisecond, 0)) // a tiny window frees a slot sooner than that
 	}
 	h.story.now = oneFrom(h.dice, last, h.now.Add(time.Duration(h.Int64N(int64(last.Sub(h.now))+1))))
 	later := p.asks()
