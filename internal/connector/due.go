@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
+	"loopx/internal/schedule"
 )
 
 // retryAfter is the longest wait after a sync has failed.
@@ -32,9 +33,7 @@ func Due() func(ctx context.Context, g *engine.Goal, now time.Time, did func(str
 			}
 			tried[c.ID] = last
 			err = errors.Join(err, last.failure)
-			if first.IsZero() || last.next.Before(first) {
-				first = last.next
-			}
+			first = schedule.Earliest(first, last.next)
 		}
 		return first, err
 	}

@@ -94,7 +94,7 @@ func (m fail) Apply(tx *kernel.Tx) error {
 		return err
 	}
 	if c.Failure == nil {
-		c.Failure = &Failure{Since: extend.Stamp(tx)}
+		c.Failure = &Failure{Since: tx.Stamp()}
 	}
 	if c.Failure.Why != m.Why {
 		c.Failure.Why = m.Why

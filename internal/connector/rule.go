@@ -163,7 +163,7 @@ func (r *rule) apply(tx *kernel.Tx, c *connector, now, before reading) error {
 	value := now.Values[when.value]
 	holds, known := when.holds(value, before.Values[when.value])
 	if !known {
-		extend.Note(tx, "%s is %q, which is no number, so the rule on %s was not applied", when.value, value, r.When)
+		tx.Note("%s is %q, which is no number, so the rule on %s was not applied", when.value, value, r.When)
 		return nil
 	}
 	crossed := holds && (!r.Holds || when.test == changes)
@@ -191,7 +191,7 @@ func (r *rule) clear(tx *kernel.Tx, e kernel.Evidence) error {
 	}
 	g.Relayed, g.Cleared, g.Person, g.Evidence = false, true, "", numbered(g.Evidence, e)
 	tx.Put(g)
-	extend.Note(tx, "%s cleared the gate %s", r.When, g.ID)
+	tx.Note("%s cleared the gate %s", r.When, g.ID)
 	return nil
 }
 
@@ -208,7 +208,7 @@ func (r *rule) makeTodo(tx *kernel.Tx, c *connector, e kernel.Evidence) error {
 	// It tells why the todo is there, and so does not back its completion.
 	r.Made, t.Evidence = t.ID, numbered(t.Evidence, e)
 	tx.Put(t)
-	extend.Note(tx, "%s made the todo %s: %s", r.When, t.ID, words.Line(r.Todo, 100))
+	tx.Note("%s made the todo %s: %s", r.When, t.ID, words.Line(r.Todo, 100))
 	return nil
 }
 

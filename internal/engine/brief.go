@@ -74,7 +74,7 @@ func (g *Goal) Brief(ctx context.Context) (Brief, error) {
 	g.keepFresh(ctx)
 	var b briefing
 	err := g.stored.Read(func(state kernel.State) error {
-		actor, now := g.project.Actor(), g.project.now()
+		actor, now := g.project.Actor(), g.project.Now()
 		d, err := kernel.Decide(state, actor, now)
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"loopx/internal/environ"
 	"loopx/internal/gitdb"
@@ -27,9 +26,6 @@ func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
 func (p *Project) Getenv(name string) string {
 	return strings.TrimSpace(environ.Get(p.options.Env, name))
 }
-
-// Now is the time by the project's clock, in UTC.
-func (p *Project) Now() time.Time { return p.now() }
 
 // Read is [Goal.Look] for a reader that gives a value.
 func Read[T any](g *Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {

@@ -81,7 +81,7 @@ func (g *Goal) Decide(ctx context.Context) (Decision, error) {
 func (g *Goal) decideAnd(ctx context.Context, read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
 	var remote string
 	decide := func(state kernel.State) (err error) {
-		actor, now := g.project.Actor(), g.project.now()
+		actor, now := g.project.Actor(), g.project.Now()
 		if remote, err = sharing(state); err != nil {
 			return err
 		}

@@ -124,7 +124,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 	}
 	c := &call{Goal: g, request: r}
 	c.change = gitstate.Change{
-		Move: move, Clock: p.now, DryRun: r.DryRun, Before: c.before, Terms: p.terms(),
+		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.before, Terms: p.terms(),
 		Input: kernel.Input{Op: cmp.Or(p.paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
 	}
 	p.sign(&c.change)

@@ -35,11 +35,18 @@ type Check struct {
 
 func failed(id string, err error) Check {
 	no := Explain(err)
-	c := Check{ID: id, Required: true, Detail: no.Message, Code: no.Code, Hint: no.Hint}
-	if no.Code == kernel.CodeDamaged && c.Hint == "loopx doctor" {
-		c.Hint += " --fix"
+	return Check{ID: id, Required: true, Detail: no.Message, Code: no.Code, Hint: no.Hint}
+}
+
+// nextStep gives the check's hint, unless that is the command which has just been run.
+func (c Check) nextStep(fix bool) string {
+	switch {
+	case !fix && c.Hint == "loopx doctor" && c.Code == kernel.CodeDamaged:
+		return "loopx doctor --fix"
+	case c.Hint == "loopx doctor", fix && c.Hint == "loopx doctor --fix":
+		return "git fsck"
 	}
-	return c
+	return c.Hint
 }
 
 // Doctor checks git, PATH, the repository, and every document and the latest moves of
@@ -49,10 +56,8 @@ func Doctor(ctx context.Context, options Options, fix bool) []Check {
 		options.Env = os.Environ()
 	}
 	checks := slices.Concat([]Check{checkGit(ctx, options.Env), checkPath(options.Env)}, checkProject(ctx, options, fix))
-	for i, c := range checks { // the next step is never the command that was just run
-		if c.Hint == "loopx doctor" || fix && c.Hint == "loopx doctor --fix" {
-			checks[i].Hint = "git fsck"
-		}
+	for i, c := range checks {
+		checks[i].Hint = c.nextStep(fix)
 	}
 	return checks
 }
@@ -158,7 +163,7 @@ func (g *Goal) check(ctx context.Context, fix bool) Check {
 	err := g.stored.Verify()
 	var fixed []string
 	if fix && refused(err, kernel.CodeDamaged) {
-		if fixed, err = g.stored.Mend(ctx, g.project.now()); err == nil {
+		if fixed, err = g.stored.Mend(ctx, g.project.Now()); err == nil {
 			err = g.stored.Verify()
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/kernel"
+	"loopx/internal/schedule"
 )
 
 // A chore is work that loopx does by itself, such as reading GitHub. When it is next
@@ -58,9 +59,7 @@ func (g *Goal) firstDue() (first time.Time) {
 	dir := g.duePath()
 	notes, _ := os.ReadDir(dir)
 	for _, note := range notes {
-		if at := readDue(filepath.Join(dir, note.Name())); !at.IsZero() && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
+		first = schedule.Earliest(first, readDue(filepath.Join(dir, note.Name())))
 	}
 	return first
 }
@@ -70,7 +69,7 @@ func (g *Goal) wakeForChores(d kernel.Decision) kernel.Decision {
 	if d.Action != kernel.Wait && d.Action != kernel.Ask {
 		return d
 	}
-	due, now := g.firstDue(), g.project.now()
+	due, now := g.firstDue(), g.project.Now()
 	if due.IsZero() {
 		return d
 	}
@@ -80,8 +79,6 @@ func (g *Goal) wakeForChores(d kernel.Decision) kernel.Decision {
 			d.Next = "loopx run --once"
 		}
 	}
-	if d.WakeAt.IsZero() || due.Before(d.WakeAt) {
-		d.WakeAt = due
-	}
+	d.WakeAt = schedule.Earliest(d.WakeAt, due)
 	return d
 }

@@ -62,7 +62,7 @@ func (g *Goal) Command(line string) string {
 // Look lets read see the goal as it now stands. It may be called twice.
 func (g *Goal) Look(read func(tx *kernel.Tx) error) error {
 	return g.stored.Read(func(state kernel.State) error {
-		return kernel.Look(state, g.project.Actor(), g.project.now(), read)
+		return kernel.Look(state, g.project.Actor(), g.project.Now(), read)
 	})
 }
 

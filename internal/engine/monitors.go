@@ -48,7 +48,7 @@ func (g *Goal) checkedPath(todo string) string { return g.project.repo.Path("che
 
 // CheckMonitor runs a monitor's check now, and notes that it did.
 func (g *Goal) CheckMonitor(ctx context.Context, todo string) (Result, error) {
-	began := g.project.now()
+	began := g.project.Now()
 	result, err := g.Apply(ctx, kernel.CheckMonitor{Todo: todo})
 	if err != nil {
 		return result, err

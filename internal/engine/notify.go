@@ -104,14 +104,14 @@ func (g *Goal) news(ctx context.Context) (news []notice, err error) {
 		_ = json.Unmarshal(data, &told) // if that is damaged, all is told again
 	}
 	still := maps.Clone(told)
-	maps.DeleteFunc(still, func(_ string, until time.Time) bool { return !until.After(p.now()) })
+	maps.DeleteFunc(still, func(_ string, until time.Time) bool { return !until.After(p.Now()) })
 	err = g.Look(func(tx *kernel.Tx) error {
 		news = nil
 		events(tx, func(key string, n notice) {
 			until, known := told[key]
 			if still[key] = until; !known {
 				n.GoalID, n.Text = g.ID(), g.ID()+": "+words.Line(n.Text, 500)
-				news, still[key] = append(news, n), p.now().Add(n.lasts)
+				news, still[key] = append(news, n), p.Now().Add(n.lasts)
 			}
 		})
 		return nil
@@ -155,7 +155,7 @@ func events(tx *kernel.Tx, visit func(key string, n notice)) {
 }
 
 func (p *Project) tell(ctx context.Context, command string, n notice) error {
-	n.Time = p.now().Truncate(time.Second)
+	n.Time = p.Now().Truncate(time.Second)
 	event, err := json.Marshal(n)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ type Kept = gitstate.Kept
 
 // Keep adds an entry to the private store, in the actor's name and at this time.
 func (g *Goal) Keep(ctx context.Context, entry Kept) error {
-	entry.By, entry.At = g.project.who.id, g.project.now().Truncate(time.Second)
+	entry.By, entry.At = g.project.who.id, g.project.Now().Truncate(time.Second)
 	entry.Text = strings.ToValidUTF8(entry.Text, "\uFFFD")
 	return g.stored.Keep(ctx, entry)
 }

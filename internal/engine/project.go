@@ -106,7 +106,8 @@ func (p *Project) Close() error { return p.store.Close() }
 // Root is the top of the working tree, or the git directory of a bare repository.
 func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) }
 
-func (p *Project) now() time.Time { return p.options.Clock().UTC() }
+// Now is the time by the project's clock, in UTC.
+func (p *Project) Now() time.Time { return p.options.Clock().UTC() }
 
 func (p *Project) tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
 

@@ -44,7 +44,7 @@ func (p *Project) terms() gitstate.Terms {
 // that brought anything. The remote is the one that goal.yaml names.
 func (g *Goal) refresh(ctx context.Context, remote string, age time.Duration) bool {
 	before, _ := g.stored.Head() // the read that follows reports a damaged ref
-	g.stored.Refresh(ctx, gitstate.Sync{Terms: g.project.terms(), Remote: remote, Clock: g.project.now}, age)
+	g.stored.Refresh(ctx, gitstate.Sync{Terms: g.project.terms(), Remote: remote, Clock: g.project.Now}, age)
 	after, _ := g.stored.Head()
 	return before != after
 }
@@ -52,7 +52,7 @@ func (g *Goal) refresh(ctx context.Context, remote string, age time.Duration) bo
 // keepFresh is refresh for callers that poll: it asks the remote at most once a
 // minute, and costs an unshared goal one look for a file.
 func (g *Goal) keepFresh(ctx context.Context) {
-	if s := g.stored.Standing(); s.Remote != "" && g.project.now().Sub(s.TriedAt).Abs() >= gitstate.MaxViewAge {
+	if s := g.stored.Standing(); s.Remote != "" && g.project.Now().Sub(s.TriedAt).Abs() >= gitstate.MaxViewAge {
 		g.refresh(ctx, s.Remote, gitstate.MaxViewAge)
 	}
 }
@@ -120,7 +120,7 @@ func (g *Goal) view(r room) *View {
 		return nil
 	}
 	return &View{
-		Remote: s.Remote, SeenAt: s.SeenAt.Truncate(time.Second), Stale: g.project.now().Sub(s.SeenAt).Abs() > gitstate.MaxViewAge,
+		Remote: s.Remote, SeenAt: s.SeenAt.Truncate(time.Second), Stale: g.project.Now().Sub(s.SeenAt).Abs() > gitstate.MaxViewAge,
 		Queued: s.Queued, Unapplied: s.Unapplied, Problem: r.cut(s.Problem),
 	}
 }

@@ -135,7 +135,7 @@ func (p *Project) syncWith(ctx context.Context, remote string, shared []sharedGo
 
 // sync syncs one goal, and runs the goal's check if a replayed move needs it.
 func (g *Goal) sync(ctx context.Context, s gitstate.Sync) Synced {
-	s.Terms, s.Clock = g.project.terms(), g.project.now
+	s.Terms, s.Clock = g.project.terms(), g.project.Now
 	before, _ := g.stored.Head() // the sync reports a damaged ref
 	for {
 		done, err := g.stored.Sync(ctx, s)

@@ -237,7 +237,7 @@ func (t *turn) keepLease(ctx context.Context, end context.CancelCauseFunc) {
 				s, seen = now, head
 			}
 		}
-		now := t.project.now()
+		now := t.project.Now()
 		if s.held && s.Claim.ExpiresAt.Sub(now) < time.Duration(s.Claim.Length)/3*2 && !now.Before(retryAt) {
 			_, err := t.Apply(ctx, kernel.Renew{Todo: t.todo})
 			// A lease that has run out and cannot be renewed may be another's by now.

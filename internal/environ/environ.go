@@ -21,3 +21,12 @@ func Get(env []string, name string) string {
 func InCI(env []string) bool {
 	return !slices.Contains([]string{"", "0", "false"}, strings.ToLower(Get(env, "CI")))
 }
+
+// Without gives a copy that lacks the variables named. It is never nil, which a
+// child process would take for this process's environment.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}

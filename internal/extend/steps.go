@@ -1,9 +1,6 @@
 package extend
 
 import (
-	"fmt"
-	"time"
-
 	"loopx/internal/kernel"
 )
 
@@ -45,16 +42,8 @@ func Retire(tx *kernel.Tx, g *kernel.Gate, why string) {
 	}
 	g.Status, g.Note = kernel.Withdrawn, why
 	g.Answer, g.Person = "", ""
-	g.AnsweredBy, g.AnsweredAt = tx.Actor().ID, Stamp(tx)
+	g.AnsweredBy, g.AnsweredAt = tx.Actor().ID, tx.Stamp()
 	tx.Put(g)
-}
-
-// Stamp is the time of the move, as documents keep it.
-func Stamp(tx *kernel.Tx) time.Time { return tx.Now().Truncate(time.Second) }
-
-// Note tells something that followed from the move.
-func Note(tx *kernel.Tx, format string, args ...any) {
-	tx.Result.Notes = append(tx.Result.Notes, fmt.Sprintf(format, args...))
 }
 
 // Conclude tells a move that is made of others, in place of what they said.

@@ -22,7 +22,7 @@ func Discover(dir string, env []string) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotRepository, err)
 	}
-	e := environ(env)
+	e := variables(env)
 	at, err := locate(dir, e)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ type location struct {
 	mustOwn           []string // the paths that safe.directory is about
 }
 
-func locate(dir string, env environ) (location, error) {
+func locate(dir string, env variables) (location, error) {
 	if named := env.get("GIT_DIR"); named != "" {
 		at, ok, err := probe(resolve(dir, named))
 		if err == nil && !ok {
@@ -127,7 +127,7 @@ func plausibleHead(path string) bool {
 }
 
 // mayAscend reports whether the search goes on from dir to its parent.
-func mayAscend(dir string, env environ) bool {
+func mayAscend(dir string, env variables) bool {
 	parent := filepath.Dir(dir)
 	if parent == dir {
 		return false

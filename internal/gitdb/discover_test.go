@@ -37,7 +37,7 @@ func TestDiscoverAgreesWithGit(t *testing.T) {
 		"GIT_WORK_TREE":         {deep, []string{"GIT_WORK_TREE=.."}},
 		"tree given a bare one": {deep, []string{"GIT_DIR=" + bare.GitDir, "GIT_WORK_TREE=" + f.dir}},
 	} {
-		env := environ(f.env).with(c.env...)
+		env := variables(f.env).with(c.env...)
 		// git prints the first line even where it has no working tree to show.
 		want, _ := gitCommand(t.Context(), env, c.dir, "rev-parse", "--absolute-git-dir", "--show-toplevel").Output()
 		var got string
@@ -112,7 +112,7 @@ func TestIdentity(t *testing.T) {
 		f := newFixture(t)
 		putFile(t, filepath.Join(f.GitDir, "other"), other)
 		putFile(t, filepath.Join(f.GitDir, "config"), "[core]\nrepositoryformatversion = 0\n"+c.local)
-		user, email := openFixture(t, environ(f.env).with(c.env...), f.dir).Identity()
+		user, email := openFixture(t, variables(f.env).with(c.env...), f.dir).Identity()
 		equal(t, name, fmt.Sprint(user, " ", email), c.want)
 	}
 }

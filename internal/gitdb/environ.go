@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopx/internal/environ"
 )
 
-// environ is a list of KEY=value pairs, of which the last for a key counts.
-type environ []string
+// variables is a list of KEY=value pairs, of which the last for a key counts.
+type variables []string
 
-func (e environ) lookup(key string) (string, bool) {
+func (e variables) lookup(key string) (string, bool) {
 	for _, pair := range slices.Backward(e) {
 		if k, value, _ := strings.Cut(pair, "="); k == key {
 			return value, true
@@ -20,27 +22,19 @@ func (e environ) lookup(key string) (string, bool) {
 	return "", false
 }
 
-func (e environ) get(key string) string {
-	value, _ := e.lookup(key)
-	return value
-}
-
 // with returns a copy with more pairs. It is never nil, which os/exec would
 // take as leave to inherit this process's environment.
-func (e environ) with(pairs ...string) environ {
-	return append(append(environ{}, e...), pairs...)
+func (e variables) with(pairs ...string) variables {
+	return append(append(variables{}, e...), pairs...)
 }
 
-func (e environ) without(keys ...string) environ {
-	return slices.DeleteFunc(e.with(), func(pair string) bool {
-		key, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(keys, key)
-	})
-}
+func (e variables) get(key string) string { return environ.Get(e, key) }
+
+func (e variables) without(keys ...string) variables { return environ.Without(e, keys...) }
 
 // findGit searches e's PATH. Relative entries are skipped, so that a checkout
 // cannot supply its own git.
-func (e environ) findGit() (string, error) {
+func (e variables) findGit() (string, error) {
 	for _, dir := range filepath.SplitList(e.get("PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue

@@ -64,7 +64,7 @@ func (r *Repo) scratchGit(ctx context.Context, dir string, args ...string) *exec
 // gitCommand gives git a session of its own. There neither it nor ssh has a
 // terminal to prompt on, and a kill aimed at our process group does not stop
 // it with a lock file in hand.
-func gitCommand(ctx context.Context, env environ, dir string, args ...string) *exec.Cmd {
+func gitCommand(ctx context.Context, env variables, dir string, args ...string) *exec.Cmd {
 	path, err := env.findGit()
 	cmd := exec.CommandContext(ctx, cmp.Or(path, "git"), args...)
 	cmd.Err = err

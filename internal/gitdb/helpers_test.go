@@ -47,7 +47,7 @@ func (f *fixture) fresh() *fixture { return openFixture(f.t, f.env, f.dir) }
 
 // withoutGit opens the repository so that it cannot fall back on git.
 func (f *fixture) withoutGit() *fixture {
-	return openFixture(f.t, environ(f.env).with("PATH="), f.dir)
+	return openFixture(f.t, variables(f.env).with("PATH="), f.dir)
 }
 
 func (f *fixture) git(args ...string) string {

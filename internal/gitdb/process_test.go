@@ -53,7 +53,7 @@ func (f *fixture) writer(moves int) (cmd *exec.Cmd, stderr *bytes.Buffer) {
 	check(f.t, err)
 	cmd, stderr = exec.CommandContext(f.t.Context(), self), new(bytes.Buffer)
 	cmd.Dir, cmd.Stderr = f.dir, stderr
-	cmd.Env = environ(f.env).with(fmt.Sprint("GITDB_TEST_MOVES=", moves), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = variables(f.env).with(fmt.Sprint("GITDB_TEST_MOVES=", moves), "GORACE=atexit_sleep_ms=0")
 	return cmd, stderr
 }
 

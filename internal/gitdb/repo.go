@@ -15,7 +15,7 @@ type Repo struct {
 	CommonDir string // the git directory that all worktrees share
 	WorkTree  string // "" if there is none
 
-	env      environ
+	env      variables
 	format   format
 	settings func() config
 	host     *Repo // set in a side repository
@@ -26,7 +26,7 @@ type Repo struct {
 	trees    treeCache
 }
 
-func open(at location, env environ) (*Repo, error) {
+func open(at location, env variables) (*Repo, error) {
 	c, err := readConfig(filepath.Join(at.commonDir, "config"))
 	if err != nil {
 		return nil, err

@@ -32,12 +32,12 @@ func (f *fixture) settle() {
 // withGit opens the repository with a shell script in front of the real git.
 func (f *fixture) withGit(script string) *fixture {
 	dir := f.t.TempDir()
-	git, err := environ(f.env).findGit()
+	git, err := variables(f.env).findGit()
 	check(f.t, err)
 	// A child writes it: were it open here, a parallel fork could keep it busy.
 	text := fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' \"$@\"\n", script, git)
 	f.git("-c", `alias.put=!put() { printf %s "$1" >"$2" && chmod +x "$2"; }; put`, "put", text, filepath.Join(dir, "git"))
-	return openFixture(f.t, environ(f.env).with("PATH="+dir+":"+environ(f.env).get("PATH")), f.dir)
+	return openFixture(f.t, variables(f.env).with("PATH="+dir+":"+variables(f.env).get("PATH")), f.dir)
 }
 
 func TestTidyPacksOnlyOursAndOnlyWhenDue(t *testing.T) {

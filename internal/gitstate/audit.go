@@ -92,10 +92,10 @@ func restates(move string) bool {
 }
 
 func (a *audit) commit(e Event, edits []edit) {
-	if a.event = e; e.Op != "" && a.made[e.operation()] {
+	if a.event = e; e.Op != "" && a.made[e.Operation()] {
 		a.report(doubledMove, "The operation %s was made before.", e.Op)
 	}
-	a.made[e.operation()] = true
+	a.made[e.Operation()] = true
 	// A gate holds work back only if it is closed both before and after the commit.
 	closing := map[string]*auditedGate{}
 	for _, edit := range edits {

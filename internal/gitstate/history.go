@@ -29,8 +29,8 @@ type Event struct {
 
 func (e Event) parent() gitdb.ID { return gitdb.ID(e.Parent()) }
 
-// operation is the same for every commit of one move, on whatever state it was made.
-func (e Event) operation() string { return e.Move + " " + e.Actor + " " + e.Op }
+// Operation is the same for every commit of one move, on whatever state it was made.
+func (e Event) Operation() string { return e.Move + " " + e.Actor + " " + e.Op }
 
 // History visits the goal's commits, the latest first.
 func (g *Goal) History(visit func(e Event) bool) error {

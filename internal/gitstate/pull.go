@@ -102,7 +102,7 @@ func (x *exchange) takeIn(ctx context.Context, ours *snapshot, head gitdb.ID) er
 	}
 	r := replay{exchange: x, at: theirs, has: map[string]gitdb.ID{}, orphans: map[kernel.Key]bool{}}
 	for _, e := range f.theirs {
-		r.has[e.operation()] = e.commit.ID
+		r.has[e.Operation()] = e.commit.ID
 	}
 	if len(f.theirs) == 0 && theirs.head == head && x.mode != Accept {
 		r.at = ours // the queue already follows their head

@@ -48,7 +48,7 @@ func (c clash) Error() string { return string(c) }
 
 func (r *replay) all(queue []Event) error {
 	for _, e := range queue {
-		if e.Op != "" && r.has[e.operation()] != "" {
+		if e.Op != "" && r.has[e.Operation()] != "" {
 			continue // it arrived, though no answer said so
 		}
 		edits, err := r.edits(e.commit)

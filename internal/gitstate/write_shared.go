@@ -87,7 +87,7 @@ func (w *sharedWrite) run(ctx context.Context) error {
 		} else {
 			return err
 		}
-		op := Event{Op: w.change.Input.Op, Move: w.change.Move.Name(), Actor: w.change.Input.Actor.ID}.operation()
+		op := Event{Op: w.change.Input.Op, Move: w.change.Move.Name(), Actor: w.change.Input.Actor.ID}.Operation()
 		if out, ours := w.pushed[w.arrived[op]]; ours {
 			w.out, w.commit = out, w.arrived[op]
 			return nil

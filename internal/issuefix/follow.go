@@ -44,7 +44,7 @@ func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Findin
 
 func noteIf(tx *kernel.Tx, no *kernel.Refusal) {
 	if no != nil {
-		extend.Note(tx, "%s", no.Message)
+		tx.Note("%s", no.Message)
 	}
 }
 

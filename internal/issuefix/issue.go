@@ -170,7 +170,7 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	if g := tx.Goal(); g.State == kernel.GoalActive && g.DoneWhen == nil && tx.Counts().Unfinished() == 0 {
 		g.State, g.Reason = kernel.GoalComplete, pull.Ref.String()+" is merged"
 		tx.Put(g)
-		extend.Note(tx, "goal %s is complete: %s", g.ID, g.Reason)
+		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
 	return "close out; its fix is merged, and it " + standing
 }

@@ -56,7 +56,7 @@ func (tx *Tx) Agents() []*Agent {
 func (tx *Tx) enrol(id string) *Agent {
 	a := tx.Agent(id)
 	if a == nil {
-		a = &Agent{ID: id, RegisteredAt: tx.stamp()}
+		a = &Agent{ID: id, RegisteredAt: tx.Stamp()}
 		tx.Put(a)
 	}
 	return a

@@ -97,7 +97,7 @@ func (tx *Tx) countTurn(turn *Turn) {
 			Question: fmt.Sprintf("%q stalled after %s. Should agents retry it, or drop it? An answer in your own words retries with that guidance.",
 				words.Line(t.Text, 80), n.stall),
 		})
-		tx.note("%s stalled after %s", t.ID, n.stall)
+		tx.Note("%s stalled after %s", t.ID, n.stall)
 	}
 	if n.stop != "" {
 		tx.stop(a.ID, n.stop)
@@ -110,7 +110,7 @@ func (tx *Tx) stop(agent, reason string) {
 		ID: stoppedPrefix + agent, Agent: agent, Options: []string{"continue"},
 		Question: fmt.Sprintf("%s %s, and is stopped. Can it run and write what it needs, and should it continue? Any answer lets it go on.", agent, reason),
 	})
-	tx.note("%s is stopped: it %s", agent, reason)
+	tx.Note("%s is stopped: it %s", agent, reason)
 }
 
 func (tx *Tx) trip(g *Gate) {

@@ -144,7 +144,7 @@ func (tx *Tx) end(t *Todo, status Status) {
 	if status == Superseded {
 		t.Reason = reason
 	}
-	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.stamp(), "", t.Review.fresh()
+	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.fresh()
 	t.Handover = nil
 }
 
@@ -163,13 +163,13 @@ func (tx *Tx) wrapUp(noFollowUp bool) {
 	switch wall := tx.wall(); {
 	case !result.Passed():
 		g.NoFollowUp, g.Unmet = false, result.Ending()
-		tx.note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)
+		tx.Note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)
 	case wall != nil:
 		g.NoFollowUp = true
-		tx.note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", wall.ID)
+		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", wall.ID)
 	default:
 		g.State, g.Reason, g.NoFollowUp = GoalComplete, "its done_when check passed", true
-		tx.note("goal %s is complete: %s", g.ID, g.Reason)
+		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
 }
 

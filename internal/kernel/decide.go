@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/schedule"
 	"loopx/internal/words"
 )
 
@@ -76,7 +77,7 @@ func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 			d.WakeAt = tx.wakeAt(d.Budget, own)
 		}
 		if d.Action == Wait || d.Action == Ask {
-			d.WakeAt = earliest(d.WakeAt, tx.nextCheck())
+			d.WakeAt = schedule.Earliest(d.WakeAt, tx.nextCheck())
 		}
 		return nil
 	})

@@ -52,7 +52,7 @@ func (m IntendEffect) Apply(tx *Tx) error {
 		}
 	}
 	e.Attempt++
-	e.Status, e.Clone, e.IntendedAt = EffectIntended, m.Clone, tx.stamp()
+	e.Status, e.Clone, e.IntendedAt = EffectIntended, m.Clone, tx.Stamp()
 	e.Result, e.EndedBy, e.EndedAt = "", "", noTime
 	tx.Put(e)
 	tx.Say("intend effect %s: %s", e.Name, e.Action)
@@ -134,7 +134,7 @@ func (m EndEffect) Apply(tx *Tx) error {
 }
 
 func (tx *Tx) endEffect(e *Effect, status EffectStatus, result string) {
-	e.Status, e.Result, e.EndedBy, e.EndedAt = status, result, tx.in.Actor.ID, tx.stamp()
+	e.Status, e.Result, e.EndedBy, e.EndedAt = status, result, tx.in.Actor.ID, tx.Stamp()
 	tx.Put(e)
 	if g := tx.Gate(doubtPrefix + e.ID); g != nil && g.Status == Pending {
 		tx.settleGate(g, Withdrawn, "")

@@ -140,7 +140,7 @@ func (tx *Tx) checkEvidence(c *Command, result CheckResult) Evidence {
 
 // appendEntry signs and numbers an entry, and adds it to a list.
 func (tx *Tx) appendEntry(list []Evidence, e Evidence) []Evidence {
-	e.N, e.By, e.At = 1, cmp.Or(e.By, tx.in.Actor.ID), tx.stamp()
+	e.N, e.By, e.At = 1, cmp.Or(e.By, tx.in.Actor.ID), tx.Stamp()
 	if len(list) > 0 {
 		e.N = list[len(list)-1].N + 1
 	}

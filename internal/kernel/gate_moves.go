@@ -210,7 +210,7 @@ func (g *Gate) read(answer string) (string, error) {
 
 func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	g.Status, g.Answer, g.Note, g.Relayed, g.Cleared = status, answer, "", false, false
-	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.stamp(), tx.in.Actor.Person
+	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
 	tx.Put(g)
 	if g.Kind != Brake {
 		tx.delta()

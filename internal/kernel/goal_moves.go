@@ -48,7 +48,7 @@ func (m StartGoal) Apply(tx *Tx) error {
 			Lease: Duration(30 * time.Minute), MaxTurn: Duration(2 * time.Hour),
 			IdleTurns: 3, MaxAttempts: 3, MaxTurns: 10, Stalls: 2,
 		},
-		CreatedBy: tx.in.Actor.ID, CreatedAt: tx.stamp(),
+		CreatedBy: tx.in.Actor.ID, CreatedAt: tx.Stamp(),
 	}
 	tx.Put(tx.goal)
 	if len(m.Todos) == 0 {
@@ -143,7 +143,7 @@ func (m SetGoalState) Apply(tx *Tx) error {
 		}
 	}
 	if left := tx.Counts().Unfinished(); m.State == GoalComplete && left > 0 {
-		tx.note("left unfinished: %s", words.Count(left, "todo"))
+		tx.Note("left unfinished: %s", words.Count(left, "todo"))
 	}
 	g.State, g.Reason = m.State, m.Reason
 	tx.Put(g)
@@ -182,7 +182,7 @@ func (m Remember) Apply(tx *Tx) error {
 		return refuse(CodeTooLarge, "loopx goal show", "A goal keeps at most %d lessons. Drop one with `loopx forget ID` first.", maxLessons)
 	}
 	tx.Result.ID = tx.NewID("lessons", "lesson")
-	g.Lessons = append(g.Lessons, Lesson{ID: tx.Result.ID, Text: m.Text, By: tx.in.Actor.ID, At: tx.stamp()})
+	g.Lessons = append(g.Lessons, Lesson{ID: tx.Result.ID, Text: m.Text, By: tx.in.Actor.ID, At: tx.Stamp()})
 	tx.Put(g)
 	tx.Say("remember %s: %s", tx.Result.ID, m.Text)
 	return nil

@@ -43,7 +43,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 			doc, err = tx.importGate(*d)
 		case *Agent:
 			a := *d
-			a.RegisteredAt, doc = cmp.Or(a.RegisteredAt, tx.stamp()), &a
+			a.RegisteredAt, doc = cmp.Or(a.RegisteredAt, tx.Stamp()), &a
 		case *Ledger:
 			doc = tx.importLedger(d)
 		}
@@ -109,7 +109,7 @@ func (tx *Tx) importGoal(doc Document) error {
 			g.Quota = usual.Quota
 		}
 		for i := range g.Lessons {
-			g.Lessons[i].At = cmp.Or(g.Lessons[i].At, tx.stamp())
+			g.Lessons[i].At = cmp.Or(g.Lessons[i].At, tx.Stamp())
 		}
 	}
 	tx.goal = &g
@@ -123,13 +123,13 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 	if t.CreatedBy == "" {
 		t.CreatedBy, t.Rank = tx.in.Actor.ID, rank
 	}
-	t.CreatedAt = cmp.Or(t.CreatedAt, tx.stamp())
+	t.CreatedAt = cmp.Or(t.CreatedAt, tx.Stamp())
 	if t.Finished() {
-		t.EndedBy, t.EndedAt = cmp.Or(t.EndedBy, tx.in.Actor.ID), cmp.Or(t.EndedAt, tx.stamp())
+		t.EndedBy, t.EndedAt = cmp.Or(t.EndedBy, tx.in.Actor.ID), cmp.Or(t.EndedAt, tx.Stamp())
 	}
 	if t.Claim != nil {
 		c := *t.Claim
-		c.Worker, c.Since = cmp.Or(c.Worker, tx.in.Actor.Worker), cmp.Or(c.Since, tx.stamp())
+		c.Worker, c.Since = cmp.Or(c.Worker, tx.in.Actor.Worker), cmp.Or(c.Since, tx.Stamp())
 		c.Length = cmp.Or(c.Length, tx.Goal().Settings.Lease)
 		c.ExpiresAt = cmp.Or(c.ExpiresAt, tx.after(Duration(day)))
 		t.Claim, t.Fence = &c, max(t.Fence, 1)
@@ -143,9 +143,9 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 
 func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	g.Kind, g.Status = cmp.Or(g.Kind, Question), cmp.Or(g.Status, Pending)
-	g.AskedBy, g.AskedAt = cmp.Or(g.AskedBy, tx.in.Actor.ID), cmp.Or(g.AskedAt, tx.stamp())
+	g.AskedBy, g.AskedAt = cmp.Or(g.AskedBy, tx.in.Actor.ID), cmp.Or(g.AskedAt, tx.Stamp())
 	if g.Status != Pending {
-		g.AnsweredBy, g.AnsweredAt = cmp.Or(g.AnsweredBy, tx.in.Actor.ID), cmp.Or(g.AnsweredAt, tx.stamp())
+		g.AnsweredBy, g.AnsweredAt = cmp.Or(g.AnsweredBy, tx.in.Actor.ID), cmp.Or(g.AnsweredAt, tx.Stamp())
 	}
 	g.Evidence = tx.asserted(g.Evidence)
 	if g.Kind != Approval {
@@ -164,7 +164,7 @@ func (tx *Tx) asserted(entries []Evidence) []Evidence {
 		if e.Level != Asserted {
 			e.Said = cmp.Or(e.Level, e.Said)
 		}
-		e.N, e.Level, e.By, e.At = cmp.Or(e.N, i+1), Asserted, cmp.Or(e.By, tx.in.Actor.ID), cmp.Or(e.At, tx.stamp())
+		e.N, e.Level, e.By, e.At = cmp.Or(e.N, i+1), Asserted, cmp.Or(e.By, tx.in.Actor.ID), cmp.Or(e.At, tx.Stamp())
 		entries[i] = e
 	}
 	return entries

@@ -81,7 +81,7 @@ func (m SendMessage) Apply(tx *Tx) error {
 	} else {
 		thread.Unanswered = 0
 	}
-	message := &Message{N: thread.Count, Text: strings.TrimSpace(m.Text), By: tx.in.Actor.ID, At: tx.stamp()}
+	message := &Message{N: thread.Count, Text: strings.TrimSpace(m.Text), By: tx.in.Actor.ID, At: tx.Stamp()}
 	tx.Put(thread)
 	tx.Put(message)
 	tx.Result.ID = message.Key().ID

@@ -112,19 +112,11 @@ func (tx *Tx) nextCheck() (first time.Time) {
 	tx.Monitors(func(t *Todo) bool {
 		if t.Watching() {
 			next, _ := t.NextTick(tx.Now()) // a line that is unsound has no tick
-			first = earliest(first, next)
+			first = schedule.Earliest(first, next)
 		}
 		return true
 	})
 	return first
-}
-
-// earliest gives the earlier of two times, of which zero is none.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // tick ends the work on one tick of a monitor.

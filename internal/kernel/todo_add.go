@@ -221,7 +221,7 @@ func (tx *Tx) insert(t *Todo) {
 		}
 	}
 	tx.lastRank += rankStep
-	t.Status, t.Rank, t.CreatedBy, t.CreatedAt = Open, tx.lastRank, tx.in.Actor.ID, tx.stamp()
+	t.Status, t.Rank, t.CreatedBy, t.CreatedAt = Open, tx.lastRank, tx.in.Actor.ID, tx.Stamp()
 	if err := t.Validate(); err != nil { // before the index is built from it
 		must(invalid("%s", err))
 	}

@@ -137,7 +137,7 @@ func (tx *Tx) settle() {
 	// In the order of their ends, so that the counters do not depend on when the next move comes.
 	for _, turn := range slices.SortedStableFunc(slices.Values(tx.Ledger().Open), func(a, b *Turn) int { return a.EndsAt.Compare(b.EndsAt) }) {
 		if tx.passed(turn.EndsAt) {
-			tx.note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
+			tx.Note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
 			tx.endTurn(turn)
 			l := tx.Ledger()
 			l.Unaccounted = append(l.Unaccounted[max(len(l.Unaccounted)+1-keptUnaccounted, 0):], workerName(turn.By, turn.Worker))

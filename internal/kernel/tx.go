@@ -37,13 +37,13 @@ func (tx *Tx) Now() time.Time { return tx.in.Now }
 
 var noTime time.Time
 
-// stamp is the time as documents record it.
-func (tx *Tx) stamp() time.Time { return tx.in.Now.Truncate(time.Second) }
+// Stamp is the time as documents record it.
+func (tx *Tx) Stamp() time.Time { return tx.in.Now.Truncate(time.Second) }
 
 // after is the moment that is d away. Only a short span needs its milliseconds,
 // and the index orders times by nothing finer.
 func (tx *Tx) after(d Duration) time.Time {
-	from := tx.stamp()
+	from := tx.Stamp()
 	if d < Duration(time.Minute) {
 		from = tx.in.Now
 	}
@@ -91,7 +91,8 @@ func (tx *Tx) Put(doc Document) {
 // Say sets the sentence that tells the move.
 func (tx *Tx) Say(format string, args ...any) { tx.Result.Summary = fmt.Sprintf(format, args...) }
 
-func (tx *Tx) note(format string, args ...any) {
+// Note tells something that followed from the move.
+func (tx *Tx) Note(format string, args ...any) {
 	tx.Result.Notes = append(tx.Result.Notes, fmt.Sprintf(format, args...))
 }
 

@@ -16,7 +16,7 @@ func (tx *Tx) writeBack(t *Todo, entries ...Evidence) {
 	t.Claim.WaitingUntil = noTime
 	if tx.Turn() == nil {
 		if no := cmp.Or(tx.barred(), tx.WhyNotReady(t)); no != nil {
-			tx.note("the lease ends, as no turn may open: %s", no.Message)
+			tx.Note("the lease ends, as no turn may open: %s", no.Message)
 			tx.unclaim(t, Open)
 			tx.record(t, entries...)
 			return

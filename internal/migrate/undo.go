@@ -41,9 +41,8 @@ type UndoOptions struct {
 // Undo takes back one move by a new commit. Only the owner may, and only where
 // nothing has built on the move. Effects, fences and spent quota never go back.
 func Undo(ctx context.Context, g *engine.Goal, o UndoOptions) (engine.Result, error) {
-	if actor := g.Project().Actor(); !actor.IsOwner() {
-		return engine.Result{}, extend.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
-			"Only the owner may undo a move, and this is the agent %s.", actor.ID)
+	if err := g.Project().Actor().NeedOwner("undo a move"); err != nil {
+		return engine.Result{}, err
 	}
 	// The move is chosen before anything is fetched, so that it is one which the user can have seen.
 	find := named(g, strings.ToLower(o.Commit))

@@ -70,7 +70,7 @@ func named(g *engine.Goal, prefix string) finder {
 func again(g *engine.Goal, seen gitstate.Event) finder {
 	return func() (found pastMove, err error) {
 		err = pastMoves(g, func(m pastMove) bool {
-			if m.Commit == seen.Commit || seen.Op != "" && m.Op == seen.Op && m.Move == seen.Move && m.Actor == seen.Actor {
+			if m.Commit == seen.Commit || seen.Op != "" && m.Operation() == seen.Operation() {
 				found = m
 			}
 			return found.Commit == ""

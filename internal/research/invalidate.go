@@ -45,7 +45,7 @@ func (m Invalidate) Apply(tx *kernel.Tx) error {
 func (s *study) invalidate(tx *kernel.Tx, h *hypothesis, reason string) error {
 	lineage := spoil(tx, h.ID, reason)
 	if len(lineage) > 1 {
-		extend.Note(tx, "also invalid, by descent: %s", words.List(lineage[1:], 10))
+		tx.Note("also invalid, by descent: %s", words.List(lineage[1:], 10))
 	}
 	if err := s.askForIdeas(tx); err != nil {
 		return err
@@ -75,7 +75,7 @@ func spoil(tx *kernel.Tx, source, reason string) (lineage []string) {
 		if !inside[h.ID] || h.Invalid != nil {
 			continue
 		}
-		h.Invalid = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: extend.Stamp(tx)}
+		h.Invalid = &Invalidation{Reason: reason, Source: source, By: tx.Actor().ID, At: tx.Stamp()}
 		h.Running = nil
 		tx.Put(h)
 		why := fmt.Sprintf("%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))

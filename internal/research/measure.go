@@ -55,7 +55,7 @@ func (m subject) undecided(tx *kernel.Tx) (*trial, error) {
 
 // hold marks the hypothesis as running for as long as one more run may take.
 func (t *trial) hold(tx *kernel.Tx) {
-	t.h.Running = &running{By: tx.Actor().ID, Split: t.split, Until: extend.Stamp(tx).Add(time.Duration(t.Timeout) + time.Minute)}
+	t.h.Running = &running{By: tx.Actor().ID, Split: t.split, Until: tx.Stamp().Add(time.Duration(t.Timeout) + time.Minute)}
 	tx.Put(t.h)
 }
 
@@ -146,7 +146,7 @@ func (m record) Apply(tx *kernel.Tx) error {
 	side := jobs[i].side
 	keeper := t.keeper(side)
 	keeper.Results = append(keeper.Results, Result{
-		Split: t.split, Seed: m.Seed, Value: m.Value, Commit: m.Commit, Conditions: m.Conditions, By: tx.Actor().ID, At: extend.Stamp(tx),
+		Split: t.split, Seed: m.Seed, Value: m.Value, Commit: m.Commit, Conditions: m.Conditions, By: tx.Actor().ID, At: tx.Stamp(),
 	})
 	tx.Put(keeper)
 	if t.rival(tx) == nil { // a late result counts, but takes nothing from whoever took over
@@ -222,7 +222,7 @@ func (m conclude) Apply(tx *kernel.Tx) error {
 		return nil
 	}
 	d := t.compare(t.values(h), t.values(t.best))
-	d.Split, d.Against, d.By, d.At = t.split, t.best.ID, tx.Actor().ID, extend.Stamp(tx)
+	d.Split, d.Against, d.By, d.At = t.split, t.best.ID, tx.Actor().ID, tx.Stamp()
 	h.withdraw(tx, "it is compared with "+t.best.ID+" now")
 	if err := t.follow(tx, &d); err != nil {
 		return err

@@ -34,7 +34,7 @@ func (m Propose) Apply(tx *kernel.Tx) error {
 	if err := cmp.Or(needCapability(tx, proposer), needGoing(tx)); err != nil {
 		return err
 	}
-	h := &hypothesis{ID: m.ID, N: s.Proposed + 1, Text: strings.TrimSpace(m.Text), ProposedBy: tx.Actor().ID, ProposedAt: extend.Stamp(tx)}
+	h := &hypothesis{ID: m.ID, N: s.Proposed + 1, Text: strings.TrimSpace(m.Text), ProposedBy: tx.Actor().ID, ProposedAt: tx.Stamp()}
 	if m.ID == "" {
 		h.ID = tx.NewID(kindHypothesis, "hyp")
 	}

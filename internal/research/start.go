@@ -87,7 +87,7 @@ func (m start) Apply(tx *kernel.Tx) error {
 	tx.Put(s)
 	tx.Put(&hypothesis{
 		ID: s.Baseline, N: s.Proposed, Text: "The starting point", Commit: m.Commit, Protected: m.Protected,
-		ProposedBy: tx.Actor().ID, ProposedAt: extend.Stamp(tx),
+		ProposedBy: tx.Actor().ID, ProposedAt: tx.Stamp(),
 	})
 	if err := s.askForIdeas(tx); err != nil {
 		return err

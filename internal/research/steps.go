@@ -123,7 +123,7 @@ func drop(tx *kernel.Tx, id, reason string) {
 	t.Claim = nil
 	t.For = ""
 	t.EndedBy = tx.Actor().ID
-	t.EndedAt = extend.Stamp(tx)
+	t.EndedAt = tx.Stamp()
 	tx.Put(t)
 }
 
@@ -143,7 +143,7 @@ func (s *study) miss(tx *kernel.Tx) error {
 	}
 	id, err := extend.AddGate(tx, kernel.AddGate{ID: "keep-going", Approval: true, Question: fmt.Sprintf(
 		"%s in a row did not improve %s. Keep going?", words.Count(s.Misses, "experiment"), s.Metric)})
-	extend.Note(tx, "the research stops until the owner answers %s: %s in a row did not improve %s", id, words.Count(s.Misses, "experiment"), s.Metric)
+	tx.Note("the research stops until the owner answers %s: %s in a row did not improve %s", id, words.Count(s.Misses, "experiment"), s.Metric)
 	s.Misses = 0
 	return err
 }

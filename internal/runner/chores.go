@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/kernel"
+	"loopx/internal/schedule"
 )
 
 // Chore is work that a run does itself, as its own actor and outside any turn. It is
@@ -44,7 +45,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 				continue
 			}
 		}
-		first = earliest(first, next)
+		first = schedule.Earliest(first, next)
 	}
 	w.problems = problems
 	return first
@@ -108,7 +109,7 @@ func GateChecks() Chore {
 				c.at = now.Add(c.every)
 			}
 			pending[gate.GateID] = c
-			next = earliest(next, c.at)
+			next = schedule.Earliest(next, c.at)
 			err = errors.Join(err, c.err)
 		}
 		known = pending

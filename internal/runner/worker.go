@@ -9,6 +9,7 @@ import (
 	"loopx/internal/headless"
 	"loopx/internal/kernel"
 	"loopx/internal/redact"
+	"loopx/internal/schedule"
 	"loopx/internal/words"
 )
 
@@ -123,7 +124,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 	switch {
 	case err != nil && engine.Explain(err).Code == engine.CodeUnreachable:
 		w.pause(limitPauses, engine.RefusedBy(err).Error, ByRemote)
-		w.hold.until = earliest(w.hold.until, w.now().Add(longestSleep))
+		w.hold.until = schedule.Earliest(w.hold.until, w.now().Add(longestSleep))
 		return result.Ran, nil
 	case err != nil, !result.Ran:
 		return false, err
@@ -191,13 +192,13 @@ func (w *worker) rest(ctx context.Context, d engine.Decision, head string, chore
 		w.said = sleep.Text
 		w.tell(sleep)
 	}
-	return w.sleep(ctx, head, earliest(sleep.Until, choresDue), !w.Wait && !held)
+	return w.sleep(ctx, head, schedule.Earliest(sleep.Until, choresDue), !w.Wait && !held)
 }
 
 // sleep lasts until a time, or until the goal changes. A worker that waits only for
 // its peers is through once they have nothing to do either.
 func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPeers bool) (stop bool, err error) {
-	until = earliest(until, w.now().Add(longestSleep))
+	until = schedule.Earliest(until, w.now().Add(longestSleep))
 	poll := waitPoll
 	if forPeers {
 		poll = peerPoll
@@ -219,12 +220,4 @@ func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPee
 		case <-time.After(min(left, poll)):
 		}
 	}
-}
-
-// earliest gives the earlier of two times, of which zero is none.
-func earliest(a, b time.Time) time.Time {
-	if b.IsZero() || !a.IsZero() && a.Before(b) {
-		return a
-	}
-	return b
 }

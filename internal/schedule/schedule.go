@@ -1,4 +1,4 @@
-// Package schedule says when a cron line next comes due.
+// Package schedule says when things come due: a cron line next, and the first of two times.
 package schedule
 
 import (
@@ -48,4 +48,12 @@ func sundayAsZero(line string) string {
 	}
 	fields[4] = strings.Join(days, ",")
 	return strings.Join(fields, " ")
+}
+
+// Earliest gives the earlier of two times, of which zero is none.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
