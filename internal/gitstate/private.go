@@ -122,7 +122,7 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	if err != nil {
 		return err
 	}
-	if err := g.advanceKept(side, written.ID); err != nil {
+	if err := g.advanceKept(side, head.ID, written.ID); err != nil {
 		return err
 	}
 	unlock()
@@ -130,9 +130,14 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	return nil
 }
 
-// advanceKept moves the ref of the private entries. The caller holds the lock, and no git runs there.
-func (g *Goal) advanceKept(side *gitdb.Repo, to gitdb.ID) error {
-	err := side.ResetRef(keptRefs+g.ID, to)
+// advanceKept swaps the ref of the private entries, or puts back one that was lost. The caller holds the lock.
+func (g *Goal) advanceKept(side *gitdb.Repo, from, to gitdb.ID) (err error) {
+	name := keptRefs + g.ID
+	if now, _ := side.Ref(name); now == "" && from != "" { // from is the note's
+		err = side.ResetRef(name, to)
+	} else {
+		err = side.SwapRef(name, from, to)
+	}
 	if err == nil {
 		_ = side.WriteLocal(g.keptNote(side), []byte(to+"\n"), false) // the ref is the truth
 	}
