@@ -45,7 +45,7 @@ demo-research: build
 
 # SUITES=core runs one suite.
 bench: build
-	$(GO) run ./internal/bench $(SUITES)
+	$(GO) run ./test/bench $(SUITES)
 
 # Writes docs/commands.md from the commands' own help.
 docs:

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Move is one change to a goal, and so one commit: [AddTodo], [Claim], [Update],

@@ -16,7 +16,7 @@ import (
 	"context"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Options say where a project is and who acts in it. The zero value is the current

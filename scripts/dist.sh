@@ -13,7 +13,7 @@ rm -f "$DIST"/loopx_*.tar.gz "$DIST"/loopx_*.deb
 # What every system gets, laid out as under /usr or ~/.local.
 share=$stage/share
 mkdir -p "$share/man/man1" "$share/doc/loopx" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
-go run ./internal/manpages "$share/man/man1"
+go run ./scripts/manpages "$share/man/man1"
 gzip -9n "$share"/man/man1/*.1
 CGO_ENABLED=0 go build -o "$stage/loopx" ./cmd/loopx
 "$stage/loopx" completion bash >"$share/bash-completion/completions/loopx"

@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
+	_ "loopx/cmd/loopx/internal/stack" // for a quicker start
 	"loopx/internal/cli"
-	_ "loopx/internal/stack" // for a quicker start
 )
 
 func main() { os.Exit(cli.Main()) }

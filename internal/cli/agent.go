@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 func (a *app) agentCommand() *cobra.Command {

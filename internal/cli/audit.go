@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // everyGoal gives the goal that --goal-id names, or else all.

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"loopx/internal/connector"
-	"loopx/internal/issuefix"
-	"loopx/internal/presets"
 	"loopx/internal/runner"
+	"loopx/issuefix"
+	"loopx/presets"
 )
 
 // chores lists what a run does itself, before each decision. They are made anew for

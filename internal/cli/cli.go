@@ -17,8 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"loopx/internal/engine"
-	"loopx/internal/environ"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
 )
 
 // The exit codes.
@@ -163,7 +163,7 @@ func sentence(text string) string {
 	return text
 }
 
-func (a *app) getenv(name string) string { return environ.Get(a.env, name) }
+func (a *app) getenv(name string) string { return proc.Getenv(a.env, name) }
 
 func (a *app) options() engine.Options {
 	return engine.Options{Dir: a.dir, Env: a.env, AgentID: a.agentID, Terminal: a.terminal}

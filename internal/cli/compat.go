@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
-	"loopx/internal/intake"
-	"loopx/internal/kernel"
-	"loopx/internal/original"
+	"loopx/kernel"
+	"loopx/migrate/importer"
 )
 
 // The compat files keep scripts for the original Python LoopX working. They give a
@@ -234,7 +234,7 @@ func (c *oldCall) ofTheOriginal() (found bool) {
 	c.chosen = nil // the command makes its own choice
 	return slices.ContainsFunc(goals, func(g *engine.Goal) bool {
 		_ = g.Look(func(tx *kernel.Tx) error {
-			found = intake.From(tx, intake.Original)
+			found = importer.From(tx, importer.Original)
 			return nil
 		})
 		return found
@@ -324,7 +324,7 @@ func (c *oldCall) set(key string, value any) {
 	c.keys[key], _ = json.Marshal(value) // only plain data is given
 }
 
-func (c *oldCall) setAll(values original.JSON) {
+func (c *oldCall) setAll(values compat.JSON) {
 	for key, value := range values {
 		c.set(key, value)
 	}

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
-	"loopx/internal/intake"
-	"loopx/internal/kernel"
-	"loopx/internal/original"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/migrate/importer"
 )
 
 const (
@@ -73,8 +73,8 @@ func (c *oldCall) bootstrap() error {
 	if err != nil {
 		return err
 	}
-	m := intake.Bootstrap{Domain: c.get("domain"), Goal: kernel.StartGoal{
-		ID: cmp.Or(c.goalID, intake.GoalID(filepath.Base(p.Root())+"-goal")), Objective: c.get("objective"),
+	m := importer.Bootstrap{Domain: c.get("domain"), Goal: kernel.StartGoal{
+		ID: cmp.Or(c.goalID, importer.GoalID(filepath.Base(p.Root())+"-goal")), Objective: c.get("objective"),
 	}}
 	if c.has("write-scope") {
 		m.Goal.Scope = "Write only to " + strings.Join(c.given["write-scope"], ", ")
@@ -94,7 +94,7 @@ func (c *oldCall) bootstrap() error {
 	} else if m.Goal.Objective == "" {
 		return usage("the objective is missing: give it with --objective")
 	}
-	c.setAll(original.JSON{
+	c.setAll(compat.JSON{
 		"goal_id": m.Goal.ID, "changed": false, "registry_goal_action": action, "state_action": action,
 		"registry": nil, "state_file": nil, "runtime_root": nil, "ref": c.chosen.Stored().Ref(),
 		"next_commands": []string{c.chosen.Command(nextStatus), c.chosen.Command(nextDecide)},
@@ -128,7 +128,7 @@ func (c *oldCall) registerAgent() error {
 		}
 	}
 	fresh := all[len(existing):]
-	c.setAll(original.JSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
+	c.setAll(compat.JSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
 	for _, id := range fresh {
 		if !c.has("execute") {
 			c.say("would register %s; add --execute", id)
@@ -140,7 +140,7 @@ func (c *oldCall) registerAgent() error {
 }
 
 // overview runs our own command, and adds the original's view of the goal named, or else of all.
-func (c *oldCall) overview(view func(goals []*engine.Goal, limit int) (original.JSON, error), limit int) error {
+func (c *oldCall) overview(view func(goals []*engine.Goal, limit int) (compat.JSON, error), limit int) error {
 	if flags := c.cmd.Flags(); flags.Changed("all") || flags.Changed("todo-id") { // which only ours has
 		return c.ours()
 	}
@@ -165,20 +165,20 @@ func (c *oldCall) overview(view func(goals []*engine.Goal, limit int) (original.
 	return err
 }
 
-func (c *oldCall) history() error { return c.overview(original.History, c.limit) }
+func (c *oldCall) history() error { return c.overview(compat.History, c.limit) }
 
 func (c *oldCall) status() error {
 	limit, err := asCount[int](cmp.Or(c.get("limit"), "3"))
 	if err != nil {
 		return usage("--limit: %s", err)
 	}
-	return c.overview(func(goals []*engine.Goal, limit int) (original.JSON, error) {
-		return original.Status(c.ctx, goals, limit)
+	return c.overview(func(goals []*engine.Goal, limit int) (compat.JSON, error) {
+		return compat.Status(c.ctx, goals, limit)
 	}, limit)
 }
 
 func (c *oldCall) refresh() error {
-	m := intake.Refresh{Run: map[string]string{}, NextAction: c.get("next-action")}
+	m := importer.Refresh{Run: map[string]string{}, NextAction: c.get("next-action")}
 	for _, flag := range oldRunFlags {
 		if c.has(flag) {
 			m.Run[strings.ReplaceAll(flag, "-", "_")] = c.get(flag)
@@ -202,14 +202,14 @@ func (c *oldCall) refresh() error {
 	}
 	next := []string{}
 	for _, lesson := range about.Lessons {
-		if action, found := strings.CutPrefix(lesson.Text, intake.NextAction); found {
+		if action, found := strings.CutPrefix(lesson.Text, importer.NextAction); found {
 			next = append(next, action)
 		}
 	}
-	c.setAll(original.JSON{
+	c.setAll(compat.JSON{
 		"appended": result.Commit != "", "classification": m.Run["classification"], "generated_at": time.Now().UTC().Format(time.RFC3339), "json_path": nil,
 		"recommended_action": cmp.Or(m.Run["recommended_action"], strings.Join(next, "; "), c.text("reason")),
-		"state":              original.JSON{"frontmatter": original.JSON{"status": about.State, "objective": original.Line(about.Objective)}, "next_action": next},
+		"state":              compat.JSON{"frontmatter": compat.JSON{"status": about.State, "objective": compat.Line(about.Objective)}, "next_action": next},
 	})
 	return nil
 }
@@ -230,7 +230,7 @@ func (c *oldCall) heartbeat() error {
 	if err != nil {
 		return err
 	}
-	program := shell.Quote(cmp.Or(c.get("cli-bin"), "loopx"))
+	program := proc.Quote(cmp.Or(c.get("cli-bin"), "loopx"))
 	body := strings.ReplaceAll(c.text("prompt"), "`loopx ", "`"+program+" ")
 	if c.has("agent-scope") {
 		body += "Keep to this scope: " + strings.Join(c.given["agent-scope"], "; ") + "\n"
@@ -238,7 +238,7 @@ func (c *oldCall) heartbeat() error {
 	command := func(name string) string {
 		return program + " --format json " + name + " " + c.lastingFlags(c.chosen)
 	}
-	c.setAll(original.JSON{
+	c.setAll(compat.JSON{
 		"prompt": body, "task_body": body, "quota_guard_command": command("quota should-run"),
 		"quota_spend_command": command("quota spend-slot --execute"), "refresh_state_command": command("refresh-state"),
 	})

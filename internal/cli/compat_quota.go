@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/original"
+	"loopx/kernel"
 )
 
 func oldQuotaCommand(name string) *oldCommand {
@@ -35,7 +35,7 @@ func (c *oldCall) shouldRun() error {
 	err := c.ours()
 	var d engine.Decision
 	if c.into(&d) {
-		c.setAll(original.ShouldRun(d))
+		c.setAll(compat.ShouldRun(d))
 	}
 	return err
 }
@@ -69,9 +69,9 @@ func (c *oldCall) spend() error {
 	if c.text("spent") == "true" {
 		slots = 1
 	}
-	c.setAll(original.JSON{
+	c.setAll(compat.JSON{
 		"slots": slots, "generated_at": time.Now().UTC().Format(time.RFC3339), "would_throttle": after.Exhausted != "",
-		"before": original.Quota(before.Quota), "after": original.Quota(after.Quota),
+		"before": compat.Quota(before.Quota), "after": compat.Quota(after.Quota),
 	})
 	return err
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
-	"loopx/internal/intake"
-	"loopx/internal/kernel"
-	"loopx/internal/original"
+	"loopx/kernel"
+	"loopx/migrate/importer"
 )
 
 func oldTodoCommand(name string) *oldCommand {
@@ -76,7 +76,7 @@ func (c *oldCall) add() error {
 		c.only(class == "user_gate", "to a user_gate", "global-gate", "unblocks-todo-id"),
 		c.only(class != "user_gate", "to a todo, not to a user_gate", "status", "claimed-by", "resume-when", "validation-command", "action-kind", "bound-agent"),
 		c.only(class == "continuous_monitor", "to a continuous_monitor", "cadence", "next-due-at", "watch-only"))
-	m := intake.AddTodo{For: c.get("claimed-by"), Hints: map[string]string{}}
+	m := importer.AddTodo{For: c.get("claimed-by"), Hints: map[string]string{}}
 	var monitor *kernel.NewMonitor
 	if class == "continuous_monitor" && err == nil {
 		monitor = &kernel.NewMonitor{}
@@ -124,7 +124,7 @@ func (c *oldCall) add() error {
 	}
 	err = c.ours()
 	changed := c.text("changed") == "true"
-	c.setAll(original.JSON{
+	c.setAll(compat.JSON{
 		"todo_id": cmp.Or(c.text("todo_id"), c.text("gate_id")), "status": cmp.Or(c.text("status"), "open"),
 		"added": changed, "already_exists": !changed, "todo": m.Todo.Text,
 	})
@@ -132,12 +132,12 @@ func (c *oldCall) add() error {
 }
 
 // gate is the approval that stands for a user_gate.
-func (c *oldCall) gate(id, text string) intake.AddGate {
+func (c *oldCall) gate(id, text string) importer.AddGate {
 	m := kernel.AddGate{ID: id, Question: text, Approval: true}
 	if !c.has("global-gate") {
 		m.Blocks = c.given["unblocks-todo-id"]
 	}
-	return intake.AddGate{Gate: m}
+	return importer.AddGate{Gate: m}
 }
 
 func (c *oldCall) claim() error {
@@ -210,7 +210,7 @@ func (c *oldCall) update() error {
 		}
 		now = result.Status
 	}
-	c.setAll(original.JSON{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
+	c.setAll(compat.JSON{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
 	return nil
 }
 
@@ -247,17 +247,17 @@ func (c *oldCall) complete() error {
 		}
 		var result engine.Result
 		result, err = c.then(move)
-		next = append(next, original.JSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
+		next = append(next, compat.JSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
 	}
-	c.setAll(original.JSON{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
+	c.setAll(compat.JSON{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
 	return err
 }
 
 // ended runs our own command, and hands on the todo that follows.
-func (c *oldCall) ended() (next []original.JSON, err error) {
-	next, err = []original.JSON{}, c.ours()
+func (c *oldCall) ended() (next []compat.JSON, err error) {
+	next, err = []compat.JSON{}, c.ours()
 	for _, id := range c.result.Added {
-		next = append(next, original.JSON{"todo_id": id})
+		next = append(next, compat.JSON{"todo_id": id})
 		if err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
 			_, err = c.then(kernel.Handoff{Todo: id, To: c.get("next-claimed-by")})
 		}
@@ -276,7 +276,7 @@ func (c *oldCall) supersede() error {
 		r.Move = m
 	})
 	next, err := c.ended()
-	c.setAll(original.JSON{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
+	c.setAll(compat.JSON{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
 	return err
 }
 
@@ -291,7 +291,7 @@ func (c *oldCall) list() error {
 	if err := c.ours(); err != nil || !c.into(&list) {
 		return err
 	}
-	keys, err := original.TodoList(c.chosen, list, id, c.limit)
+	keys, err := compat.TodoList(c.chosen, list, id, c.limit)
 	c.setAll(keys)
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {

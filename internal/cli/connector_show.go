@@ -10,8 +10,8 @@ import (
 
 	"loopx/internal/connector"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) connectorListCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"loopx/internal/dashboard"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/projects"
+	"loopx/internal/engine/projects"
+	"loopx/kernel"
 )
 
 type dashboardOptions struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/setup"
+	"loopx/internal/harness/setup"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"loopx/internal/engine"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 func refusalOf(no *engine.Refusal) *engine.Refused {

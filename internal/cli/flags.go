@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // value is a flag that parses its own text, so that a bad one is wrong usage.

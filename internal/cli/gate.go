@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -136,7 +136,7 @@ func (a *app) gateShowCommand() *cobra.Command {
 			p.gate(gate)
 			answer := `"<the answer>"`
 			if len(gate.Options) > 0 {
-				answer = "<" + strings.Join(words.Each(gate.Options, shell.Quote), " or ") + ">"
+				answer = "<" + strings.Join(words.Each(gate.Options, proc.Quote), " or ") + ">"
 			}
 			switch {
 			case gate.Status != kernel.Pending:

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/shell"
+	"loopx/internal/proc"
 )
 
 // heartbeat holds no state, so a scheduler can keep it for ever. FLAGS name the goal.
@@ -39,7 +39,7 @@ It stays the same as the goal goes on, since the agent asks loopx for all that c
 // lastingFlags name the goal and the agent, for a command that is kept and run at other times.
 func (a *app) lastingFlags(g *engine.Goal) string {
 	if a.agentID == "" {
-		return shell.Join("--goal-id", g.ID())
+		return proc.QuoteAll("--goal-id", g.ID())
 	}
-	return shell.Join("--goal-id", g.ID(), "--agent-id", a.agentID)
+	return proc.QuoteAll("--goal-id", g.ID(), "--agent-id", a.agentID)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/hook"
-	"loopx/internal/words"
+	"loopx/internal/harness/hook"
+	"loopx/internal/text/words"
 )
 
 func (a *app) hookCommand() *cobra.Command {

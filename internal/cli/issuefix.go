@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/issuefix"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/issuefix"
 )
 
 func (a *app) issueFixCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/harness"
-	"loopx/internal/mcp"
+	"loopx/internal/harness/mcp"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

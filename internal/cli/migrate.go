@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/migrate"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/migrate"
 )
 
 // importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 const nextMonitors = "loopx monitor list"

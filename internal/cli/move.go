@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
-	"loopx/internal/conversation"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/internal/harness/conversation"
+	"loopx/kernel"
 )
 
 // do makes a move on the goal that the selector chooses.

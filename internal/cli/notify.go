@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/redact"
+	"loopx/internal/text/redact"
 )
 
 func (a *app) notifyCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/packet"
+	"loopx/internal/report/packet"
 )
 
 type packetOptions struct {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // page builds text for people. All that goes in is made inert, so that users' text

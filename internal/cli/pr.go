@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/github"
-	"loopx/internal/issuefix"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/forge/github"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/issuefix"
 )
 
 func (a *app) prCommand() *cobra.Command {
@@ -169,7 +169,7 @@ func orAgain(err error, command string, args []string) error {
 	if no.Hint != "" || no.Code != github.CodeUnreachable && no.Code != github.CodeLimited {
 		return err
 	}
-	no.Hint = strings.TrimSpace(command + " " + shell.Join(args...))
+	no.Hint = strings.TrimSpace(command + " " + proc.QuoteAll(args...))
 	return &no
 }
 

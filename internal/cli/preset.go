@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/presets"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/presets"
 )
 
 func (a *app) presetCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
 	"loopx/internal/research"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 const nextGraph = "loopx research graph"

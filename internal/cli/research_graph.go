@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
 	"loopx/internal/research"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) researchGraphCommand() *cobra.Command {

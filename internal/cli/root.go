@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // The groups in which help lists the commands.

@@ -11,10 +11,10 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/harness"
-	"loopx/internal/headless"
-	"loopx/internal/kernel"
+	"loopx/internal/harness/headless"
 	"loopx/internal/runner"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // maxPeers keeps a slip of the hand from starting hundreds of agents.

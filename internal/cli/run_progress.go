@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"loopx/internal/engine"
-	"loopx/internal/redact"
 	"loopx/internal/runner"
-	"loopx/internal/words"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
 )
 
 // progress prints a line for each thing that a run does. On a terminal it also keeps

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/projects"
-	"loopx/internal/setup"
-	"loopx/internal/words"
+	"loopx/internal/engine/projects"
+	"loopx/internal/harness/setup"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 type setupOptions struct {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) shareCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	if !confirmed {
 		no := &engine.Refused{
 			Code: "confirmation_required", Error: "Nothing was shared, as that was not confirmed.",
-			Hint: g.Command(shell.Join("loopx", "share", exposure.Remote, "--yes")),
+			Hint: g.Command(proc.QuoteAll("loopx", "share", exposure.Remote, "--yes")),
 		}
 		return a.showFindings(struct {
 			*engine.Refused

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 type startOptions struct {

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
-	"loopx/internal/projects"
-	"loopx/internal/shell"
+	"loopx/internal/engine/projects"
+	"loopx/internal/proc"
+	"loopx/internal/report/overview"
+	"loopx/kernel"
 )
 
 // listProject notes the open project, if there is one, in this machine's index.
@@ -98,7 +98,7 @@ func (p *page) machine(all []overview.Project, needs int) {
 			name := paint(bold, project.Name+"/"+g.GoalID)
 			for _, n := range g.Needs {
 				waiting = append(waiting, []cell{name, paint(yellow, n.Kind), plain(cmp.Or(n.GateID, n.TodoID)), plain(oneLine(n.Text))})
-				next = cmp.Or(next, n.Command+" "+shell.Join("--project", project.Dir))
+				next = cmp.Or(next, n.Command+" "+proc.QuoteAll("--project", project.Dir))
 			}
 			if g.NeedsOmitted > 0 {
 				waiting = append(waiting, []cell{name, {}, {}, paint(dim, "… and "+overview.Number(g.NeedsOmitted)+" more")})

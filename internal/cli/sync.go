@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 func (a *app) syncCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/conversation"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/harness/conversation"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) todoCommand() *cobra.Command {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/checklist"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/textfile"
-	"loopx/internal/words"
+	"loopx/internal/text/checklist"
+	"loopx/internal/text/textfile"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func (a *app) todoAddCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"loopx/internal/checklist"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/checklist"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 func TestATickedItemsChildrenGoUnderItsOpenAncestor(t *testing.T) {

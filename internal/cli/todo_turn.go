@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/conversation"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/internal/harness/conversation"
+	"loopx/kernel"
 )
 
 func fenceFlag(cmd *cobra.Command, fence *int) {

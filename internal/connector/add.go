@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Add defines a connector. Adding the same again changes nothing.

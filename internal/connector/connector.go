@@ -12,10 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
 	"loopx/internal/moves"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 func init() {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/schedule"
+	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 // retryAfter is the longest wait after a sync has failed.

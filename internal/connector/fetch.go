@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
 )
 
 const (
@@ -118,7 +118,7 @@ func (l *line) run(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &capped{stop: stop}
-	ran, err := shell.Run(ctx, shell.Spec{Line: l.Command, Dir: l.project.Root(), Env: l.env, Stdin: bytes.NewReader(body), Stdout: stdout})
+	ran, err := proc.Run(ctx, proc.Spec{Line: l.Command, Dir: l.project.Root(), Env: l.env, Stdin: bytes.NewReader(body), Stdout: stdout})
 	switch {
 	case len(stdout.data) > maxReply:
 		return stdout.data, errOversized

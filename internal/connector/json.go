@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // tree is a JSON reply, as encoding/json gives it.

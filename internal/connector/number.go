@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 var decimalMarks = map[string]rune{"point": '.', "comma": ','}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // How much a connector's document keeps. History keeps every reading.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Report drafts a report in Markdown: each value now, beside what it was as the period began.

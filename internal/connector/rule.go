@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/words"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"loopx/internal/extend"
-	"loopx/internal/textfile"
-	"loopx/internal/words"
+	"loopx/internal/text/textfile"
+	"loopx/internal/text/words"
+	"loopx/kernel/extend"
 )
 
 // selector says how a value is taken: "status", "sum(Amount where Status = paid)", "hash()".

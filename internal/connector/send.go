@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 
 	"loopx/internal/engine"
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/words"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Send writes a file to an outlet, at most once, after the owner has approved those

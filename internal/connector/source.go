@@ -11,9 +11,9 @@ import (
 	"strings"
 	"unicode"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Format is how a reply is written.

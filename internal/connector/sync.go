@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/words"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // codeSyncFailed refuses a sync that recorded no value.

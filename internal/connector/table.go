@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // table is a CSV reply, without what a spreadsheet or a person puts around the data.

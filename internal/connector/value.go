@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"loopx/internal/extend"
+	"loopx/kernel/extend"
 )
 
 // Value is a number or a short text, as it is written.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // View is a connector, as front ends show it.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // outcome is what a page's script is told of a move.

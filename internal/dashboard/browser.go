@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"loopx/internal/environ"
+	"loopx/internal/proc"
 )
 
 // Desktop is where a browser can be shown, as an environment describes it.
@@ -19,7 +19,7 @@ type Desktop struct{ Env []string }
 
 // browser is the first program that the BROWSER variable names.
 func (k Desktop) browser() string {
-	first, _, _ := strings.Cut(environ.Get(k.Env, "BROWSER"), ":")
+	first, _, _ := strings.Cut(proc.Getenv(k.Env, "BROWSER"), ":")
 	return first
 }
 
@@ -30,7 +30,7 @@ func (k Desktop) opener() string {
 		return k.browser()
 	case runtime.GOOS == "darwin":
 		return "open"
-	case environ.Get(k.Env, "DISPLAY") != "", environ.Get(k.Env, "WAYLAND_DISPLAY") != "":
+	case proc.Getenv(k.Env, "DISPLAY") != "", proc.Getenv(k.Env, "WAYLAND_DISPLAY") != "":
 		return "xdg-open"
 	}
 	return ""

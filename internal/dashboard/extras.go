@@ -3,8 +3,8 @@ package dashboard
 import (
 	"loopx/internal/connector"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
 	"loopx/internal/research"
+	"loopx/kernel"
 )
 
 // extras are the tabs that only some goals have.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
-	"loopx/internal/packet"
+	"loopx/internal/report/overview"
+	"loopx/internal/report/packet"
+	"loopx/kernel"
 )
 
 // How much a goal's first page shows. Its cost follows these, not the goal's size.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
-	"loopx/internal/words"
+	"loopx/internal/report/overview"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // How much of a goal the graph reads and draws.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"loopx/internal/engine"
-	"loopx/internal/overview"
+	"loopx/internal/report/overview"
 )
 
 // homeNeeds is how many needs of each kind the home page shows for one goal.

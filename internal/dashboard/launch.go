@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/filelock"
-	"loopx/internal/kernel"
+	"loopx/internal/proc"
+	"loopx/kernel"
 )
 
 const (
@@ -50,21 +50,21 @@ func Launch(ctx context.Context, c Config) (*Dashboard, error) {
 		dir = filepath.Join(filepath.Dir(dir), kernel.Owner)
 	}
 	// Launches take turns, so that whoever finds a server running also finds its port.
-	var turn filelock.Lock
+	var turn proc.Lock
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
-		turn, err = filelock.Take(ctx, filepath.Join(dir, "launch.lock"), time.Minute)
+		turn, err = proc.TakeLock(ctx, filepath.Join(dir, "launch.lock"), time.Minute)
 	}
 	if err != nil { // with nowhere to note it, it still serves
 		return d, cmp.Or(ctx.Err(), d.listen(c))
 	}
 	defer turn.Release()
-	running, err := filelock.Take(ctx, filepath.Join(dir, "running.lock"), 0)
+	running, err := proc.TakeLock(ctx, filepath.Join(dir, "running.lock"), 0)
 	if err == nil {
 		d.release = sync.OnceFunc(running.Release)
 	}
 	free := err == nil
-	taken := errors.Is(err, filelock.ErrHeld)
+	taken := errors.Is(err, proc.ErrLockHeld)
 	note := filepath.Join(dir, "address")
 	data, _ := os.ReadFile(note) // absent at the first launch
 	port, token, _ := strings.Cut(strings.TrimSpace(string(data)), " ")

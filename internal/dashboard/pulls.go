@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"loopx/internal/engine"
-	"loopx/internal/issuefix"
-	"loopx/internal/overview"
+	"loopx/internal/report/overview"
+	"loopx/issuefix"
 )
 
 // How many pull requests, and checks of each, a goal's page shows.

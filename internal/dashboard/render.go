@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
-	"loopx/internal/redact"
-	"loopx/internal/words"
+	"loopx/internal/report/overview"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // frame is what every page has around its own part.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // marked writes a text with its links in brackets.

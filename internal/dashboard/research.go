@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"loopx/internal/kernel"
 	"loopx/internal/research"
+	"loopx/kernel"
 )
 
 type researchView struct {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/projects"
+	"loopx/internal/engine/projects"
+	"loopx/kernel"
 )
 
 //go:embed assets templates

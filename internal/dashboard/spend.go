@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
+	"loopx/internal/report/overview"
+	"loopx/kernel"
 )
 
 const day = 24 * time.Hour

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
+	"loopx/internal/report/overview"
+	"loopx/kernel"
 )
 
 // recentMoves remembers each goal's last few moves. Commits never change, so it is

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/overview"
+	"loopx/internal/report/overview"
+	"loopx/kernel"
 )
 
 type todoListView struct {

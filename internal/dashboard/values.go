@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"loopx/internal/connector"
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 type sourceView struct {

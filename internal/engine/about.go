@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // About is a goal's own document, and its totals.

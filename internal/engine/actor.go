@@ -9,10 +9,10 @@ import (
 	"os"
 	"strings"
 
-	"loopx/internal/environ"
-	"loopx/internal/gitstate"
+	"loopx/gitstate"
 	"loopx/internal/harness"
-	"loopx/internal/kernel"
+	"loopx/internal/proc"
+	"loopx/kernel"
 )
 
 // identity is what the options and the environment say of the actor.
@@ -27,7 +27,7 @@ type identity struct {
 // identify finds the actor: the id given, else LOOPX_AGENT_ID, else the harness that
 // the environment shows, else ci, else the owner.
 func identify(o Options) (identity, error) {
-	env := func(name string) string { return environ.Get(o.Env, name) }
+	env := func(name string) string { return proc.Getenv(o.Env, name) }
 	inside, conversation := harness.Detect(env, o.Terminal)
 	given := cmp.Or(o.AgentID, env("LOOPX_AGENT_ID"))
 	if strings.EqualFold(given, kernel.Owner) {
@@ -36,7 +36,7 @@ func identify(o Options) (identity, error) {
 	}
 	who := identity{id: cmp.Or(given, inside), conversation: cmp.Or(o.Conversation, conversation)}
 	who.byHarness = harness.Known(who.id)
-	if who.id == "" && environ.InCI(o.Env) {
+	if who.id == "" && proc.InCI(o.Env) {
 		who.id = "ci"
 	}
 	who.id = cmp.Or(who.id, kernel.Owner)

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/words"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // The command line and the MCP server give programs the same answers, which are made here.

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"loopx/internal/gitstate"
+	"loopx/gitstate"
 )
 
 // Violation is a commit that breaks a permanent invariant.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopx/internal/kernel"
-	"loopx/internal/worktree"
+	"loopx/internal/git/worktree"
+	"loopx/kernel"
 )
 
 // A baseline is what a worktree held when a todo was claimed or last written back.

@@ -3,7 +3,7 @@ package engine
 import (
 	"encoding/json"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // What lands in an agent's context is bounded, however large the goal. The figures

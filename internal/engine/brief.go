@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Brief is what a fresh agent needs to take up a goal, in at most 4 KB of JSON.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // String gives the brief as the text that an agent reads. Users' words are indented

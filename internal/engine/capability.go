@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/environ"
-	"loopx/internal/gitdb"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
+	"loopx/gitstate"
+	"loopx/internal/git/gitdb"
+	"loopx/internal/proc"
+	"loopx/kernel"
 )
 
 // This file has what the packages with moves of their own need, besides [Goal.Do].
@@ -24,7 +24,7 @@ func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
 
 // Getenv gives a variable of that environment, without the space around it.
 func (p *Project) Getenv(name string) string {
-	return strings.TrimSpace(environ.Get(p.options.Env, name))
+	return strings.TrimSpace(proc.Getenv(p.options.Env, name))
 }
 
 // Read is [Goal.Look] for a reader that gives a value.

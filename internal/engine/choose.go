@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
+	"loopx/gitstate"
+	"loopx/kernel"
 )
 
 // The weights of what speaks for a goal. Each outweighs all below it together.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 const (
@@ -70,12 +70,12 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 }
 
 // run runs a command at the top of the working tree.
-func (c *call) run(ctx context.Context, command kernel.Command) (shell.Result, error) {
-	return shell.Run(ctx, shell.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, error) {
+	return proc.Run(ctx, proc.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.
-func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran shell.Result) (kernel.CheckResult, error) {
+func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran proc.Result) (kernel.CheckResult, error) {
 	output := redact.Mask(ran.Output)
 	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: shortHash(output)}
 	if !result.Passed() {

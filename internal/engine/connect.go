@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Connect makes sure that there is a goal to work on. It syncs in a clone that has no

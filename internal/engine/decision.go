@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
+	"loopx/gitstate"
+	"loopx/kernel"
 )
 
 // Decision answers whether the loop may continue, in at most 1 KB of JSON.

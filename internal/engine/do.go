@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 const maxOpID = 200

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/environ"
-	"loopx/internal/kernel"
+	"loopx/internal/proc"
 	"loopx/internal/semver"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // oldestGit is the oldest git that has every command and flag that loopx uses.
@@ -89,7 +88,7 @@ func checkProject(ctx context.Context, options Options, fix bool) []Check {
 
 func checkGit(ctx context.Context, env []string) Check {
 	c := Check{ID: "git", Required: true, Code: CodeFailed, Hint: "install git " + oldestGit + " or later"}
-	ran, err := shell.Run(ctx, shell.Spec{Argv: []string{"git", "version"}, Env: env})
+	ran, err := proc.Run(ctx, proc.Spec{Argv: []string{"git", "version"}, Env: env})
 	if err != nil || ran.Exit != 0 {
 		c.Detail = "git is not on PATH, or does not run."
 		return c
@@ -107,8 +106,8 @@ func checkGit(ctx context.Context, env []string) Check {
 // checkPath sees whether an agent that types "loopx" gets this very program.
 func checkPath(env []string) Check {
 	self, _ := os.Executable() // unknown, it matches nothing below
-	c := Check{ID: "path", Detail: "loopx is not on PATH, so agents cannot call it.", Hint: `export PATH=` + shell.Quote(filepath.Dir(self)) + `:"$PATH"`}
-	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
+	c := Check{ID: "path", Detail: "loopx is not on PATH, so agents cannot call it.", Hint: `export PATH=` + proc.Quote(filepath.Dir(self)) + `:"$PATH"`}
+	for _, dir := range filepath.SplitList(proc.Getenv(env, "PATH")) {
 		found, err := exec.LookPath(filepath.Join(dir, "loopx"))
 		if err != nil {
 			continue
@@ -150,7 +149,7 @@ func (p *Project) checkRefspecs(ctx context.Context) Check {
 		_, to, _ := strings.Cut(spec, ":")
 		if prefix, wild := strings.CutSuffix(to, "*"); wild && strings.HasPrefix(goals, prefix) {
 			return Check{
-				ID: "refspecs", Hint: shell.Join("git", "config", "--unset", "--fixed-value", key, spec),
+				ID: "refspecs", Hint: proc.QuoteAll("git", "config", "--unset", "--fixed-value", key, spec),
 				Detail: fmt.Sprintf("%s is %s, so a fetch can rewind or delete local goals.", key, spec),
 			}
 		}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/schedule"
+	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 // A chore is work that loopx does by itself, such as reading GitHub. When it is next

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/filelock"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Effect is an outside action that must happen at most once under its key. It is
@@ -102,7 +101,7 @@ func (g *Goal) RunEffect(ctx context.Context, e Effect) (EffectResult, error) {
 	case p.options.Confined && (commands || e.ReadbackCommand != ""):
 		return EffectResult{}, errConfined("run a command for an agent")
 	case commands:
-		e.Action = shell.Join(e.Command...)
+		e.Action = proc.QuoteAll(e.Command...)
 	}
 	e.Key, e.Timeout = p.paths().Text(e.Key), cmp.Or(e.Timeout, defaultTimeout)
 	r := &effectRun{Goal: g, Effect: e}
@@ -112,8 +111,8 @@ func (g *Goal) RunEffect(ctx context.Context, e Effect) (EffectResult, error) {
 	if err := p.nameClone(ctx); err != nil {
 		return EffectResult{}, err
 	}
-	lock, err := filelock.Take(ctx, p.repo.Path("effects", shortHash(g.ID(), e.Key)), e.Timeout)
-	if errors.Is(err, filelock.ErrHeld) {
+	lock, err := proc.TakeLock(ctx, p.repo.Path("effects", shortHash(g.ID(), e.Key)), e.Timeout)
+	if errors.Is(err, proc.ErrLockHeld) {
 		err = refuse(kernel.CodeEffectUnknown, "loopx effect list", "An earlier run of the effect %s has not ended after %s. Repeat this once it has.", e.Key, kernel.Duration(e.Timeout))
 	}
 	if err != nil {
@@ -175,7 +174,7 @@ func (r *effectRun) carryOut(ctx context.Context) error {
 	case err != nil, r.known.Status == kernel.EffectDone:
 		return err
 	case r.known.Status == kernel.EffectFailed:
-		return refuse(kernel.CodeEffectFailed, "loopx effect resolve "+shell.Quote(r.Key)+" --not-happened",
+		return refuse(kernel.CodeEffectFailed, "loopx effect resolve "+proc.Quote(r.Key)+" --not-happened",
 			"The effect %s failed (%s). It may have gone half-way, so it runs again only once a readback or the owner says that it did not happen.", r.Key, r.known.Result)
 	}
 	return refuse(kernel.CodeEffectUnknown, "loopx effect list", "The effect %s is %s: a peer came between.", r.Key, r.known.Status)
@@ -220,14 +219,14 @@ func (r *effectRun) readBack(ctx context.Context) (result string, happened bool,
 		return "", false, errors.New("it has no readback")
 	}
 	options := r.project.options
-	ran, err := shell.Run(ctx, shell.Spec{Line: r.ReadbackCommand, Dir: options.Dir, Env: options.Env, Timeout: r.Timeout})
+	ran, err := proc.Run(ctx, proc.Spec{Line: r.ReadbackCommand, Dir: options.Dir, Env: options.Env, Timeout: r.Timeout})
 	if err == nil && (ran.TimedOut || ran.Exit > 1) {
 		err = fmt.Errorf("its readback gave no answer: %s", ending(ran))
 	}
 	return "", ran.Exit == 0, err
 }
 
-func ending(ran shell.Result) string {
+func ending(ran proc.Result) string {
 	return kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}.Ending()
 }
 
@@ -244,7 +243,7 @@ func (r *effectRun) act(ctx context.Context) error {
 		return r.end(ctx, kernel.EffectFailed, words.Line(err.Error(), 500))
 	}
 	options := r.project.options
-	ran, err := shell.Run(ctx, shell.Spec{Argv: r.Effect.Command, Dir: options.Dir, Env: options.Env, Timeout: r.Timeout, ExtraFiles: []*os.File{r.lock}})
+	ran, err := proc.Run(ctx, proc.Spec{Argv: r.Effect.Command, Dir: options.Dir, Env: options.Env, Timeout: r.Timeout, ExtraFiles: []*os.File{r.lock}})
 	if err != nil && ran.Took == 0 {
 		r.ran = false
 		return cmp.Or(r.end(ctx, kernel.EffectNotHappened, "it could not start"), err)

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"syscall"
 
-	"loopx/internal/gitdb"
-	"loopx/internal/kernel"
+	"loopx/internal/git/gitdb"
+	"loopx/kernel"
 )
 
 // Refusal is a no, with a code for programs and the command to run next.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/worktree"
+	"loopx/internal/git/worktree"
+	"loopx/kernel"
 )
 
 // Evidence is one entry in the record of a todo or a gate.

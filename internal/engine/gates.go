@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Gate is a question for a person, and its answer.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
-	"loopx/internal/worktree"
+	"loopx/internal/git/worktree"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // listedChanges is how many files, and how many commits, one write-back names.

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/environ"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Goal is one goal of a project. It holds no state: each call reads the latest.
@@ -43,7 +42,7 @@ func (g *Goal) Command(line string) string {
 	}
 	p := g.project
 	var flags []string
-	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && environ.Get(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
+	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && proc.Getenv(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
 		flags = append(flags, "--goal-id", g.ID())
 	}
 	if p.options.AgentID != "" {
@@ -53,7 +52,7 @@ func (g *Goal) Command(line string) string {
 		flags = append(flags, "--project", p.options.Dir)
 	}
 	head, tail, split := strings.Cut(line, " -- ")
-	if line = strings.TrimSpace(head + " " + shell.Join(flags...)); split {
+	if line = strings.TrimSpace(head + " " + proc.QuoteAll(flags...)); split {
 		line += " -- " + tail
 	}
 	return line
@@ -87,7 +86,7 @@ type Selector struct {
 // Goal chooses a goal: the one named, or named by LOOPX_GOAL_ID; else the one that
 // has the todo or gate; else that of the actor's claim; else the only active one.
 func (p *Project) Goal(s Selector) (*Goal, error) {
-	id := cmp.Or(s.ID, environ.Get(p.options.Env, "LOOPX_GOAL_ID"))
+	id := cmp.Or(s.ID, proc.Getenv(p.options.Env, "LOOPX_GOAL_ID"))
 	if id != "" {
 		if g, err := p.exactGoal(id); g != nil || err != nil {
 			return g, err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"loopx/internal/gitdb"
-	"loopx/internal/kernel"
+	"loopx/internal/git/gitdb"
+	"loopx/kernel"
 )
 
 // MissingCommit is work that evidence names, and that has not reached this clone.

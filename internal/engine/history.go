@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Event is one move in a goal's history.

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/textfile"
-	"loopx/internal/words"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/textfile"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Leak says where a credential or a private path is. It never holds the thing itself.

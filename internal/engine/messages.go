@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Message is one entry in a goal's thread.

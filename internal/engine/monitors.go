@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // Monitor is a todo that comes due on a schedule.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 const (
@@ -161,7 +161,7 @@ func (p *Project) tell(ctx context.Context, command string, n notice) error {
 		return err
 	}
 	env := append([]string{}, p.options.Env...)
-	ran, err := shell.Run(ctx, shell.Spec{
+	ran, err := proc.Run(ctx, proc.Spec{
 		Line: command, Dir: p.Root(), Env: append(env, "LOOPX_EVENT="+n.Event, "LOOPX_TEXT="+n.Text),
 		Stdin: strings.NewReader(string(event) + "\n"), Timeout: notifyTimeout,
 	})

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/yamldoc"
+	"loopx/gitstate"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
 )
 
 // Kept is one entry in the private store, which never leaves this machine.

@@ -17,12 +17,12 @@ import (
 	"sync"
 	"time"
 
-	"loopx/internal/environ"
-	"loopx/internal/gitdb"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/worktree"
+	"loopx/gitstate"
+	"loopx/internal/git/gitdb"
+	"loopx/internal/git/worktree"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/kernel"
 )
 
 // Options say where a project is and who acts in it. The zero value is the current
@@ -114,7 +114,7 @@ func (p *Project) tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Gi
 // paths knows each spelling of this project's root, and the user's home.
 func (p *Project) paths() redact.Paths {
 	roots := []string{p.Root()}
-	for _, dir := range []string{p.options.Dir, environ.Get(p.options.Env, "PWD")} {
+	for _, dir := range []string{p.options.Dir, proc.Getenv(p.options.Env, "PWD")} {
 		// The way here may lead through a symbolic link.
 		if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir && filepath.IsAbs(dir) {
 			if below, inside := strings.CutPrefix(target, p.Root()); inside && strings.HasSuffix(dir, below) {
@@ -125,5 +125,5 @@ func (p *Project) paths() redact.Paths {
 	if main, linked := strings.CutSuffix(p.repo.CommonDir, "/.git"); linked && main != p.Root() {
 		roots = append(roots, main)
 	}
-	return redact.Paths{Roots: roots, Home: environ.Get(p.options.Env, "HOME")}
+	return redact.Paths{Roots: roots, Home: proc.Getenv(p.options.Env, "HOME")}
 }

@@ -9,12 +9,11 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/internal/environ"
-	"loopx/internal/kernel"
+	"loopx/internal/engine/relay"
 	"loopx/internal/moves"
-	"loopx/internal/relay"
-	"loopx/internal/shell"
-	"loopx/internal/yamldoc"
+	"loopx/internal/proc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
 )
 
 // A runner makes its child's moves. So a child whose sandbox keeps it from .git or
@@ -30,7 +29,7 @@ type relayed[M any] struct {
 	Move    M
 	Request Request
 	// Ran is how each of the request's commands ended. They run in the child's sandbox.
-	Ran []shell.Result
+	Ran []proc.Result
 	// ReadOnly says that the child cannot write .git, and so cannot commit.
 	ReadOnly bool
 }
@@ -50,7 +49,7 @@ func (g *Goal) relayName() string {
 // whether there is one. An effect stays here, with the lock that guards it.
 func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
 	p := g.project
-	dir := environ.Get(p.options.Env, relayVariable)
+	dir := proc.Getenv(p.options.Env, relayVariable)
 	if dir == "" || p.options.Confined || r.Move == nil || strings.HasPrefix(r.Move.Name(), "effect.") ||
 		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
 		return result, false, nil
@@ -79,7 +78,7 @@ func (g *Goal) pack(ctx context.Context, r Request) ([]byte, error) {
 		return nil, err
 	}
 	p := g.project
-	q := relayed[kernel.Move]{Name: r.Move.Name(), Move: c.change.Move, Request: r, Ran: make([]shell.Result, len(r.Runs))}
+	q := relayed[kernel.Move]{Name: r.Move.Name(), Move: c.change.Move, Request: r, Ran: make([]proc.Result, len(r.Runs))}
 	q.Request.Move, q.Request.Files = nil, nil
 	for _, name := range r.Files {
 		if !filepath.IsAbs(name) {
@@ -105,8 +104,8 @@ func (g *Goal) pack(ctx context.Context, r Request) ([]byte, error) {
 type ranKey struct{}
 
 // runOrRecall runs the request's command at an index, unless a runner's child has.
-func (c *call) runOrRecall(ctx context.Context, i int, command kernel.Command) (shell.Result, error) {
-	if ran, _ := ctx.Value(ranKey{}).([]shell.Result); i < len(ran) {
+func (c *call) runOrRecall(ctx context.Context, i int, command kernel.Command) (proc.Result, error) {
+	if ran, _ := ctx.Value(ranKey{}).([]proc.Result); i < len(ran) {
 		return ran[i], nil
 	}
 	return c.run(ctx, command)

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/environ"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // The codes of refusals that come from a shared goal's remote.
@@ -22,7 +22,7 @@ const (
 // patience is how long a remote may be silent, or zero for the usual.
 func (p *Project) patience() (time.Duration, error) {
 	var d kernel.Duration
-	if text := environ.Get(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
+	if text := proc.Getenv(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
 		return 0, refuse(kernel.CodeInvalid, "export LOOPX_REMOTE_TIMEOUT=60s", "LOOPX_REMOTE_TIMEOUT is %q, which is no span of time.", words.Line(text, 40))
 	}
 	return min(time.Duration(d), 24*time.Hour), nil
@@ -32,7 +32,7 @@ func (p *Project) patience() (time.Duration, error) {
 func (p *Project) terms() gitstate.Terms {
 	patience, _ := p.patience() // a bad one stops no move, and sync reports it
 	return gitstate.Terms{
-		Patience: patience, NoQueue: environ.InCI(p.options.Env),
+		Patience: patience, NoQueue: proc.InCI(p.options.Env),
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
 			return how == pinTrusted || how == pinWritten && (!p.options.Confined || c.Author == kernel.Owner)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
+	"loopx/internal/text/redact"
+	"loopx/kernel"
 )
 
 // checkText refuses text that must not enter history, without repeating it.

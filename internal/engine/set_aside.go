@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"loopx/internal/gitstate"
+	"loopx/gitstate"
 )
 
 // SetAside gives the queued moves that no longer applied at a sync, the latest first.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/transport"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/git/transport"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Exposure is what sharing a goal makes readable to whoever can read the remote.

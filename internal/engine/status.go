@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 // statusItems is how many items each list of a status holds at most.

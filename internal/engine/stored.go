@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
+	"loopx/gitstate"
+	"loopx/kernel"
 )
 
 // Stored gives the goal's commits and private entries as they are stored, for

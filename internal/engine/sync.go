@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/transport"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/git/transport"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Unapplied is a move that was made here, and is not in the shared history.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
+	"loopx/gitstate"
+	"loopx/kernel"
 )
 
 // listedText is how much of a text a shortened list shows.

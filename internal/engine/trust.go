@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // A stored command runs in a clone only if its hash is pinned there, in one of two ways.

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"time"
 
-	"loopx/internal/environ"
+	"loopx/internal/engine/relay"
+	"loopx/internal/git/worktree"
 	"loopx/internal/harness"
-	"loopx/internal/kernel"
-	"loopx/internal/relay"
-	"loopx/internal/worktree"
+	"loopx/internal/proc"
+	"loopx/kernel"
 )
 
 // defaultTurnTimeout bounds the work of a turn.
@@ -294,7 +294,7 @@ func (t *turn) runAgent(ctx context.Context, brief Brief) (TurnReport, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, t.options.Timeout, errTimedOut)
 	defer cancel()
 	p := t.project
-	listener, err := relay.Listen(environ.Get(p.options.Env, "TMPDIR"), t.relayName(), func(question []byte) []byte { return t.answer(ctx, question) })
+	listener, err := relay.Listen(proc.Getenv(p.options.Env, "TMPDIR"), t.relayName(), func(question []byte) []byte { return t.answer(ctx, question) })
 	if err != nil {
 		return TurnReport{}, err
 	}

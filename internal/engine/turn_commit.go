@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
-	"loopx/internal/worktree"
+	"loopx/gitstate"
+	"loopx/internal/git/worktree"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // codeCommitFailed says that git, or one of its hooks, refused to commit a turn's work.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/words"
+	"loopx/gitstate"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // maxAgentOutput is how much of an agent's output is kept for each turn.

@@ -5,7 +5,7 @@ package harness
 import (
 	"slices"
 
-	"loopx/internal/environ"
+	"loopx/internal/proc"
 )
 
 // marker is how one harness shows itself.
@@ -70,7 +70,7 @@ func Known(name string) bool {
 
 // Unmarked gives a copy of an environment without the variables that Detect reads.
 func Unmarked(env []string) []string {
-	return environ.Without(env, append(Variables(), RunVariable, RunConversation)...)
+	return proc.EnvWithout(env, append(Variables(), RunVariable, RunConversation)...)
 }
 
 // Variables lists the variables by which the harnesses show themselves.

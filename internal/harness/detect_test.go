@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/environ"
+	"loopx/internal/proc"
 )
 
 func TestDetect(t *testing.T) {
@@ -22,7 +22,7 @@ func TestDetect(t *testing.T) {
 		{"LOOPX_RUN=1 LOOPX_RUN_CONVERSATION=r", false, "", "r"},
 	} {
 		env := strings.Fields(c.env)
-		name, conversation := Detect(func(name string) string { return environ.Get(env, name) }, c.terminal)
+		name, conversation := Detect(func(name string) string { return proc.Getenv(env, name) }, c.terminal)
 		if name != c.name || conversation != c.conversation {
 			t.Errorf("%q shows %q and %q, want %q and %q", c.env, name, conversation, c.name, c.conversation)
 		}

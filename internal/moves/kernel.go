@@ -1,6 +1,6 @@
 package moves
 
-import "loopx/internal/kernel"
+import "loopx/kernel"
 
 // The kernel's own moves, which it cannot register without knowing of this package.
 func init() {

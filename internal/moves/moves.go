@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/internal/kernel"
+	"loopx/kernel"
 )
 
 var decoders = map[string]func(data *yaml.Node) (kernel.Move, error){}

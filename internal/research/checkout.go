@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // checkout is a commit's files in a scratch directory, with an index of their own.

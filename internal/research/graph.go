@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Status is where a hypothesis stands. It follows from its results and gates.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/words"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 const kindHypothesis = "hypotheses"

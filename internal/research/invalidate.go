@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Invalidate marks a hypothesis and all that descend from it as not to be trusted.

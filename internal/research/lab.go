@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Lab makes the moves that need a look at git or a run of the evaluator.

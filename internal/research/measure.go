@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // The codes of a measurement's refusals.

@@ -3,8 +3,8 @@ package research
 import (
 	"slices"
 
-	"loopx/internal/kernel"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
 )
 
 // memory is a goal's state with no repository. Its documents go through YAML, as stored ones do.

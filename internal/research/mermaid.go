@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"loopx/internal/words"
+	"loopx/internal/text/words"
 )
 
 // Mermaid draws the graph as a flowchart: hypotheses as boxes, their evidence rounded,

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel/extend"
 )
 
 // readMetric finds the metric in what an evaluator printed: the last line that names

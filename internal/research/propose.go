@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // codeProtected refuses an experiment that changed what it is judged by.

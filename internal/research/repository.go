@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/extend"
-	"loopx/internal/gitdb"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
-	"loopx/internal/worktree"
+	"loopx/internal/git/gitdb"
+	"loopx/internal/git/worktree"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // repository is the code that the experiments are made in. Its branches and its working tree are only read.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Measure runs what a hypothesis lacks on a split, and decides it. Each result is
@@ -151,7 +151,7 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 		return 0, err
 	}
 	var stdout lastBytes
-	ran, err := shell.Run(ctx, shell.Spec{
+	ran, err := proc.Run(ctx, proc.Spec{
 		Line: command.Run, Dir: c.dir(), Timeout: time.Duration(t.Timeout), Stdout: &stdout,
 		Env: append(env, "PWD="+c.dir(), "LOOPX_SEED="+strconv.Itoa(j.seed), "LOOPX_SPLIT="+string(t.split)),
 	})

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Settings describe a study. What is left out takes its default or, in a restart,

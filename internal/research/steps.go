@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
-	"loopx/internal/words"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Each step of a hypothesis is a todo with a capability, so that the ordinary loop

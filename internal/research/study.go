@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
 	"loopx/internal/moves"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 func init() {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/kernel"
-	"loopx/internal/yamldoc"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
 )
 
 var (

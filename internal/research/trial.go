@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"loopx/internal/extend"
-	"loopx/internal/kernel"
+	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // trial is the comparison of one hypothesis with the best so far, on one split.

@@ -16,13 +16,11 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/environ"
-	"loopx/internal/filelock"
-	"loopx/internal/headless"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/harness/headless"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // A runner that is killed cannot end its child, which has a process group of its own.
@@ -45,7 +43,7 @@ const (
 type child struct {
 	argv    []string
 	adapter *headless.Adapter
-	lock    filelock.Lock
+	lock    proc.Lock
 	guard   *exec.Cmd
 	toGuard *os.File
 }
@@ -57,9 +55,9 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	if r.Adapter != nil {
 		argv = r.Adapter.Command(argv)
 	}
-	here := shell.Spec{Dir: r.Project.Dir, Env: r.Project.Env}
+	here := proc.Spec{Dir: r.Project.Dir, Env: r.Project.Env}
 	here.Argv = []string{"/bin/sh", "-c", `path=$(command -v -- "$1") && case $path in */*) test -f "$path" -a -x "$path";; esac && printf %s "$path"`, "sh", argv[0]}
-	found, err := shell.Run(ctx, here)
+	found, err := proc.Run(ctx, here)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +73,7 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	if r.Adapter != nil && filepath.Base(argv[0]) == "opencode" && !slices.Contains(argv, "--standalone") {
 		here.Argv = []string{argv[0], "run", "--help"}
 		here.Timeout = 30 * time.Second
-		if help, _ := shell.Run(ctx, here); strings.Contains(help.Output, "--standalone") {
+		if help, _ := proc.Run(ctx, here); strings.Contains(help.Output, "--standalone") {
 			argv = append(argv, "--standalone")
 		}
 	}
@@ -84,8 +82,8 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 
 // newChild makes this process the only runner of an agent on the goal, in this clone.
 func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child, error) {
-	lock, err := filelock.Take(ctx, r.repo.Path("runs", r.GoalID, "agent-"+short(agent)), lockPatience)
-	if errors.Is(err, filelock.ErrHeld) {
+	lock, err := proc.TakeLock(ctx, r.repo.Path("runs", r.GoalID, "agent-"+short(agent)), lockPatience)
+	if errors.Is(err, proc.ErrLockHeld) {
 		err = refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
 	}
 	if err != nil {
@@ -136,7 +134,7 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 	stdin := turn.Prompt()
 	reading := &headless.Reading{}
 	var stderr []byte
-	spec := shell.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
+	spec := proc.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
 	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
 	spec.Stderr = spec.Stdout
 	if c.adapter != nil {
@@ -150,7 +148,7 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 	}
 	spec.Argv = append([]string{"/bin/sh", "-c", announce, "sh"}, argv...)
 	spec.Stdin = strings.NewReader(stdin)
-	ran, err := shell.Run(ctx, spec)
+	ran, err := proc.Run(ctx, spec)
 	_, _ = c.toGuard.WriteString("\n") // a guard that has gone guards nothing
 	if c.adapter != nil {
 		reading.End(ran.Exit, string(stderr), time.Now())
@@ -182,7 +180,7 @@ func withLoopx(env []string) []string {
 	if err != nil {
 		return env
 	}
-	path := environ.Get(env, "PATH")
+	path := proc.Getenv(env, "PATH")
 	if slices.Contains(filepath.SplitList(path), filepath.Dir(self)) {
 		return env
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
-	"loopx/internal/schedule"
+	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 // Chore is work that a run does itself, as its own actor and outside any turn. It is

@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"loopx/gitstate"
 	"loopx/internal/engine"
-	"loopx/internal/filelock"
-	"loopx/internal/gitdb"
-	"loopx/internal/gitstate"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
-	"loopx/internal/words"
+	"loopx/internal/git/gitdb"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 const (
@@ -129,7 +128,7 @@ func (d *desk) Leave(ctx context.Context, todo string) error {
 // Land implements [engine.Workspace]. Peers land one at a time, so the branch only
 // ever moves to a commit on which a check has just passed.
 func (d *desk) Land(ctx context.Context, todo string, check func() error) error {
-	lock, err := filelock.Take(ctx, d.repo.Path("runs", d.GoalID, "landing"), landingPatience)
+	lock, err := proc.TakeLock(ctx, d.repo.Path("runs", d.GoalID, "landing"), landingPatience)
 	if err != nil {
 		return err
 	}
@@ -185,10 +184,10 @@ func (d *desk) conflict(ctx context.Context, todo string, failure error) error {
 		ID: "merge_" + short(todo + work)[:8], Priority: "P0", Capability: t.Capability,
 		Text: fmt.Sprintf("Resolve the conflicts in %s between the work on %s (%s) and what peers have merged. Keep what both sides meant, and remove the conflict markers.",
 			words.List(files, 20), todo, words.Line(t.Text, 200)),
-		Verify: "! git --literal-pathspecs grep -nE '^(<{7}|>{7}) ' -- " + shell.Join(files[:min(len(files), 100)]...),
+		Verify: "! git --literal-pathspecs grep -nE '^(<{7}|>{7}) ' -- " + proc.QuoteAll(files[:min(len(files), 100)]...),
 	}
 	if t.Verify != "" {
-		spec.Verify += " && sh -c " + shell.Quote(t.Verify)
+		spec.Verify += " && sh -c " + proc.Quote(t.Verify)
 	}
 	err = d.git(ctx,
 		[]string{"add", "--update"},

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
 	"loopx/internal/testenv"
+	"loopx/kernel"
 )
 
 func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {

@@ -13,11 +13,10 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/environ"
-	"loopx/internal/gitdb"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/shell"
+	"loopx/internal/git/gitdb"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/kernel"
 )
 
 // short stands for a name in a path or a ref.
@@ -122,7 +121,7 @@ func (r *run) needBranchFree(ctx context.Context) error {
 // lies outside the project, where tools that walk the tree do not find it.
 func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
 	// These would lead git in a peer's worktree back to the user's.
-	env := environ.Without(r.Project.Env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+	env := proc.EnvWithout(r.Project.Env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 	env = append(env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
 	dir := filepath.Join(cacheDir(env), "loopx", "worktrees", short(r.repo.CommonDir+"\x00"+r.GoalID), agent)
 	if repo, err := gitdb.Discover(dir, env); err == nil {
@@ -143,10 +142,10 @@ func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
 
 // cacheDir is the user's directory for caches. A relative one is none: it would lie in the project.
 func cacheDir(env []string) string {
-	if dir := environ.Get(env, "XDG_CACHE_HOME"); filepath.IsAbs(dir) {
+	if dir := proc.Getenv(env, "XDG_CACHE_HOME"); filepath.IsAbs(dir) {
 		return dir
 	}
-	if home := environ.Get(env, "HOME"); filepath.IsAbs(home) {
+	if home := proc.Getenv(env, "HOME"); filepath.IsAbs(home) {
 		return filepath.Join(home, ".cache")
 	}
 	return filepath.Join(os.TempDir(), ".cache")
@@ -158,7 +157,7 @@ func (d *desk) setUp(ctx context.Context) error {
 	if err := d.tidy(ctx); err != nil || d.Setup == "" {
 		return err
 	}
-	ran, err := shell.Run(ctx, shell.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
+	ran, err := proc.Run(ctx, proc.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/gitdb"
+	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
-	"loopx/internal/headless"
-	"loopx/internal/kernel"
+	"loopx/internal/harness/headless"
+	"loopx/kernel"
 )
 
 // Options say what a run does.

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/headless"
-	"loopx/internal/kernel"
-	"loopx/internal/redact"
-	"loopx/internal/schedule"
-	"loopx/internal/words"
+	"loopx/internal/harness/headless"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestTheActorFollowsFromTheEnvironment(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestOutputIsBoundedHoweverLargeTheGoal(t *testing.T) {

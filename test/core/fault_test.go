@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
 	"loopx/internal/engine"
-	"loopx/internal/kernel"
+	"loopx/internal/testenv/e2e"
+	"loopx/kernel"
 )
 
 func TestAFullDiskLosesNothing(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // killAfter starts a command and kills it after a while. It reports whether the

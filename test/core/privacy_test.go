@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // publicBytes is every object that the repository has, and so all that a push could send.

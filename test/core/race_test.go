@@ -9,7 +9,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 const racers = 16

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
 	"loopx/internal/testenv"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestASecondLaunchReusesTheFirst(t *testing.T) {

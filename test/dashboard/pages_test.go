@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestEveryButtonIsAnOrdinaryMove(t *testing.T) {

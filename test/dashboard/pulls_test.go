@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
 )
 
 func TestAGoalShowsItsPullRequestsWithTheirChecks(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
+	"loopx/internal/testenv/e2e"
 )
 
 // story takes issue 12 to its merge. Every command that bears on GitHub goes through run.

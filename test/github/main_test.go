@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
 	"loopx/internal/testenv"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
 )
 
 func (s scene) read(name string) string {

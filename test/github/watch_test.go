@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
 	"loopx/loop"
 )
 

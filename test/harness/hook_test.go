@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func head(s e2e.Shell) string { return s.Git("rev-parse", "refs/loopx/goals/ship") }

@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 type client struct {

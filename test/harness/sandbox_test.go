@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestAWriteInsideCodexsSandboxSaysSo(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v4"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 var harnesses = []string{"claude", "codex", "cursor", "gemini", "opencode", "pi"}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // fields is a hook's input, or a tool's arguments.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/cli"
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // original is the page that may name the commands and flags which help hides.

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
-	"loopx/internal/github/standin"
+	"loopx/internal/forge/github/standin"
+	"loopx/internal/testenv/e2e"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

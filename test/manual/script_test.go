@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"loopx/internal/shell"
+	"loopx/internal/proc"
 )
 
 // A page's examples are one shell script: the commands of its sh blocks, in order, each
@@ -97,7 +97,7 @@ func compose(p page, f *fixture) (string, error) {
 	return s.String(), s.faults
 }
 
-func (s *script) call(words ...string) { s.WriteString(shell.Join(words...) + "\n") }
+func (s *script) call(words ...string) { s.WriteString(proc.QuoteAll(words...) + "\n") }
 
 func (s *script) step(where, code string) {
 	if code != "" {
@@ -127,7 +127,7 @@ func (s *script) command(c passage) {
 		if !strings.Contains(around, "$LINE") {
 			s.fail(c, `the fixture's "around" does not run $LINE`)
 		}
-		line = "LINE=" + shell.Join(line) + "\n" + around
+		line = "LINE=" + proc.QuoteAll(line) + "\n" + around
 	}
 	s.step(s.place(c), line)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 const contract = `goal:

@@ -4,7 +4,7 @@ package migrate
 import (
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // expected is what the original reported of its sample.

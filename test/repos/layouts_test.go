@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

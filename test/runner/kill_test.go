@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // The agent appends a line through an effect of a new key, again and again, and

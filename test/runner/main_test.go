@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) {

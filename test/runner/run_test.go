@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // stubborn is an agent that starts a process which ignores TERM, and never ends.

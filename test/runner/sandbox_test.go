@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // sandboxWord makes the test program start a command in a sandbox.

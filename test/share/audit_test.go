@@ -1,8 +1,6 @@
 package share
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestAuditNamesTheCommitThatBreaksAnInvariant(t *testing.T) {
 	_, sh, _ := pair(t, "held", "gated")

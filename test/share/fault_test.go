@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // killOnceCommitted ends the server's receive-pack after it has moved the ref, and before it has said so.

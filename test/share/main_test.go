@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
 	"loopx/internal/engine"
+	"loopx/internal/testenv/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }

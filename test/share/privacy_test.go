@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/kernel"
 	"loopx/internal/testenv"
+	"loopx/kernel"
 )
 
 // token has the shape of a credential. It is put together here so that no scanner finds it in the source.

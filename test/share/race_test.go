@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 func addMany(sh e2e.Shell, n int) (ids []string) {

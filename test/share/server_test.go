@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"loopx/internal/e2e"
 	"loopx/internal/testenv"
+	"loopx/internal/testenv/e2e"
 )
 
 // condition is how a server treats a connection.

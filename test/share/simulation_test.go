@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 // machine is one clone, whose own line to the server can be cut.

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/internal/e2e"
+	"loopx/internal/testenv/e2e"
 )
 
 const workflowFile = "../../examples/github-actions/loopx.yml"

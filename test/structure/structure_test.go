@@ -95,14 +95,14 @@ func TestEachPackageSaysItsJob(t *testing.T) {
 
 func TestTheKernelIsPure(t *testing.T) {
 	pure := strings.Fields(`cmp crypto/sha256 encoding/hex errors fmt iter maps math slices strconv strings time unicode
-		go.yaml.in/yaml/v4 loopx/internal/schedule loopx/internal/semver loopx/internal/words loopx/internal/yamldoc`)
-	for _, name := range imports("internal/kernel") {
+		go.yaml.in/yaml/v4 loopx/kernel/schedule loopx/internal/semver loopx/internal/text/words loopx/internal/text/yamldoc`)
+	for _, name := range imports("kernel") {
 		if !slices.Contains(pure, name) {
 			t.Errorf("the kernel imports %s, which is not known to be free of I/O and chance", name)
 		}
 	}
 	for _, clock := range []string{"time.Now", "time.Since", "time.Until"} {
-		if dirs := users(clock); slices.Contains(dirs, "internal/kernel") {
+		if dirs := users(clock); slices.Contains(dirs, "kernel") {
 			t.Errorf("the kernel reads the clock with %s", clock)
 		}
 	}
@@ -111,8 +111,8 @@ func TestTheKernelIsPure(t *testing.T) {
 func TestOneRoadLeadsToACommit(t *testing.T) {
 	for step, want := range map[string][]string{
 		"gitstate.Change": {"internal/engine"},
-		"kernel.Apply":    {"internal/gitstate"},
-		"gitdb.Draft":     {"internal/gitstate"},
+		"kernel.Apply":    {"gitstate"},
+		"gitdb.Draft":     {"gitstate"},
 	} {
 		if got := users(step); !slices.Equal(got, want) {
 			t.Errorf("%s is used by %v, want only %v", step, got, want)

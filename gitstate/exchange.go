@@ -1,0 +1,250 @@
+package gitstate
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"loopx/internal/git/gitdb"
+	"loopx/internal/git/transport"
+	"loopx/kernel"
+)
+
+// The codes of refusals that come from a goal's remote.
+const (
+	// CodeUnreachable says that the remote is unknown, did not answer, or said no.
+	CodeUnreachable kernel.Code = "remote_unreachable"
+	// CodeRewritten says that the remote's history lacks moves that it once had.
+	CodeRewritten kernel.Code = "remote_rewritten"
+	// CodeOtherGoal says that the remote has another goal under the same id.
+	CodeOtherGoal kernel.Code = "goal_mismatch"
+)
+
+const (
+	remoteRefs = "refs/loopx/remotes/"
+
+	defaultPatience = 15 * time.Second
+	// A read waits a part of the patience, and a move that keeps being outrun a multiple.
+	readPatience   = 4
+	outrunPatience = 8
+	// maxJams is how often a push is repeated against a ref that is locked but does not move.
+	maxJams = 8
+)
+
+// Terms say how to deal with a shared goal's remote.
+type Terms struct {
+	// Patience is how long the remote may be silent. Zero is 15 seconds.
+	Patience time.Duration
+	// NoQueue refuses any move that the remote does not take at once.
+	NoQueue bool
+	// MayRun reports whether the caller would answer a [kernel.CheckNeeded] for a
+	// command. A queued move that needs any other is set aside.
+	MayRun func(command kernel.Command) bool
+}
+
+func (t Terms) patience() time.Duration { return cmp.Or(t.Patience, defaultPatience) }
+
+// exchange is one dealing with a goal's remote, under the goal's lock.
+type exchange struct {
+	*Goal
+	terms Terms
+	clock func() time.Time
+	// checks are the results that the caller has for the replay.
+	checks []kernel.CheckResult
+	link   link
+	mode   Mode
+	// advertised is the remote's head, if a listing has just told it.
+	advertised gitdb.ID
+
+	// absent says that the last fetch found no ref.
+	absent bool
+	// arrived maps the operations that fetches brought to their commits.
+	arrived map[string]gitdb.ID
+	report  Synced
+
+	began        time.Time
+	outruns, jam int
+}
+
+func (g *Goal) exchange(terms Terms, clock func() time.Time) *exchange {
+	return &exchange{Goal: g, terms: terms, clock: clock, link: g.link(), arrived: map[string]gitdb.ID{}, began: time.Now()}
+}
+
+// aim chooses the remote of a goal that this clone has not yet found on one.
+func (x *exchange) aim(remote string) {
+	if x.link.Base == "" {
+		x.link.Remote = remote
+	}
+}
+
+func (x *exchange) remote() transport.Remote {
+	return transport.Remote{Repo: x.repo, Name: x.link.Remote, Patience: x.terms.patience()}
+}
+
+func (x *exchange) tracking() string { return remoteRefs + x.link.Remote + "/" + x.ID }
+
+// address stands for where the remote's name leads. It refuses a name that leads
+// nowhere, which git would take for a path, or to several places, which cannot all decide.
+func (x *exchange) address(ctx context.Context) (string, error) {
+	urls, err := x.remote().URLs(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case len(urls) == 0:
+		return "", x.refuse(CodeUnreachable, "loopx sync <the remote that has it>", "This clone has no remote named %s, through which goal %s is shared.", x.link.Remote, x.ID)
+	case len(urls) > 1:
+		return "", x.refuse(CodeUnreachable, "git remote add <name> <one URL>", "The remote %s pushes to %d places, and a goal is shared through one.", x.link.Remote, len(urls))
+	}
+	sum := sha256.Sum256([]byte(transport.Public(urls[0])))
+	return fmt.Sprintf("%x", sum[:8]), nil
+}
+
+func (x *exchange) refuse(code kernel.Code, hint, format string, args ...any) *kernel.Refusal {
+	return &kernel.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
+}
+
+// unreachable gives a transport's failure as a refusal, and any other error as it is.
+func unreachable(remote string, err error) error {
+	failure, ok := errors.AsType[*transport.Failure](err)
+	if !ok {
+		return err
+	}
+	what := "cannot be reached"
+	if failure.Kind == transport.Declined || failure.Kind == transport.Outrun {
+		what = "refused the push"
+	}
+	return &kernel.Refusal{
+		Code: CodeUnreachable, Hint: "loopx sync",
+		Message: fmt.Sprintf("The remote %s %s: %s.", remote, what, strings.TrimSuffix(cmp.Or(failure.Cause, "git gave no reason"), ".")),
+	}
+}
+
+// mayCreate refuses to put the goal on a remote that never had it, unless the owner asked for that.
+func (x *exchange) mayCreate(ctx context.Context) error {
+	address, err := x.address(ctx)
+	if err != nil {
+		return err
+	}
+	if x.mode != Publish && (x.link.Base == "" || address != x.link.Address) {
+		return x.refuse(CodeUnreachable, "loopx sync <the remote that has it>",
+			"Goal %s is shared, but not through what this clone calls %s, so nothing was sent there. The owner can put it there with `loopx share %[2]s`.", x.ID, x.link.Remote)
+	}
+	x.link.Address = address
+	return nil
+}
+
+// ready reports whether a commit can be pushed with no fetch first.
+func (x *exchange) ready(head gitdb.ID) bool {
+	if x.absent || x.link.Base == "" {
+		return x.absent
+	}
+	_, descends := x.distance(head, x.link.Base)
+	return descends
+}
+
+// push gives the remote a commit of which ready is true.
+func (x *exchange) push(ctx context.Context, commit gitdb.ID) error {
+	from := x.link.Base
+	if x.absent {
+		if err := x.mayCreate(ctx); err != nil {
+			return err
+		}
+		from = ""
+	}
+	if err := x.remote().Swap(ctx, x.Ref(), x.tracking(), from, commit); err != nil {
+		return err
+	}
+	x.report.Restored = x.report.Restored || x.absent && x.link.Base != "" && x.mode != Publish
+	sent, _ := x.distance(commit, from)
+	x.report.Sent += sent
+	x.absent = false
+	x.saw(commit)
+	x.link.Due = time.Time{}
+	return nil
+}
+
+// saw notes that the remote has just answered, with a head that is now part of the local history.
+func (x *exchange) saw(head gitdb.ID) {
+	now := x.clock()
+	x.link.Base, x.link.SeenAt, x.link.TriedAt, x.link.Problem, x.link.RetryAt = head, now, now, "", time.Time{}
+}
+
+// afterFailure finds out what became of a push, and takes in what the remote has. It
+// gives nil if the push is worth making again.
+func (x *exchange) afterFailure(ctx context.Context, pushed error, took time.Duration) error {
+	failure, ok := errors.AsType[*transport.Failure](pushed)
+	if !ok {
+		return pushed
+	}
+	switch failure.Kind {
+	case transport.Silent:
+		defer func(terms Terms) { x.terms = terms }(x.terms)
+		x.terms.Patience = x.terms.patience() / readPatience
+	case transport.Outrun:
+		if err := x.yield(ctx, took); err != nil {
+			return err
+		}
+	}
+	was, wasAbsent := x.link.Base, x.absent
+	err := x.pull(ctx)
+	switch {
+	case refusedAs(err, CodeUnreachable) && failure.Kind != transport.Outrun:
+	case err != nil:
+		return err
+	case x.link.Base != was || x.absent != wasAbsent:
+		if failure.Kind == transport.Outrun || x.outruns < maxJams {
+			x.outruns++
+			return nil
+		}
+	case failure.Kind == transport.Outrun && x.jam < maxJams:
+		x.jam++
+		return nil
+	}
+	return unreachable(x.link.Remote, failure)
+}
+
+// yield waits a random time, longer after each lost race, so that rivals spread out.
+// The first loss shows only that the view was old.
+func (x *exchange) yield(ctx context.Context, roundTrip time.Duration) error {
+	losses := x.outruns + x.jam
+	if losses == 0 {
+		return nil
+	}
+	if waited := time.Since(x.began); waited > outrunPatience*x.terms.patience() {
+		return x.refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
+	}
+	select {
+	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 5), x.terms.patience()/2) + 1)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// close saves what the exchange has learned. A problem is kept for reads to tell.
+func (x *exchange) close(shared bool, problem error) error {
+	if !shared {
+		return removeIfThere(x.linkPath())
+	}
+	if problem != nil {
+		const sparing = 20 // failed attempts take a read this small a part of the time
+		x.link.Problem, x.link.TriedAt = problem.Error(), x.clock()
+		x.link.RetryAt = x.link.TriedAt.Add(min(sparing*time.Since(x.began), MaxViewAge))
+	}
+	return x.saveLink(x.link)
+}
+
+func refusedAs(err error, codes ...kernel.Code) bool {
+	no, _ := errors.AsType[*kernel.Refusal](err)
+	for _, code := range codes {
+		if no != nil && no.Code == code {
+			return true
+		}
+	}
+	return false
+}

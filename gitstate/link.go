@@ -1,0 +1,100 @@
+package gitstate
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"loopx/internal/git/gitdb"
+)
+
+// link is what this clone knows of a shared goal's remote. It is written under the
+// goal's lock, after the ref, so it may lag but is never ahead. Losing it costs a fetch.
+type link struct {
+	// Remote is the authority's name in this clone, and Address a hash of its URL.
+	Remote  string `json:"remote"`
+	Address string `json:"address"`
+	// Base is the remote's head as it was last taken in. The local moves after it are the queue.
+	Base   gitdb.ID  `json:"base"`
+	SeenAt time.Time `json:"seen_at"`
+	// Due is when the queue should be pushed. It is zero while there is none.
+	Due time.Time `json:"due,omitzero"`
+
+	// Problem is why the last exchange failed. Reads do not try again before RetryAt.
+	Problem string    `json:"problem,omitempty"`
+	TriedAt time.Time `json:"tried_at,omitzero"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
+
+	// Unapplied lists the moves that were set aside since a sync last reported them.
+	Unapplied []Unapplied `json:"unapplied,omitempty"`
+	// Unanswered has the fence of each worker's claim that was pushed with no verdict.
+	Unanswered map[string]int `json:"unanswered,omitempty"`
+}
+
+func (g *Goal) linkPath() string { return g.repo.Path("links", g.ID+".json") }
+
+// link gives the zero link where the goal's remote is not known.
+func (g *Goal) link() (l link) {
+	if data, err := os.ReadFile(g.linkPath()); err != nil || json.Unmarshal(data, &l) != nil {
+		return link{}
+	}
+	return l
+}
+
+func (g *Goal) saveLink(l link) error {
+	data, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	return g.repo.WriteLocal(g.linkPath(), data, false)
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Standing is how this clone's copy of a shared goal stands to its remote.
+type Standing struct {
+	// Remote is empty while this clone has not found the goal on a remote.
+	Remote string
+	// SeenAt is when the remote last answered, and TriedAt when it was last asked.
+	SeenAt, TriedAt time.Time
+	// Queued counts the moves that the remote does not have yet.
+	Queued int
+	// Unapplied counts the moves that were set aside since the last sync.
+	Unapplied int
+	// Problem is why the last exchange failed, if it did.
+	Problem string
+}
+
+// Standing tells what is known of the remote, without asking it.
+func (g *Goal) Standing() Standing {
+	l := g.link()
+	s := Standing{SeenAt: l.SeenAt, TriedAt: l.TriedAt, Unapplied: len(l.Unapplied), Problem: l.Problem}
+	if l.Base == "" {
+		return s
+	}
+	s.Remote = l.Remote
+	if head, err := g.repo.Ref(g.Ref()); err == nil && !l.Due.IsZero() {
+		s.Queued, _ = g.distance(head, l.Base)
+	}
+	return s
+}
+
+// distance counts the commits after ancestor up to head, and reports whether head descends from it.
+func (g *Goal) distance(head, ancestor gitdb.ID) (n int, descends bool) {
+	if head == ancestor {
+		return 0, true
+	}
+	_ = g.walk(head, func(e Event) bool { // a history that cannot be read leads nowhere
+		n++
+		descends = e.parent() == ancestor
+		return !descends
+	})
+	return n, descends
+}

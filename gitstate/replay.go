@@ -1,0 +1,186 @@
+package gitstate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"loopx/internal/git/gitdb"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// KeptUnapplied is a queued move that no longer applied when the remote's moves came in.
+const KeptUnapplied KeptKind = "unapplied"
+
+// maxUnreported is how many moves that were set aside wait to be reported. The private store has all.
+const maxUnreported = 200
+
+// Unapplied is a move that was made here, and is not in the shared history.
+type Unapplied struct {
+	Move    string `json:"move"`
+	Actor   string `json:"actor"`
+	Summary string `json:"summary"`
+	// Reason says why it no longer applies.
+	Reason string `json:"reason"`
+}
+
+// replay makes this clone's moves again after the remote's. It writes commits, and moves no ref.
+type replay struct {
+	*exchange
+	at *snapshot
+	// has maps the remote's new operations to their commits.
+	has map[string]gitdb.ID
+	// orphans are the documents that moves which were set aside had made. The remote may
+	// have others by the same ids, which later moves did not mean.
+	orphans map[kernel.Key]bool
+	aside   []Unapplied
+	kept    []Kept
+}
+
+// clash is why a move no longer applies.
+type clash string
+
+func (c clash) Error() string { return string(c) }
+
+func (r *replay) all(queue []Event) error {
+	for _, e := range queue {
+		if e.Op != "" && r.has[e.Operation()] != "" {
+			continue // it arrived, though no answer said so
+		}
+		edits, err := r.edits(e.commit)
+		if err == nil {
+			err = r.one(e, edits)
+		}
+		if why, clashed := errors.AsType[clash](err); clashed {
+			r.setAside(e, edits, string(why))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *replay) one(e Event, edits []edit) error {
+	if r.mode == Accept {
+		return clash("The owner took the remote's history as it is.")
+	}
+	move, in, err := e.decode()
+	if err != nil {
+		return clash(fmt.Sprintf("It cannot be made again: %s.", err))
+	}
+	if err := r.clashes(e, edits); err != nil {
+		return err
+	}
+	move = pinned(move, e, edits)
+	out, err := r.apply(move, &in)
+	switch {
+	case err != nil:
+		return err
+	case len(out.Documents) == 0 && (out.Result.Changed || harmless(move)):
+		return nil
+	case len(out.Documents) == 0:
+		return clash("Another machine came first: " + out.Result.Summary + ".")
+	case out.Result.GateID != e.Gate, out.Result.TodoID != "" && len(e.Todos) > 0 && out.Result.TodoID != e.Todos[0]:
+		return clash("It would now bear on " + cmp.Or(out.Result.GateID, out.Result.TodoID, "something else") + ", which is not what was meant.")
+	}
+	r.at, err = r.at.then(Change{Move: move, Input: in, Name: e.commit.Author.Name, Email: e.commit.Author.Email}, out)
+	return err
+}
+
+// apply asks the kernel at the move's own time, with the results of the checks that it ran then.
+func (r *replay) apply(move kernel.Move, in *kernel.Input) (kernel.Outcome, error) {
+	out, err := kernel.Apply(r.at, move, *in)
+	if need, ok := errors.AsType[*kernel.CheckNeeded](err); ok {
+		known := slices.IndexFunc(r.checks, func(c kernel.CheckResult) bool { return c.Run == need.Command.Run })
+		switch {
+		case need.About != "":
+			return out, clash("The check of " + need.About + " was changed meanwhile.")
+		case known >= 0:
+			in.Checks = append(in.Checks, r.checks[known])
+			return r.apply(move, in)
+		case r.terms.MayRun != nil && !r.terms.MayRun(need.Command):
+			return out, clash("It now ends the last todo, and the goal's check may not run here before `loopx trust`.")
+		}
+	}
+	if no, ok := errors.AsType[*kernel.Refusal](err); ok && !refusedAs(err, kernel.CodeDamaged, kernel.CodeSchemaTooNew) {
+		return out, clash(no.Message)
+	}
+	return out, err
+}
+
+// harmless reports a move that loses nothing by having no effect: the goal already is as it asked.
+func harmless(move kernel.Move) bool {
+	switch m := move.(type) {
+	case kernel.Complete:
+		return false
+	case kernel.EndTurn:
+		return m.Tokens == 0 && m.Cost == 0
+	}
+	return true
+}
+
+// pinned makes a move name exactly what it made or bore on the first time, so that
+// no id which a user has seen changes, and no prefix or default finds something else.
+func pinned(move kernel.Move, e Event, edits []edit) kernel.Move {
+	switch m := move.(type) {
+	case kernel.AddTodos:
+		var added []*kernel.Todo
+		for _, edit := range edits {
+			if t := edit.todo(); t != nil && edit.before == nil {
+				added = append(added, t)
+			}
+		}
+		slices.SortFunc(added, func(a, b *kernel.Todo) int { return cmp.Compare(a.Rank, b.Rank) })
+		for i, spec := range m.Todos {
+			if len(added) > 0 && added[0].Text == strings.TrimSpace(spec.Text) && cmp.Or(spec.ID, added[0].ID) == added[0].ID {
+				m.Todos[i].ID, m.Todos[i].After, added = added[0].ID, added[0].After, added[1:]
+			}
+		}
+		return m
+	case kernel.AddGate:
+		m.ID = e.Gate
+		return m
+	case kernel.AnswerGate:
+		m.Gate = e.Gate
+		return m
+	case kernel.WithdrawGate:
+		m.Gate = e.Gate
+		return m
+	}
+	return move
+}
+
+func (r *replay) setAside(e Event, edits []edit, reason string) {
+	u := Unapplied{Move: cmp.Or(e.Move, "by-hand"), Actor: words.Line(e.Actor, 100), Summary: words.Line(e.Summary, 200), Reason: words.Line(reason, 400)}
+	text := "Not applied: " + reason + "\n\n" + e.commit.Message
+	_, _, err := e.decode()
+	for _, edit := range edits {
+		if edit.before == nil && (edit.key.Kind == kernel.KindTodo || edit.key.Kind == kernel.KindGate) {
+			r.orphans[edit.key] = true
+		}
+		if err != nil { // its message does not tell all that it did
+			text += fmt.Sprintf("\n--- %s\n%s", edit.path, edit.after)
+		}
+	}
+	r.aside = append(r.aside, u)
+	r.kept = append(r.kept, Kept{
+		Kind: KeptUnapplied, By: u.Actor, At: e.Time, Title: u.Summary, Text: words.Cut(strings.ToValidUTF8(text, "\uFFFD"), maxKept/2),
+	})
+}
+
+// keep stores the moves that were set aside, and notes them for the next report.
+func (r *replay) keep(ctx context.Context) error {
+	for _, entry := range r.kept {
+		if err := r.Keep(ctx, entry); err != nil {
+			return err
+		}
+	}
+	r.report.Unapplied = append(r.report.Unapplied, r.aside...)
+	all := slices.Concat(r.link.Unapplied, r.aside)
+	r.link.Unapplied = all[max(len(all)-maxUnreported, 0):]
+	return nil
+}

@@ -1,0 +1,236 @@
+package gitstate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"loopx/internal/git/gitdb"
+	"loopx/internal/git/transport"
+	"loopx/kernel"
+)
+
+// exclusive reports a move that counts only once the remote has it: one that takes
+// something which two machines must not both have, or that cannot be made again on another state.
+func exclusive(move kernel.Move) bool {
+	switch name := move.Name(); name {
+	case kernel.Claim{}.Name(), kernel.Share{}.Name(), kernel.Unshare{}.Name(), "undo", "migrate":
+		return true
+	case kernel.EndEffect{}.Name():
+		return false // its intent is on the remote, and what came of it must not be lost
+	default:
+		return strings.HasPrefix(name, "effect.") || strings.HasPrefix(name, "import.")
+	}
+}
+
+// sharedWrite is one move on a shared goal: decide, commit, push; and if the push
+// loses, or the move is refused on an old view, fetch and decide again.
+type sharedWrite struct {
+	*exchange
+	change Change
+	// fetched says that the view is new in this call, and trouble why the remote is out of reach.
+	fetched bool
+	trouble error
+	// pushed has the outcome of each commit that was pushed with no yes for an answer.
+	pushed map[gitdb.ID]kernel.Outcome
+
+	out    kernel.Outcome
+	commit gitdb.ID
+}
+
+// errOldView asks for a fetch, and another round.
+var errOldView = errors.New("the view may be old")
+
+// failedPush is a push that got no yes.
+type failedPush struct {
+	error
+	took time.Duration
+}
+
+// writeShared is [Goal.Write] for a goal that is shared through remote, or is about to be.
+func (g *Goal) writeShared(ctx context.Context, c Change, remote string) (kernel.Outcome, string, error) {
+	w := &sharedWrite{exchange: g.exchange(c.Terms, c.Clock), change: c, pushed: map[gitdb.ID]kernel.Outcome{}}
+	w.checks = c.Input.Checks
+	if _, sharing := c.Move.(kernel.Share); sharing {
+		w.mode = Publish
+	}
+	w.aim(remote)
+	if claim, ok := c.Move.(kernel.Claim); ok && claim.Fence == 0 {
+		claim.Fence = w.link.Unanswered[w.worker()] // if that claim arrived, this is its repeat
+		w.change.Move = claim
+	}
+	err := w.run(ctx)
+	if _, ok := c.Move.(kernel.Claim); ok && err == nil {
+		delete(w.link.Unanswered, w.worker())
+	}
+	shared := w.shared()
+	_ = w.close(shared, w.trouble) // the move stands; a link that lags costs a fetch
+	if err != nil {
+		return kernel.Outcome{}, "", err
+	}
+	w.explain(shared)
+	return w.out, string(w.commit), nil
+}
+
+func (w *sharedWrite) worker() string { return w.change.Input.Actor.WorkerName() }
+
+func (w *sharedWrite) run(ctx context.Context) error {
+	for {
+		err := w.withSnapshot(func(s *snapshot) error { return w.round(ctx, s) })
+		if push, failed := errors.AsType[failedPush](err); failed {
+			w.doubt(push.error)
+			err = w.afterFailure(ctx, push.error, push.took)
+		} else if errors.Is(err, errOldView) || errors.Is(err, gitdb.ErrMoved) {
+			err = w.pull(ctx)
+		} else {
+			return err
+		}
+		op := Event{Op: w.change.Input.Op, Move: w.change.Move.Name(), Actor: w.change.Input.Actor.ID}.Operation()
+		if out, ours := w.pushed[w.arrived[op]]; ours {
+			w.out, w.commit = out, w.arrived[op]
+			return nil
+		}
+		if _, isRefusal := errors.AsType[*kernel.Refusal](err); isRefusal {
+			w.trouble = err
+		} else if err != nil {
+			return err
+		}
+		w.fetched = true
+	}
+}
+
+// doubt remembers a claim that may have arrived, so that its repeat is not taken for a twin's.
+func (w *sharedWrite) doubt(pushed error) {
+	failure, ok := errors.AsType[*transport.Failure](pushed)
+	if _, claim := w.change.Move.(kernel.Claim); claim && (!ok || failure.Kind == transport.Broken || failure.Kind == transport.Silent) {
+		if w.link.Unanswered == nil {
+			w.link.Unanswered = map[string]int{}
+		}
+		w.link.Unanswered[w.worker()] = w.out.Result.Fence
+	}
+}
+
+// round decides the move on the local head, and sees it as far as it can go.
+func (w *sharedWrite) round(ctx context.Context, s *snapshot) (err error) {
+	c := &w.change
+	c.Input.Now = c.Clock()
+	doc, err := s.about()
+	if err != nil {
+		return err
+	}
+	// A fetch may have told that the sharing has ended.
+	local := doc.Shared == nil && w.mode != Publish
+	if w.trouble != nil && !local && (exclusive(c.Move) || w.terms.NoQueue) && !c.DryRun {
+		return w.notMade()
+	}
+	w.out, err = kernel.Apply(s, c.Move, c.Input)
+	if err != nil || len(w.out.Documents) == 0 || c.DryRun {
+		if !w.fetched && w.mayDiffer(err) {
+			return errOldView
+		}
+		return err
+	}
+	due, rides := w.rides()
+	_, unsharing := c.Move.(kernel.Unshare)
+	// A goal that was deleted from the remote is not put back just to be withdrawn.
+	queues := local || rides || w.trouble != nil || unsharing && w.absent
+	if !queues && !w.ready(s.head) {
+		return errOldView
+	}
+	next, err := s.made(ctx, *c, w.out)
+	if err != nil {
+		return err
+	}
+	if queues {
+		if w.link.Due.IsZero() || due.Before(w.link.Due) {
+			w.link.Due = due
+		}
+	} else {
+		w.pushed[next.head] = w.out
+		began := time.Now()
+		if err := w.push(ctx, next.head); err != nil {
+			return failedPush{err, time.Since(began)}
+		}
+	}
+	if err := w.publish(s.head, next); err != nil {
+		return err
+	}
+	w.commit = next.head
+	return nil
+}
+
+// mayDiffer reports whether a refusal, or a move with no effect, could be otherwise on a newer view.
+func (w *sharedWrite) mayDiffer(err error) bool {
+	if err == nil {
+		_, rides := w.rides()
+		return len(w.out.Documents) == 0 && !rides
+	}
+	_, refusal := errors.AsType[*kernel.Refusal](err)
+	return refusal && !refusedAs(err, kernel.CodeInvalid, kernel.CodeOwnerOnly, kernel.CodeTooLarge, kernel.CodeDamaged,
+		kernel.CodeSchemaTooNew, kernel.CodeEvidenceRequired)
+}
+
+// rides reports whether the move is a write-back that can wait for the next push,
+// and until when: half of the lease that the remote knows of.
+func (w *sharedWrite) rides() (due time.Time, rides bool) {
+	now, actor, result := w.change.Input.Now, w.change.Input.Actor, w.out.Result
+	switch m := w.change.Move.(type) {
+	case kernel.Update:
+		rides = m.Waiting == 0
+	case kernel.Complete:
+		rides = true // unless it finishes the todo
+	}
+	if !rides || w.terms.NoQueue || w.trouble != nil || result.Status != kernel.Claimed {
+		return now, false
+	}
+	base, err := w.repo.Commit(w.link.Base)
+	if err != nil {
+		return now, false
+	}
+	known, t, ledger := &snapshot{goal: w.Goal, head: base.ID, tree: base.Tree}, &kernel.Todo{ID: result.TodoID}, &kernel.Ledger{}
+	_, err = known.Load(t.Key(), t)
+	if _, other := known.Load(ledger.Key(), ledger); err != nil || other != nil || t.Claim == nil || t.Fence != result.Fence {
+		return now, false
+	}
+	for _, turn := range ledger.Open {
+		due = t.Claim.ExpiresAt.Add(-time.Duration(t.Claim.Length / 2))
+		if turn.By == actor.ID && turn.Worker == actor.Worker && turn.Todo == t.ID && now.Before(due) && now.Before(turn.EndsAt) {
+			return due, true
+		}
+	}
+	return now, false
+}
+
+// notMade refuses a move that may not wait in the queue.
+func (w *sharedWrite) notMade() error {
+	no, _ := errors.AsType[*kernel.Refusal](w.trouble)
+	why := "It counts only once the remote has it"
+	if !exclusive(w.change.Move) {
+		why = "Nothing is queued under CI"
+	}
+	return w.refuse(no.Code, no.Hint, "%s %s, so %s was not made here.", no.Message, why, w.change.Move.Name())
+}
+
+// explain adds what happened on the way to the move's notes.
+func (w *sharedWrite) explain(shared bool) {
+	note := func(format string, args ...any) {
+		w.out.Result.Notes = append(w.out.Result.Notes, fmt.Sprintf(format, args...))
+	}
+	if n := len(w.report.Unapplied); n > 0 {
+		first := w.report.Unapplied[0]
+		note("%d of the moves queued here no longer applied; `loopx sync` lists them. The first: %s. %s", n, first.Summary, first.Reason)
+	}
+	_, unsharing := w.change.Move.(kernel.Unshare)
+	switch {
+	case !shared && !unsharing:
+		note("the owner has unshared goal %s, so moves made here now stay here", w.ID)
+	case w.trouble != nil && w.commit != "":
+		note("queued here until `loopx sync`. %s", w.trouble)
+	case w.trouble != nil:
+		note("this view may be old. %s", w.trouble)
+	case w.report.Restored:
+		note("the goal had been deleted from %s, and was pushed again", w.link.Remote)
+	}
+}

@@ -1,0 +1,18 @@
+package findings
+
+import (
+	"strings"
+
+	"loopx/internal/forge/github"
+	"loopx/kernel"
+	"loopx/kernel/extend"
+)
+
+// NotePrivate records that the move brings in a private repository's text.
+func NotePrivate(tx *kernel.Tx, repo github.Repo) {
+	name := repo.Host + "/" + repo.String()
+	s := &kernel.Source{ID: "github-" + extend.Mark(strings.ToLower(name)), Name: name, Private: true}
+	if kernel.Get[kernel.Source](tx, s.Key()) == nil {
+		tx.Put(s)
+	}
+}

@@ -1,0 +1,188 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/proc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
+)
+
+// Site is GitHub as one clone sees it: its remotes, its tokens and its saved replies.
+// It is not safe for concurrent use.
+type Site struct {
+	project *engine.Project
+	remotes []Remote
+	clients map[string]*Client
+}
+
+// Remote is a git remote. Repo is zero unless its URL names a hosted repository.
+type Remote struct {
+	Name string
+	Repo Repo
+}
+
+// Open gives the site of a project, whose environment has GitHub's address and token.
+func Open(p *engine.Project) *Site { return &Site{project: p, clients: map[string]*Client{}} }
+
+// Close drops the saved replies that are no longer asked for, and the connections.
+func (s *Site) Close() {
+	for _, c := range s.clients {
+		c.transport.next.CloseIdleConnections()
+	}
+	if len(s.clients) > 0 {
+		s.prune()
+	}
+}
+
+// Ask gives what a git command printed, or "" if it failed.
+func (s *Site) Ask(ctx context.Context, args ...string) string {
+	out, err := s.project.Repo().Run(ctx, nil, args...)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Remotes lists the clone's remotes, first those that are likeliest to be the project's home.
+func (s *Site) Remotes(ctx context.Context) []Remote {
+	if s.remotes != nil {
+		return s.remotes
+	}
+	for line := range strings.Lines(s.Ask(ctx, "config", "--get-regexp", `^remote\..*\.url$`)) {
+		key, address, _ := strings.Cut(strings.TrimSpace(line), " ")
+		r := Remote{Name: strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url")}
+		repo, hosted := s.hosted(ctx, address)
+		if !hosted { // it may be a short form that insteadOf expands
+			repo, _ = s.hosted(ctx, s.Ask(ctx, "remote", "get-url", "--", r.Name))
+		}
+		r.Repo = repo
+		s.remotes = append(s.remotes, r)
+	}
+	rank := func(r Remote) int { return slices.Index([]string{"origin", "github", "upstream"}, r.Name) }
+	slices.SortStableFunc(s.remotes, func(a, b Remote) int { return rank(b) - rank(a) })
+	return s.remotes
+}
+
+// hosted reads a remote's address, and sees through an alias in the SSH settings.
+func (s *Site) hosted(ctx context.Context, address string) (Repo, bool) {
+	repo, ok := ParseRepo(address)
+	if !ok || !strings.Contains(address, ":") {
+		return Repo{}, false
+	}
+	if overSSH := !strings.Contains(address, "://") || strings.Contains(address, "ssh://"); overSSH && repo.Host != publicHost {
+		for line := range strings.Lines(s.run(ctx, "ssh", "-G", "--", repo.Host)) {
+			if name, found := strings.CutPrefix(strings.TrimSpace(line), "hostname "); found && strings.TrimPrefix(name, "ssh.") == publicHost {
+				repo.Host = publicHost
+			}
+		}
+	}
+	if !strings.ContainsAny(repo.Host, ".:") && !strings.Contains(address, "@") && !strings.Contains(address, "://") {
+		return Repo{}, false
+	}
+	return repo, true
+}
+
+// Home is the repository that the clone is of: GH_REPO, else that of a remote.
+func (s *Site) Home(ctx context.Context) (Repo, bool) {
+	var home Repo
+	for _, r := range s.Remotes(ctx) {
+		home = cmp.Or(home, r.Repo)
+	}
+	if named, ok := ParseRepo(s.project.Getenv("GH_REPO")); ok {
+		named.Host = cmp.Or(named.Host, s.host(), home.Host, publicHost)
+		home = named
+	}
+	return home, home != Repo{}
+}
+
+func (s *Site) host() string { return strings.ToLower(s.project.Getenv("GH_HOST")) }
+
+// IsGitHub reports whether a repository's host is known to be GitHub, and not some other forge.
+func (s *Site) IsGitHub(r Repo) bool {
+	return r.Host == publicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.project.Getenv("GITHUB_API_URL") != ""
+}
+
+// Complete fills in what a repository's name leaves out.
+func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
+	if r.Host != "" {
+		return r, nil
+	}
+	home, found := s.Home(ctx)
+	if r.Name != "" {
+		r.Host = cmp.Or(s.host(), home.Host, publicHost)
+		return r, nil
+	}
+	if !found {
+		return r, extend.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
+	}
+	return home, nil
+}
+
+// Resolve reads what the user typed for an issue or a pull request.
+func (s *Site) Resolve(ctx context.Context, text string) (Ref, error) {
+	ref, err := parseRef(text)
+	if err == nil {
+		ref.Repo, err = s.Complete(ctx, ref.Repo)
+	}
+	return ref, err
+}
+
+// apiBase gives the address of a host's API.
+func (s *Site) apiBase(host string) (*url.URL, error) {
+	address := "https://" + host + "/api/v3"
+	if host == publicHost || strings.HasSuffix(host, ".ghe.com") {
+		address = "https://api." + host
+	}
+	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address), "/") + "/")
+	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+		return nil, extend.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
+	}
+	return u, nil
+}
+
+// token finds the token that is meant for an API. A host that is known only from a
+// URL or from fetched state gets none from the environment.
+func (s *Site) token(ctx context.Context, api *url.URL) string {
+	public := cmp.Or(s.project.Getenv("GH_TOKEN"), s.project.Getenv("GITHUB_TOKEN"))
+	enterprise := cmp.Or(s.project.Getenv("GH_ENTERPRISE_TOKEN"), s.project.Getenv("GITHUB_ENTERPRISE_TOKEN"))
+	host := api.Host
+	cloud := host == "api."+publicHost || strings.HasSuffix(host, ".ghe.com")
+	if cloud {
+		host = strings.TrimPrefix(host, "api.")
+	}
+	var token string
+	switch chosen := s.project.Getenv("GITHUB_API_URL") != ""; {
+	case host == publicHost, cloud && (chosen || host == s.host()):
+		token = public
+	case chosen:
+		token = cmp.Or(enterprise, public)
+	case host == s.host() || slices.ContainsFunc(s.Remotes(ctx), func(r Remote) bool { return r.Repo.Host == host }):
+		token = enterprise
+	}
+	if token != "" || api.Scheme != "https" || net.ParseIP(api.Hostname()).IsLoopback() {
+		return token
+	}
+	return s.run(ctx, "gh", "auth", "token", "--hostname", host)
+}
+
+// run gives what a helper program printed, or "" if it is absent or failed. It sees
+// no token, so that gh answers from its own login for the host alone.
+func (s *Site) run(ctx context.Context, argv ...string) string {
+	env := slices.DeleteFunc(s.project.Env(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasSuffix(name, "_TOKEN")
+	})
+	ran, err := proc.Run(ctx, proc.Spec{Line: proc.QuoteAll(argv...) + " 2>/dev/null", Dir: s.project.Repo().CommonDir, Env: env, Timeout: 10 * time.Second})
+	if err != nil || ran.Exit != 0 || ran.TimedOut {
+		return ""
+	}
+	return strings.TrimSpace(ran.Output)
+}

@@ -1,0 +1,86 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"loopx/internal/engine"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// What a brief is for depends on whether the conversation was at work on it.
+const (
+	atWork    = "You are working this loopx goal. Go on with it, as the loopx skill says.\n\n"
+	bystander = "loopx tracks a goal in this repository. Work on it, with the loopx skill, only if the person asks you to.\n\n"
+	several   = "loopx tracks several goals in this repository. Work on one only if the person asks you to:\n" +
+		"use the loopx skill, and begin with `loopx refresh-state --goal-id ID`.\n\n"
+)
+
+// listedGoals is how many goals a start names.
+const listedGoals = 8
+
+// start gives the brief to a conversation that is new, resumed or compacted. It only reads.
+func (c *call) start(ctx context.Context) (reply, error) {
+	if _, w := c.work(); w != nil && (w.Conversation != "" || w.Session != "") {
+		if g, err := c.goalOf(w); err == nil {
+			defer g.Project().Close()
+			if r, err := brief(ctx, g, atWork); err != nil || r != (reply{}) {
+				return r, err
+			}
+		}
+	}
+	id := c.caller.ID
+	if c.caller.Harness == "gemini" { // its shell is not told the id, so the worktree is the worker
+		id = ""
+	}
+	p, err := c.open(cmp.Or(c.repo.WorkTree, c.repo.GitDir), cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness), id)
+	if err != nil {
+		return reply{}, err
+	}
+	defer p.Close()
+	g, err := p.Goal(engine.Selector{ID: c.GoalID})
+	if err == nil {
+		return brief(ctx, g, bystander)
+	}
+	switch engine.Explain(err).Code {
+	case kernel.CodeStateMissing:
+		return reply{}, nil
+	case engine.CodeGoalAmbiguous:
+		return list(p)
+	}
+	return reply{}, err
+}
+
+func live(state kernel.GoalState) bool {
+	return state == kernel.GoalActive || state == kernel.GoalPaused
+}
+
+// brief says nothing of a goal that has ended.
+func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
+	b, err := g.Brief(ctx)
+	if err != nil || !live(b.GoalState) {
+		return reply{}, err
+	}
+	return reply{context: preface + b.String()}, nil
+}
+
+func list(p *engine.Project) (reply, error) {
+	goals, err := p.Goals()
+	var lines []string
+	for _, g := range goals {
+		if len(lines) == listedGoals {
+			lines = append(lines, "- … and maybe more: loopx goal list\n")
+			break
+		}
+		if about, err := g.About(); err == nil && live(about.State) {
+			lines = append(lines, fmt.Sprintf("- %s (%s): %s\n", g.ID(), about.State, words.Line(about.Objective, 200)))
+		}
+	}
+	if len(lines) == 0 {
+		return reply{}, err
+	}
+	return reply{context: several + strings.Join(lines, "")}, err
+}

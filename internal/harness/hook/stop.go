@@ -1,0 +1,136 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/harness/conversation"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// stop ends the turn of a conversation that is working a goal, and opens the next if
+// the decision allows. Every continuation is thus a turn: one that achieves something
+// spends quota and one that does not nears a brake, so none goes on for ever.
+func (c *call) stop(ctx context.Context) (reply, error) {
+	record, w := c.work()
+	// The person has interrupted, the model has failed, or the agent may only plan.
+	if w == nil || c.input.Status != "" && c.input.Status != "completed" || c.input.Mode == "plan" {
+		return reply{}, nil
+	}
+	unlock, err := record.Lock(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	defer unlock()
+	record, w = c.work() // a copy that had the lock may have changed it
+	if w == nil {
+		return reply{}, nil
+	}
+	g, err := c.goalOf(w)
+	if err != nil {
+		return reply{}, err
+	}
+	defer g.Project().Close()
+	was := *w
+	if w.Conversation == "" {
+		w.Session = c.caller.ID
+	}
+	r, done, err := c.turnOver(ctx, g, w)
+	switch {
+	case err != nil:
+	case done:
+		err = record.Drop()
+	case *w != was:
+		err = record.Save(w)
+	}
+	return r, err
+}
+
+// copies is how many hooks of ours one stop can fire: the project's and the user's,
+// and in Cursor those of Claude Code as well.
+func (c *call) copies() int {
+	if c.caller.Harness == "cursor" {
+		return 4
+	}
+	return 2
+}
+
+// turnOver gives the reply to a stop, and says whether the goal is done with the conversation.
+// It makes one move, the claim, unless the agent has left its own write-back undone.
+func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
+	turn, err := engine.Read(g, readTurn)
+	if err != nil {
+		return reply{}, false, err
+	}
+	stop := c.input.digest()
+	// Another copy of this hook has answered the same stop, and opened the turn.
+	answered := turn.unreported && stop == w.Stop && w.Repeats+1 < c.copies()
+	switch {
+	case answered:
+		w.Repeats++
+	case turn.unreported && len(c.input.Background) > 0:
+		return reply{}, false, nil // the harness wakes the agent when its task ends
+	case turn.unreported: // whatever it changed is evidence, said or not
+		if _, err := g.Apply(ctx, kernel.Update{}); err != nil {
+			return reply{}, false, err
+		}
+	}
+	d, err := g.Decide(ctx)
+	if err != nil {
+		return reply{}, false, err
+	}
+	if !d.ShouldRun {
+		return letGo(ctx, g, w, turn.open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
+	}
+	if !answered {
+		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
+			no := engine.RefusedBy(err)
+			return letGo(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
+		}
+		w.Stop, w.Repeats = stop, 0
+		w.Told, w.ClaimedAt = "", time.Now()
+	}
+	r, err = goOn(ctx, g)
+	return r, false, err
+}
+
+// turnState is how the conversation's turn stands at a stop.
+type turnState struct {
+	open bool
+	// unreported says that it holds a todo, and has written nothing back.
+	unreported bool
+}
+
+func readTurn(tx *kernel.Tx) (turnState, error) {
+	turn := tx.Turn()
+	if turn == nil {
+		return turnState{}, nil
+	}
+	return turnState{open: true, unreported: !turn.WroteBack && tx.InHand() != nil}, nil
+}
+
+// goOn gives the prompt for the turn that has been opened.
+func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
+	b, err := g.Brief(ctx)
+	if err != nil || !b.InHand {
+		return reply{}, err
+	}
+	const prompt = "loopx: the goal goes on, and %s is claimed for you. If the person told you to stop, or turned to something else, run `%s` instead.\n\n%s"
+	return reply{prompt: fmt.Sprintf(prompt, b.Todo.TodoID, g.Command("loopx todo release"), b)}, nil
+}
+
+// letGo ends any open turn, and tells the person why the agent stops unless they were just told.
+func letGo(ctx context.Context, g *engine.Goal, w *conversation.Work, open bool, reason, next string) reply {
+	if open {
+		_, _ = g.Apply(ctx, kernel.EndTurn{}) // failing that, it ends with its lease
+	}
+	if reason == w.Told {
+		return reply{}
+	}
+	w.Told = reason
+	return reply{notice: words.Inert(fmt.Sprintf("loopx: %s Next: %s", reason, next))}
+}

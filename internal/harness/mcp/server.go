@@ -1,0 +1,127 @@
+// Package mcp serves an agent's moves over the Model Context Protocol. Like the
+// command line it parses, makes one call to package engine and renders.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"loopx/internal/engine"
+	"loopx/internal/harness"
+	"loopx/internal/harness/conversation"
+)
+
+const instructions = "loopx keeps a goal's todos, questions and evidence in git. Begin with refresh_state, or start_goal. " +
+	"A turn is should_run, todo_claim, the work, todo_complete or todo_update, then spend_slot. Ask a person with gate_add. " +
+	"Hints are command lines: `loopx todo claim X` is the tool todo_claim with todo_id X."
+
+const briefURI = "loopx://brief"
+
+// Server is the settings of one stdio server.
+type Server struct {
+	// Harness names the client, where its environment does not.
+	Harness string
+	// Dir, AgentID and GoalID are what the flags of the same names say.
+	Dir, AgentID, GoalID string
+	Env                  conversation.Env
+	Version              string
+
+	started time.Time
+}
+
+// Serve answers one client until its input ends.
+func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	s.started = time.Now()
+	server := sdk.NewServer(&sdk.Implementation{Name: "loopx", Version: s.Version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+	})
+	for _, t := range tools() {
+		server.AddTool(t.about, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			c := s.call(req.Params.Meta)
+			defer c.close()
+			return c.result(t.run(ctx, c, req.Params.Arguments))
+		})
+	}
+	server.AddResource(&sdk.Resource{
+		URI: briefURI, Name: "brief", MIMEType: "text/plain", Description: "What a fresh agent needs to take up the goal.",
+	}, s.readBrief)
+	streams := newStdio(in, out)
+	err := server.Run(ctx, &sdk.IOTransport{Reader: streams, Writer: streams})
+	if ctx.Err() != nil {
+		return nil // a signal is how clients end a server
+	}
+	return err
+}
+
+func (s Server) readBrief(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+	c := s.call(req.Params.Meta)
+	defer c.close()
+	b, err := brief(ctx, c, onGoal{})
+	text := b.String()
+	if err != nil {
+		no := c.refusal(err)
+		text = fmt.Sprintf("%s\nNext: %s\n", no.Error, no.Hint)
+	}
+	return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: briefURI, MIMEType: "text/plain", Text: text}}}, nil
+}
+
+// call is one request. Each opens the project afresh, so it sees the owner's latest
+// settings, and a repository that was made after the server started.
+type call struct {
+	Server
+	caller  conversation.Caller
+	project *engine.Project
+	chosen  *engine.Goal
+	// command is the tool as a command line, and output what a failed check printed.
+	command, output string
+}
+
+// call finds the worker that the agent's own shell commands would be.
+func (s Server) call(meta sdk.Meta) *call {
+	inside, id := harness.Detect(s.Env.Get, false)
+	thread, _ := meta["threadId"].(string)
+	caller := conversation.Caller{Harness: cmp.Or(s.Harness, inside), Name: s.Env.Get("LOOPX_AGENT_ID")}
+	switch {
+	case s.Env.UnderRunner(): // the worker is the runner, which the environment shows
+	case thread != "" && cmp.Or(s.Harness, "codex") == "codex":
+		caller.Harness, caller.ID = "codex", thread
+	case caller.Harness == "claude":
+		caller.ID = cmp.Or(s.Env.Switched(s.started), s.Env.Get("CLAUDE_CODE_SESSION_ID"))
+	case caller.Harness == inside:
+		caller.ID = id
+	}
+	return &call{Server: s, caller: caller}
+}
+
+func (c *call) open() (p *engine.Project, err error) {
+	agent := cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness, "mcp")
+	c.project, err = engine.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
+	return c.project, err
+}
+
+func (c *call) close() {
+	if c.project != nil {
+		_ = c.project.Close() // it only releases files that were read
+	}
+}
+
+// goal chooses the goal that the call is about.
+func (c *call) goal(s engine.Selector) (*engine.Goal, error) {
+	p, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	s.ID = cmp.Or(s.ID, c.GoalID)
+	g, err := p.Goal(s)
+	if err != nil {
+		return nil, err
+	}
+	c.chosen = g
+	return g, nil
+}

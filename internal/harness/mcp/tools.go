@@ -1,0 +1,221 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"loopx/internal/engine"
+	"loopx/internal/engine/projects"
+	"loopx/kernel"
+)
+
+// tools is all that an agent needs for the loop, and no move that is the owner's.
+// The list sits in the agent's context throughout, so every word in it must earn its place.
+func tools() []tool {
+	return []tool{
+		reads("refresh-state", "The brief: objective, answers, todo in hand, evidence, what to do next.", brief),
+		reads("quota should-run", "May the loop continue, and with which todo?", shouldRun),
+		reads("todo list", "List todos, unfinished first.", listTodos),
+		writes("start-goal", "Start a goal. Its first todo is to plan it.", startGoal),
+		writes("todo add", "Add a step that fits one turn.", addTodo),
+		writes("todo claim", "Take a todo, by default the next, and open a turn.", claim),
+		writes("todo update", "Write back progress. Changed files and commits are recorded by themselves.", update),
+		writes("todo complete", "Finish the todo in hand. Needs evidence or changed files; its verify command must pass.", complete),
+		writes("todo release", "Give the todo back. Without failed, you leave the goal.", release),
+		writes("todo review", "Accept another's work, or send it back with a reason.", review),
+		writes("gate add", "Ask a person a concrete question. Without blocks it blocks the whole goal.", addGate),
+		writes("gate answer", "Relay the person's own answer to a question.", answerGate),
+		writes("quota spend-slot", "End your turn.", spendSlot),
+		writes("remember", "Keep a lesson in every later brief.", remember),
+		writes("message send", "Reply to the owner's message.", sendMessage),
+	}
+}
+
+type onGoal struct {
+	GoalID string `json:"goal_id,omitempty"`
+}
+
+func (g onGoal) selector() engine.Selector { return engine.Selector{ID: g.GoalID} }
+
+type onTodo struct {
+	onGoal
+	TodoID string `json:"todo_id,omitempty"`
+}
+
+// todo gives the todo that a move is about, and the fence that a runner gave for it.
+func (c *call) todo(in onTodo) (s engine.Selector, fence int) {
+	s = engine.Selector{ID: in.GoalID, Todo: c.Env.Todo(in.TodoID)}
+	return s, c.Env.Fence(s.Todo)
+}
+
+// writeBack is the evidence that a tool takes.
+type writeBack struct {
+	onTodo
+	Evidence string   `json:"evidence,omitempty" jsonschema:"What you saw"`
+	Files    []string `json:"files,omitempty"`
+	Run      string   `json:"run,omitempty" jsonschema:"Command to run, if the owner allows"`
+	Note     string   `json:"note,omitempty"`
+}
+
+func optional(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return []string{text}
+}
+
+func (w writeBack) report() kernel.Report {
+	return kernel.Report{Note: w.Note, Texts: optional(w.Evidence)}
+}
+
+func (w writeBack) with(move kernel.Move) engine.Request {
+	return engine.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
+}
+
+func brief(ctx context.Context, c *call, in onGoal) (engine.Brief, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return engine.Brief{}, err
+	}
+	return g.Brief(ctx)
+}
+
+func shouldRun(ctx context.Context, c *call, in onGoal) (engine.Decision, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return engine.Decision{}, err
+	}
+	return g.Decide(ctx)
+}
+
+// listedTodos bounds a list; a search finds the rest.
+const listedTodos = 20
+
+func listTodos(_ context.Context, c *call, in struct {
+	onGoal
+	Search string `json:"search,omitempty"`
+}) (engine.TodoList, error) {
+	g, err := c.goal(in.selector())
+	if err != nil {
+		return engine.TodoList{}, err
+	}
+	return g.Todos(engine.TodoFilter{Search: in.Search, Limit: listedTodos})
+}
+
+func startGoal(ctx context.Context, c *call, in struct {
+	GoalText string `json:"goal_text"`
+	onGoal
+	Authority string `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
+	DoneWhen  string `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
+}) (engine.Moved, error) {
+	p, err := c.open()
+	if err != nil {
+		return engine.Moved{}, err
+	}
+	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
+		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
+	}})
+	c.chosen = g
+	if err != nil {
+		return engine.Moved{}, err
+	}
+	projects.Open(c.Env).Add(p.Root())
+	return g.Moved(result), nil
+}
+
+func addTodo(ctx context.Context, c *call, in struct {
+	Text string `json:"text"`
+	onTodo
+	Priority string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
+	After    []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
+	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
+}) (engine.Moved, error) {
+	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
+}
+
+func claim(ctx context.Context, c *call, in struct {
+	onTodo
+	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
+}) (engine.Moved, error) {
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, engine.Request{Move: kernel.Claim{Todo: s.Todo, Resume: in.Resume, Fence: fence}})
+}
+
+func update(ctx context.Context, c *call, in struct {
+	writeBack
+	Blocked string `json:"blocked,omitempty" jsonschema:"Why it cannot go on"`
+	Waiting string `json:"waiting,omitempty" jsonschema:"How long a job runs, as 2h"`
+}) (engine.Moved, error) {
+	s, fence := c.todo(in.onTodo)
+	m := kernel.Update{Todo: s.Todo, Fence: fence, Report: in.report(), Blocked: in.Blocked}
+	if in.Waiting != "" {
+		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
+			return engine.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+		}
+	}
+	return c.move(ctx, s, in.with(m))
+}
+
+func complete(ctx context.Context, c *call, in struct {
+	writeBack
+	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
+}) (engine.Moved, error) {
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, in.with(kernel.Complete{Todo: s.Todo, Fence: fence, Report: in.report(), NoFollowUp: in.NoFollowUp}))
+}
+
+func release(ctx context.Context, c *call, in struct {
+	onTodo
+	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
+}) (engine.Moved, error) {
+	s, fence := c.todo(in.onTodo)
+	return c.move(ctx, s, engine.Request{Move: kernel.Release{Todo: s.Todo, Fence: fence, Failed: in.Failed}})
+}
+
+func review(ctx context.Context, c *call, in struct {
+	onTodo
+	Accept bool   `json:"accept"`
+	Reason string `json:"reason,omitempty"`
+}) (engine.Moved, error) {
+	s, fence := c.todo(in.onTodo)
+	m := kernel.ReviewTodo{Todo: s.Todo, Fence: fence, Accept: in.Accept, Reason: in.Reason}
+	return c.move(ctx, s, engine.Request{Move: m})
+}
+
+func addGate(ctx context.Context, c *call, in struct {
+	Question string `json:"question"`
+	onGoal
+	Options  []string `json:"options,omitempty"`
+	Blocks   []string `json:"blocks,omitempty" jsonschema:"Todo ids"`
+	Approval bool     `json:"approval,omitempty" jsonschema:"Only the owner can answer"`
+}) (engine.Moved, error) {
+	m := kernel.AddGate{Question: in.Question, Options: in.Options, Blocks: in.Blocks, Approval: in.Approval}
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, engine.Request{Move: m})
+}
+
+func answerGate(ctx context.Context, c *call, in struct {
+	GateID string `json:"gate_id"`
+	Answer string `json:"answer"`
+	onGoal
+}) (engine.Moved, error) {
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
+}
+
+func spendSlot(ctx context.Context, c *call, in onGoal) (engine.Moved, error) {
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.EndTurn{}})
+}
+
+type said struct {
+	Text string `json:"text"`
+	onGoal
+}
+
+func remember(ctx context.Context, c *call, in said) (engine.Moved, error) {
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Remember{Text: in.Text}})
+}
+
+func sendMessage(ctx context.Context, c *call, in said) (engine.Moved, error) {
+	return c.move(ctx, in.selector(), engine.Request{Move: kernel.SendMessage{Text: in.Text}})
+}

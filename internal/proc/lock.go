@@ -1,0 +1,51 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+const lockRetry = 10 * time.Millisecond
+
+// ErrLockHeld says that another held the lock for all the time that was allowed.
+var ErrLockHeld = errors.New("the lock is held")
+
+// Lock is a lock that is held. File is the descriptor to hand to a child, which then
+// holds it even after its parent was killed. gofrs/flock does not give that out.
+type Lock struct{ File *os.File }
+
+// TakeLock waits at most patience for the lock at path.
+func TakeLock(ctx context.Context, path string, patience time.Duration) (Lock, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return Lock{}, err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
+		return Lock{}, err
+	}
+	for deadline := time.Now().Add(patience); ; time.Sleep(lockRetry) {
+		switch err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+		case err == nil:
+			return Lock{file}, nil
+		case !errors.Is(err, syscall.EWOULDBLOCK) && !errors.Is(err, syscall.EINTR):
+		case ctx.Err() != nil:
+			err = ctx.Err()
+		case time.Now().After(deadline):
+			err = ErrLockHeld
+		default:
+			continue
+		}
+		_ = file.Close()
+		return Lock{}, err
+	}
+}
+
+// Release frees the lock, also for any child that has the descriptor.
+func (l Lock) Release() {
+	_ = syscall.Flock(int(l.File.Fd()), syscall.LOCK_UN) // at worst it ends with its last holder
+	_ = l.File.Close()
+}

@@ -1,0 +1,192 @@
+package overview
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/proc"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// The kinds of need, besides those of gates.
+const (
+	KindReview  = "review"  // work waits to be accepted
+	KindTodo    = "todo"    // a todo is the owner's to do
+	KindBlocked = "blocked" // an agent could not go on with a todo
+	KindQuota   = "quota"   // the quota is used up for good
+	KindClose   = "close"   // nothing is left, and the goal is still open
+	KindStuck   = "stuck"   // the loop asks for another reason
+)
+
+// shownEvidence is how many entries a need gives to judge by.
+const shownEvidence = 5
+
+// Need is one thing that waits for the owner.
+type Need struct {
+	Kind    string    `json:"kind"`
+	GateID  string    `json:"gate_id,omitempty"`
+	TodoID  string    `json:"todo_id,omitempty"`
+	Text    string    `json:"text"`
+	Detail  string    `json:"detail,omitempty"`
+	Options []string  `json:"options,omitempty"`
+	By      string    `json:"asked_by,omitempty"`
+	At      time.Time `json:"asked_at,omitzero"`
+	// It holds back the whole goal, or these todos and BlocksOmitted more.
+	WholeGoal     bool    `json:"whole_goal,omitempty"`
+	Blocks        []Named `json:"blocks,omitempty"`
+	BlocksOmitted int     `json:"blocks_omitted,omitempty"`
+	// Evidence is the latest of what there is to judge by.
+	Evidence        []engine.Evidence `json:"evidence,omitempty"`
+	EvidenceOmitted int               `json:"evidence_omitted,omitempty"`
+	// Command settles it or shows more, when typed in the project.
+	Command string `json:"command"`
+}
+
+// Named is a todo's id with the start of its text.
+type Named struct {
+	ID   string `json:"todo_id"`
+	Text string `json:"text"`
+}
+
+// Label names the kind of need for people.
+func (n Need) Label() string {
+	return map[string]string{
+		string(kernel.Question): "Question", string(kernel.Approval): "Approval", string(kernel.Brake): "Stalled",
+		KindReview: "Review", KindTodo: "Your todo", KindBlocked: "Blocked", KindQuota: "Out of quota", KindClose: "All done", KindStuck: "Stuck",
+	}[n.Kind]
+}
+
+// Effect says what a gate holds back, and is empty for any other need.
+func (n Need) Effect() string {
+	var texts []string
+	for _, t := range n.Blocks {
+		texts = append(texts, "“"+t.Text+"”")
+	}
+	switch {
+	case n.GateID == "":
+		return ""
+	case n.WholeGoal:
+		return "Holds up the whole goal."
+	case n.BlocksOmitted > 0:
+		return fmt.Sprintf("Holds up %s and %d more.", strings.Join(texts, ", "), n.BlocksOmitted)
+	case len(texts) > 0:
+		return "Holds up " + strings.Join(texts, ", ") + "."
+	case n.Kind == string(kernel.Brake):
+		return "Holds up one agent."
+	}
+	return "Work goes on meanwhile."
+}
+
+// needs lists what waits for the owner, and counts what it left out.
+func needs(tx *kernel.Tx, d engine.Decision, limit int) (list []Need, omitted int) {
+	list = []Need{}
+	if closed(tx.Goal().State) {
+		return list, 0
+	}
+	command := func(args ...string) string {
+		return "loopx " + proc.QuoteAll(append(args, "--goal-id", tx.Goal().ID)...)
+	}
+	listed := map[string]int{}
+	room := func(kind string) bool {
+		listed[kind]++
+		return limit == 0 || listed[kind] <= limit
+	}
+	omitted = tx.PendingGates(func(g *kernel.Gate) bool {
+		if !room("gate") {
+			return false
+		}
+		list = append(list, gateNeed(tx, g, command("gate", "answer", g.ID, "ANSWER")))
+		return true
+	})
+	omitted -= len(list)
+	todoNeed := func(kind string, t *kernel.Todo, command string) bool {
+		if !room(kind) {
+			return false
+		}
+		n := Need{Kind: kind, TodoID: t.ID, Text: t.Text, Detail: t.Reason, Command: command}
+		if t.InReview() {
+			n.Detail = strings.TrimSpace(t.Review.Of + " says that this is done. " + t.Reason)
+		}
+		list = append(list, n)
+		return true
+	}
+	tx.UserReviews(func(t *kernel.Todo) bool {
+		if !todoNeed(KindReview, t, command("todo", "review", t.ID, "--accept")) {
+			omitted++
+		}
+		return true
+	})
+	tx.UserTodos(func(t *kernel.Todo) bool {
+		if !todoNeed(KindTodo, t, command("todo", "complete", t.ID, "--evidence", "TEXT")) {
+			omitted++
+		}
+		return true
+	})
+	omitted += tx.Counts()[kernel.Blocked]
+	tx.Todos(kernel.Blocked, func(t *kernel.Todo) bool {
+		more := todoNeed(KindBlocked, t, command("todo", "reopen", t.ID))
+		if more {
+			omitted--
+		}
+		return more
+	})
+	switch {
+	case d.Action == kernel.Ask && d.State == throttled:
+		text := "The quota is used up (" + tx.Budget().Exhausted + "), and only you can raise it."
+		list = append(list, Need{Kind: KindQuota, Text: text, Command: command("quota", "set", "--slots", "N")})
+	case d.Action == kernel.Ask && len(list) == 0 && d.GateID != "" && tx.Gate(d.GateID) != nil: // a rejected approval
+		n := gateNeed(tx, tx.Gate(d.GateID), command("gate", "answer", d.GateID, kernel.Approve))
+		n.Detail, n.Options = "You said no, and no other work is left. Approve it after all, or change the todos.", []string{kernel.Approve}
+		if n.WholeGoal {
+			n.Detail = "You said no, so no work goes on. Approve it after all, or pause the goal."
+		}
+		list = append(list, n)
+	case d.Action == kernel.Ask && len(list) == 0:
+		list = append(list, Need{Kind: KindStuck, Text: d.Reason, Command: command("status")})
+	case d.Action == kernel.Quiet && tx.Goal().State == kernel.GoalActive:
+		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Command: command("goal", "complete")})
+	}
+	return list, omitted
+}
+
+func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
+	n := Need{
+		Kind: string(g.Kind), GateID: g.ID, Text: g.Question, Options: g.Options, By: g.AskedBy, At: g.AskedAt.Truncate(time.Second),
+		WholeGoal: g.WholeGoal, Command: command,
+	}
+	for _, id := range g.Blocks[:min(len(g.Blocks), 3)] {
+		if t := tx.Todo(id); t != nil {
+			n.Blocks = append(n.Blocks, Named{id, words.Line(t.Text, 100)})
+		}
+	}
+	n.BlocksOmitted = len(g.Blocks) - len(n.Blocks)
+	return n
+}
+
+// loadEvidence gives a need its evidence, compared with the working tree. A gate
+// that brought none is judged by that of the one todo that it holds back.
+func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
+	todo := n.TodoID
+	if n.GateID != "" {
+		gate, err := g.Gate(ctx, n.GateID)
+		if err != nil {
+			return err
+		}
+		n.EvidenceOmitted = max(len(gate.Evidence)-shownEvidence, 0)
+		n.Evidence = gate.Evidence[n.EvidenceOmitted:]
+		if len(n.Evidence) > 0 || len(n.Blocks) != 1 {
+			return nil
+		}
+		todo = n.Blocks[0].ID
+	}
+	if todo == "" {
+		return nil
+	}
+	t, err := g.Todo(ctx, todo, shownEvidence)
+	n.Evidence, n.EvidenceOmitted = t.Evidence, t.EvidenceOmitted
+	return err
+}

@@ -1,0 +1,191 @@
+// Package overview tells how a goal stands in the words of an owner who is no
+// engineer. The dashboard, the review packet and status --all all read through it.
+// What it reads of a goal is bounded, however large the goal.
+package overview
+
+import (
+	"context"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+const (
+	// lately is how far back "what got done" and "what it cost" look.
+	lately = 24 * time.Hour
+	// latelyTodos is how many finished todos are read to say how sure the work is.
+	latelyTodos = 25
+	// shownText is how much of a todo's text a list shows.
+	shownText = 240
+)
+
+// Summary is a goal at a glance.
+type Summary struct {
+	GoalID    string           `json:"goal_id"`
+	Objective string           `json:"objective"`
+	State     kernel.GoalState `json:"goal_state"`
+	Counts    kernel.Counts    `json:"counts"`
+	// Outlook says whether the loop may go on.
+	Outlook Outlook `json:"outlook"`
+	// Needs is the first of what waits for the owner.
+	Needs        []Need       `json:"needs"`
+	NeedsOmitted int          `json:"needs_omitted"`
+	Quota        engine.Quota `json:"quota"`
+
+	// Working is the first of the todos under a lease that still runs.
+	Working []Card `json:"-"`
+	// Next is the todo that an agent would take next, if one is ready.
+	Next *Card `json:"-"`
+	// Done and Spent are what got done lately, and what that cost.
+	Done  Levels       `json:"-"`
+	Spent engine.Total `json:"-"`
+}
+
+// Read sums up a goal, with at most limit needs of each kind, or all for 0.
+func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error) {
+	d, err := g.Decide(ctx)
+	if err != nil {
+		return s, err
+	}
+	err = g.Look(func(tx *kernel.Tx) error {
+		doc, since := tx.Goal(), tx.Now().Add(-lately)
+		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota, Spent: SpentSince(tx, since)}
+		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
+			if t.Claim.ExpiresAt.After(tx.Now()) {
+				s.Working = append(s.Working, CardOf(tx, t))
+			}
+			return len(s.Working) < 5
+		})
+		if d.SelectedTodo != nil {
+			if t := tx.Todo(d.SelectedTodo.TodoID); t != nil {
+				s.Next = new(CardOf(tx, t))
+			}
+		}
+		tx.Todos(kernel.Done, func(t *kernel.Todo) bool {
+			if t.EndedAt.Before(since) {
+				return false
+			}
+			s.Done.More = s.Done.Total() == latelyTodos
+			if !s.Done.More {
+				s.Done.Add(t.Backed)
+			}
+			return !s.Done.More
+		})
+		s.Needs, s.NeedsOmitted = needs(tx, d, limit)
+		s.Outlook = outlook(tx, d, s.Working)
+		return nil
+	})
+	for i := range s.Needs {
+		if err == nil {
+			err = s.Needs[i].loadEvidence(ctx, g)
+		}
+	}
+	return s, err
+}
+
+// NeedCount is how many things wait for the owner.
+func (s Summary) NeedCount() int { return len(s.Needs) + s.NeedsOmitted }
+
+// Finished and Planned are the two sides of "3 of 8 done".
+func (s Summary) Finished() int { return s.Counts[kernel.Done] }
+
+// Planned counts the todos that were not dropped.
+func (s Summary) Planned() int { return s.Counts.Total() - s.Counts[kernel.Superseded] }
+
+// Closed reports whether the goal is over.
+func (s Summary) Closed() bool { return closed(s.State) }
+
+func closed(s kernel.GoalState) bool { return s == kernel.GoalComplete || s == kernel.GoalArchived }
+
+// Levels counts finished todos by their best evidence.
+type Levels struct {
+	Verified int `json:"verified"`
+	Observed int `json:"observed"`
+	Asserted int `json:"asserted"`
+	// More says that there are others, which were not read.
+	More bool `json:"-"`
+}
+
+// Add counts one more.
+func (l *Levels) Add(level kernel.Level) {
+	switch level {
+	case kernel.Verified:
+		l.Verified++
+	case kernel.Observed:
+		l.Observed++
+	default:
+		l.Asserted++
+	}
+}
+
+// Total is how many were counted.
+func (l Levels) Total() int { return l.Verified + l.Observed + l.Asserted }
+
+// SpentSince adds up the ledger from a time on. The ledger joins old entries and
+// keeps about a month, so far back this is an estimate.
+func SpentSince(tx *kernel.Tx, since time.Time) (total engine.Total) {
+	for _, u := range tx.Ledger().Used {
+		if !u.At.Before(since) {
+			total.Slots += u.Slots
+			total.Tokens += u.Tokens
+			total.Cost += u.Cost
+			total.Seconds += int64(time.Duration(u.Time) / time.Second)
+		}
+	}
+	return total
+}
+
+// Card is a todo as a list or a board shows it.
+type Card struct {
+	ID, Text string
+	Status   kernel.Status
+	Priority kernel.Priority
+	Level    kernel.Level
+	// Yours marks a todo for the owner to do.
+	Yours bool
+	// ReviewOf is the actor whose work on it awaits review.
+	ReviewOf string
+	// By is who holds it or ended it, and At since when.
+	By string
+	At time.Time
+	// Until is when its lease or its deferral ends, and Overdue says that this has passed.
+	Until   time.Time
+	Overdue bool
+	// Waits says what an unfinished todo waits for, or why it was set aside.
+	Waits string
+}
+
+// CardOf shows a todo.
+func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
+	c := Card{
+		ID: t.ID, Text: words.Line(t.Text, shownText), Status: t.Status, Priority: t.Priority, Level: t.Backed,
+		Yours: t.Role == kernel.RoleUser, By: t.EndedBy, At: t.EndedAt, Until: t.Until, Waits: words.Line(t.Reason, shownText),
+	}
+	if t.Claim != nil {
+		c.By, c.At, c.Until = t.Claim.By, t.Claim.Since, t.Claim.ExpiresAt
+	}
+	if t.InReview() {
+		c.ReviewOf = t.Review.Of
+	}
+	c.Overdue = !c.Until.IsZero() && !c.Until.After(tx.Now())
+	if c.Waits == "" && !t.Finished() {
+		c.Waits = waits(tx, t)
+	}
+	return c
+}
+
+func waits(tx *kernel.Tx, t *kernel.Todo) string {
+	if g := tx.GateOn(t); g != nil && g.Status == kernel.Pending {
+		return "Waits for your answer"
+	} else if g != nil {
+		return "You said no to this"
+	}
+	for _, id := range t.After {
+		if first := tx.Todo(id); first != nil && !first.Finished() {
+			return "After “" + words.Line(first.Text, 60) + "”"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,246 @@
+// Package packet makes the review packet: one goal's account of itself, for a reader
+// who has neither loopx nor the repository. It reads nothing from the private store.
+package packet
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/report/overview"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// Since is where a packet begins. The zero value is the goal's start.
+type Since struct {
+	Time time.Time `json:"time"`
+	// Commit is the last move that an earlier packet told of.
+	Commit string `json:"commit"`
+}
+
+// Packet is what a goal wants decided, what it did, how sure that is, and its cost.
+type Packet struct {
+	GoalID    string           `json:"goal_id"`
+	Objective string           `json:"objective"`
+	State     kernel.GoalState `json:"goal_state"`
+	Outlook   overview.Outlook `json:"outlook"`
+	Counts    kernel.Counts    `json:"counts"`
+	// Commit is the last move that it tells of.
+	Commit string    `json:"commit"`
+	Since  time.Time `json:"since,omitzero"`
+	MadeAt time.Time `json:"made_at"`
+
+	Decisions        []overview.Need `json:"decisions"`
+	DecisionsOmitted int             `json:"decisions_omitted"`
+	// Finished counts the todos done in the period. The three lists have the latest of them.
+	Finished overview.Levels `json:"finished"`
+	Verified []Finished      `json:"verified"`
+	Observed []Finished      `json:"observed"`
+	Asserted []Finished      `json:"asserted"`
+	// Changes is the period's moves without a loop's bookkeeping, the latest first.
+	Changes        []Change `json:"changes"`
+	ChangesOmitted int      `json:"changes_omitted"`
+	Risks          []Risk   `json:"risks"`
+	RisksOmitted   int      `json:"risks_omitted"`
+	Spend          Spend    `json:"spend"`
+
+	private bool
+	// readAt is when reading began, and so where the next packet begins.
+	readAt time.Time
+}
+
+// Finished is a todo that is done, with the best of its evidence.
+type Finished struct {
+	TodoID   string            `json:"todo_id"`
+	Text     string            `json:"text"`
+	By       string            `json:"by"`
+	At       time.Time         `json:"at"`
+	Evidence []engine.Evidence `json:"evidence"`
+}
+
+// Change is a move, and the same in plain words.
+type Change struct {
+	engine.Event
+	Text string `json:"text"`
+}
+
+// Spend is what the period and the goal's whole life cost.
+type Spend struct {
+	Period engine.Total `json:"period"`
+	Total  engine.Total `json:"total"`
+	Quota  engine.Quota `json:"quota"`
+}
+
+// Make reads a goal's packet. A limit other than 0 bounds each list.
+func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet, error) {
+	b := builder{Packet: &Packet{Since: since.Time.UTC().Truncate(time.Second), readAt: time.Now()}, limit: limit, touched: map[string]bool{}}
+	b.earliest = b.Since
+	err := g.Events(func(e engine.Event) bool { return b.take(e, since) })
+	if err != nil {
+		return nil, err
+	}
+	summary, err := overview.Read(ctx, g, limit)
+	if err != nil {
+		return nil, err
+	}
+	about, err := g.About()
+	if err != nil {
+		return nil, err
+	}
+	spending, err := g.Spending()
+	if err != nil {
+		return nil, err
+	}
+	p := b.Packet
+	p.GoalID = g.ID()
+	p.Objective = summary.Objective
+	p.State = summary.State
+	p.Outlook = summary.Outlook
+	p.Counts = summary.Counts
+	p.Decisions, p.DecisionsOmitted, p.private = summary.Needs, summary.NeedsOmitted, about.Private
+	p.Spend = Spend{Period: spending.Total, Total: spending.Total, Quota: spending.Quota}
+	if err := g.Look(func(tx *kernel.Tx) error { b.read(tx, since); return nil }); err != nil {
+		return nil, err
+	}
+	for _, list := range [][]Finished{p.Verified, p.Observed, p.Asserted} {
+		for i := range list {
+			if err := list[i].loadEvidence(ctx, g); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := b.findStale(ctx, g); err != nil {
+		return nil, err
+	}
+	p.scrub()
+	return p, nil
+}
+
+// builder is a packet on its way.
+type builder struct {
+	*Packet
+	limit  int
+	events []engine.Event
+	// touched has the todos that the period's moves were about.
+	touched map[string]bool
+	// earliest is the time of the first of those moves, if that is before the period.
+	earliest time.Time
+	// begun has the unfinished todos that have evidence, which may have gone stale.
+	begun []string
+}
+
+func (b *builder) room(listed int) bool { return b.limit == 0 || listed < b.limit }
+
+// take notes one move, and reports whether earlier ones are wanted.
+func (b *builder) take(e engine.Event, since Since) bool {
+	if b.Commit == "" {
+		b.Commit = e.Commit
+	}
+	// A mark goes by its commit, since a move that a sync brought may bear an earlier time.
+	if e.Commit == since.Commit || since.Commit == "" && e.Time.Before(b.Since) {
+		return false
+	}
+	b.touched[e.TodoID] = true
+	if e.Time.Before(b.earliest) {
+		b.earliest = e.Time
+	}
+	switch {
+	case overview.Routine(e):
+	case b.room(len(b.events)):
+		b.events = append(b.events, e)
+	default:
+		b.ChangesOmitted++
+	}
+	return true
+}
+
+func (b *builder) read(tx *kernel.Tx, since Since) {
+	b.MadeAt = tx.Now().Truncate(time.Second)
+	b.Finished = overview.Levels{}
+	b.Changes = []Change{}
+	b.Verified = []Finished{}
+	b.Observed = []Finished{}
+	b.Asserted = []Finished{}
+	for _, e := range b.events {
+		b.Changes = append(b.Changes, Change{e, overview.Tell(tx, e).String()})
+	}
+	lists := map[kernel.Level]*[]Finished{kernel.Verified: &b.Verified, kernel.Observed: &b.Observed, kernel.Asserted: &b.Asserted}
+	tx.Todos(kernel.Done, func(t *kernel.Todo) bool {
+		if t.EndedAt.Before(b.earliest) {
+			return false
+		}
+		// At the edge of the period, only history tells which side a todo is on.
+		if t.EndedAt.After(b.Since) || b.touched[t.ID] {
+			b.Finished.Add(t.Backed)
+			if b.room(len(*lists[t.Backed])) {
+				*lists[t.Backed] = append(*lists[t.Backed], Finished{TodoID: t.ID, Text: words.Cut(t.Text, 600), By: t.EndedBy, At: t.EndedAt})
+			}
+		}
+		return true
+	})
+	if since.Time.After(tx.Goal().CreatedAt) {
+		b.Spend.Period = overview.SpentSince(tx, since.Time)
+	}
+	b.findRisks(tx)
+}
+
+// loadEvidence keeps the last few entries that earned the todo its level.
+func (f *Finished) loadEvidence(ctx context.Context, g *engine.Goal) error {
+	t, err := g.Todo(ctx, f.TodoID, 30)
+	f.Evidence = []engine.Evidence{}
+	for _, e := range t.Evidence {
+		if (e.Level == t.Level || e.Type == kernel.TypeURL) && e.Type != kernel.TypeNote && !e.Failed {
+			e.Value = words.Cut(e.Value, 600)
+			f.Evidence = append(f.Evidence, e)
+		}
+	}
+	f.Evidence = f.Evidence[max(len(f.Evidence)-3, 0):]
+	return err
+}
+
+// Period says what the packet covers.
+func (p *Packet) Period() string {
+	if p.Since.IsZero() {
+		return "From the start to " + stamp(p.MadeAt)
+	}
+	return "From " + stamp(p.Since) + " to " + stamp(p.MadeAt)
+}
+
+// Progress says how far the goal is: "3 of 8 todos done".
+func (p *Packet) Progress() string {
+	return fmt.Sprintf("%s of %s done", overview.Number(p.Counts[kernel.Done]), overview.Count(p.Counts.Total()-p.Counts[kernel.Superseded], "todo"))
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+// group is the finished todos of one level.
+type group struct {
+	Level          kernel.Level
+	Title, Meaning string
+	Todos          []Finished
+	Omitted        int
+}
+
+// groups gives the finished todos by level, leaving out a level that has none.
+func (p *Packet) groups() (groups []group) {
+	add := func(level kernel.Level, meaning string, todos []Finished, total int) {
+		if total > 0 {
+			groups = append(groups, group{level, overview.Level(level), meaning, todos, total - len(todos)})
+		}
+	}
+	add(kernel.Verified, "A check or a reviewer other than the one who did the work stands behind it.", p.Verified, p.Finished.Verified)
+	add(kernel.Observed, "loopx saw the work happen, and no one else has checked it.", p.Observed, p.Finished.Observed)
+	add(kernel.Asserted, "There is only the word of whoever did it.", p.Asserted, p.Finished.Asserted)
+	return groups
+}
+
+// lines gives the spend as names and values.
+func (s Spend) lines() [][2]string {
+	return [][2]string{
+		{"This period", overview.Spend(s.Period)},
+		{"In all", overview.Spend(s.Total)},
+		{"Quota", overview.Allowance(s.Quota)},
+	}
+}

@@ -1,0 +1,100 @@
+package packet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"loopx/internal/engine"
+	"loopx/internal/report/overview"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// Risk is something that the reader should not take on trust.
+type Risk struct {
+	// Kind is unverified, goal_check, quota, failing, idle, abandoned, relayed or stale.
+	Kind   string `json:"kind"`
+	Text   string `json:"text"`
+	TodoID string `json:"todo_id,omitempty"`
+}
+
+// nearly is the share of a quota from which it is a risk.
+const nearly = 0.8
+
+func (b *builder) risk(kind, todo, format string, args ...any) {
+	if b.room(len(b.Risks)) {
+		b.Risks = append(b.Risks, Risk{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)})
+	} else {
+		b.RisksOmitted++
+	}
+}
+
+func (b *builder) findRisks(tx *kernel.Tx) {
+	b.Risks, b.RisksOmitted, b.begun = []Risk{}, 0, nil
+	if n := b.Finished.Asserted; n > 0 {
+		b.risk("unverified", "", "Nothing but someone's word backs %s.", overview.Count(n, "finished todo"))
+	}
+	if unmet := tx.Goal().Unmet; unmet != "" {
+		b.risk("goal_check", "", "The goal's own check failed when the last todo ended: %s", words.Line(unmet, 200))
+	}
+	q := b.Spend.Quota
+	near := func(spent, allowed float64) bool { return allowed > 0 && spent >= nearly*allowed }
+	if near(float64(q.SpentSlots), float64(q.AllowedSlots)) || near(q.SpentCost, q.AllowedCost) ||
+		near(float64(q.SpentTokens), float64(q.AllowedTokens)) || near(float64(q.SpentSeconds), float64(q.AllowedSeconds)) {
+		b.risk("quota", "", "The quota is used up, or nearly: %s.", overview.Allowance(q))
+	}
+	tx.Todos("", func(t *kernel.Todo) bool { // unfinished ones come first
+		if !t.Finished() {
+			b.risksOf(tx, t)
+		}
+		return !t.Finished()
+	})
+	tx.SettledGates(func(g *kernel.Gate) bool {
+		recent := !g.AnsweredAt.Before(b.Since)
+		if recent && g.Relayed {
+			b.risk("relayed", "", "The answer “%s” to “%s” was passed on by %s, not given by the owner in person.",
+				words.Line(g.Answer, 100), words.Line(g.Question, 100), g.AnsweredBy)
+		}
+		return recent
+	})
+}
+
+func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
+	text := words.Line(t.Text, 100)
+	failed := t.Attempts.Failed
+	if n := len(t.Evidence); n > 0 {
+		b.begun = append(b.begun, t.ID)
+		if t.Evidence[n-1].Failed {
+			failed = max(failed, 1) // a turn that is still open has not been counted
+		}
+	}
+	switch {
+	case failed > 0:
+		b.risk("failing", t.ID, "“%s” has had %s.", text, overview.Count(failed, "failed attempt"))
+	case t.Attempts.Idle > 1:
+		b.risk("idle", t.ID, "The last %d turns on “%s” achieved nothing.", t.Attempts.Idle, text)
+	case t.Claim != nil && !t.Claim.ExpiresAt.After(tx.Now()):
+		b.risk("abandoned", t.ID, "%s took up “%s”, and its time ran out on %s.", t.Claim.By, text, stamp(t.Claim.ExpiresAt))
+	}
+}
+
+func (b *builder) findStale(ctx context.Context, g *engine.Goal) error {
+	for _, id := range b.begun {
+		t, err := g.Todo(ctx, id, 5)
+		if err != nil {
+			return err
+		}
+		// An entry that a later one on the same thing replaced is history, not a risk.
+		seen := map[[2]string]bool{}
+		for _, e := range slices.Backward(t.Evidence) {
+			subject := [2]string{e.Type, e.Value}
+			if e.Stale && !e.Failed && !seen[subject] {
+				b.risk("stale", id, "The evidence for “%s” is out of date: the work has changed since.", words.Line(t.Text, 100))
+				break
+			}
+			seen[subject] = true
+		}
+	}
+	return nil
+}

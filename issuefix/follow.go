@@ -1,0 +1,148 @@
+package issuefix
+
+import (
+	"slices"
+	"strings"
+
+	"loopx/internal/forge/findings"
+	"loopx/internal/forge/github"
+	"loopx/kernel"
+	"loopx/kernel/extend"
+)
+
+// The answers to a gate about a pull request or an issue that was closed.
+const (
+	answerDrop  = "drop"
+	answerRetry = "retry"
+)
+
+// follow brings the goal's todos and gates in line with the pull request.
+func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding) error {
+	if w.Seen.State != github.PullClosed && w.Gate != "" {
+		extend.Withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
+		w.Gate, w.Settled = "", false
+		tx.Put(w)
+	}
+	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
+	if w.Seen.State == github.PullOpen && t.Status != kernel.Superseded {
+		return w.track(tx, causes)
+	}
+	if w.Seen.State == github.PullOpen && !w.Settled {
+		w.Settled, ended.Detail = true, "the pull request is no longer watched"
+		tx.Put(w)
+	}
+	for _, key := range w.Causes.Keys() {
+		if w.Causes.Drop(tx, key, ended) {
+			tx.Put(w)
+		}
+	}
+	if w.Seen.State == github.PullClosed {
+		return w.askOwner(tx, t)
+	}
+	return nil
+}
+
+func noteIf(tx *kernel.Tx, no *kernel.Refusal) {
+	if no != nil {
+		tx.Note("%s", no.Message)
+	}
+}
+
+// The keys of a pull request's causes, after its own id.
+const (
+	causeCI       = "-ci"
+	causeConflict = "-conflict"
+	causeReview   = "-review-"
+)
+
+// track gives each cause a todo, and ends those whose cause is known to be gone.
+func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
+	s, gone, changed := w.Seen, w.Causes.Keys(), false
+	for _, f := range causes {
+		f.Key = w.ID + f.Key
+		gone = slices.DeleteFunc(gone, func(key string) bool { return key == f.Key })
+		raised, err := w.Causes.Raise(tx, f)
+		changed = changed || raised
+		if err != nil {
+			return err
+		}
+	}
+	for _, key := range gone {
+		var acted bool
+		switch head, cause := github.Short(s.Head), strings.TrimPrefix(key, w.ID); {
+		case cause == causeCI && s.CI == github.Passed:
+			acted = w.Causes.Clear(tx, key, s.evidence(typeCI, s.URL, "passed on "+head, false))
+		case cause == causeCI:
+			acted = w.Causes.Await(tx, key, "CI has no verdict on "+head+" yet")
+		case cause == causeConflict && s.Merge == github.MergeClean:
+			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no conflict at "+head, false))
+		case cause == causeConflict && s.Merge == github.MergeUnknown:
+			acted = w.Causes.Await(tx, key, "GitHub has yet to say whether "+head+" can be merged")
+		case cause != causeConflict:
+			acted = w.Causes.Clear(tx, key, s.evidence(typeReview, s.URL, "the request for changes is lifted", false))
+		}
+		changed = changed || acted
+	}
+	if changed {
+		tx.Put(w)
+	}
+	return nil
+}
+
+// askOwner asks what follows a pull request that was closed unmerged, and acts on the answer.
+func (w *watched) askOwner(tx *kernel.Tx, t *kernel.Todo) (err error) {
+	g := tx.Gate(w.Gate)
+	switch {
+	case w.Settled:
+		return nil
+	case t.Finished():
+	case w.Gate == "" || g == nil:
+		tx.Put(w)
+		w.Gate, err = ask(tx, w.ID+"-closed", w.Seen.URL+" was closed without merging. Drop this work, or retry it in a new pull request?", t.ID)
+		return err
+	case g.Status == kernel.Pending:
+		return nil
+	case dropped(g) && t.ID == stepReview:
+		err = dropSteps(tx, "the pull request was closed")
+	case dropped(g):
+		err = drop(tx, "the pull request was closed", t.ID)
+	case t.ID == stepReview:
+		for _, id := range []string{stepFix, stepVerify, stepOpen} {
+			if err == nil {
+				err = kernel.Reopen{Todo: id, Reason: w.Seen.URL + " was closed. The answer to " + g.ID + ": " + g.Answer}.Apply(tx)
+			}
+		}
+	default:
+		next := "Rework " + w.Seen.URL + ", which was closed, and watch the new pull request. The answer to " + g.ID + ": " + g.Answer
+		if _, err = extend.AddTodo(tx, kernel.NewTodo{ID: w.ID + "-rework", Text: next}); err == nil {
+			err = drop(tx, "the pull request was closed", t.ID)
+		}
+	}
+	w.Settled = true
+	tx.Put(w)
+	return err
+}
+
+// ask puts a question under the first free id. With no todo to block, it blocks the goal.
+func ask(tx *kernel.Tx, id, question string, blocks ...string) (string, error) {
+	return extend.AddGate(tx, kernel.AddGate{ID: id, Question: question, Options: []string{answerDrop, answerRetry}, Blocks: blocks})
+}
+
+func dropped(g *kernel.Gate) bool { return g.Status == kernel.Withdrawn || g.Answer == answerDrop }
+
+// drop supersedes the todos that are unfinished, and says that nothing follows them.
+func drop(tx *kernel.Tx, why string, ids ...string) error {
+	for _, id := range ids {
+		if t := extend.Unfinished(tx, id); t != nil {
+			t.Verify = nil // the answer outranks the check, whoever acts on it
+			if err := (kernel.Supersede{Todo: id, Reason: why}).Apply(tx); err != nil {
+				return err
+			}
+		}
+	}
+	if g := tx.Goal(); tx.Counts().Unfinished() == 0 && g.Unmet == "" && !g.NoFollowUp {
+		g.NoFollowUp = true
+		tx.Put(g)
+	}
+	return nil
+}

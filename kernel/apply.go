@@ -1,0 +1,158 @@
+package kernel
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"loopx/internal/text/words"
+)
+
+// maxSummary keeps a commit's subject to about one line.
+const maxSummary = 120
+
+// Apply is the one door through which state changes. It returns what to store, or
+// a [*Refusal], or a [*CheckNeeded] that asks the caller to run a command and come
+// back. An outcome with no documents is a no-op.
+func Apply(state State, move Move, in Input) (Outcome, error) {
+	var out Outcome
+	err := transact(state, in, func(tx *Tx) error {
+		if err := CheckActor(in.Actor.ID); err != nil {
+			return err
+		}
+		if tx.goal != nil {
+			if err := CheckSchema(tx.goal.Schema, true); err != nil {
+				return err
+			}
+			if first, repeated := tx.firstResult(move); repeated {
+				out.Result, out.Repeated = first, true
+				return nil
+			}
+			tx.settle()
+		}
+		tx.wrote = false // time passing is stored with the next move, and is none itself
+		if err := move.Apply(tx); err != nil {
+			return err
+		}
+		tx.Goal() // only a move that starts a goal can do without one
+		tx.Result.Changed = tx.wrote
+		tx.Result.Summary = words.Line(tx.Result.Summary, maxSummary)
+		if !tx.wrote {
+			tx.Result.Notes = nil
+			out.Result = tx.Result
+			return nil
+		}
+		if in.Keyed {
+			tx.Put(&receipt{ID: receiptID(in.Op), Op: in.Op, Move: move.Name(), Actor: in.Actor.ID, Result: tx.Result})
+		}
+		return tx.finish(&out)
+	})
+	return out, err
+}
+
+// Look lets read see the goal as it stands at now, with expired turns ended.
+// Nothing that read does is kept.
+func Look(state State, actor Actor, now time.Time, read func(tx *Tx) error) error {
+	return transact(state, Input{Actor: actor, Now: now}, func(tx *Tx) error {
+		tx.settle()
+		return read(tx)
+	})
+}
+
+// aborted carries an error out of a transaction. A store that cannot be read ends
+// every rule in the same way, so the rules do not pass such errors along by hand.
+type aborted struct{ err error }
+
+func must(err error) {
+	if err != nil {
+		panic(aborted{err})
+	}
+}
+
+func transact(state State, in Input, run func(tx *Tx) error) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case aborted:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	in.Now = in.Now.UTC().Truncate(time.Millisecond)
+	tx := &Tx{
+		state: state, in: in,
+		docs: map[Key]Document{}, dirty: map[Key]bool{}, unindexed: map[Key]bool{}, unlaned: map[string]bool{},
+		rows: map[string]map[string]*string{},
+	}
+	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
+	return run(tx)
+}
+
+// finish validates what the move wrote and hands it over.
+func (tx *Tx) finish(out *Outcome) error {
+	keys := slices.SortedFunc(maps.Keys(tx.dirty), func(a, b Key) int { // so that one fault is always the one named
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+	})
+	docs := make(map[Key]Document, len(keys))
+	for _, key := range keys {
+		if docs[key] = tx.docs[key]; docs[key] == nil {
+			continue // a removal
+		}
+		if err := docs[key].Validate(); err != nil {
+			return invalid("%s", err)
+		}
+	}
+	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands}
+	return nil
+}
+
+// receipt keeps the result of a move whose caller chose its operation id.
+type receipt struct {
+	ID     string  `yaml:"id"`
+	Op     string  `yaml:"op"`
+	Move   string  `yaml:"move"`
+	Actor  string  `yaml:"actor"`
+	Result Result  `yaml:"result"`
+	Rest   unknown `yaml:",inline"`
+}
+
+func (r *receipt) Key() Key { return Key{KindReceipt, r.ID} }
+
+func (r *receipt) Validate() error {
+	if r.ID != receiptID(r.Op) {
+		return errors.New("id is not the hash of op")
+	}
+	return nil
+}
+
+func receiptID(op string) string { return digest(32, op) }
+
+func (tx *Tx) firstResult(move Move) (Result, bool) {
+	if !tx.in.Keyed {
+		return Result{}, false
+	}
+	first := Get[receipt](tx, Key{KindReceipt, receiptID(tx.in.Op)})
+	if first == nil {
+		return Result{}, false
+	}
+	if first.Move != move.Name() || first.Actor != tx.in.Actor.ID {
+		must(refuse(CodeOpReused, "loopx history", "Operation id %q was used for %s by %s. Give each move its own.",
+			words.Line(first.Op, 80), first.Move, first.Actor))
+	}
+	return first.Result, true
+}
+
+// digest gives the first n hex digits of a hash of the parts.
+func digest(n int, parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		h.Write([]byte(part))
+		h.Write([]byte{0})
+	}
+	return hex.EncodeToString(h.Sum(nil))[:n]
+}

@@ -1,0 +1,182 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+
+	"loopx/internal/text/words"
+)
+
+// Complete finishes a todo. It needs evidence, and the todo's verify command, if it
+// has one, must pass. One that wants a review then awaits that. An agent that does not hold the todo takes a turn for it.
+type Complete struct {
+	Todo   string `yaml:"todo,omitempty"`
+	Fence  int    `yaml:"fence,omitempty"`
+	Report Report `yaml:"report,omitempty"`
+	// Next is the text of a todo to follow this one.
+	Next string `yaml:"next,omitempty"`
+	// NoFollowUp says that this todo leaves nothing more to do.
+	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
+}
+
+// Name implements [Move].
+func (Complete) Name() string { return "todo.complete" }
+
+// Apply implements [Move]. Completing a todo again changes nothing.
+func (m Complete) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	if m.NoFollowUp && !blank(m.Next) {
+		return invalid("Either something follows (--next) or nothing does (--no-follow-up).")
+	}
+	if t.Status == Done {
+		tx.about(t)
+		tx.Say("%s is already done, by %s", t.ID, t.EndedBy)
+		return nil
+	}
+	if t.resting() && !tx.passed(t.Until) {
+		tx.about(t)
+		tx.Say("%s", tx.notDue(t).Message)
+		return nil
+	}
+	if t.InReview() {
+		return m.again(tx, t)
+	}
+	wasStalled := tx.in.Actor.IsOwner() && tx.withdrawStall(t)
+	if err := tx.admitCompletion(t); err != nil {
+		return err
+	}
+	entries := m.Report.entries()
+	passed := true
+	var result CheckResult
+	if t.Verify != nil {
+		result = tx.Check(t.Verify, t.ID)
+		entries, passed = append(entries, tx.checkEvidence(t.Verify, result)), result.Passed()
+	}
+	tx.report(t, entries...)
+	if !passed {
+		tx.failAttempt(t)
+		tx.about(t)
+		tx.Say("check %s: failed for %s (%s)", t.ID, tx.in.Actor.ID, result.Ending())
+		tx.Result.Refusal = refuse(CodeVerifyFailed, "loopx todo show "+t.ID,
+			"%s is not done: its check failed (%s): %s", t.ID, result.Ending(), words.Line(t.Verify.Run, 200))
+		if wasStalled { // nothing is stored, so the brake stays on
+			return tx.Result.Refusal
+		}
+		return nil
+	}
+	if t.Monitor != nil {
+		return m.tick(tx, t)
+	}
+	if t.Backed == "" {
+		again := "loopx todo complete " + t.ID
+		if m.NoFollowUp {
+			again += " --no-follow-up"
+		} else if !blank(m.Next) {
+			again += ` --next "<as before>"`
+		}
+		return refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
+			"%s has no evidence, so it cannot be completed. Give --run, --file, --url or --evidence; a note or a failed command is none.", t.ID)
+	}
+	if t.Review != nil {
+		return m.submit(tx, t)
+	}
+	return m.finish(tx, t)
+}
+
+// admitCompletion refuses a todo that the actor may not finish now.
+func (tx *Tx) admitCompletion(t *Todo) error {
+	if no := tx.whyNotFinishable(t); no != nil {
+		return no
+	}
+	if tx.Holds(t) || tx.in.Actor.IsOwner() {
+		return nil
+	}
+	if err := tx.needAgentTodo(t, "complete"); err != nil {
+		return err
+	}
+	if tx.working() != nil { // the work counts toward the turn that is under way
+		if no := cmp.Or(tx.inactive(), tx.WhyNotReady(t)); no != nil {
+			return no
+		}
+		return nil
+	}
+	tx.endOwnTurn()
+	if _, err := tx.admit(t); err != nil {
+		return err
+	}
+	tx.openTurn(t)
+	tx.grant(t, 0)
+	return nil
+}
+
+func (m Complete) finish(tx *Tx, t *Todo) error {
+	tx.end(t, Done)
+	if !blank(m.Next) {
+		next := NewTodo{Text: m.Next, Priority: t.Priority}
+		if t.Parent != "" && !tx.linked(t.Parent, "Todo "+t.ID).Finished() {
+			next.Parent = t.Parent
+		}
+		if _, err := tx.addTodo(next); err != nil {
+			return err
+		}
+	}
+	tx.wrapUp(m.NoFollowUp)
+	// A planning turn that only leads to another has achieved nothing.
+	if g := tx.Goal(); t.Planning != rePlan || tx.Counts().Unfinished() > 0 || g.NoFollowUp || g.State != GoalActive {
+		tx.delta()
+		if a := tx.Agent(tx.in.Actor.ID); a != nil && len(a.Stalled) > 0 {
+			a.Stalled = nil
+			tx.Put(a)
+		}
+	}
+	tx.about(t)
+	tx.Say("complete %s: %s, %s", t.ID, tx.in.Actor.ID, t.Backed)
+	return nil
+}
+
+// end finishes a todo as done or superseded.
+func (tx *Tx) end(t *Todo, status Status) {
+	reason := t.Reason
+	tx.unclaim(t, status)
+	if status == Superseded {
+		t.Reason = reason
+	}
+	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.fresh()
+	t.Handover = nil
+}
+
+// wrapUp decides what becomes of the goal once its last unfinished todo has ended.
+func (tx *Tx) wrapUp(noFollowUp bool) {
+	g := tx.Goal()
+	if tx.Counts().Unfinished() > 0 || tx.needOpenGoal() != nil {
+		return
+	}
+	g.NoFollowUp, g.Unmet = noFollowUp, ""
+	tx.Put(g)
+	if g.DoneWhen == nil {
+		return
+	}
+	result := tx.Check(g.DoneWhen, "")
+	switch wall := tx.wall(); {
+	case !result.Passed():
+		g.NoFollowUp, g.Unmet = false, result.Ending()
+		tx.Note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)
+	case wall != nil:
+		g.NoFollowUp = true
+		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", wall.ID)
+	default:
+		g.State, g.Reason, g.NoFollowUp = GoalComplete, "its done_when check passed", true
+		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
+	}
+}
+
+// whyPlan says why a goal with nothing unfinished wants planning.
+func (tx *Tx) whyPlan() string {
+	if g := tx.Goal(); g.Unmet != "" {
+		return fmt.Sprintf("Every todo has ended, but the goal's check fails (%s): %s.", g.Unmet, words.Line(g.DoneWhen.line(), 120))
+	}
+	return "Every todo has ended, and the last did not say what follows."
+}

@@ -1,0 +1,85 @@
+// Package extend holds what the packages with documents of their own share: their
+// refusals and names, the steps that their moves are made of, and the list by which
+// their stored commands come to be trusted.
+package extend
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// Refuse makes a refusal whose hint is the command to run next.
+func Refuse(code kernel.Code, hint, format string, args ...any) *kernel.Refusal {
+	return &kernel.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid refuses bad input. The front end knows which help to point to.
+func Invalid(format string, args ...any) error {
+	return Refuse(kernel.CodeInvalid, "", format, args...)
+}
+
+// maxName leaves room for a name to be part of a todo's or a gate's id.
+const maxName = 48
+
+// CheckName holds a name to what is safe as a file name and as a bare word in a shell.
+func CheckName(what, name string) error {
+	ok := name != "" && len(name) <= maxName
+	for i, r := range name {
+		ok = ok && (unicode.IsLetter(r) || unicode.IsDigit(r) || i > 0 && (r == '-' || r == '_'))
+	}
+	if !ok {
+		return Invalid("%q cannot name a %s: use up to %d letters, digits, '-' and '_', starting with a letter or digit.", words.Line(name, 100), what, maxName)
+	}
+	return nil
+}
+
+// NeedActive refuses a goal that gives out no work.
+func NeedActive(tx *kernel.Tx) error {
+	g := tx.Goal()
+	if g.State == kernel.GoalActive {
+		return nil
+	}
+	return Refuse(kernel.Code("goal_"+g.State), "loopx goal show", "Goal %s is %s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State)
+}
+
+// Unused gives id, or id with the first number after it that makes it new.
+func Unused(id string, taken func(id string) bool) string {
+	next := id
+	for n := 2; taken(next); n++ {
+		next = id + "-" + strconv.Itoa(n)
+	}
+	return next
+}
+
+// Mark is a hash in 16 hex digits, the same for the same parts. Stored ids are made
+// from it, so it never changes.
+func Mark(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Finite reports a number that can be summed, squared and written as JSON.
+func Finite(x float64) bool { return math.Abs(x) <= 1e100 }
+
+// Lister visits the stored commands that may yet run, each with the name of what holds it.
+type Lister func(tx *kernel.Tx, visit func(about string, c *kernel.Command))
+
+var listers []Lister
+
+// ListCommands makes `loopx trust` see a package's commands. It is called as the package starts.
+func ListCommands(list Lister) { listers = append(listers, list) }
+
+// Commands visits the stored commands of every package.
+func Commands(tx *kernel.Tx, visit func(about string, c *kernel.Command)) {
+	for _, list := range listers {
+		list(tx, visit)
+	}
+}

@@ -1,0 +1,299 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"loopx/internal/text/words"
+)
+
+// AddGate asks a question. With neither Blocks nor NonBlocking it blocks the whole goal.
+type AddGate struct {
+	ID          string   `yaml:"id,omitempty"`
+	Question    string   `yaml:"question"`
+	Options     []string `yaml:"options,omitempty"`
+	Approval    bool     `yaml:"approval,omitempty"`
+	Blocks      []string `yaml:"blocks,omitempty"`
+	NonBlocking bool     `yaml:"non_blocking,omitempty"`
+	Fallback    string   `yaml:"fallback,omitempty"`
+	ClearsWhen  string   `yaml:"clears_when,omitempty" scrub:"command"`
+	Report      Report   `yaml:"report,omitempty"`
+}
+
+// Name implements [Move].
+func (AddGate) Name() string { return "gate.add" }
+
+// Apply implements [Move]. Asking what is already pending changes nothing.
+func (m AddGate) Apply(tx *Tx) error {
+	if err := cmp.Or(tx.needOpenGoal(), m.check(tx)); err != nil {
+		return err
+	}
+	g, err := m.build(tx)
+	if err != nil {
+		return err
+	}
+	twin := tx.Gate(g.ID)
+	if m.ID == "" {
+		twin = tx.findGate(pendingList, g.asks)
+	}
+	if twin != nil {
+		if !g.asks(twin) {
+			return refuse(CodeAlreadyExists, "loopx gate show "+g.ID, "The gate %s exists, and asks something else. Choose another id.", g.ID)
+		}
+		tx.Result.GateID = twin.ID
+		tx.Say("%s already asks this, and is %s", twin.ID, twin.Status)
+		return nil
+	}
+	for _, e := range m.Report.entries() {
+		g.Evidence = tx.appendEntry(g.Evidence, e)
+	}
+	tx.Put(g)
+	tx.delta()
+	tx.Result.GateID = g.ID
+	tx.Say("ask %s: %s", g.ID, g.Question)
+	return nil
+}
+
+func (m AddGate) check(tx *Tx) error {
+	switch {
+	case blank(m.Question):
+		return invalid("A gate needs a question.")
+	case m.NonBlocking && len(m.Blocks) > 0:
+		return invalid("A gate cannot both block todos and be non-blocking.")
+	case m.Approval && slices.ContainsFunc(m.Options, func(o string) bool { return verdict(o) == "" }):
+		return invalid("An approval is answered with %s or %s, so it takes no other options. Ask a question to offer a choice.", Approve, Reject)
+	case m.Approval && !blank(m.ClearsWhen):
+		if err := tx.needOwner("let an approval clear itself"); err != nil {
+			return err
+		}
+	}
+	return checkGateID(m.ID)
+}
+
+// checkGateID refuses a chosen id that is unfit, or is kept for loopx's own gates.
+func checkGateID(id string) error {
+	for _, prefix := range []string{stalledPrefix, stoppedPrefix, doubtPrefix} {
+		if strings.HasPrefix(id, prefix) {
+			return invalid("Gate ids that start with %q are kept for the brakes and for effects. Choose another.", prefix)
+		}
+	}
+	return checkIDs("gate", optional(id)...)
+}
+
+func (m AddGate) build(tx *Tx) (*Gate, error) {
+	g := &Gate{
+		ID: m.ID, Kind: Question, Question: m.Question, Options: slices.DeleteFunc(slices.Clone(m.Options), blank), Status: Pending,
+		WholeGoal: len(m.Blocks) == 0 && !m.NonBlocking, ClearsWhen: tx.NewCommand(m.ClearsWhen),
+		AskedBy: tx.in.Actor.ID, AskedAt: tx.Now(),
+	}
+	if m.ID == "" {
+		g.ID = tx.NewID(KindGate, "gate")
+	}
+	if m.Approval {
+		g.Kind, g.Options = Approval, []string{Approve, Reject}
+	}
+	var err error
+	if g.Blocks, err = tx.todoIDs(m.Blocks); err != nil {
+		return nil, err
+	}
+	if m.Fallback != "" {
+		fallback, err := tx.FindTodo(m.Fallback)
+		if err != nil {
+			return nil, err
+		}
+		if g.Fallback = fallback.ID; slices.Contains(g.Blocks, g.Fallback) {
+			return nil, invalid("%s cannot be both blocked by the gate and its fallback.", g.Fallback)
+		}
+	}
+	return g, nil
+}
+
+// asks reports whether two gates put the same question to the same effect.
+func (g *Gate) asks(o *Gate) bool {
+	return g.Kind == o.Kind && g.Question == o.Question && g.WholeGoal == o.WholeGoal && g.Fallback == o.Fallback &&
+		g.ClearsWhen.line() == o.ClearsWhen.line() && slices.Equal(g.Blocks, o.Blocks) && slices.Equal(g.Options, o.Options)
+}
+
+// verdict reads an answer to an approval, and gives "" for one that is neither.
+func verdict(answer string) string {
+	switch strings.ToLower(strings.TrimSpace(answer)) {
+	case Approve, "approved", "yes":
+		return Approve
+	case Reject, "rejected", "no":
+		return Reject
+	}
+	return ""
+}
+
+// AnswerGate answers a gate. An agent may relay the answer to a pending question;
+// all else is the owner's, who may also answer again.
+type AnswerGate struct {
+	Gate   string `yaml:"gate"`
+	Answer string `yaml:"answer"`
+	Note   string `yaml:"note,omitempty"`
+}
+
+// Name implements [Move].
+func (AnswerGate) Name() string { return "gate.answer" }
+
+// Apply implements [Move].
+func (m AnswerGate) Apply(tx *Tx) error {
+	g, err := tx.FindGate(m.Gate)
+	if err != nil {
+		return err
+	}
+	tx.Result.GateID = g.ID
+	if err := tx.needAnswerer(g); err != nil {
+		return err
+	}
+	answer, err := g.read(m.Answer)
+	switch {
+	case err != nil:
+		return err
+	case g.Answer == answer && (m.Note == "" || m.Note == g.Note) && (!g.Relayed || !tx.in.Actor.IsOwner()):
+		tx.Say("%s is already answered: %s", g.ID, answer)
+		return nil
+	case g.Status == Withdrawn, (g.Kind == Brake || g.doubts()) && g.Status != Pending:
+		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
+	case g.Status == Answered:
+		if err := tx.needOwner("change an answer"); err != nil {
+			return err
+		}
+	}
+	tx.settleGate(g, Answered, answer)
+	g.Note, g.Relayed = m.Note, !tx.in.Actor.IsOwner()
+	if g.Kind == Brake {
+		tx.lift(g)
+	}
+	if g.doubts() {
+		if err := tx.answerDoubt(g); err != nil {
+			return err
+		}
+	}
+	by := tx.in.Actor.ID
+	if g.Relayed {
+		by = "relayed by " + by
+	}
+	tx.Say("answer %s: %s (%s)", g.ID, words.Line(answer, 60), by)
+	return nil
+}
+
+// needAnswerer refuses an agent all gates but plain questions.
+func (tx *Tx) needAnswerer(g *Gate) error {
+	if g.Kind == Question && !g.doubts() || tx.in.Actor.IsOwner() {
+		return nil
+	}
+	return refuse(CodeOwnerOnly, "loopx quota should-run",
+		"Only the owner may settle the %s %s, and this is the agent %s. They answer in their own terminal: loopx gate answer %s %s",
+		g.Kind, g.ID, tx.in.Actor.ID, g.ID, strings.Join(g.Options, "|"))
+}
+
+// read gives an answer as the gate spells it. A question takes words of the
+// person's own as well as its options.
+func (g *Gate) read(answer string) (string, error) {
+	answer = strings.TrimSpace(answer)
+	if g.Kind == Approval {
+		if v := verdict(answer); v != "" {
+			return v, nil
+		}
+		return "", invalid("%s is an approval: answer %s or %s, and give any reason with --note.", g.ID, Approve, Reject)
+	}
+	if answer == "" {
+		return "", invalid("The answer is empty.")
+	}
+	if i := slices.IndexFunc(g.Options, func(o string) bool { return strings.EqualFold(o, answer) }); i >= 0 && !slices.Contains(g.Options, answer) {
+		return g.Options[i], nil
+	}
+	return answer, nil
+}
+
+func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
+	g.Status, g.Answer, g.Note, g.Relayed, g.Cleared = status, answer, "", false, false
+	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
+	tx.Put(g)
+	if g.Kind != Brake {
+		tx.delta()
+	}
+	if g.Reopens && answer == Approve {
+		for _, id := range g.Blocks {
+			if t := tx.linked(id, "Gate "+g.ID); t.Status == Blocked {
+				tx.unclaim(t, Open)
+			}
+		}
+	}
+}
+
+// WithdrawGate takes a gate back. An agent may withdraw its own pending question.
+type WithdrawGate struct {
+	Gate   string `yaml:"gate"`
+	Reason string `yaml:"reason,omitempty"`
+}
+
+// Name implements [Move].
+func (WithdrawGate) Name() string { return "gate.withdraw" }
+
+// Apply implements [Move].
+func (m WithdrawGate) Apply(tx *Tx) error {
+	g, err := tx.FindGate(m.Gate)
+	if err != nil {
+		return err
+	}
+	tx.Result.GateID = g.ID
+	if err := cmp.Or(tx.needAnswerer(g), tx.needAuthor(g.AskedBy, "withdraw another's question")); err != nil {
+		return err
+	}
+	if g.Status == Withdrawn {
+		tx.Say("%s is already withdrawn", g.ID)
+		return nil
+	}
+	if !g.closed() {
+		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is answered, so there is nothing to withdraw.", g.ID)
+	}
+	tx.settleGate(g, Withdrawn, "")
+	g.Note = m.Reason
+	if g.Kind == Brake {
+		tx.lift(g)
+	}
+	tx.Say("withdraw %s: %s%s", g.ID, tx.in.Actor.ID, aside(m.Reason))
+	return nil
+}
+
+// CheckGate runs a pending gate's own check, and clears the gate if that passes.
+// A check that fails changes nothing.
+type CheckGate struct {
+	Gate string `yaml:"gate"`
+}
+
+// Name implements [Move].
+func (CheckGate) Name() string { return "gate.check" }
+
+// Apply implements [Move].
+func (m CheckGate) Apply(tx *Tx) error {
+	g, err := tx.FindGate(m.Gate)
+	if err != nil {
+		return err
+	}
+	tx.Result.GateID = g.ID
+	if g.ClearsWhen == nil {
+		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s has no check: it waits for an answer.", g.ID)
+	}
+	if g.Status != Pending {
+		tx.Say("%s is already %s", g.ID, g.Status)
+		return nil
+	}
+	result := tx.Check(g.ClearsWhen, g.ID)
+	if !result.Passed() {
+		tx.Say("%s stays pending: its check gave %s", g.ID, result.Ending())
+		return nil
+	}
+	answer := "cleared"
+	if g.Kind == Approval {
+		answer = Approve
+	}
+	tx.settleGate(g, Answered, answer)
+	g.Cleared, g.Person = true, ""
+	g.Evidence = tx.appendEntry(g.Evidence, tx.checkEvidence(g.ClearsWhen, result))
+	tx.Say("clear %s: its check passed", g.ID)
+	return nil
+}

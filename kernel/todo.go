@@ -1,0 +1,237 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"loopx/internal/text/words"
+)
+
+// Status is where a todo is in its life.
+type Status string
+
+// The statuses of a todo. Done and superseded todos are finished.
+const (
+	Open       Status = "open"
+	Claimed    Status = "claimed"
+	Blocked    Status = "blocked"
+	Deferred   Status = "deferred"
+	Done       Status = "done"
+	Superseded Status = "superseded"
+)
+
+// statuses is the order in which todos are listed.
+var statuses = []Status{Claimed, Open, Blocked, Deferred, Done, Superseded}
+
+// Role says who does a todo.
+type Role string
+
+// An agent's todo is claimed and worked; a user's is a reminder to the owner.
+const (
+	RoleAgent Role = "agent"
+	RoleUser  Role = "user"
+)
+
+// Priority runs from P0, first, to P4.
+type Priority string
+
+const defaultPriority Priority = "P2"
+
+// The values of [Todo.Planning].
+const (
+	firstPlan = "first"
+	rePlan    = "again"
+)
+
+// Todo is one step toward the objective.
+type Todo struct {
+	ID     string `yaml:"id"`
+	Text   string `yaml:"text"`
+	Status Status `yaml:"status"`
+	// Reason says why it is blocked, deferred or superseded.
+	Reason   string   `yaml:"reason,omitempty"`
+	Role     Role     `yaml:"role"`
+	Priority Priority `yaml:"priority"`
+	// Rank orders todos of one priority.
+	Rank int64 `yaml:"rank"`
+	// Planning is set on the todos that loopx adds to ask for a plan.
+	Planning string `yaml:"planning,omitempty"`
+
+	// After lists the todos that it waits for. A parent also waits for its children.
+	After      []string `yaml:"after,omitempty,flow"`
+	Parent     string   `yaml:"parent,omitempty"`
+	Capability string   `yaml:"capability,omitempty"`
+	// For is the peer that it was handed to.
+	For string `yaml:"for,omitempty"`
+	// Handover is how it stood when it was last handed on.
+	Handover *Handover `yaml:"handover,omitempty"`
+	// Until is when a deferred todo comes back by itself.
+	Until       time.Time `yaml:"until,omitempty"`
+	Verify      *Command  `yaml:"verify,omitempty"`
+	HandoffWhen string    `yaml:"handoff_when,omitempty"`
+	MaxAttempts int       `yaml:"max_attempts,omitempty"`
+	Review      *Review   `yaml:"review,omitempty"`
+	Monitor     *Monitor  `yaml:"monitor,omitempty"`
+
+	// Fence rises with every claim and is never reused.
+	Fence int    `yaml:"fence,omitempty"`
+	Claim *Lease `yaml:"claim,omitempty"`
+	// Ousted lists the last workers whose lease was taken from them.
+	Ousted   []string `yaml:"ousted,omitempty,flow"`
+	Attempts Attempts `yaml:"attempts,omitempty"`
+
+	CreatedBy    string    `yaml:"created_by"`
+	CreatedAt    time.Time `yaml:"created_at"`
+	EndedBy      string    `yaml:"ended_by,omitempty"`
+	EndedAt      time.Time `yaml:"ended_at,omitempty"`
+	SupersededBy string    `yaml:"superseded_by,omitempty"`
+
+	// Imported keeps the fields of its source that have no place here.
+	Imported map[string]string `yaml:"imported,omitempty"`
+
+	// Backed is the best level of evidence that it has had since it was last opened.
+	Backed Level `yaml:"backed,omitempty"`
+	// Earlier holds fingerprints of the evidence that only history still has.
+	Earlier string `yaml:"earlier,omitempty"`
+	// Evidence is the recent evidence and notes, oldest first.
+	Evidence []Evidence `yaml:"evidence,omitempty"`
+	Rest     unknown    `yaml:",inline"`
+}
+
+// Lease is a worker's hold on a todo. Expiry makes the todo claimable; only a
+// takeover makes the holder's writes invalid.
+type Lease struct {
+	By        string    `yaml:"by"`
+	Worker    string    `yaml:"worker"`
+	Since     time.Time `yaml:"since"`
+	Length    Duration  `yaml:"length"`
+	ExpiresAt time.Time `yaml:"expires_at"`
+	// Grace is how much longer others leave it alone, as clocks differ between machines.
+	Grace Duration `yaml:"grace,omitempty"`
+	// WaitingUntil is set while the holder waits for a long job.
+	WaitingUntil time.Time `yaml:"waiting_until,omitempty"`
+	Rest         unknown   `yaml:",inline"`
+}
+
+// Attempts are the counters behind a todo's brakes.
+type Attempts struct {
+	Turns  int     `yaml:"turns,omitempty"`
+	Idle   int     `yaml:"idle,omitempty"`
+	Failed int     `yaml:"failed,omitempty"`
+	Rest   unknown `yaml:",inline"`
+}
+
+func (a *Attempts) reset() { a.Turns, a.Idle, a.Failed = 0, 0, 0 }
+
+// Key names the document.
+func (t *Todo) Key() Key { return Key{KindTodo, t.ID} }
+
+// Validate reports a todo that no move could have written.
+func (t *Todo) Validate() error {
+	err := cmp.Or(
+		checkID("todo", t.ID),
+		unless(!blank(t.Text), "the todo's text is empty"),
+		oneOf("status", t.Status, statuses...),
+		oneOf("role", t.Role, RoleAgent, RoleUser),
+		oneOf("priority", t.Priority, "P0", "P1", "P2", "P3", "P4"),
+		checkIDs("todo", append(optional(t.Parent, t.SupersededBy), t.After...)...),
+		checkIDs("capability", optional(t.Capability)...),
+		checkIDs("agent", optional(t.For)...),
+		unless(t.Parent != t.ID && !slices.Contains(t.After, t.ID), "the todo waits for itself"),
+		t.Verify.validate(),
+		t.Review.validate(),
+		t.Monitor.validate(),
+		unless(t.Monitor == nil || t.Review == nil, "a monitor is never done, so it takes no review"),
+		unless(t.Review == nil || t.Role == RoleAgent, "only an agent's todo takes a review"),
+		unless(t.Until.Year() >= 0 && t.Until.Year() <= 9999, "until is not a date of four digits"),
+		unless(min(t.Fence, t.MaxAttempts, t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed) >= 0, "a count is below zero"),
+		unless((t.Status == Claimed) == (t.Claim != nil), "status and claim disagree"),
+		oneOf("backed", t.Backed, "", Asserted, Observed, Verified),
+		unless(t.Status != Done || t.Backed != "", "the todo is done without evidence"),
+		validateEvidence(t.Evidence),
+	)
+	if c := t.Claim; c != nil {
+		err = cmp.Or(err, checkID("agent", c.By), checkDurations(c.Length, c.Grace),
+			unless(t.Fence > 0 && c.Length > 0 && !c.ExpiresAt.IsZero(), "the claim lacks its fence, length or expiry"))
+	}
+	return err
+}
+
+// Finished reports whether the todo is done or superseded.
+func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Superseded }
+
+// Todo gives the todo with exactly this id, or nil.
+func (tx *Tx) Todo(id string) *Todo { return Get[Todo](tx, Key{KindTodo, id}) }
+
+// linked gives a todo that another document names.
+func (tx *Tx) linked(id, from string) *Todo {
+	t := tx.Todo(id)
+	if t == nil {
+		must(refuse(CodeDamaged, "loopx doctor", "%s names the todo %s, which does not exist.", from, id))
+	}
+	return t
+}
+
+// FindTodo gives the todo that the user means by an id, a unique prefix, or
+// nothing at all, which is the todo in hand.
+func (tx *Tx) FindTodo(given string) (*Todo, error) {
+	if given == "" {
+		if t := cmp.Or(tx.InHand(), tx.lastInHand()); t != nil {
+			return t, nil
+		}
+		return nil, refuse(CodeNotClaimed, "loopx todo claim", "%s has no todo in hand. Claim one, or name one by its id.", tx.in.Actor.ID)
+	}
+	if checkID("todo", given) == nil {
+		if t := tx.Todo(given); t != nil {
+			return t, nil
+		}
+	}
+	id, err := tx.Resolve(KindTodo, "todo", given)
+	if err != nil {
+		return nil, err
+	}
+	return tx.linked(id, "The index"), nil
+}
+
+// Todos visits the todos of one status, or of all: unfinished ones first, by
+// priority and rank, then finished ones, the latest first.
+func (tx *Tx) Todos(status Status, visit func(t *Todo) bool) {
+	more := true
+	for _, s := range statuses {
+		if more && (status == "" || status == s) {
+			tx.todosIn(statusList(s), func(t *Todo) bool {
+				more = visit(t)
+				return more
+			})
+		}
+	}
+}
+
+// Counts is the number of todos in each status.
+type Counts map[Status]int
+
+// Counts counts the goal's todos.
+func (tx *Tx) Counts() Counts {
+	counts := Counts{}
+	for _, s := range statuses {
+		counts[s] = tx.count(statusList(s))
+	}
+	return counts
+}
+
+// Unfinished is the number of todos that are neither done nor superseded.
+func (c Counts) Unfinished() int { return c[Open] + c[Claimed] + c[Blocked] + c[Deferred] }
+
+// Total is the number of todos.
+func (c Counts) Total() int { return c.Unfinished() + c[Done] + c[Superseded] }
+
+// about makes the result tell how the todo now stands.
+func (tx *Tx) about(t *Todo) {
+	r := &tx.Result
+	r.TodoID, r.Status, r.ClaimedBy, r.Fence, r.LeaseExpiresAt = t.ID, t.Status, "", 0, time.Time{}
+	if t.Claim != nil {
+		r.ClaimedBy, r.Fence, r.LeaseExpiresAt = t.Claim.By, t.Fence, t.Claim.ExpiresAt
+		r.Text = words.Cut(t.Text, 1000)
+	}
+}

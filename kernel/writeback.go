@@ -1,0 +1,235 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/text/words"
+)
+
+// writeBack takes a holder's report: it renews the lease and marks the turn. With
+// no turn open it opens one if the decision allows, and otherwise ends the lease.
+// The evidence is recorded either way.
+func (tx *Tx) writeBack(t *Todo, entries ...Evidence) {
+	t.Claim.WaitingUntil = noTime
+	if tx.Turn() == nil {
+		if no := cmp.Or(tx.barred(), tx.WhyNotReady(t)); no != nil {
+			tx.Note("the lease ends, as no turn may open: %s", no.Message)
+			tx.unclaim(t, Open)
+			tx.record(t, entries...)
+			return
+		}
+		tx.openTurn(t)
+	}
+	tx.Turn().WroteBack = true
+	tx.renew(t)
+	tx.record(t, entries...)
+}
+
+// report records entries as a write-back if the actor holds the todo, and as a
+// bystander's addition otherwise.
+func (tx *Tx) report(t *Todo, entries ...Evidence) {
+	if tx.Holds(t) {
+		tx.writeBack(t, entries...)
+	} else {
+		tx.record(t, entries...)
+	}
+}
+
+// failAttempt counts the actor's turn on the todo as a failed attempt.
+func (tx *Tx) failAttempt(t *Todo) {
+	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
+		turn.Failed, turn.WroteBack = true, true
+		tx.Put(tx.Ledger())
+	}
+}
+
+// gist sums up the evidence that the move recorded: "2 files, 1 commit".
+func (tx *Tx) gist() string {
+	var kinds []string
+	counts := map[string]int{}
+	for _, e := range tx.Result.Evidence {
+		kind := cmp.Or(map[string]string{TypeText: "statement", TypeURL: "link", TypeChanges: "list", TypeTodos: "plan"}[e.Type], e.Type)
+		if e.Failed && e.Type != TypeNote {
+			kind = "failed " + kind
+		}
+		if counts[kind]++; counts[kind] == 1 {
+			kinds = append(kinds, kind)
+		}
+	}
+	for i, kind := range kinds {
+		kinds[i] = words.Count(counts[kind], kind)
+	}
+	return cmp.Or(strings.Join(kinds, ", "), "nothing new")
+}
+
+// Update adds evidence and notes to a todo. From its holder it is a write-back;
+// anyone else may add, but not change how the todo stands while a peer holds it.
+type Update struct {
+	Todo   string `yaml:"todo,omitempty"`
+	Fence  int    `yaml:"fence,omitempty"`
+	Report Report `yaml:"report,omitempty"`
+	// Blocked says why the todo cannot go on.
+	Blocked string `yaml:"blocked,omitempty"`
+	// Waiting says how long a job that the holder started will run.
+	Waiting Duration `yaml:"waiting,omitempty"`
+}
+
+// Name implements [Move].
+func (Update) Name() string { return "todo.update" }
+
+// Apply implements [Move].
+func (m Update) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	entries, blocked := m.Report.entries(), !blank(m.Blocked)
+	switch {
+	case blocked && m.Waiting > 0:
+		err = invalid("A todo is either blocked or waiting for a job, not both.")
+	case blocked:
+		err = cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "block"))
+	case m.Waiting > 0, len(entries) == 0 && m.Todo == "":
+		err = tx.needHolder(t)
+	}
+	if err := cmp.Or(checkDurations(m.Waiting), err); err != nil {
+		return err
+	}
+	if blocked || m.Waiting > 0 || !tx.nothingToWrite(t, entries) {
+		tx.report(t, entries...)
+	}
+	tx.Say("update %s: %s, %s", t.ID, tx.in.Actor.ID, tx.gist())
+	switch {
+	case blocked && (t.Status != Blocked || t.Reason != m.Blocked):
+		if t.Status != Blocked {
+			tx.delta()
+		}
+		tx.unclaim(t, Blocked)
+		t.Reason = m.Blocked
+		tx.Say("block %s: %s", t.ID, m.Blocked)
+	case m.Waiting > 0 && t.Claim != nil:
+		t.Claim.WaitingUntil = tx.after(m.Waiting)
+		t.Claim.ExpiresAt = roundUp(t.Claim.WaitingUntil.Add(time.Duration(t.Claim.Length)), time.Millisecond)
+		if turn := tx.Turn(); turn.Todo == t.ID {
+			turn.Excused = true
+		}
+		tx.Say("wait on %s: %s, until %s", t.ID, tx.in.Actor.ID, tx.clock(t.Claim.WaitingUntil))
+	}
+	tx.about(t)
+	return nil
+}
+
+// nothingToWrite reports a holder's repeated write-back that has no news, while
+// most of the lease is left.
+func (tx *Tx) nothingToWrite(t *Todo, entries []Evidence) bool {
+	turn := tx.Turn()
+	return tx.Holds(t) && turn != nil && turn.WroteBack && t.Claim.WaitingUntil.IsZero() &&
+		t.Claim.ExpiresAt.After(tx.after(t.Claim.Length/2)) &&
+		!slices.ContainsFunc(entries, func(e Evidence) bool { return t.Backed == "" || !t.repeats(e, tx.in.Actor.ID) })
+}
+
+// Release gives a todo back. The owner may release anyone's.
+type Release struct {
+	Todo   string `yaml:"todo,omitempty"`
+	Fence  int    `yaml:"fence,omitempty"`
+	Report Report `yaml:"report,omitempty"`
+	// Failed says why the attempt failed, and counts toward the brakes.
+	Failed string `yaml:"failed,omitempty"`
+}
+
+// Name implements [Move].
+func (Release) Name() string { return "todo.release" }
+
+// Apply implements [Move].
+func (m Release) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	if t.Claim == nil && !t.Finished() && blank(m.Failed) && len(m.Report.entries()) == 0 {
+		tx.about(t)
+		tx.Say("%s is not claimed", t.ID)
+		return nil
+	}
+	if t.Claim == nil || !tx.in.Actor.IsOwner() {
+		if err := tx.needHolder(t); err != nil {
+			return err
+		}
+	}
+	entries := m.Report.entries()
+	if !blank(m.Failed) {
+		entries = append(entries, Evidence{Type: TypeNote, Value: m.Failed, Failed: true, Level: Asserted})
+	}
+	tx.letGo(t, entries)
+	tx.Say("release %s: %s", t.ID, tx.in.Actor.ID)
+	if !blank(m.Failed) {
+		tx.failAttempt(t)
+		tx.Say("release %s: %s failed (%s)", t.ID, tx.in.Actor.ID, words.Line(m.Failed, 70))
+	}
+	tx.about(t)
+	return nil
+}
+
+// letGo records a last report and ends the lease. Letting go with nothing to
+// report opens no turn.
+func (tx *Tx) letGo(t *Todo, entries []Evidence) {
+	if len(entries) > 0 {
+		tx.report(t, entries...)
+	}
+	if t.Claim != nil {
+		tx.unclaim(t, Open)
+	}
+}
+
+// Handoff passes a todo to one peer, who alone may claim it next.
+type Handoff struct {
+	Todo  string `yaml:"todo,omitempty"`
+	Fence int    `yaml:"fence,omitempty"`
+	To    string `yaml:"to"`
+	// Open says what is left to do. The report's note says what was done.
+	Open   string `yaml:"open,omitempty"`
+	Report Report `yaml:"report,omitempty"`
+}
+
+// Name implements [Move].
+func (Handoff) Name() string { return "todo.handoff" }
+
+// Apply implements [Move].
+func (m Handoff) Apply(tx *Tx) error {
+	t, err := tx.fenced(m.Todo, m.Fence)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(CheckActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
+		return err
+	}
+	if no := t.ownWork(m.To); no != nil {
+		return no
+	}
+	if !tx.Agent(m.To).can(t.needs()) {
+		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), m.To)
+	}
+	entries := m.Report.entries()
+	news := t.For != m.To || t.Role != RoleAgent || t.Claim != nil || len(entries) > 0 || !blank(m.Open) && (t.Handover == nil || t.Handover.Open != m.Open)
+	if news {
+		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
+	}
+	tx.letGo(t, entries)
+	if t.For, t.Role = m.To, RoleAgent; news {
+		t.Handover = m.sumUp(tx, t)
+	}
+	tx.about(t)
+	tx.Say("hand off %s: %s to %s", t.ID, tx.in.Actor.ID, m.To)
+	return nil
+}
+
+// needAgentTodo refuses an agent a todo that is the owner's to do.
+func (tx *Tx) needAgentTodo(t *Todo, verb string) error {
+	if t.Role == RoleAgent {
+		return nil
+	}
+	return tx.needOwner(verb + " the owner's own todo")
+}

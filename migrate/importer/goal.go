@@ -1,0 +1,233 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"loopx/gitstate"
+	"loopx/internal/text/textfile"
+	"loopx/internal/text/words"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+	"loopx/kernel/extend"
+)
+
+// author signs what an import brings, where its source names no one.
+const author = "import"
+
+var errTooManyTodos = fmt.Errorf("it has more than the %d todos that a goal holds", kernel.MaxTodos)
+
+func tooLarge(err error) bool {
+	return errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, yamldoc.ErrTooLarge) || errors.Is(err, errTooManyTodos)
+}
+
+// Goal is all that a source says of one goal.
+type Goal struct {
+	Kind string
+	Goal *kernel.Goal
+	// Loose says that the source is only todos, which may join a goal that exists.
+	Loose bool
+	Todos []*kernel.Todo
+	Gates []*kernel.Gate
+	// Others are its remaining documents.
+	Others []kernel.Document
+	// Roots are the paths at which the source knows the project.
+	Roots []string
+	// Private says that the goal was private, and Kept is its private entries.
+	Private bool
+	Kept    []gitstate.Kept
+
+	// Unmapped counts, by what they are, the things that have no place here and are kept as they came.
+	Unmapped map[string]int
+	// Notes tell where the meaning had to change.
+	Notes []string
+
+	agents map[string]*kernel.Agent
+}
+
+func newGoal(kind, id, objective string) *Goal {
+	return &Goal{
+		Kind: kind, Goal: &kernel.Goal{ID: id, Objective: objective},
+		Unmapped: map[string]int{}, agents: map[string]*kernel.Agent{},
+	}
+}
+
+// Documents lists the goal's documents.
+func (g *Goal) Documents() []kernel.Document {
+	docs := append(make([]kernel.Document, 0, 1+len(g.Todos)+len(g.Gates)+len(g.Others)), g.Goal)
+	for _, t := range g.Todos {
+		docs = append(docs, t)
+	}
+	for _, gate := range g.Gates {
+		docs = append(docs, gate)
+	}
+	return append(docs, g.Others...)
+}
+
+func (g *Goal) note(format string, args ...any) {
+	g.Notes = append(g.Notes, words.Line(fmt.Sprintf(format, args...), 300))
+}
+
+// unmapped counts the fields left over from a thing, and gives them back to be stored on it.
+func (g *Goal) unmapped(thing string, rest map[string]string) map[string]string {
+	if len(rest) == 0 {
+		return nil
+	}
+	for name := range rest {
+		g.Unmapped[thing+"."+name]++
+	}
+	return rest
+}
+
+// keep stores text that belongs to no todo or gate, in as many records as it takes.
+func (g *Goal) keep(what, text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		g.Unmapped[what]++
+	}
+	for text != "" {
+		part := text
+		if len(part) > kernel.MaxText/2 {
+			part = strings.TrimSuffix(words.Cut(text, kernel.MaxText/2), words.Ellipsis)
+			if end := strings.LastIndexAny(part, " \n"); end > 0 { // so that no credential is cut in two
+				part = part[:end]
+			}
+		}
+		g.Others = append(g.Others, &Record{ID: "text-" + hash(12, what, part), What: what, Text: part})
+		text = strings.TrimSpace(text[len(part):])
+	}
+}
+
+func (g *Goal) lesson(text string) {
+	g.Goal.Lessons = append(g.Goal.Lessons, kernel.Lesson{ID: "lesson_" + hash(8, text), Text: text, By: author})
+}
+
+// agent registers the agent of this name.
+func (g *Goal) agent(name string) *kernel.Agent {
+	id := slug(name)
+	if strings.EqualFold(id, kernel.Owner) {
+		id = kernel.Owner
+	}
+	if g.agents[id] == nil {
+		g.agents[id] = &kernel.Agent{ID: id}
+		g.Others = append(g.Others, g.agents[id])
+	}
+	return g.agents[id]
+}
+
+func command(run string) *kernel.Command {
+	if strings.TrimSpace(run) == "" {
+		return nil
+	}
+	return &kernel.Command{Run: run, Author: author}
+}
+
+// say adds evidence or a note to a todo, unless there is none.
+func say(t *kernel.Todo, kind, value string) {
+	if strings.TrimSpace(value) != "" {
+		t.Evidence = append(t.Evidence, kernel.Evidence{Type: kind, Value: value, By: author, At: t.EndedAt})
+	}
+}
+
+// vouch gives a done todo that has no evidence its source's word for it.
+func vouch(t *kernel.Todo, word string) {
+	if t.Status == kernel.Done && !slices.ContainsFunc(t.Evidence, func(e kernel.Evidence) bool { return e.Type != kernel.TypeNote }) {
+		say(t, kernel.TypeText, word)
+	}
+}
+
+// hash gives a mark of n digits, for an id.
+func hash(n int, parts ...string) string { return extend.Mark(parts...)[:n] }
+
+// slug gives a name as an id. One that is an id already stays as it is.
+func slug(name string) string { return slugWith(name, "_-.:@") }
+
+// GoalID gives a name as a goal's id.
+func GoalID(name string) string { return slugWith(name, "_-.") }
+
+func slugWith(name, marks string) string {
+	if name = strings.TrimSpace(name); name == "" {
+		return ""
+	}
+	alphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	id := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !alphanumeric(r) && !unicode.IsMark(r) && !strings.ContainsRune(marks, r) }), "-")
+	id = strings.TrimLeftFunc(id, func(r rune) bool { return !alphanumeric(r) })
+	if id == "" || len(id) > 80 || strings.Contains(id, "..") || strings.HasSuffix(id, ".") || strings.HasSuffix(id, ".lock") {
+		start := strings.TrimSuffix(words.Cut(strings.ReplaceAll(id, ".", "-"), 60), words.Ellipsis)
+		return strings.TrimPrefix(start+"-"+hash(8, name), "-")
+	}
+	return id
+}
+
+// untangle drops the links that name no todo or that close a circle, and keeps
+// them among the todo's imported fields.
+func (g *Goal) untangle() {
+	byID := g.byID()
+	drop := func(t *kernel.Todo, field, id string) {
+		if t.Imported == nil {
+			t.Imported = map[string]string{}
+		}
+		t.Imported[field] = strings.TrimSpace(t.Imported[field] + " " + id)
+		g.Unmapped["todo."+field]++
+	}
+	children := map[string][]*kernel.Todo{}
+	for _, t := range g.Todos {
+		depth := 0
+		for up := byID[t.Parent]; up != nil && up != t && depth < yamldoc.MaxDepth; up = byID[up.Parent] {
+			depth++
+			if up.Parent == t.ID {
+				depth = yamldoc.MaxDepth
+			}
+		}
+		if t.Parent != "" && (depth == 0 || depth == yamldoc.MaxDepth) {
+			drop(t, "parent_not_linked", t.Parent)
+			t.Parent = ""
+		}
+		children[t.Parent] = append(children[t.Parent], t)
+	}
+	// A todo waits for its children too. Entering one marks its ancestors, which
+	// cannot end before it, so it is always a link in After that closes a circle.
+	waiting, seen := map[string]int{}, map[string]bool{}
+	mark := func(t *kernel.Todo, by int) {
+		for ; t != nil; t = byID[t.Parent] {
+			waiting[t.ID] += by
+		}
+	}
+	var walk func(t *kernel.Todo)
+	walk = func(t *kernel.Todo) {
+		if seen[t.ID] {
+			return
+		}
+		seen[t.ID] = true
+		mark(t, 1)
+		t.After = slices.DeleteFunc(t.After, func(id string) bool {
+			switch {
+			case byID[id] == nil:
+				drop(t, "after_unknown", id)
+			case waiting[id] > 0:
+				drop(t, "after_circular", id)
+			default:
+				walk(byID[id])
+				return false
+			}
+			return true
+		})
+		for _, child := range children[t.ID] {
+			walk(child)
+		}
+		mark(t, -1)
+	}
+	for _, t := range g.Todos {
+		walk(t)
+	}
+}
+
+func (g *Goal) byID() map[string]*kernel.Todo {
+	byID := make(map[string]*kernel.Todo, len(g.Todos))
+	for _, t := range g.Todos {
+		byID[t.ID] = t
+	}
+	return byID
+}

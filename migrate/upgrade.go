@@ -1,0 +1,107 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"loopx/internal/engine"
+	"loopx/internal/semver"
+	"loopx/internal/text/yamldoc"
+	"loopx/kernel"
+)
+
+const migrateName = "migrate"
+
+// step raises a goal to one schema from the one before.
+type step struct {
+	to, what string
+	// apply changes, adds and deletes documents in place. The schema is set for it.
+	apply func(docs map[kernel.Key]*yaml.Node) error
+}
+
+// released has a step for each schema after the first. A released step never changes.
+var released []step
+
+// Upgraded is what a migration did.
+type Upgraded struct {
+	GoalID  string `json:"goal_id"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	Changed bool   `json:"changed"`
+	Commit  string `json:"commit,omitempty"`
+	// Steps says what each step does, and Documents counts those that change.
+	Steps     []string `json:"steps"`
+	Documents int      `json:"documents"`
+}
+
+// Upgrade raises a goal to the schema of this loopx, in one commit whose parent is
+// the old state. Only the owner may. A dry run takes every step and stores nothing.
+func Upgrade(ctx context.Context, g *engine.Goal, dryRun bool) (Upgraded, error) {
+	return upgrade(ctx, g, released, dryRun)
+}
+
+func upgrade(ctx context.Context, g *engine.Goal, steps []step, dryRun bool) (u Upgraded, err error) {
+	about, err := g.About()
+	if err == nil {
+		err = kernel.CheckSchema(about.Schema, true)
+	}
+	u = Upgraded{GoalID: g.ID(), From: about.Schema, To: about.Schema, Steps: []string{}}
+	if err != nil || len(after(about.Schema, steps)) == 0 {
+		return u, err
+	}
+	result, err := planned(ctx, g, engine.Request{DryRun: dryRun}, migrateName, func(head string) (rewrite, error) { return u.plan(g, head, steps) })
+	u.Changed, u.Commit = result.Changed, result.Commit
+	return u, err
+}
+
+// after gives the steps that lie beyond a schema, in order.
+func after(schema string, steps []step) []step {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return semver.Compare(s.to, schema) <= 0 })
+	slices.SortFunc(steps, func(a, b step) int { return semver.Compare(a.to, b.to) })
+	return steps
+}
+
+func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, err error) {
+	stored, docs := map[kernel.Key][]byte{}, map[kernel.Key]*yaml.Node{}
+	err = g.Stored().Documents("", head, func(key kernel.Key, _, data []byte) (err error) {
+		stored[key] = data
+		docs[key], err = parse(key, data)
+		return err
+	})
+	if err != nil {
+		return m, err
+	}
+	goal := kernel.Key{Kind: kernel.KindGoal}
+	u.From, u.Steps = text(docs[goal], "schema"), []string{}
+	u.To = u.From
+	for _, s := range after(u.From, steps) {
+		if err := s.apply(docs); err != nil {
+			return m, fmt.Errorf("the step to schema %s failed, and the goal stays at %s: %w", s.to, u.From, err)
+		}
+		setField(docs[goal], "schema", scalar(s.to))
+		u.To = s.to
+		u.Steps = append(u.Steps, s.to+": "+s.what)
+	}
+	m = rewrite{From: u.From, To: u.To, summary: fmt.Sprintf("migrate %s: schema %s to %s", g.ID(), u.From, u.To)}
+	for key := range stored {
+		if docs[key] == nil {
+			docs[key] = nil
+		}
+	}
+	for key, n := range docs {
+		if n != nil {
+			if data, err := yamldoc.Encode(n); err == nil && bytes.Equal(data, stored[key]) {
+				continue
+			}
+		}
+		if err := m.put(key, n); err != nil {
+			return m, err
+		}
+	}
+	u.Documents = len(m.docs)
+	return m, nil
+}
