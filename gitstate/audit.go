@@ -74,7 +74,7 @@ type audit struct {
 // Audit walks the goal's history, and gives its length and each breach of an invariant, the oldest first.
 func (g *Goal) Audit(ctx context.Context) (moves int, violations []Violation, err error) {
 	a := audit{parents: map[string]string{}, closed: map[string]*auditedGate{}, made: map[string]bool{}}
-	err = g.oldestFirst(ctx, func(e Event, edits []edit) error {
+	err = g.walkForward(ctx, func(e Event, edits []edit) error {
 		moves++
 		a.commit(e, edits)
 		return nil

@@ -32,7 +32,7 @@ func contested(move string) []string {
 // clashes finds the conflicts that the kernel cannot see, since it knows nothing of
 // the state on which a move was first made.
 func (r *replay) clashes(e Event, edits []edit) error {
-	for _, id := range r.named(e, edits) {
+	for _, id := range r.referencedKeys(e, edits) {
 		if r.orphans[id] {
 			return clash("It builds on " + id.ID + ", which was itself not applied.")
 		}
@@ -56,8 +56,8 @@ func (r *replay) clashes(e Event, edits []edit) error {
 	return nil
 }
 
-// named lists the todos and gates that a move wrote or pointed to.
-func (r *replay) named(e Event, edits []edit) (keys []kernel.Key) {
+// referencedKeys lists the todos and gates that a move wrote or pointed to.
+func (r *replay) referencedKeys(e Event, edits []edit) (keys []kernel.Key) {
 	if len(r.orphans) == 0 {
 		return nil
 	}

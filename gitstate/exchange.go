@@ -28,18 +28,18 @@ const (
 const (
 	remoteRefs = "refs/loopx/remotes/"
 
-	defaultPatience = 15 * time.Second
+	defaultTimeout = 15 * time.Second
 	// A read waits a part of the patience, and a move that keeps being outrun a multiple.
-	readPatience   = 4
-	outrunPatience = 8
-	// maxJams is how often a push is repeated against a ref that is locked but does not move.
-	maxJams = 8
+	readTimeoutDivisor = 4
+	raceTimeoutFactor  = 8
+	// maxLockRetries is how often a push is repeated against a ref that is locked but does not move.
+	maxLockRetries = 8
 )
 
-// Terms say how to deal with a shared goal's remote.
-type Terms struct {
-	// Patience is how long the remote may be silent. Zero is 15 seconds.
-	Patience time.Duration
+// SyncPolicy say how to deal with a shared goal's remote.
+type SyncPolicy struct {
+	// Timeout is how long the remote may be silent. Zero is 15 seconds.
+	Timeout time.Duration
 	// NoQueue refuses any move that the remote does not take at once.
 	NoQueue bool
 	// MayRun reports whether the caller would answer a [kernel.CheckNeeded] for a
@@ -47,13 +47,13 @@ type Terms struct {
 	MayRun func(command kernel.Command) bool
 }
 
-func (t Terms) patience() time.Duration { return cmp.Or(t.Patience, defaultPatience) }
+func (t SyncPolicy) timeout() time.Duration { return cmp.Or(t.Timeout, defaultTimeout) }
 
 // exchange is one dealing with a goal's remote, under the goal's lock.
 type exchange struct {
 	*Goal
-	terms Terms
-	clock func() time.Time
+	policy SyncPolicy
+	clock  func() time.Time
 	// checks are the results that the caller has for the replay.
 	checks []kernel.CheckResult
 	link   link
@@ -67,23 +67,23 @@ type exchange struct {
 	arrived map[string]gitdb.ID
 	report  Synced
 
-	began        time.Time
-	outruns, jam int
+	began                  time.Time
+	lostRaces, lockRetries int
 }
 
-func (g *Goal) exchange(terms Terms, clock func() time.Time) *exchange {
-	return &exchange{Goal: g, terms: terms, clock: clock, link: g.link(), arrived: map[string]gitdb.ID{}, began: time.Now()}
+func (g *Goal) exchange(terms SyncPolicy, clock func() time.Time) *exchange {
+	return &exchange{Goal: g, policy: terms, clock: clock, link: g.link(), arrived: map[string]gitdb.ID{}, began: time.Now()}
 }
 
-// aim chooses the remote of a goal that this clone has not yet found on one.
-func (x *exchange) aim(remote string) {
+// setRemote chooses the remote of a goal that this clone has not yet found on one.
+func (x *exchange) setRemote(remote string) {
 	if x.link.Base == "" {
 		x.link.Remote = remote
 	}
 }
 
 func (x *exchange) remote() transport.Remote {
-	return transport.Remote{Repo: x.repo, Name: x.link.Remote, Patience: x.terms.patience()}
+	return transport.Remote{Repo: x.repo, Name: x.link.Remote, Patience: x.policy.timeout()}
 }
 
 func (x *exchange) tracking() string { return remoteRefs + x.link.Remote + "/" + x.ID }
@@ -96,16 +96,12 @@ func (x *exchange) address(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", err
 	case len(urls) == 0:
-		return "", x.refuse(CodeUnreachable, "loopx sync <the remote that has it>", "This clone has no remote named %s, through which goal %s is shared.", x.link.Remote, x.ID)
+		return "", kernel.Refuse(CodeUnreachable, "loopx sync <the remote that has it>", "This clone has no remote named %s, through which goal %s is shared.", x.link.Remote, x.ID)
 	case len(urls) > 1:
-		return "", x.refuse(CodeUnreachable, "git remote add <name> <one URL>", "The remote %s pushes to %d places, and a goal is shared through one.", x.link.Remote, len(urls))
+		return "", kernel.Refuse(CodeUnreachable, "git remote add <name> <one URL>", "The remote %s pushes to %d places, and a goal is shared through one.", x.link.Remote, len(urls))
 	}
 	sum := sha256.Sum256([]byte(transport.Public(urls[0])))
 	return fmt.Sprintf("%x", sum[:8]), nil
-}
-
-func (x *exchange) refuse(code kernel.Code, hint, format string, args ...any) *kernel.Refusal {
-	return &kernel.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
 }
 
 // unreachable gives a transport's failure as a refusal, and any other error as it is.
@@ -131,15 +127,15 @@ func (x *exchange) mayCreate(ctx context.Context) error {
 		return err
 	}
 	if x.mode != Publish && (x.link.Base == "" || address != x.link.Address) {
-		return x.refuse(CodeUnreachable, "loopx sync <the remote that has it>",
+		return kernel.Refuse(CodeUnreachable, "loopx sync <the remote that has it>",
 			"Goal %s is shared, but not through what this clone calls %s, so nothing was sent there. The owner can put it there with `loopx share %[2]s`.", x.ID, x.link.Remote)
 	}
 	x.link.Address = address
 	return nil
 }
 
-// ready reports whether a commit can be pushed with no fetch first.
-func (x *exchange) ready(head gitdb.ID) bool {
+// canPush reports whether a commit can be pushed with no fetch first.
+func (x *exchange) canPush(head gitdb.ID) bool {
 	if x.absent || x.link.Base == "" {
 		return x.absent
 	}
@@ -163,13 +159,13 @@ func (x *exchange) push(ctx context.Context, commit gitdb.ID) error {
 	sent, _ := x.distance(commit, from)
 	x.report.Sent += sent
 	x.absent = false
-	x.saw(commit)
+	x.noteRemoteHead(commit)
 	x.link.Due = time.Time{}
 	return nil
 }
 
-// saw notes that the remote has just answered, with a head that is now part of the local history.
-func (x *exchange) saw(head gitdb.ID) {
+// noteRemoteHead notes that the remote has just answered, with a head that is now part of the local history.
+func (x *exchange) noteRemoteHead(head gitdb.ID) {
 	now := x.clock()
 	x.link.Base, x.link.SeenAt, x.link.TriedAt, x.link.Problem, x.link.RetryAt = head, now, now, "", time.Time{}
 }
@@ -183,43 +179,43 @@ func (x *exchange) afterFailure(ctx context.Context, pushed error, took time.Dur
 	}
 	switch failure.Kind {
 	case transport.Silent:
-		defer func(terms Terms) { x.terms = terms }(x.terms)
-		x.terms.Patience = x.terms.patience() / readPatience
+		defer func(terms SyncPolicy) { x.policy = terms }(x.policy)
+		x.policy.Timeout = x.policy.timeout() / readTimeoutDivisor
 	case transport.Outrun:
-		if err := x.yield(ctx, took); err != nil {
+		if err := x.backOff(ctx, took); err != nil {
 			return err
 		}
 	}
 	was, wasAbsent := x.link.Base, x.absent
 	err := x.pull(ctx)
 	switch {
-	case refusedAs(err, CodeUnreachable) && failure.Kind != transport.Outrun:
+	case kernel.IsRefusal(err, CodeUnreachable) && failure.Kind != transport.Outrun:
 	case err != nil:
 		return err
 	case x.link.Base != was || x.absent != wasAbsent:
-		if failure.Kind == transport.Outrun || x.outruns < maxJams {
-			x.outruns++
+		if failure.Kind == transport.Outrun || x.lostRaces < maxLockRetries {
+			x.lostRaces++
 			return nil
 		}
-	case failure.Kind == transport.Outrun && x.jam < maxJams:
-		x.jam++
+	case failure.Kind == transport.Outrun && x.lockRetries < maxLockRetries:
+		x.lockRetries++
 		return nil
 	}
 	return unreachable(x.link.Remote, failure)
 }
 
-// yield waits a random time, longer after each lost race, so that rivals spread out.
+// backOff waits a random time, longer after each lost race, so that rivals spread out.
 // The first loss shows only that the view was old.
-func (x *exchange) yield(ctx context.Context, roundTrip time.Duration) error {
-	losses := x.outruns + x.jam
+func (x *exchange) backOff(ctx context.Context, roundTrip time.Duration) error {
+	losses := x.lostRaces + x.lockRetries
 	if losses == 0 {
 		return nil
 	}
-	if waited := time.Since(x.began); waited > outrunPatience*x.terms.patience() {
-		return x.refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
+	if waited := time.Since(x.began); waited > raceTimeoutFactor*x.policy.timeout() {
+		return kernel.Refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
 	}
 	select {
-	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 5), x.terms.patience()/2) + 1)):
+	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 5), x.policy.timeout()/2) + 1)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -237,14 +233,4 @@ func (x *exchange) close(shared bool, problem error) error {
 		x.link.RetryAt = x.link.TriedAt.Add(min(sparing*time.Since(x.began), MaxViewAge))
 	}
 	return x.saveLink(x.link)
-}
-
-func refusedAs(err error, codes ...kernel.Code) bool {
-	no, _ := errors.AsType[*kernel.Refusal](err)
-	for _, code := range codes {
-		if no != nil && no.Code == code {
-			return true
-		}
-	}
-	return false
 }

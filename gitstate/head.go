@@ -26,8 +26,8 @@ func notedGoals(repo *gitdb.Repo) (ids []string) {
 
 func (g *Goal) notePath() string { return g.repo.Path(notesDir, g.ID) }
 
-// noted gives the last head written in this clone, or "" if that is not known.
-func (g *Goal) noted() gitdb.ID { return readNote(g.notePath()) }
+// lastWrittenHead gives the last head written in this clone, or "" if that is not known.
+func (g *Goal) lastWrittenHead() gitdb.ID { return readNote(g.notePath()) }
 
 func readNote(path string) gitdb.ID {
 	data, _ := os.ReadFile(path) // an unreadable note is none
@@ -38,12 +38,12 @@ func readNote(path string) gitdb.ID {
 	return gitdb.ID(id)
 }
 
-// note records a head. The ref is the truth, so a note that lags does no harm.
-func (g *Goal) note(head gitdb.ID) { _ = g.repo.WriteLocal(g.notePath(), []byte(head+"\n"), false) }
+// noteHead records a head. The ref is the truth, so a note that lags does no harm.
+func (g *Goal) noteHead(head gitdb.ID) { _ = g.repo.WriteLocal(g.notePath(), []byte(head+"\n"), false) }
 
 // head reads the goal's ref, and refuses one that has lost moves made here.
 func (g *Goal) head() (gitdb.ID, error) {
-	noted := g.noted() // noted after the ref moves, so read first it is never ahead
+	noted := g.lastWrittenHead() // noted after the ref moves, so read first it is never ahead
 	head, err := g.repo.Ref(g.Ref())
 	switch {
 	case errors.Is(err, gitdb.ErrDamaged):
@@ -52,7 +52,7 @@ func (g *Goal) head() (gitdb.ID, error) {
 		return "", err
 	case noted == "" || noted == head || head != "" && g.descends(head, noted):
 		return head, nil
-	case g.noted() != noted: // a sync has just replayed the queue
+	case g.lastWrittenHead() != noted: // a sync has just replayed the queue
 		return g.head()
 	}
 	what := "was rewound or rewritten"

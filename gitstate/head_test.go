@@ -14,11 +14,11 @@ import (
 
 func TestAfterALargeFetchOnlyTheFirstReadRunsGit(t *testing.T) {
 	g := openGoal(t)
-	written := g.noted()
+	written := g.lastWrittenHead()
 	for i := range 70 {
 		makeMove(t, g, kernel.Remember{Text: fmt.Sprint("Lesson ", i)})
 	}
-	g.note(written) // as if the others had come by a fetch
+	g.noteHead(written) // as if the others had come by a fetch
 	head, err := g.head()
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +36,7 @@ func TestAfterALargeFetchOnlyTheFirstReadRunsGit(t *testing.T) {
 	}
 
 	// What was kept vouches for those two commits alone.
-	g.note(head)
+	g.noteHead(head)
 	if err := os.WriteFile(filepath.Join(repo.CommonDir, g.Ref()), []byte(written+"\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}

@@ -26,10 +26,10 @@ func parseLabel(text string) (head, tree gitdb.ID) {
 	return "", ""
 }
 
-// indexed gives the goal at head, bringing rows there from whichever commit they
+// snapshotAt gives the goal at head, bringing rows there from whichever commit they
 // describe. Every document that differs is validated on the way, so nothing that
 // was fetched or edited by hand is used unchecked.
-func (g *Goal) indexed(head gitdb.ID, rows *index.Table) (*snapshot, error) {
+func (g *Goal) snapshotAt(head gitdb.ID, rows *index.Table) (*snapshot, error) {
 	was, wasTree := parseLabel(rows.Label())
 	if head == was && was != "" {
 		return &snapshot{goal: g, head: head, tree: wasTree, rows: rows}, nil

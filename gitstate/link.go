@@ -29,8 +29,8 @@ type link struct {
 
 	// Unapplied lists the moves that were set aside since a sync last reported them.
 	Unapplied []Unapplied `json:"unapplied,omitempty"`
-	// Unanswered has the fence of each worker's claim that was pushed with no verdict.
-	Unanswered map[string]int `json:"unanswered,omitempty"`
+	// Unacked has the fence of each worker's claim that was pushed with no verdict.
+	Unacked map[string]int `json:"unanswered,omitempty"`
 }
 
 func (g *Goal) linkPath() string { return g.repo.Path("links", g.ID+".json") }
@@ -58,8 +58,8 @@ func removeIfThere(path string) error {
 	return nil
 }
 
-// Standing is how this clone's copy of a shared goal stands to its remote.
-type Standing struct {
+// SyncState is how this clone's copy of a shared goal stands to its remote.
+type SyncState struct {
 	// Remote is empty while this clone has not found the goal on a remote.
 	Remote string
 	// SeenAt is when the remote last answered, and TriedAt when it was last asked.
@@ -72,10 +72,10 @@ type Standing struct {
 	Problem string
 }
 
-// Standing tells what is known of the remote, without asking it.
-func (g *Goal) Standing() Standing {
+// SyncState tells what is known of the remote, without asking it.
+func (g *Goal) SyncState() SyncState {
 	l := g.link()
-	s := Standing{SeenAt: l.SeenAt, TriedAt: l.TriedAt, Unapplied: len(l.Unapplied), Problem: l.Problem}
+	s := SyncState{SeenAt: l.SeenAt, TriedAt: l.TriedAt, Unapplied: len(l.Unapplied), Problem: l.Problem}
 	if l.Base == "" {
 		return s
 	}

@@ -36,7 +36,7 @@ func (g *Goal) Verify() error {
 }
 
 func (g *Goal) verify(head gitdb.ID) error {
-	s, err := g.indexed(head, index.Empty())
+	s, err := g.snapshotAt(head, index.Empty())
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (g *Goal) Mend(ctx context.Context, now time.Time) (done []string, err erro
 		}
 		// loopx builds on sound state only, so nothing of its own is ever taken back.
 		tried++
-		return sound.ID == "" && tried < maxUnsound && (e.Move == "" || tried == 1 && head != g.noted())
+		return sound.ID == "" && tried < maxUnsound && (e.Move == "" || tried == 1 && head != g.lastWrittenHead())
 	})
 	if err != nil || sound.ID == "" {
 		return done, err
@@ -99,7 +99,7 @@ func mendDraft(head gitdb.ID, sound gitdb.Commit, now time.Time) gitdb.Draft {
 // restoreRef sets the ref to the last head written, and gives that. It gives "" if
 // the head is not known or is gone, or if the ref has commits of its own.
 func (g *Goal) restoreRef() gitdb.ID {
-	noted := g.noted()
+	noted := g.lastWrittenHead()
 	if _, err := g.repo.Commit(noted); noted == "" || err != nil {
 		return ""
 	}

@@ -15,25 +15,25 @@ import (
 )
 
 const (
-	keptRefs = "refs/loopx/kept/"
-	// keptOutputs is how many outputs a todo keeps at hand. The private history has the rest.
-	keptOutputs = 50
-	maxKept     = 16 << 20
+	entryRefs = "refs/loopx/kept/"
+	// maxOutputs is how many outputs a todo keeps at hand. The private history has the rest.
+	maxOutputs = 50
+	maxEntry   = 16 << 20
 )
 
-// KeptKind says what a private entry is.
-type KeptKind string
+// EntryKind says what a private entry is.
+type EntryKind string
 
 // The kinds of private entry.
 const (
-	KeptNote   KeptKind = "note"   // a note that its author marked private
-	KeptOutput KeptKind = "output" // what a command printed
-	KeptLate   KeptKind = "late"   // a write-back that came after its lease was lost
+	NoteEntry   EntryKind = "note"   // a note that its author marked private
+	OutputEntry EntryKind = "output" // what a command printed
+	LateEntry   EntryKind = "late"   // a write-back that came after its lease was lost
 )
 
-// Kept is one entry in the private store, which never leaves this machine.
-type Kept struct {
-	Kind KeptKind `yaml:"kind" json:"kind"`
+// PrivateEntry is one entry in the private store, which never leaves this machine.
+type PrivateEntry struct {
+	Kind EntryKind `yaml:"kind" json:"kind"`
 	// About is the id of a todo or a gate, or empty for the goal as a whole.
 	About string    `yaml:"about,omitempty" json:"about,omitempty"`
 	By    string    `yaml:"by" json:"by"`
@@ -44,38 +44,38 @@ type Kept struct {
 	Text   string `yaml:"text" json:"text"`
 }
 
-func keptDir(about string) string {
+func entryDir(about string) string {
 	if about == "" {
 		return "goal"
 	}
 	return "about/" + fanOut(about) + "/" + about
 }
 
-// keptNote is where the last head of the goal's private entries is noted.
-func (g *Goal) keptNote(side *gitdb.Repo) string { return side.Path("kept", g.ID) }
+// entriesNotePath is where the last head of the goal's private entries is noted.
+func (g *Goal) entriesNotePath(side *gitdb.Repo) string { return side.Path("kept", g.ID) }
 
-// keptHead gives that head. Nothing prunes the private store, so the note stands in
+// entriesHead gives that head. Nothing prunes the private store, so the note stands in
 // for a ref that was deleted or emptied, until the next entry puts that back.
-func (g *Goal) keptHead(side *gitdb.Repo) (gitdb.ID, error) {
-	noted := readNote(g.keptNote(side)) // noted after the ref moves, so read first it is never ahead
-	id, err := side.Ref(keptRefs + g.ID)
+func (g *Goal) entriesHead(side *gitdb.Repo) (gitdb.ID, error) {
+	noted := readNote(g.entriesNotePath(side)) // noted after the ref moves, so read first it is never ahead
+	id, err := side.Ref(entryRefs + g.ID)
 	if noted == "" || id != "" || err != nil && !errors.Is(err, gitdb.ErrDamaged) {
 		return id, err
 	}
 	return noted, nil
 }
 
-// keptFiles gives the head of a goal's private entries, and the names of those
+// entryFiles gives the head of a goal's private entries, and the names of those
 // about one thing, the oldest first.
-func (g *Goal) keptFiles(side *gitdb.Repo, about string) (head gitdb.Commit, names []string, err error) {
-	id, err := g.keptHead(side)
+func (g *Goal) entryFiles(side *gitdb.Repo, about string) (head gitdb.Commit, names []string, err error) {
+	id, err := g.entriesHead(side)
 	if err != nil || id == "" {
 		return head, nil, err
 	}
 	if head, err = side.Commit(id); err != nil {
 		return head, nil, err
 	}
-	entries, err := side.Dir(head.Tree, keptDir(about))
+	entries, err := side.Dir(head.Tree, entryDir(about))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -85,8 +85,8 @@ func (g *Goal) keptFiles(side *gitdb.Repo, about string) (head gitdb.Commit, nam
 	return head, names, err
 }
 
-// Keep adds an entry to the goal's private store.
-func (g *Goal) Keep(ctx context.Context, entry Kept) error {
+// KeepPrivate adds an entry to the goal's private store.
+func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	side, err := g.store.private(true)
 	if err != nil {
 		return err
@@ -95,12 +95,12 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := side.Lock(ctx, keptRefs+g.ID)
+	unlock, err := side.Lock(ctx, entryRefs+g.ID)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	head, names, err := g.keptFiles(side, entry.About)
+	head, names, err := g.entryFiles(side, entry.About)
 	if err != nil {
 		return err
 	}
@@ -109,10 +109,10 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 		number, _, _ := strings.Cut(names[len(names)-1], "-")
 		last, _ = strconv.Atoi(number) // the names are ours
 	}
-	dir := keptDir(entry.About) + "/"
+	dir := entryDir(entry.About) + "/"
 	files := map[string][]byte{fmt.Sprintf("%s%08d-%s%s", dir, last+1, entry.Kind, extension): data}
-	outputs := slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, string(KeptOutput)+extension) })
-	for _, name := range outputs[:max(len(outputs)-keptOutputs, 0)] {
+	outputs := slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, string(OutputEntry)+extension) })
+	for _, name := range outputs[:max(len(outputs)-maxOutputs, 0)] {
 		files[dir+name] = nil
 	}
 	written, err := side.Write(gitdb.Draft{
@@ -122,7 +122,7 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	if err != nil {
 		return err
 	}
-	if err := g.advanceKept(side, head.ID, written.ID); err != nil {
+	if err := g.advanceEntries(side, head.ID, written.ID); err != nil {
 		return err
 	}
 	unlock()
@@ -130,39 +130,39 @@ func (g *Goal) Keep(ctx context.Context, entry Kept) error {
 	return nil
 }
 
-// advanceKept swaps the ref of the private entries, or puts back one that was lost. The caller holds the lock.
-func (g *Goal) advanceKept(side *gitdb.Repo, from, to gitdb.ID) (err error) {
-	name := keptRefs + g.ID
+// advanceEntries swaps the ref of the private entries, or puts back one that was lost. The caller holds the lock.
+func (g *Goal) advanceEntries(side *gitdb.Repo, from, to gitdb.ID) (err error) {
+	name := entryRefs + g.ID
 	if now, _ := side.Ref(name); now == "" && from != "" { // from is the note's
 		err = side.ResetRef(name, to)
 	} else {
 		err = side.SwapRef(name, from, to)
 	}
 	if err == nil {
-		_ = side.WriteLocal(g.keptNote(side), []byte(to+"\n"), false) // the ref is the truth
+		_ = side.WriteLocal(g.entriesNotePath(side), []byte(to+"\n"), false) // the ref is the truth
 	}
 	return err
 }
 
-// Kept visits the private entries about a todo, a gate or, for "", the goal as a
+// PrivateEntries visits the private entries about a todo, a gate or, for "", the goal as a
 // whole, the latest first. It gives their number.
-func (g *Goal) Kept(about string, visit func(entry Kept) bool) (int, error) {
+func (g *Goal) PrivateEntries(about string, visit func(entry PrivateEntry) bool) (int, error) {
 	side, err := g.store.private(false)
 	if side == nil {
 		return 0, err
 	}
-	head, names, err := g.keptFiles(side, about)
+	head, names, err := g.entryFiles(side, about)
 	if err != nil {
 		return 0, err
 	}
 	for _, name := range slices.Backward(names) {
-		var entry Kept
-		data, err := side.File(head.Tree, keptDir(about)+"/"+name)
+		var entry PrivateEntry
+		data, err := side.File(head.Tree, entryDir(about)+"/"+name)
 		if err == nil {
-			err = yamldoc.Decode(data, maxKept, &entry)
+			err = yamldoc.Decode(data, maxEntry, &entry)
 		}
 		if err != nil {
-			return 0, fmt.Errorf("private entry %s of %s: %w", name, keptDir(about), err)
+			return 0, fmt.Errorf("private entry %s of %s: %w", name, entryDir(about), err)
 		}
 		if !visit(entry) {
 			break
@@ -174,22 +174,22 @@ func (g *Goal) Kept(about string, visit func(entry Kept) bool) (int, error) {
 // Email is the address that signs an actor's commits, at a domain that cannot exist.
 func Email(actor string) string { return strings.ReplaceAll(actor, "@", ".") + "@loopx.invalid" }
 
-// AllKept gives every private entry of the goal, those about one thing together
+// AllPrivateEntries gives every private entry of the goal, those about one thing together
 // and the oldest of them first.
-func (g *Goal) AllKept() (entries []Kept, err error) {
+func (g *Goal) AllPrivateEntries() (entries []PrivateEntry, err error) {
 	side, err := g.store.private(false)
 	if side == nil {
 		return nil, err
 	}
-	head, _, err := g.keptFiles(side, "")
+	head, _, err := g.entryFiles(side, "")
 	if err != nil {
 		return nil, err
 	}
 	err = side.Diff("", head.Tree, func(_ string, blob gitdb.ID) error {
-		var entry Kept
+		var entry PrivateEntry
 		data, err := side.Blob(blob)
 		if err == nil {
-			err = yamldoc.Decode(data, maxKept, &entry)
+			err = yamldoc.Decode(data, maxEntry, &entry)
 		}
 		entries = append(entries, entry)
 		return err

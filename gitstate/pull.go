@@ -28,9 +28,9 @@ func (x *exchange) pull(ctx context.Context) (err error) {
 		if x.absent = theirs == ""; x.absent {
 			return x.mayCreate(ctx)
 		}
-		err = x.withSnapshot(func(ours *snapshot) error { return x.takeIn(ctx, ours, theirs) })
+		err = x.withSnapshot(func(ours *snapshot) error { return x.merge(ctx, ours, theirs) })
 		// One old answer may come from a replica that lags, so a rewind is asked for twice.
-		if confirmed || !refusedAs(err, CodeRewritten) {
+		if confirmed || !kernel.IsRefusal(err, CodeRewritten) {
 			return err
 		}
 	}
@@ -81,47 +81,47 @@ func (g *Goal) compare(ours, theirs, base gitdb.ID) (f fork, err error) {
 	return f, err
 }
 
-func (x *exchange) takeIn(ctx context.Context, ours *snapshot, head gitdb.ID) error {
-	if head == x.link.Base && x.mode != Accept && x.ready(ours.head) {
-		x.saw(head)
+func (x *exchange) merge(ctx context.Context, ours *snapshot, head gitdb.ID) error {
+	if head == x.link.Base && x.mode != Accept && x.canPush(ours.head) {
+		x.noteRemoteHead(head)
 		return nil
 	}
 	f, err := x.compare(ours.head, head, x.link.Base)
 	if err != nil {
-		return x.unsound(err)
+		return x.remoteDamage(err)
 	}
-	theirs, err := x.admit(ours, head)
+	theirs, err := x.validateFetched(ours, head)
 	if isDamage(err) && x.mode == Restore {
 		theirs, err = x.mendRemote(ours, head)
 	}
 	if err != nil {
-		return x.unsound(err)
+		return x.remoteDamage(err)
 	}
 	if err := x.mayJoin(ours, theirs, f); err != nil {
 		return err
 	}
-	r := replay{exchange: x, at: theirs, has: map[string]gitdb.ID{}, orphans: map[kernel.Key]bool{}}
+	r := replay{exchange: x, at: theirs, remoteOps: map[string]gitdb.ID{}, orphans: map[kernel.Key]bool{}}
 	for _, e := range f.theirs {
-		r.has[e.Operation()] = e.commit.ID
+		r.remoteOps[e.Operation()] = e.commit.ID
 	}
 	if len(f.theirs) == 0 && theirs.head == head && x.mode != Accept {
 		r.at = ours // the queue already follows their head
-	} else if err := r.all(f.ours); err != nil {
+	} else if err := r.replayAll(f.ours); err != nil {
 		return err
 	}
 	// What is set aside is kept before the ref lets go of it.
-	if err := r.keep(ctx); err != nil {
+	if err := r.keepSetAside(ctx); err != nil {
 		return err
 	}
 	if err := x.rebase(ours.head, f.common, r.at); err != nil {
 		return err
 	}
-	for op, commit := range r.has {
+	for op, commit := range r.remoteOps {
 		x.arrived[op] = commit
 	}
 	x.report.Received += len(f.theirs)
 	x.report.Restored = x.report.Restored || x.mode == Restore && (f.rewritten || theirs.head != head)
-	x.saw(head)
+	x.noteRemoteHead(head)
 	if r.at.head == head {
 		x.link.Due = time.Time{}
 	} else if x.link.Due.IsZero() {
@@ -130,46 +130,46 @@ func (x *exchange) takeIn(ctx context.Context, ours *snapshot, head gitdb.ID) er
 	return nil
 }
 
-// admit validates a fetched head: every document in which it differs from ours.
-func (x *exchange) admit(ours *snapshot, head gitdb.ID) (*snapshot, error) {
+// validateFetched validates a fetched head: every document in which it differs from ours.
+func (x *exchange) validateFetched(ours *snapshot, head gitdb.ID) (*snapshot, error) {
 	commit, err := x.repo.Commit(head)
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := (&snapshot{goal: x.Goal, head: head, tree: commit.Tree}).about()
+	theirs, err := (&snapshot{goal: x.Goal, head: head, tree: commit.Tree}).goalDoc()
 	if err != nil {
 		return nil, err
 	}
 	if theirs.ID != x.ID {
 		return nil, x.damaged("goal.yaml is that of the goal %s.", theirs.ID)
 	}
-	mine, err := ours.about()
+	mine, err := ours.goalDoc()
 	if err != nil {
 		return nil, err
 	}
 	if mine != nil && mine.UID != theirs.UID {
-		return nil, x.otherGoal(x.link.Remote)
+		return nil, x.mismatchRefusal(x.link.Remote)
 	}
-	return x.indexed(head, ours.rows)
+	return x.snapshotAt(head, ours.rows)
 }
 
-func (g *Goal) otherGoal(remote string) error {
+func (g *Goal) mismatchRefusal(remote string) error {
 	return &kernel.Refusal{
 		Code: CodeOtherGoal, Hint: "loopx goal show",
 		Message: "The remote " + remote + " has another goal with the id " + g.ID + ". The two are kept apart: work on the remote's in a clone of its own.",
 	}
 }
 
-// unsound tells damage in what was fetched from damage here.
-func (x *exchange) unsound(err error) error {
+// remoteDamage tells damage in what was fetched from damage here.
+func (x *exchange) remoteDamage(err error) error {
 	if errors.Is(err, index.ErrDamaged) || !isDamage(err) && !errors.Is(err, gitdb.ErrDamaged) {
 		return err
 	}
-	return x.refuse(kernel.CodeDamaged, "loopx sync --restore", "What %s has was not taken in, and this clone's copy is as it was. %s", x.link.Remote, err)
+	return kernel.Refuse(kernel.CodeDamaged, "loopx sync --restore", "What %s has was not taken in, and this clone's copy is as it was. %s", x.link.Remote, err)
 }
 
-// errApart says that a goal which is not shared is to be left as it is.
-var errApart = errors.New("the goal is not shared")
+// errNotShared says that a goal which is not shared is to be left as it is.
+var errNotShared = errors.New("the goal is not shared")
 
 // mayJoin refuses to join histories that only the owner can choose between.
 func (x *exchange) mayJoin(ours, theirs *snapshot, f fork) error {
@@ -179,26 +179,26 @@ func (x *exchange) mayJoin(ours, theirs *snapshot, f fork) error {
 			what = "rewound"
 		}
 		// Neither choice is the hint: after a leak, sending the moves again would publish it anew.
-		return x.refuse(CodeRewritten, "loopx sync --help",
+		return kernel.Refuse(CodeRewritten, "loopx sync --help",
 			"Goal %s was %s on %s: it no longer has commit %.12s. Nothing here is dropped. If that was meant, as after a leak, "+
 				"the owner takes the remote's history with `loopx sync --accept`. If not, `loopx sync --restore` sends the lost moves again.",
 			x.ID, what, x.link.Remote, x.link.Base)
 	}
-	mine, err := ours.about()
+	mine, err := ours.goalDoc()
 	if err != nil || mine != nil && mine.Shared != nil || x.mode == Accept {
 		return err
 	}
 	named := func(name string) func(Event) bool { return func(e Event) bool { return e.Move == name } }
-	other, err := theirs.about()
+	other, err := theirs.goalDoc()
 	switch {
 	case err != nil:
 		return err
 	case mine == nil && other.Shared == nil && slices.ContainsFunc(f.theirs, named(kernel.Unshare{}.Name())):
-		return errApart // its owner has withdrawn it
+		return errNotShared // its owner has withdrawn it
 	case len(f.ours) == 0, other.Shared != nil && slices.ContainsFunc(f.theirs, named(kernel.Share{}.Name())):
 		return nil
 	case x.mode != Publish:
-		return errApart
+		return errNotShared
 	}
 	return nil
 }
@@ -209,7 +209,7 @@ func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (*snapshot, error) 
 	var first error
 	tried := 0
 	err := x.walk(head, func(e Event) bool {
-		_, err := x.admit(ours, e.commit.ID)
+		_, err := x.validateFetched(ours, e.commit.ID)
 		if tried++; err == nil {
 			sound = e.commit
 		} else if first == nil {
@@ -224,7 +224,7 @@ func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (*snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
-	return x.indexed(written.ID, ours.rows)
+	return x.snapshotAt(written.ID, ours.rows)
 }
 
 // rebase moves the ref from head to a state that shares its history up to common.

@@ -13,8 +13,8 @@ import (
 	"loopx/kernel"
 )
 
-// KeptUnapplied is a queued move that no longer applied when the remote's moves came in.
-const KeptUnapplied KeptKind = "unapplied"
+// UnappliedEntry is a queued move that no longer applied when the remote's moves came in.
+const UnappliedEntry EntryKind = "unapplied"
 
 // maxUnreported is how many moves that were set aside wait to be reported. The private store has all.
 const maxUnreported = 200
@@ -32,13 +32,13 @@ type Unapplied struct {
 type replay struct {
 	*exchange
 	at *snapshot
-	// has maps the remote's new operations to their commits.
-	has map[string]gitdb.ID
+	// remoteOps maps the remote's new operations to their commits.
+	remoteOps map[string]gitdb.ID
 	// orphans are the documents that moves which were set aside had made. The remote may
 	// have others by the same ids, which later moves did not mean.
 	orphans map[kernel.Key]bool
 	aside   []Unapplied
-	kept    []Kept
+	kept    []PrivateEntry
 }
 
 // clash is why a move no longer applies.
@@ -46,14 +46,14 @@ type clash string
 
 func (c clash) Error() string { return string(c) }
 
-func (r *replay) all(queue []Event) error {
+func (r *replay) replayAll(queue []Event) error {
 	for _, e := range queue {
-		if e.Op != "" && r.has[e.Operation()] != "" {
+		if e.Op != "" && r.remoteOps[e.Operation()] != "" {
 			continue // it arrived, though no answer said so
 		}
 		edits, err := r.edits(e.commit)
 		if err == nil {
-			err = r.one(e, edits)
+			err = r.replayOne(e, edits)
 		}
 		if why, clashed := errors.AsType[clash](err); clashed {
 			r.setAside(e, edits, string(why))
@@ -64,7 +64,7 @@ func (r *replay) all(queue []Event) error {
 	return nil
 }
 
-func (r *replay) one(e Event, edits []edit) error {
+func (r *replay) replayOne(e Event, edits []edit) error {
 	if r.mode == Accept {
 		return clash("The owner took the remote's history as it is.")
 	}
@@ -87,7 +87,7 @@ func (r *replay) one(e Event, edits []edit) error {
 	case out.Result.GateID != e.Gate, out.Result.TodoID != "" && len(e.Todos) > 0 && out.Result.TodoID != e.Todos[0]:
 		return clash("It would now bear on " + cmp.Or(out.Result.GateID, out.Result.TodoID, "something else") + ", which is not what was meant.")
 	}
-	r.at, err = r.at.then(Change{Move: move, Input: in, Name: e.commit.Author.Name, Email: e.commit.Author.Email}, out)
+	r.at, err = r.at.writeCommit(Change{Move: move, Input: in, Name: e.commit.Author.Name, Email: e.commit.Author.Email}, out)
 	return err
 }
 
@@ -102,11 +102,11 @@ func (r *replay) apply(move kernel.Move, in *kernel.Input) (kernel.Outcome, erro
 		case known >= 0:
 			in.Checks = append(in.Checks, r.checks[known])
 			return r.apply(move, in)
-		case r.terms.MayRun != nil && !r.terms.MayRun(need.Command):
+		case r.policy.MayRun != nil && !r.policy.MayRun(need.Command):
 			return out, clash("It now ends the last todo, and the goal's check may not run here before `loopx trust`.")
 		}
 	}
-	if no, ok := errors.AsType[*kernel.Refusal](err); ok && !refusedAs(err, kernel.CodeDamaged, kernel.CodeSchemaTooNew) {
+	if no, ok := errors.AsType[*kernel.Refusal](err); ok && !kernel.IsRefusal(err, kernel.CodeDamaged, kernel.CodeSchemaTooNew) {
 		return out, clash(no.Message)
 	}
 	return out, err
@@ -167,15 +167,15 @@ func (r *replay) setAside(e Event, edits []edit, reason string) {
 		}
 	}
 	r.aside = append(r.aside, u)
-	r.kept = append(r.kept, Kept{
-		Kind: KeptUnapplied, By: u.Actor, At: e.Time, Title: u.Summary, Text: words.Cut(strings.ToValidUTF8(text, "\uFFFD"), maxKept/2),
+	r.kept = append(r.kept, PrivateEntry{
+		Kind: UnappliedEntry, By: u.Actor, At: e.Time, Title: u.Summary, Text: words.Cut(strings.ToValidUTF8(text, "\uFFFD"), maxEntry/2),
 	})
 }
 
-// keep stores the moves that were set aside, and notes them for the next report.
-func (r *replay) keep(ctx context.Context) error {
+// keepSetAside stores the moves that were set aside, and notes them for the next report.
+func (r *replay) keepSetAside(ctx context.Context) error {
 	for _, entry := range r.kept {
-		if err := r.Keep(ctx, entry); err != nil {
+		if err := r.KeepPrivate(ctx, entry); err != nil {
 			return err
 		}
 	}

@@ -29,8 +29,8 @@ type Scanned struct {
 	Leaks  []Leak
 }
 
-// oldestFirst visits the goal's commits in the order that they were made, each with what it changed.
-func (g *Goal) oldestFirst(ctx context.Context, visit func(e Event, edits []edit) error) error {
+// walkForward visits the goal's commits in the order that they were made, each with what it changed.
+func (g *Goal) walkForward(ctx context.Context, visit func(e Event, edits []edit) error) error {
 	head, err := g.repo.Ref(g.Ref())
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (g *Goal) Scan(ctx context.Context) (s Scanned, err error) {
 			}
 		}
 	}
-	err = g.oldestFirst(ctx, func(e Event, edits []edit) error {
+	err = g.walkForward(ctx, func(e Event, edits []edit) error {
 		s.Moves++
 		author := e.commit.Author
 		if person := words.Line(author.Name+" <"+author.Email+">", 200); !strings.HasSuffix(author.Email, Email("")) && !slices.Contains(s.People, person) {

@@ -136,7 +136,7 @@ func (g *Goal) withSnapshot(use func(s *snapshot) error) error {
 		return err
 	}
 	attempt := func(rows *index.Table) error {
-		s, err := g.indexed(head, rows)
+		s, err := g.snapshotAt(head, rows)
 		if err != nil {
 			return err
 		}

@@ -124,7 +124,7 @@ func (s *Store) Goal(id string) (*Goal, error) {
 	}
 	for _, repo := range repos {
 		g := s.goalIn(repo, id)
-		if head, err := repo.Ref(g.Ref()); head != "" || err != nil || g.noted() != "" {
+		if head, err := repo.Ref(g.Ref()); head != "" || err != nil || g.lastWrittenHead() != "" {
 			return g, nil // a read reports a damaged ref, and what to do about it
 		}
 	}

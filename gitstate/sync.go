@@ -32,7 +32,7 @@ const (
 
 // Sync is one goal's exchange with a remote.
 type Sync struct {
-	Terms
+	SyncPolicy
 	// Remote is where to look for a goal that this clone has not yet found on one.
 	Remote string
 	// Head is the goal's head there, if [Store.RemoteGoals] has just told it.
@@ -57,17 +57,17 @@ type Synced struct {
 // those. A goal that is not shared is only brought forward, and nothing of it is sent.
 func (g *Goal) Sync(ctx context.Context, s Sync) (Synced, error) {
 	if g.Private {
-		return Synced{}, g.otherGoal(s.Remote)
+		return Synced{}, g.mismatchRefusal(s.Remote)
 	}
 	unlock, err := g.repo.Lock(ctx, g.Ref())
 	if err != nil {
 		return Synced{}, err
 	}
 	defer unlock()
-	x := g.exchange(s.Terms, s.Clock)
+	x := g.exchange(s.SyncPolicy, s.Clock)
 	x.mode, x.checks, x.advertised = s.Mode, s.Checks, gitdb.ID(s.Head)
-	x.aim(s.Remote)
-	if err = x.pull(ctx); errors.Is(err, errApart) {
+	x.setRemote(s.Remote)
+	if err = x.pull(ctx); errors.Is(err, errNotShared) {
 		err = nil
 	}
 	if err == nil {
@@ -90,7 +90,7 @@ func (x *exchange) flush(ctx context.Context) error {
 		if err != nil || head == x.link.Base && !x.absent {
 			return err
 		}
-		if !x.ready(head) {
+		if !x.canPush(head) {
 			return gitdb.ErrMoved
 		}
 		began := time.Now()
@@ -113,12 +113,12 @@ func (x *exchange) shared() bool {
 	if err != nil {
 		return x.link.Base != ""
 	}
-	doc, err := (&snapshot{goal: x.Goal, head: head, tree: commit.Tree}).about()
+	doc, err := (&snapshot{goal: x.Goal, head: head, tree: commit.Tree}).goalDoc()
 	return err == nil && doc.Shared != nil || err != nil && x.link.Base != ""
 }
 
 // Refresh is the sync of a read. It does nothing while the view is younger than age,
-// waits only briefly, runs no check, and leaves any failure for [Goal.Standing] to tell.
+// waits only briefly, runs no check, and leaves any failure for [Goal.SyncState] to tell.
 func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	current := func(l link) bool {
 		now := s.Clock()
@@ -127,24 +127,24 @@ func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	if g.Private || current(g.link()) {
 		return
 	}
-	s.Patience = s.patience() / readPatience
-	ctx, cancel := context.WithTimeout(ctx, s.Patience*5/4)
+	s.Timeout = s.timeout() / readTimeoutDivisor
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout*5/4)
 	defer cancel()
 	unlock, err := g.repo.Lock(ctx, g.Ref())
 	if err != nil {
 		return // a writer is at it, or this process may only read
 	}
 	defer unlock()
-	x := g.exchange(s.Terms, s.Clock)
+	x := g.exchange(s.SyncPolicy, s.Clock)
 	if current(x.link) {
 		return
 	}
-	x.aim(s.Remote)
+	x.setRemote(s.Remote)
 	if err = x.pull(ctx); err == nil && (x.absent || !x.link.Due.IsZero() && !s.Clock().Before(x.link.Due)) {
 		err = x.flush(ctx)
 	}
 	if _, needed := errors.AsType[*kernel.CheckNeeded](err); needed {
-		err = x.refuse(kernel.CodeNotReady, "loopx sync", "A queued move waits for the goal's check, which `loopx sync` runs.")
+		err = kernel.Refuse(kernel.CodeNotReady, "loopx sync", "A queued move waits for the goal's check, which `loopx sync` runs.")
 	} else if errors.Is(err, context.Canceled) {
 		err = nil // the caller's leaving says nothing of the remote
 	} else if errors.Is(err, context.DeadlineExceeded) {
@@ -155,7 +155,7 @@ func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 
 // IsAt reports whether this clone has found the goal at the place that a remote's name now leads to.
 func (g *Goal) IsAt(ctx context.Context, remote string) bool {
-	x := g.exchange(Terms{}, time.Now)
+	x := g.exchange(SyncPolicy{}, time.Now)
 	if x.link.Base == "" || x.link.Remote != remote {
 		return false
 	}
@@ -173,8 +173,8 @@ type RemoteGoal struct {
 }
 
 // RemoteGoals lists a remote's goals by id.
-func (s *Store) RemoteGoals(ctx context.Context, remote string, terms Terms) ([]RemoteGoal, error) {
-	heads, err := transport.Remote{Repo: s.repo, Name: remote, Patience: terms.patience()}.List(ctx, goalRefs)
+func (s *Store) RemoteGoals(ctx context.Context, remote string, terms SyncPolicy) ([]RemoteGoal, error) {
+	heads, err := transport.Remote{Repo: s.repo, Name: remote, Patience: terms.timeout()}.List(ctx, goalRefs)
 	if err != nil {
 		return nil, unreachable(remote, err)
 	}
@@ -187,7 +187,7 @@ func (s *Store) RemoteGoals(ctx context.Context, remote string, terms Terms) ([]
 		g := RemoteGoal{Goal: s.goalIn(s.repo, id), Head: string(heads[id])}
 		// Some file systems do not tell apart refs that differ only in case.
 		if slices.ContainsFunc(here, func(ours *Goal) bool { return strings.EqualFold(ours.ID, id) && (ours.Private || ours.ID != id) }) {
-			g.Err = g.otherGoal(remote)
+			g.Err = g.mismatchRefusal(remote)
 		} else {
 			here = append(here, g.Goal)
 		}

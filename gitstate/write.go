@@ -26,8 +26,8 @@ type Change struct {
 	DryRun bool
 	// Rehearsal says that a dry run comes before the move itself, and so may fetch.
 	Rehearsal bool
-	// Terms apply if the goal is shared.
-	Terms Terms
+	// Policy apply if the goal is shared.
+	Policy SyncPolicy
 }
 
 // Write makes a move: it reads the head, asks the kernel, makes the objects durable
@@ -63,8 +63,8 @@ func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit 
 	return out, commit, err
 }
 
-// about gives the goal's own document, or nil before its first commit.
-func (s *snapshot) about() (*kernel.Goal, error) {
+// goalDoc gives the goal's own document, or nil before its first commit.
+func (s *snapshot) goalDoc() (*kernel.Goal, error) {
 	doc := &kernel.Goal{}
 	if found, err := s.Load(goalKey, doc); !found {
 		return nil, err
@@ -74,7 +74,7 @@ func (s *snapshot) about() (*kernel.Goal, error) {
 
 // remoteFor names the remote that must hear of a move, or gives "".
 func (s *snapshot) remoteFor(move kernel.Move) (string, error) {
-	doc, err := s.about()
+	doc, err := s.goalDoc()
 	share, sharing := move.(kernel.Share)
 	switch {
 	case doc == nil:
@@ -83,13 +83,13 @@ func (s *snapshot) remoteFor(move kernel.Move) (string, error) {
 		return "", &kernel.Refusal{Code: kernel.CodeInvalid, Hint: "loopx goal list", Message: "Goal " + doc.ID + " is private, so it never leaves this machine."}
 	case sharing:
 		return share.Remote, nil
-	case doc.Shared == nil, s.goal.Private, leavesAlone(move):
+	case doc.Shared == nil, s.goal.Private, isLocalUnshare(move):
 		return "", nil
 	}
 	return doc.Shared.Remote, nil
 }
 
-func leavesAlone(move kernel.Move) bool {
+func isLocalUnshare(move kernel.Move) bool {
 	m, unsharing := move.(kernel.Unshare)
 	return unsharing && m.Alone
 }
@@ -101,8 +101,8 @@ func (s *snapshot) write(ctx context.Context, c Change) (kernel.Outcome, string,
 	if err != nil || len(out.Documents) == 0 || c.DryRun {
 		return out, "", err
 	}
-	next, err := s.made(ctx, c, out)
-	if err == nil && leavesAlone(c.Move) {
+	next, err := s.commitChecked(ctx, c, out)
+	if err == nil && isLocalUnshare(c.Move) {
 		err = removeIfThere(s.goal.linkPath())
 	}
 	if err == nil {
@@ -114,8 +114,8 @@ func (s *snapshot) write(ctx context.Context, c Change) (kernel.Outcome, string,
 	return out, string(next.head), nil
 }
 
-// made is then for a move that its caller may still refuse or give up.
-func (s *snapshot) made(ctx context.Context, c Change, out kernel.Outcome) (*snapshot, error) {
+// commitChecked is then for a move that its caller may still refuse or give up.
+func (s *snapshot) commitChecked(ctx context.Context, c Change, out kernel.Outcome) (*snapshot, error) {
 	if c.Before != nil {
 		if err := c.Before(s, out); err != nil {
 			return nil, err
@@ -124,11 +124,11 @@ func (s *snapshot) made(ctx context.Context, c Change, out kernel.Outcome) (*sna
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.then(c, out)
+	return s.writeCommit(c, out)
 }
 
-// then writes a move's commit, and gives the goal as it leaves it. It moves no ref.
-func (s *snapshot) then(c Change, out kernel.Outcome) (*snapshot, error) {
+// writeCommit writes a move's commit, and gives the goal as it leaves it. It moves no ref.
+func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) {
 	files, err := encode(out.Documents)
 	if err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (g *Goal) publish(head gitdb.ID, to *snapshot) error {
 			return err
 		}
 	}
-	g.note(to.head)
+	g.noteHead(to.head)
 	g.saveIndex(to.rows)
 	return nil
 }
@@ -167,7 +167,7 @@ func (g *Goal) advance(head gitdb.ID, draft gitdb.Draft) (gitdb.Commit, error) {
 		err = g.repo.SwapRef(g.Ref(), head, written.ID)
 	}
 	if err == nil {
-		g.note(written.ID)
+		g.noteHead(written.ID)
 	}
 	return written, err
 }

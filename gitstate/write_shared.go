@@ -31,8 +31,8 @@ type sharedWrite struct {
 	*exchange
 	change Change
 	// fetched says that the view is new in this call, and trouble why the remote is out of reach.
-	fetched bool
-	trouble error
+	fetched   bool
+	remoteErr error
 	// pushed has the outcome of each commit that was pushed with no yes for an answer.
 	pushed map[gitdb.ID]kernel.Outcome
 
@@ -51,26 +51,26 @@ type failedPush struct {
 
 // writeShared is [Goal.Write] for a goal that is shared through remote, or is about to be.
 func (g *Goal) writeShared(ctx context.Context, c Change, remote string) (kernel.Outcome, string, error) {
-	w := &sharedWrite{exchange: g.exchange(c.Terms, c.Clock), change: c, pushed: map[gitdb.ID]kernel.Outcome{}}
+	w := &sharedWrite{exchange: g.exchange(c.Policy, c.Clock), change: c, pushed: map[gitdb.ID]kernel.Outcome{}}
 	w.checks = c.Input.Checks
 	if _, sharing := c.Move.(kernel.Share); sharing {
 		w.mode = Publish
 	}
-	w.aim(remote)
+	w.setRemote(remote)
 	if claim, ok := c.Move.(kernel.Claim); ok && claim.Fence == 0 {
-		claim.Fence = w.link.Unanswered[w.worker()] // if that claim arrived, this is its repeat
+		claim.Fence = w.link.Unacked[w.worker()] // if that claim arrived, this is its repeat
 		w.change.Move = claim
 	}
 	err := w.run(ctx)
 	if _, ok := c.Move.(kernel.Claim); ok && err == nil {
-		delete(w.link.Unanswered, w.worker())
+		delete(w.link.Unacked, w.worker())
 	}
 	shared := w.shared()
-	_ = w.close(shared, w.trouble) // the move stands; a link that lags costs a fetch
+	_ = w.close(shared, w.remoteErr) // the move stands; a link that lags costs a fetch
 	if err != nil {
 		return kernel.Outcome{}, "", err
 	}
-	w.explain(shared)
+	w.addNotes(shared)
 	return w.out, string(w.commit), nil
 }
 
@@ -78,9 +78,9 @@ func (w *sharedWrite) worker() string { return w.change.Input.Actor.WorkerName()
 
 func (w *sharedWrite) run(ctx context.Context) error {
 	for {
-		err := w.withSnapshot(func(s *snapshot) error { return w.round(ctx, s) })
+		err := w.withSnapshot(func(s *snapshot) error { return w.attempt(ctx, s) })
 		if push, failed := errors.AsType[failedPush](err); failed {
-			w.doubt(push.error)
+			w.noteUnacked(push.error)
 			err = w.afterFailure(ctx, push.error, push.took)
 		} else if errors.Is(err, errOldView) || errors.Is(err, gitdb.ErrMoved) {
 			err = w.pull(ctx)
@@ -93,7 +93,7 @@ func (w *sharedWrite) run(ctx context.Context) error {
 			return nil
 		}
 		if _, isRefusal := errors.AsType[*kernel.Refusal](err); isRefusal {
-			w.trouble = err
+			w.remoteErr = err
 		} else if err != nil {
 			return err
 		}
@@ -101,29 +101,29 @@ func (w *sharedWrite) run(ctx context.Context) error {
 	}
 }
 
-// doubt remembers a claim that may have arrived, so that its repeat is not taken for a twin's.
-func (w *sharedWrite) doubt(pushed error) {
+// noteUnacked remembers a claim that may have arrived, so that its repeat is not taken for a twin's.
+func (w *sharedWrite) noteUnacked(pushed error) {
 	failure, ok := errors.AsType[*transport.Failure](pushed)
 	if _, claim := w.change.Move.(kernel.Claim); claim && (!ok || failure.Kind == transport.Broken || failure.Kind == transport.Silent) {
-		if w.link.Unanswered == nil {
-			w.link.Unanswered = map[string]int{}
+		if w.link.Unacked == nil {
+			w.link.Unacked = map[string]int{}
 		}
-		w.link.Unanswered[w.worker()] = w.out.Result.Fence
+		w.link.Unacked[w.worker()] = w.out.Result.Fence
 	}
 }
 
-// round decides the move on the local head, and sees it as far as it can go.
-func (w *sharedWrite) round(ctx context.Context, s *snapshot) (err error) {
+// attempt decides the move on the local head, and sees it as far as it can go.
+func (w *sharedWrite) attempt(ctx context.Context, s *snapshot) (err error) {
 	c := &w.change
 	c.Input.Now = c.Clock()
-	doc, err := s.about()
+	doc, err := s.goalDoc()
 	if err != nil {
 		return err
 	}
 	// A fetch may have told that the sharing has ended.
 	local := doc.Shared == nil && w.mode != Publish
-	if w.trouble != nil && !local && (exclusive(c.Move) || w.terms.NoQueue) && !c.DryRun {
-		return w.notMade()
+	if w.remoteErr != nil && !local && (exclusive(c.Move) || w.policy.NoQueue) && !c.DryRun {
+		return w.queueRefusal()
 	}
 	w.out, err = kernel.Apply(s, c.Move, c.Input)
 	if err != nil || len(w.out.Documents) == 0 || c.DryRun {
@@ -132,14 +132,14 @@ func (w *sharedWrite) round(ctx context.Context, s *snapshot) (err error) {
 		}
 		return err
 	}
-	due, rides := w.rides()
+	due, rides := w.canDeferPush()
 	_, unsharing := c.Move.(kernel.Unshare)
 	// A goal that was deleted from the remote is not put back just to be withdrawn.
-	queues := local || rides || w.trouble != nil || unsharing && w.absent
-	if !queues && !w.ready(s.head) {
+	queues := local || rides || w.remoteErr != nil || unsharing && w.absent
+	if !queues && !w.canPush(s.head) {
 		return errOldView
 	}
-	next, err := s.made(ctx, *c, w.out)
+	next, err := s.commitChecked(ctx, *c, w.out)
 	if err != nil {
 		return err
 	}
@@ -164,25 +164,25 @@ func (w *sharedWrite) round(ctx context.Context, s *snapshot) (err error) {
 // mayDiffer reports whether a refusal, or a move with no effect, could be otherwise on a newer view.
 func (w *sharedWrite) mayDiffer(err error) bool {
 	if err == nil {
-		_, rides := w.rides()
+		_, rides := w.canDeferPush()
 		return len(w.out.Documents) == 0 && !rides
 	}
 	_, refusal := errors.AsType[*kernel.Refusal](err)
-	return refusal && !refusedAs(err, kernel.CodeInvalid, kernel.CodeOwnerOnly, kernel.CodeTooLarge, kernel.CodeDamaged,
+	return refusal && !kernel.IsRefusal(err, kernel.CodeInvalid, kernel.CodeOwnerOnly, kernel.CodeTooLarge, kernel.CodeDamaged,
 		kernel.CodeSchemaTooNew, kernel.CodeEvidenceRequired)
 }
 
-// rides reports whether the move is a write-back that can wait for the next push,
+// canDeferPush reports whether the move is a write-back that can wait for the next push,
 // and until when: half of the lease that the remote knows of.
-func (w *sharedWrite) rides() (due time.Time, rides bool) {
+func (w *sharedWrite) canDeferPush() (due time.Time, canDeferPush bool) {
 	now, actor, result := w.change.Input.Now, w.change.Input.Actor, w.out.Result
 	switch m := w.change.Move.(type) {
 	case kernel.Update:
-		rides = m.Waiting == 0
+		canDeferPush = m.Waiting == 0
 	case kernel.Complete:
-		rides = true // unless it finishes the todo
+		canDeferPush = true // unless it finishes the todo
 	}
-	if !rides || w.terms.NoQueue || w.trouble != nil || result.Status != kernel.Claimed {
+	if !canDeferPush || w.policy.NoQueue || w.remoteErr != nil || result.Status != kernel.Claimed {
 		return now, false
 	}
 	base, err := w.repo.Commit(w.link.Base)
@@ -203,18 +203,18 @@ func (w *sharedWrite) rides() (due time.Time, rides bool) {
 	return now, false
 }
 
-// notMade refuses a move that may not wait in the queue.
-func (w *sharedWrite) notMade() error {
-	no, _ := errors.AsType[*kernel.Refusal](w.trouble)
+// queueRefusal refuses a move that may not wait in the queue.
+func (w *sharedWrite) queueRefusal() error {
+	no, _ := errors.AsType[*kernel.Refusal](w.remoteErr)
 	why := "It counts only once the remote has it"
 	if !exclusive(w.change.Move) {
 		why = "Nothing is queued under CI"
 	}
-	return w.refuse(no.Code, no.Hint, "%s %s, so %s was not made here.", no.Message, why, w.change.Move.Name())
+	return kernel.Refuse(no.Code, no.Hint, "%s %s, so %s was not made here.", no.Message, why, w.change.Move.Name())
 }
 
-// explain adds what happened on the way to the move's notes.
-func (w *sharedWrite) explain(shared bool) {
+// addNotes adds what happened on the way to the move's notes.
+func (w *sharedWrite) addNotes(shared bool) {
 	note := func(format string, args ...any) {
 		w.out.Result.Notes = append(w.out.Result.Notes, fmt.Sprintf(format, args...))
 	}
@@ -226,10 +226,10 @@ func (w *sharedWrite) explain(shared bool) {
 	switch {
 	case !shared && !unsharing:
 		note("the owner has unshared goal %s, so moves made here now stay here", w.ID)
-	case w.trouble != nil && w.commit != "":
-		note("queued here until `loopx sync`. %s", w.trouble)
-	case w.trouble != nil:
-		note("this view may be old. %s", w.trouble)
+	case w.remoteErr != nil && w.commit != "":
+		note("queued here until `loopx sync`. %s", w.remoteErr)
+	case w.remoteErr != nil:
+		note("this view may be old. %s", w.remoteErr)
 	case w.report.Restored:
 		note("the goal had been deleted from %s, and was pushed again", w.link.Remote)
 	}

@@ -49,7 +49,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 	}
 	t := tx.Todo(w.Todo)
 	if t == nil {
-		return extend.Refuse(kernel.CodeDamaged, "loopx doctor", "The pull request %s names the todo %s, which does not exist.", w.ID, w.Todo)
+		return kernel.Refuse(kernel.CodeDamaged, "loopx doctor", "The pull request %s names the todo %s, which does not exist.", w.ID, w.Todo)
 	}
 	if m.Private {
 		findings.NotePrivate(tx, m.Seen.Ref.Repo)

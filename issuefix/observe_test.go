@@ -13,7 +13,7 @@ import (
 // Two clones, or two runs, may record their reads in another order than they made them.
 func TestReadsThatComeOutOfOrder(t *testing.T) {
 	env := testenv.Env(t)
-	p, err := engine.Open(engine.Options{Dir: testenv.Repo(t, env), Env: env})
+	p, err := engine.Open(engine.Parts{}, engine.Options{Dir: testenv.Repo(t, env), Env: env})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/effect"
 	"loopx/internal/forge/github"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -42,7 +43,7 @@ func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error
 			return err
 		}
 		if r.report.Limited {
-			return extend.Refuse(github.CodeLimited, "loopx issue-fix open-pr", "Nothing was published. %s", strings.Join(r.report.Notes, " "))
+			return kernel.Refuse(github.CodeLimited, "loopx issue-fix open-pr", "Nothing was published. %s", strings.Join(r.report.Notes, " "))
 		}
 		act := r.open
 		if r.fix() != nil {
@@ -59,13 +60,13 @@ func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error
 func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err error) {
 	w, head := r.fix(), r.site.Ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	if w.Seen.State == github.PullClosed {
-		return false, extend.Refuse(kernel.CodeGatePending, "loopx gate show "+w.Gate, "%s was closed without merging, and the owner is asked what follows.", w.Seen.URL)
+		return false, kernel.Refuse(kernel.CodeGatePending, "loopx gate show "+w.Gate, "%s was closed without merging, and the owner is asked what follows.", w.Seen.URL)
 	}
 	if w.Seen.State == github.PullMerged || r.within(ctx, head, w.Seen.Head) {
 		return false, nil
 	}
 	if head == "" { // to push nothing would delete the branch
-		return false, extend.Refuse(kernel.CodeNotReady, "git status", "HEAD names no commit, so there is nothing to push. Switch to the branch of the fix.")
+		return false, kernel.Refuse(kernel.CodeNotReady, "git status", "HEAD names no commit, so there is nothing to push. Switch to the branch of the fix.")
 	}
 	approved := false
 	err = r.g.Look(func(tx *kernel.Tx) error {
@@ -97,7 +98,7 @@ func (r *round) push(ctx context.Context, commit string) error {
 		return err
 	}
 	if _, err := r.g.Project().Repo().Run(ctx, nil, "push", "--quiet", "--no-follow-tags", "--", p.Remote, commit+":refs/heads/"+p.Branch); err != nil {
-		return extend.Refuse(engine.CodeFailed, "loopx issue-fix open-pr", "The push to %s failed. loopx forces none: if the branch has moved there, merge it in first. %s",
+		return kernel.Refuse(engine.CodeFailed, "loopx issue-fix open-pr", "The push to %s failed. loopx forces none: if the branch has moved there, merge it in first. %s",
 			p.Remote, words.Line(redact.Mask(err.Error()), 400))
 	}
 	return nil
@@ -143,7 +144,7 @@ func (r *round) publish(ctx context.Context, client *github.Client, draft propos
 	}
 	p := r.proposal // as it is stored and approved, with no local path in its text
 	var cause error
-	_, err := r.g.RunEffect(ctx, engine.Effect{
+	_, err := effect.Run(ctx, r.g, effect.Effect{
 		Key: p.ID, Gate: p.ID, Question: question, Action: p.action(), Readback: readback,
 		Do: func(ctx context.Context) (string, error) {
 			if cause = r.push(ctx, p.Commit); cause == nil {
@@ -153,7 +154,7 @@ func (r *round) publish(ctx context.Context, client *github.Client, draft propos
 		},
 	})
 	if err != nil && cause != nil && engine.Explain(err).Code == kernel.CodeEffectFailed { // the readback makes it safe to try again
-		return extend.Refuse(engine.Explain(cause).Code, "loopx issue-fix open-pr", "%s", cause)
+		return kernel.Refuse(engine.Explain(cause).Code, "loopx issue-fix open-pr", "%s", cause)
 	}
 	return err
 }
@@ -172,7 +173,7 @@ func (r *round) draft(ctx context.Context, client *github.Client, o PullOptions)
 		return p, err
 	}
 	if p.Commit == "" || r.within(ctx, p.Commit, base) {
-		return p, extend.Refuse(kernel.CodeNotReady, "git status", "HEAD has no commit that %s lacks, so there is nothing to publish. Commit the fix first.", p.Base)
+		return p, kernel.Refuse(kernel.CodeNotReady, "git status", "HEAD has no commit that %s lacks, so there is nothing to publish. Commit the fix first.", p.Base)
 	}
 	local := git("symbolic-ref", "--quiet", "--short", "HEAD")
 	remote, err := r.remote(ctx, cmp.Or(o.Remote, last.Remote, git("config", "branch."+local+".pushRemote"), git("config", "remote.pushDefault")))
@@ -190,7 +191,7 @@ func (r *round) draft(ctx context.Context, client *github.Client, o PullOptions)
 	}
 	p.Branch = cmp.Or(o.Branch, last.Branch, local, fmt.Sprint("fix-issue-", ref.Number))
 	if p.Branch == p.Base || p.Branch == about.DefaultBranch || git("check-ref-format", "--normalize", "refs/heads/"+p.Branch) != "refs/heads/"+p.Branch {
-		return p, extend.Invalid("%q cannot be the branch of a pull request into %s. Name another with --branch.", words.Line(p.Branch, 100), p.Base)
+		return p, kernel.Invalid("%q cannot be the branch of a pull request into %s. Name another with --branch.", words.Line(p.Branch, 100), p.Base)
 	}
 	p.Title = words.Line(cmp.Or(strings.TrimSpace(o.Title), last.Title, git("log", "-1", "--no-show-signature", "--format=%s"), "Fix "+ref.String()), 250)
 	p.Body = strings.TrimSpace(cmp.Or(o.Body, last.Body, git("log", "-1", "--no-show-signature", "--format=%b")))
@@ -209,5 +210,5 @@ func (r *round) remote(ctx context.Context, name string) (github.Remote, error) 
 	if name == "" && len(remotes) > 0 {
 		return remotes[0], nil
 	}
-	return github.Remote{}, extend.Refuse(kernel.CodeNotFound, "git remote -v", "This clone has no remote %q to push to.", cmp.Or(words.Line(redact.Mask(name), 100), "origin"))
+	return github.Remote{}, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "This clone has no remote %q to push to.", cmp.Or(words.Line(redact.Mask(name), 100), "origin"))
 }

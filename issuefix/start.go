@@ -120,7 +120,7 @@ func readIssue(ctx context.Context, site *github.Site, ref github.Ref) (m observ
 		return m, err
 	}
 	if i.IsPull {
-		return m, extend.Refuse(kernel.CodeInvalid, "loopx pr watch "+i.Ref.String(), "%s is a pull request, not an issue.", i.Ref)
+		return m, kernel.Refuse(kernel.CodeInvalid, "loopx pr watch "+i.Ref.String(), "%s is a pull request, not an issue.", i.Ref)
 	}
 	about, err := client.About(ctx, i.Repo)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // state is all that a goal holds of GitHub.
@@ -52,5 +51,5 @@ func (s state) watching() bool {
 }
 
 func errNoIssue(g *kernel.Goal) error {
-	return extend.Refuse(kernel.CodeNotFound, "loopx issue-fix start <issue>", "Goal %s was not made from an issue.", g.ID)
+	return kernel.Refuse(kernel.CodeNotFound, "loopx issue-fix start <issue>", "Goal %s was not made from an issue.", g.ID)
 }

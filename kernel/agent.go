@@ -52,8 +52,8 @@ func (tx *Tx) Agents() []*Agent {
 	return agents
 }
 
-// enrol gives the agent, and registers it if it is unknown.
-func (tx *Tx) enrol(id string) *Agent {
+// ensureAgent gives the agent, and registers it if it is unknown.
+func (tx *Tx) ensureAgent(id string) *Agent {
 	a := tx.Agent(id)
 	if a == nil {
 		a = &Agent{ID: id, RegisteredAt: tx.Stamp()}
@@ -81,7 +81,7 @@ func (m Register) Apply(tx *Tx) error {
 	if m.ID == Owner && (!tx.in.Actor.IsOwner() || len(m.Capabilities)+len(m.Drop) == 0) {
 		return errOwnersName()
 	}
-	a := tx.enrol(m.ID)
+	a := tx.ensureAgent(m.ID)
 	all := slices.Concat(a.Capabilities, m.Capabilities)
 	slices.Sort(all)
 	all = slices.DeleteFunc(slices.Compact(all), func(c string) bool { return slices.Contains(m.Drop, c) })
@@ -90,6 +90,6 @@ func (m Register) Apply(tx *Tx) error {
 		tx.Put(a)
 	}
 	tx.Result.ID = a.ID
-	tx.Say("register %s%s", a.ID, aside(strings.Join(all, ", ")))
+	tx.Say("register %s%s", a.ID, inParens(strings.Join(all, ", ")))
 	return nil
 }

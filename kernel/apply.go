@@ -32,7 +32,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 				out.Result, out.Repeated = first, true
 				return nil
 			}
-			tx.settle()
+			tx.endExpiredTurns()
 		}
 		tx.wrote = false // time passing is stored with the next move, and is none itself
 		if err := move.Apply(tx); err != nil {
@@ -58,7 +58,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 // Nothing that read does is kept.
 func Look(state State, actor Actor, now time.Time, read func(tx *Tx) error) error {
 	return transact(state, Input{Actor: actor, Now: now}, func(tx *Tx) error {
-		tx.settle()
+		tx.endExpiredTurns()
 		return read(tx)
 	})
 }
@@ -86,7 +86,7 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 	in.Now = in.Now.UTC().Truncate(time.Millisecond)
 	tx := &Tx{
 		state: state, in: in,
-		docs: map[Key]Document{}, dirty: map[Key]bool{}, unindexed: map[Key]bool{}, unlaned: map[string]bool{},
+		docs: map[Key]Document{}, dirty: map[Key]bool{}, staleFacts: map[Key]bool{}, staleLanes: map[string]bool{},
 		rows: map[string]map[string]*string{},
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
@@ -104,7 +104,7 @@ func (tx *Tx) finish(out *Outcome) error {
 			continue // a removal
 		}
 		if err := docs[key].Validate(); err != nil {
-			return invalid("%s", err)
+			return Invalid("%s", err)
 		}
 	}
 	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands}
@@ -141,7 +141,7 @@ func (tx *Tx) firstResult(move Move) (Result, bool) {
 		return Result{}, false
 	}
 	if first.Move != move.Name() || first.Actor != tx.in.Actor.ID {
-		must(refuse(CodeOpReused, "loopx history", "Operation id %q was used for %s by %s. Give each move its own.",
+		must(Refuse(CodeOpReused, "loopx history", "Operation id %q was used for %s by %s. Give each move its own.",
 			words.Line(first.Op, 80), first.Move, first.Actor))
 	}
 	return first.Result, true

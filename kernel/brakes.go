@@ -21,8 +21,8 @@ const dropAnswer = "drop"
 // repairAfter is the number of idle turns after which the decision says repair.
 const repairAfter = 2
 
-// tally is how the counters would stand if a turn ended, and which brakes would trip.
-type tally struct {
+// turnCounts is how the counters would stand if a turn ended, and which brakes would trip.
+type turnCounts struct {
 	attempts Attempts
 	idle     int
 	stalled  []string
@@ -30,14 +30,14 @@ type tally struct {
 	stop     string // why the actor is stopped, if it is
 }
 
-// tallyOf gives nil for a turn that counts as nothing: one that is excused, or that
+// countsAfter gives nil for a turn that counts as nothing: one that is excused, or that
 // a gate or a pause cut short.
-func (tx *Tx) tallyOf(turn *Turn) *tally {
+func (tx *Tx) countsAfter(turn *Turn) *turnCounts {
 	t, s := tx.Todo(turn.Todo), tx.Goal().Settings
-	if t == nil || turn.Excused || tx.inactive() != nil || !turn.Spent && !t.Finished() && tx.GateOn(t) != nil {
+	if t == nil || turn.Excused || tx.inactiveRefusal() != nil || !turn.Spent && !t.Finished() && tx.GateOn(t) != nil {
 		return nil
 	}
-	n := &tally{attempts: t.Attempts}
+	n := &turnCounts{attempts: t.Attempts}
 	if a := tx.Agent(turn.By); a != nil {
 		n.idle, n.stalled = a.Idle, slices.Clone(a.Stalled)
 	}
@@ -73,11 +73,11 @@ func (tx *Tx) tallyOf(turn *Turn) *tally {
 
 // countTurn enters an ended turn in the counters, and trips the brakes that it reaches.
 func (tx *Tx) countTurn(turn *Turn) {
-	n := tx.tallyOf(turn)
+	n := tx.countsAfter(turn)
 	if n == nil {
 		return
 	}
-	t, a := tx.Todo(turn.Todo), tx.enrol(turn.By)
+	t, a := tx.Todo(turn.Todo), tx.ensureAgent(turn.By)
 	if !t.Finished() {
 		t.Attempts = n.attempts
 		tx.Put(t)
@@ -92,7 +92,7 @@ func (tx *Tx) countTurn(turn *Turn) {
 			t.Claim, t.Status = nil, Open
 			tx.Put(t)
 		}
-		tx.trip(&Gate{
+		tx.openBrake(&Gate{
 			ID: stalledPrefix + t.ID, Blocks: []string{t.ID}, Agent: a.ID, Options: []string{"retry", dropAnswer},
 			Question: fmt.Sprintf("%q stalled after %s. Should agents retry it, or drop it? An answer in your own words retries with that guidance.",
 				words.Line(t.Text, 80), n.stall),
@@ -100,20 +100,20 @@ func (tx *Tx) countTurn(turn *Turn) {
 		tx.Note("%s stalled after %s", t.ID, n.stall)
 	}
 	if n.stop != "" {
-		tx.stop(a.ID, n.stop)
+		tx.stopAgent(a.ID, n.stop)
 	}
 }
 
-// stop holds an agent until the owner answers. The reason completes a sentence about it.
-func (tx *Tx) stop(agent, reason string) {
-	tx.trip(&Gate{
+// stopAgent holds an agent until the owner answers. The reason completes a sentence about it.
+func (tx *Tx) stopAgent(agent, reason string) {
+	tx.openBrake(&Gate{
 		ID: stoppedPrefix + agent, Agent: agent, Options: []string{"continue"},
 		Question: fmt.Sprintf("%s %s, and is stopped. Can it run and write what it needs, and should it continue? Any answer lets it go on.", agent, reason),
 	})
 	tx.Note("%s is stopped: it %s", agent, reason)
 }
 
-func (tx *Tx) trip(g *Gate) {
+func (tx *Tx) openBrake(g *Gate) {
 	g.Kind, g.Status, g.AskedBy, g.AskedAt = Brake, Pending, "loopx", tx.Now()
 	if earlier := tx.Gate(g.ID); earlier != nil {
 		g.Rest = earlier.Rest
@@ -121,15 +121,15 @@ func (tx *Tx) trip(g *Gate) {
 	tx.Put(g)
 }
 
-// foreseeBrakes ends the turns that have written back and will trip a brake whose
+// tripDueBrakes ends the turns that have written back and will trip a brake whose
 // id starts with prefix. Their workers are told of that brake as soon as they ask,
 // and then make no further move, so the owner must be able to see and lift it.
-func (tx *Tx) foreseeBrakes(prefix string) {
+func (tx *Tx) tripDueBrakes(prefix string) {
 	for _, turn := range slices.Clone(tx.Ledger().Open) {
 		if !turn.WroteBack {
 			continue
 		}
-		n := tx.tallyOf(turn)
+		n := tx.countsAfter(turn)
 		if n != nil && (n.stall != "" && strings.HasPrefix(stalledPrefix+turn.Todo, prefix) ||
 			n.stop != "" && strings.HasPrefix(stoppedPrefix+turn.By, prefix)) {
 			tx.endTurn(turn)
@@ -140,7 +140,7 @@ func (tx *Tx) foreseeBrakes(prefix string) {
 // endMatters reports whether the end of an open turn can trip a brake or call for
 // repair, by itself or after the end of another that shares its counters.
 func (tx *Tx) endMatters(turn *Turn) bool {
-	n := tx.tallyOf(turn)
+	n := tx.countsAfter(turn)
 	if n == nil {
 		return false
 	}
@@ -154,21 +154,21 @@ func (t *Turn) sharesCounters(other *Turn) bool {
 	return other != t && (other.Todo == t.Todo || other.By == t.By)
 }
 
-// lift resets the counters behind a brake that the owner has settled.
-func (tx *Tx) lift(g *Gate) {
-	a := tx.enrol(g.Agent)
+// liftBrake resets the counters behind a brake that the owner has settled.
+func (tx *Tx) liftBrake(g *Gate) {
+	a := tx.ensureAgent(g.Agent)
 	a.Idle = 0
 	a.Stalled = slices.DeleteFunc(a.Stalled, func(id string) bool { return len(g.Blocks) == 0 || slices.Contains(g.Blocks, id) })
 	tx.Put(a)
 	for _, id := range g.Blocks {
-		t := tx.linked(id, "Gate "+g.ID)
+		t := tx.mustTodo(id, "Gate "+g.ID)
 		t.Attempts.reset()
 		tx.Put(t)
 		if g.Answer == dropAnswer && !t.Finished() {
 			must(tx.needChildrenEnded(t))
 			t.Reason = "dropped after it stalled"
-			tx.end(t, Superseded)
-			tx.wrapUp(false)
+			tx.endTodo(t, Superseded)
+			tx.checkGoalDone(false)
 		}
 	}
 }
@@ -176,28 +176,28 @@ func (tx *Tx) lift(g *Gate) {
 // withdrawStall takes the brake off a todo that the owner is about to end, and
 // reports whether there was one.
 func (tx *Tx) withdrawStall(t *Todo) bool {
-	g := tx.stallOn(t)
+	g := tx.todoBrake(t)
 	if g != nil {
 		tx.settleGate(g, Withdrawn, "")
-		tx.lift(g)
+		tx.liftBrake(g)
 	}
 	return g != nil
 }
 
-// stallOn gives the pending brake on a todo, or nil.
-func (tx *Tx) stallOn(t *Todo) *Gate { return tx.brake(stalledPrefix + t.ID) }
+// todoBrake gives the pending brake on a todo, or nil.
+func (tx *Tx) todoBrake(t *Todo) *Gate { return tx.brake(stalledPrefix + t.ID) }
 
 // Stopped reports whether a brake holds an agent until the owner answers.
 func (tx *Tx) Stopped(agent string) bool {
-	tx.foreseeBrakes(stoppedPrefix + agent)
+	tx.tripDueBrakes(stoppedPrefix + agent)
 	return tx.brake(stoppedPrefix+agent) != nil
 }
 
-// stopOn gives the pending brake on the actor, or nil.
-func (tx *Tx) stopOn() *Gate { return tx.brake(stoppedPrefix + tx.in.Actor.ID) }
+// actorBrake gives the pending brake on the actor, or nil.
+func (tx *Tx) actorBrake() *Gate { return tx.brake(stoppedPrefix + tx.in.Actor.ID) }
 
 func (tx *Tx) brake(id string) *Gate {
-	if g := tx.Gate(id); g != nil && g.closed() {
+	if g := tx.Gate(id); g != nil && g.isBlocking() {
 		return g
 	}
 	return nil

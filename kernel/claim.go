@@ -20,7 +20,7 @@ func (Claim) Name() string { return "todo.claim" }
 
 // Apply implements [Move].
 func (m Claim) Apply(tx *Tx) error {
-	if no := tx.inactive(); no != nil {
+	if no := tx.inactiveRefusal(); no != nil {
 		return no
 	}
 	var t *Todo
@@ -30,11 +30,11 @@ func (m Claim) Apply(tx *Tx) error {
 			return err
 		}
 	}
-	if current := tx.working(); current != nil {
-		return m.again(tx, current, cmp.Or(t, current))
+	if current := tx.currentTodo(); current != nil {
+		return m.repeatClaim(tx, current, cmp.Or(t, current))
 	}
 	tx.endOwnTurn()
-	if twin := m.twin(tx, t); twin != nil {
+	if twin := m.todoToResume(tx, t); twin != nil {
 		turn := tx.turnOf(twin.Claim.By, twin.Claim.Worker)
 		if turn != nil && turn.Todo == twin.ID && !turn.WroteBack && tx.GateOn(twin) == nil {
 			return m.takeOver(tx, twin, turn)
@@ -46,27 +46,27 @@ func (m Claim) Apply(tx *Tx) error {
 			tx.unclaim(t, Open)
 		}
 	}
-	t, err := tx.admit(t)
+	t, err := tx.admitClaim(t)
 	if err != nil {
 		return err
 	}
 	from := t.Claim
 	tx.openTurn(t)
-	tx.grant(t, m.Lease)
-	tx.about(t)
+	tx.grantLease(t, m.Lease)
+	tx.setResultTodo(t)
 	if from != nil && from.By != tx.in.Actor.ID {
-		tx.Say("claim %s: %s takes over from %s, until %s", t.ID, t.Claim.By, from.By, tx.clock(t.Claim.ExpiresAt))
+		tx.Say("claim %s: %s takes over from %s, until %s", t.ID, t.Claim.By, from.By, tx.formatTime(t.Claim.ExpiresAt))
 	} else {
-		tx.Say("claim %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+		tx.Say("claim %s: %s, until %s", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 	}
 	return nil
 }
 
-// admit applies the decision to a claim of t, or of whatever is next if t is nil,
+// admitClaim applies the decision to a claim of t, or of whatever is next if t is nil,
 // and gives the todo that may be claimed.
-func (tx *Tx) admit(t *Todo) (*Todo, error) {
+func (tx *Tx) admitClaim(t *Todo) (*Todo, error) {
 	if t != nil {
-		if no := cmp.Or(tx.barred(), tx.WhyNotReady(t)); no != nil {
+		if no := cmp.Or(tx.turnRefusal(), tx.WhyNotReady(t)); no != nil {
 			return nil, no
 		}
 		return t, nil
@@ -81,27 +81,27 @@ func (tx *Tx) admit(t *Todo) (*Todo, error) {
 	return d.Todo, nil
 }
 
-// again handles a claim made while the worker's turn on current has written nothing back.
-func (m Claim) again(tx *Tx, current, wanted *Todo) error {
+// repeatClaim handles a claim made while the worker's turn on current has written nothing back.
+func (m Claim) repeatClaim(tx *Tx, current, wanted *Todo) error {
 	turn, conversation := tx.Turn(), tx.in.Actor.Conversation
-	holder := tx.in.Actor.ID + " holds " + current.ID + " until " + tx.clock(current.Claim.ExpiresAt)
+	holder := tx.in.Actor.ID + " holds " + current.ID + " until " + tx.formatTime(current.Claim.ExpiresAt)
 	switch {
 	case wanted != current:
-		return refuse(CodeTurnOpen, "loopx todo update "+current.ID,
+		return Refuse(CodeTurnOpen, "loopx todo update "+current.ID,
 			"%s, in a turn that has written nothing back. Update, complete or release it before you claim another.", holder)
 	case m.Resume:
 		return m.takeOver(tx, current, turn)
 	case m.Fence == current.Fence, conversation != "" && conversation == turn.Conversation:
-		tx.about(current)
+		tx.setResultTodo(current)
 		tx.Say("%s", holder)
 		return nil
 	}
-	return refuse(CodeTurnOpen, "loopx todo claim "+current.ID+" --resume",
+	return Refuse(CodeTurnOpen, "loopx todo claim "+current.ID+" --resume",
 		"%s, in a turn that is still open. If that process has ended, take the turn over with --resume; if you work beside it, take an --agent-id of your own.", holder)
 }
 
-// twin gives the todo to resume from another worker with the actor's id, or nil.
-func (m Claim) twin(tx *Tx, wanted *Todo) *Todo {
+// todoToResume gives the todo to resume from another worker with the actor's id, or nil.
+func (m Claim) todoToResume(tx *Tx, wanted *Todo) *Todo {
 	if !m.Resume || wanted == nil && tx.InHand() != nil {
 		return nil
 	}
@@ -115,9 +115,9 @@ func (m Claim) twin(tx *Tx, wanted *Todo) *Todo {
 // takeOver makes an open turn the actor's own under a new fence. It keeps its slot and its start.
 func (m Claim) takeOver(tx *Tx, t *Todo, turn *Turn) error {
 	turn.Worker, turn.Conversation = tx.in.Actor.Worker, tx.in.Actor.Conversation
-	tx.grant(t, cmp.Or(m.Lease, t.Claim.Length))
-	tx.about(t)
-	tx.Say("resume %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	tx.grantLease(t, cmp.Or(m.Lease, t.Claim.Length))
+	tx.setResultTodo(t)
+	tx.Say("resume %s: %s, until %s", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (Renew) Name() string { return "todo.renew" }
 
 // Apply implements [Move].
 func (m Renew) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
@@ -141,14 +141,14 @@ func (m Renew) Apply(tx *Tx) error {
 		return err
 	}
 	t.Claim.Length = cmp.Or(m.Lease, t.Claim.Length)
-	tx.renew(t)
-	tx.about(t)
-	tx.Say("renew %s: %s, until %s", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	tx.renewLease(t)
+	tx.setResultTodo(t)
+	tx.Say("renew %s: %s, until %s", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 	return nil
 }
 
-// fenced finds a todo for a worker that has not lost it.
-func (tx *Tx) fenced(given string, fence int) (*Todo, error) {
+// findFenced finds a todo for a worker that has not lost it.
+func (tx *Tx) findFenced(given string, fence int) (*Todo, error) {
 	t, err := tx.FindTodo(given)
 	if err != nil {
 		return nil, err

@@ -24,25 +24,25 @@ func (Complete) Name() string { return "todo.complete" }
 
 // Apply implements [Move]. Completing a todo again changes nothing.
 func (m Complete) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
 	if m.NoFollowUp && !blank(m.Next) {
-		return invalid("Either something follows (--next) or nothing does (--no-follow-up).")
+		return Invalid("Either something follows (--next) or nothing does (--no-follow-up).")
 	}
 	if t.Status == Done {
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s is already done, by %s", t.ID, t.EndedBy)
 		return nil
 	}
 	if t.resting() && !tx.passed(t.Until) {
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s", tx.notDue(t).Message)
 		return nil
 	}
 	if t.InReview() {
-		return m.again(tx, t)
+		return m.repeatInReview(tx, t)
 	}
 	wasStalled := tx.in.Actor.IsOwner() && tx.withdrawStall(t)
 	if err := tx.admitCompletion(t); err != nil {
@@ -58,9 +58,9 @@ func (m Complete) Apply(tx *Tx) error {
 	tx.report(t, entries...)
 	if !passed {
 		tx.failAttempt(t)
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("check %s: failed for %s (%s)", t.ID, tx.in.Actor.ID, result.Ending())
-		tx.Result.Refusal = refuse(CodeVerifyFailed, "loopx todo show "+t.ID,
+		tx.Result.Refusal = Refuse(CodeVerifyFailed, "loopx todo show "+t.ID,
 			"%s is not done: its check failed (%s): %s", t.ID, result.Ending(), words.Line(t.Verify.Run, 200))
 		if wasStalled { // nothing is stored, so the brake stays on
 			return tx.Result.Refusal
@@ -68,7 +68,7 @@ func (m Complete) Apply(tx *Tx) error {
 		return nil
 	}
 	if t.Monitor != nil {
-		return m.tick(tx, t)
+		return m.finishTick(tx, t)
 	}
 	if t.Backed == "" {
 		again := "loopx todo complete " + t.ID
@@ -77,7 +77,7 @@ func (m Complete) Apply(tx *Tx) error {
 		} else if !blank(m.Next) {
 			again += ` --next "<as before>"`
 		}
-		return refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
+		return Refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
 			"%s has no evidence, so it cannot be completed. Give --run, --file, --url or --evidence; a note or a failed command is none.", t.ID)
 	}
 	if t.Review != nil {
@@ -97,59 +97,59 @@ func (tx *Tx) admitCompletion(t *Todo) error {
 	if err := tx.needAgentTodo(t, "complete"); err != nil {
 		return err
 	}
-	if tx.working() != nil { // the work counts toward the turn that is under way
-		if no := cmp.Or(tx.inactive(), tx.WhyNotReady(t)); no != nil {
+	if tx.currentTodo() != nil { // the work counts toward the turn that is under way
+		if no := cmp.Or(tx.inactiveRefusal(), tx.WhyNotReady(t)); no != nil {
 			return no
 		}
 		return nil
 	}
 	tx.endOwnTurn()
-	if _, err := tx.admit(t); err != nil {
+	if _, err := tx.admitClaim(t); err != nil {
 		return err
 	}
 	tx.openTurn(t)
-	tx.grant(t, 0)
+	tx.grantLease(t, 0)
 	return nil
 }
 
 func (m Complete) finish(tx *Tx, t *Todo) error {
-	tx.end(t, Done)
+	tx.endTodo(t, Done)
 	if !blank(m.Next) {
 		next := NewTodo{Text: m.Next, Priority: t.Priority}
-		if t.Parent != "" && !tx.linked(t.Parent, "Todo "+t.ID).Finished() {
+		if t.Parent != "" && !tx.mustTodo(t.Parent, "Todo "+t.ID).Finished() {
 			next.Parent = t.Parent
 		}
 		if _, err := tx.addTodo(next); err != nil {
 			return err
 		}
 	}
-	tx.wrapUp(m.NoFollowUp)
+	tx.checkGoalDone(m.NoFollowUp)
 	// A planning turn that only leads to another has achieved nothing.
 	if g := tx.Goal(); t.Planning != rePlan || tx.Counts().Unfinished() > 0 || g.NoFollowUp || g.State != GoalActive {
-		tx.delta()
+		tx.markProgress()
 		if a := tx.Agent(tx.in.Actor.ID); a != nil && len(a.Stalled) > 0 {
 			a.Stalled = nil
 			tx.Put(a)
 		}
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	tx.Say("complete %s: %s, %s", t.ID, tx.in.Actor.ID, t.Backed)
 	return nil
 }
 
-// end finishes a todo as done or superseded.
-func (tx *Tx) end(t *Todo, status Status) {
+// endTodo finishes a todo as done or superseded.
+func (tx *Tx) endTodo(t *Todo, status Status) {
 	reason := t.Reason
 	tx.unclaim(t, status)
 	if status == Superseded {
 		t.Reason = reason
 	}
-	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.fresh()
+	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.unsubmitted()
 	t.Handover = nil
 }
 
-// wrapUp decides what becomes of the goal once its last unfinished todo has ended.
-func (tx *Tx) wrapUp(noFollowUp bool) {
+// checkGoalDone decides what becomes of the goal once its last unfinished todo has ended.
+func (tx *Tx) checkGoalDone(noFollowUp bool) {
 	g := tx.Goal()
 	if tx.Counts().Unfinished() > 0 || tx.needOpenGoal() != nil {
 		return
@@ -160,7 +160,7 @@ func (tx *Tx) wrapUp(noFollowUp bool) {
 		return
 	}
 	result := tx.Check(g.DoneWhen, "")
-	switch wall := tx.wall(); {
+	switch wall := tx.goalGate(); {
 	case !result.Passed():
 		g.NoFollowUp, g.Unmet = false, result.Ending()
 		tx.Note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)

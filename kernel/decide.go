@@ -62,10 +62,10 @@ func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 			return err
 		}
 		own := tx.Turn()
-		if t := tx.working(); t != nil && tx.inactive() == nil {
+		if t := tx.currentTodo(); t != nil && tx.inactiveRefusal() == nil {
 			d = Decision{
 				Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
-				Reason: fmt.Sprintf("Your turn on %s is open until %s: do the work, then write back.", t.ID, tx.clock(tx.Turn().EndsAt)),
+				Reason: fmt.Sprintf("Your turn on %s is open until %s: do the work, then write back.", t.ID, tx.formatTime(tx.Turn().EndsAt)),
 			}
 		} else {
 			tx.endOwnTurn()
@@ -86,10 +86,10 @@ func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
 
 // decide is the decision for a worker with no turn open. The first case that fits wins.
 func (tx *Tx) decide() Decision {
-	if no := tx.barred(); no != nil {
-		return tx.decideBarred(no)
+	if no := tx.turnRefusal(); no != nil {
+		return tx.decideRefused(no)
 	}
-	if t := tx.pick(); t != nil {
+	if t := tx.nextTodo(); t != nil {
 		return tx.decideWork(t)
 	}
 	if g := tx.firstGate(pendingList); g != nil {
@@ -105,7 +105,7 @@ func (tx *Tx) decide() Decision {
 	if d.Action != "" {
 		return d
 	}
-	waiting, orphan := tx.others()
+	waiting, orphan := tx.unavailableWork()
 	switch {
 	case waiting != nil:
 		return Decision{Action: Wait, State: stateWaiting, Reason: tx.WhyNotReady(waiting).Message, Next: "loopx status", code: CodeNothingToClaim}
@@ -153,11 +153,11 @@ func askAbout(g *Gate, no *Refusal) Decision {
 	return Decision{Action: Ask, State: stateGate, Reason: no.Message, Next: no.Hint, Gate: g, code: no.Code}
 }
 
-func (tx *Tx) decideBarred(no *Refusal) Decision {
+func (tx *Tx) decideRefused(no *Refusal) Decision {
 	d := Decision{Action: Quiet, State: string(tx.Goal().State), Reason: no.Message, Next: no.Hint, code: no.Code}
 	switch no.Code {
 	case CodeGatePending:
-		return askAbout(cmp.Or(tx.stopOn(), tx.wall()), no)
+		return askAbout(cmp.Or(tx.actorBrake(), tx.goalGate()), no)
 	case CodeQuotaExhausted:
 		if d.Action, d.State = Wait, stateThrottled; tx.Budget().FreeAt.IsZero() {
 			d.Action = Ask
@@ -182,19 +182,19 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 	return d
 }
 
-// others looks at the unfinished work that is not the actor's to take. It gives
+// unavailableWork looks at the unfinished work that is not the actor's to take. It gives
 // one todo that time or a peer will move on, and one that neither will.
-func (tx *Tx) others() (waiting, orphan *Todo) {
+func (tx *Tx) unavailableWork() (waiting, orphan *Todo) {
 	sortOut := func(audience, place string) {
-		takers := tx.anyoneIn(audience) || strings.HasPrefix(audience, toReview) && tx.hasReviewer(tx.linked(idIn(place), "The index"))
+		takers := tx.anyoneIn(audience) || strings.HasPrefix(audience, toReview) && tx.hasReviewer(tx.mustTodo(idIn(place), "The index"))
 		if takers && waiting == nil {
-			waiting = tx.linked(idIn(place), "The index")
+			waiting = tx.mustTodo(idIn(place), "The index")
 		} else if !takers && orphan == nil {
-			orphan = tx.linked(idIn(place), "The index")
+			orphan = tx.mustTodo(idIn(place), "The index")
 		}
 	}
 	if place := cmp.Or(tx.first(timedLane, byTime(tx.Now().Add(time.Millisecond))), tx.first(parkedLane, "")); place != "" {
-		return tx.linked(idIn(place), "The index"), nil
+		return tx.mustTodo(idIn(place), "The index"), nil
 	}
 	tx.scan(countList, readyLane, func(list, _ string) bool {
 		audience, ready := strings.CutPrefix(strings.TrimSuffix(list, sep), readyLane)
@@ -203,9 +203,9 @@ func (tx *Tx) others() (waiting, orphan *Todo) {
 		}
 		return ready
 	})
-	tx.due(sortOut)
+	tx.scanDue(sortOut)
 	if place := tx.first(stuckLane, ""); orphan == nil && place != "" {
-		orphan = tx.linked(idIn(place), "The index")
+		orphan = tx.mustTodo(idIn(place), "The index")
 	}
 	return waiting, orphan
 }
@@ -235,7 +235,7 @@ func (tx *Tx) wakeAt(b Budget, own *Turn) (first time.Time) {
 			consider(turn.EndsAt)
 		}
 	}
-	if !working && tx.stopOn() != nil {
+	if !working && tx.actorBrake() != nil {
 		return first
 	}
 	for _, turn := range tx.Ledger().Open {
@@ -255,14 +255,14 @@ func (tx *Tx) wakeAt(b Budget, own *Turn) (first time.Time) {
 		}
 	}
 	consider(b.FreeAt)
-	if b.Exhausted != "" && tx.wall() == nil { // with a wall, its fallback coming due turns ask into wait
+	if b.Exhausted != "" && tx.goalGate() == nil { // with a wall, its fallback coming due turns ask into wait
 		return first
 	}
-	for _, t := range tx.held() {
+	for _, t := range tx.heldTodos() {
 		consider(t.Claim.WaitingUntil)
 	}
 	tx.scan(timedLane, byTime(tx.Now().Add(time.Millisecond)), func(place, _ string) bool {
-		t := tx.linked(idIn(place), "The index")
+		t := tx.mustTodo(idIn(place), "The index")
 		if tx.Holds(t) { // the end of its own lease takes nothing from a worker
 			return true
 		}

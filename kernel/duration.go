@@ -21,7 +21,7 @@ const (
 func checkDurations(spans ...Duration) error {
 	for _, d := range spans {
 		if d < 0 || d > Duration(maxDuration) {
-			return invalid("%s is not a duration between zero and ten years.", d)
+			return Invalid("%s is not a duration between zero and ten years.", d)
 		}
 	}
 	return nil

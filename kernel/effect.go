@@ -70,7 +70,7 @@ func (e *Effect) mayRun() bool { return e.Status == EffectAwaiting || e.Status =
 
 func checkEffectKey(key string) error {
 	if key == "" || key != words.Line(key, 200) {
-		return invalid("An effect's key is one line of at most 200 bytes, with no space at its ends.")
+		return Invalid("An effect's key is one line of at most 200 bytes, with no space at its ends.")
 	}
 	return nil
 }
@@ -95,5 +95,5 @@ func (tx *Tx) findEffect(key string) (*Effect, error) {
 		tx.Result.ID = e.Name
 		return e, nil
 	}
-	return nil, refuse(CodeNotFound, "loopx effect list", "Goal %s has no effect %q.", tx.Goal().ID, words.Line(key, 200))
+	return nil, Refuse(CodeNotFound, "loopx effect list", "Goal %s has no effect %q.", tx.Goal().ID, words.Line(key, 200))
 }

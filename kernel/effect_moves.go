@@ -42,7 +42,7 @@ func (m IntendEffect) Apply(tx *Tx) error {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
 		return nil
 	}
-	if no := tx.inactive(); no != nil && no.Code != CodeGoalComplete && !tx.in.Actor.IsOwner() {
+	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalComplete && !tx.in.Actor.IsOwner() {
 		return no
 	}
 	e.Action, e.Gate, e.By = m.Action, cmp.Or(m.Gate, e.Gate), tx.in.Actor.ID
@@ -70,22 +70,22 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 	const another = "Name a new gate, to ask for this one."
 	switch {
 	case g.Kind != Approval, g.Status == Withdrawn:
-		return false, refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is a %s that is %s, so it approves nothing. %s", g.ID, g.Kind, g.Status, another)
+		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is a %s that is %s, so it approves nothing. %s", g.ID, g.Kind, g.Status, another)
 	case g.Approves == "" && g.Status == Pending:
 		g.Effect, g.Approves = e.ID, mark
 		g.Question += "\nTo run once: " + e.Action
 		tx.Put(g)
 		tx.Put(e)
-		tx.delta()
+		tx.markProgress()
 		tx.Say("ask %s: approve effect %s", g.ID, e.Name)
 		tx.Result.Refusal = g.refusal("The effect " + e.Name)
 		return false, nil
 	case g.Approves != "" && g.Approves != mark:
-		return false, refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is about another action or key than this. %s", g.ID, another)
-	case g.closed():
+		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is about another action or key than this. %s", g.ID, another)
+	case g.isBlocking():
 		return false, g.refusal("The effect " + e.Name)
 	case g.Approves == "" && !tx.in.Actor.IsOwner():
-		return false, refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s was approved before it showed any action. %s", g.ID, another)
+		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s was approved before it showed any action. %s", g.ID, another)
 	case g.Approves == "": // the owner, who approved, now names the action
 		g.Effect, g.Approves = e.ID, mark
 		tx.Put(g)
@@ -120,7 +120,7 @@ func (m EndEffect) Apply(tx *Tx) error {
 		return err
 	}
 	if err := oneOf("status", m.Status, EffectDone, EffectFailed, EffectNotHappened); err != nil {
-		return invalid("%s", err)
+		return Invalid("%s", err)
 	}
 	if e.Attempt == 0 || e.Attempt != m.Attempt || e.Status == EffectDone || e.Status == m.Status {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
@@ -140,7 +140,7 @@ func (tx *Tx) endEffect(e *Effect, status EffectStatus, result string) {
 		tx.settleGate(g, Withdrawn, "")
 		g.Note = "the effect is " + string(status)
 	}
-	tx.Say("end effect %s: %s%s", e.Name, status, aside(result))
+	tx.Say("end effect %s: %s%s", e.Name, status, inParens(result))
 }
 
 // DoubtEffect says that no one can tell whether an intended effect happened, and
@@ -164,13 +164,13 @@ func (m DoubtEffect) Apply(tx *Tx) error {
 		return nil
 	}
 	id := doubtPrefix + e.ID
-	no := refuse(CodeEffectUnknown, "loopx gate show "+id,
-		"Whether the effect %s happened is unknown%s, so it will not run again. The owner is asked in %s.", e.Name, aside(m.Why), id)
+	no := Refuse(CodeEffectUnknown, "loopx gate show "+id,
+		"Whether the effect %s happened is unknown%s, so it will not run again. The owner is asked in %s.", e.Name, inParens(m.Why), id)
 	if g := tx.Gate(id); g != nil && g.Status == Pending {
 		return no
 	}
 	g := tx.effectGate(id, Question, fmt.Sprintf("Did the effect %s happen? %s began it at %s, and its result was lost%s. It was to run: %s",
-		e.Name, e.By, tx.clock(e.IntendedAt), aside(m.Why), words.Cut(e.Action, 1000)), answerHappened, answerNotHappened)
+		e.Name, e.By, tx.formatTime(e.IntendedAt), inParens(m.Why), words.Cut(e.Action, 1000)), answerHappened, answerNotHappened)
 	g.Effect, e.Status = e.ID, EffectUnknown
 	tx.Put(g)
 	tx.Put(e)
@@ -202,20 +202,20 @@ func (m ResolveEffect) Apply(tx *Tx) error {
 	case status:
 		tx.Say("effect %s is already %s", e.Name, status)
 	case EffectDone, EffectAwaiting:
-		return refuse(CodeNotReady, "loopx effect list", "The effect %s is %s, so there is nothing to resolve.", e.Name, e.Status)
+		return Refuse(CodeNotReady, "loopx effect list", "The effect %s is %s, so there is nothing to resolve.", e.Name, e.Status)
 	default:
 		tx.endEffect(e, status, "on the owner's word")
 	}
 	return nil
 }
 
-// doubts reports whether the gate asks if an effect happened.
-func (g *Gate) doubts() bool { return g.Kind == Question && g.Effect != "" }
+// isEffectQuestion reports whether the gate asks if an effect happened.
+func (g *Gate) isEffectQuestion() bool { return g.Kind == Question && g.Effect != "" }
 
 // answerDoubt resolves the effect that a gate asks about, once that has its answer.
 func (tx *Tx) answerDoubt(g *Gate) error {
 	if g.Answer != answerHappened && g.Answer != answerNotHappened {
-		return invalid("Answer %s with %s, or with %s to let it run again.", g.ID, answerHappened, answerNotHappened)
+		return Invalid("Answer %s with %s, or with %s to let it run again.", g.ID, answerHappened, answerNotHappened)
 	}
 	return ResolveEffect{Key: g.Effect, Happened: g.Answer == answerHappened}.Apply(tx)
 }

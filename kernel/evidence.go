@@ -82,9 +82,9 @@ func (e Evidence) fingerprint() string { return digest(10, e.Type, e.Value, e.Ha
 // progress reports whether the entry is a delta, if its todo never had it.
 func (e Evidence) progress() bool { return e.proves() && e.Level != Asserted }
 
-// Sighting is something that loopx looked at for a move: a file, a commit, a
+// Observation is something that loopx looked at for a move: a file, a commit, a
 // command's end. Package engine gathers these; front ends have no way to pass one.
-type Sighting struct {
+type Observation struct {
 	Type   string `yaml:"type"`
 	Value  string `yaml:"value"`
 	Detail string `yaml:"detail,omitempty"`
@@ -97,10 +97,10 @@ type Sighting struct {
 
 // Report is the evidence that comes with a move.
 type Report struct {
-	Note  string     `yaml:"note,omitempty"`
-	Texts []string   `yaml:"texts,omitempty"`
-	URLs  []string   `yaml:"urls,omitempty"`
-	Seen  []Sighting `yaml:"seen,omitempty" scrub:"mask"`
+	Note  string        `yaml:"note,omitempty"`
+	Texts []string      `yaml:"texts,omitempty"`
+	URLs  []string      `yaml:"urls,omitempty"`
+	Seen  []Observation `yaml:"seen,omitempty" scrub:"mask"`
 	// Commit is what the working tree had checked out.
 	Commit string `yaml:"commit,omitempty"`
 }
@@ -159,8 +159,8 @@ func (tx *Tx) record(t *Todo, entries ...Evidence) {
 		if t.repeats(e, cmp.Or(e.By, tx.in.Actor.ID)) {
 			continue
 		}
-		if e.progress() && !t.had(e) {
-			tx.delta()
+		if e.progress() && !t.hadEvidence(e) {
+			tx.markProgress()
 		}
 		t.Evidence = tx.appendEntry(t.Evidence, e)
 		tx.Put(t)
@@ -184,7 +184,7 @@ func (t *Todo) repeats(e Evidence, by string) bool {
 	return false
 }
 
-func (t *Todo) had(e Evidence) bool {
+func (t *Todo) hadEvidence(e Evidence) bool {
 	mark := e.fingerprint()
 	return strings.Contains(t.Earlier, mark) ||
 		slices.ContainsFunc(t.Evidence, func(old Evidence) bool { return old.progress() && old.fingerprint() == mark })

@@ -14,7 +14,7 @@ func TestTheLevelFollowsFromHowEvidenceCame(t *testing.T) {
 	}{
 		"a statement":                {report: says("works"), want: Asserted},
 		"a link":                     {report: Report{URLs: []string{"https://example.com"}}, want: Asserted},
-		"a file that did not change": {report: Report{Seen: []Sighting{{Type: TypeFile, Value: "x", Unchanged: true}}}, want: Asserted},
+		"a file that did not change": {report: Report{Seen: []Observation{{Type: TypeFile, Value: "x", Unchanged: true}}}, want: Asserted},
 		"a changed file":             {report: file("x", "1"), want: Observed},
 		"its own check":              {checkBy: "alice", want: Observed},
 		"its own check, trusted":     {checkBy: "alice", trusted: true, want: Verified},
@@ -36,7 +36,7 @@ func TestNothingIsDoneWithoutEvidence(t *testing.T) {
 	s := begin(t, "a")
 	s.alice.does(Claim{})
 	s.alice.isRefused(CodeEvidenceRequired, Complete{}, Complete{Report: Report{Note: "all done"}}, Complete{Report: says("  ")},
-		Complete{Report: Report{Seen: []Sighting{{Type: TypeCommand, Value: "make", Failed: true}}}})
+		Complete{Report: Report{Seen: []Observation{{Type: TypeCommand, Value: "make", Failed: true}}}})
 	s.alice.does(Complete{Report: s.edit()})
 	s.alice.changesNothing(Complete{})
 	s.owner.does(Reopen{Todo: "a"})

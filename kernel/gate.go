@@ -104,8 +104,8 @@ func (g *Gate) Validate() error {
 	return err
 }
 
-// closed reports whether the gate holds back what it blocks.
-func (g *Gate) closed() bool {
+// isBlocking reports whether the gate holds back what it blocks.
+func (g *Gate) isBlocking() bool {
 	return g.Status == Pending || g.Kind == Approval && g.Answer == Reject
 }
 
@@ -114,11 +114,11 @@ func (g *Gate) refusal(what string) *Refusal {
 	hint, question := "loopx gate show "+g.ID, words.Line(g.Question, 300)
 	switch {
 	case g.Status != Pending:
-		return refuse(CodeGatePending, hint, "%s cannot go on: the owner rejected %s (%s)", what, g.ID, question)
+		return Refuse(CodeGatePending, hint, "%s cannot go on: the owner rejected %s (%s)", what, g.ID, question)
 	case g.Kind == Brake:
-		return refuse(CodeGatePending, hint, "The owner must answer %s: %s", g.ID, question)
+		return Refuse(CodeGatePending, hint, "The owner must answer %s: %s", g.ID, question)
 	}
-	return refuse(CodeGatePending, hint, "%s waits for the %s %s: %s", what, g.Kind, g.ID, question)
+	return Refuse(CodeGatePending, hint, "%s waits for the %s %s: %s", what, g.Kind, g.ID, question)
 }
 
 // Gate gives the gate with exactly this id, or nil.
@@ -127,7 +127,7 @@ func (tx *Tx) Gate(id string) *Gate { return Get[Gate](tx, Key{KindGate, id}) }
 func (tx *Tx) gateAt(place string) *Gate {
 	g := tx.Gate(idIn(place))
 	if g == nil {
-		must(refuse(CodeDamaged, "loopx doctor", "The index names the gate %s, which does not exist.", idIn(place)))
+		must(Refuse(CodeDamaged, "loopx doctor", "The index names the gate %s, which does not exist.", idIn(place)))
 	}
 	return g
 }
@@ -138,10 +138,10 @@ func (tx *Tx) firstGate(list string) *Gate { return tx.findGate(list, anyGate) }
 // FindGate gives the gate that the user means by an id, a unique prefix, or
 // nothing at all, which is the only pending one.
 func (tx *Tx) FindGate(given string) (*Gate, error) {
-	tx.foreseeBrakes(given)
+	tx.tripDueBrakes(given)
 	if given == "" {
 		if n := tx.count(pendingList); n != 1 {
-			return nil, refuse(CodeNotFound, "loopx gate list", "Name the gate: goal %s has %s pending.", tx.Goal().ID, words.Count(n, "gate"))
+			return nil, Refuse(CodeNotFound, "loopx gate list", "Name the gate: goal %s has %s pending.", tx.Goal().ID, words.Count(n, "gate"))
 		}
 		return tx.firstGate(pendingList), nil
 	}
@@ -154,7 +154,7 @@ func (tx *Tx) FindGate(given string) (*Gate, error) {
 
 // PendingGates visits the pending gates, the oldest first, and gives their number.
 func (tx *Tx) PendingGates(visit func(g *Gate) bool) int {
-	tx.foreseeBrakes("")
+	tx.tripDueBrakes("")
 	return tx.gatesIn(pendingList, visit)
 }
 
@@ -166,8 +166,8 @@ func (tx *Tx) gatesIn(list string, visit func(g *Gate) bool) int {
 	return tx.count(list)
 }
 
-// wall gives the oldest gate that blocks the whole goal, or nil.
-func (tx *Tx) wall() *Gate { return tx.firstGate(wallList) }
+// goalGate gives the oldest gate that blocks the whole goal, or nil.
+func (tx *Tx) goalGate() *Gate { return tx.firstGate(goalGateList) }
 
 // lineage yields a todo and then its ancestors.
 func (tx *Tx) lineage(t *Todo) iter.Seq[*Todo] {
@@ -176,7 +176,7 @@ func (tx *Tx) lineage(t *Todo) iter.Seq[*Todo] {
 			if !yield(t) || t.Parent == "" {
 				return
 			}
-			t = tx.linked(t.Parent, "Todo "+t.ID)
+			t = tx.mustTodo(t.Parent, "Todo "+t.ID)
 		}
 	}
 }
@@ -217,5 +217,5 @@ func (tx *Tx) gateOn(t *Todo, wanted func(g *Gate) bool) *Gate {
 	if g := tx.ownGate(t, wanted); g != nil || t.Role == RoleUser {
 		return g
 	}
-	return tx.findGate(wallList, func(g *Gate) bool { return g.Fallback != t.ID && wanted(g) })
+	return tx.findGate(goalGateList, func(g *Gate) bool { return g.Fallback != t.ID && wanted(g) })
 }

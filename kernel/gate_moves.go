@@ -35,11 +35,11 @@ func (m AddGate) Apply(tx *Tx) error {
 	}
 	twin := tx.Gate(g.ID)
 	if m.ID == "" {
-		twin = tx.findGate(pendingList, g.asks)
+		twin = tx.findGate(pendingList, g.sameQuestion)
 	}
 	if twin != nil {
-		if !g.asks(twin) {
-			return refuse(CodeAlreadyExists, "loopx gate show "+g.ID, "The gate %s exists, and asks something else. Choose another id.", g.ID)
+		if !g.sameQuestion(twin) {
+			return Refuse(CodeAlreadyExists, "loopx gate show "+g.ID, "The gate %s exists, and asks something else. Choose another id.", g.ID)
 		}
 		tx.Result.GateID = twin.ID
 		tx.Say("%s already asks this, and is %s", twin.ID, twin.Status)
@@ -49,7 +49,7 @@ func (m AddGate) Apply(tx *Tx) error {
 		g.Evidence = tx.appendEntry(g.Evidence, e)
 	}
 	tx.Put(g)
-	tx.delta()
+	tx.markProgress()
 	tx.Result.GateID = g.ID
 	tx.Say("ask %s: %s", g.ID, g.Question)
 	return nil
@@ -58,11 +58,11 @@ func (m AddGate) Apply(tx *Tx) error {
 func (m AddGate) check(tx *Tx) error {
 	switch {
 	case blank(m.Question):
-		return invalid("A gate needs a question.")
+		return Invalid("A gate needs a question.")
 	case m.NonBlocking && len(m.Blocks) > 0:
-		return invalid("A gate cannot both block todos and be non-blocking.")
-	case m.Approval && slices.ContainsFunc(m.Options, func(o string) bool { return verdict(o) == "" }):
-		return invalid("An approval is answered with %s or %s, so it takes no other options. Ask a question to offer a choice.", Approve, Reject)
+		return Invalid("A gate cannot both block todos and be non-blocking.")
+	case m.Approval && slices.ContainsFunc(m.Options, func(o string) bool { return parseApproval(o) == "" }):
+		return Invalid("An approval is answered with %s or %s, so it takes no other options. Ask a question to offer a choice.", Approve, Reject)
 	case m.Approval && !blank(m.ClearsWhen):
 		if err := tx.needOwner("let an approval clear itself"); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (m AddGate) check(tx *Tx) error {
 func checkGateID(id string) error {
 	for _, prefix := range []string{stalledPrefix, stoppedPrefix, doubtPrefix} {
 		if strings.HasPrefix(id, prefix) {
-			return invalid("Gate ids that start with %q are kept for the brakes and for effects. Choose another.", prefix)
+			return Invalid("Gate ids that start with %q are kept for the brakes and for effects. Choose another.", prefix)
 		}
 	}
 	return checkIDs("gate", optional(id)...)
@@ -103,20 +103,20 @@ func (m AddGate) build(tx *Tx) (*Gate, error) {
 			return nil, err
 		}
 		if g.Fallback = fallback.ID; slices.Contains(g.Blocks, g.Fallback) {
-			return nil, invalid("%s cannot be both blocked by the gate and its fallback.", g.Fallback)
+			return nil, Invalid("%s cannot be both blocked by the gate and its fallback.", g.Fallback)
 		}
 	}
 	return g, nil
 }
 
-// asks reports whether two gates put the same question to the same effect.
-func (g *Gate) asks(o *Gate) bool {
+// sameQuestion reports whether two gates put the same question to the same effect.
+func (g *Gate) sameQuestion(o *Gate) bool {
 	return g.Kind == o.Kind && g.Question == o.Question && g.WholeGoal == o.WholeGoal && g.Fallback == o.Fallback &&
 		g.ClearsWhen.line() == o.ClearsWhen.line() && slices.Equal(g.Blocks, o.Blocks) && slices.Equal(g.Options, o.Options)
 }
 
-// verdict reads an answer to an approval, and gives "" for one that is neither.
-func verdict(answer string) string {
+// parseApproval reads an answer to an approval, and gives "" for one that is neither.
+func parseApproval(answer string) string {
 	switch strings.ToLower(strings.TrimSpace(answer)) {
 	case Approve, "approved", "yes":
 		return Approve
@@ -147,15 +147,15 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	if err := tx.needAnswerer(g); err != nil {
 		return err
 	}
-	answer, err := g.read(m.Answer)
+	answer, err := g.parseAnswer(m.Answer)
 	switch {
 	case err != nil:
 		return err
 	case g.Answer == answer && (m.Note == "" || m.Note == g.Note) && (!g.Relayed || !tx.in.Actor.IsOwner()):
 		tx.Say("%s is already answered: %s", g.ID, answer)
 		return nil
-	case g.Status == Withdrawn, (g.Kind == Brake || g.doubts()) && g.Status != Pending:
-		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
+	case g.Status == Withdrawn, (g.Kind == Brake || g.isEffectQuestion()) && g.Status != Pending:
+		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
 	case g.Status == Answered:
 		if err := tx.needOwner("change an answer"); err != nil {
 			return err
@@ -164,9 +164,9 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	tx.settleGate(g, Answered, answer)
 	g.Note, g.Relayed = m.Note, !tx.in.Actor.IsOwner()
 	if g.Kind == Brake {
-		tx.lift(g)
+		tx.liftBrake(g)
 	}
-	if g.doubts() {
+	if g.isEffectQuestion() {
 		if err := tx.answerDoubt(g); err != nil {
 			return err
 		}
@@ -181,26 +181,26 @@ func (m AnswerGate) Apply(tx *Tx) error {
 
 // needAnswerer refuses an agent all gates but plain questions.
 func (tx *Tx) needAnswerer(g *Gate) error {
-	if g.Kind == Question && !g.doubts() || tx.in.Actor.IsOwner() {
+	if g.Kind == Question && !g.isEffectQuestion() || tx.in.Actor.IsOwner() {
 		return nil
 	}
-	return refuse(CodeOwnerOnly, "loopx quota should-run",
+	return Refuse(CodeOwnerOnly, "loopx quota should-run",
 		"Only the owner may settle the %s %s, and this is the agent %s. They answer in their own terminal: loopx gate answer %s %s",
 		g.Kind, g.ID, tx.in.Actor.ID, g.ID, strings.Join(g.Options, "|"))
 }
 
-// read gives an answer as the gate spells it. A question takes words of the
+// parseAnswer gives an answer as the gate spells it. A question takes words of the
 // person's own as well as its options.
-func (g *Gate) read(answer string) (string, error) {
+func (g *Gate) parseAnswer(answer string) (string, error) {
 	answer = strings.TrimSpace(answer)
 	if g.Kind == Approval {
-		if v := verdict(answer); v != "" {
+		if v := parseApproval(answer); v != "" {
 			return v, nil
 		}
-		return "", invalid("%s is an approval: answer %s or %s, and give any reason with --note.", g.ID, Approve, Reject)
+		return "", Invalid("%s is an approval: answer %s or %s, and give any reason with --note.", g.ID, Approve, Reject)
 	}
 	if answer == "" {
-		return "", invalid("The answer is empty.")
+		return "", Invalid("The answer is empty.")
 	}
 	if i := slices.IndexFunc(g.Options, func(o string) bool { return strings.EqualFold(o, answer) }); i >= 0 && !slices.Contains(g.Options, answer) {
 		return g.Options[i], nil
@@ -213,11 +213,11 @@ func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
 	tx.Put(g)
 	if g.Kind != Brake {
-		tx.delta()
+		tx.markProgress()
 	}
 	if g.Reopens && answer == Approve {
 		for _, id := range g.Blocks {
-			if t := tx.linked(id, "Gate "+g.ID); t.Status == Blocked {
+			if t := tx.mustTodo(id, "Gate "+g.ID); t.Status == Blocked {
 				tx.unclaim(t, Open)
 			}
 		}
@@ -247,15 +247,15 @@ func (m WithdrawGate) Apply(tx *Tx) error {
 		tx.Say("%s is already withdrawn", g.ID)
 		return nil
 	}
-	if !g.closed() {
-		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is answered, so there is nothing to withdraw.", g.ID)
+	if !g.isBlocking() {
+		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is answered, so there is nothing to withdraw.", g.ID)
 	}
 	tx.settleGate(g, Withdrawn, "")
 	g.Note = m.Reason
 	if g.Kind == Brake {
-		tx.lift(g)
+		tx.liftBrake(g)
 	}
-	tx.Say("withdraw %s: %s%s", g.ID, tx.in.Actor.ID, aside(m.Reason))
+	tx.Say("withdraw %s: %s%s", g.ID, tx.in.Actor.ID, inParens(m.Reason))
 	return nil
 }
 
@@ -276,7 +276,7 @@ func (m CheckGate) Apply(tx *Tx) error {
 	}
 	tx.Result.GateID = g.ID
 	if g.ClearsWhen == nil {
-		return refuse(CodeNotReady, "loopx gate show "+g.ID, "%s has no check: it waits for an answer.", g.ID)
+		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s has no check: it waits for an answer.", g.ID)
 	}
 	if g.Status != Pending {
 		tx.Say("%s is already %s", g.ID, g.Status)

@@ -102,24 +102,24 @@ func (g *Goal) Validate() error {
 // Goal gives the goal's own document.
 func (tx *Tx) Goal() *Goal {
 	if tx.goal == nil {
-		must(refuse(CodeStateMissing, `loopx start-goal --goal-text "<the objective>"`, "State is missing: there is no such goal here."))
+		must(Refuse(CodeStateMissing, `loopx start-goal --goal-text "<the objective>"`, "State is missing: there is no such goal here."))
 	}
 	return tx.goal
 }
 
-// inactive explains a goal that gives out no work, and is nil for an active one.
-func (tx *Tx) inactive() *Refusal {
+// inactiveRefusal explains a goal that gives out no work, and is nil for an active one.
+func (tx *Tx) inactiveRefusal() *Refusal {
 	g := tx.Goal()
 	code, stopped := map[GoalState]Code{GoalPaused: CodeGoalPaused, GoalComplete: CodeGoalComplete, GoalArchived: CodeGoalArchived}[g.State]
 	if !stopped {
 		return nil
 	}
-	return refuse(code, "loopx goal show", "Goal %s is %s%s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State, aside(g.Reason))
+	return Refuse(code, "loopx goal show", "Goal %s is %s%s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State, inParens(g.Reason))
 }
 
 // needOpenGoal refuses new work on a goal that is closed. A paused one may be planned.
 func (tx *Tx) needOpenGoal() error {
-	if no := tx.inactive(); no != nil && no.Code != CodeGoalPaused {
+	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalPaused {
 		return no
 	}
 	return nil

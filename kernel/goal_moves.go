@@ -28,13 +28,13 @@ func (StartGoal) Name() string { return "goal.start" }
 func (m StartGoal) Apply(tx *Tx) error {
 	if g := tx.goal; g != nil {
 		if g.Objective != m.Objective {
-			return refuse(CodeAlreadyExists, "loopx goal show", "Goal %s exists, with another objective. Choose another id with --goal-id.", g.ID)
+			return Refuse(CodeAlreadyExists, "loopx goal show", "Goal %s exists, with another objective. Choose another id with --goal-id.", g.ID)
 		}
 		tx.Say("goal %s is already started, and stays as it is", g.ID)
 		return nil
 	}
 	if blank(m.Objective) {
-		return invalid("A goal needs an objective: say what is to be achieved.")
+		return Invalid("A goal needs an objective: say what is to be achieved.")
 	}
 	if err := checkID("goal", m.ID); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (m StartGoal) Apply(tx *Tx) error {
 	}
 	tx.Put(tx.goal)
 	if len(m.Todos) == 0 {
-		tx.about(tx.addPlanningTodo(firstPlan, "Plan the objective into small steps that can each be checked, and add them as todos"))
+		tx.setResultTodo(tx.addPlanningTodo(firstPlan, "Plan the objective into small steps that can each be checked, and add them as todos"))
 	} else if err := (AddTodos{m.Todos}).Apply(tx); err != nil {
 		return err
 	}
@@ -99,12 +99,12 @@ func (m EditGoal) Apply(tx *Tx) error {
 	change(&changed, "max_attempts", &g.Settings.MaxAttempts, m.MaxAttempts)
 	change(&changed, "max_turns", &g.Settings.MaxTurns, m.MaxTurns)
 	change(&changed, "stalls", &g.Settings.Stalls, m.Stalls)
-	tx.edited(g, "goal "+g.ID, changed)
+	tx.putEdited(g, "goal "+g.ID, changed)
 	return nil
 }
 
-// edited stores a document if any field of it changed, and says which.
-func (tx *Tx) edited(doc Document, name string, changed []string) {
+// putEdited stores a document if any field of it changed, and says which.
+func (tx *Tx) putEdited(doc Document, name string, changed []string) {
 	if len(changed) == 0 {
 		tx.Say("%s is as it was", name)
 		return
@@ -131,7 +131,7 @@ func (SetGoalState) Name() string { return "goal.state" }
 func (m SetGoalState) Apply(tx *Tx) error {
 	g := tx.Goal()
 	if err := m.State.validate(); err != nil {
-		return invalid("%s", err)
+		return Invalid("%s", err)
 	}
 	if g.State == m.State {
 		tx.Say("goal %s is already %s", g.ID, g.State)
@@ -147,12 +147,12 @@ func (m SetGoalState) Apply(tx *Tx) error {
 	}
 	g.State, g.Reason = m.State, m.Reason
 	tx.Put(g)
-	tx.Say("%s goal %s: %s%s", m.verb(), g.ID, tx.in.Actor.ID, aside(m.Reason))
+	tx.Say("%s goal %s: %s%s", m.verb(), g.ID, tx.in.Actor.ID, inParens(m.Reason))
 	return nil
 }
 
-// aside puts a reason, if there is one, in brackets.
-func aside(reason string) string {
+// inParens puts a reason, if there is one, in brackets.
+func inParens(reason string) string {
 	if blank(reason) {
 		return ""
 	}
@@ -171,7 +171,7 @@ func (Remember) Name() string { return "lesson.add" }
 func (m Remember) Apply(tx *Tx) error {
 	g := tx.Goal()
 	if blank(m.Text) {
-		return invalid("Say what to remember.")
+		return Invalid("Say what to remember.")
 	}
 	if i := slices.IndexFunc(g.Lessons, func(l Lesson) bool { return l.Text == m.Text }); i >= 0 {
 		tx.Result.ID = g.Lessons[i].ID
@@ -179,7 +179,7 @@ func (m Remember) Apply(tx *Tx) error {
 		return nil
 	}
 	if len(g.Lessons) >= maxLessons {
-		return refuse(CodeTooLarge, "loopx goal show", "A goal keeps at most %d lessons. Drop one with `loopx forget ID` first.", maxLessons)
+		return Refuse(CodeTooLarge, "loopx goal show", "A goal keeps at most %d lessons. Drop one with `loopx forget ID` first.", maxLessons)
 	}
 	tx.Result.ID = tx.NewID("lessons", "lesson")
 	g.Lessons = append(g.Lessons, Lesson{ID: tx.Result.ID, Text: m.Text, By: tx.in.Actor.ID, At: tx.Stamp()})
@@ -205,7 +205,7 @@ func (m Forget) Apply(tx *Tx) error {
 		if len(matches) == 0 {
 			code = CodeNotFound
 		}
-		return refuse(code, "loopx goal show", "%q names %s of goal %s.",
+		return Refuse(code, "loopx goal show", "%q names %s of goal %s.",
 			words.Line(m.ID, 100), words.Count(len(matches), "lesson"), g.ID)
 	}
 	lesson := matches[0]

@@ -18,8 +18,8 @@ type Handover struct {
 	Rest     unknown `yaml:",inline"`
 }
 
-// sumUp makes the handover from the giver's words and the latest evidence on each subject.
-func (m Handoff) sumUp(tx *Tx, t *Todo) *Handover {
+// handover makes the handover from the giver's words and the latest evidence on each subject.
+func (m Handoff) handover(tx *Tx, t *Todo) *Handover {
 	var changed, passed, failing []string
 	seen := map[string]bool{}
 	for _, e := range slices.Backward(t.Evidence) {

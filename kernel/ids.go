@@ -32,7 +32,7 @@ func checkID(what, id string) error {
 		ok = ok && (unicode.IsLetter(r) || unicode.IsDigit(r) || i > 0 && (unicode.IsMark(r) || strings.ContainsRune(marks, r)))
 	}
 	if !ok {
-		return invalid("%q cannot be the name of a %s: use up to %d letters, digits and marks of %q, starting with a letter or digit.",
+		return Invalid("%q cannot be the name of a %s: use up to %d letters, digits and marks of %q, starting with a letter or digit.",
 			words.Line(id, 100), what, limit, marks)
 	}
 	return nil
@@ -50,7 +50,7 @@ func CheckActor(id string) error {
 }
 
 func errOwnersName() error {
-	return refuse(CodeOwnerOnly, "loopx agent register <another-name>", "No agent can take the name %q.", Owner)
+	return Refuse(CodeOwnerOnly, "loopx agent register <another-name>", "No agent can take the name %q.", Owner)
 }
 
 func checkIDs(what string, ids ...string) error {
@@ -103,9 +103,9 @@ func (tx *Tx) Resolve(kind, noun, given string) (string, error) {
 	hint := "loopx " + noun + " list"
 	switch len(matches) {
 	case 0:
-		return "", refuse(CodeNotFound, hint, "Goal %s has no %s %q.", tx.Goal().ID, noun, words.Line(given, 100))
+		return "", Refuse(CodeNotFound, hint, "Goal %s has no %s %q.", tx.Goal().ID, noun, words.Line(given, 100))
 	case 1:
 		return matches[0], nil
 	}
-	return "", refuse(CodeAmbiguous, hint, "%q starts more than one %s id (%s). Type more of it.", given, noun, strings.Join(matches, ", "))
+	return "", Refuse(CodeAmbiguous, hint, "%q starts more than one %s id (%s). Type more of it.", given, noun, strings.Join(matches, ", "))
 }

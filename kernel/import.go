@@ -14,7 +14,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	if fresh {
 		i := slices.IndexFunc(docs, func(doc Document) bool { return doc.Key().Kind == KindGoal })
 		if i < 0 {
-			return nil, invalid("The import has no goal.")
+			return nil, Invalid("The import has no goal.")
 		}
 		if err := tx.importGoal(docs[i]); err != nil {
 			return nil, err
@@ -23,7 +23,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	}
 	total, last := tx.Counts().Total(), int64(0)
 	if place := tx.first(rankList, ""); place != "" {
-		last = tx.linked(idIn(place), "The index").Rank
+		last = tx.mustTodo(idIn(place), "The index").Rank
 	}
 	last = max(last, int64(total)*rankStep)
 	for _, doc := range docs {
@@ -33,7 +33,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		switch d := doc.(type) {
 		case *Todo:
 			if total++; total > MaxTodos {
-				return nil, refuse(CodeTooLarge, "", "A goal holds at most %d todos.", MaxTodos)
+				return nil, Refuse(CodeTooLarge, "", "A goal holds at most %d todos.", MaxTodos)
 			}
 			last += rankStep
 			if doc = tx.importTodo(*d, last); !fresh {
@@ -47,7 +47,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		case *Ledger:
 			doc = tx.importLedger(d)
 		}
-		if err = cmp.Or(err, named(doc)); err != nil {
+		if err = cmp.Or(err, validateNamed(doc)); err != nil {
 			return nil, err
 		}
 		tx.Put(doc)
@@ -57,7 +57,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		if err := tx.needOpenGoal(); err != nil {
 			return nil, err
 		}
-		tx.moreToDo()
+		tx.clearGoalEnd()
 	}
 	return added, tx.needLinks(added)
 }
@@ -78,10 +78,10 @@ func (tx *Tx) has(key Key) bool {
 	return found
 }
 
-// named validates a document, and says which one is at fault.
-func named(doc Document) error {
+// validateNamed validates a document, and says which one is at fault.
+func validateNamed(doc Document) error {
 	if err := doc.Validate(); err != nil {
-		return invalid("In %s %q: %s", doc.Key().Kind, doc.Key().ID, err)
+		return Invalid("In %s %q: %s", doc.Key().Kind, doc.Key().ID, err)
 	}
 	return nil
 }
@@ -89,10 +89,10 @@ func named(doc Document) error {
 func (tx *Tx) importGoal(doc Document) error {
 	given, ok := doc.(*Goal)
 	if !ok {
-		return invalid("The import's goal is not one.")
+		return Invalid("The import's goal is not one.")
 	}
 	var usual *Goal
-	err := transact(single{}, tx.in, func(scratch *Tx) error {
+	err := transact(singleDocState{}, tx.in, func(scratch *Tx) error {
 		err := StartGoal{ID: given.ID, Objective: given.Objective}.Apply(scratch)
 		usual = scratch.goal
 		return err
@@ -114,7 +114,7 @@ func (tx *Tx) importGoal(doc Document) error {
 	}
 	tx.goal = &g
 	tx.Put(&g)
-	return cmp.Or(CheckSchema(g.Schema, true), named(&g))
+	return cmp.Or(CheckSchema(g.Schema, true), validateNamed(&g))
 }
 
 func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
@@ -135,7 +135,7 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 		t.Claim, t.Fence = &c, max(t.Fence, 1)
 	}
 	ours := len(t.Evidence) > 0 && t.Evidence[0].N > 0
-	if t.Evidence = tx.asserted(t.Evidence); t.Backed != "" || !ours && slices.ContainsFunc(t.Evidence, Evidence.proves) {
+	if t.Evidence = tx.asAsserted(t.Evidence); t.Backed != "" || !ours && slices.ContainsFunc(t.Evidence, Evidence.proves) {
 		t.Backed = Asserted
 	}
 	return &t
@@ -147,7 +147,7 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	if g.Status != Pending {
 		g.AnsweredBy, g.AnsweredAt = cmp.Or(g.AnsweredBy, tx.in.Actor.ID), cmp.Or(g.AnsweredAt, tx.Stamp())
 	}
-	g.Evidence = tx.asserted(g.Evidence)
+	g.Evidence = tx.asAsserted(g.Evidence)
 	if g.Kind != Approval {
 		return &g, nil
 	}
@@ -157,8 +157,8 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	return &g, tx.needOwner("import an approval that is settled or clears itself (" + g.ID + ")")
 }
 
-// asserted gives a copy of the entries that claims no more than that someone said so.
-func (tx *Tx) asserted(entries []Evidence) []Evidence {
+// asAsserted gives a copy of the entries that claims no more than that someone said so.
+func (tx *Tx) asAsserted(entries []Evidence) []Evidence {
 	entries = slices.Clone(entries)
 	for i, e := range entries {
 		if e.Level != Asserted {
@@ -199,12 +199,12 @@ func (tx *Tx) needLinks(changed []Key) error {
 				continue
 			}
 			if by := slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))); len(by) > 0 {
-				return refuse(CodeNotReady, "loopx todo show "+key.ID, "%s cannot go, as %s names it.", key.ID, by[0])
+				return Refuse(CodeNotReady, "loopx todo show "+key.ID, "%s cannot go, as %s names it.", key.ID, by[0])
 			}
 		}
 		for _, id := range linked {
 			if tx.Todo(id) == nil {
-				return invalid("%s names the todo %s, which does not exist.", key.ID, id)
+				return Invalid("%s names the todo %s, which does not exist.", key.ID, id)
 			}
 		}
 	}

@@ -17,10 +17,10 @@ const (
 	countList = "count" + sep // the length of each counted list
 	laneList  = "lane" + sep  // the lane row that each todo owns
 
-	rankList    = "rank" + sep    // unfinished todos, the last first
-	pendingList = "pending" + sep // pending gates, the oldest first
-	settledList = "settled" + sep // other gates, the latest first
-	wallList    = "wall" + sep    // gates that now block the whole goal
+	rankList     = "rank" + sep    // unfinished todos, the last first
+	pendingList  = "pending" + sep // pending gates, the oldest first
+	settledList  = "settled" + sep // other gates, the latest first
+	goalGateList = "wall" + sep    // gates that now block the whole goal
 
 	monitorList = "monitor" + sep // unfinished monitors
 
@@ -39,8 +39,8 @@ func childList(todo string) string   { return "child/" + todo + sep }
 func blocksList(todo string) string  { return "blocks/" + todo + sep }
 func ableList(ability string) string { return "able/" + ability + sep }
 
-// twinList holds the unfinished todos that were asked for in just the same way as t.
-func twinList(t *Todo) string { return "twin/" + t.likeness() + sep }
+// sameSpecList holds the unfinished todos that were asked for in just the same way as t.
+func sameSpecList(t *Todo) string { return "twin/" + t.specDigest() + sep }
 
 // An audience is who may take a ready todo: anyone (""), those with a capability,
 // the peer that it was handed to, reviewers, or the owner in person.
@@ -71,8 +71,8 @@ func descending(n int64) string { return ascending(^n) }
 
 func byTime(t time.Time) string { return ascending(t.UnixMilli()) }
 
-// place orders todos by priority, then rank.
-func (t *Todo) place() string { return string(t.Priority) + ascending(t.Rank) + sep + t.ID }
+// sortKey orders todos by priority, then rank.
+func (t *Todo) sortKey() string { return string(t.Priority) + ascending(t.Rank) + sep + t.ID }
 
 // unfinishedChild starts the places of a parent's unfinished children, which sort first.
 const unfinishedChild = "0" + sep
@@ -82,10 +82,10 @@ func (t *Todo) facts() []string {
 	rows, child := []string{statusList(t.Status) + latest}, "1"+sep
 	if !t.Finished() {
 		child = unfinishedChild
-		rows = []string{statusList(t.Status) + t.place(), rankList + descending(t.Rank) + sep + t.ID, twinList(t) + t.ID}
+		rows = []string{statusList(t.Status) + t.sortKey(), rankList + descending(t.Rank) + sep + t.ID, sameSpecList(t) + t.ID}
 	}
 	if t.Monitor != nil && !t.Finished() {
-		rows = append(rows, monitorList+t.place())
+		rows = append(rows, monitorList+t.sortKey())
 	}
 	if t.Parent != "" {
 		rows = append(rows, childList(t.Parent)+child+t.ID)
@@ -104,10 +104,10 @@ func (g *Gate) facts() []string {
 	if g.Status == Pending {
 		rows = []string{pendingList + byTime(g.AskedAt) + sep + g.ID}
 	}
-	if g.closed() && g.WholeGoal {
-		rows = append(rows, wallList+byTime(g.AskedAt)+sep+g.ID)
+	if g.isBlocking() && g.WholeGoal {
+		rows = append(rows, goalGateList+byTime(g.AskedAt)+sep+g.ID)
 	}
-	if g.closed() {
+	if g.isBlocking() {
 		for _, id := range g.Blocks {
 			rows = append(rows, blocksList(id)+string(g.Status)+sep+g.ID)
 		}
@@ -132,17 +132,17 @@ func (tx *Tx) lane(t *Todo) []string {
 	gate := tx.ownGate(t, anyGate)
 	switch {
 	case t.Status == Blocked, gate != nil && gate.Status != Pending:
-		return []string{stuckLane + t.place()}
+		return []string{stuckLane + t.sortKey()}
 	case gate != nil, tx.waitsFor(t) != "":
 		return nil
 	case t.Status == Deferred && t.Until.IsZero():
-		return []string{parkedLane + t.place()}
+		return []string{parkedLane + t.sortKey()}
 	case t.Status == Deferred, t.Status == Claimed:
-		return []string{timedLane + byTime(t.timedUntil()) + sep + t.audience() + sep + t.place()}
+		return []string{timedLane + byTime(t.timedUntil()) + sep + t.audience() + sep + t.sortKey()}
 	case t.Role == RoleUser:
-		return []string{userLane + t.place()}
+		return []string{userLane + t.sortKey()}
 	}
-	return []string{readyLane + t.audience() + sep + t.place()}
+	return []string{readyLane + t.audience() + sep + t.sortKey()}
 }
 
 // timedUntil is when a claimed or deferred todo is free to take.
@@ -162,8 +162,8 @@ func counted(list string) bool {
 		strings.HasPrefix(list, "status/") || strings.HasPrefix(list, readyLane)
 }
 
-// own makes rows the ones that belong to the owner row, and gives those that came or went.
-func (tx *Tx) own(owner string, present bool, rows []string) (moved []string) {
+// setRows makes rows the ones that belong to the owner row, and gives those that came or went.
+func (tx *Tx) setRows(owner string, present bool, rows []string) (moved []string) {
 	change := map[string]int{}
 	for _, row := range strings.Split(tx.row(owner), "\n")[1:] {
 		change[row] = -1
@@ -203,11 +203,11 @@ func (tx *Tx) refresh(list string) {
 // indexFacts rewrites the facts of each changed document, and notes every todo
 // whose lane they bear on.
 func (tx *Tx) indexFacts() {
-	if len(tx.unindexed) == 0 {
+	if len(tx.staleFacts) == 0 {
 		return
 	}
-	keys := slices.Collect(maps.Keys(tx.unindexed))
-	tx.unindexed = map[Key]bool{}
+	keys := slices.Collect(maps.Keys(tx.staleFacts))
+	tx.staleFacts = map[Key]bool{}
 	var turned, gated []string
 	for _, key := range keys {
 		if key.ID == "" || key.Kind == KindReceipt {
@@ -219,15 +219,15 @@ func (tx *Tx) indexFacts() {
 			facts = indexed.facts()
 		}
 		if key.Kind == KindTodo {
-			tx.unlaned[key.ID] = true
+			tx.staleLanes[key.ID] = true
 		}
-		for _, row := range tx.own(listOf(key.Kind)+key.ID, doc != nil, facts) {
+		for _, row := range tx.setRows(listOf(key.Kind)+key.ID, doc != nil, facts) {
 			list, _ := splitRow(row)
 			switch name, id, _ := strings.Cut(strings.TrimSuffix(list, sep), "/"); name {
 			case "rank": // only unfinished todos have one
 				turned = append(turned, key.ID)
 			case "child":
-				tx.unlaned[id] = true
+				tx.staleLanes[id] = true
 			case "blocks":
 				gated = append(gated, id)
 			}
@@ -235,23 +235,23 @@ func (tx *Tx) indexFacts() {
 	}
 	for _, id := range turned {
 		for _, dependant := range tx.idsIn(afterList(id)) {
-			tx.unlaned[dependant] = true
+			tx.staleLanes[dependant] = true
 		}
 	}
 	for seen := map[string]bool{}; len(gated) > 0; gated = gated[1:] {
 		if id := gated[0]; !seen[id] {
-			seen[id], tx.unlaned[id] = true, true
+			seen[id], tx.staleLanes[id] = true, true
 			gated = append(gated, tx.idsIn(childList(id))...)
 		}
 	}
 }
 
 func (tx *Tx) indexLanes() {
-	for id := range tx.unlaned {
+	for id := range tx.staleLanes {
 		lane := tx.lane(tx.Todo(id))
-		tx.own(laneList+id, lane != nil, lane)
+		tx.setRows(laneList+id, lane != nil, lane)
 	}
-	clear(tx.unlaned)
+	clear(tx.staleLanes)
 }
 
 // Reindex gives the changes to the state's rows that make them true of its
@@ -263,7 +263,7 @@ func Reindex(state State, changed []Key) (map[string]*string, error) {
 	err := transact(state, Input{}, func(tx *Tx) error {
 		for _, key := range changed {
 			tx.load(key)
-			tx.unindexed[key] = true
+			tx.staleFacts[key] = true
 		}
 		rows = tx.changedRows()
 		return tx.checkLinks(changed)
@@ -316,22 +316,22 @@ func (tx *Tx) checkLinks(changed []Key) error {
 		case *Todo:
 			todos = append(todos, doc.ID)
 			for _, id := range append(optional(doc.Parent), doc.After...) {
-				tx.linked(id, "Todo "+doc.ID)
+				tx.mustTodo(id, "Todo "+doc.ID)
 			}
 		case *Gate:
 			for _, id := range append(optional(doc.Fallback), doc.Blocks...) {
-				tx.linked(id, "Gate "+doc.ID)
+				tx.mustTodo(id, "Gate "+doc.ID)
 			}
 		case nil:
 			if key.Kind == KindTodo {
 				for _, id := range slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))) {
-					tx.linked(key.ID, id)
+					tx.mustTodo(key.ID, id)
 				}
 			}
 		}
 	}
 	if cycle := tx.cycleFrom(todos...); cycle != "" {
-		return refuse(CodeDamaged, "loopx doctor", "These todos wait for each other: %s.", cycle)
+		return Refuse(CodeDamaged, "loopx doctor", "These todos wait for each other: %s.", cycle)
 	}
 	return nil
 }

@@ -23,8 +23,8 @@ func (tx *Tx) HeldByName() (todos []*Todo) {
 	return todos
 }
 
-// held lists the todos that the actor holds, the latest claim first.
-func (tx *Tx) held() []*Todo {
+// heldTodos lists the todos that the actor holds, the latest claim first.
+func (tx *Tx) heldTodos() []*Todo {
 	return slices.DeleteFunc(tx.HeldByName(), func(t *Todo) bool { return !tx.Holds(t) })
 }
 
@@ -35,7 +35,7 @@ func (tx *Tx) InHand() *Todo {
 			return t
 		}
 	}
-	if held := tx.held(); len(held) > 0 {
+	if held := tx.heldTodos(); len(held) > 0 {
 		return held[0]
 	}
 	return nil
@@ -44,7 +44,7 @@ func (tx *Tx) InHand() *Todo {
 // lastInHand gives the todo that the actor may still believe to be in hand: one
 // that was taken from it, or that it finished in its present turn.
 func (tx *Tx) lastInHand() *Todo {
-	if t := tx.lost(); t != nil {
+	if t := tx.lostTodo(); t != nil {
 		return t
 	}
 	if turn := tx.Turn(); turn != nil {
@@ -53,8 +53,8 @@ func (tx *Tx) lastInHand() *Todo {
 	return nil
 }
 
-// lost gives the todo that was taken from this worker since its last claim, or nil.
-func (tx *Tx) lost() *Todo {
+// lostTodo gives the todo that was taken from this worker since its last claim, or nil.
+func (tx *Tx) lostTodo() *Todo {
 	if a := tx.Agent(tx.in.Actor.ID); a != nil && a.Lost != "" {
 		if t := tx.Todo(a.Lost); t != nil && tx.Ousted(t) {
 			return t
@@ -66,26 +66,26 @@ func (tx *Tx) lost() *Todo {
 // Ousted reports whether the todo was taken from this worker, who has not claimed it since.
 func (tx *Tx) Ousted(t *Todo) bool { return slices.Contains(t.Ousted, tx.in.Actor.WorkerName()) }
 
-// grant gives the todo to the actor under a new fence.
-func (tx *Tx) grant(t *Todo, length Duration) {
+// grantLease gives the todo to the actor under a new fence.
+func (tx *Tx) grantLease(t *Todo, length Duration) {
 	a := tx.in.Actor
 	tx.unclaim(t, Claimed)
 	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == a.WorkerName() })
 	t.Fence++
 	t.For = ""
 	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease)}
-	tx.renew(t)
+	tx.renewLease(t)
 }
 
-// renew starts the actor's lease on the todo afresh, and with it the actor's turn.
-func (tx *Tx) renew(t *Todo) {
+// renewLease starts the actor's lease on the todo afresh, and with it the actor's turn.
+func (tx *Tx) renewLease(t *Todo) {
 	if until := tx.after(t.Claim.Length); !t.Claim.WaitingUntil.After(tx.Now()) || until.After(t.Claim.ExpiresAt) {
 		t.Claim.ExpiresAt = until
 	}
 	t.Claim.Grace = tx.grace()
 	tx.Put(t)
 	if turn := tx.Turn(); turn != nil {
-		tx.extend(turn, tx.after(t.Claim.Length))
+		tx.extendTurn(turn, tx.after(t.Claim.Length))
 	}
 }
 
@@ -94,7 +94,7 @@ func (tx *Tx) renew(t *Todo) {
 func (tx *Tx) unclaim(t *Todo, status Status) {
 	if c := t.Claim; c != nil && !tx.Holds(t) {
 		t.Ousted = append(t.Ousted[max(len(t.Ousted)+1-keptOusted, 0):], workerName(c.By, c.Worker))
-		a := tx.enrol(c.By)
+		a := tx.ensureAgent(c.By)
 		a.Lost = t.ID
 		tx.Put(a)
 		if turn := tx.turnOf(c.By, c.Worker); turn != nil && turn.Todo == t.ID {
@@ -121,11 +121,11 @@ func (tx *Tx) checkFence(t *Todo, fence int) error {
 	now := "it is " + string(t.Status) + " now"
 	switch {
 	case t.Claim != nil:
-		now = t.Claim.By + " holds it until " + tx.clock(t.Claim.ExpiresAt)
+		now = t.Claim.By + " holds it until " + tx.formatTime(t.Claim.ExpiresAt)
 	case t.Finished():
 		now = t.EndedBy + " has ended it as " + string(t.Status)
 	}
-	return refuse(CodeLeaseLost, "loopx quota should-run", "The lease on %s is lost: %s, at fence %d.", t.ID, now, t.Fence)
+	return Refuse(CodeLeaseLost, "loopx quota should-run", "The lease on %s is lost: %s, at fence %d.", t.ID, now, t.Fence)
 }
 
 // needHolder refuses anyone who does not hold the todo.
@@ -139,7 +139,7 @@ func (tx *Tx) needHolder(t *Todo) error {
 	if t.Finished() {
 		return tx.alreadyFinished(t)
 	}
-	return refuse(CodeNotClaimed, "loopx todo claim "+t.ID, "%s does not hold %s.", tx.in.Actor.ID, t.ID)
+	return Refuse(CodeNotClaimed, "loopx todo claim "+t.ID, "%s does not hold %s.", tx.in.Actor.ID, t.ID)
 }
 
 // needFree refuses a todo that is finished, and an agent one that a peer holds.

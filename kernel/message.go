@@ -55,7 +55,7 @@ func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: KindThr
 func (tx *Tx) Message(n int) *Message {
 	m := Get[Message](tx, (&Message{N: n}).Key())
 	if m == nil {
-		must(refuse(CodeDamaged, "loopx doctor", "The thread names message %d, which does not exist.", n))
+		must(Refuse(CodeDamaged, "loopx doctor", "The thread names message %d, which does not exist.", n))
 	}
 	return m
 }
@@ -71,7 +71,7 @@ func (SendMessage) Name() string { return "message.send" }
 // Apply implements [Move].
 func (m SendMessage) Apply(tx *Tx) error {
 	if blank(m.Text) {
-		return invalid("The message is empty.")
+		return Invalid("The message is empty.")
 	}
 	thread := tx.Thread()
 	thread.Count++

@@ -49,8 +49,8 @@ func (m *Monitor) validate() error {
 		unless(m.Every == 0 || m.Every >= Duration(time.Second), "a monitor's interval is at least 1s"))
 }
 
-// terms is the same for two monitors that were asked for in the same way.
-func (m *Monitor) terms() string {
+// specKey is the same for two monitors that were asked for in the same way.
+func (m *Monitor) specKey() string {
 	if m == nil {
 		return ""
 	}
@@ -85,12 +85,12 @@ func (t *Todo) Watching() bool { return t.resting() && t.Monitor.Check != nil }
 // Monitors visits the monitors that have not been ended.
 func (tx *Tx) Monitors(visit func(t *Todo) bool) { tx.todosIn(monitorList, visit) }
 
-// rest puts a monitor to rest, and starts its counts afresh. One with a check is
+// restMonitor puts a monitor to rest, and starts its counts afresh. One with a check is
 // not woken by time, so its quiet ticks need no commit.
-func (tx *Tx) rest(t *Todo) {
+func (tx *Tx) restMonitor(t *Todo) {
 	next, err := t.NextTick(tx.Now())
 	if err != nil {
-		must(invalid("%s.", err))
+		must(Invalid("%s.", err))
 	}
 	tx.unclaim(t, Deferred)
 	t.Attempts.reset()
@@ -102,9 +102,9 @@ func (tx *Tx) rest(t *Todo) {
 
 func (tx *Tx) notDue(t *Todo) *Refusal {
 	if t.Watching() {
-		return refuse(CodeNotReady, "loopx monitor check "+t.ID, "%s is a monitor (%s) whose check has shown no change.", t.ID, t.Monitor)
+		return Refuse(CodeNotReady, "loopx monitor check "+t.ID, "%s is a monitor (%s) whose check has shown no change.", t.ID, t.Monitor)
 	}
-	return refuse(CodeNotReady, "loopx monitor list", "%s is a monitor that is next due at %s.", t.ID, tx.clock(t.Until))
+	return Refuse(CodeNotReady, "loopx monitor list", "%s is a monitor that is next due at %s.", t.ID, tx.formatTime(t.Until))
 }
 
 // nextCheck gives the first time at which a monitor's check is due, if any is.
@@ -119,16 +119,16 @@ func (tx *Tx) nextCheck() (first time.Time) {
 	return first
 }
 
-// tick ends the work on one tick of a monitor.
-func (m Complete) tick(tx *Tx, t *Todo) error {
-	tx.rest(t)
+// finishTick ends the work on one tick of a monitor.
+func (m Complete) finishTick(tx *Tx, t *Todo) error {
+	tx.restMonitor(t)
 	if !blank(m.Next) {
 		if _, err := tx.addTodo(NewTodo{Text: m.Next, Priority: t.Priority}); err != nil {
 			return err
 		}
 	}
-	tx.delta()
-	tx.about(t)
+	tx.markProgress()
+	tx.setResultTodo(t)
 	tx.Say("handle monitor %s: %s", t.ID, tx.in.Actor.ID)
 	return nil
 }
@@ -148,9 +148,9 @@ func (m CheckMonitor) Apply(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	defer tx.about(t)
+	defer tx.setResultTodo(t)
 	if t.Monitor == nil || t.Monitor.Check == nil {
-		return refuse(CodeNotReady, "loopx monitor list", "%s is not a monitor with a check.", t.ID)
+		return Refuse(CodeNotReady, "loopx monitor list", "%s is not a monitor with a check.", t.ID)
 	}
 	if !t.Watching() {
 		tx.Say("%s is %s, so its check waits", t.ID, t.Status)
@@ -166,7 +166,7 @@ func (m CheckMonitor) Apply(tx *Tx) error {
 		tx.Say("watch %s: first result noted (%s)", t.ID, result.Ending())
 	default:
 		tx.unclaim(t, Open)
-		tx.enter(t, Evidence{Type: TypeNote, Value: "the result of its check changed", Detail: result.Ending(), Level: Observed})
+		tx.addEvidence(t, Evidence{Type: TypeNote, Value: "the result of its check changed", Detail: result.Ending(), Level: Observed})
 		tx.Say("wake %s: its check changed (%s)", t.ID, result.Ending())
 	}
 	t.Monitor.Seen = seen

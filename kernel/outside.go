@@ -21,12 +21,12 @@ func (tx *Tx) Attest(t *Todo, system string, e Evidence) bool {
 			break
 		}
 	}
-	tx.enter(t, e)
+	tx.addEvidence(t, e)
 	return true
 }
 
-// enter adds one entry to a todo, with no effect on any turn.
-func (tx *Tx) enter(t *Todo, e Evidence) {
+// addEvidence adds one entry to a todo, with no effect on any turn.
+func (tx *Tx) addEvidence(t *Todo, e Evidence) {
 	t.Evidence = tx.appendEntry(t.Evidence, e)
 	t.trim(len(tx.Result.Evidence))
 	tx.Put(t)
@@ -46,26 +46,26 @@ func (tx *Tx) Confirm(t *Todo, system string, noFollowUp bool) *Refusal {
 	case gate != nil:
 		return gate.refusal(t.ID)
 	case first != "":
-		return refuse(CodeNotReady, "loopx todo show "+first, "%s waits for %s to be finished.", t.ID, first)
+		return Refuse(CodeNotReady, "loopx todo show "+first, "%s waits for %s to be finished.", t.ID, first)
 	case t.Monitor != nil:
-		return refuse(CodeNotReady, show, "%s is a monitor, which is never done.", t.ID)
+		return Refuse(CodeNotReady, show, "%s is a monitor, which is never done.", t.ID)
 	case t.Review != nil:
-		return refuse(CodeNotReady, show, "%s is done only once a reviewer accepts it.", t.ID)
+		return Refuse(CodeNotReady, show, "%s is done only once a reviewer accepts it.", t.ID)
 	case t.Backed != Verified || !slices.ContainsFunc(t.Evidence, func(e Evidence) bool { return e.By == system && e.Level == Verified && e.proves() }):
-		return refuse(CodeEvidenceRequired, show, "%s has no evidence from %s.", t.ID, system)
+		return Refuse(CodeEvidenceRequired, show, "%s has no evidence from %s.", t.ID, system)
 	}
 	if t.Verify != nil {
 		if result := tx.Check(t.Verify, t.ID); !result.Passed() {
-			return refuse(CodeVerifyFailed, show, "%s is not done: its check failed (%s).", t.ID, result.Ending())
+			return Refuse(CodeVerifyFailed, show, "%s is not done: its check failed (%s).", t.ID, result.Ending())
 		}
 	}
 	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
 		turn.Excused = true
 		tx.Put(tx.Ledger())
 	}
-	tx.end(t, Done)
+	tx.endTodo(t, Done)
 	t.EndedBy = system
-	tx.wrapUp(noFollowUp)
-	tx.about(t)
+	tx.checkGoalDone(noFollowUp)
+	tx.setResultTodo(t)
 	return nil
 }

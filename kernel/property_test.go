@@ -151,7 +151,7 @@ func (h history) checkGates(old, now model) {
 	for _, was := range old.shut() {
 		g := now.tx.Gate(was.ID)
 		byOwner := now.tx.Actor().IsOwner() || g.Cleared && g.ClearsWhen.Author == Owner
-		h.holds(g.closed() || g.Kind == Question || byOwner, "an agent opened %s", g.ID)
+		h.holds(g.isBlocking() || g.Kind == Question || byOwner, "an agent opened %s", g.ID)
 	}
 }
 
@@ -194,7 +194,7 @@ func (h history) checkDecision(actor Actor) {
 		equal(h, "a claim after a no", err, error(&Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}))
 	}
 	h.view(h.state, actor, func(m model) {
-		if m.tx.working() != nil {
+		if m.tx.currentTodo() != nil {
 			return
 		}
 		m.tx.endOwnTurn()
@@ -203,7 +203,7 @@ func (h history) checkDecision(actor Actor) {
 			equal(h, "the pick", d.Todo.ID, m.pick())
 		case d.ShouldRun(), d.Action == Quiet && d.State == stateWaiting:
 			h.holds(!m.unfinished(), "unfinished work was overlooked")
-		case m.tx.inactive() == nil && m.tx.stopOn() == nil && d.Budget.Exhausted == "":
+		case m.tx.inactiveRefusal() == nil && m.tx.actorBrake() == nil && d.Budget.Exhausted == "":
 			equal(h, "the pick", "", m.pick())
 		}
 	})

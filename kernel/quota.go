@@ -28,7 +28,7 @@ func (q Quota) validate() error {
 
 func checkAmounts(tokens int64, cost float64) error {
 	if tokens < 0 || tokens > maxAmount || !(cost >= 0 && cost <= maxAmount) {
-		return invalid("Tokens and cost must lie between 0 and %.0f.", float64(maxAmount))
+		return Invalid("Tokens and cost must lie between 0 and %.0f.", float64(maxAmount))
 	}
 	return nil
 }
@@ -117,9 +117,9 @@ func (b Budget) refusal(tx *Tx) *Refusal {
 	}
 	relief := "Only the owner can raise it, with `loopx quota set`."
 	if !b.FreeAt.IsZero() {
-		relief = "There is room again at " + tx.clock(b.FreeAt) + "."
+		relief = "There is room again at " + tx.formatTime(b.FreeAt) + "."
 	}
-	return refuse(CodeQuotaExhausted, "loopx quota show", "Quota exhausted: %s %s are spent or reserved. %s", b.Exhausted, b.Quota.Per(), relief)
+	return Refuse(CodeQuotaExhausted, "loopx quota show", "Quota exhausted: %s %s are spent or reserved. %s", b.Exhausted, b.Quota.Per(), relief)
 }
 
 // SetQuota changes the limits that are given. Only the owner may loosen one.

@@ -69,8 +69,8 @@ func (d dice) priority() Priority {
 }
 
 func (d dice) report() Report {
-	seen := Sighting{Type: mostly(d, TypeFile, ""), Value: "x", Hash: strconv.Itoa(d.IntN(20)), Failed: rarely(d, 8, true)}
-	return Report{Note: rarely(d, 4, d.text()), Texts: rarely(d, 3, []string{d.text()}), Seen: rarely(d, 3, []Sighting{seen})}
+	seen := Observation{Type: mostly(d, TypeFile, ""), Value: "x", Hash: strconv.Itoa(d.IntN(20)), Failed: rarely(d, 8, true)}
+	return Report{Note: rarely(d, 4, d.text()), Texts: rarely(d, 3, []string{d.text()}), Seen: rarely(d, 3, []Observation{seen})}
 }
 
 func (d dice) newTodo() NewTodo {

@@ -10,7 +10,7 @@ import (
 // waitsFor gives one unfinished todo that t comes after or is the parent of, or "".
 func (tx *Tx) waitsFor(t *Todo) string {
 	for _, id := range t.After {
-		if !tx.linked(id, "Todo "+t.ID).Finished() {
+		if !tx.mustTodo(id, "Todo "+t.ID).Finished() {
 			return id
 		}
 	}
@@ -40,7 +40,7 @@ func (tx *Tx) cycleFrom(ids ...string) string {
 			return true
 		}
 		marks[id] = entered
-		if slices.ContainsFunc(slices.Concat(tx.linked(id, "A todo").After, tx.idsIn(childList(id))), walk) {
+		if slices.ContainsFunc(slices.Concat(tx.mustTodo(id, "A todo").After, tx.idsIn(childList(id))), walk) {
 			return true
 		}
 		marks[id], path = left, path[:len(path)-1]
@@ -54,7 +54,7 @@ func (tx *Tx) cycleFrom(ids ...string) string {
 
 func (tx *Tx) refuseCycle(from ...string) error {
 	if cycle := tx.cycleFrom(from...); cycle != "" {
-		return refuse(CodeCycle, "loopx todo show "+idIn(strings.ReplaceAll(cycle, " → ", sep)),
+		return Refuse(CodeCycle, "loopx todo show "+idIn(strings.ReplaceAll(cycle, " → ", sep)),
 			"That would make todos wait for each other: %s. A parent already waits for its children.", cycle)
 	}
 	return nil
@@ -67,27 +67,27 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return no
 	}
 	show, reopen := "loopx todo show "+t.ID, "loopx todo reopen "+t.ID
-	switch own := t.ownWork(tx.in.Actor.ID); {
+	switch own := t.selfReviewRefusal(tx.in.Actor.ID); {
 	case own != nil:
 		return own
 	case t.Status == Blocked:
-		return refuse(CodeNotReady, reopen, "%s is blocked%s.", t.ID, aside(t.Reason))
+		return Refuse(CodeNotReady, reopen, "%s is blocked%s.", t.ID, inParens(t.Reason))
 	case t.resting() && !tx.passed(t.Until):
 		return tx.notDue(t)
 	case t.Status == Deferred && t.Until.IsZero():
-		return refuse(CodeNotReady, reopen, "%s is deferred%s.", t.ID, aside(t.Reason))
+		return Refuse(CodeNotReady, reopen, "%s is deferred%s.", t.ID, inParens(t.Reason))
 	case t.Status == Deferred && !tx.passed(t.Until):
-		return refuse(CodeNotReady, reopen, "%s is deferred until %s%s.", t.ID, tx.clock(t.Until), aside(t.Reason))
+		return Refuse(CodeNotReady, reopen, "%s is deferred until %s%s.", t.ID, tx.formatTime(t.Until), inParens(t.Reason))
 	case t.Role == RoleUser:
-		return refuse(CodeNotReady, show, "%s is for the owner to do.", t.ID)
+		return Refuse(CodeNotReady, show, "%s is for the owner to do.", t.ID)
 	case tx.Holds(t) && t.Claim.WaitingUntil.After(tx.Now()):
-		return refuse(CodeNotReady, "loopx todo update "+t.ID, "%s waits for a job until %s.", t.ID, tx.clock(t.Claim.WaitingUntil))
+		return Refuse(CodeNotReady, "loopx todo update "+t.ID, "%s waits for a job until %s.", t.ID, tx.formatTime(t.Claim.WaitingUntil))
 	case tx.Holds(t):
 		return nil
 	case t.For != "" && t.For != tx.in.Actor.ID:
-		return refuse(CodeNotReady, show, "%s was handed to %s.", t.ID, t.For)
-	case t.For == "" && !tx.Agent(tx.in.Actor.ID).can(t.needs()):
-		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), tx.in.Actor.ID)
+		return Refuse(CodeNotReady, show, "%s was handed to %s.", t.ID, t.For)
+	case t.For == "" && !tx.Agent(tx.in.Actor.ID).can(t.neededCapability()):
+		return Refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.neededCapability(), tx.in.Actor.ID)
 	}
 	return nil
 }
@@ -104,13 +104,13 @@ func (tx *Tx) whyNotFinishable(t *Todo) *Refusal {
 		return no
 	}
 	if id := tx.waitsFor(t); id != "" {
-		return refuse(CodeNotReady, "loopx todo show "+id, "%s waits for %s to be finished.", t.ID, id)
+		return Refuse(CodeNotReady, "loopx todo show "+id, "%s waits for %s to be finished.", t.ID, id)
 	}
 	return nil
 }
 
 func (tx *Tx) alreadyFinished(t *Todo) *Refusal {
-	return refuse(CodeNotReady, "loopx todo show "+t.ID, "%s is %s: %s ended it at %s.", t.ID, t.Status, t.EndedBy, tx.clock(t.EndedAt))
+	return Refuse(CodeNotReady, "loopx todo show "+t.ID, "%s is %s: %s ended it at %s.", t.ID, t.Status, t.EndedBy, tx.formatTime(t.EndedAt))
 }
 
 // heldByAnother refuses while another worker's lease runs.
@@ -119,26 +119,26 @@ func (tx *Tx) heldByAnother(t *Todo) *Refusal {
 		return nil
 	}
 	if t.Claim.By == tx.in.Actor.ID {
-		return refuse(CodeAlreadyClaimed, "loopx todo claim "+t.ID+" --resume",
+		return Refuse(CodeAlreadyClaimed, "loopx todo claim "+t.ID+" --resume",
 			"%s is held by %s in another conversation or clone until %s. If that one has ended, take it over with --resume.",
-			t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+			t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 	}
-	return refuse(CodeAlreadyClaimed, "loopx quota should-run", "%s is held by %s until %s.", t.ID, t.Claim.By, tx.clock(t.Claim.ExpiresAt))
+	return Refuse(CodeAlreadyClaimed, "loopx quota should-run", "%s is held by %s until %s.", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 }
 
-// pick gives the todo that the actor should work on: the one in hand if it can go
+// nextTodo gives the todo that the actor should work on: the one in hand if it can go
 // on, else the first that is ready by priority and rank.
-func (tx *Tx) pick() *Todo {
-	for _, t := range tx.held() {
+func (tx *Tx) nextTodo() *Todo {
+	for _, t := range tx.heldTodos() {
 		if tx.WhyNotReady(t) == nil {
 			return t
 		}
 	}
-	if wall := tx.wall(); wall != nil {
+	if wall := tx.goalGate(); wall != nil {
 		if wall.Fallback == "" {
 			return nil
 		}
-		if t := tx.linked(wall.Fallback, "Gate "+wall.ID); tx.WhyNotReady(t) == nil {
+		if t := tx.mustTodo(wall.Fallback, "Gate "+wall.ID); tx.WhyNotReady(t) == nil {
 			return t
 		}
 		return nil
@@ -152,10 +152,10 @@ func (tx *Tx) pick() *Todo {
 	var best *Todo
 	// offer reports whether to look further down a list that is in order.
 	offer := func(place string) bool {
-		if best != nil && place > best.place() {
+		if best != nil && place > best.sortKey() {
 			return false
 		}
-		t := tx.linked(idIn(place), "The index")
+		t := tx.mustTodo(idIn(place), "The index")
 		if tx.WhyNotReady(t) != nil {
 			return true
 		}
@@ -166,7 +166,7 @@ func (tx *Tx) pick() *Todo {
 		tx.scan(readyLane+audience+sep, "", func(place, _ string) bool { return offer(place) })
 	}
 	var due []string
-	tx.due(func(audience, place string) {
+	tx.scanDue(func(audience, place string) {
 		if slices.Contains(audiences, audience) {
 			due = append(due, place)
 		}
@@ -178,8 +178,8 @@ func (tx *Tx) pick() *Todo {
 	return best
 }
 
-// due visits the todos whose lease or deferral has run out.
-func (tx *Tx) due(visit func(audience, place string)) {
+// scanDue visits the todos whose lease or deferral has run out.
+func (tx *Tx) scanDue(visit func(audience, place string)) {
 	now := byTime(tx.Now())
 	tx.scan(timedLane, "", func(row, _ string) bool {
 		parts := strings.SplitN(row, sep, 3)
@@ -198,7 +198,7 @@ func (tx *Tx) UserTodos(visit func(t *Todo) bool) {
 		more = visit(t)
 		return more
 	})
-	tx.due(func(audience, place string) {
-		more = more && (audience != forUser || visit(tx.linked(idIn(place), "The index")))
+	tx.scanDue(func(audience, place string) {
+		more = more && (audience != forUser || visit(tx.mustTodo(idIn(place), "The index")))
 	})
 }

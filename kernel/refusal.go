@@ -1,6 +1,10 @@
 package kernel
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // Code tells refusals apart for programs.
 type Code string
@@ -42,9 +46,16 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-func refuse(code Code, hint, format string, args ...any) *Refusal {
+// Refuse returns a refusal whose hint is the command to run next.
+func Refuse(code Code, hint, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint}
 }
 
-// invalid refuses bad input. The front end knows which help to point to.
-func invalid(format string, args ...any) error { return refuse(CodeInvalid, "", format, args...) }
+// Invalid refuses bad input. The front end knows which help to point to.
+func Invalid(format string, args ...any) error { return Refuse(CodeInvalid, "", format, args...) }
+
+// IsRefusal reports whether err is a refusal with one of the codes.
+func IsRefusal(err error, codes ...Code) bool {
+	no, ok := errors.AsType[*Refusal](err)
+	return ok && slices.Contains(codes, no.Code)
+}

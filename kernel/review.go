@@ -26,16 +26,16 @@ func (r *Review) validate() error {
 	return cmp.Or(checkID("agent", r.Author), checkIDs("agent", optional(r.Of)...), checkIDs("capability", optional(r.Capability)...))
 }
 
-// terms is the same for two reviews that were asked for in the same way.
-func (r *Review) terms() string {
+// specKey is the same for two reviews that were asked for in the same way.
+func (r *Review) specKey() string {
 	if r == nil {
 		return ""
 	}
 	return "review " + r.Capability
 }
 
-// fresh gives the same demand with no work submitted.
-func (r *Review) fresh() *Review {
+// unsubmitted gives the same demand with no work submitted.
+func (r *Review) unsubmitted() *Review {
 	if r == nil {
 		return nil
 	}
@@ -45,26 +45,26 @@ func (r *Review) fresh() *Review {
 // InReview reports whether the todo's work is finished and awaits a verdict.
 func (t *Todo) InReview() bool { return t.Review != nil && t.Review.Of != "" }
 
-// needs is the capability that the todo asks of whoever takes it next.
-func (t *Todo) needs() string {
+// neededCapability is the capability that the todo asks of whoever takes it next.
+func (t *Todo) neededCapability() string {
 	if t.InReview() {
 		return t.Review.Capability
 	}
 	return t.Capability
 }
 
-// ownWork refuses an actor the review of its own work.
-func (t *Todo) ownWork(actor string) *Refusal {
+// selfReviewRefusal refuses an actor the review of its own work.
+func (t *Todo) selfReviewRefusal(actor string) *Refusal {
 	if !t.InReview() || t.Review.Of != actor {
 		return nil
 	}
-	return refuse(CodeNotReady, "loopx todo show "+t.ID,
+	return Refuse(CodeNotReady, "loopx todo show "+t.ID,
 		"%s awaits review by someone other than %s, with `loopx todo review %[1]s --accept` or `--reject WHY`.", t.ID, actor)
 }
 
 // hasReviewer reports whether a registered agent could review the todo.
 func (tx *Tx) hasReviewer(t *Todo) bool {
-	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool { return a.ID != Owner && a.ID != t.Review.Of && a.can(t.needs()) })
+	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool { return a.ID != Owner && a.ID != t.Review.Of && a.can(t.neededCapability()) })
 }
 
 // UserReviews visits the todos whose work awaits a review that no registered agent
@@ -92,18 +92,18 @@ func (m Complete) submit(tx *Tx, t *Todo) error {
 			return err
 		}
 	}
-	tx.delta()
-	tx.about(t)
+	tx.markProgress()
+	tx.setResultTodo(t)
 	tx.Say("submit %s for review: %s, %s", t.ID, tx.in.Actor.ID, t.Backed)
 	return nil
 }
 
-// again answers a completion of a todo that is in review.
-func (Complete) again(tx *Tx, t *Todo) error {
+// repeatInReview answers a completion of a todo that is in review.
+func (Complete) repeatInReview(tx *Tx, t *Todo) error {
 	if t.Review.Of != tx.in.Actor.ID {
-		return refuse(CodeNotReady, "loopx todo review "+t.ID+" --accept", "%s's work on %s awaits review. Accept it, or reject it with --reject WHY.", t.Review.Of, t.ID)
+		return Refuse(CodeNotReady, "loopx todo review "+t.ID+" --accept", "%s's work on %s awaits review. Accept it, or reject it with --reject WHY.", t.Review.Of, t.ID)
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	tx.Say("%s already awaits review", t.ID)
 	return nil
 }
@@ -123,20 +123,20 @@ func (ReviewTodo) Name() string { return "todo.review" }
 
 // Apply implements [Move].
 func (m ReviewTodo) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
 	actor := tx.in.Actor
-	switch no := t.ownWork(actor.ID); {
+	switch no := t.selfReviewRefusal(actor.ID); {
 	case !m.Accept && blank(m.Reason):
-		return invalid("A rejection needs a reason: say what must change.")
+		return Invalid("A rejection needs a reason: say what must change.")
 	case m.Accept && t.Status == Done && t.Review != nil:
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s is already accepted, by %s", t.ID, t.EndedBy)
 		return nil
 	case !t.InReview():
-		return refuse(CodeNotReady, "loopx todo show "+t.ID, "%s is %s, and awaits no review.", t.ID, t.Status)
+		return Refuse(CodeNotReady, "loopx todo show "+t.ID, "%s is %s, and awaits no review.", t.ID, t.Status)
 	case no != nil:
 		return no
 	}
@@ -152,26 +152,26 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
 	}
 	tx.report(t, verdict)
-	if tx.delta(); m.Accept {
-		tx.end(t, Done)
-		tx.wrapUp(review.NoFollowUp)
+	if tx.markProgress(); m.Accept {
+		tx.endTodo(t, Done)
+		tx.checkGoalDone(review.NoFollowUp)
 		tx.Say("accept %s: %s, the work of %s", t.ID, actor.ID, review.Of)
 	} else {
 		tx.unclaim(t, Open)
-		tx.sendBack(t)
-		tx.Say("reject %s: %s, back to %s%s", t.ID, actor.ID, review.Of, aside(m.Reason))
+		tx.returnToExecutor(t)
+		tx.Say("reject %s: %s, back to %s%s", t.ID, actor.ID, review.Of, inParens(m.Reason))
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	return nil
 }
 
-// sendBack returns a rejected todo to its executor, who needs new evidence. An
+// returnToExecutor returns a rejected todo to its executor, who needs new evidence. An
 // agent's rejection is a failed attempt, so that two cannot argue for ever.
-func (tx *Tx) sendBack(t *Todo) {
+func (tx *Tx) returnToExecutor(t *Todo) {
 	if t.For = t.Review.Of; t.For == Owner {
 		t.For = ""
 	}
-	if t.Review, t.Backed = t.Review.fresh(), ""; !tx.in.Actor.IsOwner() {
+	if t.Review, t.Backed = t.Review.unsubmitted(), ""; !tx.in.Actor.IsOwner() {
 		t.Attempts.Failed++
 	}
 }

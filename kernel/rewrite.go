@@ -14,9 +14,9 @@ import (
 func ParseDocument(key Key, decode func(into any) error) (doc Document, err error) {
 	if key.Kind == "" || strings.Trim(key.Kind, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" ||
 		strings.ContainsAny(key.ID, sep+"/\\\n\x00") || strings.HasPrefix(key.ID, ".") || len(key.ID) > 200 {
-		return nil, invalid("%q and %q are not the kind and id of a document.", key.Kind, key.ID)
+		return nil, Invalid("%q and %q are not the kind and id of a document.", key.Kind, key.ID)
 	}
-	err = transact(single{key, decode}, Input{}, func(tx *Tx) error {
+	err = transact(singleDocState{key, decode}, Input{}, func(tx *Tx) error {
 		tx.load(key)
 		doc = tx.docs[key]
 		return nil
@@ -26,26 +26,26 @@ func ParseDocument(key Key, decode func(into any) error) (doc Document, err erro
 		return v, decode(&v.Node)
 	}
 	if err == nil && doc.Key() != key {
-		return nil, invalid("The document %s %q has another id.", key.Kind, key.ID)
+		return nil, Invalid("The document %s %q has another id.", key.Kind, key.ID)
 	}
 	return doc, err
 }
 
-// single is a state of at most one document.
-type single struct {
+// singleDocState is a state of at most one document.
+type singleDocState struct {
 	key    Key
 	decode func(into any) error
 }
 
-func (s single) Load(key Key, into Document) (bool, error) {
+func (s singleDocState) Load(key Key, into Document) (bool, error) {
 	if key != s.key {
 		return false, nil
 	}
 	return true, s.decode(into)
 }
 
-func (single) Row(string) (string, bool, error)             { return "", false, nil }
-func (single) Rows(string, func(string, string) bool) error { return nil }
+func (singleDocState) Row(string) (string, bool, error)             { return "", false, nil }
+func (singleDocState) Rows(string, func(string, string) bool) error { return nil }
 
 // verbatim is another package's document, with its keys in their order.
 type verbatim struct {
@@ -67,8 +67,8 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	// The documents were made from the stored ones, so expired turns wait for the next move.
 	clear(tx.docs)
 	clear(tx.dirty)
-	clear(tx.unindexed)
-	clear(tx.unlaned)
+	clear(tx.staleFacts)
+	clear(tx.staleLanes)
 	clear(tx.rows)
 	tx.goal, tx.Result.Notes = Get[Goal](tx, Key{Kind: KindGoal}), nil
 	keys := slices.SortedFunc(maps.Keys(docs), func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
@@ -79,16 +79,16 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 		}
 		switch {
 		case doc != nil:
-			if err := named(doc); err != nil {
+			if err := validateNamed(doc); err != nil {
 				return err
 			}
 			tx.Put(doc)
 		case key.Kind == KindGoal:
-			return invalid("A goal cannot be removed.")
+			return Invalid("A goal cannot be removed.")
 		case key.Kind == KindTodo && tx.Todo(key.ID) != nil && tx.Todo(key.ID).Fence > 0:
-			return refuse(CodeNotReady, "loopx todo supersede "+key.ID, "%s has been claimed, so it cannot be removed: its fence would be used again.", key.ID)
+			return Refuse(CodeNotReady, "loopx todo supersede "+key.ID, "%s has been claimed, so it cannot be removed: its fence would be used again.", key.ID)
 		default:
-			tx.docs[key], tx.dirty[key], tx.unindexed[key], tx.wrote = nil, true, true, true
+			tx.docs[key], tx.dirty[key], tx.staleFacts[key], tx.wrote = nil, true, true, true
 		}
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})

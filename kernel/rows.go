@@ -95,7 +95,7 @@ func (tx *Tx) idsIn(list string) (ids []string) {
 
 // todosIn visits the todos of a list.
 func (tx *Tx) todosIn(list string, visit func(t *Todo) bool) {
-	tx.scan(list, "", func(place, _ string) bool { return visit(tx.linked(idIn(place), "The index")) })
+	tx.scan(list, "", func(place, _ string) bool { return visit(tx.mustTodo(idIn(place), "The index")) })
 }
 
 // count gives the length of a counted list.

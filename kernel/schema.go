@@ -13,7 +13,7 @@ func CheckSchema(schema string, write bool) error {
 	}
 	theirs, ok := semver.Parse(schema)
 	if !ok || theirs.Major == 0 {
-		return refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
+		return Refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
 	}
 	ours, _ := semver.Parse(Schema)
 	can := "read"
@@ -24,7 +24,7 @@ func CheckSchema(schema string, write bool) error {
 	default:
 		return nil
 	}
-	return refuse(CodeSchemaTooNew, "loopx version",
+	return Refuse(CodeSchemaTooNew, "loopx version",
 		"This goal has schema %s, which this loopx (schema %s) cannot %s. Upgrade loopx on this machine; the state is untouched.",
 		schema, Schema, can)
 }

@@ -75,7 +75,7 @@ func (a Actor) NeedOwner(what string) error {
 	if a.IsOwner() {
 		return nil
 	}
-	return refuse(CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`, "Only the owner may %s, and this is the agent %s.", what, a.ID)
+	return Refuse(CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`, "Only the owner may %s, and this is the agent %s.", what, a.ID)
 }
 
 // WorkerName tells the actor's worker from every other.

@@ -181,7 +181,7 @@ func (s *story) edit() Report {
 }
 
 func file(path, hash string) Report {
-	return Report{Seen: []Sighting{{Type: TypeFile, Value: path, Hash: hash}}}
+	return Report{Seen: []Observation{{Type: TypeFile, Value: path, Hash: hash}}}
 }
 
 func says(text string) Report { return Report{Texts: []string{text}} }

@@ -164,11 +164,11 @@ func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Supersed
 // Todo gives the todo with exactly this id, or nil.
 func (tx *Tx) Todo(id string) *Todo { return Get[Todo](tx, Key{KindTodo, id}) }
 
-// linked gives a todo that another document names.
-func (tx *Tx) linked(id, from string) *Todo {
+// mustTodo gives a todo that another document names.
+func (tx *Tx) mustTodo(id, from string) *Todo {
 	t := tx.Todo(id)
 	if t == nil {
-		must(refuse(CodeDamaged, "loopx doctor", "%s names the todo %s, which does not exist.", from, id))
+		must(Refuse(CodeDamaged, "loopx doctor", "%s names the todo %s, which does not exist.", from, id))
 	}
 	return t
 }
@@ -180,7 +180,7 @@ func (tx *Tx) FindTodo(given string) (*Todo, error) {
 		if t := cmp.Or(tx.InHand(), tx.lastInHand()); t != nil {
 			return t, nil
 		}
-		return nil, refuse(CodeNotClaimed, "loopx todo claim", "%s has no todo in hand. Claim one, or name one by its id.", tx.in.Actor.ID)
+		return nil, Refuse(CodeNotClaimed, "loopx todo claim", "%s has no todo in hand. Claim one, or name one by its id.", tx.in.Actor.ID)
 	}
 	if checkID("todo", given) == nil {
 		if t := tx.Todo(given); t != nil {
@@ -191,7 +191,7 @@ func (tx *Tx) FindTodo(given string) (*Todo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tx.linked(id, "The index"), nil
+	return tx.mustTodo(id, "The index"), nil
 }
 
 // Todos visits the todos of one status, or of all: unfinished ones first, by
@@ -226,8 +226,8 @@ func (c Counts) Unfinished() int { return c[Open] + c[Claimed] + c[Blocked] + c[
 // Total is the number of todos.
 func (c Counts) Total() int { return c.Unfinished() + c[Done] + c[Superseded] }
 
-// about makes the result tell how the todo now stands.
-func (tx *Tx) about(t *Todo) {
+// setResultTodo makes the result tell how the todo now stands.
+func (tx *Tx) setResultTodo(t *Todo) {
 	r := &tx.Result
 	r.TodoID, r.Status, r.ClaimedBy, r.Fence, r.LeaseExpiresAt = t.ID, t.Status, "", 0, time.Time{}
 	if t.Claim != nil {

@@ -52,12 +52,12 @@ func (m AddTodos) Apply(tx *Tx) error {
 		return err
 	}
 	if len(m.Todos) == 0 {
-		return invalid("There is no todo to add.")
+		return Invalid("There is no todo to add.")
 	}
 	todos := make([]*Todo, len(m.Todos))
 	for i, spec := range m.Todos {
 		if spec.Under < 0 || spec.Under > i {
-			return invalid("Todo %d cannot be under todo %d, which does not come before it.", i+1, spec.Under)
+			return Invalid("Todo %d cannot be under todo %d, which does not come before it.", i+1, spec.Under)
 		}
 		if spec.Under > 0 {
 			spec.Parent = todos[spec.Under-1].ID
@@ -79,7 +79,7 @@ func (m AddTodos) Apply(tx *Tx) error {
 		return err
 	}
 	tx.creditPlan(added)
-	tx.about(todos[0])
+	tx.setResultTodo(todos[0])
 	switch {
 	case len(todos) > 1:
 		tx.Say("add %s: %s", words.Count(len(added), "todo"), words.List(added, 3))
@@ -108,13 +108,13 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 		return nil, err
 	}
 	if spec.ID == "" {
-		if twin := tx.first(twinList(t), ""); twin != "" {
-			return tx.linked(twin, "The index"), nil
+		if twin := tx.first(sameSpecList(t), ""); twin != "" {
+			return tx.mustTodo(twin, "The index"), nil
 		}
 		t.ID = tx.NewID(KindTodo, "todo")
 	} else if twin := tx.Todo(t.ID); twin != nil {
-		if t.likeness() != twin.likeness() {
-			return nil, refuse(CodeAlreadyExists, "loopx todo show "+t.ID, "The todo %s exists, and differs. Choose another id, or use `loopx todo edit`.", t.ID)
+		if t.specDigest() != twin.specDigest() {
+			return nil, Refuse(CodeAlreadyExists, "loopx todo show "+t.ID, "The todo %s exists, and differs. Choose another id, or use `loopx todo edit`.", t.ID)
 		}
 		return twin, nil
 	}
@@ -122,7 +122,7 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 		return nil, err
 	}
 	tx.insert(t)
-	tx.delta()
+	tx.markProgress()
 	return t, nil
 }
 
@@ -136,7 +136,7 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 		t.Review = &Review{Capability: spec.Reviewer, Author: tx.in.Actor.ID}
 	}
 	if t.Text == "" {
-		return nil, invalid("A todo needs a text: say what is to be done.")
+		return nil, Invalid("A todo needs a text: say what is to be done.")
 	}
 	if err := cmp.Or(checkIDs("todo", optional(t.ID)...), checkIDs("capability", optional(t.Capability, spec.Reviewer)...)); err != nil {
 		return nil, err
@@ -175,10 +175,10 @@ func (tx *Tx) todoIDs(given []string) (ids []string, err error) {
 	return ids, nil
 }
 
-// likeness is the same for two todos that were asked for in the same way.
-func (t *Todo) likeness() string {
+// specDigest is the same for two todos that were asked for in the same way.
+func (t *Todo) specDigest() string {
 	return digest(20, t.Text, string(t.Role), string(t.Priority), t.Parent, strings.Join(t.After, sep),
-		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.terms()+t.Monitor.terms())
+		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.specKey()+t.Monitor.specKey())
 }
 
 // needWithinBrakes refuses an agent more attempts than the todo or the goal allows.
@@ -191,19 +191,19 @@ func (tx *Tx) needWithinBrakes(old, wanted int) error {
 }
 
 func (tx *Tx) needOpenParent(t *Todo) error {
-	if t.Parent == "" || !tx.linked(t.Parent, "Todo "+t.ID).Finished() {
+	if t.Parent == "" || !tx.mustTodo(t.Parent, "Todo "+t.ID).Finished() {
 		return nil
 	}
-	return refuse(CodeNotReady, "loopx todo reopen "+t.Parent, "The parent %s is finished, so it can have no unfinished child.", t.Parent)
+	return Refuse(CodeNotReady, "loopx todo reopen "+t.Parent, "The parent %s is finished, so it can have no unfinished child.", t.Parent)
 }
 
 // needShallow refuses a todo that lies under too many parents.
 func (tx *Tx) needShallow(t *Todo) error {
 	for level := 1; t.Parent != ""; level++ {
 		if level == maxNesting {
-			return refuse(CodeTooLarge, "loopx todo show "+t.Parent, "Todos nest at most %d levels deep.", maxNesting)
+			return Refuse(CodeTooLarge, "loopx todo show "+t.Parent, "Todos nest at most %d levels deep.", maxNesting)
 		}
-		t = tx.linked(t.Parent, "Todo "+t.ID)
+		t = tx.mustTodo(t.Parent, "Todo "+t.ID)
 	}
 	return nil
 }
@@ -212,29 +212,29 @@ func (tx *Tx) needShallow(t *Todo) error {
 func (tx *Tx) insert(t *Todo) {
 	total := tx.Counts().Total()
 	if total >= MaxTodos {
-		must(refuse(CodeTooLarge, `loopx start-goal --goal-text "<the next objective>"`, "A goal holds at most %d todos.", MaxTodos))
+		must(Refuse(CodeTooLarge, `loopx start-goal --goal-text "<the next objective>"`, "A goal holds at most %d todos.", MaxTodos))
 	}
 	if tx.lastRank == 0 {
 		tx.lastRank = int64(total) * rankStep
 		if place := tx.first(rankList, ""); place != "" {
-			tx.lastRank = max(tx.lastRank, tx.linked(idIn(place), "The index").Rank)
+			tx.lastRank = max(tx.lastRank, tx.mustTodo(idIn(place), "The index").Rank)
 		}
 	}
 	tx.lastRank += rankStep
 	t.Status, t.Rank, t.CreatedBy, t.CreatedAt = Open, tx.lastRank, tx.in.Actor.ID, tx.Stamp()
 	if err := t.Validate(); err != nil { // before the index is built from it
-		must(invalid("%s", err))
+		must(Invalid("%s", err))
 	}
 	tx.Put(t)
 	if t.Monitor != nil {
-		tx.rest(t)
+		tx.restMonitor(t)
 	}
 	tx.Result.Added = append(tx.Result.Added, t.ID)
-	tx.moreToDo()
+	tx.clearGoalEnd()
 }
 
-// moreToDo takes back what was said when the last todo ended.
-func (tx *Tx) moreToDo() {
+// clearGoalEnd takes back what was said when the last todo ended.
+func (tx *Tx) clearGoalEnd() {
 	if g := tx.Goal(); g.NoFollowUp || g.Unmet != "" {
 		g.NoFollowUp, g.Unmet = false, ""
 		tx.Put(g)

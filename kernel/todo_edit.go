@@ -49,7 +49,7 @@ func (m EditTodo) Apply(tx *Tx) error {
 		}
 	}
 	if old.InReview() && t.Verify != old.Verify { // the work has not met the new check
-		t.Review = t.Review.fresh()
+		t.Review = t.Review.unsubmitted()
 	}
 	if t.After, err = m.after(tx, t); err != nil {
 		return err
@@ -66,8 +66,8 @@ func (m EditTodo) Apply(tx *Tx) error {
 		}
 		tx.unclaim(t, Open)
 	}
-	tx.edited(t, t.ID, changed)
-	tx.about(t)
+	tx.putEdited(t, t.ID, changed)
+	tx.setResultTodo(t)
 	if len(m.After) > 0 {
 		return tx.refuseCycle(t.ID)
 	}
@@ -107,7 +107,7 @@ func (tx *Tx) mayEdit(old, now *Todo) error {
 		return tx.needOwner("reword or reassign a todo that waits for the approval " + g.ID)
 	}
 	for _, id := range old.After {
-		first := tx.linked(id, "Todo "+old.ID)
+		first := tx.mustTodo(id, "Todo "+old.ID)
 		if !first.Finished() && !slices.Contains(now.After, id) && (first.Role == RoleUser || tx.GateOn(first) != nil) {
 			return tx.needOwner("let " + old.ID + " go ahead of " + id + ", which waits for the owner")
 		}
@@ -135,7 +135,7 @@ func (m MoveTodo) Apply(tx *Tx) error {
 	case err != nil:
 		return err
 	case t == next:
-		return invalid("%s cannot go before itself.", t.ID)
+		return Invalid("%s cannot go before itself.", t.ID)
 	case t.Finished():
 		return tx.alreadyFinished(t)
 	case next.Finished():
@@ -146,7 +146,7 @@ func (m MoveTodo) Apply(tx *Tx) error {
 	floor := rank - 2*rankStep
 	inPlace := false
 	tx.scan(rankList, descending(next.Rank)+sep+next.ID+"\x00", func(place, _ string) bool {
-		earlier := tx.linked(idIn(place), "The index")
+		earlier := tx.mustTodo(idIn(place), "The index")
 		if earlier == t {
 			inPlace = len(moved) == 1 && t.Priority == next.Priority && t.Rank < next.Rank
 			return !inPlace
@@ -159,7 +159,7 @@ func (m MoveTodo) Apply(tx *Tx) error {
 		floor = rank - 2*rankStep - int64(len(moved))
 		return true
 	})
-	tx.about(t)
+	tx.setResultTodo(t)
 	if inPlace {
 		tx.Say("%s is already just before %s", t.ID, next.ID)
 		return nil

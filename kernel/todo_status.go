@@ -32,17 +32,17 @@ func (m Defer) Apply(tx *Tx) error {
 		until = tx.after(m.For)
 	}
 	if tx.passed(until) {
-		return invalid("%s has passed. Defer until a time to come.", tx.clock(until))
+		return Invalid("%s has passed. Defer until a time to come.", tx.formatTime(until))
 	}
 	if t.Status != Deferred || t.resting() || !t.Until.Equal(until) || t.Reason != m.Reason {
 		tx.unclaim(t, Deferred)
 		t.Until, t.Reason = until, m.Reason
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	if until.IsZero() {
-		tx.Say("defer %s: until it is reopened%s", t.ID, aside(m.Reason))
+		tx.Say("defer %s: until it is reopened%s", t.ID, inParens(m.Reason))
 	} else {
-		tx.Say("defer %s: until %s%s", t.ID, tx.clock(until), aside(m.Reason))
+		tx.Say("defer %s: until %s%s", t.ID, tx.formatTime(until), inParens(m.Reason))
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func (m Supersede) Apply(tx *Tx) error {
 		return err
 	}
 	if t.Status == Superseded {
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s is already superseded", t.ID)
 		return nil
 	}
@@ -76,30 +76,30 @@ func (m Supersede) Apply(tx *Tx) error {
 	}
 	tx.withdrawStall(t)
 	t.Reason = m.Reason
-	tx.end(t, Superseded)
-	heir, err := m.heir(tx, t)
+	tx.endTodo(t, Superseded)
+	heir, err := m.replacement(tx, t)
 	if err != nil {
 		return err
 	}
-	tx.Say("supersede %s: %s%s", t.ID, tx.in.Actor.ID, aside(m.Reason))
+	tx.Say("supersede %s: %s%s", t.ID, tx.in.Actor.ID, inParens(m.Reason))
 	if heir != nil {
-		if err := tx.bequeath(t, heir); err != nil {
+		if err := tx.transferLinks(t, heir); err != nil {
 			return err
 		}
-		tx.Say("supersede %s: by %s%s", t.ID, heir.ID, aside(m.Reason))
+		tx.Say("supersede %s: by %s%s", t.ID, heir.ID, inParens(m.Reason))
 	}
 	if t.Planning != rePlan {
-		tx.delta()
+		tx.markProgress()
 	}
-	tx.wrapUp(false)
-	tx.about(t)
+	tx.checkGoalDone(false)
+	tx.setResultTodo(t)
 	return nil
 }
 
 // allowed refuses an agent a way round a gate, a brake or another's check.
 func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if m.By != "" && !blank(m.Next) {
-		return invalid("Name one replacement: a todo that exists, or the text of a new one.")
+		return Invalid("Name one replacement: a todo that exists, or the text of a new one.")
 	}
 	if err := tx.needChildrenEnded(t); err != nil {
 		return err
@@ -132,16 +132,16 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 // needChildrenEnded refuses to drop a todo from over its unfinished children.
 func (tx *Tx) needChildrenEnded(t *Todo) error {
 	if child := tx.unfinishedChild(t); child != "" {
-		return refuse(CodeNotReady, "loopx todo supersede "+child, "%s has the unfinished child %s. End that first.", t.ID, child)
+		return Refuse(CodeNotReady, "loopx todo supersede "+child, "%s has the unfinished child %s. End that first.", t.ID, child)
 	}
 	return nil
 }
 
-func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
+func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 	if m.By != "" {
 		heir, err := tx.FindTodo(m.By)
 		if heir == t {
-			return nil, invalid("%s cannot replace itself.", t.ID)
+			return nil, Invalid("%s cannot replace itself.", t.ID)
 		}
 		return heir, err
 	}
@@ -151,7 +151,7 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 	heir := &Todo{
 		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
-		Review: t.Review.fresh(),
+		Review: t.Review.unsubmitted(),
 	}
 	if t.Monitor != nil {
 		heir.Monitor = new(*t.Monitor)
@@ -166,12 +166,12 @@ func (m Supersede) heir(tx *Tx, t *Todo) (*Todo, error) {
 	return heir, nil
 }
 
-// bequeath makes what waited for t wait for its heir, and what gated t gate the heir.
-func (tx *Tx) bequeath(t, heir *Todo) error {
+// transferLinks makes what waited for t wait for its heir, and what gated t gate the heir.
+func (tx *Tx) transferLinks(t, heir *Todo) error {
 	t.SupersededBy = heir.ID
 	tx.Put(t)
 	for _, id := range tx.idsIn(afterList(t.ID)) {
-		if later := tx.linked(id, "The index"); !later.Finished() && later != heir && !slices.Contains(later.After, heir.ID) {
+		if later := tx.mustTodo(id, "The index"); !later.Finished() && later != heir && !slices.Contains(later.After, heir.ID) {
 			later.After[slices.Index(later.After, t.ID)] = heir.ID
 			tx.Put(later)
 		}
@@ -202,7 +202,7 @@ func (m Reopen) Apply(tx *Tx) error {
 		return err
 	}
 	if t.Status == Claimed || t.Status == Open && t.For == "" {
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s is already %s", t.ID, t.Status)
 		return nil
 	}
@@ -223,8 +223,8 @@ func (m Reopen) Apply(tx *Tx) error {
 	t.For = ""
 	tx.unclaim(t, Open)
 	tx.record(t, Report{Note: m.Reason}.entries()...)
-	tx.moreToDo()
-	tx.about(t)
-	tx.Say("reopen %s: %s%s", t.ID, tx.in.Actor.ID, aside(m.Reason))
+	tx.clearGoalEnd()
+	tx.setResultTodo(t)
+	tx.Say("reopen %s: %s%s", t.ID, tx.in.Actor.ID, inParens(m.Reason))
 	return nil
 }

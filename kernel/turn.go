@@ -35,9 +35,9 @@ func (tx *Tx) turnOf(agent, worker string) *Turn {
 	return nil
 }
 
-// working gives the todo of the actor's turn if that turn is still under way: it
+// currentTodo gives the todo of the actor's turn if that turn is still under way: it
 // has written nothing back, and no gate has come between.
-func (tx *Tx) working() *Todo {
+func (tx *Tx) currentTodo() *Todo {
 	turn := tx.Turn()
 	if turn == nil || turn.WroteBack {
 		return nil
@@ -48,15 +48,15 @@ func (tx *Tx) working() *Todo {
 	return nil
 }
 
-// barred says why the actor may open no turn at all, whatever the todo.
-func (tx *Tx) barred() *Refusal {
-	if no := tx.inactive(); no != nil {
+// turnRefusal says why the actor may open no turn at all, whatever the todo.
+func (tx *Tx) turnRefusal() *Refusal {
+	if no := tx.inactiveRefusal(); no != nil {
 		return no
 	}
-	if stop := tx.stopOn(); stop != nil {
+	if stop := tx.actorBrake(); stop != nil {
 		return stop.refusal(tx.in.Actor.ID)
 	}
-	if wall := tx.wall(); wall != nil && tx.pick() == nil {
+	if wall := tx.goalGate(); wall != nil && tx.nextTodo() == nil {
 		return wall.refusal("The goal")
 	}
 	return tx.Budget().refusal(tx)
@@ -68,15 +68,15 @@ func (tx *Tx) openTurn(t *Todo) {
 	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
 	l.Open = append(l.Open, turn)
 	tx.dropUnaccounted()
-	tx.extend(turn, tx.after(tx.Goal().Settings.Lease))
-	if agent := tx.enrol(a.ID); tx.lost() != nil { // a twin's claim leaves it for the worker who lost it
+	tx.extendTurn(turn, tx.after(tx.Goal().Settings.Lease))
+	if agent := tx.ensureAgent(a.ID); tx.lostTodo() != nil { // a twin's claim leaves it for the worker who lost it
 		agent.Lost = ""
 		tx.Put(agent)
 	}
 }
 
-// extend moves a turn's end, but never past the longest that a turn may last.
-func (tx *Tx) extend(turn *Turn, until time.Time) {
+// extendTurn moves a turn's end, but never past the longest that a turn may last.
+func (tx *Tx) extendTurn(turn *Turn, until time.Time) {
 	turn.EndsAt = roundUp(turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn)), time.Millisecond)
 	if until = until.Add(time.Duration(tx.grace())); until.Before(turn.EndsAt) {
 		turn.EndsAt = until
@@ -84,8 +84,8 @@ func (tx *Tx) extend(turn *Turn, until time.Time) {
 	tx.Put(tx.Ledger())
 }
 
-// delta notes that the actor achieved something, which spends its turn's slot.
-func (tx *Tx) delta() {
+// markProgress notes that the actor achieved something, which spends its turn's slot.
+func (tx *Tx) markProgress() {
 	turn := tx.Turn()
 	if turn == nil || turn.Spent {
 		return
@@ -128,8 +128,8 @@ func (tx *Tx) dropUnaccounted() bool {
 	return i >= 0
 }
 
-// settle ends the turns whose time is up. Every move and every look begins with it.
-func (tx *Tx) settle() {
+// endExpiredTurns ends the turns whose time is up. Every move and every look begins with it.
+func (tx *Tx) endExpiredTurns() {
 	if tx.goal == nil {
 		return
 	}
@@ -137,7 +137,7 @@ func (tx *Tx) settle() {
 	// In the order of their ends, so that the counters do not depend on when the next move comes.
 	for _, turn := range slices.SortedStableFunc(slices.Values(tx.Ledger().Open), func(a, b *Turn) int { return a.EndsAt.Compare(b.EndsAt) }) {
 		if tx.passed(turn.EndsAt) {
-			tx.Note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.clock(turn.EndsAt))
+			tx.Note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.formatTime(turn.EndsAt))
 			tx.endTurn(turn)
 			l := tx.Ledger()
 			l.Unaccounted = append(l.Unaccounted[max(len(l.Unaccounted)+1-keptUnaccounted, 0):], workerName(turn.By, turn.Worker))
@@ -172,7 +172,7 @@ func (m EndTurn) Apply(tx *Tx) error {
 		return err
 	}
 	if !blank(m.Stop) {
-		tx.stop(tx.in.Actor.ID, m.Stop)
+		tx.stopAgent(tx.in.Actor.ID, m.Stop)
 	}
 	turn, ranOut := tx.Turn(), tx.dropUnaccounted()
 	switch {
@@ -193,7 +193,7 @@ func (m EndTurn) Apply(tx *Tx) error {
 	}
 	tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
 	if t := tx.Todo(turn.Todo); t != nil {
-		tx.about(t)
+		tx.setResultTodo(t)
 	}
 	tx.Result.TurnEnded, tx.Result.Spent = true, turn.Spent
 	cost := "idle, no slot spent"
@@ -203,6 +203,6 @@ func (m EndTurn) Apply(tx *Tx) error {
 	case turn.Excused:
 		cost = "no slot spent"
 	}
-	tx.Say("end turn on %s: %s, %s%s", turn.Todo, turn.By, cost, aside(m.Excuse))
+	tx.Say("end turn on %s: %s, %s%s", turn.Todo, turn.By, cost, inParens(m.Excuse))
 	return nil
 }

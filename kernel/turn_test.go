@@ -30,7 +30,7 @@ func TestWhatIsADelta(t *testing.T) {
 		"a file it had":    {Update{Report: file("x", "1")}, false},
 		"a note":           {Update{Report: Report{Note: "thinking"}}, false},
 		"a statement":      {Update{Report: says("it works")}, false},
-		"a failed command": {Update{Report: Report{Seen: []Sighting{{Type: TypeCommand, Value: "make", Failed: true}}}}, false},
+		"a failed command": {Update{Report: Report{Seen: []Observation{{Type: TypeCommand, Value: "make", Failed: true}}}}, false},
 		"a todo repeated":  {add(NewTodo{Text: "Do a"}), false},
 		"a lesson":         {Remember{Text: "Be careful"}, false},
 	} {

@@ -16,12 +16,12 @@ type Tx struct {
 	in    Input
 	goal  *Goal
 
-	docs      map[Key]Document // loaded or written; nil for one known to be absent
-	dirty     map[Key]bool
-	unindexed map[Key]bool                  // documents whose facts are out of date
-	unlaned   map[string]bool               // todos whose lane is out of date
-	rows      map[string]map[string]*string // changed rows, by list
-	wrote     bool
+	docs       map[Key]Document // loaded or written; nil for one known to be absent
+	dirty      map[Key]bool
+	staleFacts map[Key]bool                  // documents whose facts are out of date
+	staleLanes map[string]bool               // todos whose lane is out of date
+	rows       map[string]map[string]*string // changed rows, by list
+	wrote      bool
 
 	commands []Command
 	ids      int   // how many ids were drawn
@@ -55,8 +55,8 @@ func roundUp(t time.Time, unit time.Duration) time.Time { return t.Add(unit - 1)
 // passed reports whether t is a time, and has come.
 func (tx *Tx) passed(t time.Time) bool { return !t.IsZero() && !t.After(tx.in.Now) }
 
-// clock writes t for a sentence: with its date, unless that is today.
-func (tx *Tx) clock(t time.Time) string {
+// formatTime writes t for a sentence: with its date, unless that is today.
+func (tx *Tx) formatTime(t time.Time) string {
 	if t.UTC().Format(time.DateOnly) == tx.in.Now.Format(time.DateOnly) {
 		return t.UTC().Format("15:04 UTC")
 	}
@@ -85,7 +85,7 @@ func Get[D any, P interface {
 // Put stores a new or changed document.
 func (tx *Tx) Put(doc Document) {
 	key := doc.Key()
-	tx.docs[key], tx.dirty[key], tx.unindexed[key], tx.wrote = doc, true, true, true
+	tx.docs[key], tx.dirty[key], tx.staleFacts[key], tx.wrote = doc, true, true, true
 }
 
 // Say sets the sentence that tells the move.

@@ -15,7 +15,7 @@ import (
 func (tx *Tx) writeBack(t *Todo, entries ...Evidence) {
 	t.Claim.WaitingUntil = noTime
 	if tx.Turn() == nil {
-		if no := cmp.Or(tx.barred(), tx.WhyNotReady(t)); no != nil {
+		if no := cmp.Or(tx.turnRefusal(), tx.WhyNotReady(t)); no != nil {
 			tx.Note("the lease ends, as no turn may open: %s", no.Message)
 			tx.unclaim(t, Open)
 			tx.record(t, entries...)
@@ -24,7 +24,7 @@ func (tx *Tx) writeBack(t *Todo, entries ...Evidence) {
 		tx.openTurn(t)
 	}
 	tx.Turn().WroteBack = true
-	tx.renew(t)
+	tx.renewLease(t)
 	tx.record(t, entries...)
 }
 
@@ -46,8 +46,8 @@ func (tx *Tx) failAttempt(t *Todo) {
 	}
 }
 
-// gist sums up the evidence that the move recorded: "2 files, 1 commit".
-func (tx *Tx) gist() string {
+// evidenceSummary sums up the evidence that the move recorded: "2 files, 1 commit".
+func (tx *Tx) evidenceSummary() string {
 	var kinds []string
 	counts := map[string]int{}
 	for _, e := range tx.Result.Evidence {
@@ -82,14 +82,14 @@ func (Update) Name() string { return "todo.update" }
 
 // Apply implements [Move].
 func (m Update) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
 	entries, blocked := m.Report.entries(), !blank(m.Blocked)
 	switch {
 	case blocked && m.Waiting > 0:
-		err = invalid("A todo is either blocked or waiting for a job, not both.")
+		err = Invalid("A todo is either blocked or waiting for a job, not both.")
 	case blocked:
 		err = cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "block"))
 	case m.Waiting > 0, len(entries) == 0 && m.Todo == "":
@@ -101,11 +101,11 @@ func (m Update) Apply(tx *Tx) error {
 	if blocked || m.Waiting > 0 || !tx.nothingToWrite(t, entries) {
 		tx.report(t, entries...)
 	}
-	tx.Say("update %s: %s, %s", t.ID, tx.in.Actor.ID, tx.gist())
+	tx.Say("update %s: %s, %s", t.ID, tx.in.Actor.ID, tx.evidenceSummary())
 	switch {
 	case blocked && (t.Status != Blocked || t.Reason != m.Blocked):
 		if t.Status != Blocked {
-			tx.delta()
+			tx.markProgress()
 		}
 		tx.unclaim(t, Blocked)
 		t.Reason = m.Blocked
@@ -116,9 +116,9 @@ func (m Update) Apply(tx *Tx) error {
 		if turn := tx.Turn(); turn.Todo == t.ID {
 			turn.Excused = true
 		}
-		tx.Say("wait on %s: %s, until %s", t.ID, tx.in.Actor.ID, tx.clock(t.Claim.WaitingUntil))
+		tx.Say("wait on %s: %s, until %s", t.ID, tx.in.Actor.ID, tx.formatTime(t.Claim.WaitingUntil))
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	return nil
 }
 
@@ -145,12 +145,12 @@ func (Release) Name() string { return "todo.release" }
 
 // Apply implements [Move].
 func (m Release) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
 	if t.Claim == nil && !t.Finished() && blank(m.Failed) && len(m.Report.entries()) == 0 {
-		tx.about(t)
+		tx.setResultTodo(t)
 		tx.Say("%s is not claimed", t.ID)
 		return nil
 	}
@@ -163,19 +163,19 @@ func (m Release) Apply(tx *Tx) error {
 	if !blank(m.Failed) {
 		entries = append(entries, Evidence{Type: TypeNote, Value: m.Failed, Failed: true, Level: Asserted})
 	}
-	tx.letGo(t, entries)
+	tx.reportAndRelease(t, entries)
 	tx.Say("release %s: %s", t.ID, tx.in.Actor.ID)
 	if !blank(m.Failed) {
 		tx.failAttempt(t)
 		tx.Say("release %s: %s failed (%s)", t.ID, tx.in.Actor.ID, words.Line(m.Failed, 70))
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	return nil
 }
 
-// letGo records a last report and ends the lease. Letting go with nothing to
+// reportAndRelease records a last report and ends the lease. Letting go with nothing to
 // report opens no turn.
-func (tx *Tx) letGo(t *Todo, entries []Evidence) {
+func (tx *Tx) reportAndRelease(t *Todo, entries []Evidence) {
 	if len(entries) > 0 {
 		tx.report(t, entries...)
 	}
@@ -199,29 +199,29 @@ func (Handoff) Name() string { return "todo.handoff" }
 
 // Apply implements [Move].
 func (m Handoff) Apply(tx *Tx) error {
-	t, err := tx.fenced(m.Todo, m.Fence)
+	t, err := tx.findFenced(m.Todo, m.Fence)
 	if err != nil {
 		return err
 	}
 	if err := cmp.Or(CheckActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
 		return err
 	}
-	if no := t.ownWork(m.To); no != nil {
+	if no := t.selfReviewRefusal(m.To); no != nil {
 		return no
 	}
-	if !tx.Agent(m.To).can(t.needs()) {
-		return refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.needs(), m.To)
+	if !tx.Agent(m.To).can(t.neededCapability()) {
+		return Refuse(CodeNotReady, "loopx agent list", "%s needs the capability %s, which %s does not have.", t.ID, t.neededCapability(), m.To)
 	}
 	entries := m.Report.entries()
 	news := t.For != m.To || t.Role != RoleAgent || t.Claim != nil || len(entries) > 0 || !blank(m.Open) && (t.Handover == nil || t.Handover.Open != m.Open)
 	if news {
 		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
 	}
-	tx.letGo(t, entries)
+	tx.reportAndRelease(t, entries)
 	if t.For, t.Role = m.To, RoleAgent; news {
-		t.Handover = m.sumUp(tx, t)
+		t.Handover = m.handover(tx, t)
 	}
-	tx.about(t)
+	tx.setResultTodo(t)
 	tx.Say("hand off %s: %s to %s", t.ID, tx.in.Actor.ID, m.To)
 	return nil
 }

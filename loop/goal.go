@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 )
 
 // Goal is one goal of a project. It holds no state: each call reads the latest.
@@ -36,7 +37,7 @@ type Decision struct {
 	WakeAt time.Time
 }
 
-func decisionOf(d engine.Decision) Decision {
+func decisionOf(d view.Decision) Decision {
 	v := Decision{ShouldRun: d.ShouldRun, Action: string(d.Action), State: d.State, Reason: d.Reason, GateID: d.GateID, RequiresUserAction: d.RequiresUserAction}
 	if d.SelectedTodo != nil {
 		v.TodoID = d.SelectedTodo.TodoID
@@ -50,13 +51,13 @@ func decisionOf(d engine.Decision) Decision {
 // Decide says whether the actor's loop may continue. It makes no move, but fetches a
 // shared goal whose view is over a minute old.
 func (g *Goal) Decide(ctx context.Context) (Decision, error) {
-	d, err := g.inner.Decide(ctx)
+	d, err := view.Decide(ctx, g.inner)
 	return decisionOf(d), refusal(err)
 }
 
 // Brief gives the text that a fresh agent needs to take up the goal, as refresh-state prints it.
 func (g *Goal) Brief(ctx context.Context) (string, error) {
-	brief, err := g.inner.Brief(ctx)
+	brief, err := view.ReadBrief(ctx, g.inner)
 	if err != nil {
 		return "", refusal(err)
 	}
@@ -78,8 +79,8 @@ type Todo struct {
 // Todos lists the unfinished todos in their order, then the others, the latest first.
 // A limit other than 0 bounds the list and shortens long texts.
 func (g *Goal) Todos(limit int) ([]Todo, error) {
-	list, err := g.inner.Todos(engine.TodoFilter{Limit: max(limit, 0)})
-	return each(list.Todos, func(t engine.Todo) Todo {
+	list, err := view.ListTodos(g.inner, view.TodoFilter{Limit: max(limit, 0)})
+	return each(list.Todos, func(t view.Todo) Todo {
 		return Todo{ID: t.TodoID, Text: t.Text, Role: string(t.Role), Priority: string(t.Priority), Status: string(t.Status), ClaimedBy: t.ClaimedBy, Level: string(t.Level)}
 	}), refusal(err)
 }
@@ -96,8 +97,8 @@ type Gate struct {
 // Gates lists the pending gates, the oldest first, then the others, the latest first.
 // A limit other than 0 bounds the list and shortens long texts.
 func (g *Goal) Gates(limit int) ([]Gate, error) {
-	list, err := g.inner.Gates(false, max(limit, 0))
-	return each(list.Gates, func(gate engine.Gate) Gate {
+	list, err := view.ListGates(g.inner, false, max(limit, 0))
+	return each(list.Gates, func(gate view.Gate) Gate {
 		return Gate{ID: gate.GateID, Question: gate.Question, Options: gate.Options, Kind: string(gate.Kind), Status: string(gate.Status), Answer: gate.Answer}
 	}), refusal(err)
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/testenv"
 	"loopx/loop"
 )
@@ -155,9 +157,9 @@ func TestSyncBringsASharedGoal(t *testing.T) {
 		testenv.Git(t, c.env, c.dir, "remote", "add", "origin", remote)
 	}
 	first.start()
-	owner := must(engine.Open(engine.Options{Dir: first.dir, Env: first.env})) // sharing is left to the command line
+	owner := must(wiring.Open(engine.Options{Dir: first.dir, Env: first.env})) // sharing is left to the command line
 	defer owner.Close()
-	must(must(owner.Goal(engine.Selector{})).Share(t.Context(), ""))
+	must(share.Start(t.Context(), must(owner.Goal(engine.Selector{})), ""))
 
 	project := second.as("bob")
 	equal(t, "synced", must(project.Sync(t.Context())), []loop.Synced{{GoalID: "g", Received: 2}})

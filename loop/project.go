@@ -16,6 +16,8 @@ import (
 	"context"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/wiring"
 	"loopx/kernel"
 )
 
@@ -35,7 +37,7 @@ type Project struct{ inner *engine.Project }
 
 // Open finds the repository. It writes nothing.
 func Open(options Options) (*Project, error) {
-	p, err := engine.Open(engine.Options{Dir: options.Dir, Env: options.Env, AgentID: options.AgentID})
+	p, err := wiring.Open(engine.Options{Dir: options.Dir, Env: options.Env, AgentID: options.AgentID})
 	if err != nil {
 		return nil, refusal(err)
 	}
@@ -95,10 +97,10 @@ type Synced struct {
 
 // Sync brings every shared goal in step with its remote, and fetches those that this clone lacks.
 func (p *Project) Sync(ctx context.Context) ([]Synced, error) {
-	all, err := p.inner.Sync(ctx, "")
-	return each(all, func(s engine.Synced) Synced {
+	all, err := share.SyncAll(ctx, p.inner, "")
+	return each(all, func(s share.Synced) Synced {
 		v := Synced{GoalID: s.GoalID, Received: s.Received, Sent: s.Sent, Queued: s.Queued}
-		v.Unapplied = each(s.Unapplied, func(u engine.Unapplied) string { return u.Summary + ". " + u.Reason })
+		v.Unapplied = each(s.Unapplied, func(u share.Unapplied) string { return u.Summary + ". " + u.Reason })
 		if s.Refusal != nil {
 			v.Err = refusal(s.Refusal)
 		}

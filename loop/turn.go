@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
 )
 
 // Turn is what an agent is given for one turn.
@@ -68,24 +68,24 @@ type TurnResult struct {
 // failure's output goes into the next prompt. However the turn ends, even with ctx or
 // a panic in Work, the state is left true and the todo is not held. The actor must be an agent.
 func RunTurn(ctx context.Context, g *Goal, options TurnOptions) (TurnResult, error) {
-	inner := engine.TurnOptions{Timeout: options.Timeout, Resume: options.Resume, Commit: options.Commit}
+	inner := turn.Options{Timeout: options.Timeout, Resume: options.Resume, Commit: options.Commit}
 	var panicked any
 	if options.Work != nil {
-		inner.Work = func(ctx context.Context, t engine.Turn) (report engine.TurnReport, _ error) {
+		inner.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, _ error) {
 			defer func() { // the panic goes on once the turn is written back
 				if panicked = recover(); panicked != nil {
-					report = engine.TurnReport{Failed: fmt.Sprint("panic: ", panicked), Output: string(debug.Stack())}
+					report = turn.Report{Failed: fmt.Sprint("panic: ", panicked), Output: string(debug.Stack())}
 				}
 			}()
 			r, err := options.Work(ctx, Turn{TodoID: t.TodoID, Prompt: t.Prompt(), Dir: t.Dir, Env: t.Env})
-			report = engine.TurnReport{Output: r.Output, Tokens: r.Tokens, Cost: r.Cost, Excuse: r.Excuse}
+			report = turn.Report{Output: r.Output, Tokens: r.Tokens, Cost: r.Cost, Excuse: r.Excuse}
 			if err != nil {
 				report.Failed = cmp.Or(err.Error(), "no reason was given")
 			}
 			return report, nil
 		}
 	}
-	r, err := engine.RunTurn(ctx, g.inner, inner)
+	r, err := turn.Run(ctx, g.inner, inner)
 	if panicked != nil {
 		panic(panicked)
 	}

@@ -13,7 +13,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/text/redact"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // cleaner makes documents fit for public history. A move that holds a credential
@@ -38,8 +37,8 @@ type finding struct {
 
 func (f finding) String() string { return strings.TrimSpace(f.key.Kind+" "+f.key.ID) + ": " + f.rule }
 
-func (f finding) kept() gitstate.Kept {
-	entry := gitstate.Kept{Kind: gitstate.KeptNote, Title: "imported with a credential, in " + f.String(), Text: f.text}
+func (f finding) kept() gitstate.PrivateEntry {
+	entry := gitstate.PrivateEntry{Kind: gitstate.NoteEntry, Title: "imported with a credential, in " + f.String(), Text: f.text}
 	if f.key.Kind == kernel.KindTodo || f.key.Kind == kernel.KindGate {
 		entry.About = f.key.ID
 	}
@@ -48,7 +47,7 @@ func (f finding) kept() gitstate.Kept {
 
 func (c *cleaner) clean(doc kernel.Document) error {
 	if c.key = doc.Key(); len(redact.Secrets(c.key.ID)) > 0 {
-		return extend.Refuse(engine.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", c.key.Kind)
+		return kernel.Refuse(engine.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", c.key.Kind)
 	}
 	c.visit(reflect.ValueOf(doc))
 	return c.err
@@ -107,7 +106,7 @@ func (c *cleaner) visitMap(v reflect.Value) {
 // string cleans one text. The name of its field, if given, may be what shows a credential.
 func (c *cleaner) string(name, text string, portable func(string) string) string {
 	if len(text) > kernel.MaxText {
-		c.err = cmp.Or[error](c.err, extend.Refuse(kernel.CodeTooLarge, "", "A text in %s has %d bytes, and one holds at most 64 KiB. Shorten it in the source.",
+		c.err = cmp.Or[error](c.err, kernel.Refuse(kernel.CodeTooLarge, "", "A text in %s has %d bytes, and one holds at most 64 KiB. Shorten it in the source.",
 			strings.TrimSpace(c.key.Kind+" "+c.key.ID), len(text)))
 		return ""
 	}

@@ -11,7 +11,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 	"loopx/migrate/importer"
 )
 
@@ -46,7 +45,7 @@ func (o ExportOptions) Exportable(goals []*engine.Goal) []*engine.Goal {
 // Export writes goals whole: every document, all evidence and the history.
 func Export(w io.Writer, goals []*engine.Goal, o ExportOptions) error {
 	if !slices.Contains([]Format{Markdown, YAML, JSON}, o.Format) {
-		return extend.Refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
+		return kernel.Refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
 	}
 	all := make([]*whole, len(goals))
 	for i, g := range goals {
@@ -81,13 +80,13 @@ type whole struct {
 	goal                         document
 	todos, gates, agents, others []document
 	history                      []importer.Event
-	kept                         []gitstate.Kept
+	kept                         []gitstate.PrivateEntry
 }
 
 func gather(g *engine.Goal, private bool) (*whole, error) {
 	stored := g.Stored()
 	if stored.Private && !private {
-		return nil, extend.Refuse(kernel.CodeInvalid, "loopx export --private", "Goal %s is private, so it is exported only when you ask for private state.", g.ID())
+		return nil, kernel.Refuse(kernel.CodeInvalid, "loopx export --private", "Goal %s is private, so it is exported only when you ask for private state.", g.ID())
 	}
 	if _, err := soundHead(g); err != nil {
 		return nil, err
@@ -134,7 +133,7 @@ func gather(g *engine.Goal, private bool) (*whole, error) {
 		w.history = slices.Concat(record.Events, w.history)
 	}
 	if err = cmp.Or(err, bad); err == nil && private {
-		w.kept, err = stored.AllKept()
+		w.kept, err = stored.AllPrivateEntries()
 	}
 	return w, err
 }

@@ -12,7 +12,6 @@ import (
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 	"loopx/migrate/importer"
 )
 
@@ -91,7 +90,7 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 	}
 	if o.GoalID != "" && len(sources) > 1 {
 		if sources = slices.DeleteFunc(sources, func(s *importer.Goal) bool { return s.Goal.ID != o.GoalID }); len(sources) == 0 {
-			return nil, extend.Refuse(kernel.CodeNotFound, "", "%s has several goals, and none of them is %s. Leave out --goal-id to import them all.", path, o.GoalID)
+			return nil, kernel.Refuse(kernel.CodeNotFound, "", "%s has several goals, and none of them is %s. Leave out --goal-id to import them all.", path, o.GoalID)
 		}
 	}
 	jobs, ids := make([]*job, len(sources)), map[string]bool{}
@@ -101,7 +100,7 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 		}
 		id := strings.ToLower(jobs[i].goal.ID())
 		if ids[id] {
-			return nil, extend.Refuse(kernel.CodeInvalid, "", "%s has two goals named %s. Rename one there.", path, id)
+			return nil, kernel.Refuse(kernel.CodeInvalid, "", "%s has two goals named %s. Rename one there.", path, id)
 		}
 		ids[id] = true
 	}
@@ -193,7 +192,7 @@ func target(p *engine.Project, source *importer.Goal, o ImportOptions) (*engine.
 	}
 	g, err := p.GoalAt(id, private)
 	if err == nil && private && !g.Stored().Private {
-		err = extend.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "The goal %s exists and is not private. Choose another id with --goal-id.", id)
+		err = kernel.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "The goal %s exists and is not private. Choose another id with --goal-id.", id)
 	}
 	return g, err
 }
@@ -217,7 +216,7 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	same := j.source.Loose || given.UID == has.UID ||
 		given.UID == "" && (given.Objective == has.Objective || !slices.Contains(j.added, importer.Source(m.Source).Key()))
 	if !j.created && !same {
-		return extend.Refuse(kernel.CodeAlreadyExists, "loopx goal show", "Another goal has the id %s. Choose an id for this one with --goal-id.", has.ID)
+		return kernel.Refuse(kernel.CodeAlreadyExists, "loopx goal show", "Another goal has the id %s. Choose an id for this one with --goal-id.", has.ID)
 	}
 	var added Counts
 	for _, key := range j.added {
@@ -252,7 +251,7 @@ func (j *job) run(ctx context.Context, dryRun bool) (Imported, error) {
 }
 
 // report tells what the move did, and gives the whole texts of what it redacted.
-func (j *job) report(result engine.Result) (r Imported, redacted []engine.Kept) {
+func (j *job) report(result engine.Result) (r Imported, redacted []engine.PrivateEntry) {
 	r = Imported{
 		GoalID: j.goal.ID(), Kind: j.source.Kind, Created: j.created, Changed: result.Changed, Commit: result.Commit,
 		Notes: j.source.Notes,
@@ -302,27 +301,27 @@ func isHistory(key kernel.Key) bool {
 }
 
 // keep stores the texts that were redacted, and those of an export's private entries that the goal lacks.
-func (j *job) keep(ctx context.Context, redacted []engine.Kept) error {
+func (j *job) keep(ctx context.Context, redacted []engine.PrivateEntry) error {
 	for _, entry := range redacted {
-		if err := j.goal.Keep(ctx, entry); err != nil {
+		if err := j.goal.KeepPrivate(ctx, entry); err != nil {
 			return err
 		}
 	}
 	if len(j.source.Kept) == 0 {
 		return nil
 	}
-	entries, err := j.goal.Stored().AllKept()
+	entries, err := j.goal.Stored().AllPrivateEntries()
 	if err != nil {
 		return err
 	}
-	has := map[engine.Kept]int{}
+	has := map[engine.PrivateEntry]int{}
 	for _, entry := range entries {
 		has[entry]++
 	}
 	for _, entry := range j.source.Kept {
 		if has[entry] > 0 {
 			has[entry]--
-		} else if err := j.goal.Stored().Keep(ctx, entry); err != nil { // which keeps its author and time
+		} else if err := j.goal.Stored().KeepPrivate(ctx, entry); err != nil { // which keeps its author and time
 			return err
 		}
 	}

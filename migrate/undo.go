@@ -12,7 +12,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // The codes with which an undo is refused.
@@ -72,7 +71,7 @@ type undoing struct {
 }
 
 func (u undoing) refuse(code kernel.Code, hint, why string) error {
-	return extend.Refuse(code, hint, "%.8s (%s) cannot be undone: %s.", u.event.Commit, words.Line(u.event.Summary, 100), why)
+	return kernel.Refuse(code, hint, "%.8s (%s) cannot be undone: %s.", u.event.Commit, words.Line(u.event.Summary, 100), why)
 }
 
 func (u undoing) plan(head string) (m rewrite, err error) {

@@ -7,7 +7,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // pastMove is a move in a goal's history.
@@ -44,7 +43,7 @@ func named(g *engine.Goal, prefix string) finder {
 	mayFitTwo := prefix != "" && len(prefix) < 8
 	return func() (pastMove, error) {
 		if prefix != "" && len(prefix) < 4 {
-			return pastMove{}, extend.Refuse(kernel.CodeInvalid, "loopx history", "Give at least 4 digits of the commit.")
+			return pastMove{}, kernel.Refuse(kernel.CodeInvalid, "loopx history", "Give at least 4 digits of the commit.")
 		}
 		var found []pastMove
 		err := pastMoves(g, func(m pastMove) bool {
@@ -57,9 +56,9 @@ func named(g *engine.Goal, prefix string) finder {
 		case err != nil:
 			return pastMove{}, err
 		case len(found) == 0:
-			return pastMove{}, extend.Refuse(kernel.CodeNotFound, "loopx history", "Goal %s has no move %q.", g.ID(), words.Line(prefix, 70))
+			return pastMove{}, kernel.Refuse(kernel.CodeNotFound, "loopx history", "Goal %s has no move %q.", g.ID(), words.Line(prefix, 70))
 		case len(found) > 1:
-			return pastMove{}, extend.Refuse(kernel.CodeAmbiguous, "loopx history", "%q starts more than one commit. Type more of it.", prefix)
+			return pastMove{}, kernel.Refuse(kernel.CodeAmbiguous, "loopx history", "%q starts more than one commit. Type more of it.", prefix)
 		}
 		return found[0], nil
 	}
@@ -76,7 +75,7 @@ func again(g *engine.Goal, seen gitstate.Event) finder {
 			return found.Commit == ""
 		})
 		if err == nil && found.Commit == "" {
-			err = extend.Refuse(kernel.CodeNotFound, "loopx sync",
+			err = kernel.Refuse(kernel.CodeNotFound, "loopx sync",
 				"%.8s (%s) did not reach the shared history, so there is nothing to undo.", seen.Commit, words.Line(seen.Summary, 100))
 		}
 		return found, err

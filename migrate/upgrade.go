@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/semver"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -45,7 +46,7 @@ func Upgrade(ctx context.Context, g *engine.Goal, dryRun bool) (Upgraded, error)
 }
 
 func upgrade(ctx context.Context, g *engine.Goal, steps []step, dryRun bool) (u Upgraded, err error) {
-	about, err := g.About()
+	about, err := view.ReadAbout(g)
 	if err == nil {
 		err = kernel.CheckSchema(about.Schema, true)
 	}

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/testenv"
 	"loopx/kernel"
 )
@@ -49,7 +50,7 @@ func begin(t *testing.T) scene {
 }
 
 func (s scene) project(agent string) *engine.Project {
-	p, err := engine.Open(engine.Options{Dir: s.dir, Env: s.env, AgentID: agent})
+	p, err := engine.Open(engine.Parts{}, engine.Options{Dir: s.dir, Env: s.env, AgentID: agent})
 	ok(s.t, err)
 	s.t.Cleanup(func() { p.Close() })
 	return p
@@ -110,7 +111,7 @@ func TestAWorkerThatReadBeforeAnUpgradeCannotWriteAfterIt(t *testing.T) {
 	refused(t, err, kernel.CodeSchemaTooNew)
 	_, err = Upgrade(t.Context(), s.as(""), false)
 	refused(t, err, kernel.CodeSchemaTooNew)
-	if todo, err := worker.Todo(t.Context(), "a", 1); err != nil || todo.ClaimedBy != "ann" || s.git("rev-parse", ref) != head {
+	if todo, err := view.ReadTodo(t.Context(), worker, "a", 1); err != nil || todo.ClaimedBy != "ann" || s.git("rev-parse", ref) != head {
 		t.Errorf("the goal should be readable and untouched: %+v, %v", todo, err)
 	}
 }
@@ -164,7 +165,7 @@ func TestAKilledUpgradeIsWholeOrAbsent(t *testing.T) {
 		time.Sleep(time.Duration(round) * 700 * time.Microsecond) // any moment will do
 		ok(t, errors.Join(err, child.Process.Kill()))
 		_ = child.Wait()
-		about, err := s.as("").About()
+		about, err := view.ReadAbout(s.as(""))
 		ok(t, errors.Join(err, s.as("").Stored().Verify()))
 		if n := strings.Count(s.git("grep", "marks:.*"+about.Schema+"$", ref), "marks"); n != 2 {
 			t.Fatalf("%d todos are at schema %s", n, about.Schema)

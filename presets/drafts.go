@@ -26,7 +26,7 @@ func seal(text string) string { return text + sealed + extend.Mark(text) + " -->
 func (j *job) writeDraft(text string) error {
 	name := filepath.Clean(j.with["file"])
 	if j.g.Project().Repo().WorkTree == "" {
-		return extend.Invalid("A bare repository has no working tree to write %s in.", name)
+		return kernel.Invalid("A bare repository has no working tree to write %s in.", name)
 	}
 	root, err := os.OpenRoot(j.g.Project().Repo().WorkTree)
 	if err != nil {
@@ -39,7 +39,7 @@ func (j *job) writeDraft(text string) error {
 		body, _, _ := strings.Cut(old, sealed)
 		file.Close()
 		if err != nil || old != seal(body) && strings.TrimSpace(old) != "" {
-			return extend.Refuse(kernel.CodeAlreadyExists, "loopx preset start "+j.plan.Preset+" --set file=<another.md>",
+			return kernel.Refuse(kernel.CodeAlreadyExists, "loopx preset start "+j.plan.Preset+" --set file=<another.md>",
 				"%s is not loopx's draft, or has been edited, so it is left as it is. Move it away, or name another file.", name)
 		}
 		if body == text {

@@ -26,7 +26,7 @@ func (r *run) step(ctx context.Context, i int) error {
 	s := r.plan.Steps[i]
 	kind, err := kindNamed(s.Uses)
 	if err != nil {
-		return extend.Refuse(kernel.CodeSchemaTooNew, "loopx version", "This loopx cannot run the goal's preset: %s.", err)
+		return kernel.Refuse(kernel.CodeSchemaTooNew, "loopx version", "This loopx cannot run the goal's preset: %s.", err)
 	}
 	j := &job{run: r, with: options{}, record: record{Step: kind.name, Last: r.plan.Every == 0 && i == len(r.plan.Steps)-1}}
 	for _, o := range kind.options { // the plan may have been fetched
@@ -36,7 +36,7 @@ func (r *run) step(ctx context.Context, i int) error {
 			j.with[o.name] = o.usual
 		}
 		if err := o.check(j.with[o.name]); err != nil {
-			return extend.Refuse(kernel.CodeInvalid, "loopx preset start "+r.plan.Preset, "The goal's preset has a bad %s: %s.", o.name, err)
+			return kernel.Refuse(kernel.CodeInvalid, "loopx preset start "+r.plan.Preset, "The goal's preset has a bad %s: %s.", o.name, err)
 		}
 	}
 	if i < len(r.typed) {

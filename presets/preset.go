@@ -15,7 +15,6 @@ import (
 
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 //go:embed builtin/*.yaml
@@ -80,11 +79,11 @@ func find(root, name string) (definition, error) {
 			continue
 		}
 		if d.Problem != "" {
-			return d, extend.Refuse(kernel.CodeInvalid, "loopx preset list", "%s", d.Problem)
+			return d, kernel.Refuse(kernel.CodeInvalid, "loopx preset list", "%s", d.Problem)
 		}
 		return d, nil
 	}
-	return definition{}, extend.Refuse(kernel.CodeNotFound, "loopx preset list", "There is no preset %q. There is: %s.", words.Line(name, 100), words.List(names, 12))
+	return definition{}, kernel.Refuse(kernel.CodeNotFound, "loopx preset list", "There is no preset %q. There is: %s.", words.Line(name, 100), words.List(names, 12))
 }
 
 func definitions(root string) ([]definition, error) {

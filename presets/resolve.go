@@ -7,7 +7,6 @@ import (
 
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // fill puts values in place of the {{names}} of a template, and checks the result. A
@@ -102,17 +101,17 @@ func (d *definition) settle(before, now map[string]string) (plan, string, error)
 	for name, value := range now {
 		set[normal(name)] = strings.TrimSpace(value)
 		if !d.has(normal(name)) {
-			return plan{}, "", extend.Refuse(kernel.CodeInvalid, show, "The preset %s has no parameter %q.", d.Name, words.Line(name, 60))
+			return plan{}, "", kernel.Refuse(kernel.CodeInvalid, show, "The preset %s has no parameter %q.", d.Name, words.Line(name, 60))
 		}
 	}
 	for _, p := range d.Parameters {
 		if _, given := set[p.Name]; p.Required && !given {
-			return plan{}, "", extend.Refuse(kernel.CodeInvalid, show, "The preset %s needs --set %s=VALUE.", d.Name, p.Name)
+			return plan{}, "", kernel.Refuse(kernel.CodeInvalid, show, "The preset %s needs --set %s=VALUE.", d.Name, p.Name)
 		}
 	}
 	p, objective, err := d.resolve(set)
 	if err != nil {
-		err = extend.Refuse(kernel.CodeInvalid, show, "The preset %s cannot run with that value for %s.", d.Name, words.Line(err.Error(), 300))
+		err = kernel.Refuse(kernel.CodeInvalid, show, "The preset %s cannot run with that value for %s.", d.Name, words.Line(err.Error(), 300))
 	}
 	return p, objective, err
 }

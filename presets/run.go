@@ -67,7 +67,7 @@ func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal
 	for _, s := range planned.Steps { // so that no goal is made that could never run
 		if name, needed := s.With["repo"]; needed && name == "" {
 			if _, err := site.Complete(ctx, github.Repo{}); err != nil {
-				return nil, Report{}, extend.Refuse(kernel.CodeNotFound, "loopx preset start "+d.Name+" --set repo=<owner/name>", "%s", err)
+				return nil, Report{}, kernel.Refuse(kernel.CodeNotFound, "loopx preset start "+d.Name+" --set repo=<owner/name>", "%s", err)
 			}
 		}
 	}

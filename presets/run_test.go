@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/testenv"
 	"loopx/kernel"
 )
@@ -22,7 +23,7 @@ func project(t *testing.T, now *time.Time, preset string) *engine.Project {
 	if err := os.WriteFile(filepath.Join(dir, ownDir, "own.yaml"), []byte(preset), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p, err := engine.Open(engine.Options{Dir: dir, Env: env, Clock: func() time.Time { return *now }})
+	p, err := engine.Open(engine.Parts{}, engine.Options{Dir: dir, Env: env, Clock: func() time.Time { return *now }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +61,7 @@ func TestATodoComesOnceAPeriodAndOnlyAfterTheLast(t *testing.T) {
 		t.Fatal(err)
 	}
 	now = now.Add(48 * time.Hour)
-	if d, err := g.Decide(t.Context()); err != nil || d.SchedulerHint.WakeAt == nil || d.SchedulerHint.WakeAt.Sub(now) != time.Minute || !strings.HasPrefix(d.NextCommand, "loopx run --once") {
+	if d, err := view.Decide(t.Context(), g); err != nil || d.SchedulerHint.WakeAt == nil || d.SchedulerHint.WakeAt.Sub(now) != time.Minute || !strings.HasPrefix(d.NextCommand, "loopx run --once") {
 		t.Errorf("with its steps overdue the decision is %+v, %v", d, err)
 	}
 }

@@ -36,7 +36,7 @@ func (j *job) study(ctx context.Context) error {
 		return nil
 	}
 	if j.typed["evaluator"] == "" {
-		return extend.Refuse(engine.CodeUntrusted, "loopx preset start "+j.plan.Preset+` --set evaluator="<command>"`,
+		return kernel.Refuse(engine.CodeUntrusted, "loopx preset start "+j.plan.Preset+` --set evaluator="<command>"`,
 			"An evaluator is code, so it is taken from the command line alone, and never from a preset's file or a fetched goal.")
 	}
 	replicates, _ := strconv.Atoi(j.with["replicates"]) // both were checked

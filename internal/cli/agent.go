@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -37,16 +38,16 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 }
 
 type agentList struct {
-	GoalID  string         `json:"goal_id"`
-	Agents  []engine.Agent `json:"agents"`
-	Total   int            `json:"total"`
-	Omitted int            `json:"omitted"`
+	GoalID  string       `json:"goal_id"`
+	Agents  []view.Agent `json:"agents"`
+	Total   int          `json:"total"`
+	Omitted int          `json:"omitted"`
 }
 
 func (a *app) agentListCommand() *cobra.Command {
 	var limit int
 	list := func(_ context.Context, g *engine.Goal) (agentList, error) {
-		agents, err := g.Agents()
+		agents, err := view.ListAgents(g)
 		v := agentList{GoalID: g.ID(), Total: len(agents)}
 		v.Agents, v.Omitted = firstOf(agents, limit)
 		return v, err

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 )
 
@@ -47,18 +49,18 @@ func (a *app) audit(ctx context.Context, limit int) error {
 	}
 	type violation struct {
 		GoalID string `json:"goal_id"`
-		engine.Violation
+		share.Violation
 	}
 	all := []violation{}
 	var v struct {
-		*engine.Refused
+		*view.Refused
 		Goals      int         `json:"goals_checked"`
 		Moves      int         `json:"moves"`
 		Violations []violation `json:"violations"`
 		Omitted    int         `json:"omitted"`
 	}
 	for _, g := range goals {
-		audited, err := g.Audit(ctx)
+		audited, err := share.Audit(ctx, g)
 		if err != nil {
 			return err
 		}
@@ -70,7 +72,7 @@ func (a *app) audit(ctx context.Context, limit int) error {
 	}
 	v.Violations, v.Omitted = firstOf(all, limit)
 	if len(all) > 0 {
-		v.Refused = &engine.Refused{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
+		v.Refused = &view.Refused{Code: "audit_failed", Error: "The audit found " + words.Count(len(all), "violation") + ".", Hint: "git show " + all[0].Commit}
 	}
 	return a.showFindings(v, v.Refused, "loopx history", func(p *page) {
 		var rows [][]cell

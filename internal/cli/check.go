@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 )
 
@@ -33,9 +35,9 @@ where each is and never prints it. It only reads, and exits 1 if it finds one.`,
 }
 
 // leaks scans the paths or else the goals, and gives how many files or goals that was.
-func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, scanned int, err error) {
+func (a *app) leaks(ctx context.Context, paths []string) (leaks []share.Leak, scanned int, err error) {
 	for _, path := range paths {
-		found, files, err := engine.LeaksIn(ctx, path)
+		found, files, err := share.LeaksIn(ctx, path)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -50,7 +52,7 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, s
 		return nil, 0, err
 	}
 	for _, g := range goals {
-		found, err := g.Leaks(ctx)
+		found, err := share.Leaks(ctx, g)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -59,17 +61,17 @@ func (a *app) leaks(ctx context.Context, paths []string) (leaks []engine.Leak, s
 	return leaks, len(goals), nil
 }
 
-func (a *app) showLeaks(leaks []engine.Leak, scanned int, inFiles bool, limit int) error {
+func (a *app) showLeaks(leaks []share.Leak, scanned int, inFiles bool, limit int) error {
 	v := struct {
-		*engine.Refused
-		Scanned  int           `json:"scanned"`
-		Findings []engine.Leak `json:"findings"`
-		Omitted  int           `json:"omitted"`
+		*view.Refused
+		Scanned  int          `json:"scanned"`
+		Findings []share.Leak `json:"findings"`
+		Omitted  int          `json:"omitted"`
 	}{Scanned: scanned}
-	slices.SortStableFunc(leaks, func(a, b engine.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
-	v.Findings, v.Omitted = firstOf(append([]engine.Leak{}, leaks...), limit)
+	slices.SortStableFunc(leaks, func(a, b share.Leak) int { return cmp.Compare(a.Kind, b.Kind) }) // credentials first
+	v.Findings, v.Omitted = firstOf(append([]share.Leak{}, leaks...), limit)
 	if len(leaks) > 0 {
-		v.Refused = &engine.Refused{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
+		v.Refused = &view.Refused{Code: "private_path", Error: "The scan has " + words.Count(len(leaks), "finding") + ".", Hint: "loopx check --limit 0"}
 		if leaks[0].Kind == "credential" {
 			v.Code = engine.CodeSecret
 			v.Error += " Revoke any credential that may have left this machine: removing it does not make it secret again."

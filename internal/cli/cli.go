@@ -17,6 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 )
@@ -134,7 +136,7 @@ func runs(body func(ctx context.Context, args []string) error) func(*cobra.Comma
 }
 
 func (a *app) refuse(cmd *cobra.Command, f *failure) {
-	r := engine.RefusedBy(a.explain(f.err))
+	r := view.RefusedBy(a.explain(f.err))
 	r.Output = f.output
 	if r.Hint == "" {
 		r.Hint = cmd.CommandPath() + " --help"
@@ -173,7 +175,7 @@ func (a *app) options() engine.Options {
 func (a *app) open() (*engine.Project, error) {
 	var err error
 	if a.project == nil {
-		a.project, err = engine.Open(a.options())
+		a.project, err = wiring.Open(a.options())
 	}
 	return a.project, err
 }

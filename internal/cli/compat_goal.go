@@ -9,6 +9,7 @@ import (
 
 	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -88,7 +89,7 @@ func (c *oldCall) bootstrap() error {
 	}
 	c.chosen = g
 	action := "created"
-	if about, err := c.chosen.About(); err == nil {
+	if about, err := view.ReadAbout(c.chosen); err == nil {
 		action, m.Goal.Objective = "kept-existing", about.Objective
 		c.say("goal %s is already started, and stays as it is", m.Goal.ID)
 	} else if m.Goal.Objective == "" {
@@ -111,11 +112,11 @@ func (c *oldCall) registerAgent() error {
 	if err != nil {
 		return err
 	}
-	agents, err := g.Agents()
+	agents, err := view.ListAgents(g)
 	if err != nil {
 		return err
 	}
-	existing := words.Each(agents, func(a engine.Agent) string { return a.AgentID })
+	existing := words.Each(agents, func(a view.Agent) string { return a.AgentID })
 	all := slices.Clone(existing)
 	for _, id := range c.given["agent-id"] {
 		if _, err := g.Do(c.ctx, engine.Request{Move: kernel.Register{ID: id}, DryRun: true}); err != nil {
@@ -196,7 +197,7 @@ func (c *oldCall) refresh() error {
 			return err
 		}
 	}
-	about, err := g.About()
+	about, err := view.ReadAbout(g)
 	if err = cmp.Or(err, c.ours()); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -33,7 +34,7 @@ func oldQuotaCommand(name string) *oldCommand {
 
 func (c *oldCall) shouldRun() error {
 	err := c.ours()
-	var d engine.Decision
+	var d view.Decision
 	if c.into(&d) {
 		c.setAll(compat.ShouldRun(d))
 	}
@@ -48,11 +49,11 @@ func (c *oldCall) spend() error {
 	if err != nil {
 		return err
 	}
-	before, err := g.Spending()
+	before, err := view.ReadSpending(g)
 	if err != nil {
 		return err
 	}
-	own := slices.IndexFunc(before.OpenTurns, func(t engine.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
+	own := slices.IndexFunc(before.OpenTurns, func(t view.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
 	if c.has("todo-id") && own >= 0 && before.OpenTurns[own].TodoID != c.get("todo-id") {
 		return &engine.Refusal{Code: kernel.CodeNotClaimed, Hint: nextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
 	}
@@ -64,7 +65,7 @@ func (c *oldCall) spend() error {
 	if err = cmp.Or(err, c.ours()); err != nil {
 		return err
 	}
-	after, err := g.Spending()
+	after, err := view.ReadSpending(g)
 	slots := 0
 	if c.text("spent") == "true" {
 		slots = 1

@@ -7,6 +7,7 @@ import (
 
 	"loopx/internal/cli/compat"
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 	"loopx/migrate/importer"
 )
@@ -287,7 +288,7 @@ func (c *oldCall) list() error {
 			return err
 		}
 	}
-	var list engine.TodoList
+	var list view.TodoList
 	if err := c.ours(); err != nil || !c.into(&list) {
 		return err
 	}

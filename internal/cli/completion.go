@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 )
 
@@ -29,15 +30,15 @@ const completedAtMost = 200
 
 func (a *app) todoIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
-		list, _ := g.Todos(engine.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
-		return words.Each(list.Todos, func(t engine.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
+		list, _ := view.ListTodos(g, view.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
+		return words.Each(list.Todos, func(t view.Todo) string { return t.TodoID + "\t" + oneLine(t.Text) })
 	})
 }
 
 func (a *app) gateIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
-		list, _ := g.Gates(false, completedAtMost) // a shell has no place for an error
-		return words.Each(list.Gates, func(gate engine.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
+		list, _ := view.ListGates(g, false, completedAtMost) // a shell has no place for an error
+		return words.Each(list.Gates, func(gate view.Gate) string { return gate.GateID + "\t" + oneLine(gate.Question) })
 	})
 }
 

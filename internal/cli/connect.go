@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
 )
 
 func (a *app) connectCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) connect(ctx context.Context, remote string) error {
 	if err != nil {
 		return err
 	}
-	warnings, err := project.Connect(ctx, remote)
+	warnings, err := share.Connect(ctx, project, remote)
 	if err != nil {
 		return err
 	}

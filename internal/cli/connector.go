@@ -11,6 +11,8 @@ import (
 
 	"loopx/internal/connector"
 	"loopx/internal/engine"
+	"loopx/internal/engine/effect"
+	"loopx/internal/engine/view"
 )
 
 const nextConnectors = "loopx connector list"
@@ -169,9 +171,9 @@ the owner to approve these very bytes, and is refused. Once they have, it is sen
 			}
 			return a.show(struct {
 				GoalID string `json:"goal_id"`
-				engine.EffectResult
+				effect.Result
 			}{g.ID(), sent}, func(p *page) {
-				p.moved(engine.Moved{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
+				p.moved(view.Moved{Changed: sent.Ran, Summary: file + " is sent (" + sent.Key + ")"})
 				p.next(g.Command(nextStatus))
 			})
 		}),

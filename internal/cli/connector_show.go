@@ -86,13 +86,13 @@ func (a *app) connectorShowCommand() *cobra.Command {
 			return err
 		}
 		v := struct {
-			GoalID    string         `json:"goal_id"`
-			Connector connector.View `json:"connector"`
-			Private   []engine.Kept  `json:"private,omitempty"`
+			GoalID    string                `json:"goal_id"`
+			Connector connector.View        `json:"connector"`
+			Private   []engine.PrivateEntry `json:"private,omitempty"`
 		}{GoalID: g.ID()}
 		v.Connector, err = engine.Read(g, func(tx *kernel.Tx) (connector.View, error) { return connector.Show(tx, args[0]) })
 		if err == nil && private {
-			v.Private, _, err = g.Kept(connector.KeptAbout(v.Connector.Name), 1)
+			v.Private, _, err = g.PrivateEntries(connector.KeptAbout(v.Connector.Name), 1)
 		}
 		if err != nil {
 			return err

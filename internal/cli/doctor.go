@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/doctor"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/setup"
 )
 
@@ -23,20 +24,20 @@ that is set up. It exits 1 if loopx cannot work as things are.
 by a new commit, and packs loopx's objects. It loses nothing.`,
 		Example: "  loopx doctor\n  loopx doctor --fix",
 		RunE: runs(func(ctx context.Context, _ []string) error {
-			return a.showChecks(append(engine.Doctor(ctx, a.options(), fix), a.harnessChecks()...))
+			return a.showChecks(append(doctor.Run(ctx, a.options(), fix), a.harnessChecks()...))
 		}),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "mend what can safely be mended")
 	return cmd
 }
 
-func (a *app) showChecks(checks []engine.Check) (err error) {
+func (a *app) showChecks(checks []doctor.Check) (err error) {
 	v := struct {
-		*engine.Refused
-		Checks []engine.Check `json:"checks"`
+		*view.Refused
+		Checks []doctor.Check `json:"checks"`
 	}{Checks: checks}
-	if i := slices.IndexFunc(checks, func(c engine.Check) bool { return c.Required && !c.OK }); i >= 0 {
-		v.Refused = &engine.Refused{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
+	if i := slices.IndexFunc(checks, func(c doctor.Check) bool { return c.Required && !c.OK }); i >= 0 {
+		v.Refused = &view.Refused{Code: checks[i].Code, Error: checks[i].Detail, Hint: checks[i].Hint}
 	}
 	if a.wantsJSON() {
 		err = a.writeJSON(v.Refused == nil, v)
@@ -54,7 +55,7 @@ func (a *app) showChecks(checks []engine.Check) (err error) {
 	return err
 }
 
-func (p *page) checks(checks []engine.Check) {
+func (p *page) checks(checks []doctor.Check) {
 	var rows [][]cell
 	for _, c := range checks {
 		mark := paint(green, "✓")
@@ -75,7 +76,7 @@ func (p *page) checks(checks []engine.Check) {
 }
 
 // harnessChecks reports each harness that is set up, for the project or the user.
-func (a *app) harnessChecks() (checks []engine.Check) {
+func (a *app) harnessChecks() (checks []doctor.Check) {
 	for _, user := range []bool{false, true} {
 		scope, err := a.scope(user)
 		if err != nil {
@@ -88,16 +89,16 @@ func (a *app) harnessChecks() (checks []engine.Check) {
 		}
 	}
 	if len(checks) == 0 {
-		checks = []engine.Check{{ID: "harnesses", OK: true, Detail: "none is set up; loopx setup HARNESS connects one"}}
+		checks = []doctor.Check{{ID: "harnesses", OK: true, Detail: "none is set up; loopx setup HARNESS connects one"}}
 	}
 	if a.project != nil && a.project.CommandsAllowed() {
-		checks = append(checks, engine.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
+		checks = append(checks, doctor.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
 	}
 	return checks
 }
 
-func harnessCheck(scope setup.Scope, h setup.Harness) engine.Check {
-	c := engine.Check{ID: "harness " + h.Name}
+func harnessCheck(scope setup.Scope, h setup.Harness) doctor.Check {
+	c := doctor.Check{ID: "harness " + h.Name}
 	if scope.User {
 		c.ID += " (user)"
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/effect"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -16,7 +18,7 @@ func (a *app) effectCommand() *cobra.Command {
 }
 
 func (a *app) effectRunCommand() *cobra.Command {
-	var e engine.Effect
+	var e effect.Effect
 	var timeout kernel.Duration
 	cmd := &cobra.Command{
 		Use: "run --key KEY -- CMD...", Short: "Run a command at most once under a key", Args: afterDash,
@@ -38,17 +40,17 @@ With --gate, the first call asks the owner to approve this very command.`,
 				return err
 			}
 			e.Command, e.Timeout = args, time.Duration(timeout)
-			result, err := g.RunEffect(ctx, e)
+			result, err := effect.Run(ctx, g, e)
 			output := strings.TrimRight(result.Output, "\n")
 			if err != nil {
 				return &failure{err: err, output: output}
 			}
 			return a.show(struct {
 				GoalID string `json:"goal_id"`
-				engine.EffectResult
+				effect.Result
 			}{g.ID(), result}, func(p *page) {
 				summary := "effect " + result.Key + " is done (" + result.Result + ")"
-				p.moved(engine.Moved{Changed: result.Ran, Summary: summary, Output: output})
+				p.moved(view.Moved{Changed: result.Ran, Summary: summary, Output: output})
 				p.next(g.Command(nextDecide))
 			})
 		}),
@@ -62,9 +64,9 @@ With --gate, the first call asks the owner to approve this very command.`,
 }
 
 type effectsJSON struct {
-	GoalID  string               `json:"goal_id"`
-	Effects []engine.EffectState `json:"effects"`
-	Omitted int                  `json:"omitted"`
+	GoalID  string             `json:"goal_id"`
+	Effects []view.EffectState `json:"effects"`
+	Omitted int                `json:"omitted"`
 }
 
 func (a *app) effectListCommand() *cobra.Command {
@@ -72,7 +74,7 @@ func (a *app) effectListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List effects, those that are not done first", Args: cobra.NoArgs, Example: "  loopx effect list",
 		RunE: reads(a, func(_ context.Context, g *engine.Goal) (effectsJSON, error) {
-			all, err := g.Effects()
+			all, err := view.ListEffects(g)
 			v := effectsJSON{GoalID: g.ID()}
 			v.Effects, v.Omitted = firstOf(all, limit)
 			return v, err

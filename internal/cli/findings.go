@@ -5,19 +5,20 @@ import (
 	"io"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 )
 
-func refusalOf(no *engine.Refusal) *engine.Refused {
+func refusalOf(no *engine.Refusal) *view.Refused {
 	if no == nil {
 		return nil
 	}
-	return new(engine.RefusedBy(no))
+	return new(view.RefusedBy(no))
 }
 
 // showFindings prints an answer that may also be a no. The value embeds the refusal.
 // Without one, the page ends with next.
-func (a *app) showFindings(value any, no *engine.Refused, next string, render func(p *page)) error {
+func (a *app) showFindings(value any, no *view.Refused, next string, render func(p *page)) error {
 	if no == nil {
 		return a.show(value, func(p *page) {
 			render(p)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -95,7 +96,9 @@ func (a *app) gateListCommand() *cobra.Command {
 	var pending bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List gates, pending ones first", Args: cobra.NoArgs, Example: "  loopx gate list --pending",
-		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.GateList, error) { return g.Gates(pending, limit) }, func(p *page, list engine.GateList) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (view.GateList, error) {
+			return view.ListGates(g, pending, limit)
+		}, func(p *page, list view.GateList) {
 			var rows [][]cell
 			for _, g := range list.Gates {
 				status := paint(yellow, g.Status)
@@ -125,13 +128,13 @@ func (a *app) gateShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		gate, err := g.Gate(ctx, id)
+		gate, err := view.ReadGate(ctx, g, id)
 		if err != nil {
 			return err
 		}
 		return a.show(struct {
-			GoalID string      `json:"goal_id"`
-			Gate   engine.Gate `json:"gate"`
+			GoalID string    `json:"goal_id"`
+			Gate   view.Gate `json:"gate"`
 		}{g.ID(), gate}, func(p *page) {
 			p.gate(gate)
 			answer := `"<the answer>"`
@@ -152,7 +155,7 @@ func (a *app) gateShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) gate(g engine.Gate) {
+func (p *page) gate(g view.Gate) {
 	p.cells(paint(bold, g.GateID), plain(g.Kind), paint(yellow, g.Status))
 	var f fields
 	f.add("Question", g.Question)
@@ -161,7 +164,7 @@ func (p *page) gate(g engine.Gate) {
 	f.add("Fallback", g.Fallback)
 	f.add("Clears when", g.ClearsWhen)
 	f.add("Asked", when(g.AskedAt)+" by "+g.AskedBy)
-	f.add("Evidence", words.Each(g.Evidence, engine.Evidence.String)...)
+	f.add("Evidence", words.Each(g.Evidence, view.Evidence.String)...)
 	f.add("Answer", g.Answer)
 	f.add("Note", g.Note)
 	if g.Status != kernel.Pending {

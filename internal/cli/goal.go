@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -64,14 +65,14 @@ func (a *app) listGoals(limit int) (goalList, error) {
 	list := goalList{Goals: []goalRow{}, Total: len(goals)}
 	goals, list.Omitted = firstOf(goals, limit)
 	for _, g := range goals {
-		v, err := g.About()
+		v, err := view.ReadAbout(g)
 		row := goalRow{
 			GoalID: g.ID(), Objective: words.Cut(v.Objective, listedObjective), State: v.State,
 			Private: v.Private, Shared: v.Shared, Counts: v.Counts, PendingGates: v.PendingGates,
 		}
 		if err != nil {
 			row.State = "unreadable"
-			row.Error = engine.RefusedBy(err).Error
+			row.Error = view.RefusedBy(err).Error
 		}
 		list.Goals = append(list.Goals, row)
 	}
@@ -129,13 +130,13 @@ func (a *app) goalShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		v, err := g.About()
+		v, err := view.ReadAbout(g)
 		if err != nil {
 			return err
 		}
 		return a.show(struct {
-			GoalID string       `json:"goal_id"`
-			Goal   engine.About `json:"goal"`
+			GoalID string     `json:"goal_id"`
+			Goal   view.About `json:"goal"`
 		}{g.ID(), v}, func(p *page) {
 			p.about(v)
 			p.next(g.Command(nextStatus))
@@ -143,7 +144,7 @@ func (a *app) goalShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) about(v engine.About) {
+func (p *page) about(v view.About) {
 	p.cells(paint(bold, v.GoalID), paint(dim, "("+v.State+")"))
 	s := v.Settings
 	var f fields
@@ -152,12 +153,12 @@ func (p *page) about(v engine.About) {
 	f.add("Authority", v.Authority)
 	f.add("Done when", v.DoneWhen)
 	f.add("Reason", v.Reason)
-	f.add("Todos", engine.Tally(v.Counts))
+	f.add("Todos", view.Tally(v.Counts))
 	f.add("Quota", v.Quota.String())
 	f.add("Turns", fmt.Sprintf("a lease lasts %s, a turn at most %s", s.Lease, s.MaxTurn))
 	f.add("Brakes", fmt.Sprintf("a todo stalls at %d idle turns, %d failed attempts or %d turns; an agent stops at %d stalls",
 		s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls))
-	f.add("Lessons", words.Each(v.Lessons, func(l engine.Lesson) string { return l.LessonID + "  " + l.Text })...)
+	f.add("Lessons", words.Each(v.Lessons, func(l view.Lesson) string { return l.LessonID + "  " + l.Text })...)
 	f.add("Shared through", v.Remote)
 	if v.Private {
 		v.Ref += " of .git/loopx/private.git"

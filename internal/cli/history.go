@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func (a *app) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			h, err := g.History(todo, limit)
+			h, err := view.ReadHistory(g, todo, limit)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ func (a *app) historyCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) history(h engine.History) {
+func (p *page) history(h view.History) {
 	var rows [][]cell
 	for _, e := range h.Events {
 		rows = append(rows, []cell{paint(yellow, e.Commit[:8]), paint(dim, when(e.Time)), plain(e.Actor), plain(e.Summary)})

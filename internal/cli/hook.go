@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/hook"
 	"loopx/internal/text/words"
 )
@@ -58,5 +58,5 @@ func (a *app) hook(ctx context.Context, name string, args []string) (err error) 
 }
 
 func (a *app) hookFailed(err error) {
-	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(engine.RefusedBy(err).Error))
+	fmt.Fprintf(a.err, "loopx hook: %s\n", words.Inert(view.RefusedBy(err).Error))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -39,8 +40,8 @@ func (a *app) messageListCommand() *cobra.Command {
 		Example: "  loopx message list --limit 5",
 	}
 	limitFlag(cmd, &limit, 10)
-	cmd.RunE = reads(a, func(_ context.Context, g *engine.Goal) (engine.MessageList, error) { return g.Messages(limit) },
-		func(p *page, list engine.MessageList) {
+	cmd.RunE = reads(a, func(_ context.Context, g *engine.Goal) (view.MessageList, error) { return view.ListMessages(g, limit) },
+		func(p *page, list view.MessageList) {
 			if list.Total == 0 {
 				p.line("There is no message yet.")
 			}

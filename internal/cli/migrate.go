@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/migrate"
 )
@@ -152,7 +153,7 @@ It is refused where a later move has built on it. Effects, fences and spent quot
 			if err != nil {
 				return err
 			}
-			v := g.Moved(result)
+			v := view.ShowMove(g, result)
 			if dryRun && v.Changed {
 				v.Changed, v.Summary = false, "would "+v.Summary
 			}

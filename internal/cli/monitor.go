@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -54,7 +55,7 @@ when its output or exit status has changed. The check runs once now, as the base
 		if err != nil {
 			return err
 		}
-		v := g.Moved(result)
+		v := view.ShowMove(g, result)
 		if strings.TrimSpace(m.Check) != "" && result.Commit != "" {
 			first, err := g.CheckMonitor(ctx, result.TodoID)
 			if err != nil {
@@ -86,9 +87,9 @@ func (a *app) zoned(line, zone string) (string, string) {
 }
 
 type monitorsJSON struct {
-	GoalID   string           `json:"goal_id"`
-	Monitors []engine.Monitor `json:"monitors"`
-	Omitted  int              `json:"omitted"`
+	GoalID   string         `json:"goal_id"`
+	Monitors []view.Monitor `json:"monitors"`
+	Omitted  int            `json:"omitted"`
 }
 
 func (a *app) monitorListCommand() *cobra.Command {
@@ -97,7 +98,7 @@ func (a *app) monitorListCommand() *cobra.Command {
 		Use: "list", Short: "List monitors, and when each is due", Args: cobra.NoArgs, Example: "  loopx monitor list",
 		RunE: reads(a, func(_ context.Context, g *engine.Goal) (v monitorsJSON, err error) {
 			v.GoalID = g.ID()
-			v.Monitors, err = g.Monitors()
+			v.Monitors, err = view.ListMonitors(g)
 			v.Monitors, v.Omitted = firstOf(v.Monitors, limit)
 			return v, err
 		}, (*page).monitors),
@@ -130,6 +131,6 @@ func (a *app) monitorCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.showMove(g, g.Moved(result), nextDecide)
+		return a.showMove(g, view.ShowMove(g, result), nextDecide)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
 	"loopx/kernel"
 )
@@ -37,11 +38,11 @@ func (a *app) move(ctx context.Context, s engine.Selector, r engine.Request, nex
 	if err != nil {
 		return err
 	}
-	return a.showMove(g, g.Moved(result), next)
+	return a.showMove(g, view.ShowMove(g, result), next)
 }
 
 // showMove tells what a move did, and ends with the command to run next.
-func (a *app) showMove(g *engine.Goal, v engine.Moved, next string) error {
+func (a *app) showMove(g *engine.Goal, v view.Moved, next string) error {
 	return a.show(v, func(p *page) {
 		p.moved(v)
 		p.nextInTurn(g, next)
@@ -82,7 +83,7 @@ func turnAtHand(g *engine.Goal) (open bool, todo string) {
 	return open, todo
 }
 
-func (p *page) moved(v engine.Moved) {
+func (p *page) moved(v view.Moved) {
 	if v.Output != "" {
 		p.cells(paint(dim, "    "+v.Output))
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/notify"
 	"loopx/internal/text/redact"
 )
 
@@ -27,18 +27,18 @@ webhook's address. With no argument, show the command.`,
 			}
 			p, err := a.open()
 			if err == nil && (remove || len(args) > 0) {
-				err = p.SetNotifier(ctx, cmp.Or(args...))
+				err = notify.Set(ctx, p, cmp.Or(args...))
 			}
 			if err == nil && test {
-				err = p.TestNotifier(ctx)
+				err = notify.Test(ctx, p)
 			}
 			if err != nil {
 				return err
 			}
-			n := p.Notifier()
+			n := notify.Read(p)
 			n.Command = redact.Mask(n.Command)
 			if !p.Actor().IsOwner() && n.Command != "" {
-				n = engine.Notifier{Command: "(set by the owner)"}
+				n = notify.Notifier{Command: "(set by the owner)"}
 			}
 			return a.show(n, func(p *page) { p.notifier(n, test) })
 		}),
@@ -49,7 +49,7 @@ webhook's address. With no argument, show the command.`,
 	return cmd
 }
 
-func (p *page) notifier(n engine.Notifier, tested bool) {
+func (p *page) notifier(n notify.Notifier, tested bool) {
 	if n.Command == "" {
 		p.line("No command is set.")
 		p.next(`loopx notify "<command>"`)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness"
 )
 
@@ -25,7 +26,7 @@ func (a *app) show(value any, render func(p *page)) error {
 
 // writeJSON prints a struct as one object on one line, with ok as its first key.
 func (a *app) writeJSON(ok bool, value any) error {
-	answer, err := engine.AnswerJSON(ok, value)
+	answer, err := view.AnswerJSON(ok, value)
 	if err != nil {
 		return err
 	}

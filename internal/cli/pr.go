@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/forge/github"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
@@ -35,16 +36,16 @@ type pullJSON struct {
 
 // githubJSON is what the commands that bear on GitHub print.
 type githubJSON struct {
-	*engine.Refused
-	GoalID        string                `json:"goal_id"`
-	Changed       bool                  `json:"changed"`
-	Changes       []string              `json:"changes,omitempty"`
-	Notes         []string              `json:"notes,omitempty"`
-	Issue         *issuefix.Issue       `json:"issue,omitempty"`
-	Pulls         []pullJSON            `json:"prs"`
-	Omitted       int                   `json:"omitted"`
-	RateLimited   bool                  `json:"rate_limited,omitempty"`
-	SchedulerHint *engine.SchedulerHint `json:"scheduler_hint,omitempty"`
+	*view.Refused
+	GoalID        string              `json:"goal_id"`
+	Changed       bool                `json:"changed"`
+	Changes       []string            `json:"changes,omitempty"`
+	Notes         []string            `json:"notes,omitempty"`
+	Issue         *issuefix.Issue     `json:"issue,omitempty"`
+	Pulls         []pullJSON          `json:"prs"`
+	Omitted       int                 `json:"omitted"`
+	RateLimited   bool                `json:"rate_limited,omitempty"`
+	SchedulerHint *view.SchedulerHint `json:"scheduler_hint,omitempty"`
 }
 
 func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
@@ -64,11 +65,11 @@ func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
 }
 
 // hintAt tells a timer to come back at a time, or for zero not at all.
-func hintAt(wake time.Time) *engine.SchedulerHint {
+func hintAt(wake time.Time) *view.SchedulerHint {
 	if wake.IsZero() {
-		return &engine.SchedulerHint{Action: "stop"}
+		return &view.SchedulerHint{Action: "stop"}
 	}
-	return &engine.SchedulerHint{Action: "wait_until", WakeAt: &wake}
+	return &view.SchedulerHint{Action: "wait_until", WakeAt: &wake}
 }
 
 // reported prints what a round on GitHub did, and then any failure that it met.
@@ -106,7 +107,7 @@ func (a *app) reported(g *engine.Goal, r issuefix.Report, failed error) error {
 
 func (p *page) changes(changes, notes []string) {
 	for _, change := range changes {
-		p.moved(engine.Moved{Changed: true, Summary: change})
+		p.moved(view.Moved{Changed: true, Summary: change})
 	}
 	for _, note := range notes {
 		p.cells(paint(yellow, "!"), plain(note))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/presets"
 )
@@ -146,12 +147,12 @@ func (a *app) startPreset(ctx context.Context, o presets.StartOptions) error {
 	}
 	changes, _ := firstOf(report.Changes, shownPulls)
 	return a.show(struct {
-		GoalID        string                `json:"goal_id"`
-		Changed       bool                  `json:"changed"`
-		Changes       []string              `json:"changes,omitempty"`
-		Notes         []string              `json:"notes,omitempty"`
-		Files         []string              `json:"files,omitempty"`
-		SchedulerHint *engine.SchedulerHint `json:"scheduler_hint"`
+		GoalID        string              `json:"goal_id"`
+		Changed       bool                `json:"changed"`
+		Changes       []string            `json:"changes,omitempty"`
+		Notes         []string            `json:"notes,omitempty"`
+		Files         []string            `json:"files,omitempty"`
+		SchedulerHint *view.SchedulerHint `json:"scheduler_hint"`
 	}{g.ID(), len(changes) > 0, changes, report.Notes, report.Files, hintAt(report.WakeAt)}, func(p *page) {
 		p.changes(changes, report.Notes)
 		if len(changes) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -17,7 +18,7 @@ func (a *app) quotaCommand() *cobra.Command {
 		a.shouldRunCommand(), a.spendCommand(), a.quotaShowCommand(), a.quotaSetCommand())
 }
 
-func verdict(d engine.Decision) cell {
+func verdict(d view.Decision) cell {
 	if d.ShouldRun {
 		return paint(green, "Yes")
 	}
@@ -36,7 +37,7 @@ func (a *app) shouldRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			d, err := g.Decide(ctx)
+			d, err := view.Decide(ctx, g)
 			if err == nil {
 				err = a.show(d, func(p *page) { p.decision(d) })
 			}
@@ -50,7 +51,7 @@ func (a *app) shouldRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) decision(d engine.Decision) {
+func (p *page) decision(d view.Decision) {
 	p.cells(verdict(d), plain(fmt.Sprintf("(%s). %s", d.Action, d.Reason)))
 	var f fields
 	if t := d.SelectedTodo; t != nil {
@@ -66,7 +67,7 @@ func (p *page) decision(d engine.Decision) {
 }
 
 // view warns of an answer that was given on an old view of a shared goal.
-func (p *page) view(v *engine.View) {
+func (p *page) view(v *view.SyncState) {
 	if warning := v.Warning(); warning != "" {
 		p.warn(warning)
 	}
@@ -74,8 +75,8 @@ func (p *page) view(v *engine.View) {
 
 // quotaMoveJSON is a move, and the quota as it then stands.
 type quotaMoveJSON struct {
-	engine.Moved
-	Quota engine.Quota `json:"quota"`
+	view.Moved
+	Quota view.Quota `json:"quota"`
 }
 
 func (a *app) doOnQuota(ctx context.Context, r engine.Request) (quotaMoveJSON, engine.Result, error) {
@@ -83,8 +84,8 @@ func (a *app) doOnQuota(ctx context.Context, r engine.Request) (quotaMoveJSON, e
 	if err != nil {
 		return quotaMoveJSON{}, result, err
 	}
-	spending, err := g.Spending()
-	return quotaMoveJSON{g.Moved(result), spending.Quota}, result, err
+	spending, err := view.ReadSpending(g)
+	return quotaMoveJSON{view.ShowMove(g, result), spending.Quota}, result, err
 }
 
 func (a *app) spendCommand() *cobra.Command {
@@ -126,7 +127,7 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 func (a *app) quotaShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show", Short: "Show the limits, what is spent and the open turns", Args: cobra.NoArgs, Example: "  loopx quota show",
-		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.Spending, error) { return g.Spending() }, func(p *page, s engine.Spending) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (view.Spending, error) { return view.ReadSpending(g) }, func(p *page, s view.Spending) {
 			var f fields
 			f.add("Quota", s.Quota.String())
 			if s.Exhausted != "" {
@@ -135,7 +136,7 @@ func (a *app) quotaShowCommand() *cobra.Command {
 			}
 			f.add("In all", fmt.Sprintf("%d slots, %d tokens, $%.2f, %s of work", s.Total.Slots, s.Total.Tokens, s.Total.Cost,
 				kernel.Duration(time.Duration(s.Total.Seconds)*time.Second)))
-			f.add("Open turns", words.Each(s.OpenTurns, func(t engine.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
+			f.add("Open turns", words.Each(s.OpenTurns, func(t view.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + when(t.EndsAt) })...)
 			p.table(f)
 			p.next(a.chosen.Command(nextDecide))
 		}),

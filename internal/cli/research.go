@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/research"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -59,9 +60,9 @@ func (a *app) researched(g *engine.Goal, result engine.Result, err error) error 
 		return err
 	}
 	v := struct {
-		engine.Moved
+		view.Moved
 		Node research.Node `json:"node"`
-	}{g.Moved(result), d.Node}
+	}{view.ShowMove(g, result), d.Node}
 	return a.show(v, func(p *page) {
 		p.moved(v.Moved)
 		next := cmp.Or(d.Next, nextGraph)

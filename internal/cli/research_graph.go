@@ -86,12 +86,12 @@ func (a *app) researchShowCommand() *cobra.Command {
 			return err
 		}
 		v := struct {
-			GoalID  string          `json:"goal_id"`
-			Node    research.Detail `json:"node"`
-			Private []engine.Kept   `json:"private,omitempty"`
+			GoalID  string                `json:"goal_id"`
+			Node    research.Detail       `json:"node"`
+			Private []engine.PrivateEntry `json:"private,omitempty"`
 		}{GoalID: g.ID()}
 		if v.Node, err = hypothesisIn(g, args[0]); err == nil && private {
-			v.Private, _, err = g.Kept(research.KeptAbout(v.Node.ID), 3)
+			v.Private, _, err = g.PrivateEntries(research.KeptAbout(v.Node.ID), 3)
 		}
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (a *app) researchShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) outputs(entries []engine.Kept) {
+func (p *page) outputs(entries []engine.PrivateEntry) {
 	for _, entry := range entries {
 		p.cells(paint(dim, when(entry.At)), plain(entry.Title+"\n"+strings.TrimRight(entry.Text, "\n")))
 	}

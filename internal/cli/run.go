@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
 	"loopx/internal/runner"
@@ -137,7 +138,7 @@ func amounts(tokens int64, cost float64) (text string) {
 func (p *page) summary(s runner.Summary) {
 	var f fields
 	f.add("Stopped", s.Reason)
-	f.add("Turns", fmt.Sprintf("%d, with %s done and %s spent%s", s.Turns, words.Count(s.Outcomes[engine.TurnDone], "todo"), words.Count(s.Spent, "slot"), amounts(s.Tokens, s.Cost)))
+	f.add("Turns", fmt.Sprintf("%d, with %s done and %s spent%s", s.Turns, words.Count(s.Outcomes[turn.Done], "todo"), words.Count(s.Spent, "slot"), amounts(s.Tokens, s.Cost)))
 	if t := s.LastFailure; t != nil {
 		f.add("Last failure", t.Summary, "loopx todo show "+t.TodoID+" --private")
 	}

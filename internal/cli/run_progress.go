@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
 	"loopx/internal/runner"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -86,11 +86,11 @@ func (p *progress) tell(e runner.Event) {
 	p.draw(out.String())
 }
 
-func outcomeMark(o engine.TurnOutcome) cell {
+func outcomeMark(o turn.Outcome) cell {
 	switch o {
-	case engine.TurnDone, engine.TurnProgress:
+	case turn.Done, turn.Progress:
 		return paint(green, "✓")
-	case engine.TurnFailed, engine.TurnTimedOut:
+	case turn.Failed, turn.TimedOut:
 		return paint(red, "✗")
 	}
 	return paint(yellow, "·")

@@ -13,6 +13,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/projects"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/setup"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -25,7 +26,7 @@ type setupOptions struct {
 }
 
 type setupJSON struct {
-	*engine.Refused
+	*view.Refused
 	Harness         string         `json:"harness,omitempty"`
 	Changed         bool           `json:"changed"`
 	DryRun          bool           `json:"dry_run,omitempty"`
@@ -117,7 +118,7 @@ func (a *app) setup(h *setup.Harness, o setupOptions) error {
 		v.Changed = v.Changed || !o.dryRun && slices.ContainsFunc(v.Files, setup.Change.Changed)
 	}
 	if i := slices.IndexFunc(v.Files, func(c setup.Change) bool { return c.Action == setup.Fail }); i >= 0 {
-		v.Refused = &engine.Refused{
+		v.Refused = &view.Refused{
 			Code: kernel.CodeInvalid, Hint: o.command(h.Name),
 			Error: fmt.Sprintf("%s is left as it is: %s. Mend it, and run this again.", v.Files[i].Path, v.Files[i].Reason),
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -37,7 +39,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	if err != nil {
 		return err
 	}
-	exposure, err := g.Exposure(ctx, remote)
+	exposure, err := share.ExposureOf(ctx, g, remote)
 	if err != nil {
 		return err
 	}
@@ -52,24 +54,24 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 		confirmed = yes(a.asker(ctx)("Share it? [y/N]"))
 	}
 	if !confirmed {
-		no := &engine.Refused{
+		no := &view.Refused{
 			Code: "confirmation_required", Error: "Nothing was shared, as that was not confirmed.",
 			Hint: g.Command(proc.QuoteAll("loopx", "share", exposure.Remote, "--yes")),
 		}
 		return a.showFindings(struct {
-			*engine.Refused
-			Exposure engine.Exposure `json:"exposure"`
+			*view.Refused
+			Exposure share.Exposure `json:"exposure"`
 		}{no, exposure}, no, "", func(*page) {})
 	}
-	result, err := g.Share(ctx, exposure.Remote)
+	result, err := share.Start(ctx, g, exposure.Remote)
 	if err != nil {
 		return err
 	}
 	v := struct {
-		engine.Moved
-		Remote   string          `json:"remote"`
-		Exposure engine.Exposure `json:"exposure"`
-	}{g.Moved(result), exposure.Remote, exposure}
+		view.Moved
+		Remote   string         `json:"remote"`
+		Exposure share.Exposure `json:"exposure"`
+	}{view.ShowMove(g, result), exposure.Remote, exposure}
 	return a.show(v, func(p *page) {
 		p.WriteString(preview.String())
 		p.moved(v.Moved)
@@ -78,7 +80,7 @@ func (a *app) share(ctx context.Context, remote string, confirmed bool) error {
 	})
 }
 
-func (p *page) exposure(e engine.Exposure) {
+func (p *page) exposure(e share.Exposure) {
 	p.line("This makes goal %s readable at %s (%s):", e.GoalID, e.Remote, e.URL)
 	var f fields
 	f.add("Objective", e.Objective)
@@ -107,7 +109,7 @@ keeps its own copy. What the remote already has stays readable there.`,
 			if result.Changed {
 				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID())
 			}
-			return a.showMove(g, g.Moved(result), nextStatus)
+			return a.showMove(g, view.ShowMove(g, result), nextStatus)
 		}),
 	}
 	cmd.Flags().BoolVar(&m.Alone, "alone", false, "in this clone only, for a remote that is gone; other clones are not told")

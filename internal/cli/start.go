@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -72,7 +73,7 @@ func (a *app) start(ctx context.Context, o startOptions) error {
 		return err
 	}
 	a.listProject()
-	return a.showMove(g, g.Moved(result), nextDecide)
+	return a.showMove(g, view.ShowMove(g, result), nextDecide)
 }
 
 // guide asks for what the flags left out.

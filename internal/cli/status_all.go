@@ -9,6 +9,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/projects"
+	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
@@ -103,7 +104,7 @@ func (p *page) machine(all []overview.Project, needs int) {
 			if g.NeedsOmitted > 0 {
 				waiting = append(waiting, []cell{name, {}, {}, paint(dim, "… and "+overview.Number(g.NeedsOmitted)+" more")})
 			}
-			goals = append(goals, []cell{name, plain(g.Outlook.Label), plain(engine.Tally(g.Counts)), plain(oneLine(g.Objective))})
+			goals = append(goals, []cell{name, plain(g.Outlook.Label), plain(view.Tally(g.Counts)), plain(oneLine(g.Objective))})
 		}
 		for _, fault := range project.Faults {
 			goals = append(goals, []cell{paint(bold, project.Name), paint(red, "Unreadable"), {}, plain(fault)})

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/share"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 )
 
@@ -30,9 +32,9 @@ If the remote's history was rewound or rewritten, the owner chooses with --resto
 			case kept:
 				return a.showUnapplied(limit)
 			case restore:
-				return a.syncOne(ctx, (*engine.Goal).Restore, limit)
+				return a.syncOne(ctx, share.Restore, limit)
 			case accept:
-				return a.syncOne(ctx, (*engine.Goal).Accept, limit)
+				return a.syncOne(ctx, share.Accept, limit)
 			}
 			return a.syncAll(ctx, cmp.Or(args...), limit)
 		}),
@@ -60,33 +62,33 @@ func (a *app) syncAll(ctx context.Context, remote string, limit int) error {
 			only[0] = a.chosen.ID()
 		}
 	}
-	all, err := p.Sync(ctx, remote, only...)
+	all, err := share.SyncAll(ctx, p, remote, only...)
 	if err = cmp.Or(err, absent); err != nil && len(all) == 0 {
 		return err
 	}
 	return a.showSynced(all, limit)
 }
 
-func (a *app) syncOne(ctx context.Context, sync func(*engine.Goal, context.Context) (engine.Synced, error), limit int) error {
+func (a *app) syncOne(ctx context.Context, sync func(context.Context, *engine.Goal) (share.Synced, error), limit int) error {
 	g, err := a.goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
-	done, err := sync(g, ctx)
+	done, err := sync(ctx, g)
 	if err != nil {
 		return err
 	}
-	return a.showSynced([]engine.Synced{done}, limit)
+	return a.showSynced([]share.Synced{done}, limit)
 }
 
 // syncedJSON is one goal's part in a sync.
 type syncedJSON struct {
-	engine.Synced
+	share.Synced
 	Omitted int `json:"unapplied_omitted,omitempty"`
-	*engine.Refused
+	*view.Refused
 }
 
-func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *engine.Refused) {
+func syncedOf(all []share.Synced, limit int) (rows []syncedJSON, first *view.Refused) {
 	rows = []syncedJSON{}
 	for _, s := range all {
 		row := syncedJSON{Synced: s, Refused: refusalOf(s.Refusal)}
@@ -100,10 +102,10 @@ func syncedOf(all []engine.Synced, limit int) (rows []syncedJSON, first *engine.
 	return rows, first
 }
 
-func (a *app) showSynced(all []engine.Synced, limit int) error {
+func (a *app) showSynced(all []share.Synced, limit int) error {
 	rows, no := syncedOf(all, limit)
 	v := struct {
-		*engine.Refused
+		*view.Refused
 		Goals []syncedJSON `json:"goals"`
 	}{no, rows}
 	next := "loopx share"
@@ -157,14 +159,14 @@ func (a *app) showUnapplied(limit int) error {
 	if err != nil {
 		return err
 	}
-	all, err := g.SetAside()
+	all, err := share.SetAside(g)
 	if err != nil {
 		return err
 	}
 	v := struct {
-		GoalID  string        `json:"goal_id"`
-		Kept    []engine.Kept `json:"kept"`
-		Omitted int           `json:"omitted"`
+		GoalID  string                `json:"goal_id"`
+		Kept    []engine.PrivateEntry `json:"kept"`
+		Omitted int                   `json:"omitted"`
 	}{GoalID: g.ID()}
 	v.Kept, v.Omitted = firstOf(all, limit)
 	return a.show(v, func(p *page) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -50,11 +51,11 @@ func (a *app) onTodo(cmd *cobra.Command, body func(ctx context.Context, todo str
 }
 
 func (a *app) todoListCommand() *cobra.Command {
-	var f engine.TodoFilter
+	var f view.TodoFilter
 	cmd := &cobra.Command{
 		Use: "list", Short: "List todos, unfinished ones first", Args: cobra.NoArgs,
 		Example: "  loopx todo list\n  loopx todo list --status done --search parser --limit 0",
-		RunE: reads(a, func(_ context.Context, g *engine.Goal) (engine.TodoList, error) { return g.Todos(f) }, func(p *page, list engine.TodoList) {
+		RunE: reads(a, func(_ context.Context, g *engine.Goal) (view.TodoList, error) { return view.ListTodos(g, f) }, func(p *page, list view.TodoList) {
 			p.todos(list)
 			p.next(a.chosen.Command(nextDecide))
 		}),
@@ -67,7 +68,7 @@ func (a *app) todoListCommand() *cobra.Command {
 	return cmd
 }
 
-func holder(t engine.Todo) string {
+func holder(t view.Todo) string {
 	if t.LeaseExpired {
 		return t.ClaimedBy + ", lease expired"
 	}
@@ -75,7 +76,7 @@ func holder(t engine.Todo) string {
 }
 
 // standing is a todo's status, with the one fact that matters most beside it.
-func standing(t engine.Todo) cell {
+func standing(t view.Todo) cell {
 	switch {
 	case t.GateID != "":
 		return paint(yellow, string(t.Status)+", gated")
@@ -97,20 +98,20 @@ func standing(t engine.Todo) cell {
 	return paint(dim, t.Status)
 }
 
-func (p *page) todos(list engine.TodoList) {
+func (p *page) todos(list view.TodoList) {
 	var rows [][]cell
 	for _, t := range list.Todos {
 		rows = append(rows, []cell{paint(bold, t.TodoID), plain(t.Priority), standing(t), plain(oneLine(t.Text))})
 	}
 	p.tableOr(rows, "No todo matches.")
 	p.more(list.Omitted, "todo")
-	p.cells(paint(dim, engine.Tally(list.Counts)))
+	p.cells(paint(dim, view.Tally(list.Counts)))
 }
 
 type todoJSON struct {
-	GoalID  string            `json:"goal_id"`
-	Todo    engine.TodoDetail `json:"todo"`
-	Private []engine.Kept     `json:"private,omitzero"`
+	GoalID  string                `json:"goal_id"`
+	Todo    view.TodoDetail       `json:"todo"`
+	Private []engine.PrivateEntry `json:"private,omitzero"`
 	// PrivateOmitted counts the private entries that are not shown.
 	PrivateOmitted int `json:"private_omitted,omitempty"`
 }
@@ -130,8 +131,8 @@ func (a *app) todoShowCommand() *cobra.Command {
 			return err
 		}
 		v := todoJSON{GoalID: g.ID()}
-		if v.Todo, err = g.Todo(ctx, todo, limit); err == nil && private {
-			v.Private, v.PrivateOmitted, err = g.Kept(v.Todo.TodoID, limit)
+		if v.Todo, err = view.ReadTodo(ctx, g, todo, limit); err == nil && private {
+			v.Private, v.PrivateOmitted, err = g.PrivateEntries(v.Todo.TodoID, limit)
 			v.PrivateOmitted -= len(v.Private)
 		}
 		if err != nil {
@@ -145,7 +146,7 @@ func (a *app) todoShowCommand() *cobra.Command {
 	})
 }
 
-func (p *page) todo(t engine.TodoDetail) {
+func (p *page) todo(t view.TodoDetail) {
 	p.cells(paint(bold, t.TodoID), plain(t.Priority), standing(t.Todo))
 	var f fields
 	f.add("Text", t.Text)
@@ -174,12 +175,12 @@ func (p *page) todo(t engine.TodoDetail) {
 		f.add("Attempts", fmt.Sprintf("%s ended, %d idle in a row, %d of %d failed; fence %d", words.Count(n.Turns, "turn"), n.Idle, n.Failed, n.Max, t.Fence))
 	}
 	f.add("Added", when(t.CreatedAt)+" by "+t.CreatedBy)
-	f.add("Evidence", words.Each(t.Evidence, engine.Evidence.String)...)
+	f.add("Evidence", words.Each(t.Evidence, view.Evidence.String)...)
 	p.table(f)
 	p.more(t.EvidenceOmitted, "earlier line")
 }
 
-func (p *page) kept(entries []engine.Kept, omitted int) {
+func (p *page) kept(entries []engine.PrivateEntry, omitted int) {
 	for _, entry := range entries {
 		p.blank()
 		p.cells(paint(bold, "Private "+entry.Kind), paint(dim, "by "+entry.By+", "+when(entry.At)), plain(entry.Title))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/checklist"
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
@@ -127,7 +128,7 @@ func (a *app) addFrom(ctx context.Context, s engine.Selector, name string, spec 
 	if err != nil {
 		return err
 	}
-	v := g.Moved(result)
+	v := view.ShowMove(g, result)
 	if ticked := len(list.Items) - len(m.Todos); ticked > 0 {
 		v.Notes = append(v.Notes, "left out: "+words.Count(ticked, "ticked item"))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -36,7 +37,7 @@ func withReview(cmd *cobra.Command, spec *kernel.NewTodo) func(args []string, ha
 	}
 }
 
-func reviewTerms(t engine.TodoDetail) string {
+func reviewTerms(t view.TodoDetail) string {
 	terms := "by another actor"
 	if t.Reviewer != "" {
 		terms = "by the owner, or another agent with the capability " + t.Reviewer

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
 	"loopx/kernel"
 )
@@ -37,7 +38,7 @@ the todo in hand again, or else the one that the decision picks.`,
 		if err != nil {
 			return err
 		}
-		v := g.Moved(result)
+		v := view.ShowMove(g, result)
 		return a.show(v, func(p *page) {
 			p.moved(v)
 			p.line("  %s", v.Text)

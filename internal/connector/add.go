@@ -32,7 +32,7 @@ func (m Add) Apply(tx *kernel.Tx) error {
 	}
 	c := &connector{ID: m.ID, Author: tx.Actor().ID, Source: m.Source, Outlet: m.Outlet, Values: m.Values, Every: m.Every}
 	if err := c.Validate(); err != nil {
-		return extend.Invalid("%s", err)
+		return kernel.Invalid("%s", err)
 	}
 	tx.Result.ID = c.ID
 	switch old := get(tx, c.ID); {
@@ -41,7 +41,7 @@ func (m Add) Apply(tx *kernel.Tx) error {
 		tx.Say("the connector %s is already there", c.ID)
 		return nil
 	case !m.Replace:
-		return extend.Refuse(kernel.CodeAlreadyExists, "loopx connector list", "The connector %s exists, and differs. Add --replace to redefine it.", c.ID)
+		return kernel.Refuse(kernel.CodeAlreadyExists, "loopx connector list", "The connector %s exists, and differs. Add --replace to redefine it.", c.ID)
 	default:
 		if err := needAuthor(tx, old.Author, "redefine the connector "+c.ID); err != nil {
 			return err
@@ -80,7 +80,7 @@ func (c *connector) inherit(old *connector) {
 
 func needAuthor(tx *kernel.Tx, author, what string) error {
 	if actor := tx.Actor(); !actor.IsOwner() && actor.ID != author {
-		return extend.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
+		return kernel.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what you need from the owner>" --non-blocking`,
 			"Only its author or the owner may %s, and this is the agent %s.", strings.TrimSpace(what), actor.ID)
 	}
 	return nil

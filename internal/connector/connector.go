@@ -86,11 +86,11 @@ func (c *connector) Validate() error {
 	}
 	switch {
 	case c.Outlet && (len(c.Values) > 0 || c.Every > 0 || c.Source.File != ""):
-		return extend.Invalid("An outlet is a command or a URL that is only written to, so it takes no --file, --value or --every.")
+		return kernel.Invalid("An outlet is a command or a URL that is only written to, so it takes no --file, --value or --every.")
 	case !c.Outlet && (len(c.Values) == 0 || len(c.Values) > maxValues):
-		return extend.Invalid("Name from 1 to %d values to take, such as --value \"revenue=sum(Amount)\".", maxValues)
+		return kernel.Invalid("Name from 1 to %d values to take, such as --value \"revenue=sum(Amount)\".", maxValues)
 	case c.Every != 0 && c.Every < kernel.Duration(time.Second):
-		return extend.Invalid("A connector syncs at most once a second.")
+		return kernel.Invalid("A connector syncs at most once a second.")
 	}
 	for i, p := range c.Values {
 		_, err := parseSelector(p.Select, c.Source.format())
@@ -98,7 +98,7 @@ func (c *connector) Validate() error {
 			return err
 		}
 		if slices.ContainsFunc(c.Values[:i], func(q Pick) bool { return q.Name == p.Name }) {
-			return extend.Invalid("Two values are named %s.", p.Name)
+			return kernel.Invalid("Two values are named %s.", p.Name)
 		}
 	}
 	for _, r := range c.Rules {
@@ -172,5 +172,5 @@ func find(tx *kernel.Tx, given string) (*connector, error) {
 	if c := get(tx, id); !c.Removed {
 		return c, nil
 	}
-	return nil, extend.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s was removed.", id)
+	return nil, kernel.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s was removed.", id)
 }

@@ -21,7 +21,7 @@ func TestAWeekOfSyncsAndItsReport(t *testing.T) {
 	}
 	env, now := testenv.Env(t), time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 	dir := testenv.Repo(t, env)
-	p, err := engine.Open(engine.Options{Dir: dir, Env: env, Clock: func() time.Time { return now }})
+	p, err := engine.Open(engine.Parts{}, engine.Options{Dir: dir, Env: env, Clock: func() time.Time { return now }})
 	must(err)
 	defer p.Close()
 	g, _, err := p.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{Objective: "Sales"}})

@@ -37,7 +37,7 @@ func (m record) Apply(tx *kernel.Tx) error {
 		return err
 	}
 	if c.definition() != m.Definition {
-		return extend.Refuse(kernel.CodeNotReady, "loopx connector sync "+c.ID, "%s was redefined while it was read, so nothing is recorded.", c.ID)
+		return kernel.Refuse(kernel.CodeNotReady, "loopx connector sync "+c.ID, "%s was redefined while it was read, so nothing is recorded.", c.ID)
 	}
 	before, now := c.latest(), reading{At: m.At, By: tx.Actor().ID, Hash: m.Hash, Values: m.Values}
 	tx.Result.ID = c.ID

@@ -40,7 +40,7 @@ func parseCondition(text string) (condition, error) {
 	} else if parts := strings.Fields(text); len(parts) == 2 && strings.EqualFold(parts[1], changes) {
 		return condition{value: parts[0], test: changes}, nil
 	}
-	return condition{}, extend.Invalid(`%q is no condition. Write one such as "open > 1000.5", "status = green" or "policy changes".`, words.Line(text, 80))
+	return condition{}, kernel.Invalid(`%q is no condition. Write one such as "open > 1000.5", "status = green" or "policy changes".`, words.Line(text, 80))
 }
 
 func (c condition) String() string {
@@ -100,10 +100,10 @@ func (m When) Apply(tx *kernel.Tx) error {
 	}
 	when, err := parseCondition(m.Condition)
 	if err != nil {
-		return extend.Invalid("%s", err)
+		return kernel.Invalid("%s", err)
 	}
 	if !c.has(when.value) {
-		return extend.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s has no value %q.", c.ID, words.Line(when.value, 80))
+		return kernel.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s has no value %q.", c.ID, words.Line(when.value, 80))
 	}
 	r := rule{When: when.String(), Todo: strings.TrimSpace(m.Todo), Author: tx.Actor().ID}
 	tx.Result.ID = c.ID
@@ -111,7 +111,7 @@ func (m When) Apply(tx *kernel.Tx) error {
 		return c.forget(tx, r.When)
 	}
 	if (r.Todo == "") == (m.Clears == "") {
-		return extend.Invalid("A rule does one thing: give --todo or --clears.")
+		return kernel.Invalid("A rule does one thing: give --todo or --clears.")
 	}
 	if m.Clears != "" {
 		g, err := tx.FindGate(m.Clears)
@@ -120,7 +120,7 @@ func (m When) Apply(tx *kernel.Tx) error {
 		}
 		r.Clears = g.ID
 		if !clearable(g) {
-			return extend.Refuse(kernel.CodeOwnerOnly, "loopx gate show "+g.ID, "%s is the owner's to answer, so no value clears it. A rule can clear a question.", g.ID)
+			return kernel.Refuse(kernel.CodeOwnerOnly, "loopx gate show "+g.ID, "%s is the owner's to answer, so no value clears it. A rule can clear a question.", g.ID)
 		}
 	}
 	tx.Say("%s: %s", c.ID, r)
@@ -128,7 +128,7 @@ func (m When) Apply(tx *kernel.Tx) error {
 		return nil
 	}
 	if len(c.Rules) >= maxRules {
-		return extend.Refuse(kernel.CodeTooLarge, "loopx connector list", "A connector has at most %d rules.", maxRules)
+		return kernel.Refuse(kernel.CodeTooLarge, "loopx connector list", "A connector has at most %d rules.", maxRules)
 	}
 	c.Rules = append(c.Rules, r)
 	tx.Put(c)
@@ -145,7 +145,7 @@ func (c *connector) forget(tx *kernel.Tx, when string) error {
 		}
 	}
 	if len(kept) == len(c.Rules) {
-		return extend.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s has no rule on %s.", c.ID, when)
+		return kernel.Refuse(kernel.CodeNotFound, "loopx connector list", "The connector %s has no rule on %s.", c.ID, when)
 	}
 	c.Rules = kept
 	tx.Put(c)

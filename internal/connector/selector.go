@@ -14,7 +14,7 @@ import (
 
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
-	"loopx/kernel/extend"
+	"loopx/kernel"
 )
 
 // selector says how a value is taken: "status", "sum(Amount where Status = paid)", "hash()".
@@ -45,16 +45,16 @@ func parseSelector(text string, format Format) (s selector, err error) {
 		where, s.not = strings.CutSuffix(where, "!")
 		s.where, s.is = unquote(where), unquote(strings.TrimPrefix(is, "="))
 		if !found || s.where == "" || strings.ContainsAny(where, "<>") || strings.Contains(s.is, "=") && strings.TrimSpace(is) == s.is {
-			return s, extend.Invalid(`%q is no filter. Write one test, such as "where Status = open" or "where Status != closed".`, words.Line(filter, 80))
+			return s, kernel.Invalid(`%q is no filter. Write one test, such as "where Status = open" or "where Status != closed".`, words.Line(filter, 80))
 		}
 	}
 	switch {
 	case s.function == hashFunction && text != "":
-		return s, extend.Invalid("hash() is of the whole reply, and takes nothing in its brackets.")
+		return s, kernel.Invalid("hash() is of the whole reply, and takes nothing in its brackets.")
 	case s.function != hashFunction && s.field == "" && format == CSV:
-		return s, extend.Invalid("Name a column, as in sum(Amount) or count(Ticket).")
+		return s, kernel.Invalid("Name a column, as in sum(Amount) or count(Ticket).")
 	case s.function != hashFunction && s.field == "":
-		return s, extend.Invalid(`Name a path, as in data.total or sum(items.*.amount); "." is the whole reply.`)
+		return s, kernel.Invalid(`Name a path, as in data.total or sum(items.*.amount); "." is the whole reply.`)
 	}
 	return s, nil
 }

@@ -8,22 +8,22 @@ import (
 	"path/filepath"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/effect"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // Send writes a file to an outlet, at most once, after the owner has approved those
 // very bytes going to that very place. The first call asks, and is refused.
-func Send(ctx context.Context, g *engine.Goal, given, path string) (engine.EffectResult, error) {
+func Send(ctx context.Context, g *engine.Goal, given, path string) (effect.Result, error) {
 	g.CatchUp(ctx)
 	c, l, _, err := open(g, given)
 	if err != nil {
-		return engine.EffectResult{}, err
+		return effect.Result{}, err
 	}
 	if !c.Outlet {
-		return engine.EffectResult{}, extend.Refuse(kernel.CodeInvalid, "loopx connector add --help", "%s is read, and never written to. Add a connector with --outlet.", c.ID)
+		return effect.Result{}, kernel.Refuse(kernel.CodeInvalid, "loopx connector add --help", "%s is read, and never written to. Add a connector with --outlet.", c.ID)
 	}
 	body, err := readFile(path)
 	if err == nil && len(body) == 0 {
@@ -33,11 +33,11 @@ func Send(ctx context.Context, g *engine.Goal, given, path string) (engine.Effec
 		_, err = l.headers()
 	}
 	if err != nil {
-		return engine.EffectResult{}, extend.Invalid("%s cannot be sent: %s.", words.Line(path, 200), err)
+		return effect.Result{}, kernel.Invalid("%s cannot be sent: %s.", words.Line(path, 200), err)
 	}
 	digest := sha256.Sum256(body)
 	name := "send-" + c.ID + "-" + hash(append(digest[:], c.stored().Run...))[:10]
-	return g.RunEffect(ctx, engine.Effect{
+	return effect.Run(ctx, g, effect.Effect{
 		Key: name, Gate: name, Question: "Send " + filepath.Base(path) + " through " + c.ID + "?",
 		Action: fmt.Sprintf("send %d bytes with the SHA-256 %x to %s", len(body), digest, c.Source),
 		Do: func(ctx context.Context) (string, error) {

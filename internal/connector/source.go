@@ -13,7 +13,6 @@ import (
 
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // Format is how a reply is written.
@@ -51,33 +50,33 @@ func (s Source) validate() error {
 	given := slices.DeleteFunc([]string{s.Command, s.URL, s.File}, func(text string) bool { return strings.TrimSpace(text) == "" })
 	switch {
 	case len(given) != 1 || given[0] != s.Command+s.URL+s.File:
-		return extend.Invalid("A connector has one source: --command, --url or --file.")
+		return kernel.Invalid("A connector has one source: --command, --url or --file.")
 	case strings.ContainsFunc(s.URL+s.File, unicode.IsControl):
-		return extend.Invalid("A URL or a file's name cannot hold a control character.")
+		return kernel.Invalid("A URL or a file's name cannot hold a control character.")
 	case s.Format != "" && s.Format != CSV && s.Format != JSON, s.Decimal != "" && decimalMarks[s.Decimal] == 0, s.Timeout < 0:
-		return extend.Invalid("The format is csv or json, the decimal mark is point or comma, and the timeout is above zero.")
+		return kernel.Invalid("The format is csv or json, the decimal mark is point or comma, and the timeout is above zero.")
 	case s.URL == "" && len(s.variables()) > 0:
-		return extend.Invalid("--token-env and --header-env are for a URL. A command reads its own environment.")
+		return kernel.Invalid("--token-env and --header-env are for a URL. A command reads its own environment.")
 	case s.URL == "":
 		return nil
 	}
 	for header, name := range s.variables() {
 		if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" || name[0] <= '9' {
 			// What was typed may be the credential itself, so it is not repeated.
-			return extend.Invalid("Give the name of the environment variable that holds the credential, in capitals, such as CRM_TOKEN: not its value.")
+			return kernel.Invalid("Give the name of the environment variable that holds the credential, in capitals, such as CRM_TOKEN: not its value.")
 		}
 		if header == "" || strings.Trim(strings.ToLower(header), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-			return extend.Invalid("A header's name has only letters, digits, '-' and '_'.")
+			return kernel.Invalid("A header's name has only letters, digits, '-' and '_'.")
 		}
 	}
 	u, err := url.Parse(s.URL)
 	switch {
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
-		return extend.Invalid("The URL must start with https:// or http://, and name a host.")
+		return kernel.Invalid("The URL must start with https:// or http://, and name a host.")
 	case u.User != nil:
-		return extend.Invalid("A URL is stored, so it cannot hold a user or a password. Name a variable with --token-env or --header-env.")
+		return kernel.Invalid("A URL is stored, so it cannot hold a user or a password. Name a variable with --token-env or --header-env.")
 	case u.Scheme == "http" && len(s.variables()) > 0 && !loopback(u.Hostname()):
-		return extend.Invalid("A credential would cross the network unencrypted. Use https://.")
+		return kernel.Invalid("A credential would cross the network unencrypted. Use https://.")
 	}
 	return nil
 }

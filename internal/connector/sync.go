@@ -95,7 +95,7 @@ func readable(tx *kernel.Tx) (names []string, err error) {
 		}
 	}
 	if len(names) == 0 {
-		return nil, extend.Refuse(kernel.CodeNotFound, "loopx connector add --help", "Goal %s has no connector to read.", tx.Goal().ID)
+		return nil, kernel.Refuse(kernel.CodeNotFound, "loopx connector add --help", "Goal %s has no connector to read.", tx.Goal().ID)
 	}
 	return names, nil
 }
@@ -107,7 +107,7 @@ func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Re
 		return engine.Result{}, err
 	}
 	if c.Outlet {
-		return engine.Result{}, extend.Refuse(kernel.CodeInvalid, "loopx connector send "+c.ID+" --file <path>", "%s is an outlet, so it has nothing to read.", c.ID)
+		return engine.Result{}, kernel.Refuse(kernel.CodeInvalid, "loopx connector send "+c.ID+" --file <path>", "%s is an outlet, so it has nothing to read.", c.ID)
 	}
 	m := record{Connector: c.ID, Definition: c.definition(), At: now}
 	reply, err := l.exchange(ctx, nil)
@@ -141,7 +141,7 @@ func syncOne(ctx context.Context, g *engine.Goal, given, opID string) (engine.Re
 	if err != nil {
 		return result, err
 	}
-	return result, extend.Refuse(codeSyncFailed, "loopx connector show "+c.ID+" --private", "Nothing was recorded for %s, as %s.", c.ID, redact.Mask(l.conceal(missed.Error())))
+	return result, kernel.Refuse(codeSyncFailed, "loopx connector show "+c.ID+" --private", "Nothing was recorded for %s, as %s.", c.ID, redact.Mask(l.conceal(missed.Error())))
 }
 
 // values takes the values from a reply that came whole.
@@ -175,8 +175,8 @@ func keep(ctx context.Context, g *engine.Goal, c *connector, l *line, reply []by
 	}
 	// It is cut after the credentials are taken out, so that no half of one stays.
 	text := redact.Mask(l.conceal(strings.ToValidUTF8(string(reply[:min(len(reply), 2*keptReply)]), "\uFFFD")))
-	return g.Keep(ctx, engine.Kept{
-		Kind: engine.KeptOutput, About: KeptAbout(c.ID), Failed: failure != nil,
+	return g.KeepPrivate(ctx, engine.PrivateEntry{
+		Kind: engine.OutputEntry, About: KeptAbout(c.ID), Failed: failure != nil,
 		Title: redact.Mask(l.conceal(title)), Text: words.Cut(text, keptReply),
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // outcome is what a page's script is told of a move.
@@ -24,7 +23,7 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) {
 	err := s.withGoal(r, func(v visit) (err error) {
 		r.Body = http.MaxBytesReader(w, r.Body, kernel.MaxDocument)
 		if err := r.ParseForm(); err != nil {
-			return extend.Invalid("The form could not be read: %s.", err)
+			return kernel.Invalid("The form could not be read: %s.", err)
 		}
 		var move kernel.Move
 		if move, done, err = form(r.PostForm).move(r.PathValue("action")); err != nil {
@@ -105,7 +104,7 @@ func (f form) move(action string) (move kernel.Move, done string, err error) {
 // needed refuses an empty id, which the kernel would take for the one in hand.
 func needed(id, noun string) error {
 	if id == "" {
-		return extend.Invalid("The form names no %s.", noun)
+		return kernel.Invalid("The form names no %s.", noun)
 	}
 	return nil
 }
@@ -113,7 +112,7 @@ func needed(id, noun string) error {
 // duration reads a field, of which empty is zero.
 func (f form) duration(name string, into *kernel.Duration) error {
 	if text := f.text(name); text != "" && into.UnmarshalText([]byte(text)) != nil {
-		return extend.Invalid("%q is not a length of time. Write it as 90m, 24h or 7d.", text)
+		return kernel.Invalid("%q is not a length of time. Write it as 90m, 24h or 7d.", text)
 	}
 	return nil
 }
@@ -125,7 +124,7 @@ func (f form) quota() (kernel.SetQuota, error) {
 	tokens, badTokens := strconv.ParseInt(cmp.Or(f.text("tokens"), "0"), 10, 64)
 	cost, badCost := strconv.ParseFloat(cmp.Or(f.text("cost"), "0"), 64)
 	if cmp.Or(badSlots, badTokens, badCost) != nil {
-		return m, extend.Invalid("Turns and tokens are whole numbers, and cost is an amount such as 12.50.")
+		return m, kernel.Invalid("Turns and tokens are whole numbers, and cost is an amount such as 12.50.")
 	}
 	m.Slots, m.Tokens, m.Cost = &slots, &tokens, &cost
 	return m, cmp.Or(f.duration("window", m.Window), f.duration("time", m.Time))

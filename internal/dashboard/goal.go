@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"time"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/internal/report/packet"
 	"loopx/kernel"
@@ -24,7 +24,7 @@ const (
 // goalHead is the top of each of a goal's pages.
 type goalHead struct {
 	goalRow
-	About  engine.About
+	About  view.About
 	Extras extras
 }
 
@@ -41,7 +41,7 @@ func (s *server) page(build func(v visit, head *goalHead) (body, error)) http.Ha
 			if f.Goal.Summary, err = overview.Read(r.Context(), v.goal, goalNeeds); err != nil {
 				return err
 			}
-			if f.Goal.About, err = v.goal.About(); err != nil {
+			if f.Goal.About, err = view.ReadAbout(v.goal); err != nil {
 				return err
 			}
 			if f.Goal.Extras, err = extrasOf(v.goal); err != nil {
@@ -132,31 +132,31 @@ type overviewView struct {
 }
 
 func (s *server) overview(v visit, head *goalHead) (body, error) {
-	view := overviewView{goalHead: head, Thread: thread{place: head.place}}
+	data := overviewView{goalHead: head, Thread: thread{place: head.place}}
 	for _, n := range head.Needs {
-		view.Waiting = append(view.Waiting, need{Need: n, place: head.place})
+		data.Waiting = append(data.Waiting, need{Need: n, place: head.place})
 	}
 	events, err := s.recent.of(head.Base, v.goal)
 	if err != nil {
 		return body{}, err
 	}
-	if view.Thread.MessageList, err = v.goal.Messages(shownMessages); err != nil {
+	if data.Thread.MessageList, err = view.ListMessages(v.goal, shownMessages); err != nil {
 		return body{}, err
 	}
-	if view.Pulls, view.PullsOmitted, err = pulls(v.goal); err != nil {
+	if data.Pulls, data.PullsOmitted, err = pulls(v.goal); err != nil {
 		return body{}, err
 	}
 	err = v.goal.Look(func(tx *kernel.Tx) error {
-		view.Board = board(tx, head.place)
-		view.Moves = tell(tx, head.place, events)
-		view.Spend = spending(tx, v.FormValue("spend"))
+		data.Board = board(tx, head.place)
+		data.Moves = tell(tx, head.place, events)
+		data.Spend = spending(tx, v.FormValue("spend"))
 		return nil
 	})
-	return body{"overview", view}, err
+	return body{"overview", data}, err
 }
 
 type thread struct {
-	engine.MessageList
+	view.MessageList
 	place
 	// More is the address of a page with earlier messages.
 	More string
@@ -164,7 +164,7 @@ type thread struct {
 
 func messages(v visit, head *goalHead) (body, error) {
 	shown, more := v.growing(50)
-	list, err := v.goal.Messages(shown)
+	list, err := view.ListMessages(v.goal, shown)
 	return body{"messages", thread{list, head.place, more}}, err
 }
 

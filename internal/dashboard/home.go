@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 )
 
@@ -34,7 +34,7 @@ type homeView struct {
 	NeedCount    int
 	Open, Closed []*goalRow
 	Done         overview.Levels
-	Spent        engine.Total
+	Spent        view.Total
 	Faults       []string
 }
 

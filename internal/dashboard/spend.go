@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
 )
@@ -54,7 +54,7 @@ func spending(tx *kernel.Tx, span string) spendView {
 	v.meter("Cost", b.Used.Cost, b.Quota.Cost, overview.Dollars)
 	v.meter("Tokens", float64(b.Used.Tokens), float64(b.Quota.Tokens), func(n float64) string { return overview.Number(int(n)) })
 	v.meter("Time", float64(b.Used.Time), float64(b.Quota.Time), func(n float64) string { return overview.Span(time.Duration(n)) })
-	v.Total = overview.Spend(engine.Total{Slots: b.Total.Slots, Tokens: b.Total.Tokens, Cost: b.Total.Cost, Seconds: int64(time.Duration(b.Total.Time).Seconds())})
+	v.Total = overview.Spend(view.Total{Slots: b.Total.Slots, Tokens: b.Total.Tokens, Cost: b.Total.Cost, Seconds: int64(time.Duration(b.Total.Time).Seconds())})
 
 	starts, layout := periods(now, v.Month)
 	for i := 3; i < len(starts); i += 6 {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
 )
@@ -20,10 +21,10 @@ type recentMoves struct {
 // moveRun is the moves worth telling, from a head back.
 type moveRun struct {
 	head   string
-	events []engine.Event
+	events []view.Event
 }
 
-func (m *recentMoves) of(key string, g *engine.Goal) ([]engine.Event, error) {
+func (m *recentMoves) of(key string, g *engine.Goal) ([]view.Event, error) {
 	m.mu.Lock()
 	known := m.byGoal[key]
 	m.mu.Unlock()
@@ -31,7 +32,7 @@ func (m *recentMoves) of(key string, g *engine.Goal) ([]engine.Event, error) {
 		return known.events, err
 	}
 	var run moveRun
-	err := g.Events(func(e engine.Event) bool {
+	err := view.Events(g, func(e view.Event) bool {
 		if run.head == "" {
 			run.head = e.Commit
 		}
@@ -62,7 +63,7 @@ type move struct {
 	Day string
 }
 
-func tell(tx *kernel.Tx, p place, events []engine.Event) []move {
+func tell(tx *kernel.Tx, p place, events []view.Event) []move {
 	moves, last := make([]move, len(events)), ""
 	for i, e := range events {
 		moves[i] = move{Told: overview.Tell(tx, e), place: p}
@@ -83,21 +84,21 @@ func (v visit) growing(step int) (shown int, more string) {
 }
 
 func timeline(v visit, head *goalHead) (body, error) {
-	var view struct {
+	var data struct {
 		Moves []move
 		More  string
 	}
 	shown, more := v.growing(50)
-	history, err := v.goal.History("", shown)
+	history, err := view.ReadHistory(v.goal, "", shown)
 	if err != nil {
 		return body{}, err
 	}
 	if history.More {
-		view.More = more
+		data.More = more
 	}
 	err = v.goal.Look(func(tx *kernel.Tx) error {
-		view.Moves = tell(tx, head.place, history.Events)
+		data.Moves = tell(tx, head.place, history.Events)
 		return nil
 	})
-	return body{"timeline", view}, err
+	return body{"timeline", data}, err
 }

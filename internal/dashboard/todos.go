@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
 )
@@ -19,35 +19,35 @@ type todoListView struct {
 }
 
 func todoList(v visit, head *goalHead) (body, error) {
-	view := todoListView{
+	data := todoListView{
 		goalHead: head, Status: kernel.Status(v.FormValue("status")), Search: strings.TrimSpace(v.FormValue("q")),
 		Statuses: []kernel.Status{"", kernel.Open, kernel.Claimed, kernel.Blocked, kernel.Deferred, kernel.Done, kernel.Superseded},
 	}
-	if !slices.Contains(view.Statuses, view.Status) {
-		view.Status = ""
+	if !slices.Contains(data.Statuses, data.Status) {
+		data.Status = ""
 	}
 	shown, more := v.growing(50)
-	search := strings.ToLower(view.Search)
+	search := strings.ToLower(data.Search)
 	err := v.goal.Look(func(tx *kernel.Tx) error {
 		var todos []*kernel.Todo
-		tx.Todos(view.Status, func(t *kernel.Todo) bool {
+		tx.Todos(data.Status, func(t *kernel.Todo) bool {
 			if strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
 				todos = append(todos, t)
 			}
 			return len(todos) <= shown
 		})
-		view.Cards = cards(tx, head.place, todos, shown, search == "")
+		data.Cards = cards(tx, head.place, todos, shown, search == "")
 		if len(todos) > shown {
-			view.More = more
+			data.More = more
 		}
 		return nil
 	})
-	return body{"todos", view}, err
+	return body{"todos", data}, err
 }
 
 type todoView struct {
 	card
-	Detail engine.TodoDetail
+	Detail view.TodoDetail
 	// Needs is what the todo waits for from the owner, and After the todos that it waits for.
 	Needs []need
 	After []card
@@ -59,7 +59,7 @@ type todoView struct {
 
 // ownNeed is what a todo asks of the owner on its own page, where its text and evidence
 // stand already. The owner may review even what an agent could.
-func ownNeed(t engine.TodoDetail) overview.Need {
+func ownNeed(t view.TodoDetail) overview.Need {
 	n := overview.Need{TodoID: t.TodoID}
 	switch {
 	case t.Status == kernel.Blocked:
@@ -74,23 +74,23 @@ func ownNeed(t engine.TodoDetail) overview.Need {
 }
 
 func todoDetail(v visit, head *goalHead) (_ body, err error) {
-	var view todoView
+	var data todoView
 	var shown int
-	shown, view.More = v.growing(30)
-	if view.Detail, err = v.goal.Todo(v.Context(), v.PathValue("todo"), shown); err != nil {
+	shown, data.More = v.growing(30)
+	if data.Detail, err = view.ReadTodo(v.Context(), v.goal, v.PathValue("todo"), shown); err != nil {
 		return body{}, err
 	}
-	slices.Reverse(view.Detail.Evidence)
+	slices.Reverse(data.Detail.Evidence)
 	for _, n := range head.Needs {
-		if n.GateID != "" && n.GateID == view.Detail.GateID {
-			view.Needs = append(view.Needs, need{Need: n, place: head.place})
+		if n.GateID != "" && n.GateID == data.Detail.GateID {
+			data.Needs = append(data.Needs, need{Need: n, place: head.place})
 		}
 	}
-	if n := ownNeed(view.Detail); n.Kind != "" {
-		view.Needs = append(view.Needs, need{Need: n, place: head.place})
+	if n := ownNeed(data.Detail); n.Kind != "" {
+		data.Needs = append(data.Needs, need{Need: n, place: head.place})
 	}
 	err = v.goal.Look(func(tx *kernel.Tx) error {
-		t, err := tx.FindTodo(view.Detail.TodoID)
+		t, err := tx.FindTodo(data.Detail.TodoID)
 		if err != nil {
 			return err
 		}
@@ -101,14 +101,14 @@ func todoDetail(v visit, head *goalHead) (_ body, err error) {
 			}
 		}
 		all := cards(tx, head.place, todos, len(todos), false)
-		view.card, view.After = all[0], all[1:]
+		data.card, data.After = all[0], all[1:]
 		tx.Todos(kernel.Open, func(first *kernel.Todo) bool {
 			if t.Status == kernel.Open && first != t {
-				view.First = first.ID
+				data.First = first.ID
 			}
 			return false
 		})
 		return nil
 	})
-	return body{"todo", view}, err
+	return body{"todo", data}, err
 }

@@ -31,7 +31,7 @@ func identify(o Options) (identity, error) {
 	inside, conversation := harness.Detect(env, o.Terminal)
 	given := cmp.Or(o.AgentID, env("LOOPX_AGENT_ID"))
 	if strings.EqualFold(given, kernel.Owner) {
-		return identity{}, refuse(kernel.CodeOwnerOnly, "loopx agent list",
+		return identity{}, kernel.Refuse(kernel.CodeOwnerOnly, "loopx agent list",
 			"No agent can take the name %q. The owner is whoever runs loopx with no agent id, outside any harness.", kernel.Owner)
 	}
 	who := identity{id: cmp.Or(given, inside), conversation: cmp.Or(o.Conversation, conversation)}
@@ -48,23 +48,23 @@ func identify(o Options) (identity, error) {
 func (p *Project) Actor() kernel.Actor {
 	actor := kernel.Actor{ID: p.who.id}
 	if p.who.conversation != "" {
-		actor.Conversation = shortHash(p.who.conversation)
+		actor.Conversation = ShortHash(p.who.conversation)
 	}
 	var place string
 	if p.who.byHarness {
 		place = cmp.Or(p.who.conversation, p.worktreeID())
 	}
-	actor.Worker = shortHash(p.cloneID(), place)
+	actor.Worker = ShortHash(p.cloneID(), place)
 	return actor
 }
 
 // worktreeID tells the worktrees of a clone apart, and stays when the clone is moved.
 func (p *Project) worktreeID() string {
-	return shortHash(strings.TrimPrefix(p.repo.GitDir, p.repo.CommonDir))
+	return ShortHash(strings.TrimPrefix(p.repo.GitDir, p.repo.CommonDir))
 }
 
-// shortHash stands for things that are local or private in state that may be public.
-func shortHash(parts ...string) string {
+// ShortHash stands for things that are local or private in state that may be public.
+func ShortHash(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:6])
 }
@@ -85,8 +85,8 @@ func (p *Project) cloneID() string {
 	return p.clone
 }
 
-// nameClone gives the clone its id, once.
-func (p *Project) nameClone(ctx context.Context) error {
+// ensureCloneID gives the clone its id, once.
+func (p *Project) ensureCloneID(ctx context.Context) error {
 	if p.cloneID() != "" {
 		return nil
 	}
@@ -99,6 +99,12 @@ func (p *Project) nameClone(ctx context.Context) error {
 		return nil
 	}
 	return p.repo.WriteLocal(p.repo.Path(cloneFile), []byte(randomID()+"\n"), true)
+}
+
+// CloneMark returns what stands for this clone in public state.
+func (p *Project) CloneMark(ctx context.Context) (string, error) {
+	err := p.ensureCloneID(ctx)
+	return ShortHash(p.cloneID()), err
 }
 
 // sign says in whose name a change is made. The owner's is their git identity.

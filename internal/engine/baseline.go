@@ -20,8 +20,8 @@ func (g *Goal) baselinePath(todo string) string {
 // writeBackPath is a file whose time is that of the worktree's last write-back.
 func (p *Project) writeBackPath() string { return p.repo.Path("baselines", p.worktreeID(), ".written") }
 
-// baseline gives the todo's baseline in this worktree, or nil.
-func (g *Goal) baseline(todo string) *worktree.Snapshot { return readBaseline(g.baselinePath(todo)) }
+// Baseline gives the todo's baseline in this worktree, or nil.
+func (g *Goal) Baseline(todo string) *worktree.Snapshot { return readBaseline(g.baselinePath(todo)) }
 
 func readBaseline(path string) *worktree.Snapshot {
 	data, err := os.ReadFile(path)
@@ -54,22 +54,23 @@ func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
 	return &worktree.Snapshot{Head: latest.Head, Taken: latest.Taken}
 }
 
-func (c *call) saveBaseline(todo string) error {
-	data, err := json.Marshal(c.work.now)
+// SetBaseline makes a snapshot the start of the todo's next piece of work in this worktree.
+func (g *Goal) SetBaseline(todo string, s *worktree.Snapshot) error {
+	data, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return c.project.repo.WriteLocal(c.baselinePath(todo), data, false)
+	return g.project.repo.WriteLocal(g.baselinePath(todo), data, false)
 }
 
-// rememberAtClaim sets the baseline of a todo that is being claimed. One that is
+// setBaselineAtClaim sets the baseline of a todo that is being claimed. One that is
 // there already stays, unless the todo was let go and other work has since been
 // reported from this worktree, which would then pass for this todo's.
-func (c *call) rememberAtClaim(state kernel.State, todo string) error {
+func (c *call) setBaselineAtClaim(state kernel.State, todo string) error {
 	if !c.work.claiming || c.work.now == nil {
 		return nil
 	}
-	if old := c.baseline(todo); old != nil {
+	if old := c.Baseline(todo); old != nil {
 		last, _ := os.ReadFile(c.project.writeBackPath()) // absent before the first write-back
 		info, err := os.Stat(c.project.writeBackPath())
 		keep := err != nil || string(last) == c.baselinePath(todo) || info.ModTime().Before(old.Taken)
@@ -84,12 +85,12 @@ func (c *call) rememberAtClaim(state kernel.State, todo string) error {
 			return nil
 		}
 	}
-	return c.saveBaseline(todo)
+	return c.SetBaseline(todo, c.work.now)
 }
 
-// rememberAtWriteBack moves the baseline past what has now been recorded. If that
+// advanceBaseline moves the baseline past what has now been recorded. If that
 // fails, the next write-back sees the same changes again, and the kernel skips them.
-func (c *call) rememberAtWriteBack(ctx context.Context, result Result) {
+func (c *call) advanceBaseline(ctx context.Context, result Result) {
 	if !c.work.own || c.work.now == nil || result.Commit == "" {
 		return
 	}
@@ -100,6 +101,6 @@ func (c *call) rememberAtWriteBack(ctx context.Context, result Result) {
 	case result.Status != kernel.Claimed:
 		_ = os.Remove(c.baselinePath(c.work.todo))
 	case !c.work.checked || c.snapshot(ctx) == nil: // what a check leaves behind is no one's work
-		_ = c.saveBaseline(c.work.todo)
+		_ = c.SetBaseline(c.work.todo, c.work.now)
 	}
 }

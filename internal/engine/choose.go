@@ -19,9 +19,9 @@ const (
 
 var fitOfState = map[kernel.GoalState]int{kernel.GoalActive: 4, kernel.GoalPaused: 3, kernel.GoalComplete: 2, kernel.GoalArchived: 1}
 
-// likeliest keeps the goals that fit the selector and the actor best. The catalog
+// bestMatches keeps the goals that fit the selector and the actor best. The catalog
 // tells the most that each could score, so only those that could win are read.
-func (p *Project) likeliest(goals []*Goal, s Selector) (best []*Goal) {
+func (p *Project) bestMatches(goals []*Goal, s Selector) (best []*Goal) {
 	type candidate struct {
 		goal        *Goal
 		least, most int

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"loopx/gitstate"
@@ -15,9 +14,9 @@ import (
 )
 
 const (
-	defaultTimeout = 30 * time.Minute
-	// shownOutput is how much of a failed command's output comes back with a result.
-	shownOutput = 1500
+	DefaultTimeout = 30 * time.Minute
+	// ShownOutput is how much of a failed command's output comes back with a result.
+	ShownOutput = 1500
 )
 
 // Admit gives the environment in which to run a stored command, or refuses one
@@ -30,10 +29,10 @@ func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
 		if !p.Actor().IsOwner() {
 			hint = `loopx gate add "Please run: loopx trust"`
 		}
-		return nil, refuse(CodeUntrusted, hint,
+		return nil, kernel.Refuse(CodeUntrusted, hint,
 			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
 	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
-		return nil, errConfined("run a command that " + command.Author + " wrote")
+		return nil, ConfinedRefusal("run a command that " + command.Author + " wrote")
 	}
 	return g.commandEnv(command), nil
 }
@@ -71,20 +70,20 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 
 // run runs a command at the top of the working tree.
 func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, error) {
-	return proc.Run(ctx, proc.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, defaultTimeout)})
+	return proc.Run(ctx, proc.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, DefaultTimeout)})
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.
 func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran proc.Result) (kernel.CheckResult, error) {
 	output := redact.Mask(ran.Output)
-	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: shortHash(output)}
+	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: ShortHash(output)}
 	if !result.Passed() {
-		c.output = tail(output, shownOutput)
+		c.output = words.Tail(output, ShownOutput)
 	}
-	entry := Kept{Kind: gitstate.KeptOutput, About: about, Title: outputTitle(command.Run) + result.Ending() + ")", Failed: !result.Passed(), Text: output}
+	entry := PrivateEntry{Kind: gitstate.OutputEntry, About: about, Title: OutputTitle(command.Run) + result.Ending() + ")", Failed: !result.Passed(), Text: output}
 	switch c.change.Move.(type) {
 	case kernel.CheckGate, kernel.CheckMonitor: // these run again and again, and only news is kept
-		if last := c.lastKept(about, func(Kept) bool { return true }); last.Title == entry.Title && last.Text == entry.Text {
+		if last := c.LastOutput(about, func(PrivateEntry) bool { return true }); last.Title == entry.Title && last.Text == entry.Text {
 			return result, nil
 		}
 	default:
@@ -92,25 +91,13 @@ func (c *call) keepOutput(ctx context.Context, command kernel.Command, about str
 			return result, nil
 		}
 	}
-	return result, c.Keep(ctx, entry)
+	return result, c.KeepPrivate(ctx, entry)
 }
 
-// outputTitle starts the title of what a command printed.
-func outputTitle(line string) string { return words.Line(line, 200) + " (" }
+// OutputTitle starts the title of what a command printed.
+func OutputTitle(line string) string { return words.Line(line, 200) + " (" }
 
-// tail gives the last lines of text that fit in limit bytes.
-func tail(text string, limit int) string {
-	text = strings.TrimRight(text, "\n")
-	if len(text) <= limit {
-		return text
-	}
-	text = text[len(text)-limit:]
-	if _, lines, found := strings.Cut(text, "\n"); found {
-		text = lines
-	}
-	return words.Ellipsis + strings.ToValidUTF8(text, "")
-}
-
-func errConfined(what string) error {
-	return refuse(CodeUntrusted, "", "This server runs outside the agent's sandbox, so it will not %s. Use the loopx command line for that.", what)
+// Ending says how a command ended: "exit 1", "timed out".
+func Ending(ran proc.Result) string {
+	return kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}.Ending()
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "os"
+import (
+	"os"
+
+	"loopx/kernel"
+)
 
 // allowFile exists in a clone whose owner has lifted [Options.Confined].
 const allowFile = "allow-commands"
@@ -22,4 +26,12 @@ func (p *Project) AllowCommands(allow bool) error {
 		return err
 	}
 	return p.repo.WriteLocal(p.repo.Path(allowFile), []byte("MCP and hooks may take and run agents' commands.\n"), true)
+}
+
+// Confined reports whether this process may neither store nor run an agent's commands.
+func (p *Project) Confined() bool { return p.options.Confined }
+
+// ConfinedRefusal refuses what a confined process may not do.
+func ConfinedRefusal(what string) error {
+	return kernel.Refuse(CodeUntrusted, "", "This server runs outside the agent's sandbox, so it will not %s. Use the loopx command line for that.", what)
 }

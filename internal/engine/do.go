@@ -54,14 +54,14 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 	if result, taken, err := g.relay(ctx, r); taken {
 		return result, err
 	}
-	if !r.DryRun {
-		defer g.Notify(ctx)
+	if after := g.project.parts.AfterMove; after != nil && !r.DryRun {
+		defer after(ctx, g)
 	}
 	c, err := g.prepare(ctx, r)
 	if err != nil {
 		return Result{}, err
 	}
-	c.meetTodo(ctx)
+	c.fetchUnknownTodo(ctx)
 	if len(r.Runs) > 0 && !r.DryRun {
 		if result, settled, err := c.rehearse(ctx); settled {
 			return result, err
@@ -71,11 +71,11 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	result, err := c.commit(ctx)
-	if refused(err, kernel.CodeLeaseLost) && !r.DryRun {
-		return result, c.keepLate(ctx, Explain(err))
+	if kernel.IsRefusal(err, kernel.CodeLeaseLost) && !r.DryRun {
+		return result, c.keepLateWriteBack(ctx, Explain(err))
 	}
 	if err == nil && !r.DryRun {
-		err = c.afterwards(ctx, result)
+		err = c.afterCommit(ctx, result)
 	}
 	if err == nil && result.Refusal != nil {
 		err = result.Refusal
@@ -97,14 +97,14 @@ type call struct {
 func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 	p := g.project
 	if r.Move == nil {
-		return nil, refuse(kernel.CodeInvalid, "", "The request has no move.")
+		return nil, kernel.Refuse(kernel.CodeInvalid, "", "The request has no move.")
 	}
-	move, err := scrub(r.Move, p.paths())
+	move, err := scrub(r.Move, p.Paths())
 	if err != nil {
 		return nil, err
 	}
 	if len(r.OpID) > maxOpID || r.OpID != words.Line(r.OpID, maxOpID) {
-		return nil, refuse(kernel.CodeInvalid, "", "An operation id is one line of at most %d bytes, with no space at its ends.", maxOpID)
+		return nil, kernel.Refuse(kernel.CodeInvalid, "", "An operation id is one line of at most %d bytes, with no space at its ends.", maxOpID)
 	}
 	if len(r.PrivateNote) > kernel.MaxText {
 		return nil, checkText(r.PrivateNote, "The private note")
@@ -115,17 +115,17 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 		}
 	}
 	if p.options.Confined && len(r.Runs) > 0 {
-		return nil, errConfined("run a command for an agent")
+		return nil, ConfinedRefusal("run a command for an agent")
 	}
 	if !r.DryRun {
-		if err := p.nameClone(ctx); err != nil {
+		if err := p.ensureCloneID(ctx); err != nil {
 			return nil, err
 		}
 	}
 	c := &call{Goal: g, request: r}
 	c.change = gitstate.Change{
-		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.before, Terms: p.terms(),
-		Input: kernel.Input{Op: cmp.Or(p.paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
+		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.beforeCommit, Policy: p.SyncPolicy(),
+		Input: kernel.Input{Op: cmp.Or(p.Paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
 	}
 	p.sign(&c.change)
 	return c, nil
@@ -139,7 +139,7 @@ func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err e
 	out, _, err := c.stored.Write(ctx, trial)
 	var need *kernel.CheckNeeded
 	switch {
-	case errors.As(err, &need), refused(err, kernel.CodeEvidenceRequired), refused(err, kernel.CodeLeaseLost):
+	case errors.As(err, &need), kernel.IsRefusal(err, kernel.CodeEvidenceRequired), kernel.IsRefusal(err, kernel.CodeLeaseLost):
 		return result, false, nil
 	case err != nil:
 		return result, true, err
@@ -155,11 +155,11 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		out, commit, err := c.stored.Write(ctx, c.change)
 		var need *kernel.CheckNeeded
 		if !errors.As(err, &need) {
-			queued := commit != "" && c.stored.Standing().Queued > 0
+			queued := commit != "" && c.stored.SyncState().Queued > 0
 			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued}, err
 		}
 		if c.request.DryRun {
-			return Result{}, refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
+			return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
 		}
 		checked, err := c.check(ctx, need)
 		if err != nil {
@@ -169,31 +169,31 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 	}
 }
 
-// before does what must be on disk by the time that the move is.
-func (c *call) before(state kernel.State, out kernel.Outcome) error {
+// beforeCommit does what must be on disk by the time that the move is.
+func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
 	if c.project.options.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
-		return errConfined("store an agent's command")
+		return ConfinedRefusal("store an agent's command")
 	}
 	for _, command := range out.Commands {
 		if err := c.project.pin(command, pinWritten); err != nil {
 			return err
 		}
 	}
-	return c.rememberAtClaim(state, out.Result.TodoID)
+	return c.setBaselineAtClaim(state, out.Result.TodoID)
 }
 
-// afterwards does the local bookkeeping of a move that went through.
-func (c *call) afterwards(ctx context.Context, result Result) error {
+// afterCommit does the local bookkeeping of a move that went through.
+func (c *call) afterCommit(ctx context.Context, result Result) error {
 	if result.Repeated {
 		return nil
 	}
-	c.rememberAtWriteBack(ctx, result)
+	c.advanceBaseline(ctx, result)
 	if strings.TrimSpace(c.request.PrivateNote) == "" {
 		return nil
 	}
-	err := c.Keep(ctx, Kept{Kind: gitstate.KeptNote, About: cmp.Or(result.TodoID, result.GateID), Text: c.request.PrivateNote})
+	err := c.KeepPrivate(ctx, PrivateEntry{Kind: gitstate.NoteEntry, About: cmp.Or(result.TodoID, result.GateID), Text: c.request.PrivateNote})
 	if err != nil && result.Commit != "" {
-		return refuse(Explain(err).Code, "loopx todo update "+result.TodoID+` --private-note "<the note>"`,
+		return kernel.Refuse(Explain(err).Code, "loopx todo update "+result.TodoID+` --private-note "<the note>"`,
 			"The move was made (%s), so do not repeat it. Only its private note was not kept: %s.", result.Summary, err)
 	}
 	return err

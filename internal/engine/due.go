@@ -21,7 +21,7 @@ func (g *Goal) duePath() string {
 	if err != nil {
 		return ""
 	}
-	return g.project.repo.Path(dueDir, shortHash(uid))
+	return g.project.repo.Path(dueDir, ShortHash(uid))
 }
 
 func readDue(path string) time.Time {

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"syscall"
 
@@ -27,19 +26,9 @@ const (
 )
 
 const (
-	noGoal    = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
-	startHint = `loopx start-goal --goal-text "<the objective>"`
+	NoGoal    = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
+	StartHint = `loopx start-goal --goal-text "<the objective>"`
 )
-
-func refuse(code kernel.Code, hint, format string, args ...any) *Refusal {
-	return &Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
-}
-
-// refused reports whether err is a refusal with this code.
-func refused(err error, code kernel.Code) bool {
-	var no *Refusal
-	return errors.As(err, &no) && no.Code == code
-}
 
 // Explain gives any error of this package as a refusal, with its cause and next step.
 func Explain(err error) *Refusal {
@@ -48,20 +37,20 @@ func Explain(err error) *Refusal {
 	case errors.As(err, &no):
 		return no
 	case errors.Is(err, gitdb.ErrUnsupported):
-		return refuse(CodeUnsupported, "loopx doctor", "loopx cannot work in this repository, and has left it untouched: %s.", err)
+		return kernel.Refuse(CodeUnsupported, "loopx doctor", "loopx cannot work in this repository, and has left it untouched: %s.", err)
 	case errors.Is(err, gitdb.ErrReadOnly):
-		return refuse(CodeReadOnly, "loopx doctor",
+		return kernel.Refuse(CodeReadOnly, "loopx doctor",
 			"Nothing was written: %s. loopx keeps its state in .git, so this process needs the right to write there.", err)
 	case errors.Is(err, gitdb.ErrDamaged), errors.Is(err, gitdb.ErrTooLarge):
-		return refuse(kernel.CodeDamaged, "loopx doctor --fix", "The state cannot be read: %s.", err)
+		return kernel.Refuse(kernel.CodeDamaged, "loopx doctor --fix", "The state cannot be read: %s.", err)
 	case errors.Is(err, gitdb.ErrLocked):
-		return refuse(CodeFailed, "pgrep -l git", "Nothing was written, as the goal is %s.", err)
+		return kernel.Refuse(CodeFailed, "pgrep -l git", "Nothing was written, as the goal is %s.", err)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return refuse(CodeFailed, "df -h .", "The disk is full: %s. Earlier moves are safe; free some space and repeat this one.", err)
+		return kernel.Refuse(CodeFailed, "df -h .", "The disk is full: %s. Earlier moves are safe; free some space and repeat this one.", err)
 	case errors.Is(err, exec.ErrNotFound):
-		return refuse(CodeFailed, "loopx doctor", "A program is missing: %s.", err)
+		return kernel.Refuse(CodeFailed, "loopx doctor", "A program is missing: %s.", err)
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return refuse(CodeInterrupted, "loopx status", "Interrupted. Each move is either whole or absent.")
+		return kernel.Refuse(CodeInterrupted, "loopx status", "Interrupted. Each move is either whole or absent.")
 	}
-	return refuse(CodeFailed, "loopx doctor", "%s", err)
+	return kernel.Refuse(CodeFailed, "loopx doctor", "%s", err)
 }

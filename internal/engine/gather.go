@@ -40,34 +40,34 @@ func (c *call) gather(ctx context.Context) (err error) {
 		c.work.claiming = true
 		return c.snapshot(ctx)
 	case kernel.Update:
-		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
 		move = m
 	case kernel.Complete:
-		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
 		move = m
 	case kernel.Release:
-		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
 		move = m
 	case kernel.Handoff:
-		err = c.observe(ctx, &m.Todo, &m.Fence, &m.Report)
+		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
 		move = m
 	case kernel.AddGate:
-		err = c.look(ctx, &m.Report)
+		err = c.gatherEvidence(ctx, &m.Report)
 		move = m
 	default:
 		if len(c.request.Files)+len(c.request.Runs) > 0 {
-			return refuse(kernel.CodeInvalid, "", "The move %s takes no evidence.", m.Name())
+			return kernel.Refuse(kernel.CodeInvalid, "", "The move %s takes no evidence.", m.Name())
 		}
 		return nil
 	}
 	if err == nil {
-		c.change.Move, err = scrub(move, c.project.paths())
+		c.change.Move, err = scrub(move, c.project.Paths())
 	}
 	return err
 }
 
-// observe fills in the report on a todo, and names the todo by its full id.
-func (c *call) observe(ctx context.Context, todo *string, fence *int, report *kernel.Report) error {
+// gatherWork fills in the report on a todo, and names the todo by its full id.
+func (c *call) gatherWork(ctx context.Context, todo *string, fence *int, report *kernel.Report) error {
 	err := c.Look(func(tx *kernel.Tx) error {
 		// A todo that is not found is left for the kernel to refuse, unless the move is a repeat.
 		if t, err := tx.FindTodo(*todo); err == nil {
@@ -84,22 +84,22 @@ func (c *call) observe(ctx context.Context, todo *string, fence *int, report *ke
 		*todo = c.work.todo
 	}
 	if c.work.own {
-		if c.work.before = c.baseline(c.work.todo); c.work.before == nil {
+		if c.work.before = c.Baseline(c.work.todo); c.work.before == nil {
 			c.work.before = c.inheritedBaseline(c.work.todo)
 		}
 	}
-	return c.look(ctx, report)
+	return c.gatherEvidence(ctx, report)
 }
 
-// look runs the request's commands, and then sees what changed and hashes its files.
-func (c *call) look(ctx context.Context, report *kernel.Report) error {
+// gatherEvidence runs the request's commands, and then sees what changed and hashes its files.
+func (c *call) gatherEvidence(ctx context.Context, report *kernel.Report) error {
 	report.Seen, report.Commit = nil, ""
-	var ran []kernel.Sighting
+	var ran []kernel.Observation
 	for i, line := range c.request.Runs {
 		if strings.TrimSpace(line) == "" || c.request.DryRun {
 			continue
 		}
-		command := kernel.Command{Run: c.project.paths().Command(line), Author: c.project.who.id}
+		command := kernel.Command{Run: c.project.Paths().Command(line), Author: c.project.who.id}
 		ended, err := c.runOrRecall(ctx, i, command)
 		if err != nil {
 			return err
@@ -108,7 +108,7 @@ func (c *call) look(ctx context.Context, report *kernel.Report) error {
 		if err != nil {
 			return err
 		}
-		ran = append(ran, kernel.Sighting{Type: kernel.TypeCommand, Value: command.Run, Detail: result.Ending(), Failed: !result.Passed()})
+		ran = append(ran, kernel.Observation{Type: kernel.TypeCommand, Value: command.Run, Detail: result.Ending(), Failed: !result.Passed()})
 	}
 	_, completing := c.change.Move.(kernel.Complete)
 	if c.work.own || completing || len(ran)+len(c.request.Files) > 0 {
@@ -120,18 +120,18 @@ func (c *call) look(ctx context.Context, report *kernel.Report) error {
 		report.Commit = c.work.now.Head
 	}
 	if c.work.before != nil && c.work.now != nil {
-		changes, err := c.project.tree().Since(ctx, *c.work.before, *c.work.now, listedChanges)
+		changes, err := c.project.Tree().Since(ctx, *c.work.before, *c.work.now, listedChanges)
 		if err != nil {
 			return err
 		}
-		report.Seen = sightings(changes, c.work.now.Branch)
+		report.Seen = observations(changes, c.work.now.Branch)
 	}
 	for _, name := range c.request.Files {
-		file, err := c.sightFile(name)
+		file, err := c.observeFile(name)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(report.Seen, func(s kernel.Sighting) bool { return s.Type == file.Type && s.Value == file.Value }) {
+		if !slices.ContainsFunc(report.Seen, func(s kernel.Observation) bool { return s.Type == file.Type && s.Value == file.Value }) {
 			report.Seen = append(report.Seen, file)
 		}
 	}
@@ -139,31 +139,19 @@ func (c *call) look(ctx context.Context, report *kernel.Report) error {
 	return nil
 }
 
-// snapshot notes the working tree, if there is one.
-func (c *call) snapshot(ctx context.Context) error {
-	if c.project.repo.WorkTree == "" {
-		return nil
-	}
-	now, err := c.project.tree().Snapshot(ctx)
-	if err == nil {
-		c.work.now = &now
-	}
-	return err
-}
-
-func sightings(changes worktree.Changes, branch string) (seen []kernel.Sighting) {
+func observations(changes worktree.Changes, branch string) (seen []kernel.Observation) {
 	for _, commit := range changes.Commits {
-		seen = append(seen, kernel.Sighting{Type: kernel.TypeCommit, Value: commit.ID, Detail: words.Line(commit.Subject, 200), Branch: branch, Unchanged: commit.Empty})
+		seen = append(seen, kernel.Observation{Type: kernel.TypeCommit, Value: commit.ID, Detail: words.Line(commit.Subject, 200), Branch: branch, Unchanged: commit.Empty})
 	}
 	for _, file := range changes.Files {
-		s := kernel.Sighting{Type: kernel.TypeFile, Value: file.Path, Hash: file.Hash}
+		s := kernel.Observation{Type: kernel.TypeFile, Value: file.Path, Hash: file.Hash}
 		if file.Hash == "" {
 			s.Detail = "deleted"
 		}
 		seen = append(seen, s)
 	}
 	if changes.MoreFiles+changes.MoreCommits > 0 {
-		seen = append(seen, kernel.Sighting{
+		seen = append(seen, kernel.Observation{
 			Type: kernel.TypeChanges, Hash: changes.Digest, Unchanged: changes.MoreFiles == 0,
 			Value: fmt.Sprintf("%s and %s", words.Count(changes.MoreFiles, "more file"), words.Count(changes.MoreCommits, "more commit")),
 		})
@@ -171,9 +159,9 @@ func sightings(changes worktree.Changes, branch string) (seen []kernel.Sighting)
 	return seen
 }
 
-// sightFile hashes a file that the caller named. It shows work only if it was
+// observeFile hashes a file that the caller named. It shows work only if it was
 // written since the claim or the last write-back, as an ignored file may have been.
-func (c *call) sightFile(name string) (kernel.Sighting, error) {
+func (c *call) observeFile(name string) (kernel.Observation, error) {
 	p, path := c.project, name
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.options.Dir, path)
@@ -182,12 +170,12 @@ func (c *call) sightFile(name string) (kernel.Sighting, error) {
 		path = filepath.Join(dir, filepath.Base(path))
 	}
 	info, err := os.Lstat(path)
-	s := kernel.Sighting{Type: kernel.TypeFile, Value: path}
+	s := kernel.Observation{Type: kernel.TypeFile, Value: path}
 	if err == nil {
-		s.Hash, err = p.tree().Hash(path)
+		s.Hash, err = p.Tree().Hash(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, refuse(kernel.CodeNotFound, "", "The file %s does not exist, so it is no evidence.", words.Line(name, 200))
+		return s, kernel.Refuse(kernel.CodeNotFound, "", "The file %s does not exist, so it is no evidence.", words.Line(name, 200))
 	}
 	if err != nil {
 		return s, err
@@ -197,4 +185,10 @@ func (c *call) sightFile(name string) (kernel.Sighting, error) {
 	}
 	s.Unchanged = c.work.before == nil || info.ModTime().Before(c.work.before.Taken)
 	return s, nil
+}
+
+// snapshot notes the working tree, if there is one.
+func (c *call) snapshot(ctx context.Context) (err error) {
+	c.work.now, err = c.project.Snapshot(ctx)
+	return err
 }

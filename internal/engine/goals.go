@@ -30,7 +30,7 @@ func (g *Goal) Project() *Project { return g.project }
 // Head is the goal's latest commit, which changes with every move. It is cheap
 // enough to poll, and fetches a shared goal once a minute.
 func (g *Goal) Head() (string, error) {
-	g.keepFresh(context.Background()) // the fetch gives up by itself within seconds
+	g.KeepFresh(context.Background()) // the fetch gives up by itself within seconds
 	return g.stored.Head()
 }
 
@@ -97,17 +97,17 @@ func (p *Project) Goal(s Selector) (*Goal, error) {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, refuse(kernel.CodeStateMissing, startHint, noGoal)
+		return nil, kernel.Refuse(kernel.CodeStateMissing, StartHint, NoGoal)
 	}
 	goals := slices.DeleteFunc(slices.Clone(all), func(g *Goal) bool { return !strings.HasPrefix(g.ID(), id) })
 	if len(goals) == 0 {
-		return nil, refuse(kernel.CodeNotFound, "loopx goal list", "There is no goal %q here. There is: %s.", words.Line(id, 100), nameGoals(all))
+		return nil, kernel.Refuse(kernel.CodeNotFound, "loopx goal list", "There is no goal %q here. There is: %s.", words.Line(id, 100), nameGoals(all))
 	}
 	if len(goals) > 1 && id == "" {
-		goals = p.likeliest(goals, s)
+		goals = p.bestMatches(goals, s)
 	}
 	if len(goals) > 1 {
-		return nil, refuse(CodeGoalAmbiguous, "loopx goal list", "Say which goal is meant, with --goal-id or LOOPX_GOAL_ID: %s.", nameGoals(goals))
+		return nil, kernel.Refuse(CodeGoalAmbiguous, "loopx goal list", "Say which goal is meant, with --goal-id or LOOPX_GOAL_ID: %s.", nameGoals(goals))
 	}
 	return goals[0], nil
 }
@@ -154,9 +154,9 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	objective := p.paths().Text(s.Goal.Objective)
+	objective := p.Paths().Text(s.Goal.Objective)
 	if s.Goal.ID == "" && s.OpID != "" {
-		s.Goal.ID = "goal_" + shortHash(s.OpID, objective)[:8]
+		s.Goal.ID = "goal_" + ShortHash(s.OpID, objective)[:8]
 	}
 	for _, g := range goals {
 		same := strings.EqualFold(g.ID(), s.Goal.ID) // some file systems do not tell such refs apart
@@ -167,7 +167,7 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 			})
 		}
 		if same && (g.stored.Private != s.Private || g.ID() != cmp.Or(s.Goal.ID, g.ID())) {
-			return nil, refuse(kernel.CodeAlreadyExists, "loopx goal list", "There is a goal %s already. Choose another id with --goal-id.", g.ID())
+			return nil, kernel.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "There is a goal %s already. Choose another id with --goal-id.", g.ID())
 		}
 		if same {
 			s.Goal.ID = g.ID()
@@ -183,4 +183,28 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 		return nil, err
 	}
 	return &Goal{project: p, stored: stored, only: len(goals) == 0}, nil
+}
+
+// Read is [Goal.Look] for a reader that gives a value.
+func Read[T any](g *Goal, read func(tx *kernel.Tx) (T, error)) (found T, err error) {
+	err = g.Look(func(tx *kernel.Tx) (err error) {
+		found, err = read(tx)
+		return err
+	})
+	return found, err
+}
+
+// Stored gives the goal's commits and private entries as they are stored, for
+// export and undo. Moves go through [Goal.Do].
+func (g *Goal) Stored() *gitstate.Goal { return g.stored }
+
+// GoalAt gives the goal with exactly this id, or else the place where a move may make it.
+func (p *Project) GoalAt(id string, private bool) (*Goal, error) {
+	if g, err := p.exactGoal(id); g != nil || err != nil {
+		return g, err
+	}
+	if err := kernel.CheckGoalID(id); err != nil {
+		return nil, err
+	}
+	return p.goalToStart(&Start{Goal: kernel.StartGoal{ID: id}, Private: private})
 }

@@ -12,21 +12,24 @@ import (
 	"loopx/kernel"
 )
 
-// Kept is one entry in the private store, which never leaves this machine.
-type Kept = gitstate.Kept
+// PrivateEntry is one entry in the private store, which never leaves this machine.
+type PrivateEntry = gitstate.PrivateEntry
 
-// Keep adds an entry to the private store, in the actor's name and at this time.
-func (g *Goal) Keep(ctx context.Context, entry Kept) error {
+// OutputEntry is the kind of private entry that holds what a command printed or a server answered.
+const OutputEntry = gitstate.OutputEntry
+
+// KeepPrivate adds an entry to the private store, in the actor's name and at this time.
+func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	entry.By, entry.At = g.project.who.id, g.project.Now().Truncate(time.Second)
 	entry.Text = strings.ToValidUTF8(entry.Text, "\uFFFD")
-	return g.stored.Keep(ctx, entry)
+	return g.stored.KeepPrivate(ctx, entry)
 }
 
-// Kept gives the latest private entries about a todo, a gate or, for "", the goal
+// PrivateEntries gives the latest private entries about a todo, a gate or, for "", the goal
 // as a whole, the oldest of them first, and how many there are. A limit of 0 is none.
-func (g *Goal) Kept(about string, limit int) (entries []Kept, total int, err error) {
-	entries = []Kept{}
-	total, err = g.stored.Kept(about, func(entry Kept) bool {
+func (g *Goal) PrivateEntries(about string, limit int) (entries []PrivateEntry, total int, err error) {
+	entries = []PrivateEntry{}
+	total, err = g.stored.PrivateEntries(about, func(entry PrivateEntry) bool {
 		entries = append(entries, entry)
 		return len(entries) != limit
 	})
@@ -34,11 +37,11 @@ func (g *Goal) Kept(about string, limit int) (entries []Kept, total int, err err
 	return entries, total, err
 }
 
-// lastKept gives the latest output about something that is wanted, or a zero entry.
+// LastOutput gives the latest output about something that is wanted, or a zero entry.
 // Its callers can do without it, so a store that cannot be read is passed over.
-func (g *Goal) lastKept(about string, wanted func(Kept) bool) (last Kept) {
-	_, _ = g.stored.Kept(about, func(entry Kept) bool {
-		found := entry.Kind == gitstate.KeptOutput && wanted(entry)
+func (g *Goal) LastOutput(about string, wanted func(PrivateEntry) bool) (last PrivateEntry) {
+	_, _ = g.stored.PrivateEntries(about, func(entry PrivateEntry) bool {
+		found := entry.Kind == gitstate.OutputEntry && wanted(entry)
 		if found {
 			last = entry
 		}
@@ -47,9 +50,9 @@ func (g *Goal) lastKept(about string, wanted func(Kept) bool) (last Kept) {
 	return last
 }
 
-// keepLate saves a write-back that was refused for a lost lease, so that the work
+// keepLateWriteBack saves a write-back that was refused for a lost lease, so that the work
 // can be found, and gives the refusal.
-func (c *call) keepLate(ctx context.Context, no *Refusal) error {
+func (c *call) keepLateWriteBack(ctx context.Context, no *Refusal) error {
 	if c.work.todo == "" {
 		return no
 	}
@@ -58,7 +61,7 @@ func (c *call) keepLate(ctx context.Context, no *Refusal) error {
 		PrivateNote string      `yaml:"private_note,omitempty"`
 	}{c.change.Move, c.request.PrivateNote})
 	if err == nil {
-		err = c.Keep(ctx, Kept{Kind: gitstate.KeptLate, About: c.work.todo, Title: c.change.Move.Name() + " after the lease was lost", Text: string(text)})
+		err = c.KeepPrivate(ctx, PrivateEntry{Kind: gitstate.LateEntry, About: c.work.todo, Title: c.change.Move.Name() + " after the lease was lost", Text: string(text)})
 	}
 	kept := *no
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package engine joins the kernel's rules to a repository. It finds the actor and the
-// goal, gathers evidence, runs checks, keeps secrets out, and gives bounded views.
+// goal, gathers evidence, runs checks, and keeps secrets out.
 //
 // Every front end stands on it, the public package loop among them, and every write
 // goes through [Goal.Do]. A no is a [*Refusal]; [Explain] turns any other error into one.
@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,8 +47,16 @@ type Options struct {
 	Clock func() time.Time
 }
 
+// Parts are what the engine needs from the packages that stand on it. Package wiring
+// supplies them, the same for every program.
+type Parts struct {
+	// AfterMove, if set, is called once a move has been made or refused.
+	AfterMove func(ctx context.Context, g *Goal)
+}
+
 // Project is a repository as one actor sees it. It is safe for concurrent use.
 type Project struct {
+	parts   Parts
 	options Options
 	repo    *gitdb.Repo
 	store   *gitstate.Store
@@ -58,7 +67,7 @@ type Project struct {
 }
 
 // Open finds the repository. It writes nothing.
-func Open(options Options) (*Project, error) {
+func Open(parts Parts, options Options) (*Project, error) {
 	if options.Env == nil {
 		options.Env = os.Environ()
 	}
@@ -70,16 +79,16 @@ func Open(options Options) (*Project, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, refuse(kernel.CodeNotFound, "", "The project %s is not a directory.", dir)
+		return nil, kernel.Refuse(kernel.CodeNotFound, "", "The project %s is not a directory.", dir)
 	}
 	options.Dir = dir
-	p := &Project{options: options}
+	p := &Project{parts: parts, options: options}
 	if p.who, err = identify(options); err != nil {
 		return nil, err
 	}
 	p.repo, err = gitdb.Discover(dir, options.Env)
 	if errors.Is(err, gitdb.ErrNotRepository) {
-		return nil, refuse(CodeNotRepository, `git init && `+startHint,
+		return nil, kernel.Refuse(CodeNotRepository, `git init && `+StartHint,
 			"State is missing: loopx keeps it in git, and %s is not in a git repository.", dir)
 	}
 	if err != nil {
@@ -109,10 +118,11 @@ func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) 
 // Now is the time by the project's clock, in UTC.
 func (p *Project) Now() time.Time { return p.options.Clock().UTC() }
 
-func (p *Project) tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
+// Tree is the working tree.
+func (p *Project) Tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
 
-// paths knows each spelling of this project's root, and the user's home.
-func (p *Project) paths() redact.Paths {
+// Paths knows each spelling of this project's root, and the user's home.
+func (p *Project) Paths() redact.Paths {
 	roots := []string{p.Root()}
 	for _, dir := range []string{p.options.Dir, proc.Getenv(p.options.Env, "PWD")} {
 		// The way here may lead through a symbolic link.
@@ -126,4 +136,44 @@ func (p *Project) paths() redact.Paths {
 		roots = append(roots, main)
 	}
 	return redact.Paths{Roots: roots, Home: proc.Getenv(p.options.Env, "HOME")}
+}
+
+// Repo is the project's repository, for the user's own code and remotes. It is closed with the project.
+func (p *Project) Repo() *gitdb.Repo { return p.repo }
+
+// Env is the environment that the project was opened with.
+func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
+
+// Getenv gives a variable of that environment, without the space around it.
+func (p *Project) Getenv(name string) string {
+	return strings.TrimSpace(proc.Getenv(p.options.Env, name))
+}
+
+// Store is the state of all the project's goals. Moves go through [Goal.Do].
+func (p *Project) Store() *gitstate.Store { return p.store }
+
+// Dir is the directory that the project was opened in.
+func (p *Project) Dir() string { return p.options.Dir }
+
+// Conversation is the harness's own id for the caller, or "".
+func (p *Project) Conversation() string { return p.who.conversation }
+
+// Snapshot returns the working tree as it is now, or nil in a bare repository.
+func (p *Project) Snapshot(ctx context.Context) (*worktree.Snapshot, error) {
+	if p.repo.WorkTree == "" {
+		return nil, nil
+	}
+	now, err := p.Tree().Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &now, nil
+}
+
+// Portable gives functions that rewrite the local paths in a text and in a command
+// as a move's are. The roots are where the project has been before.
+func (p *Project) Portable(roots ...string) (text, command func(string) string) {
+	paths := p.Paths()
+	paths.Roots = append(paths.Roots, roots...)
+	return paths.Text, paths.Command
 }

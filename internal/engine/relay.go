@@ -42,7 +42,7 @@ type relayAnswer struct {
 
 // relayName starts the name of the directory in which this goal and actor are served.
 func (g *Goal) relayName() string {
-	return "loopx-turn-" + shortHash(g.project.repo.GitDir, g.ID(), g.project.who.id) + "-"
+	return "loopx-turn-" + ShortHash(g.project.repo.GitDir, g.ID(), g.project.who.id) + "-"
 }
 
 // relay hands a request to the runner whose child this process is, and reports
@@ -57,7 +57,7 @@ func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool,
 	if _, err := moves.Decode(r.Move.Name(), &yaml.Node{Kind: yaml.MappingNode}); err != nil {
 		return result, false, nil // a move of the caller's own
 	}
-	question, err := g.pack(ctx, r)
+	question, err := g.encodeRequest(ctx, r)
 	if err != nil {
 		return result, true, err
 	}
@@ -72,7 +72,7 @@ func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool,
 	return answer.Result, !errors.Is(err, relay.ErrAbsent), err
 }
 
-func (g *Goal) pack(ctx context.Context, r Request) ([]byte, error) {
+func (g *Goal) encodeRequest(ctx context.Context, r Request) ([]byte, error) {
 	c, err := g.prepare(ctx, r)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (g *Goal) pack(ctx context.Context, r Request) ([]byte, error) {
 	}
 	for i, line := range r.Runs {
 		if strings.TrimSpace(line) != "" && !r.DryRun {
-			if q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.paths().Command(line), Author: p.who.id}); err != nil {
+			if q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.Paths().Command(line), Author: p.who.id}); err != nil {
 				return nil, err
 			}
 		}
@@ -111,45 +111,35 @@ func (c *call) runOrRecall(ctx context.Context, i int, command kernel.Command) (
 	return c.run(ctx, command)
 }
 
-// answer makes one move for the turn's child.
-func (t *turn) answer(ctx context.Context, question []byte) []byte {
+// ChildMove makes a move for a runner's child. readOnly says that the child cannot write .git.
+type ChildMove func(ctx context.Context, r Request, readOnly bool) (Result, error)
+
+// ServeChild listens for the requests of a runner's child. It returns the variable
+// that leads the child here, and a function that ends the listening.
+func (g *Goal) ServeChild(ctx context.Context, move ChildMove) (variable string, stop func(), err error) {
+	listener, err := relay.Listen(proc.Getenv(g.project.options.Env, "TMPDIR"), g.relayName(), func(question []byte) []byte {
+		result, err := g.answerChild(ctx, question, move)
+		answer := relayAnswer{Result: result}
+		if err != nil {
+			answer.Refusal = Explain(err)
+		}
+		data, _ := yamldoc.Encode(answer) // it holds plain data only
+		return data
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	return relayVariable + "=" + listener.Dir, listener.Close, nil
+}
+
+func (g *Goal) answerChild(ctx context.Context, question []byte, move ChildMove) (Result, error) {
 	var q relayed[yaml.Node]
-	var a relayAnswer
 	err := yamldoc.Decode(question, maxRelayed, &q)
 	if err == nil {
 		q.Request.Move, err = moves.Decode(q.Name, &q.Move)
 	}
-	if err == nil {
-		t.options.Commit = t.options.Commit || q.ReadOnly
-		a.Result, err = t.moveForChild(context.WithValue(ctx, ranKey{}, q.Ran), q.Request)
-	}
 	if err != nil {
-		a.Refusal = Explain(err)
+		return Result{}, err
 	}
-	data, _ := yamldoc.Encode(a) // it holds plain data only
-	return data
-}
-
-func (t *turn) moveForChild(ctx context.Context, r Request) (Result, error) {
-	switch m := r.Move.(type) {
-	case kernel.Claim:
-		if s, err := t.standing(); err != nil || !s.held || !strings.HasPrefix(t.todo, m.Todo) {
-			return Result{}, refuse(kernel.CodeTurnOpen, "loopx refresh-state", "This turn is for %s alone. Once you are through with that, exit: the runner starts the next.", t.todo)
-		}
-		r.Move = kernel.Renew{Todo: t.todo, Lease: m.Lease}
-	case kernel.EndTurn:
-		if !r.DryRun {
-			t.told = m
-		}
-		return Result{Result: kernel.Result{Summary: "the runner accounts for this turn when you exit"}}, nil
-	case kernel.Complete:
-		if strings.HasPrefix(t.todo, m.Todo) && !r.DryRun {
-			return t.complete(ctx, r)
-		}
-	case kernel.Update, kernel.Release, kernel.Handoff:
-		if err := t.commitWork(ctx); err != nil {
-			return Result{}, err
-		}
-	}
-	return t.do(ctx, r)
+	return move(context.WithValue(ctx, ranKey{}, q.Ran), q.Request, q.ReadOnly)
 }

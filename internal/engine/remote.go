@@ -2,8 +2,7 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"errors"
 	"time"
 
 	"loopx/gitstate"
@@ -19,20 +18,20 @@ const (
 	CodeOtherGoal   = gitstate.CodeOtherGoal
 )
 
-// patience is how long a remote may be silent, or zero for the usual.
-func (p *Project) patience() (time.Duration, error) {
+// RemoteTimeout is how long a remote may be silent, or zero for the usual.
+func (p *Project) RemoteTimeout() (time.Duration, error) {
 	var d kernel.Duration
 	if text := proc.Getenv(p.options.Env, "LOOPX_REMOTE_TIMEOUT"); text != "" && d.UnmarshalText([]byte(text)) != nil {
-		return 0, refuse(kernel.CodeInvalid, "export LOOPX_REMOTE_TIMEOUT=60s", "LOOPX_REMOTE_TIMEOUT is %q, which is no span of time.", words.Line(text, 40))
+		return 0, kernel.Refuse(kernel.CodeInvalid, "export LOOPX_REMOTE_TIMEOUT=60s", "LOOPX_REMOTE_TIMEOUT is %q, which is no span of time.", words.Line(text, 40))
 	}
 	return min(time.Duration(d), 24*time.Hour), nil
 }
 
-// terms say how this process deals with a remote.
-func (p *Project) terms() gitstate.Terms {
-	patience, _ := p.patience() // a bad one stops no move, and sync reports it
-	return gitstate.Terms{
-		Patience: patience, NoQueue: proc.InCI(p.options.Env),
+// SyncPolicy say how this process deals with a remote.
+func (p *Project) SyncPolicy() gitstate.SyncPolicy {
+	patience, _ := p.RemoteTimeout() // a bad one stops no move, and sync reports it
+	return gitstate.SyncPolicy{
+		Timeout: patience, NoQueue: proc.InCI(p.options.Env),
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
 			return how == pinTrusted || how == pinWritten && (!p.options.Confined || c.Author == kernel.Owner)
@@ -44,21 +43,21 @@ func (p *Project) terms() gitstate.Terms {
 // that brought anything. The remote is the one that goal.yaml names.
 func (g *Goal) refresh(ctx context.Context, remote string, age time.Duration) bool {
 	before, _ := g.stored.Head() // the read that follows reports a damaged ref
-	g.stored.Refresh(ctx, gitstate.Sync{Terms: g.project.terms(), Remote: remote, Clock: g.project.Now}, age)
+	g.stored.Refresh(ctx, gitstate.Sync{SyncPolicy: g.project.SyncPolicy(), Remote: remote, Clock: g.project.Now}, age)
 	after, _ := g.stored.Head()
 	return before != after
 }
 
-// keepFresh is refresh for callers that poll: it asks the remote at most once a
+// KeepFresh is refresh for callers that poll: it asks the remote at most once a
 // minute, and costs an unshared goal one look for a file.
-func (g *Goal) keepFresh(ctx context.Context) {
-	if s := g.stored.Standing(); s.Remote != "" && g.project.Now().Sub(s.TriedAt).Abs() >= gitstate.MaxViewAge {
+func (g *Goal) KeepFresh(ctx context.Context) {
+	if s := g.stored.SyncState(); s.Remote != "" && g.project.Now().Sub(s.TriedAt).Abs() >= gitstate.MaxViewAge {
 		g.refresh(ctx, s.Remote, gitstate.MaxViewAge)
 	}
 }
 
-// sharing gives the name that goal.yaml has for the goal's remote, or "" if it is not shared.
-func sharing(state kernel.State) (string, error) {
+// sharedThrough gives the name that goal.yaml has for the goal's remote, or "" if it is not shared.
+func sharedThrough(state kernel.State) (string, error) {
 	doc := &kernel.Goal{}
 	if _, err := state.Load(doc.Key(), doc); err != nil || doc.Shared == nil {
 		return "", err
@@ -66,17 +65,17 @@ func sharing(state kernel.State) (string, error) {
 	return doc.Shared.Remote, nil
 }
 
-func (g *Goal) sharing() (remote string, err error) {
+func (g *Goal) SharedThrough() (remote string, err error) {
 	err = g.stored.Read(func(state kernel.State) (err error) {
-		remote, err = sharing(state)
+		remote, err = sharedThrough(state)
 		return err
 	})
 	return remote, err
 }
 
-// meetTodo fetches before evidence is gathered for a todo that this clone has not
+// fetchUnknownTodo fetches before evidence is gathered for a todo that this clone has not
 // heard of, since the move may yet find it on the remote.
-func (c *call) meetTodo(ctx context.Context) {
+func (c *call) fetchUnknownTodo(ctx context.Context) {
 	var todo, remote string
 	switch m := c.change.Move.(type) {
 	case kernel.Update:
@@ -84,7 +83,7 @@ func (c *call) meetTodo(ctx context.Context) {
 	case kernel.Complete:
 		todo = m.Todo
 	}
-	if todo == "" || c.request.DryRun || c.stored.Standing().Remote == "" {
+	if todo == "" || c.request.DryRun || c.stored.SyncState().Remote == "" {
 		return
 	}
 	err := c.Look(func(tx *kernel.Tx) (err error) {
@@ -94,52 +93,37 @@ func (c *call) meetTodo(ctx context.Context) {
 		}
 		return err
 	})
-	if refused(err, kernel.CodeNotFound) {
+	if kernel.IsRefusal(err, kernel.CodeNotFound) {
 		c.refresh(ctx, remote, 0)
 	}
 }
 
-// View tells how this clone's copy of a shared goal stands to its remote.
-type View struct {
-	Remote string `json:"remote,omitempty"`
-	// SeenAt is when the remote last answered. Stale says that this is over a minute ago.
-	SeenAt time.Time `json:"seen_at,omitzero"`
-	Stale  bool      `json:"stale"`
-	// Queued counts the moves that the remote does not have yet.
-	Queued int `json:"queued,omitempty"`
-	// Unapplied counts the moves that were set aside, and that the next sync will list.
-	Unapplied int `json:"unapplied,omitempty"`
-	// Problem is why the last exchange with the remote failed.
-	Problem string `json:"problem,omitempty"`
-}
-
-// view gives nil for a goal that is not shared.
-func (g *Goal) view(r room) *View {
-	s := g.stored.Standing()
-	if s.TriedAt.IsZero() {
-		return nil
-	}
-	return &View{
-		Remote: s.Remote, SeenAt: s.SeenAt.Truncate(time.Second), Stale: g.project.Now().Sub(s.SeenAt).Abs() > gitstate.MaxViewAge,
-		Queued: s.Queued, Unapplied: s.Unapplied, Problem: r.cut(s.Problem),
+// CatchUp fetches a shared goal, for a caller that works out its move from a look.
+// If the remote is out of reach the view stays as it is, and the move will say so.
+func (g *Goal) CatchUp(ctx context.Context) {
+	if remote, _ := g.SharedThrough(); remote != "" { // the look reports a goal that cannot be read
+		g.refresh(ctx, remote, 0)
 	}
 }
 
-// Warning says in a sentence or two what is amiss, and is empty if nothing is.
-func (v *View) Warning() string {
-	var said []string
-	switch {
-	case v == nil:
-	case v.Stale && v.SeenAt.IsZero():
-		said = append(said, "This is an old view: the remote has not answered this clone yet.")
-	case v.Stale:
-		said = append(said, fmt.Sprintf("This is an old view, from %s.", v.SeenAt.Format("2006-01-02 15:04 UTC")))
+// Sync brings the goal in step with its remote, and runs the goal's check if a replayed move needs it.
+func (g *Goal) Sync(ctx context.Context, s gitstate.Sync) (gitstate.Synced, error) {
+	s.SyncPolicy, s.Clock = g.project.SyncPolicy(), g.project.Now
+	for {
+		done, err := g.stored.Sync(ctx, s)
+		need, ok := errors.AsType[*kernel.CheckNeeded](err)
+		if !ok {
+			return done, err
+		}
+		checked, err := (&call{Goal: g}).check(ctx, need)
+		if err != nil {
+			return done, err
+		}
+		s.Checks, s.Head = append(s.Checks, checked), ""
 	}
-	if v != nil && v.Problem != "" {
-		said = append(said, v.Problem)
-	}
-	if v != nil && v.Unapplied > 0 {
-		said = append(said, words.Count(v.Unapplied, "queued move")+" no longer applied: `loopx sync` lists what was set aside.")
-	}
-	return strings.Join(said, " ")
+}
+
+// GoalFrom returns the project's goal for one that its store has found on a remote.
+func (p *Project) GoalFrom(found gitstate.RemoteGoal) *Goal {
+	return &Goal{project: p, stored: found.Goal}
 }

@@ -14,12 +14,12 @@ import (
 func checkText(text, what string) error {
 	switch {
 	case len(text) > kernel.MaxText:
-		return refuse(kernel.CodeTooLarge, "", "%s has %d bytes, and one text holds at most 64 KiB. Put it in a file and give that with --file.", what, len(text))
+		return kernel.Refuse(kernel.CodeTooLarge, "", "%s has %d bytes, and one text holds at most 64 KiB. Put it in a file and give that with --file.", what, len(text))
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return refuse(kernel.CodeInvalid, "", "%s is not UTF-8 text. Convert it, or put it in a file and give that with --file.", what)
+		return kernel.Refuse(kernel.CodeInvalid, "", "%s is not UTF-8 text. Convert it, or put it in a file and give that with --file.", what)
 	}
 	if found := redact.Secrets(text); len(found) > 0 {
-		return refuse(CodeSecret, "", "%s holds a credential (%s), so nothing was written: history cannot be cleaned later. "+
+		return kernel.Refuse(CodeSecret, "", "%s holds a credential (%s), so nothing was written: history cannot be cleaned later. "+
 			"Name the environment variable that holds it instead, or use --private-note.", what, found[0].Rule)
 	}
 	return nil

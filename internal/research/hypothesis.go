@@ -115,7 +115,7 @@ func (h *hypothesis) Key() kernel.Key { return kernel.Key{Kind: kindHypothesis, 
 func (h *hypothesis) Validate() error {
 	switch {
 	case strings.TrimSpace(h.Text) == "":
-		return extend.Invalid("A hypothesis needs a text: say what to change, and why that should help.")
+		return kernel.Invalid("A hypothesis needs a text: say what to change, and why that should help.")
 	case strings.Trim(h.Commit, "0123456789abcdef") != "":
 		return errors.New("commit is not the id of a commit")
 	case slices.ContainsFunc(h.Results, func(r Result) bool { return !extend.Finite(r.Value) }):
@@ -162,7 +162,7 @@ func find(tx *kernel.Tx, given string) (*study, *hypothesis, error) {
 func findValid(tx *kernel.Tx, given string) (*study, *hypothesis, error) {
 	s, h, err := find(tx, given)
 	if err == nil && h.Invalid != nil {
-		err = extend.Refuse(kernel.CodeNotReady, "loopx research graph", "%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))
+		err = kernel.Refuse(kernel.CodeNotReady, "loopx research graph", "%s is invalid: %s", h.ID, words.Line(h.whyInvalid(), 300))
 	}
 	return s, h, err
 }
@@ -215,7 +215,7 @@ type promotion struct {
 func (s *study) ladder(tx *kernel.Tx) ([]promotion, error) {
 	base := hypothesisOf(tx, s.Baseline)
 	if base == nil {
-		return nil, extend.Refuse(kernel.CodeDamaged, "loopx doctor", "The study names the baseline %s, which does not exist.", s.Baseline)
+		return nil, kernel.Refuse(kernel.CodeDamaged, "loopx doctor", "The study names the baseline %s, which does not exist.", s.Baseline)
 	}
 	steps := []promotion{{base, base.ProposedAt}}
 	for {

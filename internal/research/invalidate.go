@@ -7,7 +7,6 @@ import (
 
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // Invalidate marks a hypothesis and all that descend from it as not to be trusted.
@@ -31,9 +30,9 @@ func (m Invalidate) Apply(tx *kernel.Tx) error {
 	}
 	switch {
 	case strings.TrimSpace(m.Reason) == "":
-		return extend.Invalid("Say why the result cannot be trusted, with --reason.")
+		return kernel.Invalid("Say why the result cannot be trusted, with --reason.")
 	case h.ID == s.Baseline:
-		return extend.Refuse(kernel.CodeNotReady, `loopx research restart --reason "<why>"`,
+		return kernel.Refuse(kernel.CodeNotReady, `loopx research restart --reason "<why>"`,
 			"Everything descends from %s, so invalidating it is a restart of the study, which is the owner's to make.", h.ID)
 	case h.Invalid != nil:
 		tell(tx, h.ID, "%s is already invalid: %s", h.ID, h.whyInvalid())
@@ -63,7 +62,7 @@ func (s *study) disqualify(tx *kernel.Tx, h *hypothesis, reason string) error {
 	if err := s.invalidate(tx, h, reason); err != nil {
 		return err
 	}
-	tx.Result.Refusal = extend.Refuse(codeProtected, "loopx research graph", "%s is invalid, with all that descends from it: %s.", h.ID, reason)
+	tx.Result.Refusal = kernel.Refuse(codeProtected, "loopx research graph", "%s is invalid, with all that descends from it: %s.", h.ID, reason)
 	return nil
 }
 

@@ -11,7 +11,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // Lab makes the moves that need a look at git or a run of the evaluator.
@@ -43,7 +42,7 @@ func (l Lab) fix(ctx context.Context, d Design) (m start, err error) {
 			path = inside
 		}
 		if path = filepath.Clean(path); !protectable(path) {
-			return m, extend.Invalid("%s cannot be protected: name a file or a directory below the top of the repository.", words.Line(path, 200))
+			return m, kernel.Invalid("%s cannot be protected: name a file or a directory below the top of the repository.", words.Line(path, 200))
 		}
 		paths = append(paths, path)
 	}
@@ -102,7 +101,7 @@ func (l Lab) StartGoal(ctx context.Context, s engine.Start, d Design) (*engine.G
 // protected paths are the same, with the hashes that they have now.
 func (l Lab) Restart(ctx context.Context, g *engine.Goal, d Design, reason string) (engine.Result, error) {
 	if strings.TrimSpace(reason) == "" {
-		return engine.Result{}, extend.Invalid("Say why the study starts again, with --reason.")
+		return engine.Result{}, kernel.Invalid("Say why the study starts again, with --reason.")
 	}
 	g.CatchUp(ctx)
 	s, err := engine.Read(g, studyOf)
@@ -167,6 +166,6 @@ func choose(g *engine.Goal, given, verb string) (string, error) {
 		if id := cmp.Or(held, oldest, baseline); id != "" {
 			return id, nil
 		}
-		return "", extend.Refuse(kernel.CodeNotFound, "loopx research graph", "No hypothesis waits for %s to %s it.", tx.Actor().ID, verb)
+		return "", kernel.Refuse(kernel.CodeNotFound, "loopx research graph", "No hypothesis waits for %s to %s it.", tx.Actor().ID, verb)
 	})
 }

@@ -30,7 +30,7 @@ func (m subject) trial(tx *kernel.Tx) (*trial, error) {
 		return nil, err
 	}
 	if actor := tx.Actor().ID; actor == t.h.Executor {
-		return nil, extend.Refuse(codeOwnExperiment, "loopx agent list",
+		return nil, kernel.Refuse(codeOwnExperiment, "loopx agent list",
 			"%s ran the experiment %s, and no one evaluates their own. Leave it to another peer with the capability %s.", actor, t.h.ID, evaluator)
 	}
 	return t, needCapability(tx, evaluator)
@@ -90,7 +90,7 @@ func (m begin) Apply(tx *kernel.Tx) error {
 		return err
 	}
 	if r := t.rival(tx); r != nil {
-		return extend.Refuse(kernel.CodeAlreadyClaimed, "loopx research show "+h.ID,
+		return kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx research show "+h.ID,
 			"%s is measuring %s. If no result comes by %s, another may take over.", r.By, h.ID, r.Until.Format("2006-01-02 15:04 UTC"))
 	}
 	if extend.Unfinished(tx, h.Todo) != nil && !t.inHand(tx) && !tx.Actor().IsOwner() {
@@ -113,10 +113,10 @@ func (t *trial) needPromotable() error {
 	d := cmp.Or(t.h.refutation(), t.h.decision(Dev, t.best.ID))
 	switch {
 	case d == nil:
-		return extend.Refuse(codeNotPromotable, "loopx research evaluate "+t.h.ID,
+		return kernel.Refuse(codeNotPromotable, "loopx research evaluate "+t.h.ID,
 			"%s has not been compared with the best so far, %s, on all %d replicates.", t.h.ID, t.best.ID, t.Replicates)
 	case d.Verdict != Better:
-		return extend.Refuse(codeNotPromotable, "loopx research show "+t.h.ID, "%s cannot be promoted: it is %s.", t.h.ID, d)
+		return kernel.Refuse(codeNotPromotable, "loopx research show "+t.h.ID, "%s cannot be promoted: it is %s.", t.h.ID, d)
 	}
 	return nil
 }
@@ -194,7 +194,7 @@ func (m abandon) Apply(tx *kernel.Tx) error {
 	}
 	tell(tx, h.ID, "stop measuring %s: %s", h.ID, cmp.Or(m.Failure, "interrupted"))
 	if m.Failure != "" {
-		tx.Result.Refusal = extend.Refuse(codeEvaluatorFailed, "loopx research show "+h.ID, "%s is not measured: %s.", h.ID, m.Failure)
+		tx.Result.Refusal = kernel.Refuse(codeEvaluatorFailed, "loopx research show "+h.ID, "%s is not measured: %s.", h.ID, m.Failure)
 	}
 	return nil
 }
@@ -213,7 +213,7 @@ func (m conclude) Apply(tx *kernel.Tx) error {
 	}
 	h := t.h
 	if n := len(t.missing()); n > 0 {
-		return extend.Refuse(kernel.CodeNotReady, "loopx research "+verbOf(t.split)+" "+h.ID, "%s lacks %d of the runs that compare it with %s.", h.ID, n, t.best.ID)
+		return kernel.Refuse(kernel.CodeNotReady, "loopx research "+verbOf(t.split)+" "+h.ID, "%s lacks %d of the runs that compare it with %s.", h.ID, n, t.best.ID)
 	}
 	h.Running = nil
 	tx.Put(h)

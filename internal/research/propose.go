@@ -39,7 +39,7 @@ func (m Propose) Apply(tx *kernel.Tx) error {
 		h.ID = tx.NewID(kindHypothesis, "hyp")
 	}
 	if err := h.Validate(); err != nil {
-		return extend.Invalid("%s", err)
+		return kernel.Invalid("%s", err)
 	}
 	if h.Parents, err = m.parents(tx, s); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (m Propose) Apply(tx *kernel.Tx) error {
 			tell(tx, old.ID, "%s is already proposed: %s", old.ID, old.Text)
 			return nil
 		case strings.EqualFold(old.ID, h.ID):
-			return extend.Refuse(kernel.CodeAlreadyExists, "loopx research show "+old.ID, "The hypothesis %s exists, and differs. Choose another id.", old.ID)
+			return kernel.Refuse(kernel.CodeAlreadyExists, "loopx research show "+old.ID, "The hypothesis %s exists, and differs. Choose another id.", old.ID)
 		}
 	}
 	s.Proposed++
@@ -130,12 +130,12 @@ func (m submit) Apply(tx *kernel.Tx) error {
 // check refuses a second draw: a commit that was measured, or another for a hypothesis that was.
 func (m submit) check(tx *kernel.Tx, s *study, h *hypothesis) error {
 	if h.ID == s.Baseline || len(h.Decisions) > 0 || h.runningAt(tx.Now()) != nil {
-		return extend.Refuse(kernel.CodeNotReady, "loopx research propose "+strconv.Quote("<the next change>")+" --parent "+h.ID,
+		return kernel.Refuse(kernel.CodeNotReady, "loopx research propose "+strconv.Quote("<the next change>")+" --parent "+h.ID,
 			"%s is measured at %s, and stays so. Propose a change to it as its child.", h.ID, short(h.Commit))
 	}
 	for _, other := range hypotheses(tx) {
 		if other.Commit == m.Commit && other.Invalid == nil {
-			return extend.Refuse(kernel.CodeAlreadyExists, "git commit", "Commit %s is that of %s. Commit the change that tries %s, or name it with --commit.",
+			return kernel.Refuse(kernel.CodeAlreadyExists, "git commit", "Commit %s is that of %s. Commit the change that tries %s, or name it with --commit.",
 				short(m.Commit), other.ID, h.ID)
 		}
 	}

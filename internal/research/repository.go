@@ -16,7 +16,6 @@ import (
 	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // repository is the code that the experiments are made in. Its branches and its working tree are only read.
@@ -39,14 +38,14 @@ func (r repository) commit(ctx context.Context, revision string) (string, error)
 			return "", err
 		}
 		if changes != "" {
-			return "", extend.Refuse(kernel.CodeNotReady, "git status",
+			return "", kernel.Refuse(kernel.CodeNotReady, "git status",
 				"The working tree has changes that are not committed, and only a commit is measured. Commit them, or name the commit that you mean.")
 		}
 	}
 	revision = cmp.Or(revision, "HEAD")
 	id, err := r.resolve(ctx, revision)
 	if id == "" && err == nil {
-		err = extend.Refuse(kernel.CodeNotFound, "git log --oneline --all", "There is no commit %q in this clone. Commit it or fetch it first.", words.Line(revision, 100))
+		err = kernel.Refuse(kernel.CodeNotFound, "git log --oneline --all", "There is no commit %q in this clone. Commit it or fetch it first.", words.Line(revision, 100))
 	}
 	return id, err
 }
@@ -64,7 +63,7 @@ func (r repository) resolve(ctx context.Context, revision string) (string, error
 func (r repository) need(ctx context.Context, h *hypothesis) error {
 	id, err := r.resolve(ctx, h.Commit)
 	if id == "" && err == nil {
-		err = extend.Refuse(kernel.CodeNotFound, "git fetch --all",
+		err = kernel.Refuse(kernel.CodeNotFound, "git fetch --all",
 			"%s is at commit %s, which this clone lacks. Have it pushed on a branch, and fetch that.", h.ID, short(h.Commit))
 	}
 	return err
@@ -127,7 +126,7 @@ func (r repository) protect(ctx context.Context, commit string, paths []string) 
 			continue
 		}
 		if hashes[path], err = r.hashOutside(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, extend.Refuse(kernel.CodeNotFound, "", "%s cannot be protected: it is neither in the baseline nor in the working tree. "+
+			return nil, kernel.Refuse(kernel.CodeNotFound, "", "%s cannot be protected: it is neither in the baseline nor in the working tree. "+
 				"Name a file or a directory, from the top of the repository.", words.Line(path, 200))
 		} else if err != nil {
 			return nil, err

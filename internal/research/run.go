@@ -161,8 +161,8 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 	where, output := fmt.Sprintf("%s, %s seed %d", j.side.ID, t.split, j.seed), redact.Mask(ran.Output)
 	end := kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}
 	value, unread := readMetric(string(stdout.data), t.Metric)
-	if err := b.goal.Keep(ctx, engine.Kept{
-		Kind: engine.KeptOutput, About: KeptAbout(t.h.ID), Title: where + " (" + end.Ending() + ")", Failed: !end.Passed() || unread != nil, Text: output,
+	if err := b.goal.KeepPrivate(ctx, engine.PrivateEntry{
+		Kind: engine.OutputEntry, About: KeptAbout(t.h.ID), Title: where + " (" + end.Ending() + ")", Failed: !end.Passed() || unread != nil, Text: output,
 	}); err != nil {
 		return 0, err
 	}

@@ -41,7 +41,7 @@ func (o Settings) fill(s *study, command func(run string) *kernel.Command) error
 		s.HeldOut = command(*o.HeldOut)
 	}
 	if err := s.Validate(); err != nil {
-		return extend.Invalid("%s", err)
+		return kernel.Invalid("%s", err)
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func (m start) Apply(tx *kernel.Tx) error {
 			return err
 		}
 		if !tx.Actor().IsOwner() {
-			return extend.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what should change in the study>" --non-blocking`,
+			return kernel.Refuse(kernel.CodeOwnerOnly, `loopx gate add "<what should change in the study>" --non-blocking`,
 				"Only the owner may change how results are measured, and this is the agent %s.", tx.Actor().ID)
 		}
 		s = old
@@ -101,7 +101,7 @@ func (m start) repeat(tx *kernel.Tx, old, s *study) error {
 	base := hypothesisOf(tx, old.Baseline)
 	if base == nil || base.Commit != m.Commit || old.conditions() != s.conditions() || old.Direction != s.Direction ||
 		old.Replicates != s.Replicates || old.MinGain != s.MinGain || old.Patience != s.Patience || old.Timeout != s.Timeout {
-		return extend.Refuse(kernel.CodeAlreadyExists, "loopx research restart --help",
+		return kernel.Refuse(kernel.CodeAlreadyExists, "loopx research restart --help",
 			"Goal %s has a study already, with another baseline or other settings. Restart it, or choose another --goal-id.", tx.Goal().ID)
 	}
 	tell(tx, base.ID, "the study of %s is already started", old.Metric)

@@ -95,7 +95,7 @@ func (h *hypothesis) keepFromExecutor(tx *kernel.Tx) {
 }
 
 func seen(value string) kernel.Report {
-	return kernel.Report{Seen: []kernel.Sighting{{Type: typeResearch, Value: value}}}
+	return kernel.Report{Seen: []kernel.Observation{{Type: typeResearch, Value: value}}}
 }
 
 // finish completes a todo with what loopx saw.

@@ -93,19 +93,19 @@ func (*study) Key() kernel.Key { return studyKey }
 func (s *study) Validate() error {
 	switch {
 	case s.Direction != Maximize && s.Direction != Minimize:
-		return extend.Invalid("Say which way is better, with --maximize METRIC or --minimize METRIC.")
+		return kernel.Invalid("Say which way is better, with --maximize METRIC or --minimize METRIC.")
 	case s.Evaluator == nil || strings.TrimSpace(s.Evaluator.Run) == "":
-		return extend.Invalid("A study needs an evaluator: a command that prints the metric.")
+		return kernel.Invalid("A study needs an evaluator: a command that prints the metric.")
 	case s.Replicates < minReplicates || s.Replicates > maxReplicates:
-		return extend.Invalid("A study takes from 3 to 100 replicates: fewer say too little about the noise.")
+		return kernel.Invalid("A study takes from 3 to 100 replicates: fewer say too little about the noise.")
 	case s.MinGain < 0 || !extend.Finite(s.MinGain):
-		return extend.Invalid("The least gain is a number, 0 or more, whichever way the metric gets better.")
+		return kernel.Invalid("The least gain is a number, 0 or more, whichever way the metric gets better.")
 	case s.Patience < 1 || s.Timeout <= 0:
-		return extend.Invalid("The patience and the timeout must be above zero.")
+		return kernel.Invalid("The patience and the timeout must be above zero.")
 	}
 	for path := range s.Protected {
 		if !protectable(path) {
-			return extend.Invalid("A protected path must lie below the top of the repository.")
+			return kernel.Invalid("A protected path must lie below the top of the repository.")
 		}
 	}
 	return cmp.Or(extend.CheckName("metric", s.Metric), extend.CheckName("hypothesis", s.Baseline))
@@ -116,7 +116,7 @@ func studyOf(tx *kernel.Tx) (*study, error) {
 	if s := kernel.Get[study](tx, studyKey); s != nil {
 		return s, nil
 	}
-	return nil, extend.Refuse(kernel.CodeNotFound, "loopx research start --help", "Goal %s has no research yet.", tx.Goal().ID)
+	return nil, kernel.Refuse(kernel.CodeNotFound, "loopx research start --help", "Goal %s has no research yet.", tx.Goal().ID)
 }
 
 // command gives what measures a split.
@@ -147,7 +147,7 @@ func needCapability(tx *kernel.Tx, capability string) error {
 	if a := tx.Agent(actor.ID); actor.IsOwner() || a != nil && slices.Contains(a.Capabilities, capability) {
 		return nil
 	}
-	return extend.Refuse(kernel.CodeNotReady, "loopx agent register "+actor.ID+" --capability "+capability,
+	return kernel.Refuse(kernel.CodeNotReady, "loopx agent register "+actor.ID+" --capability "+capability,
 		"This takes the capability %s, which %s does not have.", capability, actor.ID)
 }
 
@@ -157,7 +157,7 @@ func needGoing(tx *kernel.Tx) error {
 		return err
 	}
 	if g := tx.GateOn(&kernel.Todo{ID: "research work", Role: kernel.RoleAgent}); g != nil {
-		return extend.Refuse(kernel.CodeGatePending, "loopx gate show "+g.ID, "The gate %s holds the research: %s", g.ID, g.Question)
+		return kernel.Refuse(kernel.CodeGatePending, "loopx gate show "+g.ID, "The gate %s holds the research: %s", g.ID, g.Question)
 	}
 	return nil
 }

@@ -27,10 +27,10 @@ func trialOf(tx *kernel.Tx, given string, split Split) (*trial, error) {
 		return nil, err
 	}
 	if split != Dev && split != HeldOut {
-		return nil, extend.Invalid("There is no split %q.", split)
+		return nil, kernel.Invalid("There is no split %q.", split)
 	}
 	if h.Commit == "" {
-		return nil, extend.Refuse(kernel.CodeNotReady, "loopx research submit "+h.ID, "%s has no commit to measure yet: an executor must try it first.", h.ID)
+		return nil, kernel.Refuse(kernel.CodeNotReady, "loopx research submit "+h.ID, "%s has no commit to measure yet: an executor must try it first.", h.ID)
 	}
 	steps, err := s.ladder(tx)
 	if err != nil {

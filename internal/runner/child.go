@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
 	"loopx/internal/harness/headless"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
@@ -62,7 +62,7 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	if found.Exit != 0 {
-		return nil, refuse(kernel.CodeNotFound, "", "The agent's program %s is not there, or may not be run. Install it, or mend its path or its mode.", words.Line(argv[0], 200))
+		return nil, kernel.Refuse(kernel.CodeNotFound, "", "The agent's program %s is not there, or may not be run. Install it, or mend its path or its mode.", words.Line(argv[0], 200))
 	}
 	if path := found.Output; filepath.IsAbs(path) {
 		argv[0] = path
@@ -82,9 +82,9 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 
 // newChild makes this process the only runner of an agent on the goal, in this clone.
 func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child, error) {
-	lock, err := proc.TakeLock(ctx, r.repo.Path("runs", r.GoalID, "agent-"+short(agent)), lockPatience)
+	lock, err := proc.TakeLock(ctx, r.repo.Path("runs", r.GoalID, "agent-"+shortHash(agent)), lockPatience)
 	if errors.Is(err, proc.ErrLockHeld) {
-		err = refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
+		err = kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
 	}
 	if err != nil {
 		return nil, err
@@ -129,12 +129,12 @@ func (f writerFunc) Write(data []byte) (int, error) {
 }
 
 // work runs the agent for one turn, and passes on what it says as it goes.
-func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (engine.TurnReport, headless.Reading, error) {
+func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.Report, headless.Reading, error) {
 	argv := c.argv
-	stdin := turn.Prompt()
+	stdin := t.Prompt()
 	reading := &headless.Reading{}
 	var stderr []byte
-	spec := proc.Spec{Dir: turn.Dir, Env: withLoopx(turn.Env), ExtraFiles: []*os.File{c.toGuard}}
+	spec := proc.Spec{Dir: t.Dir, Env: withLoopx(t.Env), ExtraFiles: []*os.File{c.toGuard}}
 	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
 	spec.Stderr = spec.Stdout
 	if c.adapter != nil {
@@ -155,7 +155,7 @@ func (c *child) work(ctx context.Context, turn engine.Turn, say func(string)) (e
 	} else if ran.Exit != 0 {
 		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
 	}
-	report := engine.TurnReport{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
+	report := turn.Report{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
 	switch cause := words.Line(redact.Mask(reading.Failure), 160); reading.Trouble {
 	case headless.Limit:
 		report.Excuse = "the provider's limit: " + cause

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/notify"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 	"loopx/kernel/schedule"
 )
@@ -24,7 +26,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 	if len(w.chores) == 0 {
 		return first
 	}
-	defer w.goal.Notify(ctx)
+	defer notify.Send(ctx, w.goal)
 	active := false
 	_ = w.goal.Look(func(tx *kernel.Tx) error { // the decision reports a goal that cannot be read
 		active = tx.Goal().State == kernel.GoalActive
@@ -39,7 +41,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 		if err != nil && ctx.Err() == nil {
 			problems[i] = err
 			if w.problems[i] == nil || w.problems[i].Error() != err.Error() {
-				w.tell(Event{Kind: Problem, Agent: w.id, Text: engine.RefusedBy(err).Error})
+				w.tell(Event{Kind: Problem, Agent: w.id, Text: view.RefusedBy(err).Error})
 			}
 			if !next.After(w.now()) {
 				continue
@@ -63,7 +65,7 @@ func (w *worker) choreFailure() (err error) {
 
 // Monitors is the chore that runs the monitors' checks when they are due.
 func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
-	monitors, err := g.Monitors()
+	monitors, err := view.ListMonitors(g)
 	for _, m := range monitors {
 		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
 			result, failure := g.CheckMonitor(ctx, m.TodoID)
@@ -89,7 +91,7 @@ func GateChecks() Chore {
 	}
 	var known map[string]check
 	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (next time.Time, err error) {
-		gates, err := g.Gates(true, 0)
+		gates, err := view.ListGates(g, true, 0)
 		pending := map[string]check{}
 		for _, gate := range gates.Gates {
 			if gate.ClearsWhen == "" {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/testenv"
 	"loopx/kernel"
 )
@@ -20,7 +22,7 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 	}
 	env, now := testenv.Env(t), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	options := engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: func() time.Time { return now }}
-	project, err := engine.Open(options)
+	project, err := wiring.Open(options)
 	must(err)
 	defer project.Close()
 	monitor := kernel.NewTodo{ID: "feed", Text: "Read the feed", Monitor: &kernel.NewMonitor{Cron: "0 * * * *", Check: "echo >>.git/checks; cat .git/feed"}}
@@ -45,9 +47,9 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 			t.Fatalf("at %s it is to wake at %s", now, s.WakeAt)
 		}
 	}
-	spending, err := goal.Spending()
+	spending, err := view.ReadSpending(goal)
 	must(err)
-	history, err := goal.History("", 0)
+	history, err := view.ReadHistory(goal, "", 0)
 	must(err)
 	checks, err := os.ReadFile(filepath.Join(options.Dir, ".git/checks"))
 	must(err)

@@ -13,14 +13,15 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/kernel"
 )
 
-// short stands for a name in a path or a ref.
-func short(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) }
+// shortHash stands for a name in a path or a ref.
+func shortHash(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) }
 
 // git runs git and gives its output as one trimmed text.
 func git(ctx context.Context, repo *gitdb.Repo, args ...string) (string, error) {
@@ -34,12 +35,12 @@ func commitAt(ctx context.Context, repo *gitdb.Repo, name string) string {
 	return id
 }
 
-// hirePeers makes the integration branch, and a worker with a worktree for each peer.
-func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peers []*worker, err error) {
+// newPeers makes the integration branch, and a worker with a worktree for each peer.
+func (r *run) newPeers(ctx context.Context, first *worker, argv []string) (peers []*worker, err error) {
 	if err := r.makeBranch(ctx); err != nil {
 		return nil, err
 	}
-	agents, err := first.goal.Agents()
+	agents, err := view.ListAgents(first.goal)
 	if err != nil {
 		return nil, err
 	}
@@ -51,13 +52,13 @@ func (r *run) hirePeers(ctx context.Context, first *worker, argv []string) (peer
 		peers = append(peers, w)
 		// A peer can do what its runner can, and is known, so that others wait for its review.
 		enrol := kernel.Register{ID: w.id}
-		if i := slices.IndexFunc(agents, func(a engine.Agent) bool { return a.AgentID == first.id }); i >= 0 {
+		if i := slices.IndexFunc(agents, func(a view.Agent) bool { return a.AgentID == first.id }); i >= 0 {
 			enrol.Capabilities = agents[i].Capabilities
 		}
 		if _, err := w.goal.Apply(ctx, enrol); err != nil {
 			return peers, err
 		}
-		if err := w.desk.setUp(ctx); err != nil {
+		if err := w.worktree.setUp(ctx); err != nil {
 			return peers, err
 		}
 	}
@@ -70,7 +71,7 @@ func (r *run) newPeer(ctx context.Context, agent string, argv []string) (*worker
 	if err != nil {
 		return nil, err
 	}
-	d, err := r.openDesk(ctx, agent)
+	d, err := r.openWorktree(ctx, agent)
 	if err != nil {
 		c.close()
 		return nil, err
@@ -82,7 +83,7 @@ func (r *run) newPeer(ctx context.Context, agent string, argv []string) (*worker
 		c.close()
 		return nil, errors.Join(err, d.repo.Close())
 	}
-	w.child, w.desk = c, d
+	w.child, w.worktree = c, d
 	d.worker = w
 	return w, nil
 }
@@ -94,7 +95,7 @@ func (r *run) makeBranch(ctx context.Context) error {
 	r.summary.Branch = strings.TrimPrefix(r.branchRef(), "refs/heads/")
 	if r.Push != "" {
 		if _, err := git(ctx, r.repo, "remote", "get-url", "--", r.Push); err != nil {
-			return refuse(kernel.CodeNotFound, "git remote -v", "There is no remote %q to push to.", r.Push)
+			return kernel.Refuse(kernel.CodeNotFound, "git remote -v", "There is no remote %q to push to.", r.Push)
 		}
 	}
 	if commitAt(ctx, r.repo, r.branchRef()) != "" {
@@ -102,7 +103,7 @@ func (r *run) makeBranch(ctx context.Context) error {
 	}
 	head := commitAt(ctx, r.repo, "HEAD")
 	if head == "" {
-		return refuse(kernel.CodeInvalid, "git commit", "Peers start from a commit, and this repository has none yet.")
+		return kernel.Refuse(kernel.CodeInvalid, "git commit", "Peers start from a commit, and this repository has none yet.")
 	}
 	_, err := git(ctx, r.repo, "update-ref", "-m", "loopx: start", r.branchRef(), head, "")
 	return err
@@ -112,21 +113,21 @@ func (r *run) makeBranch(ctx context.Context) error {
 func (r *run) needBranchFree(ctx context.Context) error {
 	trees, err := git(ctx, r.repo, "worktree", "list", "--porcelain")
 	if slices.Contains(strings.Split(trees, "\n"), "branch "+r.branchRef()) {
-		return refuse(kernel.CodeInvalid, "git switch --detach", "The branch %s is checked out, so the run cannot add to it. Look at it detached, or switch away.", r.summary.Branch)
+		return kernel.Refuse(kernel.CodeInvalid, "git switch --detach", "The branch %s is checked out, so the run cannot add to it. Look at it detached, or switch away.", r.summary.Branch)
 	}
 	return err
 }
 
-// openDesk gives a peer's worktree: the one that a killed run left, or a new one. It
+// openWorktree gives a peer's worktree: the one that a killed run left, or a new one. It
 // lies outside the project, where tools that walk the tree do not find it.
-func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
+func (r *run) openWorktree(ctx context.Context, agent string) (*peerWorktree, error) {
 	// These would lead git in a peer's worktree back to the user's.
 	env := proc.EnvWithout(r.Project.Env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 	env = append(env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
-	dir := filepath.Join(cacheDir(env), "loopx", "worktrees", short(r.repo.CommonDir+"\x00"+r.GoalID), agent)
+	dir := filepath.Join(cacheDir(env), "loopx", "worktrees", shortHash(r.repo.CommonDir+"\x00"+r.GoalID), agent)
 	if repo, err := gitdb.Discover(dir, env); err == nil {
 		if linked := repo.CommonDir == r.repo.CommonDir && repo.GitDir != r.repo.GitDir; linked {
-			return &desk{dir: dir, env: env, repo: repo}, nil
+			return &peerWorktree{dir: dir, env: env, repo: repo}, nil
 		}
 		_ = repo.Close() // it is another repository, around the directory
 	}
@@ -137,7 +138,7 @@ func (r *run) openDesk(ctx context.Context, agent string) (*desk, error) {
 		return nil, err
 	}
 	repo, err := gitdb.Discover(dir, env)
-	return &desk{dir: dir, env: env, repo: repo}, err
+	return &peerWorktree{dir: dir, env: env, repo: repo}, err
 }
 
 // cacheDir is the user's directory for caches. A relative one is none: it would lie in the project.
@@ -153,8 +154,8 @@ func cacheDir(env []string) string {
 
 // setUp deals with what a killed run left in the worktree, and then runs the user's
 // set-up command.
-func (d *desk) setUp(ctx context.Context) error {
-	if err := d.tidy(ctx); err != nil || d.Setup == "" {
+func (d *peerWorktree) setUp(ctx context.Context) error {
+	if err := d.recoverTurn(ctx); err != nil || d.Setup == "" {
 		return err
 	}
 	ran, err := proc.Run(ctx, proc.Spec{Line: d.Setup, Dir: d.dir, Env: d.env, Timeout: d.Timeout})
@@ -162,21 +163,21 @@ func (d *desk) setUp(ctx context.Context) error {
 		return err
 	}
 	if end := (kernel.CheckResult{Exit: ran.Exit, TimedOut: ran.TimedOut}); !end.Passed() {
-		return refuse(engine.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), redact.Mask(lastLine(ran.Output)))
+		return kernel.Refuse(engine.CodeFailed, "", "The set-up command failed (%s): %s", end.Ending(), redact.Mask(lastLine(ran.Output)))
 	}
 	made, err := d.repo.Run(ctx, nil, "ls-files", "--others", "--exclude-standard", "--directory", "-z")
 	return cmp.Or(err, os.WriteFile(d.setUpPath(), made, 0o666))
 }
 
-// tidy lands a todo that was finished when its run was killed, and keeps the work on any other.
-func (d *desk) tidy(ctx context.Context) error {
-	todo := d.current()
+// recoverTurn lands a todo that was finished when its run was killed, and keeps the work on any other.
+func (d *peerWorktree) recoverTurn(ctx context.Context) error {
+	todo := d.currentTodo()
 	if todo == "" {
 		return nil
 	}
-	t, err := d.goal.Todo(ctx, todo, 1)
+	t, err := view.ReadTodo(ctx, d.goal, todo, 1)
 	if err != nil || t.Status != kernel.Done && t.ReviewOf == "" {
-		return cmp.Or(err, d.rescue(ctx, todo), d.git(ctx, []string{"update-ref", d.workRef(todo), "HEAD"}))
+		return cmp.Or(err, d.commitLeftovers(ctx, todo), d.git(ctx, []string{"update-ref", d.workRef(todo), "HEAD"}))
 	}
 	return cmp.Or(d.Land(ctx, todo, func() error { return nil }), d.Leave(ctx, todo))
 }

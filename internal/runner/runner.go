@@ -5,16 +5,16 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
+	"loopx/internal/engine/view"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
-	"loopx/kernel"
 )
 
 // Options say what a run does.
@@ -53,7 +53,7 @@ type Event struct {
 	Todo  string
 	Text  string
 	// Turn is set when one has ended, and Until for a sleep that has an end.
-	Turn  engine.TurnResult
+	Turn  turn.Result
 	Until time.Time
 }
 
@@ -87,16 +87,16 @@ type Summary struct {
 	Reason string    `json:"reason"`
 	WakeAt time.Time `json:"wake_at,omitzero"`
 
-	Turns    int                        `json:"turns"`
-	Outcomes map[engine.TurnOutcome]int `json:"outcomes"`
-	Spent    int                        `json:"spent_slots"`
-	Tokens   int64                      `json:"tokens"`
-	Cost     float64                    `json:"cost"`
+	Turns    int                  `json:"turns"`
+	Outcomes map[turn.Outcome]int `json:"outcomes"`
+	Spent    int                  `json:"spent_slots"`
+	Tokens   int64                `json:"tokens"`
+	Cost     float64              `json:"cost"`
 	// LastFailure is the last turn that failed, unless that todo was done after all.
-	LastFailure *engine.TurnResult `json:"last_failure,omitempty"`
+	LastFailure *turn.Result `json:"last_failure,omitempty"`
 	// Branch holds the work of a parallel run.
-	Branch   string          `json:"branch,omitempty"`
-	Decision engine.Decision `json:"decision"`
+	Branch   string        `json:"branch,omitempty"`
+	Decision view.Decision `json:"decision"`
 }
 
 // run is what the workers of one run share.
@@ -121,9 +121,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		o.Tell = func(Event) {}
 	}
 	r := &run{Options: o, idle: map[*worker]string{}}
-	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[engine.TurnOutcome]int{}}
+	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[turn.Outcome]int{}}
 
-	workers, err := r.hire(ctx)
+	workers, err := r.newWorkers(ctx)
 	defer func() {
 		for _, w := range slices.Backward(workers) { // the peers still need the first one's repository
 			w.close(context.WithoutCancel(ctx))
@@ -139,14 +139,14 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 			failures[i] = w.loop(ctx)
 			r.locked(func() { delete(r.idle, w) })
 			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
-				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + engine.RefusedBy(failures[i]).Error})
+				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + view.RefusedBy(failures[i]).Error})
 			}
 		})
 	}
 	all.Wait()
 	s := &r.summary
 	last := workers[len(workers)-1]
-	s.Decision, err = last.goal.Decide(ctx)
+	s.Decision, err = view.Decide(ctx, last.goal)
 	if s.Stopped == "" {
 		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
 		if s.Decision.ShouldRun && len(r.Command) == 0 && r.Adapter == nil {
@@ -159,8 +159,8 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	return *s, cmp.Or(cmp.Or(failures...), err)
 }
 
-// hire makes the workers: one, or one for the chores and then the peers.
-func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
+// newWorkers makes the workers: one, or one for the chores and then the peers.
+func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
 	first, err := r.newWorker(r.Project)
 	if err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func (r *run) hire(ctx context.Context) (workers []*worker, err error) {
 		first.child, err = r.newChild(ctx, r.Project.AgentID, argv)
 		return workers, err
 	}
-	peers, err := r.hirePeers(ctx, first, argv)
+	peers, err := r.newPeers(ctx, first, argv)
 	return append(workers, peers...), err
 }
 
@@ -216,7 +216,7 @@ func (r *run) reserve() bool {
 }
 
 // count enters a reserved turn in the summary, or gives it back if it was not taken.
-func (r *run) count(agent string, t engine.TurnResult) {
+func (r *run) count(agent string, t turn.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !t.Ran {
@@ -232,9 +232,9 @@ func (r *run) count(agent string, t engine.TurnResult) {
 		s.Spent++
 	}
 	switch {
-	case t.Outcome == engine.TurnFailed, t.Outcome == engine.TurnTimedOut:
+	case t.Outcome == turn.Failed, t.Outcome == turn.TimedOut:
 		s.LastFailure = &t
-	case t.Outcome == engine.TurnDone && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
+	case t.Outcome == turn.Done && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
 		s.LastFailure = nil
 	}
 	if s.Turns == r.MaxTurns {
@@ -263,8 +263,4 @@ func (r *run) settled(w *worker, head string) bool {
 		}
 	}
 	return true
-}
-
-func refuse(code kernel.Code, hint, format string, args ...any) error {
-	return &engine.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/turn"
+	"loopx/internal/engine/view"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/harness/headless"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -29,12 +32,12 @@ const (
 // worker is one actor's loop.
 type worker struct {
 	*run
-	id     string
-	place  engine.Options
-	goal   *engine.Goal
-	chores []Chore
-	child  *child
-	desk   *desk
+	id       string
+	place    engine.Options
+	goal     *engine.Goal
+	chores   []Chore
+	child    *child
+	worktree *peerWorktree
 
 	// hold keeps it from taking turns for a while; failures counts the causes in a row.
 	hold     hold
@@ -51,7 +54,7 @@ type hold struct {
 }
 
 func (w *worker) open() error {
-	project, err := engine.Open(w.place)
+	project, err := wiring.Open(w.place)
 	if err != nil {
 		return err
 	}
@@ -65,8 +68,8 @@ func (w *worker) open() error {
 
 func (w *worker) close(ctx context.Context) {
 	_ = w.goal.Project().Close() // it has written nothing that is not durable
-	if w.desk != nil {
-		w.desk.close(ctx)
+	if w.worktree != nil {
+		w.worktree.close(ctx)
 	}
 	if w.child != nil {
 		w.child.close()
@@ -90,7 +93,7 @@ func (w *worker) loop(ctx context.Context) error {
 		} else if ran {
 			continue
 		}
-		d, err := w.goal.Decide(ctx)
+		d, err := view.Decide(ctx, w.goal)
 		if err != nil {
 			return err
 		}
@@ -106,24 +109,24 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		return false, nil
 	}
 	var reading headless.Reading
-	options := engine.TurnOptions{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
-	if w.desk != nil {
-		options.Workspace = w.desk
+	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
+	if w.worktree != nil {
+		options.Workspace = w.worktree
 	}
-	options.Work = func(ctx context.Context, turn engine.Turn) (report engine.TurnReport, err error) {
-		began := Event{Kind: Began, Agent: w.id, Todo: turn.TodoID}
-		if turn.Brief.Todo != nil {
-			began.Text = turn.Brief.Todo.Text
+	options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
+		began := Event{Kind: Began, Agent: w.id, Todo: t.TodoID}
+		if t.Brief.Todo != nil {
+			began.Text = t.Brief.Todo.Text
 		}
 		w.tell(began)
-		report, reading, err = w.child.work(ctx, turn, func(said string) { w.tell(Event{Kind: Working, Agent: w.id, Todo: turn.TodoID, Text: said}) })
+		report, reading, err = w.child.work(ctx, t, func(said string) { w.tell(Event{Kind: Working, Agent: w.id, Todo: t.TodoID, Text: said}) })
 		return report, err
 	}
-	result, err := engine.RunTurn(ctx, w.goal, options)
+	result, err := turn.Run(ctx, w.goal, options)
 	w.count(w.id, result)
 	switch {
 	case err != nil && engine.Explain(err).Code == engine.CodeUnreachable:
-		w.pause(limitPauses, engine.RefusedBy(err).Error, ByRemote)
+		w.pause(limitPauses, view.RefusedBy(err).Error, ByRemote)
 		w.hold.until = schedule.Earliest(w.hold.until, w.now().Add(longestSleep))
 		return result.Ran, nil
 	case err != nil, !result.Ran:
@@ -133,10 +136,10 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 }
 
 // after decides what rest a turn calls for.
-func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
+func (w *worker) after(t turn.Result, r headless.Reading) error {
 	w.said = ""
 	switch cause := words.Line(redact.Mask(r.Failure), 300); {
-	case t.Outcome == engine.TurnTimedOut:
+	case t.Outcome == turn.TimedOut:
 		w.pause(1, "The turn timed out.", "")
 	case r.Trouble == headless.Limit:
 		w.pause(limitPauses, "The provider's limit is reached: "+cause, ByProvider)
@@ -144,8 +147,8 @@ func (w *worker) after(t engine.TurnResult, r headless.Reading) error {
 			w.hold.until = r.ResetsAt
 		}
 	case r.Trouble == headless.Outage && w.failures+1 >= maxOutages:
-		return refuse(engine.CodeFailed, "loopx todo show "+t.TodoID+" --private", "The agent failed %d times in a row, at last with the provider's error: %s", maxOutages, cause)
-	case r.Trouble == headless.Outage, t.Outcome == engine.TurnFailed && cause != "":
+		return kernel.Refuse(engine.CodeFailed, "loopx todo show "+t.TodoID+" --private", "The agent failed %d times in a row, at last with the provider's error: %s", maxOutages, cause)
+	case r.Trouble == headless.Outage, t.Outcome == turn.Failed && cause != "":
 		w.pause(1, "The agent failed: "+cause, "")
 	default:
 		w.failures = 0
@@ -164,7 +167,7 @@ func (w *worker) pause(pauses int, reason, stop string) {
 }
 
 // rest sleeps until there may be something to do, or reports that the worker is through.
-func (w *worker) rest(ctx context.Context, d engine.Decision, head string, choresDue time.Time) (stop bool, err error) {
+func (w *worker) rest(ctx context.Context, d view.Decision, head string, choresDue time.Time) (stop bool, err error) {
 	sleep := Event{Kind: Sleeps, Agent: w.id, Text: d.Reason}
 	if at := d.SchedulerHint.WakeAt; at != nil {
 		sleep.Until = *at

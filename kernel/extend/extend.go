@@ -6,7 +6,6 @@ package extend
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -15,16 +14,6 @@ import (
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
-
-// Refuse makes a refusal whose hint is the command to run next.
-func Refuse(code kernel.Code, hint, format string, args ...any) *kernel.Refusal {
-	return &kernel.Refusal{Code: code, Hint: hint, Message: fmt.Sprintf(format, args...)}
-}
-
-// Invalid refuses bad input. The front end knows which help to point to.
-func Invalid(format string, args ...any) error {
-	return Refuse(kernel.CodeInvalid, "", format, args...)
-}
 
 // maxName leaves room for a name to be part of a todo's or a gate's id.
 const maxName = 48
@@ -36,7 +25,7 @@ func CheckName(what, name string) error {
 		ok = ok && (unicode.IsLetter(r) || unicode.IsDigit(r) || i > 0 && (r == '-' || r == '_'))
 	}
 	if !ok {
-		return Invalid("%q cannot name a %s: use up to %d letters, digits, '-' and '_', starting with a letter or digit.", words.Line(name, 100), what, maxName)
+		return kernel.Invalid("%q cannot name a %s: use up to %d letters, digits, '-' and '_', starting with a letter or digit.", words.Line(name, 100), what, maxName)
 	}
 	return nil
 }
@@ -47,7 +36,7 @@ func NeedActive(tx *kernel.Tx) error {
 	if g.State == kernel.GoalActive {
 		return nil
 	}
-	return Refuse(kernel.Code("goal_"+g.State), "loopx goal show", "Goal %s is %s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State)
+	return kernel.Refuse(kernel.Code("goal_"+g.State), "loopx goal show", "Goal %s is %s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State)
 }
 
 // Unused gives id, or id with the first number after it that makes it new.

@@ -38,8 +38,8 @@ type exported[D any] struct {
 			ID   string `yaml:"id" json:"id"`
 			Data D      `yaml:"data" json:"data"`
 		} `yaml:"documents" json:"documents"`
-		History []Event         `yaml:"history" json:"history"`
-		Kept    []gitstate.Kept `yaml:"private_entries" json:"private_entries"`
+		History []Event                 `yaml:"history" json:"history"`
+		Kept    []gitstate.PrivateEntry `yaml:"private_entries" json:"private_entries"`
 	} `yaml:"goals" json:"goals"`
 }
 

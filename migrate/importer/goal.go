@@ -38,7 +38,7 @@ type Goal struct {
 	Roots []string
 	// Private says that the goal was private, and Kept is its private entries.
 	Private bool
-	Kept    []gitstate.Kept
+	Kept    []gitstate.PrivateEntry
 
 	// Unmapped counts, by what they are, the things that have no place here and are kept as they came.
 	Unmapped map[string]int

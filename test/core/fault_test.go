@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/testenv/e2e"
 	"loopx/kernel"
 )
@@ -205,7 +206,7 @@ func TestAClockThatJumpsLosesNothing(t *testing.T) {
 	start(sh, "work", "more")
 	at := func(agent string, jump time.Duration, move kernel.Move) error {
 		t.Helper()
-		project, err := engine.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(jump) }})
+		project, err := wiring.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(jump) }})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/engine/view"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -120,14 +121,14 @@ func TestReadsFetchAnOldViewAndSayWhenTheyCannot(t *testing.T) {
 	a.OK("goal", "pause")
 	later = 2 * time.Minute
 	s.apart(func() {
-		d, err := g.Decide(t.Context())
+		d, err := view.Decide(t.Context(), g)
 		check(t, err)
 		equal(t, "should run", d.ShouldRun, true)
 		equal(t, "stale", d.Sync.Stale, true)
 		mentions(t, d.Sync.Warning(), "old view", "cannot be reached")
 	})
 	later = 4 * time.Minute
-	status, err := g.Status(t.Context())
+	status, err := view.ReadStatus(t.Context(), g)
 	check(t, err)
 	equal(t, "state", status.State, "paused")
 	equal(t, "warning", status.Sync.Warning(), "")
@@ -145,7 +146,7 @@ func TestAReadDoesNotWaitForASilentServer(t *testing.T) {
 	sh := team(s, 1, "a")[0]
 	s.set(hanging)
 	later := time.Hour
-	d, err := open(sh.With("LOOPX_REMOTE_TIMEOUT=2s"), "alice", &later).Decide(t.Context())
+	d, err := view.Decide(t.Context(), open(sh.With("LOOPX_REMOTE_TIMEOUT=2s"), "alice", &later))
 	check(t, err)
 	mentions(t, d.Sync.Warning(), "old view", "timed out")
 }

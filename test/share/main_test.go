@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -121,7 +122,7 @@ func eachAtOnce(clones []e2e.Shell, work func(i int, agent e2e.Shell)) {
 
 // open gives goal g through the Go API, on a clock that is ahead by *skew.
 func open(sh e2e.Shell, agent string, skew *time.Duration) *engine.Goal {
-	p, err := engine.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(*skew) }})
+	p, err := wiring.Open(engine.Options{Dir: sh.Dir, Env: sh.Env, AgentID: agent, Clock: func() time.Time { return time.Now().Add(*skew) }})
 	check(sh.T, err)
 	sh.T.Cleanup(func() { _ = p.Close() })
 	g, err := p.Goal(engine.Selector{ID: "g"})

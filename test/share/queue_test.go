@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/testenv/e2e"
 	"loopx/kernel"
 )
@@ -143,7 +144,7 @@ func TestWriteBacksRideOnlyUntilHalfTheLeaseIsGone(t *testing.T) {
 		equal(t, "queued at "+later.String(), r.Queued, step.queued)
 	}
 	later = 32 * time.Minute
-	_, err = g.Decide(t.Context())
+	_, err = view.Decide(t.Context(), g)
 	check(t, err)
 	equal(t, "updates pushed", strings.Count(s.log(), "update a"), 4)
 }

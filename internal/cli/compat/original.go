@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -39,7 +40,7 @@ func first[T any](items []T, limit int) []T {
 }
 
 // Quota adds the original's way of saying a quota, as a share of the window's minutes.
-func Quota(q engine.Quota) JSON {
+func Quota(q view.Quota) JSON {
 	window := time.Duration(q.Window)
 	compute := 1.0
 	if window > 0 {
@@ -50,7 +51,7 @@ func Quota(q engine.Quota) JSON {
 	return keys
 }
 
-func advice(d engine.Decision) string {
+func advice(d view.Decision) string {
 	if d.SelectedTodo != nil {
 		return Line(d.SelectedTodo.Text)
 	}
@@ -58,7 +59,7 @@ func advice(d engine.Decision) string {
 }
 
 // ShouldRun gives the keys of "quota should-run".
-func ShouldRun(d engine.Decision) JSON {
+func ShouldRun(d view.Decision) JSON {
 	decision, action := "skip", string(d.Action)
 	if d.ShouldRun {
 		decision, action = "run", "normal_run"
@@ -75,7 +76,7 @@ func Status(ctx context.Context, goals []*engine.Goal, limit int) (JSON, error) 
 	var queue, histories []JSON
 	index := []JSON{}
 	for _, g := range goals {
-		d, err := g.Decide(ctx)
+		d, err := view.Decide(ctx, g)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 	"loopx/migrate/importer"
 )
@@ -20,7 +21,7 @@ func History(goals []*engine.Goal, limit int) (JSON, error) {
 		if err != nil {
 			return nil, err
 		}
-		spending, err := g.Spending()
+		spending, err := view.ReadSpending(g)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +40,7 @@ func runsOf(g *engine.Goal) (all []map[string]string, err error) {
 		}
 		return nil
 	})
-	history, bad := g.History("", 0)
+	history, bad := view.ReadHistory(g, "", 0)
 	for _, e := range history.Events {
 		if e.Move == (kernel.EndTurn{}).Name() && strings.Contains(e.Summary, "1 slot spent") {
 			all = append(all, map[string]string{

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -108,7 +109,7 @@ func (all todoList) tally(role kernel.Role, limit int, onlyOpen bool) JSON {
 
 // TodoList gives the keys of "todo list", from our own list. With an id, it keeps only
 // the todo or gate that has it.
-func TodoList(g *engine.Goal, list engine.TodoList, id string, limit int) (JSON, error) {
+func TodoList(g *engine.Goal, list view.TodoList, id string, limit int) (JSON, error) {
 	all, err := todosOf(g)
 	if err != nil {
 		return nil, err
@@ -139,7 +140,7 @@ func TodoList(g *engine.Goal, list engine.TodoList, id string, limit int) (JSON,
 }
 
 // with joins the original's keys to ours, which prevail.
-func (t todo) with(ours engine.Todo) JSON {
+func (t todo) with(ours view.Todo) JSON {
 	keys := JSON{}
 	maps.Copy(keys, t.more)
 	maps.Copy(keys, keysOf(ours))

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
 )
@@ -32,7 +33,7 @@ func (e Entry) Name() string { return filepath.Base(e.Dir) }
 // Open opens the project, whichever repository the environment points git at.
 func (e Entry) Open(options engine.Options) (*engine.Project, error) {
 	options.Dir, options.Env = e.Dir, unpinned(options.Env)
-	return engine.Open(options)
+	return wiring.Open(options)
 }
 
 // unpinned drops the variables that tie git to one repository.

@@ -25,7 +25,7 @@ func newWorld(t *testing.T) *world {
 	w, env := &world{t: t}, testenv.Env(t)
 	dir := testenv.Repo(t, env)
 	open := func(agent string) *engine.Goal {
-		p, err := engine.Open(engine.Options{Dir: dir, Env: env, AgentID: agent})
+		p, err := engine.Open(engine.Parts{}, engine.Options{Dir: dir, Env: env, AgentID: agent})
 		if err != nil {
 			t.Fatal(err)
 		}

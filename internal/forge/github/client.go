@@ -12,7 +12,6 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 const (
@@ -32,7 +31,7 @@ type Client struct {
 // Client gives the client for a repository's host. It makes no request.
 func (s *Site) Client(ctx context.Context, repo Repo) (*Client, error) {
 	if !repo.Valid() {
-		return nil, extend.Refuse(kernel.CodeInvalid, "", "%q is not the name of a repository.", repo.Host+"/"+repo.String())
+		return nil, kernel.Refuse(kernel.CodeInvalid, "", "%q is not the name of a repository.", repo.Host+"/"+repo.String())
 	}
 	if c := s.clients[repo.Host]; c != nil {
 		return c, nil
@@ -107,7 +106,7 @@ func pages[P, T any](ctx context.Context, c *Client, what, path string, items fu
 		}
 		return all, nil
 	}
-	return nil, extend.Refuse(kernel.CodeTooLarge, "", "loopx reads at most %d entries of %s.", maxPages*perPage, what)
+	return nil, kernel.Refuse(kernel.CodeTooLarge, "", "loopx reads at most %d entries of %s.", maxPages*perPage, what)
 }
 
 // list is pages, for a reply that is a bare list.

@@ -12,7 +12,6 @@ import (
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // The codes of refusals that come from GitHub.
@@ -55,12 +54,12 @@ func withheld(err error) bool {
 
 func limited(until time.Time) *requestError {
 	until = until.UTC().Add(time.Second - 1).Truncate(time.Second)
-	return &requestError{Until: until, refusal: extend.Refuse(CodeLimited, "",
+	return &requestError{Until: until, refusal: kernel.Refuse(CodeLimited, "",
 		"GitHub's rate limit is reached until %s. Without GH_TOKEN or gh's login it is 60 requests an hour.", until.Format(time.RFC3339))}
 }
 
 func unreachable(format string, args ...any) *requestError {
-	return &requestError{refusal: extend.Refuse(CodeUnreachable, "", format, args...)}
+	return &requestError{refusal: kernel.Refuse(CodeUnreachable, "", format, args...)}
 }
 
 // explain says what a failed request means, and what to do about it.
@@ -86,15 +85,15 @@ func explain(what string, err error) error {
 	e := &requestError{Status: reply.Response.StatusCode}
 	switch e.Status {
 	case http.StatusUnauthorized:
-		e.refusal = extend.Refuse(codeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
+		e.refusal = kernel.Refuse(codeDenied, "gh auth login", "GitHub wants a valid token for %s (%s). Set GH_TOKEN, or log in with gh.", what, said)
 	case http.StatusForbidden:
-		e.refusal = extend.Refuse(codeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
+		e.refusal = kernel.Refuse(codeDenied, "gh auth status", "The token lacks a permission for %s (%s).", what, said)
 	case http.StatusNotFound:
-		e.refusal = extend.Refuse(kernel.CodeNotFound, "gh auth status", "GitHub has no %s, or hides it from this token. A private repository needs GH_TOKEN or gh's login.", what)
+		e.refusal = kernel.Refuse(kernel.CodeNotFound, "gh auth status", "GitHub has no %s, or hides it from this token. A private repository needs GH_TOKEN or gh's login.", what)
 	case http.StatusGone:
-		e.refusal = extend.Refuse(kernel.CodeNotFound, "", "%s was deleted on GitHub.", what)
+		e.refusal = kernel.Refuse(kernel.CodeNotFound, "", "%s was deleted on GitHub.", what)
 	case http.StatusUnprocessableEntity:
-		e.refusal = extend.Refuse(kernel.CodeInvalid, "", "GitHub refused %s (%s).", what, said)
+		e.refusal = kernel.Refuse(kernel.CodeInvalid, "", "GitHub refused %s (%s).", what, said)
 	default:
 		e.refusal = unreachable("GitHub answered %d for %s. Try again later.", e.Status, what).refusal
 	}

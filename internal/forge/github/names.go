@@ -11,7 +11,6 @@ import (
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 const publicHost = "github.com"
@@ -73,7 +72,7 @@ func parseRef(text string) (Ref, error) {
 	n, err := strconv.ParseUint(number, 10, 31)
 	ref.Number = int(n)
 	if err != nil || n == 0 || !named {
-		return Ref{}, extend.Refuse(kernel.CodeInvalid, "", "%q names no issue or pull request. Give its URL, owner/repo#12, or 12.", words.Line(redact.Mask(text), 120))
+		return Ref{}, kernel.Refuse(kernel.CodeInvalid, "", "%q names no issue or pull request. Give its URL, owner/repo#12, or 12.", words.Line(redact.Mask(text), 120))
 	}
 	return ref, nil
 }

@@ -12,7 +12,6 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/proc"
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // Site is GitHub as one clone sees it: its remotes, its tokens and its saved replies.
@@ -121,7 +120,7 @@ func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
 		return r, nil
 	}
 	if !found {
-		return r, extend.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
+		return r, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
 	}
 	return home, nil
 }
@@ -143,7 +142,7 @@ func (s *Site) apiBase(host string) (*url.URL, error) {
 	}
 	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address), "/") + "/")
 	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, extend.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
+		return nil, kernel.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
 	}
 	return u, nil
 }

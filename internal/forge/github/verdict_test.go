@@ -42,7 +42,7 @@ func must[T any](value T, err error) T {
 
 func site(t *testing.T, clock func() time.Time, env ...string) *Site {
 	env = append(testenv.Env(t), env...)
-	p := must(engine.Open(engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: clock}))
+	p := must(engine.Open(engine.Parts{}, engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: clock}))
 	s := Open(p)
 	t.Cleanup(func() {
 		s.Close()

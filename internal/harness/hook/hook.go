@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
 	"loopx/internal/harness/conversation"
@@ -126,7 +127,7 @@ func (c *call) open(dir, agent, id string) (*engine.Project, error) {
 	if agent != cmp.Or(c.caller.Name, c.caller.Harness) {
 		options.AgentID = agent // the agent has to type it, so commands show it
 	}
-	return engine.Open(options)
+	return wiring.Open(options)
 }
 
 // goalOf opens the goal as the worker that made the claim.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -60,7 +61,7 @@ func live(state kernel.GoalState) bool {
 
 // brief says nothing of a goal that has ended.
 func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
-	b, err := g.Brief(ctx)
+	b, err := view.ReadBrief(ctx, g)
 	if err != nil || !live(b.GoalState) {
 		return reply{}, err
 	}
@@ -75,7 +76,7 @@ func list(p *engine.Project) (reply, error) {
 			lines = append(lines, "- … and maybe more: loopx goal list\n")
 			break
 		}
-		if about, err := g.About(); err == nil && live(about.State) {
+		if about, err := view.ReadAbout(g); err == nil && live(about.State) {
 			lines = append(lines, fmt.Sprintf("- %s (%s): %s\n", g.ID(), about.State, words.Line(about.Objective, 200)))
 		}
 	}

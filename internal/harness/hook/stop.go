@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -79,7 +80,7 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 			return reply{}, false, err
 		}
 	}
-	d, err := g.Decide(ctx)
+	d, err := view.Decide(ctx, g)
 	if err != nil {
 		return reply{}, false, err
 	}
@@ -88,7 +89,7 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 	}
 	if !answered {
 		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
-			no := engine.RefusedBy(err)
+			no := view.RefusedBy(err)
 			return letGo(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
 		w.Stop, w.Repeats = stop, 0
@@ -115,7 +116,7 @@ func readTurn(tx *kernel.Tx) (turnState, error) {
 
 // goOn gives the prompt for the turn that has been opened.
 func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
-	b, err := g.Brief(ctx)
+	b, err := view.ReadBrief(ctx, g)
 	if err != nil || !b.InHand {
 		return reply{}, err
 	}

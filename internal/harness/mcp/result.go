@@ -8,12 +8,13 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
 )
 
 // refusal gives an error as the command line would, with a hint that fits this call.
-func (c *call) refusal(err error) engine.Refused {
-	r := engine.RefusedBy(err)
+func (c *call) refusal(err error) view.Refused {
+	r := view.RefusedBy(err)
 	r.Output = c.output
 	switch {
 	case r.Hint == "" && r.Code == engine.CodeUntrusted:
@@ -34,7 +35,7 @@ func (c *call) result(value any, failure error) (*sdk.CallToolResult, error) {
 	if failure != nil {
 		value = c.refusal(failure)
 	}
-	data, err := engine.AnswerJSON(failure == nil, value)
+	data, err := view.AnswerJSON(failure == nil, value)
 	if err != nil {
 		return nil, err
 	}
@@ -44,10 +45,10 @@ func (c *call) result(value any, failure error) (*sdk.CallToolResult, error) {
 }
 
 // move makes a move on the goal that the selector chooses.
-func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (engine.Moved, error) {
+func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (view.Moved, error) {
 	g, err := c.goal(s)
 	if err != nil {
-		return engine.Moved{}, err
+		return view.Moved{}, err
 	}
 	caller := c.caller
 	if c.Env.UnderRunner() { // the runner takes its child's turns, and no stop hook does
@@ -55,5 +56,5 @@ func (c *call) move(ctx context.Context, s engine.Selector, r engine.Request) (e
 	}
 	result, err := caller.Do(ctx, g, r)
 	c.output = result.Output
-	return g.Moved(result), err
+	return view.ShowMove(g, result), err
 }

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/harness"
 	"loopx/internal/harness/conversation"
 )
@@ -101,7 +102,7 @@ func (s Server) call(meta sdk.Meta) *call {
 
 func (c *call) open() (p *engine.Project, err error) {
 	agent := cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness, "mcp")
-	c.project, err = engine.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
+	c.project, err = wiring.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
 	return c.project, err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/projects"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -73,20 +74,20 @@ func (w writeBack) with(move kernel.Move) engine.Request {
 	return engine.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
 }
 
-func brief(ctx context.Context, c *call, in onGoal) (engine.Brief, error) {
+func brief(ctx context.Context, c *call, in onGoal) (view.Brief, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return engine.Brief{}, err
+		return view.Brief{}, err
 	}
-	return g.Brief(ctx)
+	return view.ReadBrief(ctx, g)
 }
 
-func shouldRun(ctx context.Context, c *call, in onGoal) (engine.Decision, error) {
+func shouldRun(ctx context.Context, c *call, in onGoal) (view.Decision, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return engine.Decision{}, err
+		return view.Decision{}, err
 	}
-	return g.Decide(ctx)
+	return view.Decide(ctx, g)
 }
 
 // listedTodos bounds a list; a search finds the rest.
@@ -95,12 +96,12 @@ const listedTodos = 20
 func listTodos(_ context.Context, c *call, in struct {
 	onGoal
 	Search string `json:"search,omitempty"`
-}) (engine.TodoList, error) {
+}) (view.TodoList, error) {
 	g, err := c.goal(in.selector())
 	if err != nil {
-		return engine.TodoList{}, err
+		return view.TodoList{}, err
 	}
-	return g.Todos(engine.TodoFilter{Search: in.Search, Limit: listedTodos})
+	return view.ListTodos(g, view.TodoFilter{Search: in.Search, Limit: listedTodos})
 }
 
 func startGoal(ctx context.Context, c *call, in struct {
@@ -108,20 +109,20 @@ func startGoal(ctx context.Context, c *call, in struct {
 	onGoal
 	Authority string `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
 	DoneWhen  string `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	p, err := c.open()
 	if err != nil {
-		return engine.Moved{}, err
+		return view.Moved{}, err
 	}
 	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
 		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
 	}})
 	c.chosen = g
 	if err != nil {
-		return engine.Moved{}, err
+		return view.Moved{}, err
 	}
 	projects.Open(c.Env).Add(p.Root())
-	return g.Moved(result), nil
+	return view.ShowMove(g, result), nil
 }
 
 func addTodo(ctx context.Context, c *call, in struct {
@@ -130,7 +131,7 @@ func addTodo(ctx context.Context, c *call, in struct {
 	Priority string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
 	After    []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
 	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
 }
@@ -138,7 +139,7 @@ func addTodo(ctx context.Context, c *call, in struct {
 func claim(ctx context.Context, c *call, in struct {
 	onTodo
 	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
 	return c.move(ctx, s, engine.Request{Move: kernel.Claim{Todo: s.Todo, Resume: in.Resume, Fence: fence}})
 }
@@ -147,12 +148,12 @@ func update(ctx context.Context, c *call, in struct {
 	writeBack
 	Blocked string `json:"blocked,omitempty" jsonschema:"Why it cannot go on"`
 	Waiting string `json:"waiting,omitempty" jsonschema:"How long a job runs, as 2h"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
 	m := kernel.Update{Todo: s.Todo, Fence: fence, Report: in.report(), Blocked: in.Blocked}
 	if in.Waiting != "" {
 		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
-			return engine.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+			return view.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
 		}
 	}
 	return c.move(ctx, s, in.with(m))
@@ -161,7 +162,7 @@ func update(ctx context.Context, c *call, in struct {
 func complete(ctx context.Context, c *call, in struct {
 	writeBack
 	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
 	return c.move(ctx, s, in.with(kernel.Complete{Todo: s.Todo, Fence: fence, Report: in.report(), NoFollowUp: in.NoFollowUp}))
 }
@@ -169,7 +170,7 @@ func complete(ctx context.Context, c *call, in struct {
 func release(ctx context.Context, c *call, in struct {
 	onTodo
 	Failed string `json:"failed,omitempty" jsonschema:"Why the attempt failed"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
 	return c.move(ctx, s, engine.Request{Move: kernel.Release{Todo: s.Todo, Fence: fence, Failed: in.Failed}})
 }
@@ -178,7 +179,7 @@ func review(ctx context.Context, c *call, in struct {
 	onTodo
 	Accept bool   `json:"accept"`
 	Reason string `json:"reason,omitempty"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
 	m := kernel.ReviewTodo{Todo: s.Todo, Fence: fence, Accept: in.Accept, Reason: in.Reason}
 	return c.move(ctx, s, engine.Request{Move: m})
@@ -190,7 +191,7 @@ func addGate(ctx context.Context, c *call, in struct {
 	Options  []string `json:"options,omitempty"`
 	Blocks   []string `json:"blocks,omitempty" jsonschema:"Todo ids"`
 	Approval bool     `json:"approval,omitempty" jsonschema:"Only the owner can answer"`
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	m := kernel.AddGate{Question: in.Question, Options: in.Options, Blocks: in.Blocks, Approval: in.Approval}
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.Blocks...)}, engine.Request{Move: m})
 }
@@ -199,11 +200,11 @@ func answerGate(ctx context.Context, c *call, in struct {
 	GateID string `json:"gate_id"`
 	Answer string `json:"answer"`
 	onGoal
-}) (engine.Moved, error) {
+}) (view.Moved, error) {
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
 }
 
-func spendSlot(ctx context.Context, c *call, in onGoal) (engine.Moved, error) {
+func spendSlot(ctx context.Context, c *call, in onGoal) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.EndTurn{}})
 }
 
@@ -212,10 +213,10 @@ type said struct {
 	onGoal
 }
 
-func remember(ctx context.Context, c *call, in said) (engine.Moved, error) {
+func remember(ctx context.Context, c *call, in said) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Remember{Text: in.Text}})
 }
 
-func sendMessage(ctx context.Context, c *call, in said) (engine.Moved, error) {
+func sendMessage(ctx context.Context, c *call, in said) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.SendMessage{Text: in.Text}})
 }

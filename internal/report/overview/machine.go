@@ -5,6 +5,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/projects"
+	"loopx/internal/engine/view"
 )
 
 // Project is one repository's goals at a glance.
@@ -33,7 +34,7 @@ func survey(ctx context.Context, e projects.Entry, options engine.Options, limit
 	v := Project{ID: e.ID, Name: e.Name(), Dir: e.Dir, Goals: []Summary{}}
 	failed := func(err error) bool {
 		if err != nil {
-			v.Faults = append(v.Faults, engine.RefusedBy(err).Error)
+			v.Faults = append(v.Faults, view.RefusedBy(err).Error)
 		}
 		return err != nil
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -40,8 +41,8 @@ type Need struct {
 	Blocks        []Named `json:"blocks,omitempty"`
 	BlocksOmitted int     `json:"blocks_omitted,omitempty"`
 	// Evidence is the latest of what there is to judge by.
-	Evidence        []engine.Evidence `json:"evidence,omitempty"`
-	EvidenceOmitted int               `json:"evidence_omitted,omitempty"`
+	Evidence        []view.Evidence `json:"evidence,omitempty"`
+	EvidenceOmitted int             `json:"evidence_omitted,omitempty"`
 	// Command settles it or shows more, when typed in the project.
 	Command string `json:"command"`
 }
@@ -82,7 +83,7 @@ func (n Need) Effect() string {
 }
 
 // needs lists what waits for the owner, and counts what it left out.
-func needs(tx *kernel.Tx, d engine.Decision, limit int) (list []Need, omitted int) {
+func needs(tx *kernel.Tx, d view.Decision, limit int) (list []Need, omitted int) {
 	list = []Need{}
 	if closed(tx.Goal().State) {
 		return list, 0
@@ -172,7 +173,7 @@ func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
 func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	todo := n.TodoID
 	if n.GateID != "" {
-		gate, err := g.Gate(ctx, n.GateID)
+		gate, err := view.ReadGate(ctx, g, n.GateID)
 		if err != nil {
 			return err
 		}
@@ -186,7 +187,7 @@ func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	if todo == "" {
 		return nil
 	}
-	t, err := g.Todo(ctx, todo, shownEvidence)
+	t, err := view.ReadTodo(ctx, g, todo, shownEvidence)
 	n.Evidence, n.EvidenceOmitted = t.Evidence, t.EvidenceOmitted
 	return err
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/kernel"
 )
 
@@ -32,7 +32,7 @@ func atWork(names []string) string {
 	return "Several agents are at work."
 }
 
-func outlook(tx *kernel.Tx, d engine.Decision, working []Card) Outlook {
+func outlook(tx *kernel.Tx, d view.Decision, working []Card) Outlook {
 	var names []string
 	for _, c := range working {
 		if !slices.Contains(names, c.By) {

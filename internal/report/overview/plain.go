@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -29,7 +29,7 @@ type Fact struct {
 }
 
 // Describe puts evidence in plain words.
-func Describe(e engine.Evidence) Fact {
+func Describe(e view.Evidence) Fact {
 	f := Fact{Value: words.Inert(e.Value), Detail: words.Inert(e.Detail), Link: WebLink(e.Value)}
 	outcome := "passed"
 	if e.Failed {
@@ -115,7 +115,7 @@ func Span(d time.Duration) string {
 }
 
 // Spend sums up an amount: "$4.20, 12 turns, 310,000 tokens, 2 h 10 min of work".
-func Spend(t engine.Total) string {
+func Spend(t view.Total) string {
 	parts := []string{Count(t.Slots, "turn")}
 	if t.Cost > 0 {
 		parts = []string{Dollars(t.Cost), parts[0]}
@@ -130,7 +130,7 @@ func Spend(t engine.Total) string {
 }
 
 // Allowance says how the quota stands: "12 of 100 turns, $4.20 of $10.00 per 24h".
-func Allowance(q engine.Quota) string {
+func Allowance(q view.Quota) string {
 	parts := []string{Number(q.SpentSlots) + " of " + Count(q.AllowedSlots, "turn")}
 	if q.AllowedCost > 0 {
 		parts = append(parts, Dollars(q.SpentCost)+" of "+Dollars(q.AllowedCost))

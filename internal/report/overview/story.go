@@ -3,14 +3,14 @@ package overview
 import (
 	"strings"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
 // Told is a move as a sentence: who, did what, to which thing.
 type Told struct {
-	engine.Event
+	view.Event
 	// Verb is what the actor did, and Object the text of the todo or gate, if there
 	// is one. A move with no wording of its own has only its summary.
 	Verb, Object string
@@ -30,7 +30,7 @@ var todoVerbs = [...][2]string{
 var gateVerbs = [...][2]string{{"ask", "asked"}, {"answer", "answered"}, {"withdraw", "withdrew"}, {"clear", "saw a check clear"}}
 
 // Tell puts a move in plain words.
-func Tell(tx *kernel.Tx, e engine.Event) Told {
+func Tell(tx *kernel.Tx, e view.Event) Told {
 	told := Told{Event: e}
 	head, rest, _ := strings.Cut(e.Summary, ": ")
 	for _, verb := range todoVerbs {
@@ -76,6 +76,6 @@ func (t Told) String() string {
 }
 
 // Routine reports whether the move is a loop's bookkeeping, which tells a person nothing.
-func Routine(e engine.Event) bool {
+func Routine(e view.Event) bool {
 	return len(e.Notes) == 0 && (e.Move == kernel.EndTurn{}.Name() || e.Move == kernel.Renew{}.Name())
 }

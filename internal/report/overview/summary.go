@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -30,22 +31,22 @@ type Summary struct {
 	// Outlook says whether the loop may go on.
 	Outlook Outlook `json:"outlook"`
 	// Needs is the first of what waits for the owner.
-	Needs        []Need       `json:"needs"`
-	NeedsOmitted int          `json:"needs_omitted"`
-	Quota        engine.Quota `json:"quota"`
+	Needs        []Need     `json:"needs"`
+	NeedsOmitted int        `json:"needs_omitted"`
+	Quota        view.Quota `json:"quota"`
 
 	// Working is the first of the todos under a lease that still runs.
 	Working []Card `json:"-"`
 	// Next is the todo that an agent would take next, if one is ready.
 	Next *Card `json:"-"`
 	// Done and Spent are what got done lately, and what that cost.
-	Done  Levels       `json:"-"`
-	Spent engine.Total `json:"-"`
+	Done  Levels     `json:"-"`
+	Spent view.Total `json:"-"`
 }
 
 // Read sums up a goal, with at most limit needs of each kind, or all for 0.
 func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error) {
-	d, err := g.Decide(ctx)
+	d, err := view.Decide(ctx, g)
 	if err != nil {
 		return s, err
 	}
@@ -125,7 +126,7 @@ func (l Levels) Total() int { return l.Verified + l.Observed + l.Asserted }
 
 // SpentSince adds up the ledger from a time on. The ledger joins old entries and
 // keeps about a month, so far back this is an estimate.
-func SpentSince(tx *kernel.Tx, since time.Time) (total engine.Total) {
+func SpentSince(tx *kernel.Tx, since time.Time) (total view.Total) {
 	for _, u := range tx.Ledger().Used {
 		if !u.At.Before(since) {
 			total.Slots += u.Slots

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -53,31 +54,31 @@ type Packet struct {
 
 // Finished is a todo that is done, with the best of its evidence.
 type Finished struct {
-	TodoID   string            `json:"todo_id"`
-	Text     string            `json:"text"`
-	By       string            `json:"by"`
-	At       time.Time         `json:"at"`
-	Evidence []engine.Evidence `json:"evidence"`
+	TodoID   string          `json:"todo_id"`
+	Text     string          `json:"text"`
+	By       string          `json:"by"`
+	At       time.Time       `json:"at"`
+	Evidence []view.Evidence `json:"evidence"`
 }
 
 // Change is a move, and the same in plain words.
 type Change struct {
-	engine.Event
+	view.Event
 	Text string `json:"text"`
 }
 
 // Spend is what the period and the goal's whole life cost.
 type Spend struct {
-	Period engine.Total `json:"period"`
-	Total  engine.Total `json:"total"`
-	Quota  engine.Quota `json:"quota"`
+	Period view.Total `json:"period"`
+	Total  view.Total `json:"total"`
+	Quota  view.Quota `json:"quota"`
 }
 
 // Make reads a goal's packet. A limit other than 0 bounds each list.
 func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet, error) {
 	b := builder{Packet: &Packet{Since: since.Time.UTC().Truncate(time.Second), readAt: time.Now()}, limit: limit, touched: map[string]bool{}}
 	b.earliest = b.Since
-	err := g.Events(func(e engine.Event) bool { return b.take(e, since) })
+	err := view.Events(g, func(e view.Event) bool { return b.take(e, since) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,11 +86,11 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	if err != nil {
 		return nil, err
 	}
-	about, err := g.About()
+	about, err := view.ReadAbout(g)
 	if err != nil {
 		return nil, err
 	}
-	spending, err := g.Spending()
+	spending, err := view.ReadSpending(g)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 type builder struct {
 	*Packet
 	limit  int
-	events []engine.Event
+	events []view.Event
 	// touched has the todos that the period's moves were about.
 	touched map[string]bool
 	// earliest is the time of the first of those moves, if that is before the period.
@@ -134,7 +135,7 @@ type builder struct {
 func (b *builder) room(listed int) bool { return b.limit == 0 || listed < b.limit }
 
 // take notes one move, and reports whether earlier ones are wanted.
-func (b *builder) take(e engine.Event, since Since) bool {
+func (b *builder) take(e view.Event, since Since) bool {
 	if b.Commit == "" {
 		b.Commit = e.Commit
 	}
@@ -188,8 +189,8 @@ func (b *builder) read(tx *kernel.Tx, since Since) {
 
 // loadEvidence keeps the last few entries that earned the todo its level.
 func (f *Finished) loadEvidence(ctx context.Context, g *engine.Goal) error {
-	t, err := g.Todo(ctx, f.TodoID, 30)
-	f.Evidence = []engine.Evidence{}
+	t, err := view.ReadTodo(ctx, g, f.TodoID, 30)
+	f.Evidence = []view.Evidence{}
 	for _, e := range t.Evidence {
 		if (e.Level == t.Level || e.Type == kernel.TypeURL) && e.Type != kernel.TypeNote && !e.Failed {
 			e.Value = words.Cut(e.Value, 600)

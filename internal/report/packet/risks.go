@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -81,7 +82,7 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 
 func (b *builder) findStale(ctx context.Context, g *engine.Goal) error {
 	for _, id := range b.begun {
-		t, err := g.Todo(ctx, id, 5)
+		t, err := view.ReadTodo(ctx, g, id, 5)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
 )
@@ -146,7 +146,7 @@ func (w *writer) decision(n overview.Need) {
 	w.item(1, "To settle it: %s", w.code(n.Command))
 }
 
-func (w *writer) fact(e engine.Evidence) string {
+func (w *writer) fact(e view.Evidence) string {
 	f := overview.Describe(e)
 	value := w.text(f.Value)
 	if f.Link != "" {

@@ -67,3 +67,16 @@ func List(items []string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
+
+// Tail returns the last lines of text that fit in limit bytes.
+func Tail(text string, limit int) string {
+	text = strings.TrimRight(text, "\n")
+	if len(text) <= limit {
+		return text
+	}
+	text = text[len(text)-limit:]
+	if _, lines, found := strings.Cut(text, "\n"); found {
+		text = lines
+	}
+	return Ellipsis + strings.ToValidUTF8(text, "")
+}

@@ -1,0 +1,181 @@
+// Package notify tells the owner, by a command of theirs, that a gate opened, a quota ran
+// out or a goal completed.
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+	"loopx/internal/proc"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+const (
+	notifyDir     = "notify"
+	notifyTimeout = 10 * time.Second
+)
+
+// notice is an event, as the owner's command reads it on standard input.
+type notice struct {
+	// Event is gate_opened, quota_exhausted, goal_complete or test.
+	Event  string    `json:"event"`
+	GoalID string    `json:"goal_id,omitempty"`
+	Time   time.Time `json:"time"`
+	// Text is the event in a line, under the name that chat webhooks take.
+	Text string     `json:"text"`
+	Gate *view.Gate `json:"gate,omitempty"`
+
+	// lasts is how long after it is told the same event is no news, even if it passed meanwhile.
+	lasts time.Duration
+}
+
+// Notifier is the owner's command in this clone, and how it last failed.
+type Notifier struct {
+	Command     string `json:"command"`
+	LastFailure string `json:"last_failure,omitempty"`
+}
+
+// Read gives the command that is told of events. It is empty if there is none.
+func Read(p *engine.Project) (n Notifier) {
+	if command, err := os.ReadFile(p.Repo().Path(notifyDir, "command")); err == nil {
+		failure, _ := os.ReadFile(p.Repo().Path(notifyDir, "failure")) // absent unless it failed
+		n = Notifier{Command: string(command), LastFailure: string(failure)}
+	}
+	return n
+}
+
+// Set sets the command that is run once when a gate opens, a quota runs out
+// or a goal completes, or for "" removes it. It stays in this clone, so it may hold
+// a secret. What has happened already is not told. Only the owner may.
+func Set(ctx context.Context, p *engine.Project, command string) error {
+	if err := p.Actor().NeedOwner("choose how they are notified"); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(p.Repo().Path(notifyDir)); err != nil || strings.TrimSpace(command) == "" {
+		return err
+	}
+	goals, err := p.Goals()
+	for _, g := range goals {
+		_, _ = takeNews(ctx, g) // a goal that cannot be read has nothing to tell
+	}
+	return errors.Join(err, p.Repo().WriteLocal(p.Repo().Path(notifyDir, "command"), []byte(command), true))
+}
+
+// Test runs the owner's command with an event named test.
+func Test(ctx context.Context, p *engine.Project) error {
+	command := Read(p).Command
+	if command == "" {
+		return kernel.Refuse(kernel.CodeNotFound, `loopx notify "<command>"`, "No command is set.")
+	}
+	return runCommand(ctx, p, command, notice{Event: "test", Text: "loopx can reach you."})
+}
+
+// Send runs the owner's command for each event that it has not been told of. Every
+// move does so; call it for what a fetch or the passing of time brought. A command
+// that fails is not repeated, and [Read] says how it failed.
+func Send(ctx context.Context, g *engine.Goal) {
+	command := Read(g.Project()).Command
+	if command == "" {
+		return
+	}
+	news, _ := takeNews(ctx, g) // what cannot be read or noted now is told later
+	for _, n := range news {
+		_ = runCommand(context.WithoutCancel(ctx), g.Project(), command, n)
+	}
+}
+
+// takeNews gives the events that have not been told, and notes them as told.
+func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error) {
+	p := g.Project()
+	unlock, err := p.Repo().Lock(ctx, "refs/loopx/notify/"+g.ID())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	path := p.Repo().Path(notifyDir, "told", g.ID()+".json")
+	told := map[string]time.Time{} // each event's key, and until when it is remembered at least
+	if data, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal(data, &told) // if that is damaged, all is told again
+	}
+	still := maps.Clone(told)
+	maps.DeleteFunc(still, func(_ string, until time.Time) bool { return !until.After(p.Now()) })
+	err = g.Look(func(tx *kernel.Tx) error {
+		takeNews = nil
+		events(tx, func(key string, n notice) {
+			until, known := told[key]
+			if still[key] = until; !known {
+				n.GoalID, n.Text = g.ID(), g.ID()+": "+words.Line(n.Text, 500)
+				takeNews, still[key] = append(takeNews, n), p.Now().Add(n.lasts)
+			}
+		})
+		return nil
+	})
+	if err != nil || len(takeNews) == 0 && len(still) == len(told) {
+		return nil, err
+	}
+	data, err := json.Marshal(still)
+	if err == nil {
+		err = p.Repo().WriteLocal(path, data, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return takeNews, nil
+}
+
+// events visits what is now true of a goal that its owner should hear of, each
+// under a key that stays the same for as long as it is the same event.
+func events(tx *kernel.Tx, visit func(key string, n notice)) {
+	// Listing the gates foresees brakes, which have the time of each look until they are stored.
+	foreseen := len(tx.Ledger().Open)
+	var gates []*kernel.Gate
+	tx.PendingGates(func(g *kernel.Gate) bool {
+		gates = append(gates, g)
+		return true
+	})
+	foreseen -= len(tx.Ledger().Open)
+	for _, gate := range gates {
+		if gate.Kind != kernel.Brake || foreseen == 0 || gate.AskedAt.Before(tx.Now()) {
+			visit("gate "+gate.ID, notice{Event: "gate_opened", Text: gate.Question, Gate: new(view.ShowGate(gate, 1000))})
+		}
+	}
+	// A slot that is only reserved may come back. A rolling window runs out again
+	// with each slot that it frees, which is news once in a window.
+	b := tx.Budget()
+	if q := b.Quota; b.Exhausted != "" && (b.Reserved == 0 || b.Used.Slots >= q.Slots) {
+		visit(fmt.Sprint("quota ", q.Slots, q.Tokens, q.Cost, q.Time, q.Window),
+			notice{Event: "quota_exhausted", Text: "Quota exhausted: " + b.Exhausted + " " + q.Per() + ".", lasts: time.Duration(q.Window)})
+	}
+	if goal := tx.Goal(); goal.State == kernel.GoalComplete {
+		visit("complete", notice{Event: "goal_complete", Text: "The goal is complete: " + goal.Objective})
+	}
+}
+
+func runCommand(ctx context.Context, p *engine.Project, command string, n notice) error {
+	n.Time = p.Now().Truncate(time.Second)
+	event, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	env := append([]string{}, p.Env()...)
+	ran, err := proc.Run(ctx, proc.Spec{
+		Line: command, Dir: p.Root(), Env: append(env, "LOOPX_EVENT="+n.Event, "LOOPX_TEXT="+n.Text),
+		Stdin: strings.NewReader(string(event) + "\n"), Timeout: notifyTimeout,
+	})
+	path := p.Repo().Path(notifyDir, "failure")
+	if err == nil && ran.Exit == 0 && !ran.TimedOut {
+		return os.RemoveAll(path)
+	}
+	failure := fmt.Sprintf("%s on %s at %s: %s", engine.Ending(ran), n.Event, n.Time.Format(time.RFC3339), redact.Mask(words.Tail(ran.Output, 500)))
+	return errors.Join(kernel.Refuse(engine.CodeFailed, "loopx notify", "The command failed: %s", failure), p.Repo().WriteLocal(path, []byte(failure), false))
+}

@@ -1,0 +1,191 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"loopx/gitstate"
+	"loopx/internal/engine"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// maxAgentOutput is how much of an agent's output is kept for each turn.
+const maxAgentOutput = 256 << 10
+
+// do makes a move of the turn, and remembers what it led to.
+func (t *session) do(ctx context.Context, r engine.Request) (engine.Result, error) {
+	result, err := t.Do(ctx, r)
+	if result.Commit != "" {
+		t.result.Summary, t.result.Spent = result.Summary, t.result.Spent || result.Spent
+		t.result.Notes = append(t.result.Notes, result.Notes...)
+	}
+	return result, err
+}
+
+// publicLine makes an agent's words fit for history, where they could not be refused.
+func publicLine(text string) string {
+	return words.Line(redact.Mask(text), 300)
+}
+
+// writeBack leaves the todo as the turn's end finds it. Only the verify command is
+// cut short when ctx ends.
+func (t *session) writeBack(ctx context.Context, report *Report) error {
+	always := context.WithoutCancel(ctx)
+	if report.Stop != "" {
+		report.Excuse = cmp.Or(report.Excuse, "it "+report.Stop)
+	}
+	var kept error
+	if report.Output != "" {
+		kept = t.KeepPrivate(always, engine.PrivateEntry{
+			Kind: gitstate.OutputEntry, About: t.todo, Title: "the agent's turn: " + publicLine(cmp.Or(report.Excuse, report.Failed, "ended")),
+			Failed: report.Failed != "", Text: redact.Mask(words.Tail(report.Output, maxAgentOutput)),
+		})
+	}
+	err := t.conclude(ctx, report)
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errLeaseLost), kernel.IsRefusal(err, kernel.CodeLeaseLost):
+		t.result.Outcome, report.Failed, report.Excuse, err = LeaseLost, "", errLeaseLost.Error(), nil
+	case cause != nil:
+		t.result.Outcome, report.Failed, report.Excuse, err = Interrupted, "", "interrupted", nil
+	case err != nil:
+		report.Excuse = cmp.Or(report.Excuse, "loopx could not write back")
+	case report.Excuse != "":
+		report.Failed = ""
+	}
+	return errors.Join(kept, err, t.release(always, report))
+}
+
+// conclude completes the todo if state and evidence say that it is finished.
+func (t *session) conclude(ctx context.Context, report *Report) error {
+	if ctx.Err() != nil || report.Excuse != "" || t.result.Outcome == TimedOut {
+		return nil
+	}
+	s, err := t.todoState()
+	if err != nil {
+		return err
+	}
+	m := kernel.Complete{Todo: t.todo, NoFollowUp: true}
+	planned := s.Planning != "" && slices.ContainsFunc(s.Evidence, func(e kernel.Evidence) bool { return e.Type == kernel.TypeTodos })
+	switch {
+	case !s.held, s.waiting, s.gated, s.InReview():
+		return nil
+	case s.Verify == nil && (report.Failed != "" || !planned && s.Monitor == nil):
+		return nil
+	case report.Failed != "":
+		m.Report.Note = "the agent failed: " + publicLine(report.Failed)
+	}
+	_, err = t.complete(ctx, engine.Request{Move: m, Timeout: t.options.Timeout})
+	switch no, _ := errors.AsType[*engine.Refusal](err); {
+	case err == nil:
+		report.Failed = ""
+	case no == nil:
+		return err
+	case no.Code == kernel.CodeVerifyFailed: // the attempt is counted, and noted
+		if t.result.Outcome = Failed; report.Failed != "" {
+			t.result.Summary += ", and the agent failed: " + publicLine(report.Failed)
+		}
+		report.Failed = ""
+	case no.Code == codeCommitFailed:
+		report.Failed = no.Message
+	case no.Code == kernel.CodeNotReady, no.Code == kernel.CodeGatePending:
+		t.result.Notes = append(t.result.Notes, no.Message)
+	default:
+		return err
+	}
+	return nil
+}
+
+// complete finishes the todo, for the runner or for its child. In a workspace, the
+// check runs on the todo's work merged with all that is published.
+func (t *session) complete(ctx context.Context, r engine.Request) (result engine.Result, err error) {
+	if err := t.commitWork(ctx); err != nil {
+		return result, err
+	}
+	if s, err := t.todoState(); err != nil || t.options.Workspace == nil || !s.held || s.gated || s.InReview() {
+		if result, err = t.do(ctx, r); t.options.Commit { // what a check leaves behind is no one's work
+			t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
+		}
+		return result, err
+	}
+	if _, err := t.do(ctx, engine.Request{Move: kernel.Update{Todo: t.todo}}); err != nil { // before peers' work is mixed in
+		return result, err
+	}
+	err = t.options.Workspace.Land(ctx, t.todo, func() (err error) {
+		if err = t.resetBaseline(ctx); err == nil {
+			result, err = t.do(ctx, r)
+			t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
+		}
+		return err
+	})
+	t.landed = err == nil
+	return result, err
+}
+
+// release records the last changes and gives the todo back, unless it waits for a job.
+func (t *session) release(ctx context.Context, report *Report) error {
+	s, err := t.todoState()
+	if err != nil {
+		return err
+	}
+	if s.lost {
+		t.result.Outcome, report.Excuse = LeaseLost, errLeaseLost.Error()
+	}
+	unsaved := t.commitWork(ctx)
+	if unsaved != nil {
+		t.result.Notes = append(t.result.Notes, unsaved.Error())
+	}
+	if s.lost || s.held && !s.waiting {
+		summary := t.result.Summary
+		result, failure := t.do(ctx, engine.Request{Move: kernel.Release{Todo: t.todo, Failed: publicLine(report.Failed)}})
+		if len(result.Evidence) == 0 {
+			t.result.Summary = summary
+		} else if report.Failed == "" {
+			t.result.Summary = cmp.Or(summary, "update "+t.todo+": "+words.Count(len(result.Evidence), "change"))
+		}
+		if !kernel.IsRefusal(failure, kernel.CodeLeaseLost) { // that write-back is kept privately
+			err = failure
+		}
+	}
+	switch {
+	case t.result.Outcome != "":
+	case s.Status == kernel.Done:
+		t.result.Outcome = Done
+	case report.Excuse != "":
+		t.result.Outcome = Excused
+	case report.Failed != "":
+		t.result.Outcome = Failed
+	}
+	if !t.entered {
+		return err
+	}
+	if unsaved != nil { // the work is in this tree alone, so the tree stays as it is
+		return errors.Join(err, unsaved)
+	}
+	// It may have been completed by a road that does not lead through the runner.
+	if finished := s.Status == kernel.Done || s.InReview(); finished && !s.lost && !t.landed {
+		err = errors.Join(err, t.options.Workspace.Land(ctx, t.todo, func() error { return nil }))
+	}
+	return errors.Join(err, t.options.Workspace.Leave(ctx, t.todo))
+}
+
+// account ends the turn.
+func (t *session) account(ctx context.Context, report Report) error {
+	r := &t.result
+	r.Tokens, r.Cost = cmp.Or(report.Tokens, t.reported.Tokens), cmp.Or(report.Cost, t.reported.Cost)
+	ended, err := t.Apply(ctx, kernel.EndTurn{Tokens: r.Tokens, Cost: r.Cost, Excuse: publicLine(report.Excuse), Stop: publicLine(report.Stop), Measured: true})
+	r.Spent, r.Notes = r.Spent || ended.Spent, append(r.Notes, ended.Notes...)
+	if r.Outcome == "" {
+		if r.Outcome = Idle; r.Spent {
+			r.Outcome = Progress
+		}
+	}
+	if report.Excuse != "" || r.Summary == "" {
+		r.Summary = strings.TrimSpace(cmp.Or(ended.Summary, publicLine(report.Excuse)))
+	}
+	return err
+}

@@ -1,0 +1,316 @@
+// Package turn takes one turn for an agent: it claims a todo, keeps the lease while the
+// agent works, makes the moves that the agent asks for, writes back and accounts.
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+	"loopx/internal/git/worktree"
+	"loopx/internal/harness"
+	"loopx/kernel"
+)
+
+// defaultTurnTimeout bounds the work of a turn.
+const defaultTurnTimeout = time.Hour
+
+// Turn is what an agent is given for one turn.
+type Turn struct {
+	TodoID string
+	Brief  view.Brief
+	// Dir and Env are those for a child process. With them, its loopx commands act
+	// within this turn, and work even where it cannot write .git.
+	Dir string
+	Env []string
+}
+
+// Prompt is the brief, and what an unattended agent must know besides.
+func (t Turn) Prompt() string {
+	return t.Brief.String() + `
+This is one turn of an unattended run, and no one reads your reply. Work on the todo in
+hand alone, then exit. When you do, loopx records what changed and runs the todo's verify
+command, whose passing completes it. A todo without one is done only if you complete it.
+`
+}
+
+// Report is what came of an agent's work. It cannot say that the todo is done:
+// that follows from state and evidence.
+type Report struct {
+	// Output is what the agent printed. It is kept in the private store.
+	Output string
+	Tokens int64
+	Cost   float64
+	// Failed says why the attempt failed, which counts toward the brakes.
+	Failed string
+	// Excuse, such as a provider's limit, makes the turn count as nothing.
+	Excuse string
+	// Stop excuses the turn and holds the agent until the owner answers. It says
+	// why, as in "is not logged in".
+	Stop string
+}
+
+// Options say how to take a turn. Only Work is needed.
+type Options struct {
+	// Work is the agent. It must end when ctx does: at the timeout, on an interrupt, or
+	// when the lease is lost. An error says that it could not start, and is no attempt.
+	Work func(ctx context.Context, turn Turn) (Report, error)
+	// Timeout bounds Work, and then the verify command. Zero is an hour.
+	Timeout time.Duration
+	// Resume takes over a turn that this worker left open. It is for a caller who knows
+	// that the process which opened it has ended.
+	Resume bool
+	// Commit makes a git commit of the files that the turn changed. That is done anyway
+	// for a child that shows that it cannot, and with a Workspace.
+	Commit bool
+	// Workspace, if set, keeps each todo's work apart until it has passed its check.
+	Workspace Workspace
+}
+
+// Workspace switches a working tree between todos, and publishes finished work.
+type Workspace interface {
+	// Enter checks out the todo's work, and reports false if the tree held that already.
+	Enter(ctx context.Context, todo string) (changed bool, err error)
+	// Land merges in what others have published and calls check. If that gives nil, it
+	// publishes the result.
+	Land(ctx context.Context, todo string, check func() error) error
+	// Leave keeps what was committed and not published, for the todo's next turn.
+	Leave(ctx context.Context, todo string) error
+}
+
+// Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes of a turn.
+const (
+	Done        Outcome = "done"     // the todo is done
+	Progress    Outcome = "progress" // it achieved something else
+	Idle        Outcome = "idle"
+	Failed      Outcome = "failed" // the agent or the verify command did
+	TimedOut    Outcome = "timed_out"
+	Excused     Outcome = "excused"
+	Interrupted Outcome = "interrupted"
+	LeaseLost   Outcome = "lease_lost"
+)
+
+// Result tells of one call of [Run].
+type Result struct {
+	// Decision is the one on which the turn began, or did not.
+	Decision view.Decision `json:"-"`
+	// Ran says that there was a turn. If not, the rest is empty.
+	Ran     bool    `json:"-"`
+	TodoID  string  `json:"todo_id"`
+	Outcome Outcome `json:"outcome"`
+	// Summary says what came of it, and Notes what followed: a brake, a finished goal.
+	Summary string   `json:"summary"`
+	Notes   []string `json:"notes,omitempty"`
+	Spent   bool     `json:"spent"`
+	Tokens  int64    `json:"tokens"`
+	Cost    float64  `json:"cost"`
+}
+
+// Run takes one turn, if the decision allows: it claims a todo, renews the lease
+// while Work runs, records what changed, runs the verify command, writes back and
+// accounts. A todo whose verify command passes is completed, with no follow-up; a
+// failure's output goes into the next brief. However the turn ends, even with ctx,
+// the state is left true and the todo is not held. The actor must be an agent.
+func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
+	switch {
+	case g.Project().Actor().IsOwner():
+		return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A runner must not have the owner's rights. Open the project with an AgentID.")
+	case options.Work == nil:
+		return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "The turn has no Work.")
+	}
+	options.Timeout = cmp.Or(options.Timeout, defaultTurnTimeout)
+	options.Commit = options.Commit || options.Workspace != nil
+	t := &session{Goal: g, options: options}
+	if err := t.claim(ctx); err != nil || !t.result.Ran {
+		return t.result, err
+	}
+	alive, end := context.WithCancelCause(ctx)
+	renewed := make(chan struct{})
+	go func() {
+		defer close(renewed)
+		t.keepLease(alive, end)
+	}()
+	report, err := t.work(alive)
+	err = errors.Join(err, t.writeBack(alive, &report))
+	end(nil)
+	<-renewed
+	err = errors.Join(err, t.account(context.WithoutCancel(ctx), report))
+	return t.result, cmp.Or(ctx.Err(), err)
+}
+
+// session is one call of Run.
+type session struct {
+	*engine.Goal
+	options Options
+	result  Result
+	todo    string
+	fence   int
+	// uncommitted is the tree at the turn's start, or at the runner's last commit.
+	uncommitted *worktree.Snapshot
+	// reported is the usage that the child reported itself.
+	reported kernel.EndTurn
+	// entered says that the workspace holds the todo, and landed that it published it.
+	entered, landed bool
+}
+
+// claimAttempts bounds how often a claim follows a decision that a peer overtakes.
+const claimAttempts = 5
+
+func (t *session) claim(ctx context.Context) (err error) {
+	for range claimAttempts {
+		d, failure := view.Decide(ctx, t.Goal)
+		if t.result.Decision = d; failure != nil || !d.ShouldRun {
+			return failure
+		}
+		var claim engine.Result
+		claim, err = t.Apply(ctx, kernel.Claim{})
+		if t.options.Resume && kernel.IsRefusal(err, kernel.CodeTurnOpen) {
+			claim, err = t.Apply(ctx, kernel.Claim{Resume: true})
+		}
+		if err == nil {
+			t.todo, t.fence = claim.TodoID, claim.Fence
+			t.result.Ran, t.result.TodoID, t.result.Notes = true, claim.TodoID, claim.Notes
+			return nil
+		}
+		overtaken := []kernel.Code{
+			kernel.CodeNothingToClaim, kernel.CodeGatePending, kernel.CodeQuotaExhausted, kernel.CodeAlreadyClaimed,
+			kernel.CodeGoalPaused, kernel.CodeGoalComplete, kernel.CodeGoalArchived,
+		}
+		if !slices.Contains(overtaken, engine.Explain(err).Code) {
+			break
+		}
+	}
+	return err
+}
+
+// todoState is the turn's todo, and how the actor stands to it.
+type todoState struct {
+	*kernel.Todo
+	held, lost, gated bool
+	// waiting says that the holder waits for a long job.
+	waiting bool
+}
+
+func (t *session) todoState() (s todoState, err error) {
+	err = t.Look(func(tx *kernel.Tx) error {
+		todo, err := tx.FindTodo(t.todo)
+		if err == nil {
+			s = todoState{Todo: todo, held: tx.Holds(todo), lost: tx.Ousted(todo)}
+			s.waiting = s.held && todo.Claim.WaitingUntil.After(tx.Now())
+			s.gated = s.held && !s.waiting && tx.WhyNotReady(todo) != nil
+		}
+		return err
+	})
+	return s, err
+}
+
+// The causes for which the work of a turn is ended.
+var (
+	errLeaseLost = errors.New("the lease was lost")
+	errTimedOut  = errors.New("timed out")
+)
+
+// leasePoll is how soon a lost lease is noticed.
+const leasePoll = 250 * time.Millisecond
+
+// keepLease renews the lease when a third of it is gone, and ends ctx once it is lost.
+func (t *session) keepLease(ctx context.Context, end context.CancelCauseFunc) {
+	ticker := time.NewTicker(leasePoll)
+	defer ticker.Stop()
+	var s todoState
+	var seen string
+	var retryAt time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if head, err := t.Head(); err == nil && head != seen {
+			if now, err := t.todoState(); err == nil {
+				s, seen = now, head
+			}
+		}
+		now := t.Project().Now()
+		if s.held && s.Claim.ExpiresAt.Sub(now) < time.Duration(s.Claim.Length)/3*2 && !now.Before(retryAt) {
+			_, err := t.Apply(ctx, kernel.Renew{Todo: t.todo})
+			// A lease that has run out and cannot be renewed may be another's by now.
+			s.lost = kernel.IsRefusal(err, kernel.CodeLeaseLost) || err != nil && !kernel.IsRefusal(err, kernel.CodeNotReady) && now.After(s.Claim.ExpiresAt)
+			retryAt = now.Add(time.Duration(s.Claim.Length) / 20)
+		}
+		if s.lost {
+			end(errLeaseLost)
+		}
+	}
+}
+
+// work prepares the turn and lets the agent take it. An error excuses the turn.
+func (t *session) work(ctx context.Context) (report Report, err error) {
+	brief, err := t.prepareWork(ctx)
+	if err == nil {
+		report, err = t.runAgent(ctx, brief)
+	}
+	if err != nil && ctx.Err() == nil {
+		return Report{Output: report.Output, Excuse: "the agent could not start"}, err
+	}
+	return report, nil
+}
+
+func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
+	s, err := t.todoState()
+	if err != nil {
+		return view.Brief{}, err
+	}
+	if s.Verify != nil && !s.InReview() {
+		if _, err := t.Admit(*s.Verify); err != nil { // before any money is spent on it
+			return view.Brief{}, err
+		}
+	}
+	t.uncommitted = t.Baseline(t.todo)
+	if t.options.Commit && t.uncommitted != nil {
+		if err := t.mayCommit(t.uncommitted.Branch); err != nil {
+			return view.Brief{}, err
+		}
+	}
+	if w := t.options.Workspace; w != nil {
+		changed, err := w.Enter(ctx, t.todo)
+		if t.entered = err == nil; t.entered && changed {
+			err = t.resetBaseline(ctx)
+		}
+		if err != nil {
+			return view.Brief{}, err
+		}
+	}
+	return view.ReadBrief(ctx, t.Goal)
+}
+
+func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, t.options.Timeout, errTimedOut)
+	defer cancel()
+	p := t.Project()
+	relay, stopRelay, err := t.ServeChild(ctx, t.moveForChild)
+	if err != nil {
+		return Report{}, err
+	}
+	env := append(harness.Unmarked(p.Env()), harness.RunVariable+"=1", relay, "PWD="+p.Dir(),
+		"LOOPX_GOAL_ID="+t.ID(), "LOOPX_TODO_ID="+t.todo, "LOOPX_AGENT_ID="+p.Actor().ID, "LOOPX_FENCE="+strconv.Itoa(t.fence))
+	if p.Conversation() != "" {
+		env = append(env, harness.RunConversation+"="+p.Conversation())
+	}
+	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: p.Dir(), Env: env})
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		t.result.Outcome, err = TimedOut, nil
+		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""
+	}
+	cancel()
+	stopRelay()
+	return report, err
+}

@@ -1,0 +1,61 @@
+package view
+
+import (
+	"encoding/json"
+
+	"loopx/internal/text/words"
+)
+
+// What lands in an agent's context is bounded, however large the goal. The figures
+// leave room for the envelope that a front end adds.
+const (
+	maxDecision = 1000 - 16
+	maxBrief    = 4000 - 16
+)
+
+// budget is how much a view may show: items in each list, bytes of each text.
+type budget struct{ items, text int }
+
+// budgets go from generous to tight. The last fits any bound.
+var budgets = []budget{
+	{20, 2000}, {12, 1000}, {8, 600}, {6, 400}, {5, 280}, {5, 200}, {4, 150}, {3, 120}, {2, 90}, {1, 60}, {0, 30},
+}
+
+// fit gives the most generous view whose JSON takes at most limit bytes.
+func fit[V any](limit int, build func(r budget) V) (view V) {
+	for _, r := range budgets {
+		view = build(r)
+		if data, err := json.Marshal(view); err == nil && len(data) <= limit {
+			break
+		}
+	}
+	return view
+}
+
+// cut shortens a text to the room; a room with no bound on text leaves it whole.
+func (r budget) cut(text string) string {
+	if r.text == 0 {
+		return text
+	}
+	return words.Cut(text, r.text)
+}
+
+// roomy is for the one or two texts of a view that matter most.
+func (r budget) roomy() budget { return budget{r.items, 3 * r.text} }
+
+// some shows the first items that fit the room, or at most limit of them.
+func some[T, V any](r budget, limit int, items []T, show func(budget, T) V) []V {
+	shown := []V{}
+	for _, item := range items[:min(len(items), r.items, limit)] {
+		shown = append(shown, show(r, item))
+	}
+	return shown
+}
+
+// upTo gives a visitor that collects at most limit items, or all for a limit of 0.
+func upTo[T any](items *[]T, limit int) func(T) bool {
+	return func(item T) bool {
+		*items = append(*items, item)
+		return len(*items) != limit
+	}
+}

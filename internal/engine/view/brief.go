@@ -1,0 +1,198 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"loopx/internal/engine"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// Brief is what a fresh agent needs to take up a goal, in at most 4 KB of JSON.
+// [Brief.String] gives it as the text for the agent.
+type Brief struct {
+	Decision
+	AgentID   string           `json:"agent_id"`
+	Objective string           `json:"objective"`
+	Scope     string           `json:"scope,omitempty"`
+	Authority string           `json:"authority,omitempty"`
+	DoneWhen  string           `json:"done_when,omitempty"`
+	GoalState kernel.GoalState `json:"goal_state"`
+	Counts    kernel.Counts    `json:"counts"`
+	// Todo is the todo in hand, else the one that the decision picks, with its recent evidence.
+	Todo   *TodoDetail `json:"todo"`
+	InHand bool        `json:"in_hand"`
+	// LastFailure is the end of what the todo's last failed command printed here.
+	LastFailure string `json:"last_failure,omitempty"`
+	// LastCheck is the end of what a monitor's check last printed here.
+	LastCheck string `json:"last_check,omitempty"`
+	// Elsewhere names a todo that the same agent id holds in another conversation or clone.
+	Elsewhere string `json:"held_elsewhere,omitempty"`
+	// Gates has the pending gates, then the latest answers.
+	Gates        []Gate `json:"gates"`
+	GatesOmitted int    `json:"gates_omitted,omitempty"`
+	// Lessons has the owner's first, then the latest.
+	Lessons        []Lesson `json:"lessons"`
+	LessonsOmitted int      `json:"lessons_omitted,omitempty"`
+	// Messages has the owner's latest, and the last reply.
+	Messages        []Message `json:"messages,omitempty"`
+	MessagesOmitted int       `json:"messages_omitted,omitempty"`
+	// Finished is the last todos done, each with its last evidence.
+	Finished []Finished `json:"finished"`
+	// MissingCommits are named in that evidence, and are not in this clone.
+	MissingCommits []MissingCommit `json:"missing_commits,omitempty"`
+}
+
+// Finished is a todo that is done, and need not be done again.
+type Finished struct {
+	TodoID   string       `json:"todo_id"`
+	Text     string       `json:"text"`
+	Level    kernel.Level `json:"level"`
+	Evidence string       `json:"evidence"`
+}
+
+// How many items the brief's lists hold at most.
+const (
+	briefGates    = 6
+	briefEvidence = 8
+	briefFinished = 3
+)
+
+// briefing is all that a brief is cut from.
+type briefing struct {
+	Brief
+	decision kernel.Decision
+	gates    []*kernel.Gate
+	lessons  []kernel.Lesson
+	steering steering
+	finished []*kernel.Todo
+}
+
+// ReadBrief gives the actor's brief. It only reads.
+func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
+	g.KeepFresh(ctx)
+	var b briefing
+	err := g.Stored().Read(func(state kernel.State) error {
+		actor, now := g.Project().Actor(), g.Project().Now()
+		d, err := kernel.Decide(state, actor, now)
+		if err != nil {
+			return err
+		}
+		b = briefing{decision: d}
+		return kernel.Look(state, actor, now, b.read)
+	})
+	if err != nil {
+		return Brief{}, err
+	}
+	if b.Todo != nil {
+		markStale(ctx, g.Project(), b.Todo.Evidence)
+		b.LastFailure, b.LastCheck = lastFailure(g, b.Todo), lastCheck(g, b.Todo)
+	}
+	b.MissingCommits = missingCommits(g.Project(), b.Todo, b.finished)
+	return fit(maxBrief, func(r budget) Brief { return b.cut(g, r) }), nil
+}
+
+func (b *briefing) read(tx *kernel.Tx) error {
+	goal := tx.Goal()
+	b.AgentID, b.Objective, b.Scope, b.Authority, b.GoalState = tx.Actor().ID, goal.Objective, goal.Scope, goal.Authority, goal.State
+	if goal.DoneWhen != nil {
+		b.DoneWhen = goal.DoneWhen.Run
+	}
+	t := tx.InHand()
+	if picked := b.decision.Todo; picked != nil {
+		t = tx.Todo(picked.ID)
+	}
+	held := slices.DeleteFunc(tx.HeldByName(), tx.Holds)
+	if len(held) > 0 && (t == nil || !tx.Holds(t)) {
+		t = cmp.Or(t, held[0])
+		if held[0].Claim.ExpiresAt.After(tx.Now()) {
+			b.Elsewhere = held[0].ID
+		}
+	}
+	if t != nil {
+		detail := showDetail(tx, t)
+		detail.keepLast(briefEvidence)
+		b.Todo, b.InHand = &detail, tx.Holds(t)
+	}
+	var answered []*kernel.Gate
+	b.GatesOmitted = tx.PendingGates(upTo(&b.gates, briefGates)) + tx.SettledGates(upTo(&answered, briefGates))
+	b.gates = append(b.gates, answered...)
+	b.steering = readSteering(tx)
+	b.lessons = slices.Clone(goal.Lessons)
+	slices.Reverse(b.lessons)
+	byOwner := func(l kernel.Lesson) bool { return l.By == kernel.Owner }
+	b.lessons = append(slices.DeleteFunc(slices.Clone(b.lessons), func(l kernel.Lesson) bool { return !byOwner(l) }), slices.DeleteFunc(b.lessons, byOwner)...)
+	tx.Todos(kernel.Done, upTo(&b.finished, briefFinished))
+	b.Counts = tx.Counts()
+	return nil
+}
+
+// lastFailure gives the output of the todo's last command or attempt, if that failed.
+func lastFailure(g *engine.Goal, t *TodoDetail) string {
+	for _, e := range slices.Backward(t.Evidence) {
+		ran := e.Type == kernel.TypeCheck || e.Type == kernel.TypeCommand
+		if e.Failed && (ran || e.Type == kernel.TypeNote) {
+			return g.LastOutput(t.TodoID, func(entry engine.PrivateEntry) bool { return entry.Failed }).Text
+		}
+		if ran {
+			break
+		}
+	}
+	return ""
+}
+
+// lastCheck gives what a monitor's check printed last.
+func lastCheck(g *engine.Goal, t *TodoDetail) string {
+	if t.Check == "" {
+		return ""
+	}
+	return g.LastOutput(t.TodoID, func(entry engine.PrivateEntry) bool {
+		return strings.HasPrefix(entry.Title, engine.OutputTitle(t.Check))
+	}).Text
+}
+
+func (b *briefing) cut(g *engine.Goal, r budget) Brief {
+	v := b.Brief
+	v.Decision = showDecision(g, budget{text: r.text / 2}, b.decision)
+	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.roomy().cut(b.Objective), r.roomy().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
+	v.LastFailure = words.Tail(b.LastFailure, min(r.roomy().text, engine.ShownOutput))
+	v.LastCheck = words.Tail(b.LastCheck, min(r.roomy().text, engine.ShownOutput))
+	v.Gates = some(r, 2*briefGates, b.gates, budget.briefGate)
+	v.Lessons = some(budget{2 * r.items, r.text}, len(b.lessons), b.lessons, budget.lesson)
+	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
+	v.Messages, v.MessagesOmitted = b.steering.cut(r)
+	v.Finished = some(budget{r.items, min(r.text, listedText)}, r.items/2, b.finished, budget.finished)
+	v.MissingCommits = some(r, briefFinished, b.MissingCommits, budget.missingCommit)
+	if b.Todo != nil {
+		v.Todo = r.briefTodo(*b.Todo)
+	}
+	return v
+}
+
+func (r budget) briefTodo(t TodoDetail) *TodoDetail {
+	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.roomy().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
+	if h := t.Handover; h != nil {
+		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open)}
+	}
+	t.After, t.Check = shorten(t.After, r.items), r.cut(t.Check)
+	t.keepLast(max(r.items, 1))
+	t.Evidence = slices.Clone(t.Evidence)
+	for i := range t.Evidence {
+		e := &t.Evidence[i]
+		e.Value, e.Detail, e.Commit, e.Hash, e.Branch = r.cut(e.Value), r.cut(e.Detail), "", "", ""
+	}
+	return &t
+}
+
+func (r budget) finished(t *kernel.Todo) Finished {
+	v := Finished{TodoID: t.ID, Text: r.cut(t.Text), Level: t.Backed}
+	for _, e := range t.Evidence {
+		if e.Level == t.Backed && e.Type != kernel.TypeNote && !e.Failed {
+			v.Evidence = r.cut(e.Type + " " + e.Value)
+		}
+	}
+	return v
+}

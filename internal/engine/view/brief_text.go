@@ -1,0 +1,109 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// String gives the brief as the text that an agent reads. Users' words are indented
+// where they run over several lines, so that they cannot pass for loopx's own.
+func (b Brief) String() string {
+	var out strings.Builder
+	line := func(format string, args ...any) {
+		out.WriteString(strings.ReplaceAll(words.Inert(fmt.Sprintf(format, args...)), "\n", "\n    ") + "\n")
+	}
+	field := func(name, value string) {
+		if value != "" {
+			line("%s: %s", name, value)
+		}
+	}
+	line("Goal %s (%s). You are %s.", b.GoalID, b.GoalState, b.AgentID)
+	field("Objective", b.Objective)
+	field("Scope", b.Scope)
+	field("Authority", b.Authority)
+	field("Done when", b.DoneWhen)
+	line("Todos: %s. Quota: %s.", Tally(b.Counts), b.Quota)
+
+	section := func(title string, items []string, omitted int, more string) {
+		if len(items)+omitted > 0 {
+			out.WriteString("\n" + title + ":\n")
+		}
+		for _, item := range items {
+			line("- %s", item)
+		}
+		if omitted > 0 {
+			line("- … %d more: %s", omitted, more)
+		}
+	}
+	section("Lessons", words.Each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
+	section("Messages (reply with `loopx message send TEXT`)", words.Each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
+	section("Gates", words.Each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
+	section("Last done", words.Each(b.Finished, func(f Finished) string {
+		return fmt.Sprintf("%s: %s [%s: %s]", f.TodoID, f.Text, f.Level, f.Evidence)
+	}), 0, "")
+	if t := b.Todo; t != nil {
+		out.WriteString("\n")
+		if b.InHand {
+			line("Todo in hand: %s (fence %d, lease until %s)", t.TodoID, t.Fence, t.LeaseExpiresAt.Format(time.RFC3339))
+		} else {
+			line("Todo: %s (%s)", t.TodoID, t.Status)
+		}
+		line("  %s", t.Text)
+		field("Verify", t.Verify)
+		field("Handed over", t.Handover.String())
+		field("Monitor", t.Monitor)
+		field("Its check", t.Check)
+		field("Which printed", b.LastCheck)
+		field("Hand off when", t.HandoffWhen)
+		field("Not ready", t.NotReady)
+		if a := t.Attempts; a.Turns > 0 {
+			line("So far: %s; %d idle in a row, %d of %d attempts failed", words.Count(a.Turns, "turn"), a.Idle, a.Failed, a.Max)
+		}
+		section("Recent evidence", words.Each(t.Evidence, Evidence.String), t.EvidenceOmitted, "loopx todo show "+t.TodoID+" --limit 0")
+		if b.LastFailure != "" {
+			line("The last failed command printed:\n%s", b.LastFailure)
+		}
+	}
+	section("Missing from this clone", words.Each(b.MissingCommits, MissingCommit.String), 0, "")
+	out.WriteString("\n")
+	field("Sync", b.Sync.Warning())
+	if b.Elsewhere != "" {
+		line("%s holds %s in another conversation or clone. If that has ended: loopx todo claim %[2]s --resume", b.AgentID, b.Elsewhere)
+	}
+	line("Decision: %s. %s", b.Action, b.Reason)
+	if b.InHand {
+		line("%s", b.Todo.task())
+	}
+	line("Next: %s", b.NextCommand)
+	return out.String()
+}
+
+// task says how to end the work on a todo in hand.
+func (v *TodoDetail) task() string {
+	switch {
+	case v.Planning:
+		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`. If nothing is left to do: `loopx todo complete --no-follow-up --evidence WHY`."
+	case v.Monitor != "":
+		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
+	case v.ReviewOf != "":
+		return "Review " + v.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
+	case v.Verify != "":
+		return "Once it is done: `loopx todo complete`, which runs the verify command. If only a person can decide: `loopx gate add QUESTION`."
+	}
+	return "Once it is done: `loopx todo complete --run CMD`. If only a person can decide: `loopx gate add QUESTION`."
+}
+
+// Tally sums up counts of todos: "2 of 5 done, 1 claimed, 2 open".
+func Tally(c kernel.Counts) string {
+	text := fmt.Sprintf("%d of %d done", c[kernel.Done], c.Total()-c[kernel.Superseded])
+	for _, s := range []kernel.Status{kernel.Claimed, kernel.Open, kernel.Blocked, kernel.Deferred} {
+		if c[s] > 0 {
+			text += fmt.Sprintf(", %d %s", c[s], s)
+		}
+	}
+	return text
+}

@@ -1,0 +1,164 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+// Gate is a question for a person, and its answer.
+type Gate struct {
+	GateID     string            `json:"gate_id"`
+	Kind       kernel.GateKind   `json:"kind"`
+	Question   string            `json:"question"`
+	Options    []string          `json:"options,omitempty"`
+	Status     kernel.GateStatus `json:"status"`
+	Blocks     []string          `json:"blocks,omitempty"`
+	WholeGoal  bool              `json:"whole_goal,omitempty"`
+	Fallback   string            `json:"fallback,omitempty"`
+	ClearsWhen string            `json:"clears_when,omitempty"`
+	AskedBy    string            `json:"asked_by,omitempty"`
+	AskedAt    time.Time         `json:"asked_at,omitzero"`
+	Answer     string            `json:"answer"`
+	Note       string            `json:"note,omitempty"`
+	AnsweredBy string            `json:"answered_by,omitempty"`
+	AnsweredAt time.Time         `json:"answered_at,omitzero"`
+	Person     string            `json:"person,omitempty"`
+	// Relayed says that an agent passed on the answer; Cleared that the gate's check gave it.
+	Relayed bool `json:"relayed,omitempty"`
+	Cleared bool `json:"cleared,omitempty"`
+	// Evidence is what to judge by. Only [ReadGate] gives it.
+	Evidence []Evidence `json:"evidence,omitempty"`
+}
+
+func (r budget) gate(g *kernel.Gate) Gate {
+	v := Gate{
+		GateID: g.ID, Kind: g.Kind, Question: r.roomy().cut(g.Question), Status: g.Status, Blocks: g.Blocks, WholeGoal: g.WholeGoal,
+		Fallback: g.Fallback, AskedBy: g.AskedBy, AskedAt: g.AskedAt.Truncate(time.Second), Answer: r.roomy().cut(g.Answer), Note: r.cut(g.Note),
+		AnsweredBy: g.AnsweredBy, AnsweredAt: g.AnsweredAt, Person: r.cut(g.Person), Relayed: g.Relayed, Cleared: g.Cleared,
+	}
+	for _, option := range g.Options {
+		v.Options = append(v.Options, r.cut(option))
+	}
+	if g.ClearsWhen != nil {
+		v.ClearsWhen = r.cut(g.ClearsWhen.Run)
+	}
+	return v
+}
+
+// ShowGate returns a gate with each of its texts cut to about limit bytes.
+func ShowGate(g *kernel.Gate, limit int) Gate { return budget{text: limit}.gate(g) }
+
+// briefGate is a gate without what an agent's context can do without.
+func (r budget) briefGate(g *kernel.Gate) Gate {
+	v := r.gate(g)
+	v.AskedBy, v.AskedAt, v.AnsweredAt, v.Person, v.ClearsWhen = "", time.Time{}, time.Time{}, "", ""
+	v.Blocks, v.Options = shorten(v.Blocks, r.items+1), shorten(v.Options, r.items+2)
+	if g.Status != kernel.Pending {
+		v.Question, v.Options = r.cut(g.Question), nil
+	}
+	return v
+}
+
+// shorten keeps the first limit items, and marks the cut.
+func shorten(items []string, limit int) []string {
+	if len(items) <= limit {
+		return items
+	}
+	return append(slices.Clone(items[:limit]), "…")
+}
+
+// GateList is some gates, and the true totals.
+type GateList struct {
+	GoalID  string `json:"goal_id"`
+	Gates   []Gate `json:"gates"`
+	Total   int    `json:"total"`
+	Pending int    `json:"pending"`
+	Omitted int    `json:"omitted"`
+}
+
+// ListGates lists the pending gates, the oldest first, then the others, the latest
+// first. A limit other than 0 bounds the list and shortens long texts.
+func ListGates(g *engine.Goal, pendingOnly bool, limit int) (list GateList, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		list = GateList{GoalID: g.ID(), Gates: []Gate{}}
+		add := func(gate *kernel.Gate) bool {
+			more := limit == 0 || len(list.Gates) < limit
+			if more {
+				list.Gates = append(list.Gates, budget{text: min(limit, 1) * listedText}.gate(gate))
+			}
+			return more
+		}
+		list.Pending = tx.PendingGates(add)
+		if list.Total = list.Pending; !pendingOnly {
+			list.Total += tx.SettledGates(add)
+		}
+		list.Omitted = list.Total - len(list.Gates)
+		return nil
+	})
+	return list, err
+}
+
+// ReadGate gives a gate by its id or a unique prefix, or for "" the only pending one.
+func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		gate, err := tx.FindGate(id)
+		if err == nil {
+			v = budget{}.gate(gate)
+			v.Evidence = showEvidence(gate.Evidence)
+		}
+		return err
+	})
+	if v.Status == kernel.Pending {
+		markStale(ctx, g.Project(), v.Evidence)
+	}
+	return v, err
+}
+
+// Effect says what the gate holds back: "blocks deploy".
+func (g Gate) Effect() string {
+	switch {
+	case g.WholeGoal:
+		return "blocks the whole goal"
+	case len(g.Blocks) > 0:
+		return "blocks " + words.List(g.Blocks, 5)
+	case g.Kind == kernel.Brake:
+		return "stops one agent"
+	}
+	return "blocks nothing"
+}
+
+// String gives the gate as one item, with its options or its answer.
+func (g Gate) String() string {
+	switch {
+	case g.Status == kernel.Pending && len(g.Options) > 0:
+		return fmt.Sprintf("%s (pending %s, %s): %s [%s]", g.GateID, g.Kind, g.Effect(), g.Question, strings.Join(g.Options, " | "))
+	case g.Status == kernel.Pending:
+		return fmt.Sprintf("%s (pending %s, %s): %s", g.GateID, g.Kind, g.Effect(), g.Question)
+	}
+	text := fmt.Sprintf("%s: %s → %s (%s)", g.GateID, g.Question, cmp.Or(g.Answer, string(g.Status)), g.Source())
+	if g.Note != "" {
+		text += " " + g.Note
+	}
+	return text
+}
+
+// Source says who stands behind the answer: "owner", "relayed by alice".
+func (g Gate) Source() string {
+	switch {
+	case g.Cleared:
+		return "by its check"
+	case g.Relayed:
+		return "relayed by " + g.AnsweredBy
+	case g.Person != "":
+		return g.AnsweredBy + ", " + g.Person
+	}
+	return g.AnsweredBy
+}

@@ -1,0 +1,91 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/kernel"
+)
+
+// Message is one entry in a goal's thread.
+type Message struct {
+	N    int       `json:"seq"`
+	Text string    `json:"text"`
+	By   string    `json:"by"`
+	At   time.Time `json:"at"`
+	// Unanswered marks a message of the owner's after which no agent has written.
+	Unanswered bool `json:"unanswered,omitempty"`
+}
+
+func showMessage(tx *kernel.Tx, n int) Message {
+	m, thread := tx.Message(n), tx.Thread()
+	return Message{N: n, Text: m.Text, By: m.By, At: m.At, Unanswered: n > thread.Count-thread.Unanswered}
+}
+
+// String gives the message as one item: "owner (no reply yet): Keep the old API".
+func (m Message) String() string {
+	if m.Unanswered {
+		return m.By + " (no reply yet): " + m.Text
+	}
+	return m.By + ": " + m.Text
+}
+
+// MessageList is the end of a goal's thread, and the true totals.
+type MessageList struct {
+	GoalID     string    `json:"goal_id"`
+	Messages   []Message `json:"messages"`
+	Total      int       `json:"total"`
+	Unanswered int       `json:"unanswered"`
+	Omitted    int       `json:"omitted"`
+}
+
+// ListMessages gives the last limit messages, or all for 0, the oldest of them first.
+func ListMessages(g *engine.Goal, limit int) (list MessageList, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		thread := tx.Thread()
+		list = MessageList{GoalID: tx.Goal().ID, Messages: []Message{}, Total: thread.Count, Unanswered: thread.Unanswered}
+		if limit > 0 {
+			list.Omitted = max(thread.Count-limit, 0)
+		}
+		for n := list.Omitted + 1; n <= thread.Count; n++ {
+			list.Messages = append(list.Messages, showMessage(tx, n))
+		}
+		return nil
+	})
+	return list, err
+}
+
+// steering is what a brief takes from the thread.
+type steering struct {
+	// messages has the owner's latest, the last first, then the last reply.
+	messages []Message
+	total    int
+}
+
+func readSteering(tx *kernel.Tx) steering {
+	thread := tx.Thread()
+	s := steering{total: thread.Count}
+	for _, n := range thread.Steering {
+		s.messages = append(s.messages, showMessage(tx, n))
+	}
+	if reply := thread.Count - thread.Unanswered; reply > 0 && !slices.Contains(thread.Steering, reply) {
+		s.messages = append(s.messages, showMessage(tx, reply))
+	}
+	return s
+}
+
+// cut gives the messages that fit the room, the oldest first, and how many others
+// there are. The owner's last word is kept however tight the room.
+func (s steering) cut(r budget) (shown []Message, omitted int) {
+	shown = some(budget{max(r.items, 1), r.text}, len(s.messages), s.messages, func(r budget, m Message) Message {
+		if m.Unanswered && m.N == s.total {
+			r = r.roomy()
+		}
+		m.Text = r.cut(m.Text)
+		return m
+	})
+	slices.SortFunc(shown, func(a, b Message) int { return cmp.Compare(a.N, b.N) })
+	return shown, s.total - len(shown)
+}

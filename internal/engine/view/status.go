@@ -1,0 +1,60 @@
+package view
+
+import (
+	"context"
+
+	"loopx/internal/engine"
+	"loopx/kernel"
+)
+
+// statusItems is how many items each list of a status holds at most.
+const statusItems = 5
+
+// Status answers the five questions, in at most 4 KB of JSON.
+type Status struct {
+	// Decision says what happens next, and whether the loop may continue.
+	Decision
+	Objective string           `json:"objective"`
+	GoalState kernel.GoalState `json:"goal_state"`
+	Counts    kernel.Counts    `json:"counts"`
+	// Gates and UserTodos are the first of what needs a person.
+	Gates        []Gate `json:"gates"`
+	PendingGates int    `json:"pending_gates"`
+	UserTodos    []Todo `json:"user_todos"`
+	// Claimed is the first of the todos that are in someone's hands.
+	Claimed []Todo `json:"claimed"`
+	// Recent is what changed last.
+	Recent []Event `json:"recent"`
+}
+
+// ReadStatus tells how the goal stands. Like [Decide], it fetches an old view.
+func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
+	var all Status
+	var gates []*kernel.Gate
+	d, err := g.Decide(ctx, func(tx *kernel.Tx) error {
+		all, gates = Status{Objective: tx.Goal().Objective, GoalState: tx.Goal().State}, nil
+		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
+		all.Counts = tx.Counts()
+		collect := func(into *[]Todo) func(*kernel.Todo) bool {
+			return func(t *kernel.Todo) bool { return upTo(into, statusItems)(showTodo(tx, t)) }
+		}
+		tx.UserTodos(collect(&all.UserTodos))
+		tx.Todos(kernel.Claimed, collect(&all.Claimed))
+		return nil
+	})
+	if err != nil {
+		return Status{}, err
+	}
+	recent, err := readHistory(g, "", 3)
+	return fit(maxBrief, func(r budget) Status {
+		v := all
+		v.Decision, v.Objective = showDecision(g, r, d), r.roomy().cut(all.Objective)
+		v.Gates = some(r, statusItems, gates, budget.briefGate)
+		v.UserTodos, v.Claimed = some(r, statusItems, all.UserTodos, budget.todo), some(r, statusItems, all.Claimed, budget.todo)
+		v.Recent = some(r, statusItems, recent.Events, func(r budget, e Event) Event {
+			e.Notes = some(r, 2, e.Notes, budget.cut)
+			return e
+		})
+		return v
+	}), err
+}

@@ -1,0 +1,238 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"loopx/gitstate"
+	"loopx/internal/engine"
+	"loopx/kernel"
+)
+
+// listedText is how much of a text a shortened list shows.
+const listedText = 200
+
+// Todo is a todo as a list shows it.
+type Todo struct {
+	TodoID         string          `json:"todo_id"`
+	Text           string          `json:"text"`
+	Role           kernel.Role     `json:"role"`
+	Priority       kernel.Priority `json:"priority"`
+	Status         kernel.Status   `json:"status"`
+	ClaimedBy      string          `json:"claimed_by"`
+	Fence          int             `json:"fence,omitempty"`
+	LeaseExpiresAt time.Time       `json:"lease_expires_at,omitzero"`
+	LeaseExpired   bool            `json:"lease_expired,omitempty"`
+	// GateID names a gate that holds it back.
+	GateID string `json:"gate_id,omitempty"`
+	// Level is that of its best evidence.
+	Level   kernel.Level `json:"level,omitempty"`
+	EndedBy string       `json:"ended_by,omitempty"`
+	// Monitor is the schedule on which it comes due, if it has one.
+	Monitor string `json:"monitor,omitempty"`
+	// ReviewOf is the actor whose work on it awaits review.
+	ReviewOf string `json:"review_of,omitempty"`
+}
+
+func showTodo(tx *kernel.Tx, t *kernel.Todo) Todo {
+	v := Todo{TodoID: t.ID, Text: t.Text, Role: t.Role, Priority: t.Priority, Status: t.Status, Fence: t.Fence, Level: t.Backed, EndedBy: t.EndedBy}
+	if c := t.Claim; c != nil {
+		v.ClaimedBy, v.LeaseExpiresAt, v.LeaseExpired = c.By, c.ExpiresAt, !c.ExpiresAt.After(tx.Now())
+	}
+	if t.Monitor != nil {
+		v.Monitor = t.Monitor.String()
+	}
+	if t.InReview() {
+		v.ReviewOf = t.Review.Of
+	}
+	if gate := tx.GateOn(t); gate != nil && !t.Finished() {
+		v.GateID = gate.ID
+	}
+	return v
+}
+
+func (r budget) todo(t Todo) Todo {
+	t.Text = r.cut(t.Text)
+	return t
+}
+
+// TodoFilter chooses todos. The zero value chooses all.
+type TodoFilter struct {
+	Status kernel.Status
+	Role   kernel.Role
+	// Search is a part of the text or the id, in any letter case.
+	Search string
+	// Limit, unless it is 0, bounds the list and shortens long texts.
+	Limit int
+}
+
+// TodoList is some todos, and the true totals.
+type TodoList struct {
+	GoalID string `json:"goal_id"`
+	Todos  []Todo `json:"todos"`
+	// Total counts the todos that match, and Omitted those of them that are not shown.
+	Total   int           `json:"total"`
+	Omitted int           `json:"omitted"`
+	Counts  kernel.Counts `json:"counts"`
+}
+
+// ListTodos lists todos: unfinished ones first, by priority and rank, then the latest finished.
+func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
+	search, r := strings.ToLower(f.Search), budget{text: min(f.Limit, 1) * listedText}
+	err = g.Look(func(tx *kernel.Tx) error {
+		list = TodoList{GoalID: g.ID(), Todos: []Todo{}, Counts: tx.Counts()}
+		counted := search == "" && f.Role == ""
+		tx.Todos(f.Status, func(t *kernel.Todo) bool {
+			if (f.Role == "" || t.Role == f.Role) && strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
+				if list.Total++; f.Limit == 0 || list.Total <= f.Limit {
+					list.Todos = append(list.Todos, r.todo(showTodo(tx, t)))
+				}
+			}
+			return !counted || list.Total != f.Limit
+		})
+		if counted {
+			if list.Total = list.Counts[f.Status]; f.Status == "" {
+				list.Total = list.Counts.Total()
+			}
+		}
+		list.Omitted = list.Total - len(list.Todos)
+		return nil
+	})
+	return list, err
+}
+
+// TodoDetail is all of a todo.
+type TodoDetail struct {
+	Todo
+	// Ready says that the actor could work on it now; NotReady says why not.
+	Ready        bool      `json:"ready"`
+	NotReady     string    `json:"not_ready,omitempty"`
+	Reason       string    `json:"reason,omitempty"`
+	After        []string  `json:"after,omitempty"`
+	Parent       string    `json:"parent,omitempty"`
+	Capability   string    `json:"capability,omitempty"`
+	HandedTo     string    `json:"handed_to,omitempty"`
+	HandoffWhen  string    `json:"handoff_when,omitempty"`
+	Verify       string    `json:"verify,omitempty"`
+	VerifyAuthor string    `json:"verify_author,omitempty"`
+	Until        time.Time `json:"until,omitzero"`
+	SupersededBy string    `json:"superseded_by,omitempty"`
+	// Review says that another actor must accept it; Reviewer is the capability for that.
+	Review   bool   `json:"review,omitempty"`
+	Reviewer string `json:"reviewer,omitempty"`
+	// Handover is how it stood when it was last handed on.
+	Handover *Handover `json:"handover,omitempty"`
+	// Check is the command whose changed result wakes a monitor.
+	Check string `json:"check,omitempty"`
+	// Planning marks a todo that asks for a plan.
+	Planning  bool      `json:"planning,omitempty"`
+	Attempts  Attempts  `json:"attempts"`
+	CreatedBy string    `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// Evidence is the latest entries, the oldest of them first.
+	Evidence        []Evidence `json:"evidence"`
+	EvidenceOmitted int        `json:"evidence_omitted"`
+}
+
+// Handover is what a peer did, what a command or an outside party bore out, and what is left.
+type Handover struct {
+	From     string `json:"from"`
+	Done     string `json:"done"`
+	Verified string `json:"verified"`
+	Open     string `json:"open"`
+}
+
+// String gives the handover as a few lines.
+func (h *Handover) String() string {
+	if h == nil {
+		return ""
+	}
+	return "from " + h.From + "\nDone: " + h.Done + "\nVerified: " + h.Verified + "\nOpen: " + h.Open
+}
+
+// Attempts are the counts behind a todo's brakes.
+type Attempts struct {
+	Turns  int `json:"turns"`
+	Idle   int `json:"idle"`
+	Failed int `json:"failed"`
+	// Max is the number of failed attempts at which it stalls.
+	Max int `json:"max"`
+}
+
+func showDetail(tx *kernel.Tx, t *kernel.Todo) TodoDetail {
+	v := TodoDetail{
+		Todo: showTodo(tx, t), Ready: true, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
+		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy, Planning: t.Planning != "",
+		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
+		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showEvidence(t.Evidence),
+	}
+	if t.MaxAttempts == 0 {
+		v.Attempts.Max = tx.Goal().Settings.MaxAttempts
+	}
+	if t.Verify != nil {
+		v.Verify, v.VerifyAuthor = t.Verify.Run, t.Verify.Author
+	}
+	if t.Monitor != nil && t.Monitor.Check != nil {
+		v.Check = t.Monitor.Check.Run
+	}
+	if h := t.Handover; h != nil {
+		v.Handover = &Handover{h.From, h.Done, h.Verified, h.Open}
+	}
+	if t.Review != nil {
+		v.Review, v.Reviewer = true, t.Review.Capability
+	}
+	if no := tx.WhyNotReady(t); no != nil {
+		v.Ready, v.NotReady = false, no.Message
+	}
+	v.keepLast(len(v.Evidence))
+	return v
+}
+
+// keepLast keeps the last n entries of evidence, and counts the others.
+func (v *TodoDetail) keepLast(n int) {
+	if len(v.Evidence) == 0 {
+		return
+	}
+	total := v.Evidence[len(v.Evidence)-1].N
+	v.Evidence = v.Evidence[max(len(v.Evidence)-n, 0):]
+	v.EvidenceOmitted = total - len(v.Evidence)
+}
+
+// ReadTodo gives a todo by its id or a unique prefix, or for "" the todo in hand, with
+// its last limit entries of evidence. A limit of 0 gives all that history has.
+func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v TodoDetail, err error) {
+	err = g.Look(func(tx *kernel.Tx) error {
+		t, err := tx.FindTodo(id)
+		if err == nil {
+			v = showDetail(tx, t)
+		}
+		return err
+	})
+	wantsMore := func() bool { return v.EvidenceOmitted > 0 && (limit == 0 || len(v.Evidence) < limit) }
+	if err == nil && wantsMore() {
+		var failure error
+		err = g.Stored().TodoHistory(v.TodoID, func(_ gitstate.Event, load func() (*kernel.Todo, error)) bool {
+			var then *kernel.Todo
+			if then, failure = load(); failure != nil {
+				return false
+			}
+			earlier := slices.DeleteFunc(then.Evidence, func(e kernel.Evidence) bool { return e.N >= v.Evidence[0].N })
+			v.Evidence = append(showEvidence(earlier), v.Evidence...)
+			v.keepLast(len(v.Evidence))
+			return wantsMore()
+		})
+		if err == nil {
+			err = failure
+		}
+	}
+	if limit > 0 {
+		v.keepLast(limit)
+	}
+	if v.EndedAt.IsZero() {
+		markStale(ctx, g.Project(), v.Evidence)
+	}
+	return v, err
+}
