@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"loopx/internal/cli/app"
 	"loopx/internal/testenv"
 )
 
@@ -13,9 +14,9 @@ import (
 func BenchmarkCommands(b *testing.B) {
 	env := testenv.Env(b)
 	dir := testenv.Repo(b, env)
-	run := func(input, line string) {
-		a := &app{in: strings.NewReader(input), out: io.Discard, err: b.Output(), env: env}
-		if code := a.run(b.Context(), append(strings.Fields(line), "--project", dir)); code != 0 {
+	do := func(input, line string) {
+		a := &app.State{In: strings.NewReader(input), Out: io.Discard, Err: b.Output(), Env: env}
+		if code := run(b.Context(), a, append(strings.Fields(line), "--project", dir)); code != 0 {
 			b.Fatalf("%s: exit %d", line, code)
 		}
 	}
@@ -23,17 +24,17 @@ func BenchmarkCommands(b *testing.B) {
 	for i := range 10_000 {
 		fmt.Fprintln(&todos, "Measure case", i)
 	}
-	run("", "start-goal --goal-text Bench")
-	run(todos.String(), "todo add --from -")
-	run("", "todo claim")
+	do("", "start-goal --goal-text Bench")
+	do(todos.String(), "todo add --from -")
+	do("", "todo claim")
 	for i := range 40 {
-		run("", fmt.Sprint("todo update --evidence step", i))
+		do("", fmt.Sprint("todo update --evidence step", i))
 	}
 	for _, line := range []string{"quota should-run", "status", "todo claim --resume"} {
 		b.Run(line, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				run("", line)
+				do("", line)
 			}
 		})
 	}

@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/cli/page"
+	"loopx/internal/engine"
+)
+
+// Runs makes a command's body. Cobra's own errors are all about usage; whatever
+// the body returns is a failure, unless it says otherwise.
+func Runs(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := body(cmd.Context(), args)
+		var mistake UsageError
+		var code ExitCode
+		var failed *Failure
+		if err == nil || errors.As(err, &mistake) || errors.As(err, &code) || errors.As(err, &failed) {
+			return err
+		}
+		return &Failure{Err: err}
+	}
+}
+
+// Reads makes the body of a command that asks one thing of a goal, and shows it.
+func Reads[V any](a *State, ask func(ctx context.Context, g *engine.Goal) (V, error), render func(p *page.Page, v V)) func(*cobra.Command, []string) error {
+	return Runs(func(ctx context.Context, _ []string) error {
+		g, err := a.Goal(engine.Selector{})
+		if err != nil {
+			return err
+		}
+		v, err := ask(ctx, g)
+		if err != nil {
+			return err
+		}
+		return a.Show(v, func(p *page.Page) { render(p, v) })
+	})
+}
+
+// Parent makes a command that only holds others. A slip in naming one is wrong usage.
+func Parent(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return Usage("there is no command %q. Did you mean %s %s?", args[0], cmd.CommandPath(), strings.Join(near, " or "))
+			}
+			return Usage("there is no command %q under %s", args[0], cmd.CommandPath())
+		},
+	}
+	cmd.AddCommand(commands...)
+	for _, sub := range commands {
+		if first, _, _ := strings.Cut(sub.Example, "\n"); strings.Count(cmd.Example, "\n") < 3 {
+			cmd.Example = strings.TrimPrefix(cmd.Example+"\n"+first, "\n")
+		}
+	}
+	return cmd
+}

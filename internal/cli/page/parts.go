@@ -1,0 +1,64 @@
+package page
+
+import (
+	"strings"
+
+	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+)
+
+func (p *Page) Moved(v view.Moved) {
+	if v.Output != "" {
+		p.Cells(Paint(Dim, "    "+v.Output))
+	}
+	if v.Changed {
+		p.Done(v.Summary)
+	} else {
+		p.Cells(Paint(Dim, "No change:"), Plain(v.Summary))
+	}
+	for _, e := range v.Evidence {
+		p.Line("  %s", e)
+	}
+	for _, note := range v.Notes {
+		p.Warn(note)
+	}
+	if v.Repeated {
+		p.Warn("that --op-id was used before, so this is its first result, and no move was made now")
+	}
+}
+
+func (p *Page) Changes(changes, notes []string) {
+	for _, change := range changes {
+		p.Moved(view.Moved{Changed: true, Summary: change})
+	}
+	for _, note := range notes {
+		p.Cells(Paint(Yellow, "!"), Plain(note))
+	}
+}
+
+func Verdict(d view.Decision) Cell {
+	if d.ShouldRun {
+		return Paint(Green, "Yes")
+	}
+	return Paint(Yellow, "No")
+}
+
+// Stale warns of an answer that was given on an old view of a shared goal.
+func (p *Page) Stale(v *view.SyncState) {
+	if warning := v.Warning(); warning != "" {
+		p.Warn(warning)
+	}
+}
+
+func (p *Page) Outputs(entries []engine.PrivateEntry) {
+	for _, entry := range entries {
+		p.Cells(Paint(Dim, When(entry.At)), Plain(entry.Title+"\n"+strings.TrimRight(entry.Text, "\n")))
+	}
+}
+
+func Holder(t view.Todo) string {
+	if t.LeaseExpired {
+		return t.ClaimedBy + ", lease expired"
+	}
+	return t.ClaimedBy + " until " + t.LeaseExpiresAt.Format("15:04 UTC")
+}

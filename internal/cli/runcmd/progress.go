@@ -1,0 +1,131 @@
+package runcmd
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"loopx/internal/cli/app"
+	"loopx/internal/cli/page"
+	"loopx/internal/engine/turn"
+	"loopx/internal/runner"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+)
+
+// progress prints a line for each thing that a run does. On a terminal it also keeps
+// a live line below those for each turn under way.
+type progress struct {
+	app *app.State
+	// named says that there are peers, so each line says whose it is.
+	named, live bool
+
+	mu    sync.Mutex
+	turns map[string]*liveTurn
+	// drawn is how many live lines are on the screen; redraw is set while there are any.
+	drawn  int
+	redraw *time.Timer
+}
+
+type liveTurn struct {
+	todo, said string
+	began      time.Time
+}
+
+// startProgress gives a run's listener, and what to call once the run has ended.
+func startProgress(a *app.State, named bool) (tell func(runner.Event), stop func()) {
+	p := &progress{app: a, named: named, live: a.Screen && a.Getenv("TERM") != "dumb", turns: map[string]*liveTurn{}}
+	return p.tell, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		clear(p.turns)
+		p.draw("")
+	}
+}
+
+func (p *progress) tell(e runner.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	out := p.app.NewPage()
+	line := func(mark page.Cell, text string) {
+		if p.named {
+			text = e.Agent + ": " + text
+		}
+		out.Cells(page.Paint(page.Dim, time.Now().Format(time.TimeOnly)), mark, page.Plain(text))
+	}
+	switch e.Kind {
+	case runner.Working:
+		if t := p.turns[e.Agent]; t != nil && e.Text != "" {
+			t.said = e.Text
+		}
+		return
+	case runner.Began:
+		p.turns[e.Agent] = &liveTurn{todo: e.Todo, began: time.Now()}
+		line(page.Paint(page.Cyan, "▸"), e.Todo+": "+page.OneLine(e.Text))
+	case runner.Ended:
+		delete(p.turns, e.Agent)
+		line(outcomeMark(e.Turn.Outcome), e.Turn.Summary+amounts(e.Turn.Tokens, e.Turn.Cost))
+		for _, note := range e.Turn.Notes {
+			line(page.Paint(page.Yellow, "!"), note)
+		}
+	case runner.Sleeps:
+		until := "something changes"
+		if !e.Until.IsZero() {
+			until = e.Until.Local().Format("Jan 2 15:04:05")
+		}
+		line(page.Paint(page.Dim, "…"), "waiting until "+until+". "+e.Text)
+	case runner.Did:
+		line(page.Paint(page.Green, "✓"), e.Text)
+	case runner.Problem:
+		line(page.Paint(page.Yellow, "!"), e.Text)
+	}
+	p.draw(out.String())
+}
+
+func outcomeMark(o turn.Outcome) page.Cell {
+	switch o {
+	case turn.Done, turn.Progress:
+		return page.Paint(page.Green, "✓")
+	case turn.Failed, turn.TimedOut:
+		return page.Paint(page.Red, "✗")
+	}
+	return page.Paint(page.Yellow, "·")
+}
+
+// draw prints lasting lines, and under them the live ones in place of the last.
+func (p *progress) draw(lasting string) {
+	if p.drawn > 0 {
+		lasting = fmt.Sprintf("\x1b[%dA\r\x1b[J", p.drawn) + lasting
+	}
+	out := p.app.NewPage()
+	if p.redraw != nil {
+		p.redraw.Stop()
+	}
+	if p.live && len(p.turns) > 0 {
+		width, height, err := term.GetSize(int(os.Stdout.Fd()))
+		if err != nil || width == 0 {
+			width, height = 80, 24
+		}
+		agents := slices.Sorted(maps.Keys(p.turns))
+		p.drawn = min(len(agents), max(height-1, 1))
+		for _, agent := range agents[:p.drawn] {
+			t := p.turns[agent]
+			// No character is wider than its bytes, so the line cannot wrap.
+			out.Cells(page.Paint(page.Dim, words.Line(fmt.Sprintf("%s on %s, %s: %s", agent, t.todo, time.Since(t.began).Round(time.Second), redact.Mask(t.said)), width-1)))
+		}
+		p.redraw = time.AfterFunc(time.Second, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.draw("")
+		})
+	} else {
+		p.drawn = 0
+	}
+	_, _ = io.WriteString(p.app.Out, lasting+out.String()) // a run goes on though no one reads it
+}

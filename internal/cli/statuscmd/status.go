@@ -1,0 +1,76 @@
+// Package statuscmd has the commands that show where work stands: status, refresh-state,
+// history, review-packet and dashboard.
+package statuscmd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"loopx/internal/cli/app"
+	"loopx/internal/cli/page"
+	"loopx/internal/engine"
+	"loopx/internal/engine/view"
+	"loopx/internal/text/words"
+	"loopx/kernel"
+)
+
+func goalStatus(a *app.State) *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
+		Example: "  loopx status\n  loopx status --goal-id docs --json",
+		RunE:    app.Reads(a, func(ctx context.Context, g *engine.Goal) (view.Status, error) { return view.ReadStatus(ctx, g) }, renderStatus),
+	}
+}
+
+func renderStatus(p *page.Page, s view.Status) {
+	p.Cells(page.Paint(page.Bold, s.GoalID), page.Paint(page.Dim, "("+s.GoalState+")"))
+	var f page.Fields
+	f.Add("Objective", s.Objective)
+	f.Add("Todos", view.Tally(s.Counts))
+	needs := append(words.Each(s.Gates, view.Gate.String), words.Each(s.UserTodos, func(t view.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
+	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
+		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
+	}
+	switch {
+	case len(needs) > 0:
+	case s.RequiresUserAction:
+		needs = []string{s.Reason}
+	case s.Action == kernel.Quiet && s.GoalState == kernel.GoalActive:
+		needs = []string{"only to close the goal, or to add a todo"}
+	default:
+		needs = []string{"nothing"}
+	}
+	f.Add("Needs you", needs...)
+	f.Add("In hand", words.Each(s.Claimed, func(t view.Todo) string {
+		return fmt.Sprintf("%s (%s): %s", t.TodoID, page.Holder(t), page.OneLine(t.Text))
+	})...)
+	if t := s.SelectedTodo; t != nil {
+		f.Add("Up next", t.TodoID+": "+page.OneLine(t.Text))
+	}
+	f.Add("Changed", words.Each(s.Recent, func(e view.Event) string { return e.Time.Format("01-02 15:04") + "  " + e.Summary })...)
+	f.Add("Quota", s.Quota.String())
+	f.Add("May go on", fmt.Sprintf("%s (%s). %s", page.Verdict(s.Decision).Text, s.Action, s.Reason))
+	if v := s.Sync; v != nil && v.Remote != "" {
+		f.Add("Shared", fmt.Sprintf("through %s, last seen %s; %s queued", v.Remote, page.When(v.SeenAt), words.Count(v.Queued, "move")))
+	}
+	p.Table(f)
+	p.Stale(s.Sync)
+	p.Next(s.NextCommand)
+}
+
+// Refresh returns the command "loopx refresh-state".
+func Refresh(a *app.State) *cobra.Command {
+	return &cobra.Command{
+		Use: "refresh-state", Short: "Print the brief that a fresh agent needs", Args: cobra.NoArgs,
+		Long: `Print the objective, the authority, gates and their answers, the todo in hand with its
+recent evidence, what is left of the quota, and what to do next. It only reads.`,
+		Example: "  loopx refresh-state --agent-id alice",
+		RunE: app.Reads(a, func(ctx context.Context, g *engine.Goal) (view.Brief, error) { return view.ReadBrief(ctx, g) },
+			func(p *page.Page, b view.Brief) { p.WriteString(b.String()) }),
+	}
+}
+
+// Status returns loopx status.
+func Status(a *app.State) *cobra.Command { return withAll(a, goalStatus(a)) }
