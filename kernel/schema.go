@@ -1,25 +1,30 @@
 package kernel
 
-import "loopx/internal/semver"
+import (
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
 
 // Schema is the version of the stored format that this loopx writes.
 const Schema = "1.0.0"
 
-// CheckSchema says whether a goal at the given schema may be read, or written.
+// CheckSchema returns a refusal unless a goal at the given schema may be read, or written.
 // A newer major cannot be read; a newer minor can be read but not written.
 func CheckSchema(schema string, write bool) error {
 	if schema == Schema {
 		return nil
 	}
-	theirs, ok := semver.Parse(schema)
-	if !ok || theirs.Major == 0 {
+	numbers, _, _ := strings.Cut(strings.ReplaceAll(schema, "+", "-"), "-") // what follows them has no bearing
+	theirs, err := semver.StrictNewVersion(numbers)
+	if err != nil || theirs.Major() == 0 {
 		return Refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
 	}
-	ours, _ := semver.Parse(Schema)
+	ours := semver.MustParse(Schema)
 	can := "read"
 	switch {
-	case theirs.Major > ours.Major:
-	case write && theirs.Major == ours.Major && theirs.Minor > ours.Minor:
+	case theirs.Major() > ours.Major():
+	case write && theirs.Major() == ours.Major() && theirs.Minor() > ours.Minor():
 		can = "write"
 	default:
 		return nil

@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/engine/wiring"
 	"loopx/internal/proc"
-	"loopx/internal/semver"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -98,9 +99,9 @@ func checkGit(ctx context.Context, env []string) Check {
 		return c
 	}
 	c.Detail = words.Line(ran.Output, 100)
-	var found semver.Version
-	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &found.Major, &found.Minor) // what cannot be read is too old
-	if semver.Compare(found.String(), oldestGit) < 0 {
+	var major, minor uint64
+	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &major, &minor) // what cannot be read is too old
+	if semver.New(major, minor, 0, "", "").LessThan(semver.MustParse(oldestGit)) {
 		c.Detail += " is too old."
 		return c
 	}

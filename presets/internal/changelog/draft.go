@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/semver"
 	"loopx/internal/text/words"
 )
 
@@ -84,16 +83,16 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 		return "v0.1.0", "This would be the first release."
 	}
 	v := h.version
-	next, why := semver.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch + 1}, "Nothing is added, so the patch version rises."
+	next, why := v.IncPatch(), "Nothing is added, so the patch version rises."
 	switch {
-	case breaks && v.Major > 0:
-		next = semver.Version{Major: v.Major + 1}
+	case breaks && v.Major() > 0:
+		next = v.IncMajor()
 		why = "Some break compatibility, so the major version rises."
 	case breaks:
-		next = semver.Version{Major: v.Major, Minor: v.Minor + 1}
+		next = v.IncMinor()
 		why = "Some break compatibility, which before 1.0.0 raises the minor version."
 	case adds:
-		next = semver.Version{Major: v.Major, Minor: v.Minor + 1}
+		next = v.IncMinor()
 		why = "Features change, and none is declared as breaking, so the minor version rises."
 	}
 	if strings.HasPrefix(h.Tag, "v") {

@@ -95,6 +95,7 @@ func TestNextVersion(t *testing.T) {
 	}
 	for _, c := range [][3]string{
 		{"", "Start", "v0.1.0"}, {"0.3.1", "feat!: break", "0.4.0"}, {"v1.0.0", "Fix it", "v1.0.1"}, {"v1.0.1", "Add more", "v1.1.0"},
+		{"v1.1.0+build_7", "Fix more", "v1.1.1"},
 	} {
 		if c[0] != "" {
 			h.git("tag", c[0])

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+
 	"loopx/internal/git/gitdb"
-	"loopx/internal/semver"
 )
 
 // diffedAtMost is the longest history whose files are looked at. That takes git far
@@ -25,7 +26,7 @@ const diffedAtMost = 1000
 type History struct {
 	// Tag is the last release's, or "" if there is none.
 	Tag     string
-	version semver.Version
+	version *semver.Version
 	tagged  string // the commit that Tag names
 	Shallow bool
 	// commits starts with HEAD.
@@ -79,7 +80,9 @@ func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*Histor
 	h := &History{byID: map[string]*commit{}}
 	for line := range strings.Lines(string(tags)) {
 		fields := strings.Fields(line)
-		if v, ok := semver.Parse(strings.TrimPrefix(fields[0], "v")); ok && !v.Prerelease && (h.Tag == "" || semver.Compare(v.String(), h.version.String()) > 0) {
+		name, _, _ := strings.Cut(fields[0], "+") // a build may be named in any way
+		v, err := semver.StrictNewVersion(strings.TrimPrefix(name, "v"))
+		if err == nil && v.Prerelease() == "" && (h.Tag == "" || v.GreaterThan(h.version)) {
 			h.Tag, h.version, h.tagged = fields[0], v, fields[len(fields)-1]
 		}
 	}
