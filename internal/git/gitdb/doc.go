@@ -28,11 +28,13 @@
 //	tidy/   the loose objects and packs that are ours, and packing in progress
 //	tmp/    files not yet renamed into place
 //
-// # Why not go-git
+// # What go-git does here
 //
-// Its filesystem storage ignores git's ref locks, never syncs, and loads each
-// pack index whole. Its codecs fix the hash function at compile time, so one
-// binary cannot serve both SHA-1 and SHA-256, and they bring in OpenPGP, whose
-// initialisation every command would pay for. The formats needed here are
-// small and stable, and the tests hold them against git itself.
+// It applies deltas, and in tests it reads back, beside git, all that this
+// package writes. Its filesystem storage is not safe for our writes: it
+// truncates a ref in place, ignores git's ref locks and never syncs. It also
+// loads each pack index whole. Its codecs for trees, commits and indexes fix
+// the size of a hash at compile time, so one binary could not serve both SHA-1
+// and SHA-256, and those for trees and commits bring in OpenPGP, whose
+// initialization every command would pay for.
 package gitdb

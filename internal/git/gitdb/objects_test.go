@@ -2,6 +2,7 @@ package gitdb
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"pgregory.net/rapid"
 )
 
@@ -261,6 +263,28 @@ func TestHugeObjectIsRefusedUnread(t *testing.T) {
 	wantError(t, err, ErrTooLarge, string(id))
 	_, err = f.catFile(id)
 	wantError(t, err, ErrTooLarge)
+}
+
+func TestDeltaCannotClaimMoreThanTheLimit(t *testing.T) {
+	t.Parallel()
+	base := bytes.Repeat([]byte("a"), 1<<16)
+	// Each 0x80 is an instruction to copy the whole of base.
+	delta := func(declared, copies int) []byte {
+		header := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(base))), uint64(declared))
+		return append(header, bytes.Repeat([]byte{0x80}, copies)...)
+	}
+	got, err := applyDelta(base, delta(2*len(base), 2))
+	check(t, err)
+	equal(t, "two copies", bytes.Equal(got, bytes.Repeat(base, 2)), true)
+
+	tooMany := maxObjectSize/len(base) + 1
+	_, err = applyDelta(base, delta(tooMany*len(base), tooMany))
+	wantError(t, err, ErrTooLarge)
+
+	for _, malformed := range [][]byte{delta(len(base), tooMany), delta(2*len(base), 1), delta(0, 0)[:3], {0x80}, nil} {
+		_, err = applyDelta(base, malformed)
+		wantError(t, err, packfile.ErrInvalidDelta)
+	}
 }
 
 func FuzzParsers(f *testing.F) {

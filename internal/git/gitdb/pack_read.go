@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
 // maxDeltaDepth is the longest chain that git will write. It ends a cycle.
@@ -85,6 +87,24 @@ func (p *pack) read(name []byte) (object, error) {
 		}
 	}
 	return o, err
+}
+
+// applyDelta returns the object that a delta makes of base. A few kilobytes of
+// delta can stand for any amount of data, so the size that it declares, after
+// that of the base, is checked first. PatchDelta holds it to that size.
+func applyDelta(base, delta []byte) ([]byte, error) {
+	_, n := binary.Uvarint(delta)
+	if n <= 0 {
+		return nil, packfile.ErrInvalidDelta
+	}
+	size, n := binary.Uvarint(delta[n:])
+	if n <= 0 {
+		return nil, packfile.ErrInvalidDelta
+	}
+	if err := checkSize(size); err != nil {
+		return nil, err
+	}
+	return packfile.PatchDelta(base, delta)
 }
 
 // entry inflates what is stored at offset. For a delta it also returns the
