@@ -23,14 +23,15 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/cli/compat"
 	"loopx/internal/cli/setupcmd"
-	"loopx/internal/engine"
+	"loopx/kernel"
 )
 
-// Main runs the command line of this process, and gives its exit code.
+// Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	ctx := context.Background()
+	first, second := arg.CommandWords(os.Args[1:])
 	// Catching signals starts threads. The quickest reads have nothing to clean up, and do without.
-	if first, second := arg.CommandWords(os.Args[1:]); first != "status" && first+" "+second != "quota should-run" {
+	if first != "status" && first+" "+second != "quota should-run" {
 		var stop context.CancelFunc
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -72,7 +73,7 @@ func run(ctx context.Context, a *app.State, args []string) int {
 	// Parsing may have stopped before it came to the flag.
 	line := " " + strings.Join(args, " ") + " "
 	a.JSON = a.JSON || slices.ContainsFunc([]string{" --json ", " --format json ", " --format=json "}, func(flag string) bool { return strings.Contains(line, flag) })
-	a.PrintFailure(cmd, &app.Failure{Err: &engine.Refusal{Code: "usage", Message: app.Sentence(err.Error())}})
+	a.PrintFailure(cmd, &app.Failure{Err: kernel.Refuse("usage", "", "%s", app.Sentence(err.Error()))})
 	return app.ExitUsage
 }
 

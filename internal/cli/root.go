@@ -27,7 +27,7 @@ const (
 	groupMore  = "more"
 )
 
-// rootCommand gives the commands. For one that agents call on every turn, named by
+// rootCommand returns the commands. For one that agents call on every turn, named by
 // its first word, it builds no other: that would take as long as answering.
 func rootCommand(a *app.State, word string) *cobra.Command {
 	root := app.Parent("loopx", "Keep the truth about long-running agent work in git")
@@ -129,5 +129,5 @@ may continue. Every move is a commit under refs/loopx/.`
 	return root
 }
 
-// Commands gives every command with its help, for the documents that are made from it.
+// Commands returns every command with its help, for the documents that are made from it.
 func Commands() *cobra.Command { return rootCommand(&app.State{}, "") }

@@ -14,6 +14,7 @@ import (
 // version and commit are set by the linker in a build made with make.
 var version, commit string
 
+// release returns the version that the linker set, or "dev".
 func release() string {
 	if version == "" {
 		return "dev"

@@ -16,7 +16,7 @@ type State struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Env      []string
-	// Terminal says that input comes from one; screen that output goes to one.
+	// Terminal says that input comes from one; Screen that output goes to one.
 	Terminal, Screen bool
 
 	// The flags that every command takes.
@@ -26,12 +26,14 @@ type State struct {
 	Project *engine.Project
 	// Chosen is the goal that the command is about, once that is known.
 	Chosen *engine.Goal
-	// Through, if set, makes the command's move in the goal's stead (see compat.go).
+	// Through, if set, makes the command's move in the goal's stead (see package compat).
 	Through func(context.Context, engine.Request) (engine.Result, error)
 }
 
+// Getenv returns a variable of the run's environment.
 func (a *State) Getenv(name string) string { return proc.Getenv(a.Env, name) }
 
+// Options returns what the global flags say about opening a project.
 func (a *State) Options() engine.Options {
 	return engine.Options{Dir: a.Dir, Env: a.Env, AgentID: a.AgentID, Terminal: a.Terminal}
 }
@@ -61,7 +63,8 @@ func (a *State) Goal(s engine.Selector) (*engine.Goal, error) {
 	return g, err
 }
 
-// LastingFlags name the goal and the agent, for a command that is kept and run at other times.
+// LastingFlags returns the flags that name the goal and the agent, for a command that is
+// kept and run at other times.
 func (a *State) LastingFlags(g *engine.Goal) string {
 	if a.AgentID == "" {
 		return proc.QuoteAll("--goal-id", g.ID())
@@ -69,7 +72,7 @@ func (a *State) LastingFlags(g *engine.Goal) string {
 	return proc.QuoteAll("--goal-id", g.ID(), "--agent-id", a.AgentID)
 }
 
-// ChosenOrAll gives the goal that the command is about, or every goal.
+// ChosenOrAll returns the goal that the command is about, or every goal.
 func (a *State) ChosenOrAll(all bool) ([]*engine.Goal, error) {
 	g, err := a.Goal(engine.Selector{})
 	if all && a.GoalID == "" && (err == nil || engine.Explain(err).Code == engine.CodeGoalAmbiguous) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Asker gives a function that asks the person at the terminal. Without a terminal,
+// Asker returns a function that asks the person at the terminal. Without a terminal,
 // or once interrupted, it asks nothing and every answer is empty.
 func (a *State) Asker(ctx context.Context) func(question string) string {
 	in := bufio.NewReader(a.In)
@@ -30,6 +30,7 @@ func (a *State) Asker(ctx context.Context) func(question string) string {
 	}
 }
 
+// Yes reports whether an answer is "y" or "yes", in any letter case.
 func Yes(answer string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }

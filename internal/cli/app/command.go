@@ -57,7 +57,8 @@ func Parent(use, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(commands...)
 	for _, sub := range commands {
-		if first, _, _ := strings.Cut(sub.Example, "\n"); strings.Count(cmd.Example, "\n") < 3 {
+		if strings.Count(cmd.Example, "\n") < 3 {
+			first, _, _ := strings.Cut(sub.Example, "\n")
 			cmd.Example = strings.TrimPrefix(cmd.Example+"\n"+first, "\n")
 		}
 	}

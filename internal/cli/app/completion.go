@@ -25,6 +25,7 @@ func (a *State) completions(list func(g *engine.Goal) []string) cobra.Completion
 
 const completedAtMost = 200
 
+// TodoIDs returns a shell completion of the goal's todos.
 func (a *State) TodoIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
 		list, _ := view.ListTodos(g, view.TodoFilter{Limit: completedAtMost}) // a shell has no place for an error
@@ -32,6 +33,7 @@ func (a *State) TodoIDs() cobra.CompletionFunc {
 	})
 }
 
+// GateIDs returns a shell completion of the goal's gates.
 func (a *State) GateIDs() cobra.CompletionFunc {
 	return a.completions(func(g *engine.Goal) []string {
 		list, _ := view.ListGates(g, false, completedAtMost) // a shell has no place for an error
@@ -39,6 +41,7 @@ func (a *State) GateIDs() cobra.CompletionFunc {
 	})
 }
 
+// GoalIDs is a shell completion of the project's goals.
 func (a *State) GoalIDs(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
 	if p, err := a.Open(); err == nil {
 		goals, _ := p.Goals() // a shell has no place for an error

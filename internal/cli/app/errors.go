@@ -29,6 +29,7 @@ type UsageError string
 
 func (e UsageError) Error() string { return string(e) }
 
+// Usage returns a [UsageError].
 func Usage(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
 
 // Failure is the error of a command that was typed well.
@@ -40,6 +41,8 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Err.Error() }
 
+// PrintFailure prints why a command failed and what to run next: as JSON if that is
+// wanted, and otherwise on standard error.
 func (a *State) PrintFailure(cmd *cobra.Command, f *Failure) {
 	r := view.RefusedBy(a.explain(f.Err))
 	r.Output = f.Output
@@ -70,6 +73,7 @@ func Sentence(text string) string {
 	return text
 }
 
+// RefusedOrNil returns the view of a refusal, or nil for none.
 func RefusedOrNil(no *engine.Refusal) *view.Refused {
 	if no == nil {
 		return nil
@@ -77,11 +81,12 @@ func RefusedOrNil(no *engine.Refusal) *view.Refused {
 	return new(view.RefusedBy(no))
 }
 
-// explain gives an error as a refusal. Inside a harness, a .git that cannot be
+// explain returns an error as a refusal. Inside a harness, a .git that cannot be
 // written is as a rule its sandbox's doing.
 func (a *State) explain(err error) *engine.Refusal {
 	no := *engine.Explain(err)
-	switch inside, _ := harness.Detect(a.Getenv, a.Terminal); {
+	inside, _ := harness.Detect(a.Getenv, a.Terminal)
+	switch {
 	case no.Code != engine.CodeReadOnly:
 	case inside == "codex":
 		no.Message += " Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +

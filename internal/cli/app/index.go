@@ -14,7 +14,7 @@ func (a *State) ListProject() *projects.Index {
 	return index
 }
 
-// MachineIndex gives the index, with the project that the user stands in. Standing in
+// MachineIndex returns the index, with the project that the user stands in. Standing in
 // none is no fault, unless one was named.
 func (a *State) MachineIndex() (*projects.Index, error) {
 	if _, err := a.Open(); err != nil && (a.Dir != "" || engine.Explain(err).Code != engine.CodeNotRepository) {

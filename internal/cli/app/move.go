@@ -56,7 +56,8 @@ func renderNextInTurn(p *page.Page, g *engine.Goal, next string) {
 		p.Next(g.Command(next))
 		return
 	}
-	switch open, todo := turnAtHand(g); {
+	open, todo := turnAtHand(g)
+	switch {
 	case !open:
 		p.Next(g.Command(NextDecide))
 	case todo == "":
@@ -67,7 +68,7 @@ func renderNextInTurn(p *page.Page, g *engine.Goal, next string) {
 	}
 }
 
-// turnAtHand reports whether the actor has a turn open, and gives its todo if work on that can go on.
+// turnAtHand reports whether the actor has a turn open, and returns its todo if work on that can go on.
 func turnAtHand(g *engine.Goal) (open bool, todo string) {
 	_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and a hint can do without
 		turn := tx.Turn()

@@ -29,6 +29,7 @@ func (a *State) ShowFindings(value any, no *view.Refused, next string, render fu
 	return ExitCode(ExitRefused)
 }
 
+// WantsJSON reports whether the answer is to be JSON.
 func (a *State) WantsJSON() bool { return a.JSON || a.Format == "json" }
 
 // Show prints an answer: value, a struct, for programs, or what render writes for people.
@@ -52,6 +53,7 @@ func (a *State) WriteJSON(ok bool, value any) error {
 	return err
 }
 
+// NewPage returns an empty page, in colour if the output can show that.
 func (a *State) NewPage() *page.Page {
 	return &page.Page{Colour: a.Screen && a.Getenv("NO_COLOR") == "" && a.Getenv("TERM") != "dumb"}
 }

@@ -12,13 +12,14 @@ import (
 	"loopx/kernel"
 )
 
-// Evidence are the flags by which a command takes evidence.
+// Evidence holds the flags by which a command takes evidence.
 type Evidence struct {
 	Report  kernel.Report
 	request engine.Request
 	timeout kernel.Duration
 }
 
+// NewEvidence gives a command the flags for evidence.
 func NewEvidence(cmd *cobra.Command) *Evidence {
 	e, flags := &Evidence{}, cmd.Flags()
 	flags.StringArrayVar(&e.request.Runs, "run", nil, "run `CMD` and record how it ended")
@@ -31,7 +32,7 @@ func NewEvidence(cmd *cobra.Command) *Evidence {
 	return e
 }
 
-// Request gives the request for a move. A file is looked for where the user stands,
+// Request returns the request for a move. A file is looked for where the user stands,
 // and then in the project.
 func (e *Evidence) Request(move kernel.Move) engine.Request {
 	r := e.request

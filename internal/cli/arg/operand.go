@@ -8,7 +8,7 @@ import (
 	"loopx/internal/cli/app"
 )
 
-// CommandWords gives the first two words that are neither a flag nor its value.
+// CommandWords returns the first two words that are neither a flag nor its value.
 func CommandWords(args []string) (first, second string) {
 	var found []string
 	for i := 0; i < len(args) && len(found) < 2 && args[i] != "--"; i++ {
@@ -27,13 +27,14 @@ type Operand struct {
 	Flag, Value string
 }
 
+// NewOperand gives a command the flag that may stand for its argument.
 func NewOperand(cmd *cobra.Command, flag, help string) *Operand {
 	o := &Operand{Flag: flag}
 	cmd.Flags().StringVar(&o.Value, flag, "", help)
 	return o
 }
 
-// From gives the operand: the first argument, else the flag.
+// From returns the operand: the first argument, else the flag.
 func (o *Operand) From(args []string) (string, error) {
 	if len(args) == 0 {
 		return o.Value, nil
@@ -44,7 +45,7 @@ func (o *Operand) From(args []string) (string, error) {
 	return args[0], nil
 }
 
-// Need is from, for an operand that cannot be left out.
+// Need is like [Operand.From], for an operand that cannot be left out.
 func (o *Operand) Need(args []string, name string) (string, error) {
 	text, err := o.From(args)
 	if err == nil && strings.TrimSpace(text) == "" {

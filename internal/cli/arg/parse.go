@@ -23,14 +23,18 @@ func oneOf[T ~string](allowed ...T) func(string) (T, error) {
 	}
 }
 
+// Text accepts any text.
 func Text(text string) (string, error) { return text, nil }
 
+// Priority parses P0 to P4.
 func Priority(text string) (kernel.Priority, error) {
 	return oneOf[kernel.Priority]("P0", "P1", "P2", "P3", "P4")(text)
 }
 
+// Role parses "agent" or "user".
 func Role(text string) (kernel.Role, error) { return oneOf(kernel.RoleAgent, kernel.RoleUser)(text) }
 
+// Duration parses a duration, which may be zero.
 func Duration(text string) (d kernel.Duration, err error) {
 	err = d.UnmarshalText([]byte(text))
 	return d, err
@@ -45,6 +49,7 @@ func Span(text string) (kernel.Duration, error) {
 	return d, err
 }
 
+// Count parses a whole number, 0 or more.
 func Count[T int | int64](text string) (T, error) {
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < 0 {
@@ -53,6 +58,7 @@ func Count[T int | int64](text string) (T, error) {
 	return T(n), nil
 }
 
+// Positive parses a whole number, 1 or more.
 func Positive(text string) (int, error) {
 	n, err := Count[int](text)
 	if err == nil && n == 0 {
@@ -61,6 +67,7 @@ func Positive(text string) (int, error) {
 	return n, err
 }
 
+// Dollars parses an amount of money, with or without its "$".
 func Dollars(text string) (float64, error) {
 	n, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
 	if err != nil || !(n >= 0) || math.IsInf(n, 0) {

@@ -10,15 +10,18 @@ import (
 
 // Value is a flag that parses its own text, so that a bad one is wrong usage.
 type Value struct {
-	Kind    string
-	Default string // as the default, in help
+	Kind    string // the name of its type, in help
+	Default string // its default, in help
 	Parse   func(text string) error
 }
 
+// Type returns the name of the flag's type.
 func (v Value) Type() string { return v.Kind }
 
+// String returns the flag's default.
 func (v Value) String() string { return v.Default }
 
+// Set parses the flag's text.
 func (v Value) Set(text string) error { return v.Parse(text) }
 
 // Into makes a flag that stores what parse gives.
@@ -37,6 +40,7 @@ func Given[T any](to **T, parse func(string) (T, error)) Value {
 	})
 }
 
+// Choice makes a flag that takes one of a few words, in any letter case.
 func Choice[T ~string](to *T, allowed ...T) Value { return Into(to, oneOf(allowed...)) }
 
 // Limit gives a list its --limit.
@@ -47,6 +51,7 @@ func Limit(cmd *cobra.Command, limit *int, usual int) {
 	cmd.Flags().Var(flag, "limit", "show at most `N`; 0 for all")
 }
 
+// Complete sets how a shell completes a flag's value.
 func Complete(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that is not defined
 }

@@ -30,7 +30,7 @@ type call struct {
 	ctx  context.Context
 	args []string
 
-	// given has the values of the original's flags. Asked says that the call is surely for the original.
+	// given has the values of the original's flags. asked says that the call is surely for the original.
 	given map[string][]string
 	asked bool
 	// limit is the value of our own --limit, where the command has one.
@@ -82,7 +82,7 @@ func (c *call) define(root *cobra.Command) {
 
 func (c *call) has(flag string) bool { return len(c.given[flag]) > 0 }
 
-// get gives the last value of one of the original's flags.
+// get returns the last value of one of the original's flags.
 func (c *call) get(flag string) string {
 	if !c.has(flag) {
 		return ""
@@ -97,7 +97,8 @@ func unhonoured(flag, why string) error {
 // run is the command's body. A call that is not meant for the original is ours alone.
 func (c *call) run(ctx context.Context, args []string) error {
 	c.ctx, c.args = ctx, args
-	if meant := c.asked || c.Format == "json" && c.ofTheOriginal(); !meant {
+	meant := c.asked || c.Format == "json" && c.ofTheOriginal()
+	if !meant {
 		return c.body(c.cmd, args)
 	}
 	if err := c.checkFlags(); err != nil {
@@ -164,7 +165,8 @@ func (c *call) checkFlags() error {
 	if c.has("runtime-root") {
 		fmt.Fprintln(c.Err, "loopx: --runtime-root is not needed: the runs are in the repository, with the rest of the state.")
 	}
-	switch registry := c.get("registry"); {
+	registry := c.get("registry")
+	switch {
 	case registry == "", filepath.Base(registry) == "registry.global.json": // the goal is looked for here
 	case filepath.Base(filepath.Dir(registry)) == ".loopx":
 		c.Dir = cmp.Or(c.Dir, filepath.Dir(filepath.Dir(registry)))
@@ -234,13 +236,13 @@ func (c *call) set(key string, value any) {
 	c.keys[key], _ = json.Marshal(value) // only plain data is given
 }
 
-func (c *call) setAll(values JSON) {
+func (c *call) setAll(values object) {
 	for key, value := range values {
 		c.set(key, value)
 	}
 }
 
-// text gives a key of the JSON so far: a string as it is, and anything else as JSON.
+// text returns a key of the JSON so far: a string as it is, and anything else as JSON.
 func (c *call) text(key string) (text string) {
 	if json.Unmarshal(c.keys[key], &text) != nil {
 		return string(c.keys[key])

@@ -19,11 +19,11 @@ type command struct {
 	flags string
 	// moot flags ask for what loopx does anyway, and refused ones for what it cannot do. Each says why.
 	moot, refused map[string]string
-	// run does the command, as a rule by way of [oldCall.ours].
+	// run does the command, as a rule by way of [call.ours].
 	run func(c *call) error
 }
 
-// commandAt gives the original's command of this name, or nil. It is a function,
+// commandAt returns the original's command of this name, or nil. It is a function,
 // so that it costs other commands nothing.
 func commandAt(name string) *command {
 	switch first, _, _ := strings.Cut(name, " "); first {

@@ -9,6 +9,7 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/arg"
+	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/proc"
@@ -96,7 +97,7 @@ func (c *call) bootstrap() error {
 	} else if m.Goal.Objective == "" {
 		return app.Usage("the objective is missing: give it with --objective")
 	}
-	c.setAll(JSON{
+	c.setAll(object{
 		"goal_id": m.Goal.ID, "changed": false, "registry_goal_action": action, "state_action": action,
 		"registry": nil, "state_file": nil, "runtime_root": nil, "ref": c.Chosen.Stored().Ref(),
 		"next_commands": []string{c.Chosen.Command(app.NextStatus), c.Chosen.Command(app.NextDecide)},
@@ -126,11 +127,11 @@ func (c *call) registerAgent() error {
 		if !slices.Contains(all, id) {
 			all = append(all, id)
 		} else if c.has("require-new") {
-			return &engine.Refusal{Code: kernel.CodeAlreadyExists, Hint: "loopx agent list", Message: "The agent " + id + " is registered already."}
+			return kernel.Refuse(kernel.CodeAlreadyExists, "loopx agent list", "The agent %s is registered already.", id)
 		}
 	}
 	fresh := all[len(existing):]
-	c.setAll(JSON{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
+	c.setAll(object{"goal_id": g.ID(), "registered_agents": all, "existing_agents": existing, "changed": len(fresh) > 0, "written": len(fresh) > 0 && c.has("execute")})
 	for _, id := range fresh {
 		if !c.has("execute") {
 			c.say("would register %s; add --execute", id)
@@ -142,7 +143,7 @@ func (c *call) registerAgent() error {
 }
 
 // overview runs our own command, and adds the original's view of the goal named, or else of all.
-func (c *call) overview(view func(goals []*engine.Goal, limit int) (JSON, error), limit int) error {
+func (c *call) overview(view func(goals []*engine.Goal, limit int) (object, error), limit int) error {
 	if flags := c.cmd.Flags(); flags.Changed("all") || flags.Changed("todo-id") { // which only ours has
 		return c.ours()
 	}
@@ -167,15 +168,15 @@ func (c *call) overview(view func(goals []*engine.Goal, limit int) (JSON, error)
 	return err
 }
 
-func (c *call) history() error { return c.overview(History, c.limit) }
+func (c *call) history() error { return c.overview(historyJSON, c.limit) }
 
 func (c *call) status() error {
 	limit, err := arg.Count[int](cmp.Or(c.get("limit"), "3"))
 	if err != nil {
 		return app.Usage("--limit: %s", err)
 	}
-	return c.overview(func(goals []*engine.Goal, limit int) (JSON, error) {
-		return Status(c.ctx, goals, limit)
+	return c.overview(func(goals []*engine.Goal, limit int) (object, error) {
+		return statusJSON(c.ctx, goals, limit)
 	}, limit)
 }
 
@@ -208,10 +209,10 @@ func (c *call) refresh() error {
 			next = append(next, action)
 		}
 	}
-	c.setAll(JSON{
+	c.setAll(object{
 		"appended": result.Commit != "", "classification": m.Run["classification"], "generated_at": time.Now().UTC().Format(time.RFC3339), "json_path": nil,
 		"recommended_action": cmp.Or(m.Run["recommended_action"], strings.Join(next, "; "), c.text("reason")),
-		"state":              JSON{"frontmatter": JSON{"status": about.State, "objective": Line(about.Objective)}, "next_action": next},
+		"state":              object{"frontmatter": object{"status": about.State, "objective": page.OneLine(about.Objective)}, "next_action": next},
 	})
 	return nil
 }
@@ -240,7 +241,7 @@ func (c *call) heartbeat() error {
 	command := func(name string) string {
 		return program + " --format json " + name + " " + c.LastingFlags(c.Chosen)
 	}
-	c.setAll(JSON{
+	c.setAll(object{
 		"prompt": body, "task_body": body, "quota_guard_command": command("quota should-run"),
 		"quota_spend_command": command("quota spend-slot --execute"), "refresh_state_command": command("refresh-state"),
 	})

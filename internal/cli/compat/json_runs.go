@@ -12,10 +12,10 @@ import (
 	"loopx/migrate/importer"
 )
 
-// History gives the keys of "history", with at most limit runs.
-func History(goals []*engine.Goal, limit int) (JSON, error) {
+// historyJSON returns the keys of "history", with at most limit runs.
+func historyJSON(goals []*engine.Goal, limit int) (object, error) {
 	var all []map[string]string
-	var summaries []JSON
+	var summaries []object
 	for _, g := range goals {
 		runs, err := runsOf(g)
 		if err != nil {
@@ -26,9 +26,9 @@ func History(goals []*engine.Goal, limit int) (JSON, error) {
 			return nil, err
 		}
 		all = append(all, runs...)
-		summaries = append(summaries, JSON{"id": g.ID(), "quota": Quota(spending.Quota), "unique_runs": len(runs), "latest_runs": first(runs, 1)})
+		summaries = append(summaries, object{"id": g.ID(), "quota": quotaJSON(spending.Quota), "unique_runs": len(runs), "latest_runs": first(runs, 1)})
 	}
-	return JSON{"run_count": len(all), "runs": first(latestFirst(all), limit), "goals": summaries}, nil
+	return object{"run_count": len(all), "runs": first(latestFirst(all), limit), "goals": summaries}, nil
 }
 
 // runsOf lists a goal's runs, the latest first: those of the original, and our turns that spent a slot.

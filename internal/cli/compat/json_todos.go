@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/kernel"
@@ -15,7 +16,7 @@ type todo struct {
 	role     kernel.Role
 	status   kernel.Status
 	// more has the original's other keys.
-	more JSON
+	more object
 }
 
 type todoList []todo
@@ -24,8 +25,8 @@ func (t todo) done() bool {
 	return t.status == kernel.Done || t.status == kernel.Superseded || t.status == kernel.Deferred
 }
 
-func (t todo) brief() JSON {
-	return JSON{"todo_id": t.id, "text": Line(t.text), "status": t.status}
+func (t todo) brief() object {
+	return object{"todo_id": t.id, "text": page.OneLine(t.text), "status": t.status}
 }
 
 // todosOf lists a goal's pending gates, which the original kept as the user's todos, and then its todos.
@@ -35,7 +36,7 @@ func todosOf(g *engine.Goal) (all todoList, err error) {
 		counts := map[kernel.Role]int{}
 		add := func(t todo, imported map[string]string) {
 			counts[t.role]++
-			maps.Copy(t.more, JSON{"title": Line(withoutPriority(t.text)), "done": t.done(), "index": counts[t.role]})
+			maps.Copy(t.more, object{"title": page.OneLine(withoutPriority(t.text)), "done": t.done(), "index": counts[t.role]})
 			for key, value := range imported {
 				if t.more[key] == nil {
 					t.more[key] = value
@@ -44,7 +45,7 @@ func todosOf(g *engine.Goal) (all todoList, err error) {
 			all = append(all, t)
 		}
 		tx.PendingGates(func(gate *kernel.Gate) bool {
-			add(todo{gate.ID, gate.Question, kernel.RoleUser, kernel.Open, JSON{"task_class": "user_gate"}}, gate.Imported)
+			add(todo{gate.ID, gate.Question, kernel.RoleUser, kernel.Open, object{"task_class": "user_gate"}}, gate.Imported)
 			return true
 		})
 		tx.Todos("", func(t *kernel.Todo) bool {
@@ -65,9 +66,9 @@ func withoutPriority(text string) string {
 	return text
 }
 
-// moreOf gives what the original said of a todo under keys of its own.
-func moreOf(t *kernel.Todo) JSON {
-	more := JSON{"task_class": "advancement_task"}
+// moreOf returns what the original said of a todo under keys of its own.
+func moreOf(t *kernel.Todo) object {
+	more := object{"task_class": "advancement_task"}
 	if t.Role == kernel.RoleUser {
 		more["task_class"] = "user_action"
 	} else if t.Monitor != nil {
@@ -76,12 +77,12 @@ func moreOf(t *kernel.Todo) JSON {
 	for _, e := range t.Evidence {
 		switch e.Type {
 		case kernel.TypeNote:
-			more["note"] = Line(e.Value)
+			more["note"] = page.OneLine(e.Value)
 		case kernel.TypeText:
-			more["evidence"] = Line(e.Value)
+			more["evidence"] = page.OneLine(e.Value)
 		}
 	}
-	for key, value := range map[string]string{"reason": Line(t.Reason), "superseded_by": t.SupersededBy, "claimed_by": t.For} {
+	for key, value := range map[string]string{"reason": page.OneLine(t.Reason), "superseded_by": t.SupersededBy, "claimed_by": t.For} {
 		if value != "" {
 			more[key] = value
 		}
@@ -90,8 +91,8 @@ func moreOf(t *kernel.Todo) JSON {
 }
 
 // tally sums up the todos of one role, with the first of them.
-func (all todoList) tally(role kernel.Role, limit int, onlyOpen bool) JSON {
-	total, done, items := 0, 0, []JSON{}
+func (all todoList) tally(role kernel.Role, limit int, onlyOpen bool) object {
+	total, done, items := 0, 0, []object{}
 	for _, t := range all {
 		if t.role != role {
 			continue
@@ -104,12 +105,12 @@ func (all todoList) tally(role kernel.Role, limit int, onlyOpen bool) JSON {
 			items = append(items, t.brief())
 		}
 	}
-	return JSON{"total_count": total, "open_count": total - done, "done_count": done, "items": items}
+	return object{"total_count": total, "open_count": total - done, "done_count": done, "items": items}
 }
 
-// TodoList gives the keys of "todo list", from our own list. With an id, it keeps only
+// todoListJSON returns the keys of "todo list", from our own list. With an id, it keeps only
 // the todo or gate that has it.
-func TodoList(g *engine.Goal, list view.TodoList, id string, limit int) (JSON, error) {
+func todoListJSON(g *engine.Goal, list view.TodoList, id string, limit int) (object, error) {
 	all, err := todosOf(g)
 	if err != nil {
 		return nil, err
@@ -118,16 +119,17 @@ func TodoList(g *engine.Goal, list view.TodoList, id string, limit int) (JSON, e
 	for _, t := range all {
 		byID[t.id] = t
 	}
-	todos := []JSON{}
+	todos := []object{}
 	for _, t := range list.Todos {
 		if id == "" || t.TodoID == id {
 			todos = append(todos, byID[t.TodoID].with(t))
 		}
 	}
-	keys := JSON{"user_todos": all.tally(kernel.RoleUser, limit, false), "agent_todos": all.tally(kernel.RoleAgent, limit, false)}
+	keys := object{"user_todos": all.tally(kernel.RoleUser, limit, false), "agent_todos": all.tally(kernel.RoleAgent, limit, false)}
 	total := list.Total
 	if id != "" {
-		if gate := byID[id]; len(todos) == 0 && gate.more["task_class"] == "user_gate" {
+		gate := byID[id]
+		if len(todos) == 0 && gate.more["task_class"] == "user_gate" {
 			maps.Copy(gate.more, gate.brief())
 			gate.more["role"] = gate.role
 			todos = append(todos, gate.more)
@@ -135,16 +137,17 @@ func TodoList(g *engine.Goal, list view.TodoList, id string, limit int) (JSON, e
 		total = len(todos)
 		keys["not_found"] = total == 0
 	}
-	maps.Copy(keys, JSON{"todos": todos, "todo_count": total, "total": total})
+	maps.Copy(keys, object{"todos": todos, "todo_count": total, "total": total})
 	return keys, nil
 }
 
 // with joins the original's keys to ours, which prevail.
-func (t todo) with(ours view.Todo) JSON {
-	keys := JSON{}
+func (t todo) with(ours view.Todo) object {
+	keys := object{}
 	maps.Copy(keys, t.more)
 	maps.Copy(keys, keysOf(ours))
-	if by := t.more["claimed_by"]; ours.ClaimedBy == "" && by != nil { // it was handed to someone
+	by := t.more["claimed_by"]
+	if ours.ClaimedBy == "" && by != nil { // it was handed to someone
 		keys["claimed_by"] = by
 	}
 	return keys

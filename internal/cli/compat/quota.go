@@ -36,7 +36,7 @@ func (c *call) shouldRun() error {
 	err := c.ours()
 	var d view.Decision
 	if c.into(&d) {
-		c.setAll(ShouldRun(d))
+		c.setAll(decisionJSON(d))
 	}
 	return err
 }
@@ -55,7 +55,7 @@ func (c *call) spend() error {
 	}
 	own := slices.IndexFunc(before.OpenTurns, func(t view.OpenTurn) bool { return t.AgentID == g.Project().Actor().ID })
 	if c.has("todo-id") && own >= 0 && before.OpenTurns[own].TodoID != c.get("todo-id") {
-		return &engine.Refusal{Code: kernel.CodeNotClaimed, Hint: app.NextSpend, Message: "The open turn is on " + before.OpenTurns[own].TodoID + ", which is not the --todo-id."}
+		return kernel.Refuse(kernel.CodeNotClaimed, app.NextSpend, "The open turn is on %s, which is not the --todo-id.", before.OpenTurns[own].TodoID)
 	}
 	// A bare spend-slot is ours, and spends. With the original's flags it previews, as that did.
 	c.OpID = c.turnKey()
@@ -70,9 +70,9 @@ func (c *call) spend() error {
 	if c.text("spent") == "true" {
 		slots = 1
 	}
-	c.setAll(JSON{
+	c.setAll(object{
 		"slots": slots, "generated_at": time.Now().UTC().Format(time.RFC3339), "would_throttle": after.Exhausted != "",
-		"before": Quota(before.Quota), "after": Quota(after.Quota),
+		"before": quotaJSON(before.Quota), "after": quotaJSON(after.Quota),
 	})
 	return err
 }

@@ -62,7 +62,7 @@ func (c *call) only(applies bool, when string, flags ...string) error {
 	return nil
 }
 
-// resumeAfter gives the todo that --resume-when waits for.
+// resumeAfter returns the todo that --resume-when waits for.
 func (c *call) resumeAfter() ([]string, error) {
 	if id, found := strings.CutPrefix(c.get("resume-when"), "todo_done:"); found {
 		return []string{id}, nil
@@ -126,7 +126,7 @@ func (c *call) add() error {
 	}
 	err = c.ours()
 	changed := c.text("changed") == "true"
-	c.setAll(JSON{
+	c.setAll(object{
 		"todo_id": cmp.Or(c.text("todo_id"), c.text("gate_id")), "status": cmp.Or(c.text("status"), "open"),
 		"added": changed, "already_exists": !changed, "todo": m.Todo.Text,
 	})
@@ -212,7 +212,7 @@ func (c *call) update() error {
 		}
 		now = result.Status
 	}
-	c.setAll(JSON{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
+	c.setAll(object{"status": now, "status_changed": now != was.Status, "text_changed": c.has("text") && c.get("text") != was.Text})
 	return nil
 }
 
@@ -249,17 +249,17 @@ func (c *call) complete() error {
 		}
 		var result engine.Result
 		result, err = c.then(move)
-		next = append(next, JSON{"todo_id": cmp.Or(result.TodoID, result.GateID)})
+		next = append(next, object{"todo_id": cmp.Or(result.TodoID, result.GateID)})
 	}
-	c.setAll(JSON{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
+	c.setAll(object{"completed": true, "next_todos": next, "todo_id": cmp.Or(c.result.TodoID, c.result.GateID), "status": cmp.Or(c.result.Status, kernel.Done)})
 	return err
 }
 
 // ended runs our own command, and hands on the todo that follows.
-func (c *call) ended() (next []JSON, err error) {
-	next, err = []JSON{}, c.ours()
+func (c *call) ended() (next []object, err error) {
+	next, err = []object{}, c.ours()
 	for _, id := range c.result.Added {
-		next = append(next, JSON{"todo_id": id})
+		next = append(next, object{"todo_id": id})
 		if err == nil && c.has("next-claimed-by") && !c.has("dry-run") {
 			_, err = c.then(kernel.Handoff{Todo: id, To: c.get("next-claimed-by")})
 		}
@@ -278,7 +278,7 @@ func (c *call) supersede() error {
 		r.Move = m
 	})
 	next, err := c.ended()
-	c.setAll(JSON{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
+	c.setAll(object{"superseded": true, "superseded_by": cmp.Or(strings.Join(c.result.Added, ""), by), "next_todos": next})
 	return err
 }
 
@@ -293,7 +293,7 @@ func (c *call) list() error {
 	if err := c.ours(); err != nil || !c.into(&list) {
 		return err
 	}
-	keys, err := TodoList(c.Chosen, list, id, c.limit)
+	keys, err := todoListJSON(c.Chosen, list, id, c.limit)
 	c.setAll(keys)
 	return err
 }

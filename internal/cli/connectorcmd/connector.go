@@ -40,7 +40,7 @@ func pairs(add func(name, text string)) arg.Value {
 	}}
 }
 
-// locate gives the path of a file that lies where the user stands, or else in the project.
+// locate returns the path of a file that lies where the user stands, or else in the project.
 func locate(a *app.State, name string) string {
 	if _, err := os.Lstat(name); err == nil || a.Dir == "" {
 		if path, err := filepath.Abs(name); err == nil {

@@ -21,6 +21,7 @@ type Page struct {
 // Tone is a terminal's code for a colour or a weight.
 type Tone string
 
+// The tones that pages use.
 const (
 	Bold   Tone = "1"
 	Dim    Tone = "2"
@@ -36,8 +37,10 @@ type Cell struct {
 	Tone Tone
 }
 
+// Paint returns a cell in a tone.
 func Paint[T ~string](t Tone, text T) Cell { return Cell{string(text), t} }
 
+// Plain returns a cell with no tone.
 func Plain[T ~string](text T) Cell { return Cell{Text: string(text)} }
 
 func (p *Page) render(c Cell) string {
@@ -62,6 +65,7 @@ func (p *Page) Cells(cells ...Cell) {
 	p.WriteString(strings.ReplaceAll(strings.Join(parts, " "), "\n", "\n    ") + "\n")
 }
 
+// Blank writes an empty line.
 func (p *Page) Blank() { p.WriteString("\n") }
 
 // Table writes rows with their columns aligned.
@@ -102,7 +106,7 @@ func (p *Page) Warn(text string) { p.Cells(Paint(Yellow, "!"), Plain(text)) }
 // Done writes a line about something that went well.
 func (p *Page) Done(text string) { p.Cells(Paint(Green, "✓"), Plain(text)) }
 
-// columns is how wide text is on a terminal.
+// columns returns how wide text is on a terminal.
 func columns(text string) (n int) {
 	for _, r := range words.Inert(text) {
 		n++
@@ -138,7 +142,7 @@ func (p *Page) More(omitted int, noun string) {
 // Next ends a page with the command to run next.
 func (p *Page) Next(command string) { p.Cells(Paint(Dim, "Next:"), Paint(Cyan, command)) }
 
-// When writes a time for people, or nothing for none.
+// When returns a time as people read it, or "" for none.
 func When(t time.Time) string {
 	if t.IsZero() {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"loopx/internal/engine/view"
 )
 
+// Moved writes what a move did, with its evidence and notes.
 func (p *Page) Moved(v view.Moved) {
 	if v.Output != "" {
 		p.Cells(Paint(Dim, "    "+v.Output))
@@ -27,6 +28,7 @@ func (p *Page) Moved(v view.Moved) {
 	}
 }
 
+// Changes writes a line for each change, and a warning for each note.
 func (p *Page) Changes(changes, notes []string) {
 	for _, change := range changes {
 		p.Moved(view.Moved{Changed: true, Summary: change})
@@ -36,6 +38,7 @@ func (p *Page) Changes(changes, notes []string) {
 	}
 }
 
+// Verdict returns "Yes" if a turn should run, and otherwise "No".
 func Verdict(d view.Decision) Cell {
 	if d.ShouldRun {
 		return Paint(Green, "Yes")
@@ -50,12 +53,14 @@ func (p *Page) Stale(v *view.SyncState) {
 	}
 }
 
+// Outputs writes what commands printed, each under its time and title.
 func (p *Page) Outputs(entries []engine.PrivateEntry) {
 	for _, entry := range entries {
 		p.Cells(Paint(Dim, When(entry.At)), Plain(entry.Title+"\n"+strings.TrimRight(entry.Text, "\n")))
 	}
 }
 
+// Holder returns who has claimed a todo, and until when.
 func Holder(t view.Todo) string {
 	if t.LeaseExpired {
 		return t.ClaimedBy + ", lease expired"

@@ -38,7 +38,7 @@ type liveTurn struct {
 	began      time.Time
 }
 
-// startProgress gives a run's listener, and what to call once the run has ended.
+// startProgress returns a run's listener, and what to call once the run has ended.
 func startProgress(a *app.State, named bool) (tell func(runner.Event), stop func()) {
 	p := &progress{app: a, named: named, live: a.Screen && a.Getenv("TERM") != "dumb", turns: map[string]*liveTurn{}}
 	return p.tell, func() {

@@ -100,7 +100,7 @@ func runLoop(ctx context.Context, a *app.State, f runFlags) error {
 		return err
 	}
 	if a.Getenv(harness.RunVariable) != "" && a.Getenv("LOOPX_GOAL_ID") == g.ID() && (f.Adapter != nil || len(f.Command) > 0) {
-		return &engine.Refusal{Code: kernel.CodeTurnOpen, Hint: "loopx refresh-state", Message: "This is a turn of a run already. Do its work, and exit."}
+		return kernel.Refuse(kernel.CodeTurnOpen, "loopx refresh-state", "This is a turn of a run already. Do its work, and exit.")
 	}
 	o := f.Options
 	o.GoalID = g.ID()

@@ -59,6 +59,7 @@ func answerHook(ctx context.Context, a *app.State, name string, args []string) (
 	return err
 }
 
+// HookFailed prints the error of a hook, which still exits 0.
 func HookFailed(a *app.State, err error) {
 	fmt.Fprintf(a.Err, "loopx hook: %s\n", words.Inert(view.RefusedBy(err).Error))
 }

@@ -11,7 +11,7 @@ import (
 	"loopx/internal/harness/mcp"
 )
 
-// MCP returns the command "loopx mcp".
+// MCP returns the command "loopx mcp". The server gives release as its version.
 func MCP(a *app.State, release string) *cobra.Command {
 	var name string
 	cmd := &cobra.Command{

@@ -76,12 +76,12 @@ cannot parse is left alone, and it then exits 1.`,
 	return cmd
 }
 
-// scopeOf is the project, or the user's home.
+// scopeOf returns the project, or the user's home.
 func scopeOf(a *app.State, user bool) (setup.Scope, error) {
 	if user {
 		home := a.Getenv("HOME")
 		if !filepath.IsAbs(home) {
-			return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "HOME does not name your home directory, so there is no place for your settings."}
+			return setup.Scope{}, kernel.Invalid("HOME does not name your home directory, so there is no place for your settings.")
 		}
 		return setup.Scope{Root: home, User: true, Receipts: filepath.Join(projects.StateDir(a.Env), "setup"), Getenv: a.Getenv}, nil
 	}
@@ -91,7 +91,7 @@ func scopeOf(a *app.State, user bool) (setup.Scope, error) {
 	}
 	repo := p.Repo()
 	if repo.WorkTree == "" {
-		return setup.Scope{}, &engine.Refusal{Code: kernel.CodeInvalid, Message: "This repository has no working tree. Run setup in one of its worktrees, or with --user."}
+		return setup.Scope{}, kernel.Invalid("This repository has no working tree. Run setup in one of its worktrees, or with --user.")
 	}
 	return setup.Scope{Root: repo.WorkTree, Receipts: repo.Path("setup"), Getenv: a.Getenv}, nil
 }
@@ -114,8 +114,8 @@ func setUp(a *app.State, h *setup.Harness, o setupOptions) error {
 	if h != nil {
 		scope, err := scopeOf(a, o.user)
 		if err != nil && engine.Explain(err).Code == engine.CodeNotRepository {
-			err = &engine.Refusal{Code: engine.CodeNotRepository, Hint: "git init && loopx setup " + h.Name,
-				Message: "This is not a git repository. Make it one, or set up all your projects at once with --user."}
+			err = kernel.Refuse(engine.CodeNotRepository, "git init && loopx setup "+h.Name,
+				"This is not a git repository. Make it one, or set up all your projects at once with --user.")
 		}
 		if err != nil {
 			return err
@@ -132,7 +132,7 @@ func setUp(a *app.State, h *setup.Harness, o setupOptions) error {
 	return showSetup(a, h, o, v)
 }
 
-// command gives the command line that makes the change.
+// command returns the command line that makes the change.
 func (o setupOptions) command(harness string) string {
 	line := "loopx setup " + harness
 	if o.user {
@@ -173,7 +173,7 @@ func showSetup(a *app.State, h *setup.Harness, o setupOptions, v setupJSON) erro
 	if _, err := io.WriteString(a.Out, p.String()); err != nil || v.Refused == nil {
 		return err
 	}
-	return &engine.Refusal{Code: v.Code, Message: v.Error, Hint: v.Hint}
+	return kernel.Refuse(v.Code, v.Hint, "%s", v.Error)
 }
 
 func commandsAllowed(allowed bool) string {

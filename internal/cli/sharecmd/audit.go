@@ -15,7 +15,7 @@ import (
 	"loopx/internal/text/words"
 )
 
-// everyGoal gives the goal that --goal-id names, or else all.
+// everyGoal returns the goal that --goal-id names, or else all.
 func everyGoal(a *app.State) ([]*engine.Goal, error) {
 	if a.GoalID != "" {
 		g, err := a.Goal(engine.Selector{})

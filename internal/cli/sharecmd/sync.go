@@ -67,7 +67,8 @@ func syncAll(ctx context.Context, a *app.State, remote string, limit int) error 
 		}
 	}
 	all, err := share.SyncAll(ctx, p, remote, only...)
-	if err = cmp.Or(err, absent); err != nil && len(all) == 0 {
+	err = cmp.Or(err, absent)
+	if err != nil && len(all) == 0 {
 		return err
 	}
 	return showSynced(a, all, limit)

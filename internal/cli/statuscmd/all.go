@@ -9,7 +9,6 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
-	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/report/overview"
@@ -47,7 +46,7 @@ func statusOfAll(ctx context.Context, a *app.State, scan []string) error {
 	}
 	for _, dir := range scan {
 		if err := index.Scan(dir); err != nil {
-			return &engine.Refusal{Code: kernel.CodeNotFound, Message: app.Sentence("cannot scan: " + err.Error())}
+			return kernel.Refuse(kernel.CodeNotFound, "", "%s", app.Sentence("cannot scan: "+err.Error()))
 		}
 	}
 	v := struct {

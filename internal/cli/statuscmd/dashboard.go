@@ -49,7 +49,7 @@ func asPort(text string) (int, error) {
 	return int(port), nil
 }
 
-// actorIn gives the actor, who is the same in every project.
+// actorIn returns the actor, who is the same in every project.
 func actorIn(a *app.State, index *projects.Index) (string, error) {
 	for _, e := range index.List() {
 		if p, err := e.Open(a.Options()); err == nil {
@@ -108,7 +108,7 @@ func noWindow(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &engine.Refusal{Code: engine.CodeFailed, Message: app.Sentence("there is no window: " + err.Error()), Hint: "loopx dashboard"}
+	return kernel.Refuse(engine.CodeFailed, "loopx dashboard", "%s", app.Sentence("there is no window: "+err.Error()))
 }
 
 func announce(a *app.State, d *dashboard.Dashboard, actor string) error {

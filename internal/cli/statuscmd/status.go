@@ -16,12 +16,13 @@ import (
 	"loopx/kernel"
 )
 
-func goalStatus(a *app.State) *cobra.Command {
-	return &cobra.Command{
+// Status returns the command "loopx status".
+func Status(a *app.State) *cobra.Command {
+	return withAll(a, &cobra.Command{
 		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
 		RunE:    app.Reads(a, func(ctx context.Context, g *engine.Goal) (view.Status, error) { return view.ReadStatus(ctx, g) }, renderStatus),
-	}
+	})
 }
 
 func renderStatus(p *page.Page, s view.Status) {
@@ -71,6 +72,3 @@ recent evidence, what is left of the quota, and what to do next. It only reads.`
 			func(p *page.Page, b view.Brief) { p.WriteString(b.String()) }),
 	}
 }
-
-// Status returns loopx status.
-func Status(a *app.State) *cobra.Command { return withAll(a, goalStatus(a)) }

@@ -3,7 +3,6 @@ package todocmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -78,7 +77,7 @@ func readText(a *app.State, name string) (string, error) {
 		if named, ok := errors.AsType[*fs.PathError](err); ok {
 			err = named.Err
 		}
-		return &engine.Refusal{Code: code, Message: fmt.Sprintf("Cannot read %s: %s.", name, err)}
+		return kernel.Refuse(code, "", "Cannot read %s: %s.", name, err)
 	}
 	in := a.In
 	if name != "-" {
@@ -99,7 +98,7 @@ func readText(a *app.State, name string) (string, error) {
 	return text, nil
 }
 
-// openItems gives a todo like spec for each item that is not ticked. The children of a
+// openItems returns a todo like spec for each item that is not ticked. The children of a
 // ticked item go under its nearest open ancestor.
 func openItems(list checklist.List, spec kernel.NewTodo) (todos []kernel.NewTodo) {
 	// Both count from 1, with 0 for none: places[n] is the todo under which item n's children go.
@@ -124,7 +123,7 @@ func addFrom(ctx context.Context, a *app.State, s engine.Selector, name string, 
 	list := checklist.Parse(text)
 	m := kernel.AddTodos{Todos: openItems(list, spec)}
 	if len(m.Todos) == 0 {
-		return &engine.Refusal{Code: kernel.CodeInvalid, Message: name + " holds no open todo. Write one a line, or a Markdown checklist."}
+		return kernel.Invalid("%s holds no open todo. Write one a line, or a Markdown checklist.", name)
 	}
 	g, result, err := a.Do(ctx, s, engine.Request{Move: m})
 	if err != nil {

@@ -73,7 +73,7 @@ when its output or exit status has changed. The check runs once now, as the base
 	return cmd
 }
 
-// zoned gives a cron line and its zone: the flag's, the one that leads the line as in
+// zoned returns a cron line and its zone: the flag's, the one that leads the line as in
 // a crontab, or this machine's. The zone is stored, so that every clone agrees.
 func zoned(a *app.State, line, zone string) (string, string) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")

@@ -170,7 +170,8 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	if t.Verify != "" {
 		f.Add("Verify", t.Verify+"  (by "+t.VerifyAuthor+")")
 	}
-	if n := t.Attempts; t.Fence > 0 {
+	if t.Fence > 0 {
+		n := t.Attempts
 		f.Add("Attempts", fmt.Sprintf("%s ended, %d idle in a row, %d of %d failed; fence %d", words.Count(n.Turns, "turn"), n.Idle, n.Failed, n.Max, t.Fence))
 	}
 	f.Add("Added", page.When(t.CreatedAt)+" by "+t.CreatedBy)

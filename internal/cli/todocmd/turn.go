@@ -19,7 +19,7 @@ func fenceFlag(cmd *cobra.Command, fence *int) {
 	cmd.Flags().Var(arg.Into(fence, arg.Count[int]), "fence", "the claim's fence `N`: refuse if the todo was claimed again since")
 }
 
-// fenceOf gives the fence of the flag, else the one that a runner gave its child for this todo.
+// fenceOf returns the fence of the flag, else the one that a runner gave its child for this todo.
 func fenceOf(a *app.State, flag int, todo string) int {
 	return cmp.Or(flag, conversation.Env(a.Env).Fence(todo))
 }
