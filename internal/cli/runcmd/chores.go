@@ -1,7 +1,6 @@
 package runcmd
 
 import (
-	"loopx/internal/cli/app"
 	"loopx/internal/connector"
 	"loopx/internal/runner"
 	"loopx/issuefix"
@@ -10,7 +9,7 @@ import (
 
 // chores lists what a run does itself, before each decision. They are made anew for
 // each run, so each may keep its own times.
-func chores(a *app.State) []runner.Chore {
+func chores() []runner.Chore {
 	return []runner.Chore{
 		runner.Monitors,
 		runner.GateChecks(),

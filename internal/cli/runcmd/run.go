@@ -105,7 +105,7 @@ func runLoop(ctx context.Context, a *app.State, f runFlags) error {
 	o := f.Options
 	o.GoalID = g.ID()
 	o.Project = a.Options()
-	o.Chores = chores(a)
+	o.Chores = chores()
 	o.Project.AgentID = cmp.Or(a.AgentID, a.Getenv("LOOPX_AGENT_ID"), f.agent, "runner")
 	stop := func() {}
 	if !a.WantsJSON() {

@@ -3,14 +3,12 @@
 package statuscmd
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
-	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -21,7 +19,7 @@ func Status(a *app.State) *cobra.Command {
 	return withAll(a, &cobra.Command{
 		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
-		RunE:    app.Reads(a, func(ctx context.Context, g *engine.Goal) (view.Status, error) { return view.ReadStatus(ctx, g) }, renderStatus),
+		RunE:    app.Reads(a, view.ReadStatus, renderStatus),
 	})
 }
 
@@ -68,7 +66,6 @@ func Refresh(a *app.State) *cobra.Command {
 		Long: `Print the objective, the authority, gates and their answers, the todo in hand with its
 recent evidence, what is left of the quota, and what to do next. It only reads.`,
 		Example: "  loopx refresh-state --agent-id alice",
-		RunE: app.Reads(a, func(ctx context.Context, g *engine.Goal) (view.Brief, error) { return view.ReadBrief(ctx, g) },
-			func(p *page.Page, b view.Brief) { p.WriteString(b.String()) }),
+		RunE:    app.Reads(a, view.ReadBrief, func(p *page.Page, b view.Brief) { p.WriteString(b.String()) }),
 	}
 }
