@@ -1,36 +1,22 @@
-// Package harness knows the agent harnesses that loopx works beside, and how each
-// shows itself in the environment of the commands that it runs.
 package harness
 
 import (
+	"cmp"
 	"slices"
 
 	"loopx/internal/proc"
 )
 
-// marker is how one harness shows itself.
-type marker struct {
-	name string
-	// flags are variables of which any, when set, shows the harness.
-	flags []string
-	// conversation is the variable that holds its conversation's id, if it tells one.
-	conversation string
+// Markers are the variables by which a harness shows itself to the commands that it runs.
+type Markers struct {
+	// Variables show it when any of them is set.
+	Variables []string
+	// OffTerminal show it only where there is no terminal, since the person's own has them too.
+	OffTerminal []string
+	// Inherited says that other harnesses are started from its terminal and keep its
+	// variables, so that theirs count first.
+	Inherited bool
 }
-
-// markers has Claude Code last: a harness that was started from its terminal
-// inherits its variables.
-var markers = []marker{
-	{"codex", []string{"CODEX_THREAD_ID"}, "CODEX_THREAD_ID"},
-	{"cursor", []string{"CURSOR_AGENT"}, "CURSOR_CONVERSATION_ID"},
-	{"gemini", []string{"GEMINI_CLI"}, ""},
-	{"opencode", []string{"OPENCODE", "OPENCODE_PID"}, ""},
-	{"pi", []string{"PI_CODING_AGENT"}, "PI_SESSION_ID"},
-	{"claude", []string{"CLAUDE_CODE_CHILD_SESSION", claudeOrItsTerminal}, "CLAUDE_CODE_SESSION_ID"},
-}
-
-// claudeOrItsTerminal is also set by Claude Code's editor extensions in the person's
-// own terminal, so it shows an agent only where there is no terminal.
-const claudeOrItsTerminal = "CLAUDECODE"
 
 // What a runner tells its child: that it is one, and the runner's own conversation.
 const (
@@ -38,47 +24,43 @@ const (
 	RunConversation = "LOOPX_RUN_CONVERSATION"
 )
 
-// Detect gives the harness that the environment shows and its conversation's id.
-// Either may be empty.
+// Detect returns the name of the harness that the environment shows, and its
+// conversation's id. Either may be empty.
 func Detect(getenv func(string) string, terminal bool) (name, conversation string) {
-	m := shown(getenv, terminal)
+	h := FromEnv(getenv, terminal)
+	if h != nil {
+		name = h.Name
+	}
 	switch {
 	case getenv(RunVariable) != "": // a runner's child works as the runner, whatever it is
-		return m.name, getenv(RunConversation)
-	case m.conversation != "":
-		return m.name, getenv(m.conversation)
+		conversation = getenv(RunConversation)
+	case h != nil && h.Conversation.Variable != "":
+		conversation = getenv(h.Conversation.Variable)
 	}
-	return m.name, ""
+	return name, conversation
 }
 
-// shown gives the first marker that is in the environment, or the zero one.
-func shown(getenv func(string) string, terminal bool) marker {
-	for _, m := range markers {
-		for _, flag := range m.flags {
-			if getenv(flag) != "" && (flag != claudeOrItsTerminal || !terminal) {
-				return m
-			}
-		}
+// FromEnv returns the harness that the environment shows, or nil.
+func FromEnv(getenv func(string) string, terminal bool) *Harness {
+	isSet := func(variable string) bool { return getenv(variable) != "" }
+	isShown := func(h *Harness) bool {
+		return slices.ContainsFunc(h.Markers.Variables, isSet) || !terminal && slices.ContainsFunc(h.Markers.OffTerminal, isSet)
 	}
-	return marker{}
+	return cmp.Or(first(func(h *Harness) bool { return !h.Markers.Inherited && isShown(h) }), first(isShown))
 }
 
-// Known reports whether name is a harness's.
-func Known(name string) bool {
-	return slices.ContainsFunc(markers, func(m marker) bool { return m.name == name })
-}
-
-// Unmarked gives a copy of an environment without the variables that Detect reads.
+// Unmarked returns a copy of an environment without the variables that Detect reads.
 func Unmarked(env []string) []string {
 	return proc.EnvWithout(env, append(Variables(), RunVariable, RunConversation)...)
 }
 
-// Variables lists the variables by which the harnesses show themselves.
+// Variables returns the variables by which the harnesses show themselves and their conversations.
 func Variables() (names []string) {
-	for _, m := range markers {
-		names = append(names, m.flags...)
-		if m.conversation != "" {
-			names = append(names, m.conversation)
+	for _, h := range table {
+		names = append(names, h.Markers.Variables...)
+		names = append(names, h.Markers.OffTerminal...)
+		if h.Conversation.Variable != "" {
+			names = append(names, h.Conversation.Variable)
 		}
 	}
 	return names

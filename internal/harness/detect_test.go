@@ -31,3 +31,25 @@ func TestDetect(t *testing.T) {
 		}
 	}
 }
+
+func TestHookCaller(t *testing.T) {
+	for _, c := range []struct {
+		in               HookInput
+		named, env, want string
+	}{
+		{HookInput{}, "", "", "claude"},
+		{HookInput{}, "", "PI_CODING_AGENT=1", "pi"},
+		{HookInput{}, "", "CLAUDECODE=1 GEMINI_SESSION_ID=s", "gemini"},
+		{HookInput{Event: "AfterAgent"}, "", "", "gemini"},
+		{HookInput{TurnID: "t"}, "", "GEMINI_SESSION_ID=s", "codex"},
+		{HookInput{TurnID: "t"}, "opencode", "", "opencode"},
+		{HookInput{TurnID: "t", ConversationID: "c"}, "", "", "cursor"},
+		{HookInput{ConversationID: "c"}, "claude", "", "claude"},
+		{HookInput{CursorVersion: "2"}, "claude", "", "cursor"}, // it runs Claude Code's hooks too
+	} {
+		getenv := func(name string) string { return proc.Getenv(strings.Fields(c.env), name) }
+		if got := HookCaller(c.in, Find(c.named), getenv).Name; got != c.want {
+			t.Errorf("%+v is taken for %s", c, got)
+		}
+	}
+}

@@ -36,6 +36,7 @@ const (
 const (
 	// lockPatience lets the guard of a run that was killed finish.
 	lockPatience = 3 * time.Second
+	helpTimeout  = 30 * time.Second
 	keptStderr   = 4 << 10
 )
 
@@ -69,15 +70,24 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	} else if strings.Contains(path, "/") {
 		argv[0], err = filepath.Abs(filepath.Join(r.Project.Dir, path))
 	}
-	// From version 2, OpenCode hands a turn to a shared service, with another's environment.
-	if r.Adapter != nil && filepath.Base(argv[0]) == "opencode" && !slices.Contains(argv, "--standalone") {
-		here.Argv = []string{argv[0], "run", "--help"}
-		here.Timeout = 30 * time.Second
-		if help, _ := proc.Run(ctx, here); strings.Contains(help.Output, "--standalone") {
-			argv = append(argv, "--standalone")
-		}
+	if r.Adapter != nil {
+		argv = r.withVersionFlags(ctx, argv)
 	}
 	return argv, err
+}
+
+// withVersionFlags adds the flags that a harness needs, if its help says that it has them.
+func (r *run) withVersionFlags(ctx context.Context, argv []string) []string {
+	for _, f := range headless.VersionFlags(argv[0]) {
+		if slices.Contains(argv, f.Flag) {
+			continue
+		}
+		ask := proc.Spec{Argv: append([]string{argv[0]}, f.HelpArgs...), Dir: r.Project.Dir, Env: r.Project.Env, Timeout: helpTimeout}
+		if help, _ := proc.Run(ctx, ask); strings.Contains(help.Output, f.Flag) {
+			argv = append(argv, f.Flag)
+		}
+	}
+	return argv
 }
 
 // newChild makes this process the only runner of an agent on the goal, in this clone.
@@ -156,7 +166,8 @@ func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.R
 		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
 	}
 	report := turn.Report{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
-	switch cause := words.Line(redact.Mask(reading.Failure), 160); reading.Trouble {
+	cause := words.Line(redact.Mask(reading.Failure), 160)
+	switch reading.Trouble {
 	case headless.Limit:
 		report.Excuse = "the provider's limit: " + cause
 	case headless.Outage:

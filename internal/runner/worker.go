@@ -88,9 +88,11 @@ func (w *worker) loop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if ran, err := w.takeTurn(ctx); err != nil {
+		ran, err := w.takeTurn(ctx)
+		if err != nil {
 			return err
-		} else if ran {
+		}
+		if ran {
 			continue
 		}
 		d, err := view.Decide(ctx, w.goal)
@@ -138,7 +140,8 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 // after decides what rest a turn calls for.
 func (w *worker) after(t turn.Result, r headless.Reading) error {
 	w.said = ""
-	switch cause := words.Line(redact.Mask(r.Failure), 300); {
+	cause := words.Line(redact.Mask(r.Failure), 300)
+	switch {
 	case t.Outcome == turn.TimedOut:
 		w.pause(1, "The turn timed out.", "")
 	case r.Trouble == headless.Limit:

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"loopx/gitstate"
-	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
@@ -204,10 +203,7 @@ func (d *peerWorktree) conflict(ctx context.Context, todo string, failure error)
 	if _, err := d.goal.Apply(ctx, kernel.EditTodo{Todo: todo, After: []string{spec.ID}}); err != nil {
 		return err
 	}
-	return &engine.Refusal{
-		Code: kernel.CodeNotReady, Hint: "loopx todo show " + spec.ID,
-		Message: fmt.Sprintf("%s conflicts with %s, and now waits for the todo %s.", todo, d.summary.Branch, spec.ID),
-	}
+	return kernel.Refuse(kernel.CodeNotReady, "loopx todo show "+spec.ID, "%s conflicts with %s, and now waits for the todo %s.", todo, d.summary.Branch, spec.ID)
 }
 
 // close removes the worktree, unless a turn's work is only there.

@@ -9,9 +9,9 @@ import (
 	"loopx/internal/engine/projects"
 )
 
-// Claude Code gives its MCP server the conversation's id once, at its start, and
-// then changes it on /clear or /resume. The start hook learns the new id. Both are
-// children of one process, so the hook leaves the id under that process's number.
+// A harness may give its MCP server the conversation's id once, at its start, and
+// then move on to another. The start hook learns the new id. Both are children of
+// one process, so the hook leaves the id under that process's number.
 
 func (e Env) switchPath() string {
 	dir := projects.StateDir(e)

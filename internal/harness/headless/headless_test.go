@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/harness"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -50,8 +51,8 @@ func TestRecordedOutputs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		harness, _, _ := strings.Cut(name, "-")
-		r := Find(strings.TrimRight(harness, "12")).Read()
+		client, _, _ := strings.Cut(name, "-")
+		r := Find(strings.TrimRight(client, "12")).Read()
 		if strings.HasSuffix(name, ".txt") {
 			r.End(1, string(data), now)
 		} else {
@@ -69,7 +70,7 @@ func TestRecordedOutputs(t *testing.T) {
 
 func TestOnlyTheUserTurnsPermissionChecksOff(t *testing.T) {
 	off := []string{"dangerously", "bypass", "yolo", "--force", "--auto", "--trust", "--skip-trust", "--approve", "full-access"}
-	for _, name := range Names() {
+	for _, name := range harness.Names() {
 		line := strings.Join(Find(name).Command(nil), " ")
 		if i := slices.IndexFunc(off, func(word string) bool { return strings.Contains(line, word) }); i >= 0 {
 			t.Errorf("%s has %s", line, off[i])

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"loopx/internal/harness"
 )
 
 // maxLine bounds one event. Those that carry usage are far smaller.
@@ -28,21 +29,11 @@ const (
 
 // Reading is what a harness told of one turn. Write its standard output to it.
 type Reading struct {
-	// Tokens counts input, cached or not, and output.
-	Tokens int64
-	Cost   float64
-	// Failure is the harness's own word on why the turn failed.
-	Failure string
+	harness.Report
 	Trouble Trouble
-	// ResetsAt is when a limit ends, if the harness tells.
-	ResetsAt time.Time
-	// Said is the agent's latest words, or the tool that it last called.
-	Said string
 
 	adapter *Adapter
 	line    []byte
-	status  int  // the HTTP status behind Failure
-	ended   bool // the harness reported the turn's end, good or bad
 }
 
 // Read starts the reading of a turn.
@@ -68,21 +59,9 @@ func (r *Reading) flush() {
 		events = []json.RawMessage{line}
 	}
 	for _, event := range events {
-		r.adapter.read(r, event)
+		r.adapter.mode.ReadEvent(&r.Report, event)
 	}
 	r.line = r.line[:0]
-}
-
-// decode reads an event. A field whose type has changed is left empty.
-func decode[E any](line []byte) (event E, ok bool) {
-	err := json.Unmarshal(line, &event)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return event, err == nil || mistyped
-}
-
-// fail notes how the turn stands: failed for a reason or, with none, well.
-func (r *Reading) fail(reason string, status int) {
-	r.Failure, r.status, r.ended = reason, status, true
 }
 
 // End completes the reading, once the harness has exited. Its standard error counts
@@ -91,14 +70,14 @@ func (r *Reading) End(exit int, stderr string, now time.Time) {
 	r.flush()
 	stderr = strings.TrimSpace(stderr)
 	switch {
-	case exit != 0 && !r.ended && stderr != "":
+	case exit != 0 && !r.Ended && stderr != "":
 		r.Failure = strings.ToValidUTF8(stderr[max(len(stderr)-1000, 0):], "")
 	case exit != 0 && r.Failure == "":
 		r.Failure = fmt.Sprintf("exit %d", exit)
 	}
-	r.Trouble = classify(strings.ToLower(r.Failure), r.status)
+	r.Trouble = classify(strings.ToLower(r.Failure), r.Status)
 	if r.Trouble == Limit {
-		r.ResetsAt = cmp.Or(r.ResetsAt, resetIn(r.Failure, now))
+		r.ResetsAt = cmp.Or(r.ResetsAt, parseResetTime(r.Failure, now))
 	}
 }
 
@@ -128,9 +107,9 @@ func classify(failure string, status int) Trouble {
 	return None
 }
 
-// resetIn reads Codex's "try again at 3:04 PM" or "at Jan 2nd, 2026 3:04 PM", which
+// parseResetTime reads "try again at 3:04 PM" or "at Jan 2nd, 2026 3:04 PM", which
 // is local time, cut to the minute.
-func resetIn(failure string, now time.Time) time.Time {
+func parseResetTime(failure string, now time.Time) time.Time {
 	_, text, _ := strings.Cut(failure, "again at ")
 	text = strings.NewReplacer("st,", ",", "nd,", ",", "rd,", ",", "th,", ",").Replace(strings.TrimRight(text, ". "))
 	if at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", text, now.Location()); err == nil {

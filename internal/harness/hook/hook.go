@@ -33,7 +33,9 @@ type Call struct {
 // call is a Call whose input has been read.
 type call struct {
 	Call
-	input  input
+	input input
+	// from is the harness that fired it.
+	from   *harness.Harness
 	caller conversation.Caller
 	repo   *gitdb.Repo
 }
@@ -43,7 +45,8 @@ type call struct {
 // are the same wherever it was started.
 func (c Call) Answer(ctx context.Context) ([]byte, error) {
 	handle, err := handlerOf(c.Event)
-	if c.Harness != "" && !harness.Known(c.Harness) {
+	named := harness.Find(c.Harness)
+	if c.Harness != "" && named == nil {
 		err = fmt.Errorf("there is no harness %q", c.Harness)
 	}
 	if err != nil || c.Env.UnderRunner() {
@@ -53,10 +56,11 @@ func (c Call) Answer(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	firing := call{Call: c, input: in, caller: conversation.Caller{
-		Harness: in.harness(c), ID: cmp.Or(in.ConversationID, in.SessionID), Name: c.Env.Get("LOOPX_AGENT_ID"),
+	from := harness.HookCaller(harness.HookInput(in), named, c.Env.Get)
+	firing := call{Call: c, input: in, from: from, caller: conversation.Caller{
+		Harness: from.Name, ID: cmp.Or(in.ConversationID, in.SessionID), Name: c.Env.Get("LOOPX_AGENT_ID"),
 	}}
-	if firing.caller.Harness == "claude" && in.switched() {
+	if from.Conversation.Switches && in.switched() {
 		_ = c.Env.NoteSwitch(firing.caller.ID) // the brief matters more
 	}
 	firing.repo, err = gitdb.Discover(cmp.Or(c.Dir, in.dir()), c.Env)
@@ -71,7 +75,7 @@ func (c Call) Answer(ctx context.Context) ([]byte, error) {
 	if err != nil || r == (reply{}) {
 		return nil, err
 	}
-	data, err := r.encode(cmp.Or(c.Harness, firing.caller.Harness))
+	data, err := cmp.Or(named, from).Hooks.Encode(r)
 	return append(data, '\n'), err
 }
 

@@ -34,7 +34,7 @@ func (c *call) start(ctx context.Context) (reply, error) {
 		}
 	}
 	id := c.caller.ID
-	if c.caller.Harness == "gemini" { // its shell is not told the id, so the worktree is the worker
+	if c.from.Conversation.HooksOnly {
 		id = ""
 	}
 	p, err := c.open(cmp.Or(c.repo.WorkTree, c.repo.GitDir), cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness), id)
@@ -65,7 +65,7 @@ func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
 	if err != nil || !live(b.GoalState) {
 		return reply{}, err
 	}
-	return reply{context: preface + b.String()}, nil
+	return reply{Context: preface + b.String()}, nil
 }
 
 func list(p *engine.Project) (reply, error) {
@@ -83,5 +83,5 @@ func list(p *engine.Project) (reply, error) {
 	if len(lines) == 0 {
 		return reply{}, err
 	}
-	return reply{context: several + strings.Join(lines, "")}, err
+	return reply{Context: several + strings.Join(lines, "")}, err
 }

@@ -51,15 +51,6 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	return r, err
 }
 
-// copies is how many hooks of ours one stop can fire: the project's and the user's,
-// and in Cursor those of Claude Code as well.
-func (c *call) copies() int {
-	if c.caller.Harness == "cursor" {
-		return 4
-	}
-	return 2
-}
-
 // turnOver gives the reply to a stop, and says whether the goal is done with the conversation.
 // It makes one move, the claim, unless the agent has left its own write-back undone.
 func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
@@ -69,7 +60,7 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 	}
 	stop := c.input.digest()
 	// Another copy of this hook has answered the same stop, and opened the turn.
-	answered := turn.unreported && stop == w.Stop && w.Repeats+1 < c.copies()
+	answered := turn.unreported && stop == w.Stop && w.Repeats+1 < c.from.Hooks.Copies
 	switch {
 	case answered:
 		w.Repeats++
@@ -121,7 +112,7 @@ func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
 		return reply{}, err
 	}
 	const prompt = "loopx: the goal goes on, and %s is claimed for you. If the person told you to stop, or turned to something else, run `%s` instead.\n\n%s"
-	return reply{prompt: fmt.Sprintf(prompt, b.Todo.TodoID, g.Command("loopx todo release"), b)}, nil
+	return reply{Prompt: fmt.Sprintf(prompt, b.Todo.TodoID, g.Command("loopx todo release"), b)}, nil
 }
 
 // letGo ends any open turn, and tells the person why the agent stops unless they were just told.
@@ -133,5 +124,5 @@ func letGo(ctx context.Context, g *engine.Goal, w *conversation.Work, open bool,
 		return reply{}
 	}
 	w.Told = reason
-	return reply{notice: words.Inert(fmt.Sprintf("loopx: %s Next: %s", reason, next))}
+	return reply{Notice: words.Inert(fmt.Sprintf("loopx: %s Next: %s", reason, next))}
 }

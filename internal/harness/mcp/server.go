@@ -44,7 +44,7 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	})
 	for _, t := range tools() {
 		server.AddTool(t.about, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			c := s.call(req.Params.Meta)
+			c := s.newCall(req.Params.Meta)
 			defer c.close()
 			return c.result(t.run(ctx, c, req.Params.Arguments))
 		})
@@ -61,7 +61,7 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 }
 
 func (s Server) readBrief(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-	c := s.call(req.Params.Meta)
+	c := s.newCall(req.Params.Meta)
 	defer c.close()
 	b, err := brief(ctx, c, onGoal{})
 	text := b.String()
@@ -83,21 +83,32 @@ type call struct {
 	command, output string
 }
 
-// call finds the worker that the agent's own shell commands would be.
-func (s Server) call(meta sdk.Meta) *call {
+func (s Server) newCall(meta sdk.Meta) *call {
+	name, id := s.identify(meta)
+	return &call{Server: s, caller: conversation.Caller{Harness: name, ID: id, Name: s.Env.Get("LOOPX_AGENT_ID")}}
+}
+
+// identify returns the harness and the conversation that the agent's own shell commands would show.
+func (s Server) identify(meta sdk.Meta) (name, id string) {
 	inside, id := harness.Detect(s.Env.Get, false)
-	thread, _ := meta["threadId"].(string)
-	caller := conversation.Caller{Harness: cmp.Or(s.Harness, inside), Name: s.Env.Get("LOOPX_AGENT_ID")}
-	switch {
-	case s.Env.UnderRunner(): // the worker is the runner, which the environment shows
-	case thread != "" && cmp.Or(s.Harness, "codex") == "codex":
-		caller.Harness, caller.ID = "codex", thread
-	case caller.Harness == "claude":
-		caller.ID = cmp.Or(s.Env.Switched(s.started), s.Env.Get("CLAUDE_CODE_SESSION_ID"))
-	case caller.Harness == inside:
-		caller.ID = id
+	name = cmp.Or(s.Harness, inside)
+	if s.Env.UnderRunner() { // the worker is the runner, which the environment shows
+		return name, ""
 	}
-	return &call{Server: s, caller: caller}
+	for _, h := range harness.All() {
+		key := h.Conversation.MetaKey
+		told, _ := meta[key].(string)
+		if key != "" && told != "" && (s.Harness == "" || s.Harness == h.Name) {
+			return h.Name, told
+		}
+	}
+	if h := harness.Find(name); h != nil && h.Conversation.Switches {
+		return name, cmp.Or(s.Env.Switched(s.started), s.Env.Get(h.Conversation.Variable))
+	}
+	if name != inside { // the environment is another harness's
+		return name, ""
+	}
+	return name, id
 }
 
 func (c *call) open() (p *engine.Project, err error) {

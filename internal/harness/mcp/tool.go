@@ -8,9 +8,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"loopx/internal/engine"
 	"loopx/internal/text/words"
+	"loopx/kernel"
 )
+
+// codeUsage refuses arguments that do not fit a tool, as the command line refuses bad flags.
+const codeUsage kernel.Code = "usage"
 
 // tool is one command of the command line, as a tool.
 type tool struct {
@@ -38,7 +41,7 @@ func writes[In, Out any](command, description string, run func(context.Context, 
 		c.command = "loopx " + command
 		var in In
 		if err := decode(arguments, resolved, &in); err != nil {
-			return nil, &engine.Refusal{Code: "usage", Message: "The arguments do not fit " + name + ": " + words.Line(err.Error(), 300) + "."}
+			return nil, kernel.Refuse(codeUsage, "", "The arguments do not fit %s: %s.", name, words.Line(err.Error(), 300))
 		}
 		return run(ctx, c, in)
 	}}

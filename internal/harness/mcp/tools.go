@@ -153,7 +153,7 @@ func update(ctx context.Context, c *call, in struct {
 	m := kernel.Update{Todo: s.Todo, Fence: fence, Report: in.report(), Blocked: in.Blocked}
 	if in.Waiting != "" {
 		if err := m.Waiting.UnmarshalText([]byte(in.Waiting)); err != nil {
-			return view.Moved{}, &engine.Refusal{Code: "usage", Message: "waiting: " + err.Error() + "."}
+			return view.Moved{}, kernel.Refuse(codeUsage, "", "waiting: %v.", err)
 		}
 	}
 	return c.move(ctx, s, in.with(m))

@@ -140,7 +140,8 @@ func cut(text string, chain []*hujson.Value) string {
 	from := len(strings.TrimRight(text[:e.lead.StartOffset], space))
 	to := e.value.EndOffset
 	before, after := text[:from], text[to:]
-	if extra := len(e.value.AfterExtra); i < len(entries)-1 || e.value.AfterExtra != nil {
+	if i < len(entries)-1 || e.value.AfterExtra != nil {
+		extra := len(e.value.AfterExtra)
 		after = after[:extra] + after[extra+1:]
 	} else if i > 0 {
 		comma := entries[i-1].value.EndOffset + len(entries[i-1].value.AfterExtra)

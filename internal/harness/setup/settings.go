@@ -6,10 +6,25 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"loopx/internal/harness"
 )
 
 // settings is our entries in a JSON file.
 type settings []edit
+
+func newSettings(content harness.Settings) (s settings) {
+	if content.Versioned {
+		s = append(s, version{})
+	}
+	for _, entry := range content.Hooks {
+		s = append(s, hook(entry))
+	}
+	if content.Server != "" {
+		s = append(s, server(content.Server))
+	}
+	return s
+}
 
 func (s settings) add(text string) (_ string, err error) {
 	if strings.Trim(text, space) == "" {
@@ -58,11 +73,7 @@ func (s server) remove(text string) (string, error) {
 }
 
 // hook is one element of the list hooks.EVENT.
-type hook struct {
-	event, command string
-	// element holds the command: a handler, or a group with a list of one.
-	element string
-}
+type hook harness.HookEntry
 
 // handlers gives the chain to each handler of the event, in a group or not.
 func handlers(chain []*hujson.Value) (found [][]*hujson.Value) {
@@ -82,30 +93,30 @@ func commandOf(handler []*hujson.Value) string {
 }
 
 func (h hook) add(text string) (string, error) {
-	keys := []string{"hooks", h.event}
+	keys := []string{"hooks", h.Event}
 	chain, err := descend(text, keys...)
 	switch {
 	case err != nil:
 		return "", err
 	case len(chain) <= len(keys):
-		return create(text, chain, keys, "["+h.element+"]"), nil
+		return create(text, chain, keys, "["+h.Element+"]"), nil
 	case chain[2].Value.Kind() != '[':
-		return "", fmt.Errorf("hooks.%s is not a list", h.event)
+		return "", fmt.Errorf("hooks.%s is not a list", h.Event)
 	}
 	// The user may have given our command a path, or a wrapper.
 	if slices.ContainsFunc(handlers(chain), func(c []*hujson.Value) bool { return strings.Contains(commandOf(c), "loopx hook ") }) {
 		return text, nil
 	}
-	return insert(text, chain, "", h.element), nil
+	return insert(text, chain, "", h.Element), nil
 }
 
 func (h hook) remove(text string) (string, error) {
-	chain, err := descend(text, "hooks", h.event)
+	chain, err := descend(text, "hooks", h.Event)
 	if err != nil || len(chain) < 3 {
 		return text, err
 	}
 	for _, handler := range handlers(chain) {
-		if commandOf(handler) != h.command {
+		if commandOf(handler) != h.Command {
 			continue
 		}
 		if n := len(handler); n > len(chain)+1 && len(entriesOf(handler[n-2])) == 1 {
@@ -120,7 +131,7 @@ func (h hook) remove(text string) (string, error) {
 	return text, nil
 }
 
-// version is the key that Cursor wants beside "hooks". It goes once it is all that is left.
+// version is the key that some harnesses want beside "hooks". It goes once it is all that is left.
 type version struct{}
 
 func (version) add(text string) (string, error) {

@@ -30,18 +30,6 @@ type edit interface {
 // errTheirs says that the user has their own version of what an edit would write.
 var errTheirs = errors.New("it has your own version, or your edits")
 
-// part is what one file gets.
-type part struct {
-	// gives names it for people: "skill", "hooks".
-	gives string
-	path  string
-	edit  edit
-	// shared says that other harnesses may read it too.
-	shared bool
-	// optional says that it goes only into a file that exists.
-	optional bool
-}
-
 // Action is what happens to a file.
 type Action string
 
@@ -75,11 +63,11 @@ func (c Change) Changed() bool { return c.Action == Create || c.Action == Update
 func (s Scope) Run(h Harness, remove, dryRun bool) []Change {
 	changes := []Change{}
 	for _, p := range h.parts(s) {
-		c := Change{Path: s.show(p.path), Gives: p.gives}
-		f, err := s.open(p.path)
+		c := Change{Path: s.show(p.Path), Gives: p.Gives}
+		f, err := s.open(p.Path)
 		switch {
 		case err != nil:
-		case p.optional && !f.exists:
+		case p.Optional && !f.exists:
 			continue
 		case remove:
 			err = s.takeOut(h, p, f, &c, dryRun)
@@ -118,7 +106,7 @@ func (s Scope) putIn(p part, f *file, c *Change, dryRun bool) error {
 
 func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error {
 	text, err := p.edit.remove(f.text)
-	if !p.shared && (strings.Contains(text, `"loopx":`) || strings.Contains(text, "loopx hook ")) {
+	if !p.Shared && (strings.Contains(text, `"loopx":`) || strings.Contains(text, "loopx hook ")) {
 		c.Reason = "an entry for loopx that you wrote or changed stays"
 	}
 	c.Action = Unchanged
@@ -152,11 +140,11 @@ func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error
 
 // alsoNeeds names another harness that is set up and reads the same file, if there is one.
 func (s Scope) alsoNeeds(h Harness, p part, f *file) string {
-	if !p.shared {
+	if !p.Shared {
 		return ""
 	}
 	for _, other := range Harnesses() {
-		reads := func(q part) bool { return resolve(q.path) == f.path }
+		reads := func(q part) bool { return resolve(q.Path) == f.path }
 		if other.Name != h.Name && slices.ContainsFunc(other.parts(s), reads) && s.Has(other) {
 			return other.Name
 		}
@@ -167,10 +155,10 @@ func (s Scope) alsoNeeds(h Harness, p part, f *file) string {
 // Has reports whether any file that is the harness's alone holds something of ours.
 func (s Scope) Has(h Harness) bool {
 	return slices.ContainsFunc(h.parts(s), func(p part) bool {
-		if p.shared {
+		if p.Shared {
 			return false
 		}
-		f, err := s.open(p.path)
+		f, err := s.open(p.Path)
 		if err != nil || !strings.Contains(f.text, "loopx") {
 			return false
 		}

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tailscale/hujson"
 	"pgregory.net/rapid"
+
+	"loopx/internal/harness"
 )
 
 func named(name string) Harness {
@@ -167,7 +170,7 @@ func TestLaterEditsSurviveRemoval(t *testing.T) {
 
 func TestAnOlderSkillIsReplaced(t *testing.T) {
 	s := scratch(t)
-	put(t, s, agentsSkill, strings.ReplaceAll(wholeFile{comment: markdownComment}.sealed("An older text.\n"), "\n", "\r\n"))
+	put(t, s, agentsSkill, strings.ReplaceAll(wholeFile{comment: harness.MarkdownComment}.sealed("An older text.\n"), "\n", "\r\n"))
 	if s.Run(named("pi"), false, false); !strings.HasPrefix(toLF(get(s, agentsSkill)), skill) {
 		t.Errorf("the skill is %q", get(s, agentsSkill))
 	}
@@ -212,6 +215,8 @@ func TestAnyLayout(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
+	parts := named("claude").parts(scratch(t))
+	hooks := parts[slices.IndexFunc(parts, func(p part) bool { return p.Gives == "hooks" })]
 	rapid.Check(t, func(t *rapid.T) {
 		gap := func() string {
 			return rapid.SampledFrom([]string{"", " ", "\n", "\n\t", "\r\n    ", " /* c, } */ ", " // c ]\n"}).Draw(t, "gap")
@@ -226,7 +231,7 @@ func TestAnyLayout(t *testing.T) {
 		members := []string{`"a": "{"`, `"hooks":` + gap() + list("{", "}", event+list("[", "]", `{"hooks":[{"command":"mine"}]}`))}
 		text := gap() + list("{", "}", rapid.Permutation(members).Draw(t, "members")[:rapid.IntRange(1, 2).Draw(t, "n")]...) + gap()
 
-		ours := startAndStop("claude")
+		ours := hooks.edit
 		with, err := ours.add(text)
 		if err != nil {
 			t.Fatal(err)

@@ -14,11 +14,6 @@ type wholeFile struct {
 	comment string
 }
 
-const (
-	markdownComment = "<!-- %s -->"
-	tomlComment     = "# %s"
-)
-
 func (w wholeFile) sealed(body string) string {
 	return body + "\n" + fmt.Sprintf(w.comment, "written by loopx setup: "+digest(body)) + "\n"
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// codexServer is the table [mcp_servers.loopx], as lines to append. It has no
+// tomlServer is the table [mcp_servers.loopx], as lines to append. It has no
 // markers: Codex rewrites this file, and could put its own tables between them.
-type codexServer string
+type tomlServer string
 
 // serverIn gives our table as it is parsed, or nil.
 func serverIn(text string) (map[string]any, error) {
@@ -30,7 +30,7 @@ func serverIn(text string) (map[string]any, error) {
 	return config.Servers["loopx"], nil
 }
 
-func (c codexServer) add(text string) (string, error) {
+func (c tomlServer) add(text string) (string, error) {
 	if found, err := serverIn(text); err != nil || found != nil {
 		_, err = c.remove(text)
 		return text, err
@@ -42,7 +42,7 @@ func (c codexServer) add(text string) (string, error) {
 	return text, nil
 }
 
-func (c codexServer) remove(text string) (string, error) {
+func (c tomlServer) remove(text string) (string, error) {
 	found, err := serverIn(text)
 	if found == nil {
 		return text, err

@@ -1,0 +1,99 @@
+package harness
+
+import (
+	"cmp"
+	"path/filepath"
+	"time"
+)
+
+var claude = Harness{
+	Name:  "claude",
+	Title: "Claude Code",
+	Markers: Markers{
+		Variables:   []string{"CLAUDE_CODE_CHILD_SESSION"},
+		OffTerminal: []string{"CLAUDECODE"}, // its editor extensions set this in the person's terminal
+		Inherited:   true,
+	},
+	// It gives its MCP server the id once, and then changes it on /clear or /resume.
+	Conversation:   Conversation{Variable: "CLAUDE_CODE_SESSION_ID", MetaKey: "", Switches: true, HooksOnly: false},
+	ReadOnlyAdvice: "",
+	Hooks: Hooks{
+		Recognize: func(HookInput, func(string) string) Match { return Fallback }, // the others have its fields too
+		Copies:    2,
+		Encode:    encodeDecision,
+	},
+	Setup: Setup{
+		ManualSteps: "Restart Claude Code, trust the folder and approve the loopx server.",
+		Start:       "/loopx <task>",
+		Files:       claudeFiles,
+	},
+	Headless: Headless{
+		Command: []string{"claude", "-p", "--output-format", "stream-json", "--verbose"},
+		Grants: []Grant{
+			{Flag: "--permission-mode", Value: "acceptEdits", Rivals: []string{"--permission-mode", "--dangerously-skip-permissions"}},
+			{Flag: "--allowedTools", Value: "Bash(loopx todo:*),Bash(loopx gate add:*),Bash(loopx refresh-state:*),Bash(loopx remember:*),Bash(loopx message:*)"},
+		},
+		VersionFlags:  nil,
+		PromptArgs:    nil,
+		ReadEvent:     readClaudeEvent,
+		ReportsCost:   true,
+		RunnerCommits: false,
+	},
+}
+
+const loopPrompt = "Continue this repository's loopx goal: use the loopx skill, with no new task.\n\n" +
+	"Once the decision is no, read `scheduler_hint` in `loopx quota should-run --json`. For `wait_until`, wait until\n" +
+	"`wake_at`. For `wait_for_change`, wait ten minutes. For `stop`, or if there is no goal, end this loop.\n"
+
+func claudeFiles(s Scope) []File {
+	dir := s.configDir(".claude", ".claude", "CLAUDE_CONFIG_DIR")
+	servers := ".mcp.json"
+	if s.User {
+		servers = ".claude.json"
+	}
+	files := []File{
+		skillFile(dir),
+		{Gives: "hooks", Path: filepath.Join(dir, "settings.json"), Content: startAndStopHooks("claude")},
+		{
+			Gives: "MCP server", Path: filepath.Join(s.configDir("", "", "CLAUDE_CONFIG_DIR"), servers),
+			Content: Settings{Server: `{"command":"loopx","args":["mcp","--harness","claude"]}`},
+		},
+	}
+	if s.User {
+		return files
+	}
+	// A new CLAUDE.md would hide the project's AGENTS.md.
+	memory := s.instructionsFile("CLAUDE.md")
+	memory.Optional = true
+	return append(files, File{Gives: "/loop", Path: filepath.Join(dir, "loop.md"), Content: OwnFile{loopPrompt, MarkdownComment}}, memory)
+}
+
+func readClaudeEvent(r *Report, line []byte) {
+	e, ok := decode[struct {
+		streamEvent
+		Cost  float64 `json:"total_cost_usd"`
+		Usage struct {
+			Input   int64 `json:"input_tokens"`
+			Output  int64 `json:"output_tokens"`
+			Read    int64 `json:"cache_read_input_tokens"`
+			Created int64 `json:"cache_creation_input_tokens"`
+		}
+		ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
+		Limit      struct {
+			Status   string
+			ResetsAt int64
+		} `json:"rate_limit_info"`
+	}](line)
+	if ok && e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
+		r.ResetsAt = time.Unix(e.Limit.ResetsAt, 0)
+	}
+	if !ok || !r.readStreamEvent(e.streamEvent) {
+		return
+	}
+	var all int64 // with subagents, which usage leaves out
+	for _, u := range e.ModelUsage {
+		all += u.InputTokens + u.OutputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens
+	}
+	r.Tokens = cmp.Or(all, e.Usage.Input+e.Usage.Output+e.Usage.Read+e.Usage.Created)
+	r.Cost = e.Cost
+}

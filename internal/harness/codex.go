@@ -1,0 +1,72 @@
+package harness
+
+import (
+	"cmp"
+	"path/filepath"
+)
+
+var codex = Harness{
+	Name:         "codex",
+	Title:        "Codex",
+	Markers:      Markers{Variables: []string{"CODEX_THREAD_ID"}, OffTerminal: nil, Inherited: false},
+	Conversation: Conversation{Variable: "CODEX_THREAD_ID", MetaKey: "threadId", Switches: false, HooksOnly: false},
+	ReadOnlyAdvice: "Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +
+		" which write from outside it. If you have none, ask the person to run this in their own terminal, and to restart Codex.",
+	Hooks: Hooks{Recognize: recognizeCodex, Copies: 2, Encode: encodeDecision},
+	Setup: Setup{
+		ManualSteps: "Restart Codex, trust the project, and trust loopx's two hooks in /hooks.",
+		Start:       "$loopx <task>",
+		Files:       codexFiles,
+	},
+	Headless: Headless{
+		Command: []string{"codex", "exec", "--json"},
+		Grants: []Grant{
+			{Flag: "--sandbox", Value: "workspace-write", Rivals: []string{"--sandbox", "-s", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}},
+		},
+		VersionFlags:  nil,
+		PromptArgs:    nil,
+		ReadEvent:     readCodexEvent,
+		ReportsCost:   false,
+		RunnerCommits: true,
+	},
+}
+
+func recognizeCodex(in HookInput, _ func(string) string) Match {
+	if in.TurnID != "" && in.ConversationID == "" {
+		return Likely
+	}
+	return NoMatch
+}
+
+// codexFiles opens nothing in the sandbox: hooks and the MCP server write from outside it.
+func codexFiles(s Scope) []File {
+	dir := s.configDir(".codex", ".codex", "CODEX_HOME")
+	return append(s.commonFiles("AGENTS.md"),
+		File{Gives: "hooks", Path: filepath.Join(dir, "hooks.json"), Content: startAndStopHooks("codex")},
+		File{Gives: "MCP server", Path: filepath.Join(dir, "config.toml"), Content: TOMLServer(`[mcp_servers.loopx]
+command = "loopx"
+args = ["mcp", "--harness", "codex"]
+env_vars = ["LOOPX_AGENT_ID", "LOOPX_GOAL_ID", "LOOPX_TODO_ID", "LOOPX_FENCE", "LOOPX_RUN", "LOOPX_RUN_CONVERSATION", "SSH_AUTH_SOCK"]
+tool_timeout_sec = 1800`)},
+	)
+}
+
+func readCodexEvent(r *Report, line []byte) {
+	e, _ := decode[struct {
+		Type  string
+		Item  struct{ Text, Command string }
+		Error struct{ Message string }
+		Usage struct {
+			Input  int64 `json:"input_tokens"` // with those that were cached
+			Output int64 `json:"output_tokens"`
+		}
+	}](line)
+	r.Said = cmp.Or(e.Item.Text, e.Item.Command, r.Said)
+	switch e.Type {
+	case "turn.completed":
+		r.Tokens += e.Usage.Input + e.Usage.Output
+		r.setEnd("", 0)
+	case "turn.failed":
+		r.setEnd(cmp.Or(e.Error.Message, "failed"), 0)
+	}
+}
