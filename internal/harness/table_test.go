@@ -106,8 +106,8 @@ func TestEveryEntryCanBeUsed(t *testing.T) {
 	}
 }
 
-// Besides these, the Example of a command's help may name a harness, as may the
-// programs under test/, which play one.
+// allowedPhrases only look like a harness's name. Besides them, the Example of a command's
+// help may name a harness, as may the programs under test/, which play one.
 var allowedPhrases = map[string]string{
 	"codex-app-heartbeat": "a flag of the original LoopX",
 	".codex/loopx":        "where the original LoopX keeps its state",

@@ -49,7 +49,7 @@ type child struct {
 	toGuard *os.File
 }
 
-// commandLine gives the child's command with its program's full path, so that it is
+// commandLine returns the child's command with its program's full path, so that it is
 // found from any worktree and a slip shows before anything is claimed.
 func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	argv := slices.Clone(r.Command)

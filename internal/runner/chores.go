@@ -21,7 +21,7 @@ import (
 // or has a child.
 type Chore func(ctx context.Context, g *engine.Goal, now time.Time, did func(summary string)) (next time.Time, err error)
 
-// doChores gives the first time at which a chore is due again.
+// doChores does what is due, and returns the first time at which a chore is due again.
 func (w *worker) doChores(ctx context.Context) (first time.Time) {
 	if len(w.chores) == 0 {
 		return first
@@ -81,7 +81,7 @@ func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(strin
 // The bounds on the time between two checks of a gate.
 const firstGateCheck, slowestGateCheck = 2 * time.Second, time.Minute
 
-// GateChecks gives the chore that runs the checks of pending gates: at once, and
+// GateChecks returns the chore that runs the checks of pending gates: at once, and
 // then more slowly the longer that they fail.
 func GateChecks() Chore {
 	type check struct {

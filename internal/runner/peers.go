@@ -29,7 +29,7 @@ func git(ctx context.Context, repo *gitdb.Repo, args ...string) (string, error) 
 	return strings.TrimSpace(string(output)), err
 }
 
-// commitAt gives the commit that a name stands for, or "".
+// commitAt returns the commit that a name stands for, or "".
 func commitAt(ctx context.Context, repo *gitdb.Repo, name string) string {
 	id, _ := git(ctx, repo, "rev-parse", "--verify", "--quiet", name+"^{commit}") // absent is an answer
 	return id
@@ -99,7 +99,7 @@ func (r *run) makeBranch(ctx context.Context) error {
 		}
 	}
 	if commitAt(ctx, r.repo, r.branchRef()) != "" {
-		return r.needBranchFree(ctx)
+		return r.checkBranchFree(ctx)
 	}
 	head := commitAt(ctx, r.repo, "HEAD")
 	if head == "" {
@@ -109,8 +109,8 @@ func (r *run) makeBranch(ctx context.Context) error {
 	return err
 }
 
-// needBranchFree refuses to move the branch from under someone's working tree.
-func (r *run) needBranchFree(ctx context.Context) error {
+// checkBranchFree refuses to move the branch from under someone's working tree.
+func (r *run) checkBranchFree(ctx context.Context) error {
 	trees, err := git(ctx, r.repo, "worktree", "list", "--porcelain")
 	if slices.Contains(strings.Split(trees, "\n"), "branch "+r.branchRef()) {
 		return kernel.Refuse(kernel.CodeInvalid, "git switch --detach", "The branch %s is checked out, so the run cannot add to it. Look at it detached, or switch away.", r.summary.Branch)
@@ -118,7 +118,7 @@ func (r *run) needBranchFree(ctx context.Context) error {
 	return err
 }
 
-// openWorktree gives a peer's worktree: the one that a killed run left, or a new one. It
+// openWorktree returns a peer's worktree: the one that a killed run left, or a new one. It
 // lies outside the project, where tools that walk the tree do not find it.
 func (r *run) openWorktree(ctx context.Context, agent string) (*peerWorktree, error) {
 	// These would lead git in a peer's worktree back to the user's.
@@ -126,7 +126,8 @@ func (r *run) openWorktree(ctx context.Context, agent string) (*peerWorktree, er
 	env = append(env, "LOOPX_MAIN_ROOT="+cmp.Or(r.repo.WorkTree, r.repo.GitDir))
 	dir := filepath.Join(cacheDir(env), "loopx", "worktrees", shortHash(r.repo.CommonDir+"\x00"+r.GoalID), agent)
 	if repo, err := gitdb.Discover(dir, env); err == nil {
-		if linked := repo.CommonDir == r.repo.CommonDir && repo.GitDir != r.repo.GitDir; linked {
+		linked := repo.CommonDir == r.repo.CommonDir && repo.GitDir != r.repo.GitDir
+		if linked {
 			return &peerWorktree{dir: dir, env: env, repo: repo}, nil
 		}
 		_ = repo.Close() // it is another repository, around the directory

@@ -137,7 +137,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	for i, w := range workers {
 		all.Go(func() {
 			failures[i] = w.loop(ctx)
-			r.locked(func() { delete(r.idle, w) })
+			r.withLock(func() { delete(r.idle, w) })
 			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
 				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + view.RefusedBy(failures[i]).Error})
 			}
@@ -184,18 +184,18 @@ func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
 }
 
 func (r *run) newWorker(options engine.Options) (*worker, error) {
-	w := &worker{run: r, id: options.AgentID, place: options}
+	w := &worker{run: r, id: options.AgentID, openWith: options}
 	r.idle[w] = ""
 	return w, w.open()
 }
 
-func (r *run) locked(do func()) {
+func (r *run) withLock(do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	do()
 }
 
-func (r *run) tell(e Event) { r.locked(func() { r.Tell(e) }) }
+func (r *run) tell(e Event) { r.withLock(func() { r.Tell(e) }) }
 
 func (r *run) now() time.Time {
 	if r.Project.Clock != nil {
@@ -204,8 +204,8 @@ func (r *run) now() time.Time {
 	return time.Now().Round(0) // by the wall, which goes on while a laptop sleeps
 }
 
-// reserve takes one of the turns that the run may have, and reports false if none is left.
-func (r *run) reserve() bool {
+// reserveTurn takes one of the turns that the run may have, and reports false if none is left.
+func (r *run) reserveTurn() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.MaxTurns > 0 && r.begun >= r.MaxTurns {
@@ -215,8 +215,8 @@ func (r *run) reserve() bool {
 	return true
 }
 
-// count enters a reserved turn in the summary, or gives it back if it was not taken.
-func (r *run) count(agent string, t turn.Result) {
+// countTurn enters a reserved turn in the summary, or gives it back if it was not taken.
+func (r *run) countTurn(agent string, t turn.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !t.Ran {
@@ -243,17 +243,17 @@ func (r *run) count(agent string, t turn.Result) {
 	r.Tell(Event{Kind: Ended, Agent: agent, Todo: t.TodoID, Turn: t})
 }
 
-// over reports whether the run has had its turns, or has lost all its peers.
-func (w *worker) over() bool {
+// isOver reports whether the run has had its turns, or has lost all its peers.
+func (w *worker) isOver() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	onlyChoresLeft := w.Parallel > 0 && w.child == nil && len(w.idle) == 1
 	return w.summary.Stopped == ByMaxTurns || onlyChoresLeft
 }
 
-// settled notes the head at which a worker has nothing to do, and reports whether
+// noteIdle notes the head at which a worker has nothing to do, and reports whether
 // that is so of them all.
-func (r *run) settled(w *worker, head string) bool {
+func (r *run) noteIdle(w *worker, head string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.idle[w] = head

@@ -33,7 +33,7 @@ const (
 type worker struct {
 	*run
 	id       string
-	place    engine.Options
+	openWith engine.Options
 	goal     *engine.Goal
 	chores   []Chore
 	child    *child
@@ -42,9 +42,9 @@ type worker struct {
 	// hold keeps it from taking turns for a while; failures counts the causes in a row.
 	hold     hold
 	failures int
-	// problems has each chore's last error, and said the last word on a sleep.
-	problems map[int]error
-	said     string
+	// problems has each chore's last error, and lastSleep the reason last told for a sleep.
+	problems  map[int]error
+	lastSleep string
 }
 
 // hold is a rest. One that has a stop ends a run that does not wait.
@@ -54,7 +54,7 @@ type hold struct {
 }
 
 func (w *worker) open() error {
-	project, err := wiring.Open(w.place)
+	project, err := wiring.Open(w.openWith)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (w *worker) close(ctx context.Context) {
 
 // loop does chores, takes turns and rests, until the worker is through.
 func (w *worker) loop(ctx context.Context) error {
-	for ctx.Err() == nil && !w.over() {
-		w.settled(w, "")
+	for ctx.Err() == nil && !w.isOver() {
+		w.noteIdle(w, "")
 		choresDue := w.doChores(ctx)
 		if !choresDue.IsZero() && !choresDue.After(w.now()) {
 			continue
@@ -107,7 +107,7 @@ func (w *worker) loop(ctx context.Context) error {
 }
 
 func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
-	if w.child == nil || w.now().Before(w.hold.until) || !w.reserve() {
+	if w.child == nil || w.now().Before(w.hold.until) || !w.reserveTurn() {
 		return false, nil
 	}
 	var reading headless.Reading
@@ -125,7 +125,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		return report, err
 	}
 	result, err := turn.Run(ctx, w.goal, options)
-	w.count(w.id, result)
+	w.countTurn(w.id, result)
 	switch {
 	case err != nil && engine.Explain(err).Code == engine.CodeUnreachable:
 		w.pause(limitPauses, view.RefusedBy(err).Error, ByRemote)
@@ -134,12 +134,12 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 	case err != nil, !result.Ran:
 		return false, err
 	}
-	return true, w.after(result, reading)
+	return true, w.pauseAfter(result, reading)
 }
 
-// after decides what rest a turn calls for.
-func (w *worker) after(t turn.Result, r headless.Reading) error {
-	w.said = ""
+// pauseAfter decides what rest a turn calls for.
+func (w *worker) pauseAfter(t turn.Result, r headless.Reading) error {
+	w.lastSleep = ""
 	cause := words.Line(redact.Mask(r.Failure), 300)
 	switch {
 	case t.Outcome == turn.TimedOut:
@@ -183,7 +183,7 @@ func (w *worker) rest(ctx context.Context, d view.Decision, head string, choresD
 		w.hold = hold{}
 		return false, nil
 	case held && w.hold.stop != "" && !w.Wait:
-		w.locked(func() {
+		w.withLock(func() {
 			w.summary.Stopped = w.hold.stop
 			w.summary.Reason = w.hold.reason
 			w.summary.WakeAt = w.hold.until.UTC()
@@ -194,8 +194,8 @@ func (w *worker) rest(ctx context.Context, d view.Decision, head string, choresD
 	case d.ShouldRun && w.child == nil:
 		sleep.Text += " This run has no agent to start."
 	}
-	if (w.Wait || held) && sleep.Text != w.said && (w.child != nil || w.Parallel == 0) {
-		w.said = sleep.Text
+	if (w.Wait || held) && sleep.Text != w.lastSleep && (w.child != nil || w.Parallel == 0) {
+		w.lastSleep = sleep.Text
 		w.tell(sleep)
 	}
 	return w.sleep(ctx, head, schedule.Earliest(sleep.Until, choresDue), !w.Wait && !held)
@@ -210,10 +210,10 @@ func (w *worker) sleep(ctx context.Context, head string, until time.Time, forPee
 		poll = peerPoll
 	}
 	for {
-		if now, err := w.goal.Head(); err != nil || now != head || w.over() {
+		if now, err := w.goal.Head(); err != nil || now != head || w.isOver() {
 			return false, err
 		}
-		if forPeers && w.settled(w, head) {
+		if forPeers && w.noteIdle(w, head) {
 			return true, w.choreFailure()
 		}
 		left := until.Sub(w.now())

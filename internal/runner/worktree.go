@@ -133,7 +133,7 @@ func (d *peerWorktree) Land(ctx context.Context, todo string, check func() error
 		return err
 	}
 	defer lock.Release()
-	if err := d.needBranchFree(ctx); err != nil {
+	if err := d.checkBranchFree(ctx); err != nil {
 		return err
 	}
 	tip := commitAt(ctx, d.repo, d.branchRef())
@@ -143,7 +143,7 @@ func (d *peerWorktree) Land(ctx context.Context, todo string, check func() error
 			return err
 		}
 		if failure := d.merge(ctx, todo); failure != nil {
-			return d.conflict(context.WithoutCancel(ctx), todo, failure)
+			return d.addConflictTodo(context.WithoutCancel(ctx), todo, failure)
 		}
 	}
 	merged := commitAt(ctx, d.repo, "HEAD")
@@ -169,9 +169,9 @@ func (d *peerWorktree) push(ctx context.Context) {
 	}
 }
 
-// conflict turns a merge that failed into a todo, which starts from the merge with its
+// addConflictTodo turns a merge that failed into a todo, which starts from the merge with its
 // conflict markers, and for which the first todo then waits.
-func (d *peerWorktree) conflict(ctx context.Context, todo string, failure error) error {
+func (d *peerWorktree) addConflictTodo(ctx context.Context, todo string, failure error) error {
 	listed, _ := git(ctx, d.repo, "diff", "--name-only", "--diff-filter=U", "-z") // none means another failure
 	files := splitNUL(listed)
 	t, err := view.ReadTodo(ctx, d.goal, todo, 1)

@@ -85,14 +85,13 @@ func RefusedOrNil(no *engine.Refusal) *view.Refused {
 // written is as a rule its sandbox's doing.
 func (a *State) explain(err error) *engine.Refusal {
 	no := *engine.Explain(err)
-	inside, _ := harness.Detect(a.Getenv, a.Terminal)
+	inside := harness.FromEnv(a.Getenv, a.Terminal)
 	switch {
-	case no.Code != engine.CodeReadOnly:
-	case inside == "codex":
-		no.Message += " Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +
-			" which write from outside it. If you have none, ask the person to run this in their own terminal, and to restart Codex."
-		no.Hint = "loopx setup codex"
-	case inside != "":
+	case no.Code != engine.CodeReadOnly, inside == nil:
+	case inside.ReadOnlyAdvice != "":
+		no.Message += " " + inside.ReadOnlyAdvice
+		no.Hint = "loopx setup " + inside.Name
+	default:
 		no.Message += " If a sandbox is the cause, make moves with loopx's MCP tools, which write from outside it."
 	}
 	return &no

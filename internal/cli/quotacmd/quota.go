@@ -13,6 +13,7 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/harness"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -134,11 +135,19 @@ func showCommand(a *app.State) *cobra.Command {
 	}
 }
 
-// Which agents leave a cap with nothing to count.
-const (
-	uncountedTokens = "tokens count only where they are reported: a plain script, or an agent in an interactive session, reports none unless it passes --tokens to spend-slot"
-	uncountedCost   = "cost counts only where it is reported: Codex, Cursor and Gemini report none, nor does a script or an interactive agent unless it passes --cost to spend-slot"
-)
+// uncountedTokens says which agents leave a cap on tokens with nothing to count.
+const uncountedTokens = "tokens count only where they are reported: a plain script, or an agent in an interactive session, reports none unless it passes --tokens to spend-slot"
+
+// uncountedCost returns the same for a cap on cost.
+func uncountedCost() string {
+	var silent []string
+	for _, h := range harness.All() {
+		if !h.Headless.ReportsCost {
+			silent = append(silent, h.Title)
+		}
+	}
+	return "cost counts only where it is reported: " + words.And(silent) + " report none, nor does a script or an interactive agent unless it passes --cost to spend-slot"
+}
 
 func setCommand(a *app.State) *cobra.Command {
 	var m kernel.SetQuota
@@ -157,7 +166,7 @@ func setCommand(a *app.State) *cobra.Command {
 				v.Notes = append(v.Notes, uncountedTokens)
 			}
 			if m.Cost != nil && *m.Cost > 0 {
-				v.Notes = append(v.Notes, uncountedCost)
+				v.Notes = append(v.Notes, uncountedCost())
 			}
 			return a.Show(v, func(p *page.Page) {
 				p.Moved(v.Moved)

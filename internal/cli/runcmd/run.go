@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,20 +59,34 @@ Read what an agent printed with: loopx todo show ID --private`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.Var(arg.Choice(&f.agent, headless.Names()...), "agent", "drive the harness `NAME`: "+strings.Join(headless.Names(), ", "))
+	flags.Var(arg.Choice(&f.agent, harness.Names()...), "agent", "drive the harness `NAME`: "+strings.Join(harness.Names(), ", "))
 	flags.BoolVar(&f.Wait, "wait", false, "sleep when there is nothing to do now, until the goal has nothing left")
 	flags.BoolVar(&f.once, "once", false, "take at most one turn")
 	flags.Var(arg.Into(&f.MaxTurns, arg.Positive), "max-turns", "take at most `N` turns")
 	flags.Var(arg.Into(&f.timeout, arg.Span), "timeout", "end a turn after `D` (default 1h)")
 	flags.Var(arg.Into(&f.pause, arg.Duration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
-	flags.BoolVar(&f.Commit, "commit", false, "commit the files that each turn changed (the default with codex and --parallel)")
+	flags.BoolVar(&f.Commit, "commit", false, "commit the files that each turn changed (the default with "+words.And(append(committedByRunner(), "--parallel"))+")")
 	flags.Var(arg.Into(&f.Parallel, arg.Positive), "parallel", "run `N` peers in worktrees of their own, and merge their work into the branch loopx/GOAL")
 	flags.StringVar(&f.Setup, "setup", "", "run `CMD` once in each peer's worktree")
 	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE` whenever it grows")
 	cmd.MarkFlagsMutuallyExclusive("once", "max-turns")
-	arg.Complete(cmd, "agent", cobra.FixedCompletions(headless.Names(), cobra.ShellCompDirectiveNoFileComp))
-	cmd.PreRun = func(*cobra.Command, []string) { f.Commit = f.Commit || f.agent == "codex" && !flags.Changed("commit") }
+	arg.Complete(cmd, "agent", cobra.FixedCompletions(harness.Names(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if !flags.Changed("commit") {
+			f.Commit = slices.Contains(committedByRunner(), f.agent)
+		}
+	}
 	return cmd
+}
+
+// committedByRunner returns the harnesses whose work a run commits by default.
+func committedByRunner() (names []string) {
+	for _, h := range harness.All() {
+		if h.Headless.RunnerCommits {
+			names = append(names, h.Name)
+		}
+	}
+	return names
 }
 
 // complete fills in the runner's options from the other flags and the command after "--".

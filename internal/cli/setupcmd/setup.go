@@ -167,7 +167,7 @@ func showSetup(a *app.State, h *setup.Harness, o setupOptions, v setupJSON) erro
 		if _, err := exec.LookPath("loopx"); err != nil {
 			p.Warn("loopx is not on PATH, where the harness will look for it. loopx doctor says how to add it.")
 		}
-		p.Line("%s", h.Left)
+		p.Line("%s", h.ManualSteps)
 		p.Next(h.Start)
 	}
 	if _, err := io.WriteString(a.Out, p.String()); err != nil || v.Refused == nil {

@@ -55,7 +55,7 @@ type Record struct {
 	name string
 }
 
-// Digest gives a short name to a list of texts.
+// Digest returns a short name for a list of texts.
 func Digest(parts ...string) string {
 	h := sha256.New()
 	for _, part := range parts {
@@ -74,7 +74,7 @@ func (c Caller) RecordIn(repo *gitdb.Repo) Record {
 
 func (r Record) path() string { return r.repo.Path("conversations", r.name) }
 
-// Load gives the work, or nil if there is none. A damaged record is none.
+// Load returns the work, or nil if there is none. A damaged record is none.
 func (r Record) Load() *Work {
 	data, err := os.ReadFile(r.path())
 	var w Work
@@ -120,14 +120,14 @@ func sweep(dir string, age time.Duration) {
 func (c Caller) Do(ctx context.Context, g *engine.Goal, r engine.Request) (engine.Result, error) {
 	result, err := g.Do(ctx, r)
 	if err == nil && !r.DryRun && c.Harness != "" {
-		_ = c.note(g, r.Move) // the move stands; without the note a stop is only let go
+		_ = c.noteMove(g, r.Move) // the move stands; without the note a stop is only let go
 	}
 	return result, err
 }
 
-// note follows a move that the caller made: a claim puts the conversation to work on
+// noteMove follows a move that the caller made: a claim puts the conversation to work on
 // the goal, and giving a todo back, with no failure named, takes it off.
-func (c Caller) note(g *engine.Goal, move kernel.Move) error {
+func (c Caller) noteMove(g *engine.Goal, move kernel.Move) error {
 	p := g.Project()
 	r := c.RecordIn(p.Repo())
 	switch move := move.(type) {

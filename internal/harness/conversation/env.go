@@ -12,10 +12,10 @@ import (
 // Env is a process's environment.
 type Env []string
 
-// Get gives the last value of a variable.
+// Get returns the last value of a variable.
 func (e Env) Get(name string) string { return proc.Getenv(e, name) }
 
-// Caller gives the conversation that the environment shows. A runner's child is
+// Caller returns the conversation that the environment shows. A runner's child is
 // none: the runner takes its turns.
 func (e Env) Caller(terminal bool) Caller {
 	if e.UnderRunner() {
@@ -28,10 +28,10 @@ func (e Env) Caller(terminal bool) Caller {
 // UnderRunner reports whether the process descends from "loopx run".
 func (e Env) UnderRunner() bool { return e.Get(harness.RunVariable) != "" }
 
-// Todo gives the todo that is meant: the one named, else the one that a runner gave its child.
+// Todo returns the todo that is meant: the one named, else the one that a runner gave its child.
 func (e Env) Todo(named string) string { return cmp.Or(named, e.Get("LOOPX_TODO_ID")) }
 
-// Fence gives the fence that a runner gave its child for this todo, or zero.
+// Fence returns the fence that a runner gave its child for this todo, or zero.
 func (e Env) Fence(todo string) int {
 	if todo == "" || todo != e.Get("LOOPX_TODO_ID") {
 		return 0

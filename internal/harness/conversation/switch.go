@@ -34,7 +34,7 @@ func (e Env) NoteSwitch(id string) error {
 	return os.WriteFile(path, []byte(id), 0o600)
 }
 
-// Switched gives the conversation that this process's parent moved on to since a time, or "".
+// Switched returns the conversation that this process's parent moved on to since a time, or "".
 func (e Env) Switched(since time.Time) string {
 	if info, err := os.Stat(e.switchPath()); err != nil || info.ModTime().Before(since) {
 		return ""

@@ -13,9 +13,6 @@ import (
 // Adapter drives one harness.
 type Adapter struct{ mode *harness.Headless }
 
-// Names returns the harnesses that have an adapter.
-func Names() []string { return harness.Names() }
-
 // Find returns the adapter for the harness with a name, or nil.
 func Find(name string) *Adapter {
 	h := harness.Find(name)

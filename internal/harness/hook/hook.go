@@ -40,7 +40,7 @@ type call struct {
 	repo   *gitdb.Repo
 }
 
-// Answer gives what to print, which is nothing where the hook has nothing to say.
+// Answer returns what to print, which is nothing where the hook has nothing to say.
 // It moves the process into the goal's worktree, so that the commands in its answer
 // are the same wherever it was started.
 func (c Call) Answer(ctx context.Context) ([]byte, error) {
@@ -60,7 +60,7 @@ func (c Call) Answer(ctx context.Context) ([]byte, error) {
 	firing := call{Call: c, input: in, from: from, caller: conversation.Caller{
 		Harness: from.Name, ID: cmp.Or(in.ConversationID, in.SessionID), Name: c.Env.Get("LOOPX_AGENT_ID"),
 	}}
-	if from.Conversation.Switches && in.switched() {
+	if from.Conversation.Switches && in.isSwitch() {
 		_ = c.Env.NoteSwitch(firing.caller.ID) // the brief matters more
 	}
 	firing.repo, err = gitdb.Discover(cmp.Or(c.Dir, in.dir()), c.Env)
@@ -91,13 +91,13 @@ func handlerOf(event string) (func(*call, context.Context) (reply, error), error
 	return nil, fmt.Errorf("there is no event %q: the events are start, stop and tool", event)
 }
 
-// work finds what this conversation is at, or gives nil. A claim made with no
+// loadWork finds what this conversation is at, or returns nil. A claim made with no
 // conversation id belongs to the session that the tool hook saw making it.
-func (c *call) work() (conversation.Record, *conversation.Work) {
+func (c *call) loadWork() (conversation.Record, *conversation.Work) {
 	if c.caller.ID == "" {
 		return conversation.Record{}, nil
 	}
-	own, nameless := c.caller.RecordIn(c.repo), c.nameless()
+	own, nameless := c.caller.RecordIn(c.repo), c.namelessRecord()
 	w, other := own.Load(), nameless.Load()
 	if other != nil && cmp.Or(other.Session, c.caller.ID) == c.caller.ID && (w == nil || other.ClaimedAt.After(w.ClaimedAt)) {
 		return nameless, other
@@ -105,7 +105,7 @@ func (c *call) work() (conversation.Record, *conversation.Work) {
 	return own, w
 }
 
-func (c *call) nameless() conversation.Record {
+func (c *call) namelessRecord() conversation.Record {
 	caller := c.caller
 	caller.ID = ""
 	return caller.RecordIn(c.repo)
@@ -114,9 +114,9 @@ func (c *call) nameless() conversation.Record {
 // tool follows a tool call in a harness that does not tell its tools which
 // conversation they serve. If that call was a claim, it is this conversation's.
 func (c *call) tool(context.Context) (reply, error) {
-	r := c.nameless()
+	r := c.namelessRecord()
 	w := r.Load()
-	if w == nil || w.Session != "" || !c.input.claims() {
+	if w == nil || w.Session != "" || !c.input.isClaim() {
 		return reply{}, nil
 	}
 	w.Session = c.caller.ID
@@ -134,8 +134,8 @@ func (c *call) open(dir, agent, id string) (*engine.Project, error) {
 	return wiring.Open(options)
 }
 
-// goalOf opens the goal as the worker that made the claim.
-func (c *call) goalOf(w *conversation.Work) (*engine.Goal, error) {
+// openGoal opens the goal as the worker that made the claim.
+func (c *call) openGoal(w *conversation.Work) (*engine.Goal, error) {
 	p, err := c.open(w.Dir, w.AgentID, w.Conversation)
 	if err != nil {
 		return nil, err

@@ -75,13 +75,13 @@ func (in input) dir() string {
 	return cmp.Or(in.Cwd, ".")
 }
 
-// switched reports whether a running harness may have moved on to another conversation.
-func (in input) switched() bool {
+// isSwitch reports whether a running harness may have moved on to another conversation.
+func (in input) isSwitch() bool {
 	return in.SessionID != "" && (in.Source == "clear" || in.Source == "resume" || in.Source == "fork")
 }
 
-// claims reports whether the tool call was a claim, by the command line or by MCP.
-func (in input) claims() bool {
+// isClaim reports whether the tool call was a claim, by the command line or by MCP.
+func (in input) isClaim() bool {
 	call := in.Command + string(in.ToolInput)
 	return strings.HasSuffix(in.ToolName, "todo_claim") || strings.Contains(call, "loopx") && strings.Contains(call, "claim")
 }

@@ -25,8 +25,8 @@ const listedGoals = 8
 
 // start gives the brief to a conversation that is new, resumed or compacted. It only reads.
 func (c *call) start(ctx context.Context) (reply, error) {
-	if _, w := c.work(); w != nil && (w.Conversation != "" || w.Session != "") {
-		if g, err := c.goalOf(w); err == nil {
+	if _, w := c.loadWork(); w != nil && (w.Conversation != "" || w.Session != "") {
+		if g, err := c.openGoal(w); err == nil {
 			defer g.Project().Close()
 			if r, err := brief(ctx, g, atWork); err != nil || r != (reply{}) {
 				return r, err
@@ -50,25 +50,25 @@ func (c *call) start(ctx context.Context) (reply, error) {
 	case kernel.CodeStateMissing:
 		return reply{}, nil
 	case engine.CodeGoalAmbiguous:
-		return list(p)
+		return listGoals(p)
 	}
 	return reply{}, err
 }
 
-func live(state kernel.GoalState) bool {
+func isLive(state kernel.GoalState) bool {
 	return state == kernel.GoalActive || state == kernel.GoalPaused
 }
 
 // brief says nothing of a goal that has ended.
 func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
 	b, err := view.ReadBrief(ctx, g)
-	if err != nil || !live(b.GoalState) {
+	if err != nil || !isLive(b.GoalState) {
 		return reply{}, err
 	}
 	return reply{Context: preface + b.String()}, nil
 }
 
-func list(p *engine.Project) (reply, error) {
+func listGoals(p *engine.Project) (reply, error) {
 	goals, err := p.Goals()
 	var lines []string
 	for _, g := range goals {
@@ -76,7 +76,7 @@ func list(p *engine.Project) (reply, error) {
 			lines = append(lines, "- … and maybe more: loopx goal list\n")
 			break
 		}
-		if about, err := view.ReadAbout(g); err == nil && live(about.State) {
+		if about, err := view.ReadAbout(g); err == nil && isLive(about.State) {
 			lines = append(lines, fmt.Sprintf("- %s (%s): %s\n", g.ID(), about.State, words.Line(about.Objective, 200)))
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // the decision allows. Every continuation is thus a turn: one that achieves something
 // spends quota and one that does not nears a brake, so none goes on for ever.
 func (c *call) stop(ctx context.Context) (reply, error) {
-	record, w := c.work()
+	record, w := c.loadWork()
 	// The person has interrupted, the model has failed, or the agent may only plan.
 	if w == nil || c.input.Status != "" && c.input.Status != "completed" || c.input.Mode == "plan" {
 		return reply{}, nil
@@ -27,11 +27,11 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	defer unlock()
-	record, w = c.work() // a copy that had the lock may have changed it
+	record, w = c.loadWork() // a copy that had the lock may have changed it
 	if w == nil {
 		return reply{}, nil
 	}
-	g, err := c.goalOf(w)
+	g, err := c.openGoal(w)
 	if err != nil {
 		return reply{}, err
 	}
@@ -40,7 +40,7 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	if w.Conversation == "" {
 		w.Session = c.caller.ID
 	}
-	r, done, err := c.turnOver(ctx, g, w)
+	r, done, err := c.answerStop(ctx, g, w)
 	switch {
 	case err != nil:
 	case done:
@@ -51,9 +51,9 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	return r, err
 }
 
-// turnOver gives the reply to a stop, and says whether the goal is done with the conversation.
+// answerStop returns the reply to a stop, and reports whether the goal is done with the conversation.
 // It makes one move, the claim, unless the agent has left its own write-back undone.
-func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
+func (c *call) answerStop(ctx context.Context, g *engine.Goal, w *conversation.Work) (r reply, done bool, err error) {
 	turn, err := engine.Read(g, readTurn)
 	if err != nil {
 		return reply{}, false, err
@@ -76,17 +76,17 @@ func (c *call) turnOver(ctx context.Context, g *engine.Goal, w *conversation.Wor
 		return reply{}, false, err
 	}
 	if !d.ShouldRun {
-		return letGo(ctx, g, w, turn.open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
+		return allowStop(ctx, g, w, turn.open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
 	}
 	if !answered {
 		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
 			no := view.RefusedBy(err)
-			return letGo(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
+			return allowStop(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
 		w.Stop, w.Repeats = stop, 0
 		w.Told, w.ClaimedAt = "", time.Now()
 	}
-	r, err = goOn(ctx, g)
+	r, err = promptForTurn(ctx, g)
 	return r, false, err
 }
 
@@ -105,8 +105,8 @@ func readTurn(tx *kernel.Tx) (turnState, error) {
 	return turnState{open: true, unreported: !turn.WroteBack && tx.InHand() != nil}, nil
 }
 
-// goOn gives the prompt for the turn that has been opened.
-func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
+// promptForTurn returns the prompt for the turn that has been opened.
+func promptForTurn(ctx context.Context, g *engine.Goal) (reply, error) {
 	b, err := view.ReadBrief(ctx, g)
 	if err != nil || !b.InHand {
 		return reply{}, err
@@ -115,8 +115,8 @@ func goOn(ctx context.Context, g *engine.Goal) (reply, error) {
 	return reply{Prompt: fmt.Sprintf(prompt, b.Todo.TodoID, g.Command("loopx todo release"), b)}, nil
 }
 
-// letGo ends any open turn, and tells the person why the agent stops unless they were just told.
-func letGo(ctx context.Context, g *engine.Goal, w *conversation.Work, open bool, reason, next string) reply {
+// allowStop ends any open turn, and tells the person why the agent stops unless they were just told.
+func allowStop(ctx context.Context, g *engine.Goal, w *conversation.Work, open bool, reason, next string) reply {
 	if open {
 		_, _ = g.Apply(ctx, kernel.EndTurn{}) // failing that, it ends with its lease
 	}

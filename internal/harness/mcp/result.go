@@ -12,7 +12,7 @@ import (
 	"loopx/internal/harness/conversation"
 )
 
-// refusal gives an error as the command line would, with a hint that fits this call.
+// refusal returns an error as the command line would, with a hint that fits this call.
 func (c *call) refusal(err error) view.Refused {
 	r := view.RefusedBy(err)
 	r.Output = c.output
@@ -30,7 +30,7 @@ func (c *call) refusal(err error) view.Refused {
 	return r
 }
 
-// result gives a tool's answer, or its refusal as a tool error that the model can read.
+// result returns a tool's answer, or its refusal as a tool error that the model can read.
 func (c *call) result(value any, failure error) (*sdk.CallToolResult, error) {
 	if failure != nil {
 		value = c.refusal(failure)

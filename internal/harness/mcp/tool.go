@@ -21,16 +21,16 @@ type tool struct {
 	run   func(ctx context.Context, c *call, arguments json.RawMessage) (any, error)
 }
 
-// reads makes a tool that changes nothing.
-func reads[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
-	t := writes(command, description, run)
+// readTool makes a tool that changes nothing.
+func readTool[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
+	t := writeTool(command, description, run)
 	t.about.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
 	return t
 }
 
-// writes makes a tool whose move only adds to the goal's history. Its input is checked
+// writeTool makes a tool whose move only adds to the goal's history. Its input is checked
 // here rather than by the SDK, so that a slip is a refusal like any other.
-func writes[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
+func writeTool[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
 	schema, resolved := schemaOf[In]()
 	name := strings.NewReplacer("quota ", "", " ", "_", "-", "_").Replace(command)
 	about := &sdk.Tool{

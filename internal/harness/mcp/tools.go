@@ -15,21 +15,21 @@ import (
 // The list sits in the agent's context throughout, so every word in it must earn its place.
 func tools() []tool {
 	return []tool{
-		reads("refresh-state", "The brief: objective, answers, todo in hand, evidence, what to do next.", brief),
-		reads("quota should-run", "May the loop continue, and with which todo?", shouldRun),
-		reads("todo list", "List todos, unfinished first.", listTodos),
-		writes("start-goal", "Start a goal. Its first todo is to plan it.", startGoal),
-		writes("todo add", "Add a step that fits one turn.", addTodo),
-		writes("todo claim", "Take a todo, by default the next, and open a turn.", claim),
-		writes("todo update", "Write back progress. Changed files and commits are recorded by themselves.", update),
-		writes("todo complete", "Finish the todo in hand. Needs evidence or changed files; its verify command must pass.", complete),
-		writes("todo release", "Give the todo back. Without failed, you leave the goal.", release),
-		writes("todo review", "Accept another's work, or send it back with a reason.", review),
-		writes("gate add", "Ask a person a concrete question. Without blocks it blocks the whole goal.", addGate),
-		writes("gate answer", "Relay the person's own answer to a question.", answerGate),
-		writes("quota spend-slot", "End your turn.", spendSlot),
-		writes("remember", "Keep a lesson in every later brief.", remember),
-		writes("message send", "Reply to the owner's message.", sendMessage),
+		readTool("refresh-state", "The brief: objective, answers, todo in hand, evidence, what to do next.", brief),
+		readTool("quota should-run", "May the loop continue, and with which todo?", shouldRun),
+		readTool("todo list", "List todos, unfinished first.", listTodos),
+		writeTool("start-goal", "Start a goal. Its first todo is to plan it.", startGoal),
+		writeTool("todo add", "Add a step that fits one turn.", addTodo),
+		writeTool("todo claim", "Take a todo, by default the next, and open a turn.", claim),
+		writeTool("todo update", "Write back progress. Changed files and commits are recorded by themselves.", update),
+		writeTool("todo complete", "Finish the todo in hand. Needs evidence or changed files; its verify command must pass.", complete),
+		writeTool("todo release", "Give the todo back. Without failed, you leave the goal.", release),
+		writeTool("todo review", "Accept another's work, or send it back with a reason.", review),
+		writeTool("gate add", "Ask a person a concrete question. Without blocks it blocks the whole goal.", addGate),
+		writeTool("gate answer", "Relay the person's own answer to a question.", answerGate),
+		writeTool("quota spend-slot", "End your turn.", spendSlot),
+		writeTool("remember", "Keep a lesson in every later brief.", remember),
+		writeTool("message send", "Reply to the owner's message.", sendMessage),
 	}
 }
 
@@ -44,7 +44,7 @@ type onTodo struct {
 	TodoID string `json:"todo_id,omitempty"`
 }
 
-// todo gives the todo that a move is about, and the fence that a runner gave for it.
+// todo returns the todo that a move is about, and the fence that a runner gave for it.
 func (c *call) todo(in onTodo) (s engine.Selector, fence int) {
 	s = engine.Selector{ID: in.GoalID, Todo: c.Env.Todo(in.TodoID)}
 	return s, c.Env.Fence(s.Todo)
@@ -70,7 +70,7 @@ func (w writeBack) report() kernel.Report {
 	return kernel.Report{Note: w.Note, Texts: optional(w.Evidence)}
 }
 
-func (w writeBack) with(move kernel.Move) engine.Request {
+func (w writeBack) request(move kernel.Move) engine.Request {
 	return engine.Request{Move: move, Files: w.Files, Runs: optional(w.Run)}
 }
 
@@ -156,7 +156,7 @@ func update(ctx context.Context, c *call, in struct {
 			return view.Moved{}, kernel.Refuse(codeUsage, "", "waiting: %v.", err)
 		}
 	}
-	return c.move(ctx, s, in.with(m))
+	return c.move(ctx, s, in.request(m))
 }
 
 func complete(ctx context.Context, c *call, in struct {
@@ -164,7 +164,7 @@ func complete(ctx context.Context, c *call, in struct {
 	NoFollowUp bool `json:"no_follow_up,omitempty" jsonschema:"The goal needs no more todos"`
 }) (view.Moved, error) {
 	s, fence := c.todo(in.onTodo)
-	return c.move(ctx, s, in.with(kernel.Complete{Todo: s.Todo, Fence: fence, Report: in.report(), NoFollowUp: in.NoFollowUp}))
+	return c.move(ctx, s, in.request(kernel.Complete{Todo: s.Todo, Fence: fence, Report: in.report(), NoFollowUp: in.NoFollowUp}))
 }
 
 func release(ctx context.Context, c *call, in struct {
@@ -208,15 +208,15 @@ func spendSlot(ctx context.Context, c *call, in onGoal) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.EndTurn{}})
 }
 
-type said struct {
+type textInput struct {
 	Text string `json:"text"`
 	onGoal
 }
 
-func remember(ctx context.Context, c *call, in said) (view.Moved, error) {
+func remember(ctx context.Context, c *call, in textInput) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.Remember{Text: in.Text}})
 }
 
-func sendMessage(ctx context.Context, c *call, in said) (view.Moved, error) {
+func sendMessage(ctx context.Context, c *call, in textInput) (view.Moved, error) {
 	return c.move(ctx, in.selector(), engine.Request{Move: kernel.SendMessage{Text: in.Text}})
 }

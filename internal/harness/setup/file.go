@@ -52,13 +52,14 @@ func (s Scope) open(path string) (*file, error) {
 		f.linked = info.Mode()&fs.ModeSymlink != 0
 	}
 	info, err := os.Stat(f.path)
-	switch absent := errors.Is(err, fs.ErrNotExist); {
+	absent := errors.Is(err, fs.ErrNotExist)
+	switch {
 	case absent && f.linked:
 		return nil, errors.New("it is a link that leads nowhere")
 	case absent:
 		return f, nil
 	case err != nil:
-		return nil, cause("read", err)
+		return nil, fileError("read", err)
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
 	case info.Size() > textfile.MaxSize:
@@ -66,7 +67,7 @@ func (s Scope) open(path string) (*file, error) {
 	}
 	data, err := os.ReadFile(f.path)
 	if err != nil {
-		return nil, cause("read", err)
+		return nil, fileError("read", err)
 	}
 	f.exists = true
 	f.mode = info.Mode().Perm()
@@ -78,8 +79,8 @@ func (s Scope) open(path string) (*file, error) {
 	return f, nil
 }
 
-// cause drops the path from a system error, since the report names it already.
-func cause(verb string, err error) error {
+// fileError drops the path from a system error, since the report names it already.
+func fileError(verb string, err error) error {
 	if inner := errors.Unwrap(err); inner != nil {
 		err = inner
 	}
@@ -92,7 +93,7 @@ func (f *file) write(text string) error {
 		return errors.New("it is read-only")
 	}
 	if err := replace(f.path, f.mark+text, f.mode); err != nil {
-		return cause("written", err)
+		return fileError("written", err)
 	}
 	return nil
 }
@@ -116,11 +117,12 @@ func replace(path, text string, mode fs.FileMode) error {
 // delete removes the file, and the directories that were made for it.
 func (s Scope) delete(f *file) error {
 	if err := os.Remove(f.path); err != nil {
-		return cause("deleted", err)
+		return fileError("deleted", err)
 	}
 	below := resolve(s.Root) + string(filepath.Separator)
 	for dir := filepath.Dir(f.path); isEmpty(dir); dir = filepath.Dir(dir) {
-		if wasThere := os.Remove(s.receiptPath(dir)) == nil; wasThere || !strings.HasPrefix(dir, below) || os.Remove(dir) != nil {
+		wasThere := os.Remove(s.receiptPath(dir)) == nil
+		if wasThere || !strings.HasPrefix(dir, below) || os.Remove(dir) != nil {
 			break
 		}
 	}
@@ -139,8 +141,8 @@ func (f *file) diff(name, text string) string {
 
 func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// like gives new lines the line ends that a text has.
-func like(text, lines string) string {
+// withLineEndsOf returns new lines with the line ends that a text has.
+func withLineEndsOf(text, lines string) string {
 	if first, _, found := strings.Cut(text, "\n"); found && strings.HasSuffix(first, "\r") {
 		return strings.ReplaceAll(lines, "\n", "\r\n")
 	}

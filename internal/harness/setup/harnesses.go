@@ -15,9 +15,9 @@ var skill string
 // Harness is something that can be set up: an entry of the table, or a shell loop.
 type Harness struct {
 	Name string
-	// Left is what only the person can do, and Start what they then type.
-	Left, Start string
-	files       func(harness.Scope) []harness.File
+	// ManualSteps is what only the person can do, and Start what they then type.
+	ManualSteps, Start string
+	files              func(harness.Scope) []harness.File
 }
 
 // Harnesses returns all that can be set up.

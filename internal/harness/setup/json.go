@@ -37,7 +37,7 @@ func entriesOf(v *hujson.Value) (entries []entry) {
 	return entries
 }
 
-// textOf gives a string's value, and "" for anything else.
+// textOf returns a string's value, and "" for anything else.
 func textOf(v *hujson.Value) string {
 	if v != nil {
 		if literal, ok := v.Value.(hujson.Literal); ok && literal.Kind() == '"' {
@@ -47,7 +47,7 @@ func textOf(v *hujson.Value) string {
 	return ""
 }
 
-// member gives an object's member, or nil. Of two with one name, parsers take the last.
+// member returns an object's member, or nil. Of two with one name, parsers take the last.
 func member(v *hujson.Value, key string) *hujson.Value {
 	for _, e := range slices.Backward(entriesOf(v)) {
 		if e.key == key {
@@ -57,7 +57,7 @@ func member(v *hujson.Value, key string) *hujson.Value {
 	return nil
 }
 
-// descend gives the root of the text, and then the value at each key for as long as there is one.
+// descend returns the root of the text, and then the value at each key for as long as there is one.
 func descend(text string, keys ...string) (chain []*hujson.Value, err error) {
 	root, err := hujson.Parse([]byte(text + "\n")) // a last comment may lack its newline
 	if err != nil {
@@ -88,7 +88,7 @@ func create(text string, chain []*hujson.Value, keys []string, value string) str
 
 const space = " \t\r\n"
 
-// indentAt gives the indentation of the line that holds the offset.
+// indentAt returns the indentation of the line that holds the offset.
 func indentAt(text string, offset int) string {
 	line := text[strings.LastIndexByte(text[:offset], '\n')+1 : offset]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
@@ -109,7 +109,7 @@ func insert(text string, chain []*hujson.Value, name, value string) string {
 	indent := outer + unit
 	entries := entriesOf(into)
 	if len(entries) == 0 && !strings.Contains(text[at:closing], "\n") {
-		after = like(text, "\n") + outer + text[closing:]
+		after = withLineEndsOf(text, "\n") + outer + text[closing:]
 	}
 	var comma string
 	if len(entries) > 0 {
@@ -126,7 +126,7 @@ func insert(text string, chain []*hujson.Value, name, value string) string {
 	}
 	var lines bytes.Buffer
 	_ = json.Indent(&lines, []byte(value), indent, unit) // the value is ours, and valid
-	return before + like(text, "\n"+indent+name+lines.String()+comma) + after
+	return before + withLineEndsOf(text, "\n"+indent+name+lines.String()+comma) + after
 }
 
 // cut removes the last value of the chain, and each container that it alone filled.
@@ -148,7 +148,7 @@ func cut(text string, chain []*hujson.Value) string {
 		before = before[:comma] + before[comma+1:]
 	}
 	if bytes.Contains(e.lead.BeforeExtra, []byte("//")) && strings.IndexAny(after, "\r\n") != 0 {
-		before += like(text, "\n") // or the comment would swallow what follows
+		before += withLineEndsOf(text, "\n") // or the comment would swallow what follows
 	}
 	rest := before + after
 	inside := rest[parent.StartOffset+1 : parent.EndOffset-1-(len(text)-len(rest))]

@@ -56,7 +56,7 @@ func (s Scope) writeReceipt(p part, f *file, text string) error {
 		err = replace(s.receiptPath(f.path), string(data), 0o600)
 	}
 	if err != nil {
-		return cause("noted for removal", err)
+		return fileError("noted for removal", err)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (s server) remove(text string) (string, error) {
 // hook is one element of the list hooks.EVENT.
 type hook harness.HookEntry
 
-// handlers gives the chain to each handler of the event, in a group or not.
+// handlers returns the chain to each handler of the event, in a group or not.
 func handlers(chain []*hujson.Value) (found [][]*hujson.Value) {
 	for _, element := range entriesOf(chain[len(chain)-1]) {
 		path := append(slices.Clone(chain), element.value)

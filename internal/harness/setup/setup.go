@@ -63,16 +63,16 @@ func (c Change) Changed() bool { return c.Action == Create || c.Action == Update
 func (s Scope) Run(h Harness, remove, dryRun bool) []Change {
 	changes := []Change{}
 	for _, p := range h.parts(s) {
-		c := Change{Path: s.show(p.Path), Gives: p.Gives}
+		c := Change{Path: s.displayPath(p.Path), Gives: p.Gives}
 		f, err := s.open(p.Path)
 		switch {
 		case err != nil:
 		case p.Optional && !f.exists:
 			continue
 		case remove:
-			err = s.takeOut(h, p, f, &c, dryRun)
+			err = s.uninstall(h, p, f, &c, dryRun)
 		default:
-			err = s.putIn(p, f, &c, dryRun)
+			err = s.install(p, f, &c, dryRun)
 		}
 		if errors.Is(err, errTheirs) || errors.Is(err, errOutside) {
 			c.Action, c.Reason = Keep, err.Error()
@@ -84,7 +84,7 @@ func (s Scope) Run(h Harness, remove, dryRun bool) []Change {
 	return changes
 }
 
-func (s Scope) putIn(p part, f *file, c *Change, dryRun bool) error {
+func (s Scope) install(p part, f *file, c *Change, dryRun bool) error {
 	text, err := p.edit.add(f.text)
 	c.Action = Unchanged
 	if err != nil || text == f.text {
@@ -104,7 +104,7 @@ func (s Scope) putIn(p part, f *file, c *Change, dryRun bool) error {
 	return f.write(text)
 }
 
-func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error {
+func (s Scope) uninstall(h Harness, p part, f *file, c *Change, dryRun bool) error {
 	text, err := p.edit.remove(f.text)
 	if !p.Shared && (strings.Contains(text, `"loopx":`) || strings.Contains(text, "loopx hook ")) {
 		c.Reason = "an entry for loopx that you wrote or changed stays"
@@ -113,7 +113,7 @@ func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error
 	if err != nil || text == f.text {
 		return err
 	}
-	if other := s.alsoNeeds(h, p, f); other != "" {
+	if other := s.otherReader(h, p, f); other != "" {
 		c.Action = Keep
 		c.Reason = other + " uses it too"
 		return nil
@@ -138,8 +138,8 @@ func (s Scope) takeOut(h Harness, p part, f *file, c *Change, dryRun bool) error
 	return err
 }
 
-// alsoNeeds names another harness that is set up and reads the same file, if there is one.
-func (s Scope) alsoNeeds(h Harness, p part, f *file) string {
+// otherReader returns another harness that is set up and reads the same file, if there is one.
+func (s Scope) otherReader(h Harness, p part, f *file) string {
 	if !p.Shared {
 		return ""
 	}
@@ -168,8 +168,8 @@ func (s Scope) Has(h Harness) bool {
 	})
 }
 
-// show writes a path as people would type it.
-func (s Scope) show(path string) string {
+// displayPath returns a path as people would type it.
+func (s Scope) displayPath(path string) string {
 	below, err := filepath.Rel(s.Root, path)
 	switch {
 	case err != nil || !filepath.IsLocal(below):

@@ -170,7 +170,7 @@ func TestLaterEditsSurviveRemoval(t *testing.T) {
 
 func TestAnOlderSkillIsReplaced(t *testing.T) {
 	s := scratch(t)
-	put(t, s, agentsSkill, strings.ReplaceAll(wholeFile{comment: harness.MarkdownComment}.sealed("An older text.\n"), "\n", "\r\n"))
+	put(t, s, agentsSkill, strings.ReplaceAll(wholeFile{comment: harness.MarkdownComment}.seal("An older text.\n"), "\n", "\r\n"))
 	if s.Run(named("pi"), false, false); !strings.HasPrefix(toLF(get(s, agentsSkill)), skill) {
 		t.Errorf("the skill is %q", get(s, agentsSkill))
 	}

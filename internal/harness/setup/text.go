@@ -14,28 +14,29 @@ type wholeFile struct {
 	comment string
 }
 
-func (w wholeFile) sealed(body string) string {
+func (w wholeFile) seal(body string) string {
 	return body + "\n" + fmt.Sprintf(w.comment, "written by loopx setup: "+digest(body)) + "\n"
 }
 
-func (w wholeFile) ours(text string) bool {
+func (w wholeFile) isOurs(text string) bool {
 	text = strings.TrimSpace(toLF(text))
 	body := text[:max(strings.LastIndex(text, "\n"), 0)]
-	return w.sealed(body) == text+"\n"
+	return w.seal(body) == text+"\n"
 }
 
 func (w wholeFile) add(text string) (string, error) {
-	switch next := w.sealed(w.body); {
+	next := w.seal(w.body)
+	switch {
 	case strings.TrimSpace(toLF(text)) == strings.TrimSpace(next):
 		return text, nil
-	case text == "" || w.ours(text):
-		return like(text, next), nil
+	case text == "" || w.isOurs(text):
+		return withLineEndsOf(text, next), nil
 	}
 	return "", errTheirs
 }
 
 func (w wholeFile) remove(text string) (string, error) {
-	if text == "" || w.ours(text) {
+	if text == "" || w.isOurs(text) {
 		return "", nil
 	}
 	return "", errTheirs
@@ -49,7 +50,7 @@ const (
 	blockEnd   = "<!-- loopx:end -->"
 )
 
-// findBlock gives the span of the block with its markers, which is empty if there is none.
+// findBlock returns the span of the block with its markers, which is empty if there is none.
 func findBlock(text string) (from, to int, err error) {
 	from = strings.Index(text, blockBegin)
 	to = strings.Index(text, blockEnd)
@@ -68,7 +69,7 @@ func (b block) add(text string) (string, error) {
 	if from == to {
 		return appendLines(text, lines), err
 	}
-	return text[:from] + like(text, lines) + text[to:], nil
+	return text[:from] + withLineEndsOf(text, lines) + text[to:], nil
 }
 
 func (block) remove(text string) (string, error) {
@@ -87,12 +88,12 @@ func appendLines(text, lines string) string {
 			lines = "\n" + lines
 		}
 	}
-	return text + like(text, lines+"\n")
+	return text + withLineEndsOf(text, lines+"\n")
 }
 
 // cutLines undoes appendLines for the span, wherever it now stands.
 func cutLines(text string, from, to int) string {
-	before, after, eol := text[:from], text[to:], like(text, "\n")
+	before, after, eol := text[:from], text[to:], withLineEndsOf(text, "\n")
 	after = strings.TrimPrefix(after, eol)
 	if above, found := strings.CutSuffix(before, eol); found && strings.HasSuffix(above, "\n") && (after == "" || strings.HasPrefix(after, eol)) {
 		before = above

@@ -13,7 +13,7 @@ import (
 // markers: Codex rewrites this file, and could put its own tables between them.
 type tomlServer string
 
-// serverIn gives our table as it is parsed, or nil.
+// serverIn returns our table as it is parsed, or nil.
 func serverIn(text string) (map[string]any, error) {
 	var config struct {
 		Servers map[string]map[string]any `toml:"mcp_servers"`
@@ -47,9 +47,10 @@ func (c tomlServer) remove(text string) (string, error) {
 	if found == nil {
 		return text, err
 	}
-	lines := like(text, string(c))
+	lines := withLineEndsOf(text, string(c))
 	from := strings.Index(text, lines)
-	if ours, _ := serverIn(lines); from < 0 || !reflect.DeepEqual(found, ours) {
+	ours, _ := serverIn(lines)
+	if from < 0 || !reflect.DeepEqual(found, ours) {
 		return "", errTheirs
 	}
 	return cutLines(text, from, from+len(lines)), nil

@@ -68,6 +68,15 @@ func List(items []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
 
+// And joins items as a sentence does: "a, b and c".
+func And(items []string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
 // Tail returns the last lines of text that fit in limit bytes.
 func Tail(text string, limit int) string {
 	text = strings.TrimRight(text, "\n")
