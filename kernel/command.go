@@ -7,7 +7,7 @@ import (
 
 // Command is a stored shell command. It is code, so it records who wrote it.
 type Command struct {
-	Run    string  `yaml:"run"`
+	Run    string  `yaml:"run" scrub:"command"`
 	Author string  `yaml:"author"`
 	Rest   unknown `yaml:",inline"`
 }

@@ -1,13 +1,7 @@
 package migrate
 
 import (
-	"cmp"
-	"maps"
-	"reflect"
-	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
@@ -16,17 +10,19 @@ import (
 )
 
 // cleaner makes documents fit for public history. A move that holds a credential
-// is refused, but an import's source cannot be retyped, so here it is masked. It
-// looks at every string, so that no field can be forgotten.
+// is refused, but an import's source cannot be retyped, so here it is masked.
 type cleaner struct {
-	// text and command rewrite local paths, if they are set.
+	// text and command rewrite local paths.
 	text, command func(string) string
 
 	found    []finding
 	commands map[kernel.Key]int
+}
 
-	key kernel.Key
-	err error
+// newCleaner returns a cleaner that leaves paths as they are.
+func newCleaner() *cleaner {
+	same := func(text string) string { return text }
+	return &cleaner{text: same, command: same, commands: map[kernel.Key]int{}}
 }
 
 // finding is a text that held a credential.
@@ -46,80 +42,38 @@ func (f finding) kept() gitstate.PrivateEntry {
 }
 
 func (c *cleaner) clean(doc kernel.Document) error {
-	if c.key = doc.Key(); len(redact.Secrets(c.key.ID)) > 0 {
-		return kernel.Refuse(engine.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", c.key.Kind)
+	key := doc.Key()
+	if len(redact.Secrets(key.ID)) > 0 {
+		return kernel.Refuse(engine.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", key.Kind)
 	}
-	c.visit(reflect.ValueOf(doc))
-	return c.err
+	return redact.Scrub(doc, func(text string, at redact.Place) (string, error) {
+		if len(text) > kernel.MaxText {
+			return "", kernel.Refuse(kernel.CodeTooLarge, "", "A text in %s has %d bytes, and one holds at most 64 KiB. Shorten it in the source.",
+				strings.TrimSpace(key.Kind+" "+key.ID), len(text))
+		}
+		text = c.mask(key, at.Key, text)
+		switch {
+		case at.IsKey:
+			return text, nil
+		case at.Tag == redact.TagCommand:
+			c.commands[key]++
+			return c.command(text), nil
+		}
+		return c.text(text), nil
+	})
 }
 
-func (c *cleaner) visit(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.String:
-		v.SetString(c.string("", v.String(), c.text))
-	case reflect.Pointer:
-		if command, ok := reflect.TypeAssert[*kernel.Command](v); ok && command != nil {
-			command.Run = c.string("", command.Run, c.command)
-			if c.commands == nil {
-				c.commands = map[kernel.Key]int{}
-			}
-			c.commands[c.key]++
-			c.visit(reflect.ValueOf(&command.Author))
-			c.visit(reflect.ValueOf(command.Rest))
-		} else if !v.IsNil() {
-			c.visit(v.Elem())
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() && !field.IsZero() {
-				c.visit(field)
-			}
-		}
-	case reflect.Slice:
-		for i := range v.Len() {
-			c.visit(v.Index(i))
-		}
-	case reflect.Map:
-		c.visitMap(v)
-	}
-}
-
-// visitMap cleans the two kinds of map that documents have.
-func (c *cleaner) visitMap(v reflect.Value) {
-	if texts, ok := reflect.TypeAssert[map[string]string](v); ok {
-		for _, name := range slices.Sorted(maps.Keys(texts)) {
-			text := texts[name]
-			delete(texts, name)
-			texts[c.string("", name, nil)] = c.string(name, text, c.text)
-		}
-	}
-	if nodes, ok := reflect.TypeAssert[map[string]yaml.Node](v); ok {
-		for _, name := range slices.Sorted(maps.Keys(nodes)) {
-			node := nodes[name]
-			delete(nodes, name)
-			c.visit(reflect.ValueOf(&node))
-			nodes[c.string("", name, nil)] = node
-		}
-	}
-}
-
-// string cleans one text. The name of its field, if given, may be what shows a credential.
-func (c *cleaner) string(name, text string, portable func(string) string) string {
-	if len(text) > kernel.MaxText {
-		c.err = cmp.Or[error](c.err, kernel.Refuse(kernel.CodeTooLarge, "", "A text in %s has %d bytes, and one holds at most 64 KiB. Shorten it in the source.",
-			strings.TrimSpace(c.key.Kind+" "+c.key.ID), len(text)))
-		return ""
-	}
+// mask returns a text without its credentials, and notes that it had some. Its name,
+// if it has one, may be what shows a credential.
+func (c *cleaner) mask(key kernel.Key, name, text string) string {
 	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 	if name != "" {
 		name += ": "
 	}
-	if secrets := redact.Secrets(name + text); len(secrets) > 0 {
-		c.found = append(c.found, finding{c.key, secrets[0].Rule, name + text})
-		text = strings.TrimPrefix(redact.Mask(name+text), name)
+	secrets := redact.Secrets(name + text)
+	if len(secrets) == 0 {
+		return text
 	}
-	if portable != nil {
-		text = portable(text)
-	}
-	return text
+	c.found = append(c.found, finding{key, secrets[0].Rule, name + text})
+	return strings.TrimPrefix(redact.Mask(name+text), name)
 }

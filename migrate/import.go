@@ -156,7 +156,7 @@ func newJob(p *engine.Project, source *importer.Goal, o ImportOptions) (j *job, 
 		j.progress = func(stage string) { o.Progress(j.goal.ID() + ": " + stage) }
 	}
 	j.progress("read " + words.Count(len(source.Todos), "todo") + "; looking for credentials")
-	j.cleaner = &cleaner{}
+	j.cleaner = newCleaner()
 	if source.Kind != importer.Export { // whose paths were made portable when they were written
 		j.cleaner.text, j.cleaner.command = p.Portable(source.Roots...)
 	}

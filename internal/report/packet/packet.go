@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
+	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -115,8 +116,14 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	if err := b.findStale(ctx, g); err != nil {
 		return nil, err
 	}
-	p.scrub()
-	return p, nil
+	return p, redact.Scrub(p, cleanText)
+}
+
+// cleanText returns a text fit to be passed on. Moves are checked as they are written,
+// but state may have been fetched or edited by hand, and a path may name the home of
+// someone other than the writer.
+func cleanText(text string, _ redact.Place) (string, error) {
+	return words.Inert(redact.MaskHomes(redact.Mask(text))), nil
 }
 
 // builder is a packet on its way.

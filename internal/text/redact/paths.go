@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -126,6 +127,14 @@ func LocalPaths(text string) []Finding {
 		}
 	}
 	return tidy(text, found)
+}
+
+// MaskHomes returns text with "~" for each of its LocalPaths.
+func MaskHomes(text string) string {
+	for _, home := range slices.Backward(LocalPaths(text)) {
+		text = text[:home.Start] + "~" + text[home.End:]
+	}
+	return text
 }
 
 // homeStart returns where the path starts whose directory of homes is at
