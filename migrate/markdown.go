@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/text/markdown"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 	"loopx/migrate/importer"
@@ -27,32 +28,11 @@ func writeMarkdown(out *bufio.Writer, goals []*whole) error {
 	return nil
 }
 
-// escape gives text as one line that no renderer takes for markup, a link or HTML.
-func escape(text string) string {
-	text = words.Inert(strings.Join(strings.Fields(text), " "))
-	var b strings.Builder
-	for i, r := range text {
-		next := text[min(i+1, len(text)):]
-		inWord := i > 0 && text[i-1] != ' ' && next != "" && next[0] != ' '
-		switch {
-		case r == '<':
-			b.WriteString("&lt;")
-			continue
-		case strings.ContainsRune("\\`*~|", r), r == '_' && !inWord, r == '&' && next != "" && next[0] != ' ',
-			r == '(' && i > 0 && text[i-1] == ']', r == ':' && i > 0 && text[i-1] == ']',
-			i == 0 && strings.ContainsRune("#>-+=", r), (r == '.' || r == ')') && i > 0 && strings.Trim(text[:i], "0123456789") == "" && !inWord:
-			b.WriteByte('\\')
-		}
-		b.WriteRune(r)
-	}
-	return b.String()
-}
-
 // line writes a line of our own markup, with each argument escaped.
 func (p page) line(format string, texts ...string) {
 	args := make([]any, len(texts))
 	for i, text := range texts {
-		args[i] = escape(text)
+		args[i] = markdown.Escape(text)
 	}
 	fmt.Fprintf(p.out, format+"\n", args...)
 }
@@ -64,14 +44,8 @@ func (p page) fact(indent, name, value string) {
 	}
 }
 
-// block writes text as it is, between fences longer than any in it.
-func (p page) block(text string) {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	fmt.Fprintf(p.out, "\n%s\n%s\n%s\n", fence, strings.TrimRight(words.Inert(text), "\n"), fence)
-}
+// block writes text as it is.
+func (p page) block(text string) { fmt.Fprintf(p.out, "\n%s\n", markdown.Block(text)) }
 
 func stamp(t time.Time) string {
 	if t.IsZero() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/text/markdown"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -14,14 +15,14 @@ import (
 func Report(tx *kernel.Tx, period time.Duration) string {
 	var b strings.Builder
 	from := tx.Now().Add(-period)
-	fmt.Fprintf(&b, "# %s\n\nDraft for %s to %s.\n", markdown(tx.Goal().Objective), from.Format(time.DateOnly), tx.Now().Format(time.DateOnly))
+	fmt.Fprintf(&b, "# %s\n\nDraft for %s to %s.\n", shown(tx.Goal().Objective), from.Format(time.DateOnly), tx.Now().Format(time.DateOnly))
 	for _, v := range List(tx) {
 		if v.Outlet {
 			continue
 		}
-		fmt.Fprintf(&b, "\n## %s\n\n", markdown(v.Name))
+		fmt.Fprintf(&b, "\n## %s\n\n", shown(v.Name))
 		if v.Failure != nil {
-			fmt.Fprintf(&b, "**These values may be out of date.** Syncs have failed since %s: %s.\n\n", moment(v.Failure.Since), markdown(v.Failure.Why))
+			fmt.Fprintf(&b, "**These values may be out of date.** Syncs have failed since %s: %s.\n\n", moment(v.Failure.Since), shown(v.Failure.Why))
 		}
 		b.WriteString("| Value | Now | Before | Change | Read |\n|---|--:|--:|--:|---|\n")
 		for _, s := range v.Values {
@@ -35,7 +36,7 @@ func Report(tx *kernel.Tx, period time.Duration) string {
 			if before.Value != "" {
 				read += "; before: " + moment(before.At)
 			}
-			fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", markdown(s.Name), markdown(string(s.Value)), markdown(string(before.Value)), change(before.Value, s.Value), read)
+			fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", shown(s.Name), shown(string(s.Value)), shown(string(before.Value)), change(before.Value, s.Value), read)
 		}
 	}
 	return b.String()
@@ -75,14 +76,5 @@ func change(before, now Value) string {
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
-// markdown keeps a text from being read as markup.
-func markdown(text string) string {
-	var b strings.Builder
-	for _, r := range words.Line(text, 300) {
-		if strings.ContainsRune("\\`*_[]<>|&~#$!@:", r) {
-			b.WriteByte('\\')
-		}
-		b.WriteRune(r)
-	}
-	return b.String()
-}
+// shown returns the start of a text, as Markdown.
+func shown(text string) string { return markdown.Escape(words.Line(text, 300)) }

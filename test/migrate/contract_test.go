@@ -102,7 +102,7 @@ func TestExportReadsWellAndImportsToTheSameState(t *testing.T) {
 		bob.OK(args...)
 	}
 	markdown := s.Run("export").Stdout
-	for _, want := range []string{"# report\n\nWrite the report", "## Waiting for a person", "- [x] Gather the figures (gather, P2, done)", "asserted text: fact 0.0", `&lt;img src=x> [a]\(b)`, "bob: claim chart"} {
+	for _, want := range []string{"# report\n\nWrite the report", "## Waiting for a person", "- [x] Gather the figures (gather, P2, done)", "asserted text: fact 0.0", `\<img src=x\> \[a\](b)`, "bob: claim chart"} {
 		if !strings.Contains(markdown, want) {
 			t.Errorf("the Markdown lacks %q:\n%s", want, markdown)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
+	"loopx/internal/text/markdown"
 	"loopx/kernel"
 )
 
@@ -25,37 +26,12 @@ func (p *Packet) Text() string {
 // Markdown gives the packet for a pull request, a wiki or a chat.
 func (p *Packet) Markdown() string {
 	return p.write(dialect{
-		title: "# %s\n\n", heading: "\n## %s\n\n", subheading: "\n**%s**\n\n", text: escapeMarkdown, code: codeSpan,
+		title: "# %s\n\n", heading: "\n## %s\n\n", subheading: "\n**%s**\n\n", text: markdown.Escape, code: markdown.Code,
 		link: func(url string) string { return "<" + strings.NewReplacer("<", "%3C", ">", "%3E").Replace(url) + ">" },
 	})
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func escapeMarkdown(text string) string {
-	var out strings.Builder
-	number := true // all so far could be the number of a list's item
-	for i, r := range oneLine(text) {
-		if strings.ContainsRune("\\`*_[]<>&|~#$", r) || i == 0 && (r == '-' || r == '+') || number && (r == '.' || r == ')') {
-			out.WriteByte('\\')
-		}
-		number = number && r >= '0' && r <= '9'
-		out.WriteRune(r)
-	}
-	return out.String()
-}
-
-func codeSpan(text string) string {
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	text = oneLine(text)
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}
 
 // writer builds a packet's text in one dialect.
 type writer struct {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopx/internal/text/markdown"
 	"loopx/internal/text/words"
 )
 
@@ -193,35 +194,17 @@ func describe(c *commit, pull Pull) *entry {
 func (e *entry) write(b *strings.Builder) {
 	b.WriteString("- ")
 	if e.scope != "" {
-		b.WriteString("**" + Escape(e.scope) + ":** ")
+		b.WriteString("**" + Prose(e.scope) + ":** ")
 	}
 	text := strings.TrimSuffix(e.text, ".")
 	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
-	b.WriteString(Escape(text) + " (" + words.List(e.refs, 5) + ")\n")
-	if note := Escape(e.note); note != "" {
+	b.WriteString(Prose(text) + " (" + words.List(e.refs, 5) + ")\n")
+	if note := Prose(e.note); note != "" {
 		b.WriteString("  " + note + "\n")
 	}
 }
 
-// Escape makes text one line of Markdown that shows as it was typed. Code spans stay.
-func Escape(text string) string {
-	const marks = "\\`*_[]<>&|~"
-	text = words.Line(text, 500)
-	if text == "" || !strings.ContainsAny(text, marks) && !strings.ContainsAny(text[:1], "#+-=") {
-		return text
-	}
-	spans := strings.Count(text, "`")%2 == 0 && !strings.Contains(text, "``")
-	var b strings.Builder
-	code := false
-	for i, c := range text {
-		if c == '`' && spans {
-			code = !code
-		} else if !code && strings.ContainsRune(marks, c) || i == 0 && strings.ContainsRune("#+-=", c) {
-			b.WriteByte('\\')
-		}
-		b.WriteRune(c)
-	}
-	return b.String()
-}
+// Prose returns the start of a subject or a title, as Markdown.
+func Prose(text string) string { return markdown.EscapeOutsideCode(words.Line(text, 500)) }
