@@ -45,7 +45,7 @@ func (o ExportOptions) Exportable(goals []*engine.Goal) []*engine.Goal {
 // Export writes goals whole: every document, all evidence and the history.
 func Export(w io.Writer, goals []*engine.Goal, o ExportOptions) error {
 	if !slices.Contains([]Format{Markdown, YAML, JSON}, o.Format) {
-		return kernel.Refuse(kernel.CodeInvalid, "", "An export is markdown, yaml or json, not %q.", o.Format)
+		return kernel.Invalid("An export is markdown, yaml or json, not %q.", o.Format)
 	}
 	all := make([]*whole, len(goals))
 	for i, g := range goals {

@@ -100,7 +100,7 @@ func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions
 		}
 		id := strings.ToLower(jobs[i].goal.ID())
 		if ids[id] {
-			return nil, kernel.Refuse(kernel.CodeInvalid, "", "%s has two goals named %s. Rename one there.", path, id)
+			return nil, kernel.Invalid("%s has two goals named %s. Rename one there.", path, id)
 		}
 		ids[id] = true
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -97,7 +96,7 @@ func (d *Dashboard) listen(c Config) (err error) {
 		d.listener, err = at(0)
 	}
 	if err != nil {
-		return &engine.Refusal{Code: engine.CodeFailed, Hint: "loopx dashboard --port 0", Message: fmt.Sprintf("The dashboard cannot start: %s.", err)}
+		return kernel.Refuse(engine.CodeFailed, "loopx dashboard --port 0", "The dashboard cannot start: %s.", err)
 	}
 	if _, d.port, err = net.SplitHostPort(d.listener.Addr().String()); err == nil {
 		d.handler, err = newHandler(c, &guard{port: d.port, token: d.token})

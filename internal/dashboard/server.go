@@ -73,7 +73,7 @@ func newHandler(c Config, g *guard) (http.Handler, error) {
 }
 
 func errNoSuch(thing string) error {
-	return &engine.Refusal{Code: kernel.CodeNotFound, Message: "There is no such " + thing + " on this machine."}
+	return kernel.Refuse(kernel.CodeNotFound, "", "There is no such %s on this machine.", thing)
 }
 
 // visit is one request about one goal.

@@ -35,13 +35,13 @@ func Read(path string, o Options) ([]*Goal, error) {
 	if err == nil || errors.As(err, &no) {
 		return goals, err
 	}
-	no = &kernel.Refusal{Code: kernel.CodeInvalid, Message: fmt.Sprintf("Cannot import %s: %s.", path, strings.TrimSuffix(words.Line(err.Error(), 600), "."))}
+	code := kernel.CodeInvalid
 	if tooLarge(err) {
-		no.Code = kernel.CodeTooLarge
+		code = kernel.CodeTooLarge
 	} else if errors.Is(err, os.ErrNotExist) {
-		no.Code = kernel.CodeNotFound
+		code = kernel.CodeNotFound
 	}
-	return nil, no
+	return nil, kernel.Refuse(code, "", "Cannot import %s: %s.", path, strings.TrimSuffix(words.Line(err.Error(), 600), "."))
 }
 
 func read(path string, o Options) ([]*Goal, error) {

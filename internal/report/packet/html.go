@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"strings"
 
-	"loopx/internal/engine"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
 )
@@ -29,10 +28,8 @@ func Policy() string {
 // to be passed on, so a private goal has none.
 func (p *Packet) HTML() (string, error) {
 	if p.private {
-		return "", &engine.Refusal{
-			Code: kernel.CodeInvalid, Hint: "loopx review-packet",
-			Message: "Goal " + p.GoalID + " is private, and an HTML packet is made to be passed on. Read it as text or Markdown.",
-		}
+		return "", kernel.Refuse(kernel.CodeInvalid, "loopx review-packet",
+			"Goal %s is private, and an HTML packet is made to be passed on. Read it as text or Markdown.", p.GoalID)
 	}
 	t, err := template.New("packet").Funcs(template.FuncMap{
 		"describe": overview.Describe, "level": overview.Level, "number": overview.Number[int], "dollars": overview.Dollars, "stamp": stamp,
