@@ -55,7 +55,7 @@ func issues(text string) iter.Seq2[*fields, error] {
 }
 
 func parseBeads(text string) (*Goal, error) {
-	g := newGoal(Beads, "beads", "Finish the issues imported from beads")
+	g := newGoal(beadsKind, "beads", "Finish the issues imported from beads")
 	g.Loose = true
 	if strings.Count(text, "}\n{") >= kernel.MaxTodos {
 		return nil, errTooManyTodos

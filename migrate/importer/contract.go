@@ -14,8 +14,8 @@ import (
 // contract is a hand-written contract while it is read.
 type contract struct {
 	*Goal
-	todos map[string]*kernel.Todo
-	gates map[string]bool
+	todos   map[string]*kernel.Todo
+	gateIDs map[string]bool
 	// claimed lists the todos that a claim names.
 	claimed []*kernel.Todo
 }
@@ -29,7 +29,7 @@ func parseContract(top *fields) (*Goal, error) {
 	if objective == "" {
 		return nil, errors.New("a contract needs `goal:` with an `objective:` indented under it, and this has none")
 	}
-	c := contract{Goal: newGoal(Contract, GoalID(goal.word("id", "goal_id")), objective), todos: map[string]*kernel.Todo{}, gates: map[string]bool{}}
+	c := contract{Goal: newGoal(contractKind, GoalID(goal.word("id", "goal_id")), objective), todos: map[string]*kernel.Todo{}, gateIDs: map[string]bool{}}
 	doc := c.Goal.Goal
 	doc.ID = cmp.Or(doc.ID, "goal_"+hash(8, objective))
 	doc.Scope = goal.text("scope")
@@ -174,11 +174,11 @@ func (c *contract) gate(f *fields) {
 	case status != "" || gate.Answer != "":
 		gate.Status, gate.Answer = kernel.Answered, cmp.Or(gate.Answer, "answered before the import")
 	}
-	if c.gates[gate.ID] {
+	if c.gateIDs[gate.ID] {
 		f.fail("id", gate.ID, "each gate an id of its own")
 	}
-	gate.Imported, c.gates[gate.ID] = c.unmapped("gate", f.rest()), true
-	c.Gates = append(c.Gates, gate)
+	gate.Imported, c.gateIDs[gate.ID] = c.unmapped("gate", f.rest()), true
+	c.gates = append(c.gates, gate)
 }
 
 // decision reads the answer to an approval, and gives "" for one that is neither.
@@ -227,7 +227,7 @@ func (c *contract) budget(f *fields) {
 	}
 	t.Attempts.Failed = used
 	if limit > 0 && used >= limit && !t.Finished() {
-		c.Gates = append(c.Gates, &kernel.Gate{
+		c.gates = append(c.gates, &kernel.Gate{
 			ID: "stalled-" + t.ID, Kind: kernel.Brake, Blocks: []string{t.ID}, Agent: c.agent(author).ID, Options: []string{"retry", "drop"},
 			Question: fmt.Sprintf("The contract says that %s has used %d of %d attempts. Should agents retry it, or drop it?", t.ID, used, limit),
 		})

@@ -179,9 +179,9 @@ func (g *Goal) add(key kernel.Key, named bool, n *yaml.Node, seen map[kernel.Key
 		g.spill(doc)
 		g.Todos = append(g.Todos, doc)
 	case *kernel.Gate:
-		g.Gates = append(g.Gates, doc)
+		g.gates = append(g.gates, doc)
 	default:
-		g.Others = append(g.Others, doc)
+		g.others = append(g.others, doc)
 	}
 	return nil
 }

@@ -31,9 +31,6 @@ type Goal struct {
 	// Loose says that the source is only todos, which may join a goal that exists.
 	Loose bool
 	Todos []*kernel.Todo
-	Gates []*kernel.Gate
-	// Others are its remaining documents.
-	Others []kernel.Document
 	// Roots are the paths at which the source knows the project.
 	Roots []string
 	// Private says that the goal was private, and Kept is its private entries.
@@ -45,6 +42,9 @@ type Goal struct {
 	// Notes tell where the meaning had to change.
 	Notes []string
 
+	gates []*kernel.Gate
+	// others are its remaining documents.
+	others []kernel.Document
 	agents map[string]*kernel.Agent
 }
 
@@ -57,14 +57,14 @@ func newGoal(kind, id, objective string) *Goal {
 
 // Documents lists the goal's documents.
 func (g *Goal) Documents() []kernel.Document {
-	docs := append(make([]kernel.Document, 0, 1+len(g.Todos)+len(g.Gates)+len(g.Others)), g.Goal)
+	docs := append(make([]kernel.Document, 0, 1+len(g.Todos)+len(g.gates)+len(g.others)), g.Goal)
 	for _, t := range g.Todos {
 		docs = append(docs, t)
 	}
-	for _, gate := range g.Gates {
+	for _, gate := range g.gates {
 		docs = append(docs, gate)
 	}
-	return append(docs, g.Others...)
+	return append(docs, g.others...)
 }
 
 func (g *Goal) note(format string, args ...any) {
@@ -95,7 +95,7 @@ func (g *Goal) keep(what, text string) {
 				part = part[:end]
 			}
 		}
-		g.Others = append(g.Others, &Record{ID: "text-" + hash(12, what, part), What: what, Text: part})
+		g.others = append(g.others, &Record{ID: "text-" + hash(12, what, part), What: what, Text: part})
 		text = strings.TrimSpace(text[len(part):])
 	}
 }
@@ -112,7 +112,7 @@ func (g *Goal) agent(name string) *kernel.Agent {
 	}
 	if g.agents[id] == nil {
 		g.agents[id] = &kernel.Agent{ID: id}
-		g.Others = append(g.Others, g.agents[id])
+		g.others = append(g.others, g.agents[id])
 	}
 	return g.agents[id]
 }

@@ -18,11 +18,12 @@ import (
 
 // The kinds of source.
 const (
-	Original  = "original"
-	Contract  = "contract"
-	Beads     = "beads"
-	Checklist = "checklist"
-	Export    = "export"
+	Original = "original"
+	Export   = "export"
+
+	contractKind  = "contract"
+	beadsKind     = "beads"
+	checklistKind = "checklist"
 )
 
 // Options say where the original keeps what is not in the project.

@@ -53,7 +53,7 @@ func brief(g *Goal) string {
 	for _, t := range g.Todos {
 		parts = append(parts, strings.Join(strings.Fields(fmt.Sprint(t.ID, " ", t.Status, " ", t.Priority, " ", t.After, " ", t.Text)), " "))
 	}
-	for _, gate := range g.Gates {
+	for _, gate := range g.gates {
 		parts = append(parts, fmt.Sprint("gate ", gate.Status, gate.Answer, gate.Blocks, gate.WholeGoal))
 	}
 	return strings.Join(parts, "; ")

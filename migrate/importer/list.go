@@ -20,7 +20,7 @@ func parseChecklist(name, text string) (*Goal, error) {
 	if len(list.Items) > kernel.MaxTodos {
 		return nil, errTooManyTodos
 	}
-	g := newGoal(Checklist, cmp.Or(GoalID(strings.ToLower(strings.TrimSuffix(name, ext))), Checklist), cmp.Or(list.Title, "Finish the checklist "+name))
+	g := newGoal(checklistKind, cmp.Or(GoalID(strings.ToLower(strings.TrimSuffix(name, ext))), checklistKind), cmp.Or(list.Title, "Finish the checklist "+name))
 	g.Loose = true
 	repeats := map[string]int{}
 	for _, item := range list.Items {

@@ -117,7 +117,7 @@ func (g *original) runs(dir string) error {
 		case strings.HasPrefix(class, "operator_gate_"):
 			g.operatorGate(f.object("", "operator_gate"), at)
 		}
-		g.Others = append(g.Others, &Record{ID: id, Run: run})
+		g.others = append(g.others, &Record{ID: id, Run: run})
 	})
 	for i := range ledger.Used {
 		u := &ledger.Used[i]
@@ -125,7 +125,7 @@ func (g *original) runs(dir string) error {
 		u.Slots, voided[u.At] = u.Slots-taken, voided[u.At]-taken
 	}
 	if ledger.Used = slices.DeleteFunc(ledger.Used, func(u kernel.Usage) bool { return u.Slots <= 0 }); len(ledger.Used) > 0 {
-		g.Others = append(g.Others, ledger)
+		g.others = append(g.others, ledger)
 	}
 	return err
 }
@@ -146,12 +146,12 @@ func (g *original) quotaEvent(path string) *fields {
 // operatorGate records a decision. The last on a gate stands, and none blocks a todo.
 func (g *original) operatorGate(f *fields, at time.Time) {
 	id := cmp.Or(slug(f.word("gate")), "operator_gate")
-	i := slices.IndexFunc(g.Gates, func(gate *kernel.Gate) bool { return gate.ID == id })
+	i := slices.IndexFunc(g.gates, func(gate *kernel.Gate) bool { return gate.ID == id })
 	if i < 0 {
-		i = len(g.Gates)
-		g.Gates = append(g.Gates, &kernel.Gate{ID: id, Kind: kernel.Approval, Question: id, AskedAt: at})
+		i = len(g.gates)
+		g.gates = append(g.gates, &kernel.Gate{ID: id, Kind: kernel.Approval, Question: id, AskedAt: at})
 	}
-	gate := g.Gates[i]
+	gate := g.gates[i]
 	gate.Question = cmp.Or(f.text("operator_question"), gate.Question)
 	gate.Note = f.text("reason_summary")
 	gate.Status, gate.Answer, gate.AnsweredAt = kernel.Answered, decision(f.word("decision")), at

@@ -259,7 +259,7 @@ func (g *original) link(gates []*entry) {
 			t.After = nil
 		}
 		delete(held, gate.ID)
-		g.Gates = append(g.Gates, gate)
+		g.gates = append(g.gates, gate)
 	}
 	for _, waiting := range held {
 		for _, t := range waiting {

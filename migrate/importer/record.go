@@ -77,7 +77,7 @@ func (g *Goal) history(events []Event) {
 	n := 0
 	for part := range slices.Chunk(events, eventsPerRecord) {
 		n++
-		g.Others = append(g.Others, &Record{ID: fmt.Sprintf("%s%06d", HistoryPrefix, n), Events: part})
+		g.others = append(g.others, &Record{ID: fmt.Sprintf("%s%06d", HistoryPrefix, n), Events: part})
 	}
 }
 
