@@ -17,7 +17,7 @@ func openGoal(t testing.TB) *Goal {
 	if err != nil {
 		t.Fatal(err)
 	}
-	store := New(repo)
+	store := New(repo, kernel.Moves())
 	t.Cleanup(func() { _ = store.Close() })
 	g, err := store.NewGoal("g", false)
 	if err != nil {

@@ -1,55 +1,53 @@
 package gitstate
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
 
-// contested gives the fields that a move sets outright. The kernel would let it
-// overwrite another machine's change to one of them, which its author never saw.
-func contested(move string) []string {
-	switch move {
-	case kernel.EditTodo{}.Name():
-		return []string{"text", "role", "priority", "after", "parent", "capability", "verify", "handoff_when", "max_attempts"}
-	case kernel.Reopen{}.Name():
-		return []string{"status"}
-	case kernel.AnswerGate{}.Name():
-		return []string{"answer"}
-	case kernel.EditGoal{}.Name():
-		return []string{"objective", "scope", "authority", "done_when"}
-	case kernel.SetGoalState{}.Name():
-		return []string{"state"}
-	case kernel.SetQuota{}.Name():
-		return []string{"quota"}
-	}
-	return nil
-}
+// The kernel knows nothing of the state on which a queued move was first made, so it
+// cannot see the two kinds of conflict that this file finds.
 
-// clashes finds the conflicts that the kernel cannot see, since it knows nothing of
-// the state on which a move was first made.
-func (r *replay) clashes(e Event, edits []edit) error {
+// orphanClash returns a clash for a move that builds on one which was set aside.
+func (r *replay) orphanClash(e Event, edits []edit) error {
 	for _, id := range r.referencedKeys(e, edits) {
 		if r.orphans[id] {
 			return clash("It builds on " + id.ID + ", which was itself not applied.")
 		}
 	}
-	fields := contested(e.Move)
+	return nil
+}
+
+// fieldClash returns a clash for a move that would overwrite another machine's change
+// to one of the fields, which its author never saw. The outcome is that of its replay.
+func (r *replay) fieldClash(fields []string, edits []edit, out kernel.Outcome) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	replayed, err := encode(out.Documents)
+	if err != nil {
+		return err
+	}
 	for _, edit := range edits {
-		if edit.before == nil || fields == nil {
-			continue
-		}
 		now, err := r.fileAt(r.at.tree, edit.path)
 		if err != nil {
 			return err
 		}
 		for _, field := range fields {
 			was, ours, theirs := fieldOf(edit.before, field), fieldOf(edit.after, field), fieldOf(now, field)
-			if !bytes.Equal(was, ours) && !bytes.Equal(was, theirs) && !bytes.Equal(ours, theirs) {
-				return clash(fmt.Sprintf("Another machine changed the %s of %s meanwhile, to: %s", field, nameOf(edit.key), bytes.TrimSpace(theirs)))
+			// A move that named the value which was there changed nothing then, and would now.
+			if again, written := replayed[edit.path]; written {
+				ours = fieldOf(again, field)
+			} else if was == ours {
+				continue
+			}
+			if was != theirs && ours != theirs {
+				return clash(fmt.Sprintf("Another machine changed the %s of %s meanwhile, to: %s", field, nameOf(edit.key), cmp.Or(theirs, "nothing")))
 			}
 		}
 	}
@@ -81,16 +79,18 @@ func nameOf(key kernel.Key) string {
 	return key.ID
 }
 
-// fieldOf gives one field of a document as YAML, or nil.
-func fieldOf(document []byte, name string) []byte {
-	fields := parsed[yamldoc.Unknown](document)
-	if fields == nil {
-		return nil
+// fieldOf returns one field of a document as YAML, or "". A dot leads into a field's own fields.
+func fieldOf(document []byte, path string) string {
+	for name := range strings.SplitSeq(path, ".") {
+		fields := parsed[yamldoc.Unknown](document)
+		if fields == nil {
+			return ""
+		}
+		node, present := (*fields)[name]
+		if !present {
+			return ""
+		}
+		document, _ = yamldoc.Encode(&node) // what was just read can be written
 	}
-	node, present := (*fields)[name]
-	if !present {
-		return nil
-	}
-	data, _ := yamldoc.Encode(&node) // what was just read can be written
-	return data
+	return strings.TrimSpace(string(document))
 }

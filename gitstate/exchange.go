@@ -23,6 +23,8 @@ const (
 	CodeRewritten kernel.Code = "remote_rewritten"
 	// CodeOtherGoal says that the remote has another goal under the same id.
 	CodeOtherGoal kernel.Code = "goal_mismatch"
+	// CodeUnknownMove says that the queue holds a move which only another loopx can make again.
+	CodeUnknownMove kernel.Code = "move_unknown"
 )
 
 const (
@@ -114,10 +116,7 @@ func unreachable(remote string, err error) error {
 	if failure.Kind == transport.Declined || failure.Kind == transport.Outrun {
 		what = "refused the push"
 	}
-	return &kernel.Refusal{
-		Code: CodeUnreachable, Hint: "loopx sync",
-		Message: fmt.Sprintf("The remote %s %s: %s.", remote, what, strings.TrimSuffix(cmp.Or(failure.Cause, "git gave no reason"), ".")),
-	}
+	return kernel.Refuse(CodeUnreachable, "loopx sync", "The remote %s %s: %s.", remote, what, strings.TrimSuffix(cmp.Or(failure.Cause, "git gave no reason"), "."))
 }
 
 // mayCreate refuses to put the goal on a remote that never had it, unless the owner asked for that.

@@ -28,7 +28,7 @@ func TestAfterALargeFetchOnlyTheFirstReadRunsGit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	store := New(repo)
+	store := New(repo, kernel.Moves())
 	defer store.Close()
 	again := store.goalIn(repo, g.ID)
 	if got, err := again.head(); got != head {

@@ -10,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"loopx/internal/moves"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -31,7 +30,8 @@ const (
 	maxMoveData     = 128 << 20
 	// dataHeading starts the move's data. Every line of that is indented, and
 	// every note starts with a dash, so no text of a user's can pass for a trailer.
-	dataHeading = "Move data, version 1:\n"
+	dataHeading = dataPrefix + "1:\n"
+	dataPrefix  = "Move data, version "
 	indent      = "  "
 	notePrefix  = "- "
 )
@@ -85,9 +85,12 @@ func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, err
 	return b.String(), nil
 }
 
-// decode gives the move that a commit made, and its input.
-func (e Event) decode() (kernel.Move, kernel.Input, error) {
+// decode returns the move that a commit made, and its input.
+func (s *Store) decode(e Event) (kernel.Move, kernel.Input, error) {
 	_, body, found := strings.Cut(e.commit.Message, "\n\n"+dataHeading)
+	if !found && e.Move != "" && strings.Contains(e.commit.Message, "\n\n"+dataPrefix) {
+		return nil, kernel.Input{}, fmt.Errorf("%w: its data is of a later version", errUnknownMove)
+	}
 	if !found {
 		return nil, kernel.Input{}, errors.New("its commit has no move data that this loopx can read")
 	}
@@ -104,7 +107,7 @@ func (e Event) decode() (kernel.Move, kernel.Input, error) {
 		return nil, kernel.Input{}, err
 	}
 	now, badTime := time.Parse(time.RFC3339, data.Now)
-	move, err := moves.Decode(e.Move, &data.Move)
+	move, err := s.DecodeMove(e.Move, &data.Move)
 	return move, kernel.Input{Actor: data.Actor, Now: now, Op: e.Op, Keyed: data.KeyedOp, Checks: data.Checks}, cmp.Or(err, badTime)
 }
 

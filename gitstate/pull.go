@@ -154,10 +154,8 @@ func (x *exchange) validateFetched(ours *snapshot, head gitdb.ID) (*snapshot, er
 }
 
 func (g *Goal) mismatchRefusal(remote string) error {
-	return &kernel.Refusal{
-		Code: CodeOtherGoal, Hint: "loopx goal show",
-		Message: "The remote " + remote + " has another goal with the id " + g.ID + ". The two are kept apart: work on the remote's in a clone of its own.",
-	}
+	return kernel.Refuse(CodeOtherGoal, "loopx goal show",
+		"The remote %s has another goal with the id %s. The two are kept apart: work on the remote's in a clone of its own.", remote, g.ID)
 }
 
 // remoteDamage tells damage in what was fetched from damage here.

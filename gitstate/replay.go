@@ -68,19 +68,33 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 	if r.mode == Accept {
 		return clash("The owner took the remote's history as it is.")
 	}
-	move, in, err := e.decode()
-	if err != nil {
+	move, in, err := r.store.decode(e)
+	switch {
+	case errors.Is(err, errUnknownMove):
+		return kernel.Refuse(CodeUnknownMove, "loopx version",
+			"The move %s that is queued here (%s) must be made again after the remote's, and %s. It stays queued: sync with the loopx that made it, "+
+				"or set the whole queue aside with `loopx sync --accept`.", words.Line(e.Move, 80), words.Line(e.Summary, 120), words.Line(err.Error(), 200))
+	case err != nil:
 		return clash(fmt.Sprintf("It cannot be made again: %s.", err))
 	}
-	if err := r.clashes(e, edits); err != nil {
+	traits := move.Traits()
+	switch traits.Replay {
+	case kernel.ReplayNever:
+		return clash("It cannot be made again: it was worked out from a state that has changed.")
+	case kernel.ReplayPinned:
+		move = move.(kernel.Pinnable).Pinned(addedTodos(edits), e.Gate)
+	}
+	if err := r.orphanClash(e, edits); err != nil {
 		return err
 	}
-	move = pinned(move, e, edits)
 	out, err := r.apply(move, &in)
+	if err := r.fieldClash(traits.Sets, edits, out); err != nil {
+		return err
+	}
 	switch {
 	case err != nil:
 		return err
-	case len(out.Documents) == 0 && (out.Result.Changed || harmless(move)):
+	case len(out.Documents) == 0 && (out.Result.Changed || traits.Replay != kernel.ReplayWithEffect):
 		return nil
 	case len(out.Documents) == 0:
 		return clash("Another machine came first: " + out.Result.Summary + ".")
@@ -112,57 +126,27 @@ func (r *replay) apply(move kernel.Move, in *kernel.Input) (kernel.Outcome, erro
 	return out, err
 }
 
-// harmless reports a move that loses nothing by having no effect: the goal already is as it asked.
-func harmless(move kernel.Move) bool {
-	switch m := move.(type) {
-	case kernel.Complete:
-		return false
-	case kernel.EndTurn:
-		return m.Tokens == 0 && m.Cost == 0
-	}
-	return true
-}
-
-// pinned makes a move name exactly what it made or bore on the first time, so that
-// no id which a user has seen changes, and no prefix or default finds something else.
-func pinned(move kernel.Move, e Event, edits []edit) kernel.Move {
-	switch m := move.(type) {
-	case kernel.AddTodos:
-		var added []*kernel.Todo
-		for _, edit := range edits {
-			if t := edit.todo(); t != nil && edit.before == nil {
-				added = append(added, t)
-			}
+// addedTodos returns the todos that a commit added, by rank.
+func addedTodos(edits []edit) (added []*kernel.Todo) {
+	for _, edit := range edits {
+		if t := edit.todo(); t != nil && edit.before == nil {
+			added = append(added, t)
 		}
-		slices.SortFunc(added, func(a, b *kernel.Todo) int { return cmp.Compare(a.Rank, b.Rank) })
-		for i, spec := range m.Todos {
-			if len(added) > 0 && added[0].Text == strings.TrimSpace(spec.Text) && cmp.Or(spec.ID, added[0].ID) == added[0].ID {
-				m.Todos[i].ID, m.Todos[i].After, added = added[0].ID, added[0].After, added[1:]
-			}
-		}
-		return m
-	case kernel.AddGate:
-		m.ID = e.Gate
-		return m
-	case kernel.AnswerGate:
-		m.Gate = e.Gate
-		return m
-	case kernel.WithdrawGate:
-		m.Gate = e.Gate
-		return m
 	}
-	return move
+	slices.SortFunc(added, func(a, b *kernel.Todo) int { return cmp.Compare(a.Rank, b.Rank) })
+	return added
 }
 
 func (r *replay) setAside(e Event, edits []edit, reason string) {
 	u := Unapplied{Move: cmp.Or(e.Move, "by-hand"), Actor: words.Line(e.Actor, 100), Summary: words.Line(e.Summary, 200), Reason: words.Line(reason, 400)}
 	text := "Not applied: " + reason + "\n\n" + e.commit.Message
-	_, _, err := e.decode()
+	move, _, err := r.store.decode(e)
+	opaque := err != nil || move.Traits().Replay == kernel.ReplayNever
 	for _, edit := range edits {
 		if edit.before == nil && (edit.key.Kind == kernel.KindTodo || edit.key.Kind == kernel.KindGate) {
 			r.orphans[edit.key] = true
 		}
-		if err != nil { // its message does not tell all that it did
+		if opaque { // its message does not tell all that it did
 			text += fmt.Sprintf("\n--- %s\n%s", edit.path, edit.after)
 		}
 	}

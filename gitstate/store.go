@@ -25,14 +25,16 @@ const (
 // Store is loopx's state in one repository, which all its worktrees share. It is
 // safe for concurrent use.
 type Store struct {
-	repo *gitdb.Repo
+	repo  *gitdb.Repo
+	moves []kernel.Move
 
 	mu   sync.Mutex
 	side *gitdb.Repo // the private git directory, once opened
 }
 
-// New keeps state in an open repository, and closes that with itself.
-func New(repo *gitdb.Repo) *Store { return &Store{repo: repo} }
+// New keeps state in an open repository, and closes that with itself. It can replay
+// the moves of which it is given a zero value.
+func New(repo *gitdb.Repo, moves []kernel.Move) *Store { return &Store{repo: repo, moves: moves} }
 
 // Close releases the files that reads have opened.
 func (s *Store) Close() error {
@@ -147,8 +149,5 @@ func validID(id string) bool { return kernel.CheckGoalID(id) == nil }
 
 // damaged refuses to go on with a goal whose stored state is not sound.
 func (g *Goal) damaged(format string, args ...any) error {
-	return &kernel.Refusal{
-		Code: kernel.CodeDamaged, Hint: "loopx doctor --fix",
-		Message: fmt.Sprintf("Goal %s is damaged: %s", g.ID, fmt.Sprintf(format, args...)),
-	}
+	return kernel.Refuse(kernel.CodeDamaged, "loopx doctor --fix", "Goal %s is damaged: %s", g.ID, fmt.Sprintf(format, args...))
 }

@@ -80,7 +80,7 @@ func (s *snapshot) remoteFor(move kernel.Move) (string, error) {
 	case doc == nil:
 		return "", err
 	case s.goal.Private && sharing:
-		return "", &kernel.Refusal{Code: kernel.CodeInvalid, Hint: "loopx goal list", Message: "Goal " + doc.ID + " is private, so it never leaves this machine."}
+		return "", kernel.Refuse(kernel.CodeInvalid, "loopx goal list", "Goal %s is private, so it never leaves this machine.", doc.ID)
 	case sharing:
 		return share.Remote, nil
 	case doc.Shared == nil, s.goal.Private, isLocalUnshare(move):
@@ -114,7 +114,7 @@ func (s *snapshot) write(ctx context.Context, c Change) (kernel.Outcome, string,
 	return out, string(next.head), nil
 }
 
-// commitChecked is then for a move that its caller may still refuse or give up.
+// commitChecked is writeCommit for a move that its caller may still refuse or give up.
 func (s *snapshot) commitChecked(ctx context.Context, c Change, out kernel.Outcome) (*snapshot, error) {
 	if c.Before != nil {
 		if err := c.Before(s, out); err != nil {
@@ -184,8 +184,8 @@ func encode(docs map[kernel.Key]kernel.Document) (map[string][]byte, error) {
 			return nil, fmt.Errorf("encoding %s: %w", file, err)
 		}
 		if len(data) > kernel.MaxDocument {
-			return nil, &kernel.Refusal{Code: kernel.CodeTooLarge, Message: fmt.Sprintf(
-				"That would make %s %d KiB, and one document holds at most 1 MiB. Put long text in a file and name that.", file, len(data)>>10)}
+			return nil, kernel.Refuse(kernel.CodeTooLarge, "",
+				"That would make %s %d KiB, and one document holds at most 1 MiB. Put long text in a file and name that.", file, len(data)>>10)
 		}
 		files[file] = data
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"loopx/internal/git/gitdb"
@@ -12,25 +11,12 @@ import (
 	"loopx/kernel"
 )
 
-// exclusive reports a move that counts only once the remote has it: one that takes
-// something which two machines must not both have, or that cannot be made again on another state.
-func exclusive(move kernel.Move) bool {
-	switch name := move.Name(); name {
-	case kernel.Claim{}.Name(), kernel.Share{}.Name(), kernel.Unshare{}.Name(), "undo", "migrate":
-		return true
-	case kernel.EndEffect{}.Name():
-		return false // its intent is on the remote, and what came of it must not be lost
-	default:
-		return strings.HasPrefix(name, "effect.") || strings.HasPrefix(name, "import.")
-	}
-}
-
 // sharedWrite is one move on a shared goal: decide, commit, push; and if the push
 // loses, or the move is refused on an old view, fetch and decide again.
 type sharedWrite struct {
 	*exchange
 	change Change
-	// fetched says that the view is new in this call, and trouble why the remote is out of reach.
+	// fetched says that the view is new in this call, and remoteErr why the remote is out of reach.
 	fetched   bool
 	remoteErr error
 	// pushed has the outcome of each commit that was pushed with no yes for an answer.
@@ -122,7 +108,7 @@ func (w *sharedWrite) attempt(ctx context.Context, s *snapshot) (err error) {
 	}
 	// A fetch may have told that the sharing has ended.
 	local := doc.Shared == nil && w.mode != Publish
-	if w.remoteErr != nil && !local && (exclusive(c.Move) || w.policy.NoQueue) && !c.DryRun {
+	if w.remoteErr != nil && !local && (c.Move.Traits().Remote == kernel.NeedsRemote || w.policy.NoQueue) && !c.DryRun {
 		return w.queueRefusal()
 	}
 	w.out, err = kernel.Apply(s, c.Move, c.Input)
@@ -132,10 +118,10 @@ func (w *sharedWrite) attempt(ctx context.Context, s *snapshot) (err error) {
 		}
 		return err
 	}
-	due, rides := w.canDeferPush()
+	due, deferred := w.canDeferPush()
 	_, unsharing := c.Move.(kernel.Unshare)
 	// A goal that was deleted from the remote is not put back just to be withdrawn.
-	queues := local || rides || w.remoteErr != nil || unsharing && w.absent
+	queues := local || deferred || w.remoteErr != nil || unsharing && w.absent
 	if !queues && !w.canPush(s.head) {
 		return errOldView
 	}
@@ -164,8 +150,8 @@ func (w *sharedWrite) attempt(ctx context.Context, s *snapshot) (err error) {
 // mayDiffer reports whether a refusal, or a move with no effect, could be otherwise on a newer view.
 func (w *sharedWrite) mayDiffer(err error) bool {
 	if err == nil {
-		_, rides := w.canDeferPush()
-		return len(w.out.Documents) == 0 && !rides
+		_, deferred := w.canDeferPush()
+		return len(w.out.Documents) == 0 && !deferred
 	}
 	_, refusal := errors.AsType[*kernel.Refusal](err)
 	return refusal && !kernel.IsRefusal(err, kernel.CodeInvalid, kernel.CodeOwnerOnly, kernel.CodeTooLarge, kernel.CodeDamaged,
@@ -174,15 +160,9 @@ func (w *sharedWrite) mayDiffer(err error) bool {
 
 // canDeferPush reports whether the move is a write-back that can wait for the next push,
 // and until when: half of the lease that the remote knows of.
-func (w *sharedWrite) canDeferPush() (due time.Time, canDeferPush bool) {
+func (w *sharedWrite) canDeferPush() (due time.Time, ok bool) {
 	now, actor, result := w.change.Input.Now, w.change.Input.Actor, w.out.Result
-	switch m := w.change.Move.(type) {
-	case kernel.Update:
-		canDeferPush = m.Waiting == 0
-	case kernel.Complete:
-		canDeferPush = true // unless it finishes the todo
-	}
-	if !canDeferPush || w.policy.NoQueue || w.remoteErr != nil || result.Status != kernel.Claimed {
+	if w.change.Move.Traits().Remote != kernel.MayDeferPush || w.policy.NoQueue || w.remoteErr != nil || result.Status != kernel.Claimed {
 		return now, false
 	}
 	base, err := w.repo.Commit(w.link.Base)
@@ -207,7 +187,7 @@ func (w *sharedWrite) canDeferPush() (due time.Time, canDeferPush bool) {
 func (w *sharedWrite) queueRefusal() error {
 	no, _ := errors.AsType[*kernel.Refusal](w.remoteErr)
 	why := "It counts only once the remote has it"
-	if !exclusive(w.change.Move) {
+	if w.change.Move.Traits().Remote != kernel.NeedsRemote {
 		why = "Nothing is queued under CI"
 	}
 	return kernel.Refuse(no.Code, no.Hint, "%s %s, so %s was not made here.", no.Message, why, w.change.Move.Name())

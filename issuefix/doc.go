@@ -3,10 +3,9 @@
 // wrong there becomes a todo for as long as it is wrong. Merging stays with the person.
 package issuefix
 
-import "loopx/internal/moves"
+import "loopx/kernel"
 
-func init() {
-	moves.Register[observeIssue]()
-	moves.Register[observePull]()
-	moves.Register[propose]()
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{observeIssue{}, observePull{}, propose{}}
 }

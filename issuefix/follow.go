@@ -134,15 +134,11 @@ func dropped(g *kernel.Gate) bool { return g.Status == kernel.Withdrawn || g.Ans
 func drop(tx *kernel.Tx, why string, ids ...string) error {
 	for _, id := range ids {
 		if t := extend.Unfinished(tx, id); t != nil {
-			t.Verify = nil // the answer outranks the check, whoever acts on it
-			if err := (kernel.Supersede{Todo: id, Reason: why}).Apply(tx); err != nil {
+			if err := tx.DropAsAnswered(t, why); err != nil {
 				return err
 			}
 		}
 	}
-	if g := tx.Goal(); tx.Counts().Unfinished() == 0 && g.Unmet == "" && !g.NoFollowUp {
-		g.NoFollowUp = true
-		tx.Put(g)
-	}
+	tx.NothingFollows()
 	return nil
 }

@@ -69,6 +69,10 @@ type observeIssue struct {
 
 func (observeIssue) Name() string { return "issue.observe" }
 
+func (observeIssue) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
 	s := stateIn(tx)
 	if s.issue == nil && m.Seen == nil {
@@ -77,8 +81,8 @@ func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
 	i, news := cmp.Or(s.issue, &issue{}), "it has changed"
 	if s.issue == nil {
 		news = "take in its text"
-		findings.Park(tx, stepReview, "there is no pull request yet; `loopx pr sync` finds one that was opened by hand")
-		findings.Park(tx, stepClose, "loopx does this after the merge")
+		tx.Park(stepReview, "there is no pull request yet; `loopx pr sync` finds one that was opened by hand")
+		tx.Park(stepClose, "loopx does this after the merge")
 	}
 	if m.Seen != nil {
 		m.record(tx, i)
@@ -115,8 +119,7 @@ func (m observeIssue) record(tx *kernel.Tx, i *issue) {
 	for _, id := range []string{stepReproduce, stepFix} {
 		if t := extend.Unfinished(tx, id); t != nil {
 			own, _, _ := strings.Cut(t.Text, "\n"+github.QuoteStart)
-			t.Text = own + "\n" + words.Cut(now.Text, 4000)
-			tx.Put(t)
+			tx.Reword(t, own+"\n"+words.Cut(now.Text, 4000))
 		}
 	}
 }
@@ -142,7 +145,7 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	i := s.issue
 	opened(tx, s, pull)
 	if s.proposal != nil {
-		extend.Retire(tx, tx.Gate(s.proposal.ID), "the fix is merged")
+		tx.RetireGate(tx.Gate(s.proposal.ID), "the fix is merged")
 	}
 	if i.Gate != "" {
 		extend.Withdraw(tx, tx.Gate(i.Gate), "the fix is merged")
@@ -167,11 +170,7 @@ func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	}
 	i.Ended = true
 	tx.Put(i)
-	if g := tx.Goal(); g.State == kernel.GoalActive && g.DoneWhen == nil && tx.Counts().Unfinished() == 0 {
-		g.State, g.Reason = kernel.GoalComplete, pull.Ref.String()+" is merged"
-		tx.Put(g)
-		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
-	}
+	tx.ConfirmGoal(pull.Ref.String() + " is merged")
 	return "close out; its fix is merged, and it " + standing
 }
 
@@ -202,7 +201,7 @@ func (i *issue) askOwner(tx *kernel.Tx) (news string, err error) {
 func dropSteps(tx *kernel.Tx, why string) error {
 	s, last := stateIn(tx), steps()
 	if s.proposal != nil {
-		extend.Retire(tx, tx.Gate(s.proposal.ID), why)
+		tx.RetireGate(tx.Gate(s.proposal.ID), why)
 	}
 	s.issue.Ended = true
 	tx.Put(s.issue)

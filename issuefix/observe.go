@@ -39,6 +39,10 @@ type observePull struct {
 
 func (observePull) Name() string { return "pr.observe" }
 
+func (observePull) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m observePull) Apply(tx *kernel.Tx) (err error) {
 	s := stateIn(tx)
 	w := s.find(func(w *watched) bool { return w.Seen.is(m.Seen) })
@@ -58,7 +62,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
 			return err
 		}
-		findings.Park(tx, t.ID, awaiting(m.Seen.Ref))
+		tx.Park(t.ID, awaiting(m.Seen.Ref))
 		w.Settled = false
 		tx.Put(w)
 	}
@@ -89,7 +93,7 @@ func (m observePull) watch(tx *kernel.Tx, s state) (w *watched, err error) {
 	} else if w.Todo, err = extend.AddTodo(tx, kernel.NewTodo{ID: w.ID, Text: "See " + m.Seen.URL + " through CI and review to its merge."}); err != nil {
 		return nil, err
 	}
-	findings.Park(tx, w.Todo, awaiting(m.Seen.Ref))
+	tx.Park(w.Todo, awaiting(m.Seen.Ref))
 	return w, nil
 }
 

@@ -63,6 +63,10 @@ type propose struct {
 
 func (propose) Name() string { return "pr.propose" }
 
+func (propose) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: []string{"id"}}
+}
+
 func (m propose) Apply(tx *kernel.Tx) error {
 	s, p := stateIn(tx), m.Proposal
 	// A retry after a closed pull request is a new effect, as is one after a withdrawn approval.
@@ -73,7 +77,7 @@ func (m propose) Apply(tx *kernel.Tx) error {
 		tx.Say("%s is already asked for", p.ID)
 		return nil
 	} else if old != nil {
-		extend.Retire(tx, tx.Gate(old.ID), "replaced by "+p.ID)
+		tx.RetireGate(tx.Gate(old.ID), "replaced by "+p.ID)
 		p.Rest = old.Rest
 	}
 	tx.Put(&p)
@@ -82,7 +86,7 @@ func (m propose) Apply(tx *kernel.Tx) error {
 			return err
 		}
 		if g, t := tx.Gate(p.ID), tx.Todo(stepOpen); t != nil {
-			g.Blocks = []string{t.ID}
+			tx.HoldBack(g, t)
 		}
 	}
 	tx.Result.Refusal = nil

@@ -57,7 +57,7 @@ func (tx *Tx) ensureAgent(id string) *Agent {
 	a := tx.Agent(id)
 	if a == nil {
 		a = &Agent{ID: id, RegisteredAt: tx.Stamp()}
-		tx.Put(a)
+		tx.put(a)
 	}
 	return a
 }
@@ -71,6 +71,11 @@ type Register struct {
 
 // Name implements [Move].
 func (Register) Name() string { return "agent.register" }
+
+// Traits implements [Move].
+func (Register) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m Register) Apply(tx *Tx) error {
@@ -87,7 +92,7 @@ func (m Register) Apply(tx *Tx) error {
 	all = slices.DeleteFunc(slices.Compact(all), func(c string) bool { return slices.Contains(m.Drop, c) })
 	if !slices.Equal(all, a.Capabilities) {
 		a.Capabilities = all
-		tx.Put(a)
+		tx.put(a)
 	}
 	tx.Result.ID = a.ID
 	tx.Say("register %s%s", a.ID, inParens(strings.Join(all, ", ")))

@@ -21,7 +21,7 @@ const maxSummary = 120
 func Apply(state State, move Move, in Input) (Outcome, error) {
 	var out Outcome
 	err := transact(state, in, func(tx *Tx) error {
-		if err := CheckActor(in.Actor.ID); err != nil {
+		if err := cmp.Or(move.Traits().Check(move), CheckActor(in.Actor.ID)); err != nil {
 			return err
 		}
 		if tx.goal != nil {
@@ -47,7 +47,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 			return nil
 		}
 		if in.Keyed {
-			tx.Put(&receipt{ID: receiptID(in.Op), Op: in.Op, Move: move.Name(), Actor: in.Actor.ID, Result: tx.Result})
+			tx.put(&receipt{ID: receiptID(in.Op), Op: in.Op, Move: move.Name(), Actor: in.Actor.ID, Result: tx.Result})
 		}
 		return tx.finish(&out)
 	})

@@ -80,17 +80,17 @@ func (tx *Tx) countTurn(turn *Turn) {
 	t, a := tx.Todo(turn.Todo), tx.ensureAgent(turn.By)
 	if !t.Finished() {
 		t.Attempts = n.attempts
-		tx.Put(t)
+		tx.put(t)
 	}
 	if a.Idle != n.idle || !slices.Equal(a.Stalled, n.stalled) {
 		a.Idle, a.Stalled = n.idle, n.stalled
-		tx.Put(a)
+		tx.put(a)
 	}
 	if n.stall != "" {
 		// An expired lease stays, so that its holder can still write back.
 		if t.Claim != nil && t.Claim.By == turn.By && t.Claim.Worker == turn.Worker && !tx.passed(t.Claim.ExpiresAt) {
 			t.Claim, t.Status = nil, Open
-			tx.Put(t)
+			tx.put(t)
 		}
 		tx.openBrake(&Gate{
 			ID: stalledPrefix + t.ID, Blocks: []string{t.ID}, Agent: a.ID, Options: []string{"retry", dropAnswer},
@@ -118,7 +118,7 @@ func (tx *Tx) openBrake(g *Gate) {
 	if earlier := tx.Gate(g.ID); earlier != nil {
 		g.Rest = earlier.Rest
 	}
-	tx.Put(g)
+	tx.put(g)
 }
 
 // tripDueBrakes ends the turns that have written back and will trip a brake whose
@@ -159,11 +159,11 @@ func (tx *Tx) liftBrake(g *Gate) {
 	a := tx.ensureAgent(g.Agent)
 	a.Idle = 0
 	a.Stalled = slices.DeleteFunc(a.Stalled, func(id string) bool { return len(g.Blocks) == 0 || slices.Contains(g.Blocks, id) })
-	tx.Put(a)
+	tx.put(a)
 	for _, id := range g.Blocks {
 		t := tx.mustTodo(id, "Gate "+g.ID)
 		t.Attempts.reset()
-		tx.Put(t)
+		tx.put(t)
 		if g.Answer == dropAnswer && !t.Finished() {
 			must(tx.needChildrenEnded(t))
 			t.Reason = "dropped after it stalled"

@@ -18,6 +18,11 @@ type Claim struct {
 // Name implements [Move].
 func (Claim) Name() string { return "todo.claim" }
 
+// Traits implements [Move].
+func (Claim) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherBaseline, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m Claim) Apply(tx *Tx) error {
 	if no := tx.inactiveRefusal(); no != nil {
@@ -74,7 +79,7 @@ func (tx *Tx) admitClaim(t *Todo) (*Todo, error) {
 	d := tx.decide()
 	switch {
 	case !d.ShouldRun():
-		return nil, &Refusal{Code: d.code, Message: d.Reason, Hint: d.Next}
+		return nil, Refuse(d.code, d.Next, "%s", d.Reason)
 	case d.Todo == nil:
 		return tx.addPlanningTodo(rePlan, tx.whyPlan()+" Plan what is left of the objective and add it as todos, or if nothing is, complete this with --no-follow-up and say why with --evidence"), nil
 	}
@@ -130,6 +135,11 @@ type Renew struct {
 
 // Name implements [Move].
 func (Renew) Name() string { return "todo.renew" }
+
+// Traits implements [Move].
+func (Renew) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m Renew) Apply(tx *Tx) error {

@@ -68,6 +68,8 @@ type CheckNeeded struct {
 	Command Command
 	// About is the id of the todo or gate that the check is for; empty for the goal.
 	About string
+	// Recurring says that the command is run again and again, so that only a new result is worth keeping.
+	Recurring bool
 }
 
 func (c *CheckNeeded) Error() string { return "a check must run first: " + c.Command.Run }
@@ -75,10 +77,19 @@ func (c *CheckNeeded) Error() string { return "a check must run first: " + c.Com
 // Check gives the result of a stored command. Where there is none yet, it ends
 // the move with a [*CheckNeeded].
 func (tx *Tx) Check(c *Command, about string) CheckResult {
+	return tx.check(CheckNeeded{Command: *c, About: about})
+}
+
+// poll is [Tx.Check] for a command that is run until its result changes.
+func (tx *Tx) poll(c *Command, about string) CheckResult {
+	return tx.check(CheckNeeded{Command: *c, About: about, Recurring: true})
+}
+
+func (tx *Tx) check(need CheckNeeded) CheckResult {
 	for _, result := range tx.in.Checks {
-		if result.Run == c.Run {
+		if result.Run == need.Command.Run {
 			return result
 		}
 	}
-	panic(aborted{&CheckNeeded{Command: *c, About: about}})
+	panic(aborted{&need})
 }

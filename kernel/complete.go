@@ -22,6 +22,17 @@ type Complete struct {
 // Name implements [Move].
 func (Complete) Name() string { return "todo.complete" }
 
+// Traits implements [Move].
+func (Complete) Traits() Traits {
+	return Traits{Remote: MayDeferPush, Gather: GatherWork, Replay: ReplayWithEffect, Relay: ByRunner, Sets: NoFields()}
+}
+
+// WithReport implements [Reporting].
+func (m Complete) WithReport(fill func(todo *string, fence int, report *Report)) Move {
+	fill(&m.Todo, m.Fence, &m.Report)
+	return m
+}
+
 // Apply implements [Move]. Completing a todo again changes nothing.
 func (m Complete) Apply(tx *Tx) error {
 	t, err := tx.findFenced(m.Todo, m.Fence)
@@ -129,7 +140,7 @@ func (m Complete) finish(tx *Tx, t *Todo) error {
 		tx.markProgress()
 		if a := tx.Agent(tx.in.Actor.ID); a != nil && len(a.Stalled) > 0 {
 			a.Stalled = nil
-			tx.Put(a)
+			tx.put(a)
 		}
 	}
 	tx.setResultTodo(t)
@@ -155,7 +166,7 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 		return
 	}
 	g.NoFollowUp, g.Unmet = noFollowUp, ""
-	tx.Put(g)
+	tx.put(g)
 	if g.DoneWhen == nil {
 		return
 	}

@@ -32,6 +32,11 @@ type IntendEffect struct {
 // Name implements [Move].
 func (IntendEffect) Name() string { return "effect.intend" }
 
+// Traits implements [Move].
+func (IntendEffect) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByCaller, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m IntendEffect) Apply(tx *Tx) error {
 	if err := cmp.Or(checkEffectKey(m.Key), checkGateID(m.Gate)); err != nil {
@@ -54,7 +59,7 @@ func (m IntendEffect) Apply(tx *Tx) error {
 	e.Attempt++
 	e.Status, e.Clone, e.IntendedAt = EffectIntended, m.Clone, tx.Stamp()
 	e.Result, e.EndedBy, e.EndedAt = "", "", noTime
-	tx.Put(e)
+	tx.put(e)
 	tx.Say("intend effect %s: %s", e.Name, e.Action)
 	return nil
 }
@@ -74,8 +79,8 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 	case g.Approves == "" && g.Status == Pending:
 		g.Effect, g.Approves = e.ID, mark
 		g.Question += "\nTo run once: " + e.Action
-		tx.Put(g)
-		tx.Put(e)
+		tx.put(g)
+		tx.put(e)
 		tx.markProgress()
 		tx.Say("ask %s: approve effect %s", g.ID, e.Name)
 		tx.Result.Refusal = g.refusal("The effect " + e.Name)
@@ -88,7 +93,7 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s was approved before it showed any action. %s", g.ID, another)
 	case g.Approves == "": // the owner, who approved, now names the action
 		g.Effect, g.Approves = e.ID, mark
-		tx.Put(g)
+		tx.put(g)
 	}
 	return true, nil
 }
@@ -113,6 +118,11 @@ type EndEffect struct {
 // Name implements [Move].
 func (EndEffect) Name() string { return "effect.end" }
 
+// Traits implements [Move]. The intent is on the remote already, and what came of it must not be lost.
+func (EndEffect) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByCaller, Sets: NoFields()}
+}
+
 // Apply implements [Move]. News of an earlier attempt changes nothing.
 func (m EndEffect) Apply(tx *Tx) error {
 	e, err := tx.findEffect(m.Key)
@@ -135,7 +145,7 @@ func (m EndEffect) Apply(tx *Tx) error {
 
 func (tx *Tx) endEffect(e *Effect, status EffectStatus, result string) {
 	e.Status, e.Result, e.EndedBy, e.EndedAt = status, result, tx.in.Actor.ID, tx.Stamp()
-	tx.Put(e)
+	tx.put(e)
 	if g := tx.Gate(doubtPrefix + e.ID); g != nil && g.Status == Pending {
 		tx.settleGate(g, Withdrawn, "")
 		g.Note = "the effect is " + string(status)
@@ -152,6 +162,11 @@ type DoubtEffect struct {
 
 // Name implements [Move].
 func (DoubtEffect) Name() string { return "effect.doubt" }
+
+// Traits implements [Move].
+func (DoubtEffect) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByCaller, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m DoubtEffect) Apply(tx *Tx) error {
@@ -172,8 +187,8 @@ func (m DoubtEffect) Apply(tx *Tx) error {
 	g := tx.effectGate(id, Question, fmt.Sprintf("Did the effect %s happen? %s began it at %s, and its result was lost%s. It was to run: %s",
 		e.Name, e.By, tx.formatTime(e.IntendedAt), inParens(m.Why), words.Cut(e.Action, 1000)), answerHappened, answerNotHappened)
 	g.Effect, e.Status = e.ID, EffectUnknown
-	tx.Put(g)
-	tx.Put(e)
+	tx.put(g)
+	tx.put(e)
 	tx.Result.GateID, tx.Result.Refusal = id, no
 	tx.Say("doubt effect %s: %s", e.Name, m.Why)
 	return nil
@@ -187,6 +202,11 @@ type ResolveEffect struct {
 
 // Name implements [Move].
 func (ResolveEffect) Name() string { return "effect.resolve" }
+
+// Traits implements [Move].
+func (ResolveEffect) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByCaller, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m ResolveEffect) Apply(tx *Tx) error {

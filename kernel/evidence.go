@@ -140,11 +140,17 @@ func (tx *Tx) checkEvidence(c *Command, result CheckResult) Evidence {
 
 // appendEntry signs and numbers an entry, and adds it to a list.
 func (tx *Tx) appendEntry(list []Evidence, e Evidence) []Evidence {
-	e.N, e.By, e.At = 1, cmp.Or(e.By, tx.in.Actor.ID), tx.Stamp()
+	e.By, e.At = cmp.Or(e.By, tx.in.Actor.ID), tx.Stamp()
+	list = appendNumbered(list, e)
+	tx.Result.Evidence = append(tx.Result.Evidence, list[len(list)-1])
+	return list
+}
+
+func appendNumbered(list []Evidence, e Evidence) []Evidence {
+	e.N = 1
 	if len(list) > 0 {
 		e.N = list[len(list)-1].N + 1
 	}
-	tx.Result.Evidence = append(tx.Result.Evidence, e)
 	return append(list, e)
 }
 
@@ -154,7 +160,7 @@ func (tx *Tx) record(t *Todo, entries ...Evidence) {
 	for _, e := range entries {
 		if e.proves() && e.Level.strength() > t.Backed.strength() {
 			t.Backed = e.Level
-			tx.Put(t)
+			tx.put(t)
 		}
 		if t.repeats(e, cmp.Or(e.By, tx.in.Actor.ID)) {
 			continue
@@ -163,7 +169,7 @@ func (tx *Tx) record(t *Todo, entries ...Evidence) {
 			tx.markProgress()
 		}
 		t.Evidence = tx.appendEntry(t.Evidence, e)
-		tx.Put(t)
+		tx.put(t)
 	}
 	// What this move added stays, so that every entry is in some commit.
 	t.trim(len(tx.Result.Evidence))

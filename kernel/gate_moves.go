@@ -24,6 +24,23 @@ type AddGate struct {
 // Name implements [Move].
 func (AddGate) Name() string { return "gate.add" }
 
+// Traits implements [Move].
+func (AddGate) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherEvidence, Replay: ReplayPinned, Relay: ByRunner, Sets: NoFields()}
+}
+
+// WithReport implements [Reporting].
+func (m AddGate) WithReport(fill func(todo *string, fence int, report *Report)) Move {
+	fill(new(string), 0, &m.Report)
+	return m
+}
+
+// Pinned implements [Pinnable].
+func (m AddGate) Pinned(_ []*Todo, gate string) Move {
+	m.ID = gate
+	return m
+}
+
 // Apply implements [Move]. Asking what is already pending changes nothing.
 func (m AddGate) Apply(tx *Tx) error {
 	if err := cmp.Or(tx.needOpenGoal(), m.check(tx)); err != nil {
@@ -48,7 +65,7 @@ func (m AddGate) Apply(tx *Tx) error {
 	for _, e := range m.Report.entries() {
 		g.Evidence = tx.appendEntry(g.Evidence, e)
 	}
-	tx.Put(g)
+	tx.put(g)
 	tx.markProgress()
 	tx.Result.GateID = g.ID
 	tx.Say("ask %s: %s", g.ID, g.Question)
@@ -137,6 +154,17 @@ type AnswerGate struct {
 // Name implements [Move].
 func (AnswerGate) Name() string { return "gate.answer" }
 
+// Traits implements [Move].
+func (AnswerGate) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayPinned, Relay: ByRunner, Sets: []string{"answer"}}
+}
+
+// Pinned implements [Pinnable].
+func (m AnswerGate) Pinned(_ []*Todo, gate string) Move {
+	m.Gate = gate
+	return m
+}
+
 // Apply implements [Move].
 func (m AnswerGate) Apply(tx *Tx) error {
 	g, err := tx.FindGate(m.Gate)
@@ -211,7 +239,7 @@ func (g *Gate) parseAnswer(answer string) (string, error) {
 func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	g.Status, g.Answer, g.Note, g.Relayed, g.Cleared = status, answer, "", false, false
 	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
-	tx.Put(g)
+	tx.put(g)
 	if g.Kind != Brake {
 		tx.markProgress()
 	}
@@ -232,6 +260,17 @@ type WithdrawGate struct {
 
 // Name implements [Move].
 func (WithdrawGate) Name() string { return "gate.withdraw" }
+
+// Traits implements [Move].
+func (WithdrawGate) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayPinned, Relay: ByRunner, Sets: NoFields()}
+}
+
+// Pinned implements [Pinnable].
+func (m WithdrawGate) Pinned(_ []*Todo, gate string) Move {
+	m.Gate = gate
+	return m
+}
 
 // Apply implements [Move].
 func (m WithdrawGate) Apply(tx *Tx) error {
@@ -268,6 +307,11 @@ type CheckGate struct {
 // Name implements [Move].
 func (CheckGate) Name() string { return "gate.check" }
 
+// Traits implements [Move].
+func (CheckGate) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m CheckGate) Apply(tx *Tx) error {
 	g, err := tx.FindGate(m.Gate)
@@ -282,7 +326,7 @@ func (m CheckGate) Apply(tx *Tx) error {
 		tx.Say("%s is already %s", g.ID, g.Status)
 		return nil
 	}
-	result := tx.Check(g.ClearsWhen, g.ID)
+	result := tx.poll(g.ClearsWhen, g.ID)
 	if !result.Passed() {
 		tx.Say("%s stays pending: its check gave %s", g.ID, result.Ending())
 		return nil

@@ -23,6 +23,11 @@ type StartGoal struct {
 // Name implements [Move].
 func (StartGoal) Name() string { return "goal.start" }
 
+// Traits implements [Move].
+func (StartGoal) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move]. Starting the same objective under the same id again
 // changes nothing.
 func (m StartGoal) Apply(tx *Tx) error {
@@ -50,7 +55,7 @@ func (m StartGoal) Apply(tx *Tx) error {
 		},
 		CreatedBy: tx.in.Actor.ID, CreatedAt: tx.Stamp(),
 	}
-	tx.Put(tx.goal)
+	tx.put(tx.goal)
 	if len(m.Todos) == 0 {
 		tx.setResultTodo(tx.addPlanningTodo(firstPlan, "Plan the objective into small steps that can each be checked, and add them as todos"))
 	} else if err := (AddTodos{m.Todos}).Apply(tx); err != nil {
@@ -76,6 +81,14 @@ type EditGoal struct {
 
 // Name implements [Move].
 func (EditGoal) Name() string { return "goal.edit" }
+
+// Traits implements [Move].
+func (EditGoal) Traits() Traits {
+	return Traits{
+		Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner,
+		Sets: []string{"objective", "scope", "authority", "done_when", "settings.lease", "settings.max_turn", "settings.idle_turns", "settings.max_attempts", "settings.max_turns", "settings.stalls"},
+	}
+}
 
 // Apply implements [Move].
 func (m EditGoal) Apply(tx *Tx) error {
@@ -109,7 +122,7 @@ func (tx *Tx) putEdited(doc Document, name string, changed []string) {
 		tx.Say("%s is as it was", name)
 		return
 	}
-	tx.Put(doc)
+	tx.put(doc)
 	tx.Say("edit %s: %s", name, strings.Join(changed, ", "))
 }
 
@@ -126,6 +139,11 @@ func (m SetGoalState) verb() string {
 
 // Name implements [Move].
 func (SetGoalState) Name() string { return "goal.state" }
+
+// Traits implements [Move].
+func (SetGoalState) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"state"}}
+}
 
 // Apply implements [Move].
 func (m SetGoalState) Apply(tx *Tx) error {
@@ -146,7 +164,7 @@ func (m SetGoalState) Apply(tx *Tx) error {
 		tx.Note("left unfinished: %s", words.Count(left, "todo"))
 	}
 	g.State, g.Reason = m.State, m.Reason
-	tx.Put(g)
+	tx.put(g)
 	tx.Say("%s goal %s: %s%s", m.verb(), g.ID, tx.in.Actor.ID, inParens(m.Reason))
 	return nil
 }
@@ -167,6 +185,11 @@ type Remember struct {
 // Name implements [Move].
 func (Remember) Name() string { return "lesson.add" }
 
+// Traits implements [Move].
+func (Remember) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m Remember) Apply(tx *Tx) error {
 	g := tx.Goal()
@@ -183,7 +206,7 @@ func (m Remember) Apply(tx *Tx) error {
 	}
 	tx.Result.ID = tx.NewID("lessons", "lesson")
 	g.Lessons = append(g.Lessons, Lesson{ID: tx.Result.ID, Text: m.Text, By: tx.in.Actor.ID, At: tx.Stamp()})
-	tx.Put(g)
+	tx.put(g)
 	tx.Say("remember %s: %s", tx.Result.ID, m.Text)
 	return nil
 }
@@ -195,6 +218,11 @@ type Forget struct {
 
 // Name implements [Move].
 func (Forget) Name() string { return "lesson.forget" }
+
+// Traits implements [Move].
+func (Forget) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m Forget) Apply(tx *Tx) error {
@@ -215,7 +243,7 @@ func (m Forget) Apply(tx *Tx) error {
 		}
 	}
 	g.Lessons = slices.DeleteFunc(g.Lessons, func(l Lesson) bool { return l.ID == lesson.ID })
-	tx.Put(g)
+	tx.put(g)
 	tx.Result.ID = lesson.ID
 	tx.Say("forget %s: %s", lesson.ID, lesson.Text)
 	return nil

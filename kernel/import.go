@@ -50,7 +50,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		if err = cmp.Or(err, validateNamed(doc)); err != nil {
 			return nil, err
 		}
-		tx.Put(doc)
+		tx.put(doc)
 		added = append(added, doc.Key())
 	}
 	if !fresh && slices.ContainsFunc(added, func(key Key) bool { return key.Kind == KindTodo && !tx.Todo(key.ID).Finished() }) {
@@ -113,7 +113,7 @@ func (tx *Tx) importGoal(doc Document) error {
 		}
 	}
 	tx.goal = &g
-	tx.Put(&g)
+	tx.put(&g)
 	return cmp.Or(CheckSchema(g.Schema, true), validateNamed(&g))
 }
 

@@ -83,7 +83,7 @@ func (tx *Tx) renewLease(t *Todo) {
 		t.Claim.ExpiresAt = until
 	}
 	t.Claim.Grace = tx.grace()
-	tx.Put(t)
+	tx.put(t)
 	if turn := tx.Turn(); turn != nil {
 		tx.extendTurn(turn, tx.after(t.Claim.Length))
 	}
@@ -96,20 +96,20 @@ func (tx *Tx) unclaim(t *Todo, status Status) {
 		t.Ousted = append(t.Ousted[max(len(t.Ousted)+1-keptOusted, 0):], workerName(c.By, c.Worker))
 		a := tx.ensureAgent(c.By)
 		a.Lost = t.ID
-		tx.Put(a)
+		tx.put(a)
 		if turn := tx.turnOf(c.By, c.Worker); turn != nil && turn.Todo == t.ID {
 			turn.Excused, turn.WroteBack = true, true
-			tx.Put(tx.Ledger())
+			tx.put(tx.Ledger())
 		}
 	} else if turn := tx.Turn(); c != nil && status != Claimed && turn != nil && turn.Todo == t.ID {
 		turn.WroteBack = true
-		tx.Put(tx.Ledger())
+		tx.put(tx.Ledger())
 	}
 	t.Claim, t.Status, t.Reason, t.Until = nil, status, "", noTime
 	if t.Monitor != nil {
 		t.Monitor.Resting = false
 	}
-	tx.Put(t)
+	tx.put(t)
 }
 
 // checkFence refuses a write from a worker whose lease was taken over. A fence of

@@ -139,7 +139,7 @@ func (tx *Tx) charge(amount Usage) {
 	if len(l.Used) > exactEntries {
 		l.compact(tx.Now(), window)
 	}
-	tx.Put(l)
+	tx.put(l)
 }
 
 func (l *Ledger) compact(now time.Time, window time.Duration) {

@@ -68,6 +68,11 @@ type SendMessage struct {
 // Name implements [Move].
 func (SendMessage) Name() string { return "message.send" }
 
+// Traits implements [Move].
+func (SendMessage) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m SendMessage) Apply(tx *Tx) error {
 	if blank(m.Text) {
@@ -82,8 +87,8 @@ func (m SendMessage) Apply(tx *Tx) error {
 		thread.Unanswered = 0
 	}
 	message := &Message{N: thread.Count, Text: strings.TrimSpace(m.Text), By: tx.in.Actor.ID, At: tx.Stamp()}
-	tx.Put(thread)
-	tx.Put(message)
+	tx.put(thread)
+	tx.put(message)
 	tx.Result.ID = message.Key().ID
 	tx.Say("message from %s: %s", message.By, message.Text)
 	return nil

@@ -142,6 +142,11 @@ type CheckMonitor struct {
 // Name implements [Move].
 func (CheckMonitor) Name() string { return "monitor.check" }
 
+// Traits implements [Move].
+func (CheckMonitor) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m CheckMonitor) Apply(tx *Tx) error {
 	t, err := tx.FindTodo(m.Todo)
@@ -156,7 +161,7 @@ func (m CheckMonitor) Apply(tx *Tx) error {
 		tx.Say("%s is %s, so its check waits", t.ID, t.Status)
 		return nil
 	}
-	result := tx.Check(t.Monitor.Check, t.ID)
+	result := tx.poll(t.Monitor.Check, t.ID)
 	seen := result.Ending() + " " + result.Digest
 	switch t.Monitor.Seen {
 	case seen:
@@ -170,6 +175,6 @@ func (m CheckMonitor) Apply(tx *Tx) error {
 		tx.Say("wake %s: its check changed (%s)", t.ID, result.Ending())
 	}
 	t.Monitor.Seen = seen
-	tx.Put(t)
+	tx.put(t)
 	return nil
 }

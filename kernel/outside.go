@@ -11,7 +11,7 @@ func (tx *Tx) Attest(t *Todo, system string, e Evidence) bool {
 	e.By, e.Level = system, Verified
 	if e.proves() && t.Backed != Verified {
 		t.Backed = Verified
-		tx.Put(t)
+		tx.put(t)
 	}
 	for _, old := range slices.Backward(t.Evidence) {
 		if old.By == system && old.Type == e.Type && old.Value == e.Value {
@@ -29,7 +29,7 @@ func (tx *Tx) Attest(t *Todo, system string, e Evidence) bool {
 func (tx *Tx) addEvidence(t *Todo, e Evidence) {
 	t.Evidence = tx.appendEntry(t.Evidence, e)
 	t.trim(len(tx.Result.Evidence))
-	tx.Put(t)
+	tx.put(t)
 }
 
 // Confirm ends a todo as done on what a system has attested, with no turn and no
@@ -61,7 +61,7 @@ func (tx *Tx) Confirm(t *Todo, system string, noFollowUp bool) *Refusal {
 	}
 	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
 		turn.Excused = true
-		tx.Put(tx.Ledger())
+		tx.put(tx.Ledger())
 	}
 	tx.endTodo(t, Done)
 	t.EndedBy = system

@@ -134,6 +134,11 @@ type SetQuota struct {
 // Name implements [Move].
 func (SetQuota) Name() string { return "quota.set" }
 
+// Traits implements [Move].
+func (SetQuota) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"quota"}}
+}
+
 // Apply implements [Move].
 func (m SetQuota) Apply(tx *Tx) error {
 	g := tx.Goal()
@@ -151,7 +156,7 @@ func (m SetQuota) Apply(tx *Tx) error {
 		}
 	}
 	if len(changed) > 0 {
-		tx.Put(g)
+		tx.put(g)
 	}
 	limits := []string{fmt.Sprintf("%d slots", q.Slots)}
 	if q.Tokens > 0 {

@@ -87,6 +87,10 @@ type chargeSlot struct{}
 
 func (chargeSlot) Name() string { return "test.charge" }
 
+func (chargeSlot) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 func (chargeSlot) Apply(tx *Tx) error {
 	tx.charge(Usage{Slots: 1})
 	return nil

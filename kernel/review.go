@@ -121,6 +121,11 @@ type ReviewTodo struct {
 // Name implements [Move].
 func (ReviewTodo) Name() string { return "todo.review" }
 
+// Traits implements [Move].
+func (ReviewTodo) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m ReviewTodo) Apply(tx *Tx) error {
 	t, err := tx.findFenced(m.Todo, m.Fence)

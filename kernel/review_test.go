@@ -32,6 +32,10 @@ type merged struct{ Todo string }
 
 func (merged) Name() string { return "test.merged" }
 
+func (merged) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 func (m merged) Apply(tx *Tx) error {
 	t := tx.Todo(m.Todo)
 	tx.Attest(t, "github", Evidence{Type: TypeURL, Value: "pull/1", Detail: "merged"})

@@ -82,7 +82,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 			if err := validateNamed(doc); err != nil {
 				return err
 			}
-			tx.Put(doc)
+			tx.put(doc)
 		case key.Kind == KindGoal:
 			return Invalid("A goal cannot be removed.")
 		case key.Kind == KindTodo && tx.Todo(key.ID) != nil && tx.Todo(key.ID).Fence > 0:

@@ -68,6 +68,11 @@ type Share struct {
 // Name implements [Move].
 func (Share) Name() string { return "goal.share" }
 
+// Traits implements [Move].
+func (Share) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (m Share) Apply(tx *Tx) error {
 	if err := tx.needOwner("share a goal"); err != nil {
@@ -79,7 +84,7 @@ func (m Share) Apply(tx *Tx) error {
 		return nil
 	}
 	g.Shared = &Sharing{Remote: m.Remote}
-	tx.Put(g)
+	tx.put(g)
 	var held []*Todo
 	tx.Todos(Claimed, func(t *Todo) bool {
 		held = append(held, t)
@@ -87,7 +92,7 @@ func (m Share) Apply(tx *Tx) error {
 	})
 	for _, t := range held {
 		t.Claim.Grace = tx.grace()
-		tx.Put(t)
+		tx.put(t)
 	}
 	tx.Say("share goal %s through %s", g.ID, m.Remote)
 	return nil
@@ -103,6 +108,11 @@ type Unshare struct {
 // Name implements [Move].
 func (Unshare) Name() string { return "goal.unshare" }
 
+// Traits implements [Move].
+func (Unshare) Traits() Traits {
+	return Traits{Remote: NeedsRemote, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
 // Apply implements [Move].
 func (Unshare) Apply(tx *Tx) error {
 	if err := tx.needOwner("unshare a goal"); err != nil {
@@ -114,7 +124,7 @@ func (Unshare) Apply(tx *Tx) error {
 		return nil
 	}
 	g.Shared = nil
-	tx.Put(g)
+	tx.put(g)
 	tx.Say("unshare goal %s", g.ID)
 	return nil
 }

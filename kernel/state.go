@@ -83,15 +83,6 @@ func (a Actor) WorkerName() string { return workerName(a.ID, a.Worker) }
 
 func workerName(agent, worker string) string { return agent + "/" + worker }
 
-// Move is one change that an actor asks for. Its exported fields are its data,
-// which is stored in the commit so that the move can be replayed.
-type Move interface {
-	// Name is the move's stable name, such as "todo.claim".
-	Name() string
-	// Apply makes the change, or returns an error and so discards it.
-	Apply(tx *Tx) error
-}
-
 // Input is all that a move knows besides its own data and the state.
 type Input struct {
 	Actor Actor     `yaml:"actor"`

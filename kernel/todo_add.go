@@ -46,6 +46,23 @@ type AddTodos struct {
 // Name implements [Move].
 func (AddTodos) Name() string { return "todo.add" }
 
+// Traits implements [Move].
+func (AddTodos) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayPinned, Relay: ByRunner, Sets: NoFields()}
+}
+
+// Pinned implements [Pinnable].
+func (m AddTodos) Pinned(added []*Todo, _ string) Move {
+	m.Todos = slices.Clone(m.Todos)
+	for i, spec := range m.Todos {
+		if len(added) > 0 && added[0].Text == strings.TrimSpace(spec.Text) && cmp.Or(spec.ID, added[0].ID) == added[0].ID {
+			m.Todos[i].ID, m.Todos[i].After = added[0].ID, added[0].After
+			added = added[1:]
+		}
+	}
+	return m
+}
+
 // Apply implements [Move].
 func (m AddTodos) Apply(tx *Tx) error {
 	if err := tx.needOpenGoal(); err != nil {
@@ -225,7 +242,7 @@ func (tx *Tx) insert(t *Todo) {
 	if err := t.Validate(); err != nil { // before the index is built from it
 		must(Invalid("%s", err))
 	}
-	tx.Put(t)
+	tx.put(t)
 	if t.Monitor != nil {
 		tx.restMonitor(t)
 	}
@@ -237,7 +254,7 @@ func (tx *Tx) insert(t *Todo) {
 func (tx *Tx) clearGoalEnd() {
 	if g := tx.Goal(); g.NoFollowUp || g.Unmet != "" {
 		g.NoFollowUp, g.Unmet = false, ""
-		tx.Put(g)
+		tx.put(g)
 	}
 }
 

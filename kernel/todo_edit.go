@@ -23,6 +23,14 @@ type EditTodo struct {
 // Name implements [Move].
 func (EditTodo) Name() string { return "todo.edit" }
 
+// Traits implements [Move].
+func (EditTodo) Traits() Traits {
+	return Traits{
+		Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner,
+		Sets: []string{"text", "role", "priority", "after", "capability", "verify", "handoff_when", "max_attempts", "review"},
+	}
+}
+
 // Apply implements [Move].
 func (m EditTodo) Apply(tx *Tx) error {
 	t, err := tx.FindTodo(m.Todo)
@@ -124,6 +132,11 @@ type MoveTodo struct {
 // Name implements [Move].
 func (MoveTodo) Name() string { return "todo.move" }
 
+// Traits implements [Move].
+func (MoveTodo) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"priority", "rank"}}
+}
+
 // Apply implements [Move].
 func (m MoveTodo) Apply(tx *Tx) error {
 	t, err := tx.FindTodo(m.Todo)
@@ -168,7 +181,7 @@ func (m MoveTodo) Apply(tx *Tx) error {
 	step := (rank - floor) / int64(len(moved)+1)
 	for i, todo := range moved {
 		todo.Rank = rank - step*int64(i+1)
-		tx.Put(todo)
+		tx.put(todo)
 	}
 	tx.Say("move %s: before %s", t.ID, next.ID)
 	return nil

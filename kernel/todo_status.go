@@ -18,6 +18,11 @@ type Defer struct {
 // Name implements [Move].
 func (Defer) Name() string { return "todo.defer" }
 
+// Traits implements [Move].
+func (Defer) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"until", "reason"}}
+}
+
 // Apply implements [Move].
 func (m Defer) Apply(tx *Tx) error {
 	t, err := tx.FindTodo(m.Todo)
@@ -59,6 +64,11 @@ type Supersede struct {
 
 // Name implements [Move].
 func (Supersede) Name() string { return "todo.supersede" }
+
+// Traits implements [Move].
+func (Supersede) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
 
 // Apply implements [Move].
 func (m Supersede) Apply(tx *Tx) error {
@@ -161,7 +171,7 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 	// The turn counts toward the new todo, or rewording it each turn would outrun the brakes.
 	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
 		turn.Todo, turn.WroteBack = heir.ID, true
-		tx.Put(tx.Ledger())
+		tx.put(tx.Ledger())
 	}
 	return heir, nil
 }
@@ -169,17 +179,17 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 // transferLinks makes what waited for t wait for its heir, and what gated t gate the heir.
 func (tx *Tx) transferLinks(t, heir *Todo) error {
 	t.SupersededBy = heir.ID
-	tx.Put(t)
+	tx.put(t)
 	for _, id := range tx.idsIn(afterList(t.ID)) {
 		if later := tx.mustTodo(id, "The index"); !later.Finished() && later != heir && !slices.Contains(later.After, heir.ID) {
 			later.After[slices.Index(later.After, t.ID)] = heir.ID
-			tx.Put(later)
+			tx.put(later)
 		}
 	}
 	for _, id := range tx.idsIn(blocksList(t.ID)) {
 		if g := tx.gateAt(id); !slices.Contains(g.Blocks, heir.ID) {
 			g.Blocks = append(g.Blocks, heir.ID)
-			tx.Put(g)
+			tx.put(g)
 		}
 	}
 	return tx.refuseCycle(heir.ID)
@@ -194,6 +204,11 @@ type Reopen struct {
 
 // Name implements [Move].
 func (Reopen) Name() string { return "todo.reopen" }
+
+// Traits implements [Move].
+func (Reopen) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"status"}}
+}
 
 // Apply implements [Move].
 func (m Reopen) Apply(tx *Tx) error {

@@ -71,7 +71,7 @@ func (tx *Tx) openTurn(t *Todo) {
 	tx.extendTurn(turn, tx.after(tx.Goal().Settings.Lease))
 	if agent := tx.ensureAgent(a.ID); tx.lostTodo() != nil { // a twin's claim leaves it for the worker who lost it
 		agent.Lost = ""
-		tx.Put(agent)
+		tx.put(agent)
 	}
 }
 
@@ -81,7 +81,7 @@ func (tx *Tx) extendTurn(turn *Turn, until time.Time) {
 	if until = until.Add(time.Duration(tx.grace())); until.Before(turn.EndsAt) {
 		turn.EndsAt = until
 	}
-	tx.Put(tx.Ledger())
+	tx.put(tx.Ledger())
 }
 
 // markProgress notes that the actor achieved something, which spends its turn's slot.
@@ -98,7 +98,7 @@ func (tx *Tx) markProgress() {
 func (tx *Tx) endTurn(turn *Turn) {
 	l := tx.Ledger()
 	l.Open = slices.DeleteFunc(l.Open, func(open *Turn) bool { return open == turn })
-	tx.Put(l)
+	tx.put(l)
 	end := tx.Now()
 	if tx.passed(turn.EndsAt) {
 		end = turn.EndsAt
@@ -123,7 +123,7 @@ func (tx *Tx) dropUnaccounted() bool {
 	i := slices.Index(l.Unaccounted, tx.in.Actor.WorkerName())
 	if i >= 0 {
 		l.Unaccounted = slices.Delete(l.Unaccounted, i, i+1)
-		tx.Put(l)
+		tx.put(l)
 	}
 	return i >= 0
 }
@@ -166,6 +166,15 @@ type EndTurn struct {
 // Name implements [Move].
 func (EndTurn) Name() string { return "turn.end" }
 
+// Traits implements [Move].
+func (m EndTurn) Traits() Traits {
+	t := Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	if m.Tokens != 0 || m.Cost != 0 {
+		t.Replay = ReplayWithEffect
+	}
+	return t
+}
+
 // Apply implements [Move].
 func (m EndTurn) Apply(tx *Tx) error {
 	if err := checkAmounts(m.Tokens, m.Cost); err != nil {
@@ -181,7 +190,7 @@ func (m EndTurn) Apply(tx *Tx) error {
 		tx.endTurn(turn)
 	case tx.expired != nil: // its tokens and cost still count
 		turn = tx.expired
-		tx.Put(tx.Ledger())
+		tx.put(tx.Ledger())
 	case ranOut, m.Measured: // another move has ended it meanwhile
 		tx.Result.TurnEnded = ranOut
 		tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})

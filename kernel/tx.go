@@ -82,8 +82,17 @@ func Get[D any, P interface {
 	return typed
 }
 
-// Put stores a new or changed document.
+// Put stores a new or changed document of the caller's own kind, or a [Source]. The
+// kernel's other documents change only by its moves and methods, which keep their rules.
 func (tx *Tx) Put(doc Document) {
+	switch doc.(type) {
+	case *Goal, *Ledger, *Todo, *Gate, *Agent, *Effect:
+		must(fmt.Errorf("a move outside the kernel put a document of the kind %s", doc.Key().Kind))
+	}
+	tx.put(doc)
+}
+
+func (tx *Tx) put(doc Document) {
 	key := doc.Key()
 	tx.docs[key], tx.dirty[key], tx.staleFacts[key], tx.wrote = doc, true, true, true
 }

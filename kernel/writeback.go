@@ -42,7 +42,7 @@ func (tx *Tx) report(t *Todo, entries ...Evidence) {
 func (tx *Tx) failAttempt(t *Todo) {
 	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
 		turn.Failed, turn.WroteBack = true, true
-		tx.Put(tx.Ledger())
+		tx.put(tx.Ledger())
 	}
 }
 
@@ -79,6 +79,24 @@ type Update struct {
 
 // Name implements [Move].
 func (Update) Name() string { return "todo.update" }
+
+// Traits implements [Move].
+func (m Update) Traits() Traits {
+	t := Traits{Remote: MayDeferPush, Gather: GatherWork, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	if m.Waiting > 0 { // other machines must learn how long the lease now is
+		t.Remote = MayQueue
+	}
+	if !blank(m.Blocked) {
+		t.Sets = []string{"reason"}
+	}
+	return t
+}
+
+// WithReport implements [Reporting].
+func (m Update) WithReport(fill func(todo *string, fence int, report *Report)) Move {
+	fill(&m.Todo, m.Fence, &m.Report)
+	return m
+}
 
 // Apply implements [Move].
 func (m Update) Apply(tx *Tx) error {
@@ -143,6 +161,17 @@ type Release struct {
 // Name implements [Move].
 func (Release) Name() string { return "todo.release" }
 
+// Traits implements [Move].
+func (Release) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherWork, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+}
+
+// WithReport implements [Reporting].
+func (m Release) WithReport(fill func(todo *string, fence int, report *Report)) Move {
+	fill(&m.Todo, m.Fence, &m.Report)
+	return m
+}
+
 // Apply implements [Move].
 func (m Release) Apply(tx *Tx) error {
 	t, err := tx.findFenced(m.Todo, m.Fence)
@@ -196,6 +225,17 @@ type Handoff struct {
 
 // Name implements [Move].
 func (Handoff) Name() string { return "todo.handoff" }
+
+// Traits implements [Move].
+func (Handoff) Traits() Traits {
+	return Traits{Remote: MayQueue, Gather: GatherWork, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"for"}}
+}
+
+// WithReport implements [Reporting].
+func (m Handoff) WithReport(fill func(todo *string, fence int, report *Report)) Move {
+	fill(&m.Todo, m.Fence, &m.Report)
+	return m
+}
 
 // Apply implements [Move].
 func (m Handoff) Apply(tx *Tx) error {

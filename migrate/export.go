@@ -9,9 +9,9 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
+	"loopx/internal/importer"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 // Format is how an export is written.

@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/importer"
 	"loopx/internal/text/yamldoc"
-	"loopx/migrate/importer"
 )
 
 // list is one list of an export. It yields each item as YAML, so that a large goal

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/importer"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 // listed is how many items each list of a report holds at most.
@@ -204,6 +204,10 @@ type importMove struct {
 }
 
 func (m importMove) Name() string { return "import." + m.Source }
+
+func (importMove) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.NeedsRemote, Gather: kernel.GatherNothing, Replay: kernel.ReplayNever, Relay: kernel.ByCaller, Sets: kernel.NoFields()}
+}
 
 func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	j := m.job

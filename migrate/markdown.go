@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/importer"
 	"loopx/internal/text/markdown"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 // page writes Markdown in which users' text stays text.

@@ -29,7 +29,16 @@ type rewrite struct {
 	current func() error
 }
 
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{importMove{}, rewrite{name: "migrate"}, rewrite{name: "undo"}}
+}
+
 func (m rewrite) Name() string { return m.name }
+
+func (rewrite) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.NeedsRemote, Gather: kernel.GatherNothing, Replay: kernel.ReplayNever, Relay: kernel.ByCaller, Sets: kernel.NoFields()}
+}
 
 func (m rewrite) Apply(tx *kernel.Tx) error {
 	if err := m.current(); err != nil {

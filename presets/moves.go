@@ -8,16 +8,15 @@ import (
 
 	"loopx/internal/forge/findings"
 	"loopx/internal/forge/github"
-	"loopx/internal/moves"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
 
-func init() {
-	moves.Register[configure]()
-	moves.Register[record]()
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{configure{}, record{}}
 }
 
 const (
@@ -61,6 +60,13 @@ type configure struct {
 
 func (configure) Name() string { return "preset.configure" }
 
+func (configure) Traits() kernel.Traits {
+	return kernel.Traits{
+		Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner,
+		Sets: []string{"preset", "set", "every", "steps"},
+	}
+}
+
 func (m configure) Apply(tx *kernel.Tx) error {
 	p, old := m.Plan, planIn(tx)
 	same := func(a, b step) bool { return a.Uses == b.Uses && maps.Equal(a.With, b.With) }
@@ -79,7 +85,7 @@ func (m configure) Apply(tx *kernel.Tx) error {
 			}
 		}
 	}
-	findings.Park(tx, standing, "loopx does this itself, in `loopx run`")
+	tx.Park(standing, "loopx does this itself, in `loopx run`")
 	extend.Conclude(tx, "", "set up the preset %s, to run %s", p.Preset, when)
 	return nil
 }
@@ -124,6 +130,10 @@ type ending struct {
 }
 
 func (record) Name() string { return "preset.record" }
+
+func (record) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 func (m record) Apply(tx *kernel.Tx) error {
 	doc := foundIn(tx, m.Step)

@@ -25,6 +25,14 @@ type Add struct {
 // Name implements [kernel.Move].
 func (Add) Name() string { return "connector.add" }
 
+// Traits implements [kernel.Move].
+func (Add) Traits() kernel.Traits {
+	return kernel.Traits{
+		Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner,
+		Sets: []string{"source", "outlet", "values", "every", "removed"},
+	}
+}
+
 // Apply implements [kernel.Move].
 func (m Add) Apply(tx *kernel.Tx) error {
 	if err := extend.NeedActive(tx); err != nil {
@@ -93,6 +101,11 @@ type Remove struct {
 
 // Name implements [kernel.Move].
 func (Remove) Name() string { return "connector.remove" }
+
+// Traits implements [kernel.Move].
+func (Remove) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 // Apply implements [kernel.Move].
 func (m Remove) Apply(tx *kernel.Tx) error {

@@ -12,23 +12,21 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/moves"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
 
-func init() {
-	moves.Register[Add]()
-	moves.Register[Remove]()
-	moves.Register[When]()
-	moves.Register[record]()
-	moves.Register[fail]()
-	extend.ListCommands(func(tx *kernel.Tx, visit func(string, *kernel.Command)) {
-		for _, c := range connectors(tx) {
-			visit("connector "+c.ID, new(c.stored()))
-		}
-	})
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{Add{}, Remove{}, When{}, record{}, fail{}}
+}
+
+// Commands visits the stored commands that may yet run, each with the name of what holds it.
+func Commands(tx *kernel.Tx, visit func(about string, c *kernel.Command)) {
+	for _, c := range connectors(tx) {
+		visit("connector "+c.ID, new(c.stored()))
+	}
 }
 
 const (

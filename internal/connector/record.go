@@ -28,6 +28,10 @@ type record struct {
 
 func (record) Name() string { return "connector.sync" }
 
+func (record) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m record) Apply(tx *kernel.Tx) error {
 	c, err := find(tx, m.Connector)
 	if err != nil {
@@ -87,6 +91,10 @@ type fail struct {
 }
 
 func (fail) Name() string { return "connector.fail" }
+
+func (fail) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 func (m fail) Apply(tx *kernel.Tx) error {
 	c, err := find(tx, m.Connector)

@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,6 +91,11 @@ type When struct {
 // Name implements [kernel.Move].
 func (When) Name() string { return "connector.when" }
 
+// Traits implements [kernel.Move].
+func (When) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 // Apply implements [kernel.Move].
 func (m When) Apply(tx *kernel.Tx) error {
 	c, err := find(tx, m.Connector)
@@ -119,7 +123,7 @@ func (m When) Apply(tx *kernel.Tx) error {
 			return err
 		}
 		r.Clears = g.ID
-		if !clearable(g) {
+		if !g.Clearable() {
 			return kernel.Refuse(kernel.CodeOwnerOnly, "loopx gate show "+g.ID, "%s is the owner's to answer, so no value clears it. A rule can clear a question.", g.ID)
 		}
 	}
@@ -153,9 +157,6 @@ func (c *connector) forget(tx *kernel.Tx, when string) error {
 	return nil
 }
 
-// clearable reports a gate that an agent could answer, too.
-func clearable(g *kernel.Gate) bool { return g.Kind == kernel.Question && g.Effect == "" }
-
 // apply acts on a new reading. A threshold makes its todo as it is crossed, and not
 // again while it stays crossed; no rule makes a todo while its last is unfinished.
 func (r *rule) apply(tx *kernel.Tx, c *connector, now, before reading) error {
@@ -174,24 +175,12 @@ func (r *rule) apply(tx *kernel.Tx, c *connector, now, before reading) error {
 	}
 	switch {
 	case r.Clears != "" && holds:
-		return r.clear(tx, e)
+		if tx.ClearGate(tx.Gate(r.Clears), r.When, e) {
+			tx.Note("%s cleared the gate %s", r.When, r.Clears)
+		}
 	case r.Todo != "" && crossed:
 		return r.makeTodo(tx, c, e)
 	}
-	return nil
-}
-
-func (r *rule) clear(tx *kernel.Tx, e kernel.Evidence) error {
-	g := tx.Gate(r.Clears)
-	if g == nil || g.Status != kernel.Pending || !clearable(g) {
-		return nil
-	}
-	if err := (kernel.AnswerGate{Gate: g.ID, Answer: "cleared", Note: r.When}).Apply(tx); err != nil {
-		return err
-	}
-	g.Relayed, g.Cleared, g.Person, g.Evidence = false, true, "", numbered(g.Evidence, e)
-	tx.Put(g)
-	tx.Note("%s cleared the gate %s", r.When, g.ID)
 	return nil
 }
 
@@ -205,17 +194,8 @@ func (r *rule) makeTodo(tx *kernel.Tx, c *connector, e kernel.Evidence) error {
 		return err
 	}
 	t := tx.Todo(tx.Result.TodoID)
-	// It tells why the todo is there, and so does not back its completion.
-	r.Made, t.Evidence = t.ID, numbered(t.Evidence, e)
-	tx.Put(t)
+	r.Made = t.ID
+	tx.Cite(t, e)
 	tx.Note("%s made the todo %s: %s", r.When, t.ID, words.Line(r.Todo, 100))
 	return nil
-}
-
-func numbered(list []kernel.Evidence, e kernel.Evidence) []kernel.Evidence {
-	for _, old := range list {
-		e.N = old.N + 1
-	}
-	e.N = cmp.Or(e.N, 1)
-	return append(list, e)
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
+	"loopx/internal/report/projects"
 	"loopx/kernel"
 )
 

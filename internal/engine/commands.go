@@ -60,7 +60,7 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	if err != nil {
 		return kernel.CheckResult{}, err
 	}
-	result, err := c.keepOutput(ctx, command, need.About, ran)
+	result, err := c.keepOutput(ctx, need, ran)
 	result.Trusted = pinned == pinTrusted
 	if c.work.now != nil {
 		result.Commit, c.work.checked = c.work.now.Head, true
@@ -74,22 +74,20 @@ func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, er
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.
-func (c *call) keepOutput(ctx context.Context, command kernel.Command, about string, ran proc.Result) (kernel.CheckResult, error) {
+func (c *call) keepOutput(ctx context.Context, need *kernel.CheckNeeded, ran proc.Result) (kernel.CheckResult, error) {
+	command, about := need.Command, need.About
 	output := redact.Mask(ran.Output)
 	result := kernel.CheckResult{Run: command.Run, Exit: ran.Exit, TimedOut: ran.TimedOut, Digest: ShortHash(output)}
 	if !result.Passed() {
 		c.output = words.Tail(output, ShownOutput)
 	}
 	entry := PrivateEntry{Kind: gitstate.OutputEntry, About: about, Title: OutputTitle(command.Run) + result.Ending() + ")", Failed: !result.Passed(), Text: output}
-	switch c.change.Move.(type) {
-	case kernel.CheckGate, kernel.CheckMonitor: // these run again and again, and only news is kept
+	if need.Recurring {
 		if last := c.LastOutput(about, func(PrivateEntry) bool { return true }); last.Title == entry.Title && last.Text == entry.Text {
 			return result, nil
 		}
-	default:
-		if output == "" && result.Passed() {
-			return result, nil
-		}
+	} else if output == "" && result.Passed() {
+		return result, nil
 	}
 	return result, c.KeepPrivate(ctx, entry)
 }

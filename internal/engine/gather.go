@@ -34,29 +34,22 @@ type work struct {
 // gather looks at what the move needs, outside any lock, and puts it in the move.
 // Whatever the caller put there as seen is dropped: no caller sets a level.
 func (c *call) gather(ctx context.Context) (err error) {
-	var move kernel.Move
-	switch m := c.change.Move.(type) {
-	case kernel.Claim:
+	move := c.change.Move
+	switch move.Traits().Gather {
+	case kernel.GatherWork:
+		move = move.(kernel.Reporting).WithReport(func(todo *string, fence int, report *kernel.Report) {
+			err = c.gatherWork(ctx, todo, fence, report)
+		})
+	case kernel.GatherEvidence:
+		move = move.(kernel.Reporting).WithReport(func(_ *string, _ int, report *kernel.Report) {
+			err = c.gatherEvidence(ctx, report)
+		})
+	case kernel.GatherBaseline:
 		c.work.claiming = true
 		return c.snapshot(ctx)
-	case kernel.Update:
-		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
-		move = m
-	case kernel.Complete:
-		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
-		move = m
-	case kernel.Release:
-		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
-		move = m
-	case kernel.Handoff:
-		err = c.gatherWork(ctx, &m.Todo, &m.Fence, &m.Report)
-		move = m
-	case kernel.AddGate:
-		err = c.gatherEvidence(ctx, &m.Report)
-		move = m
-	default:
+	case kernel.GatherNothing:
 		if len(c.request.Files)+len(c.request.Runs) > 0 {
-			return kernel.Refuse(kernel.CodeInvalid, "", "The move %s takes no evidence.", m.Name())
+			return kernel.Invalid("The move %s takes no evidence.", move.Name())
 		}
 		return nil
 	}
@@ -67,12 +60,12 @@ func (c *call) gather(ctx context.Context) (err error) {
 }
 
 // gatherWork fills in the report on a todo, and names the todo by its full id.
-func (c *call) gatherWork(ctx context.Context, todo *string, fence *int, report *kernel.Report) error {
+func (c *call) gatherWork(ctx context.Context, todo *string, fence int, report *kernel.Report) error {
 	err := c.Look(func(tx *kernel.Tx) error {
 		// A todo that is not found is left for the kernel to refuse, unless the move is a repeat.
 		if t, err := tx.FindTodo(*todo); err == nil {
 			c.work.todo = t.ID
-			c.work.own = tx.Holds(t) || *fence != 0 || tx.Ousted(t)
+			c.work.own = tx.Holds(t) || fence != 0 || tx.Ousted(t)
 		}
 		return nil
 	})
@@ -104,7 +97,7 @@ func (c *call) gatherEvidence(ctx context.Context, report *kernel.Report) error 
 		if err != nil {
 			return err
 		}
-		result, err := c.keepOutput(ctx, command, c.work.todo, ended)
+		result, err := c.keepOutput(ctx, &kernel.CheckNeeded{Command: command, About: c.work.todo}, ended)
 		if err != nil {
 			return err
 		}

@@ -50,6 +50,10 @@ type Options struct {
 // Parts are what the engine needs from the packages that stand on it. Package wiring
 // supplies them, the same for every program.
 type Parts struct {
+	// Moves has a zero value of each move that may be replayed or relayed.
+	Moves []kernel.Move
+	// Commands list the stored commands that lie outside the kernel's documents.
+	Commands []CommandLister
 	// AfterMove, if set, is called once a move has been made or refused.
 	AfterMove func(ctx context.Context, g *Goal)
 }
@@ -94,7 +98,7 @@ func Open(parts Parts, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.store = gitstate.New(p.repo)
+	p.store = gitstate.New(p.repo, parts.Moves)
 	p.options.Confined = options.Confined && !p.CommandsAllowed()
 	return p, nil
 }

@@ -10,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine/relay"
-	"loopx/internal/moves"
 	"loopx/internal/proc"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -46,16 +45,13 @@ func (g *Goal) relayName() string {
 }
 
 // relay hands a request to the runner whose child this process is, and reports
-// whether there is one. An effect stays here, with the lock that guards it.
+// whether there is one.
 func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
 	p := g.project
 	dir := proc.Getenv(p.options.Env, relayVariable)
-	if dir == "" || p.options.Confined || r.Move == nil || strings.HasPrefix(r.Move.Name(), "effect.") ||
+	if dir == "" || p.options.Confined || r.Move == nil || r.Move.Traits().Relay != kernel.ByRunner || !p.store.KnowsMove(r.Move.Name()) ||
 		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
 		return result, false, nil
-	}
-	if _, err := moves.Decode(r.Move.Name(), &yaml.Node{Kind: yaml.MappingNode}); err != nil {
-		return result, false, nil // a move of the caller's own
 	}
 	question, err := g.encodeRequest(ctx, r)
 	if err != nil {
@@ -136,7 +132,7 @@ func (g *Goal) answerChild(ctx context.Context, question []byte, move ChildMove)
 	var q relayed[yaml.Node]
 	err := yamldoc.Decode(question, maxRelayed, &q)
 	if err == nil {
-		q.Request.Move, err = moves.Decode(q.Name, &q.Move)
+		q.Request.Move, err = g.project.store.DecodeMove(q.Name, &q.Move)
 	}
 	if err != nil {
 		return Result{}, err

@@ -16,6 +16,7 @@ const (
 	CodeUnreachable = gitstate.CodeUnreachable
 	CodeRewritten   = gitstate.CodeRewritten
 	CodeOtherGoal   = gitstate.CodeOtherGoal
+	CodeUnknownMove = gitstate.CodeUnknownMove
 )
 
 // RemoteTimeout is how long a remote may be silent, or zero for the usual.
@@ -77,11 +78,8 @@ func (g *Goal) SharedThrough() (remote string, err error) {
 // heard of, since the move may yet find it on the remote.
 func (c *call) fetchUnknownTodo(ctx context.Context) {
 	var todo, remote string
-	switch m := c.change.Move.(type) {
-	case kernel.Update:
-		todo = m.Todo
-	case kernel.Complete:
-		todo = m.Todo
+	if m, ok := c.change.Move.(kernel.Reporting); ok {
+		m.WithReport(func(named *string, _ int, _ *kernel.Report) { todo = *named })
 	}
 	if todo == "" || c.request.DryRun || c.stored.SyncState().Remote == "" {
 		return

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"loopx/kernel"
-	"loopx/kernel/extend"
 )
 
 // A stored command runs in a clone only if its hash is pinned there, in one of two ways.
@@ -44,6 +43,9 @@ type StoredCommand struct {
 	Runs bool `json:"runs"`
 }
 
+// CommandLister visits the stored commands that may yet run, each with the name of what holds it.
+type CommandLister func(tx *kernel.Tx, visit func(about string, c *kernel.Command))
+
 // Untrusted lists the commands that may yet run, and that the owner neither wrote
 // nor trusted in this clone.
 func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
@@ -71,7 +73,9 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			consider(gate.ID, gate.ClearsWhen)
 			return true
 		})
-		extend.Commands(tx, consider)
+		for _, list := range g.project.parts.Commands {
+			list(tx, consider)
+		}
 		return nil
 	})
 	return commands, err

@@ -19,6 +19,11 @@ type Invalidate struct {
 // Name implements [kernel.Move].
 func (Invalidate) Name() string { return "research.invalidate" }
 
+// Traits implements [kernel.Move].
+func (Invalidate) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 // Apply implements [kernel.Move].
 func (m Invalidate) Apply(tx *kernel.Tx) error {
 	s, h, err := find(tx, m.Hypothesis)

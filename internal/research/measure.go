@@ -80,6 +80,10 @@ type begin struct {
 
 func (begin) Name() string { return "research.begin" }
 
+func (begin) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m begin) Apply(tx *kernel.Tx) error {
 	t, err := m.Subject.undecided(tx)
 	if t == nil {
@@ -132,6 +136,10 @@ type record struct {
 
 func (record) Name() string { return "research.record" }
 
+func (record) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m record) Apply(tx *kernel.Tx) error {
 	t, err := m.Subject.trial(tx)
 	if err != nil {
@@ -173,6 +181,10 @@ type abandon struct {
 
 func (abandon) Name() string { return "research.abandon" }
 
+func (abandon) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m abandon) Apply(tx *kernel.Tx) error {
 	t, err := m.Subject.trial(tx)
 	if err != nil {
@@ -205,6 +217,10 @@ type conclude struct {
 }
 
 func (conclude) Name() string { return "research.conclude" }
+
+func (conclude) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 func (m conclude) Apply(tx *kernel.Tx) error {
 	t, err := m.Subject.undecided(tx)

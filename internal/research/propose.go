@@ -25,6 +25,11 @@ type Propose struct {
 // Name implements [kernel.Move].
 func (Propose) Name() string { return "research.propose" }
 
+// Traits implements [kernel.Move].
+func (Propose) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 // Apply implements [kernel.Move].
 func (m Propose) Apply(tx *kernel.Tx) error {
 	s, err := studyOf(tx)
@@ -95,6 +100,10 @@ type submit struct {
 }
 
 func (submit) Name() string { return "research.submit" }
+
+func (submit) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 func (m submit) Apply(tx *kernel.Tx) error {
 	s, h, err := findValid(tx, m.Hypothesis)

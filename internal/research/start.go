@@ -57,6 +57,10 @@ type start struct {
 
 func (start) Name() string { return "research.start" }
 
+func (start) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: []string{"baseline"}}
+}
+
 func (m start) Apply(tx *kernel.Tx) error {
 	if err := extend.NeedActive(tx); err != nil {
 		return err

@@ -88,9 +88,7 @@ func (h *hypothesis) step(tx *kernel.Tx, next kernel.NewTodo, done, shown string
 func (h *hypothesis) keepFromExecutor(tx *kernel.Tx) {
 	peers := slices.DeleteFunc(tx.Agents(), func(a *kernel.Agent) bool { return !slices.Contains(a.Capabilities, evaluator) })
 	if i := slices.IndexFunc(peers, func(a *kernel.Agent) bool { return a.ID == h.Executor }); i >= 0 && len(peers) > 1 {
-		t := tx.Todo(h.Todo)
-		t.For = peers[(i+1)%len(peers)].ID
-		tx.Put(t)
+		tx.Assign(tx.Todo(h.Todo), peers[(i+1)%len(peers)].ID)
 	}
 }
 
@@ -108,23 +106,9 @@ func finish(tx *kernel.Tx, id, shown string) error {
 
 // drop supersedes a todo that has lost its point, whoever holds it.
 func drop(tx *kernel.Tx, id, reason string) {
-	t := extend.Unfinished(tx, id)
-	if t == nil {
-		return
+	if t := extend.Unfinished(tx, id); t != nil {
+		tx.Cancel(t, reason)
 	}
-	for _, turn := range tx.Ledger().Open {
-		if turn.Todo == id { // its holder is not to blame for an idle turn
-			turn.WroteBack, turn.Excused = true, true
-			tx.Put(tx.Ledger())
-		}
-	}
-	t.Status = kernel.Superseded
-	t.Reason = reason
-	t.Claim = nil
-	t.For = ""
-	t.EndedBy = tx.Actor().ID
-	t.EndedAt = tx.Stamp()
-	tx.Put(t)
 }
 
 // withdraw takes back the hypothesis's pending promotion gates.

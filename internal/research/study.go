@@ -13,27 +13,22 @@ import (
 	"slices"
 	"strings"
 
-	"loopx/internal/moves"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
 
-func init() {
-	moves.Register[start]()
-	moves.Register[Propose]()
-	moves.Register[submit]()
-	moves.Register[begin]()
-	moves.Register[record]()
-	moves.Register[abandon]()
-	moves.Register[conclude]()
-	moves.Register[Invalidate]()
-	extend.ListCommands(func(tx *kernel.Tx, visit func(string, *kernel.Command)) {
-		if s := kernel.Get[study](tx, studyKey); s != nil {
-			visit("evaluator", s.Evaluator)
-			visit("held-out", s.HeldOut)
-		}
-	})
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{start{}, Propose{}, submit{}, begin{}, record{}, abandon{}, conclude{}, Invalidate{}}
+}
+
+// Commands visits the stored commands that may yet run, each with the name of what holds it.
+func Commands(tx *kernel.Tx, visit func(about string, c *kernel.Command)) {
+	if s := kernel.Get[study](tx, studyKey); s != nil {
+		visit("evaluator", s.Evaluator)
+		visit("held-out", s.HeldOut)
+	}
 }
 
 // Direction says which way a metric gets better.

@@ -1,6 +1,5 @@
 // Package extend holds what the packages with documents of their own share: their
-// refusals and names, the steps that their moves are made of, and the list by which
-// their stored commands come to be trusted.
+// refusals and names, and the steps that their moves are made of.
 package extend
 
 import (
@@ -57,18 +56,3 @@ func Mark(parts ...string) string {
 
 // Finite reports a number that can be summed, squared and written as JSON.
 func Finite(x float64) bool { return math.Abs(x) <= 1e100 }
-
-// Lister visits the stored commands that may yet run, each with the name of what holds it.
-type Lister func(tx *kernel.Tx, visit func(about string, c *kernel.Command))
-
-var listers []Lister
-
-// ListCommands makes `loopx trust` see a package's commands. It is called as the package starts.
-func ListCommands(list Lister) { listers = append(listers, list) }
-
-// Commands visits the stored commands of every package.
-func Commands(tx *kernel.Tx, visit func(about string, c *kernel.Command)) {
-	for _, list := range listers {
-		list(tx, visit)
-	}
-}

@@ -25,23 +25,11 @@ func Unfinished(tx *kernel.Tx, id string) *kernel.Todo {
 	return nil
 }
 
-// Withdraw takes back a package's own gate, if it is there and pending, once events have
-// overtaken its question. That approves nothing, so it need not be the owner who does it.
+// Withdraw is [kernel.Tx.RetireGate] for a gate that is pending. A rejection stands.
 func Withdraw(tx *kernel.Tx, g *kernel.Gate, why string) {
 	if g != nil && g.Status == kernel.Pending {
-		Retire(tx, g, why)
+		tx.RetireGate(g, why)
 	}
-}
-
-// Retire is [Withdraw], also for an approval that was rejected.
-func Retire(tx *kernel.Tx, g *kernel.Gate, why string) {
-	if g == nil || g.Status != kernel.Pending && g.Answer != kernel.Reject {
-		return
-	}
-	g.Status, g.Note = kernel.Withdrawn, why
-	g.Answer, g.Person = "", ""
-	g.AnsweredBy, g.AnsweredAt = tx.Actor().ID, tx.Stamp()
-	tx.Put(g)
 }
 
 // Conclude tells a move that is made of others, in place of what they said.

@@ -87,6 +87,10 @@ type addSource struct{ Repo string }
 
 func (addSource) Name() string { return "source.add" }
 
+func (addSource) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 func (m addSource) Apply(tx *kernel.Tx) error {
 	tx.Put(&kernel.Source{ID: "acme", Name: m.Repo, Private: true})
 	tx.Say("add a source")

@@ -69,15 +69,62 @@ func users(qualified string) (dirs []string) {
 	return slices.Compact(dirs)
 }
 
-func TestOnlyLoopCanBeImported(t *testing.T) {
-	var public []string
+// importable returns the packages that another module can import.
+func importable() (dirs []string) {
 	for dir, files := range packages() {
-		if !strings.HasPrefix(dir, "internal/") && files[0].Name.Name != "main" {
-			public = append(public, dir)
+		if !slices.Contains(strings.Split(dir, "/"), "internal") && files[0].Name.Name != "main" {
+			dirs = append(dirs, dir)
 		}
 	}
-	if !slices.Equal(public, []string{"loop"}) {
-		t.Errorf("other modules can import %v, and every name there is promised for good", public)
+	slices.Sort(dirs)
+	return dirs
+}
+
+func TestOnlyTheTopLevelCanBeImported(t *testing.T) {
+	want := strings.Fields("gitstate issuefix kernel kernel/extend kernel/schedule loop migrate presets")
+	if got := importable(); !slices.Equal(got, want) {
+		t.Errorf("other modules can import %v, and every name there is promised for good", got)
+	}
+}
+
+// Each layer imports only those below it.
+func TestImportsLeadDown(t *testing.T) {
+	layers := [][]string{
+		{"internal/text", "internal/proc", "kernel/schedule"},
+		{"kernel", "internal/git"},
+		{"gitstate"},
+		{"internal/engine"},
+		{"issuefix", "presets", "migrate", "internal/connector", "internal/importer", "internal/research", "internal/forge"},
+		{"internal/engine/wiring"},
+	}
+	layerOf := func(dir string) (layer int) {
+		longest := ""
+		layer = len(layers)
+		for i, roots := range layers {
+			for _, root := range roots {
+				if strings.HasPrefix(dir+"/", root+"/") && len(root) > len(longest) {
+					layer, longest = i, root
+				}
+			}
+		}
+		switch dir {
+		case "internal/harness": // the table, which the engine asks who is acting
+			return 1
+		case "internal/forge/github/standin": // for tests
+			return len(layers)
+		}
+		return layer
+	}
+	for dir := range packages() {
+		for _, name := range imports(dir) {
+			target, ours := strings.CutPrefix(name, "loopx/")
+			if ours && layerOf(target) > layerOf(dir) {
+				t.Errorf("%s imports %s, which lies above it", dir, target)
+			}
+			if strings.HasSuffix(dir, "cmd") && strings.HasSuffix(target, "cmd") {
+				t.Errorf("the group of commands %s imports another, %s", dir, target)
+			}
+		}
 	}
 }
 

@@ -2,7 +2,7 @@ package app
 
 import (
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
+	"loopx/internal/report/projects"
 )
 
 // ListProject notes the open project, if there is one, in this machine's index.

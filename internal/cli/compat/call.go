@@ -17,8 +17,8 @@ import (
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/arg"
 	"loopx/internal/engine"
+	"loopx/internal/importer"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 // call is one run of a command that the original had too.

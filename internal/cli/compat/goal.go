@@ -12,10 +12,10 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/importer"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 const (

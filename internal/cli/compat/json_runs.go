@@ -8,8 +8,8 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/importer"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 // historyJSON returns the keys of "history", with at most limit runs.

@@ -9,8 +9,8 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/importer"
 	"loopx/kernel"
-	"loopx/migrate/importer"
 )
 
 func todoCommand(name string) *command {

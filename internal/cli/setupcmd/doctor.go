@@ -10,9 +10,9 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
-	"loopx/internal/engine/doctor"
 	"loopx/internal/engine/view"
 	"loopx/internal/harness/setup"
+	"loopx/internal/report/doctor"
 )
 
 // Doctor returns the command "loopx doctor".

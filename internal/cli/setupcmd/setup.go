@@ -17,9 +17,9 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
 	"loopx/internal/engine/view"
 	"loopx/internal/harness/setup"
+	"loopx/internal/report/projects"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )

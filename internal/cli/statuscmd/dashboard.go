@@ -14,7 +14,7 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/dashboard"
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
+	"loopx/internal/report/projects"
 	"loopx/kernel"
 )
 

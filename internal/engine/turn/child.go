@@ -26,7 +26,9 @@ func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly b
 		if strings.HasPrefix(t.todo, m.Todo) && !r.DryRun {
 			return t.complete(ctx, r)
 		}
-	case kernel.Update, kernel.Release, kernel.Handoff:
+		return t.do(ctx, r)
+	}
+	if r.Move.Traits().Gather == kernel.GatherWork {
 		if err := t.commitWork(ctx); err != nil {
 			return engine.Result{}, err
 		}

@@ -3,11 +3,29 @@
 package wiring
 
 import (
+	"slices"
+
+	"loopx/internal/connector"
 	"loopx/internal/engine"
 	"loopx/internal/engine/notify"
+	"loopx/internal/importer"
+	"loopx/internal/research"
+	"loopx/issuefix"
+	"loopx/kernel"
+	"loopx/migrate"
+	"loopx/presets"
 )
 
 // Open is [engine.Open] with all the parts.
 func Open(options engine.Options) (*engine.Project, error) {
-	return engine.Open(engine.Parts{AfterMove: notify.Send}, options)
+	return engine.Open(engine.Parts{
+		Moves:     Moves(),
+		Commands:  []engine.CommandLister{connector.Commands, research.Commands},
+		AfterMove: notify.Send,
+	}, options)
+}
+
+// Moves returns a zero value of every move that loopx can make.
+func Moves() []kernel.Move {
+	return slices.Concat(kernel.Moves(), connector.Moves(), importer.Moves(), issuefix.Moves(), migrate.Moves(), presets.Moves(), research.Moves())
 }

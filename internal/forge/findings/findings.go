@@ -4,8 +4,6 @@ package findings
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -70,17 +68,14 @@ func (l *List) Raise(tx *kernel.Tx, f Finding) (bool, error) {
 	}
 	t := tx.Todo((*l)[i].Todo)
 	if t.Status == kernel.Deferred && (*l)[i].Mark == "" {
-		t.Status, t.Reason, t.Until = kernel.Open, "", time.Time{}
+		tx.Wake(t)
 	} else if t.Status == kernel.Done {
 		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
 			return false, nil // the owner's own todo waits for the owner's next sync
 		}
 	}
 	(*l)[i].Mark = f.Mark
-	if !t.Finished() {
-		t.Text = strings.TrimSpace(f.Text)
-		tx.Put(t)
-	}
+	tx.Reword(t, f.Text)
 	return true, nil
 }
 
@@ -91,7 +86,7 @@ func (l List) Await(tx *kernel.Tx, key, reason string) bool {
 		return false
 	}
 	t := tx.Todo(l[i].Todo)
-	if t == nil || t.Status != kernel.Open && (t.Claim == nil || t.Claim.ExpiresAt.After(tx.Now())) || !Park(tx, t.ID, reason) {
+	if t == nil || t.Status != kernel.Open && (t.Claim == nil || t.Claim.ExpiresAt.After(tx.Now())) || !tx.Park(t.ID, reason) {
 		return false
 	}
 	l[i].Mark = ""
@@ -123,16 +118,4 @@ func (l *List) end(tx *kernel.Tx, key string, ended func(t *kernel.Todo) bool) b
 	}
 	*l = slices.Delete(*l, i, i+1)
 	return true
-}
-
-// Park defers a todo with no end, so that the loop waits and no agent is started on it.
-// It reports false for one that is finished or that a peer holds.
-func Park(tx *kernel.Tx, id, reason string) bool {
-	t := tx.Todo(id)
-	if t != nil && t.Role == kernel.RoleUser && t.Status == kernel.Open { // whoever syncs: it is GitHub's word, not an agent's
-		t.Status, t.Reason = kernel.Deferred, reason
-		tx.Put(t)
-		return true
-	}
-	return t != nil && kernel.Defer{Todo: id, Reason: reason}.Apply(tx) == nil
 }

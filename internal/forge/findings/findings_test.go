@@ -11,7 +11,11 @@ import (
 // step is a move made of a list's methods.
 type step struct{ do func(tx *kernel.Tx) error }
 
-func (step) Name() string                { return "test.step" }
+func (step) Name() string { return "test.step" }
+
+func (step) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 func (s step) Apply(tx *kernel.Tx) error { return s.do(tx) }
 
 // world is a goal with one list, as its owner and two agents see it.

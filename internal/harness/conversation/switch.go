@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"loopx/internal/engine/projects"
+	"loopx/internal/report/projects"
 )
 
 // A harness may give its MCP server the conversation's id once, at its start, and

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
 	"loopx/internal/engine/view"
+	"loopx/internal/report/projects"
 	"loopx/kernel"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"loopx/internal/engine"
-	"loopx/internal/engine/projects"
 	"loopx/internal/engine/view"
+	"loopx/internal/report/projects"
 )
 
 // Project is one repository's goals at a glance.

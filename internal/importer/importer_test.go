@@ -25,6 +25,10 @@ type importing struct{ *Goal }
 
 func (importing) Name() string { return "import.test" }
 
+func (importing) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.NeedsRemote, Gather: kernel.GatherNothing, Replay: kernel.ReplayNever, Relay: kernel.ByCaller, Sets: kernel.NoFields()}
+}
+
 func (m importing) Apply(tx *kernel.Tx) error {
 	_, err := tx.Import(m.Documents())
 	return err

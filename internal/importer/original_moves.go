@@ -6,15 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/moves"
 	"loopx/kernel"
 )
 
-func init() {
-	moves.Register[AddGate]()
-	moves.Register[AddTodo]()
-	moves.Register[Bootstrap]()
-	moves.Register[Refresh]()
+// Moves returns a zero value of each of the package's moves.
+func Moves() []kernel.Move {
+	return []kernel.Move{AddGate{}, AddTodo{}, Bootstrap{}, Refresh{}}
 }
 
 // Bootstrap starts a goal that scripts for the original will work on.
@@ -25,6 +22,11 @@ type Bootstrap struct {
 
 // Name implements [kernel.Move].
 func (Bootstrap) Name() string { return "original.bootstrap" }
+
+// Traits implements [kernel.Move].
+func (Bootstrap) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 // Apply implements [kernel.Move].
 func (m Bootstrap) Apply(tx *kernel.Tx) error {
@@ -54,15 +56,18 @@ type AddTodo struct {
 // Name implements [kernel.Move].
 func (AddTodo) Name() string { return "original.todo" }
 
+// Traits implements [kernel.Move].
+func (AddTodo) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 // Apply implements [kernel.Move].
 func (m AddTodo) Apply(tx *kernel.Tx) (err error) {
 	if err := (kernel.AddTodos{Todos: []kernel.NewTodo{m.Todo}}).Apply(tx); err != nil || len(tx.Result.Added) == 0 {
 		return err
 	}
 	id, summary := tx.Result.TodoID, tx.Result.Summary
-	if len(m.Hints) > 0 {
-		tx.Todo(id).Imported = maps.Clone(m.Hints)
-	}
+	tx.KeepImported(tx.Todo(id), m.Hints)
 	if m.For != "" {
 		err = kernel.Handoff{Todo: id, To: m.For}.Apply(tx)
 	}
@@ -85,16 +90,18 @@ type AddGate struct {
 // Name implements [kernel.Move].
 func (AddGate) Name() string { return "original.gate" }
 
+// Traits implements [kernel.Move].
+func (AddGate) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
+
 // Apply implements [kernel.Move].
 func (m AddGate) Apply(tx *kernel.Tx) error {
 	m.Gate.Report = kernel.Report{} // nothing was looked at for it
 	if err := m.Gate.Apply(tx); err != nil {
 		return err
 	}
-	if gate := tx.Gate(tx.Result.GateID); !gate.Reopens && gate.Status == kernel.Pending && len(gate.Blocks) > 0 {
-		gate.Reopens = true
-		tx.Put(gate)
-	}
+	tx.ReopenOnApproval(tx.Gate(tx.Result.GateID))
 	return nil
 }
 
@@ -107,6 +114,11 @@ type Refresh struct {
 
 // Name implements [kernel.Move].
 func (Refresh) Name() string { return "original.refresh" }
+
+// Traits implements [kernel.Move].
+func (Refresh) Traits() kernel.Traits {
+	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
+}
 
 // Apply implements [kernel.Move].
 func (m Refresh) Apply(tx *kernel.Tx) error {
