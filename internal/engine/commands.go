@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	// DefaultTimeout bounds a command whose caller names no bound.
 	DefaultTimeout = 30 * time.Minute
 	// ShownOutput is how much of a failed command's output comes back with a result.
 	ShownOutput = 1500

@@ -26,6 +26,7 @@ const (
 )
 
 const (
+	// NoGoal is the message for a repository that has none.
 	NoGoal    = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
 	StartHint = `loopx start-goal --goal-text "<the objective>"`
 )

@@ -28,7 +28,7 @@ func (p *Project) RemoteTimeout() (time.Duration, error) {
 	return min(time.Duration(d), 24*time.Hour), nil
 }
 
-// SyncPolicy say how this process deals with a remote.
+// SyncPolicy returns how this process deals with a remote.
 func (p *Project) SyncPolicy() gitstate.SyncPolicy {
 	patience, _ := p.RemoteTimeout() // a bad one stops no move, and sync reports it
 	return gitstate.SyncPolicy{
@@ -66,6 +66,7 @@ func sharedThrough(state kernel.State) (string, error) {
 	return doc.Shared.Remote, nil
 }
 
+// SharedThrough returns the name of the goal's remote, or "" if it is not shared.
 func (g *Goal) SharedThrough() (remote string, err error) {
 	err = g.stored.Read(func(state kernel.State) (err error) {
 		remote, err = sharedThrough(state)

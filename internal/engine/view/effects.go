@@ -22,6 +22,7 @@ type EffectState struct {
 	EndedAt    time.Time           `json:"ended_at,omitzero"`
 }
 
+// ShowEffect returns an effect as a list shows it.
 func ShowEffect(e *kernel.Effect) EffectState {
 	return EffectState{e.Name, e.Action, e.Status, e.Result, e.Gate, e.By, e.IntendedAt, e.EndedAt}
 }
