@@ -92,7 +92,8 @@ func restates(move string) bool {
 }
 
 func (a *audit) commit(e Event, edits []edit) {
-	if a.event = e; e.Op != "" && a.made[e.Operation()] {
+	a.event = e
+	if e.Op != "" && a.made[e.Operation()] {
 		a.report(doubledMove, "The operation %s was made before.", e.Op)
 	}
 	a.made[e.Operation()] = true
@@ -103,7 +104,8 @@ func (a *audit) commit(e Event, edits []edit) {
 			continue
 		}
 		before, after := parsed[auditedGate](edit.before), parsed[auditedGate](edit.after)
-		if a.gate(edit.key.ID, before, after); after.closed() {
+		a.gate(edit.key.ID, before, after)
+		if after.closed() {
 			closing[edit.key.ID] = after
 		} else {
 			delete(a.closed, edit.key.ID)

@@ -23,7 +23,8 @@ func (s *Store) Catalog(goals []*Goal, describe func(i int) string) []string {
 	lines, missed := make([]string, len(goals)), 0
 	var fresh []byte
 	for i, g := range goals {
-		if lines[i] = known[g.listed]; lines[i] == "" {
+		lines[i] = known[g.listed]
+		if lines[i] == "" {
 			lines[i] = describe(i)
 			missed++
 			// What was read describes the listed head only if that has not moved.

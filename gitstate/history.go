@@ -54,7 +54,8 @@ func (g *Goal) walk(id gitdb.ID, visit func(e Event) bool) error {
 		if err != nil {
 			return err
 		}
-		if id = e.parent(); !visit(e) {
+		id = e.parent()
+		if !visit(e) {
 			break
 		}
 	}

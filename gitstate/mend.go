@@ -58,7 +58,8 @@ func (g *Goal) Mend(ctx context.Context, now time.Time) (done []string, err erro
 	defer unlock()
 	head, err := g.head()
 	if err != nil {
-		if head = g.restoreRef(); head == "" {
+		head = g.restoreRef()
+		if head == "" {
 			return nil, err
 		}
 		done = append(done, fmt.Sprintf("put %s back at %.12s", g.Ref(), head))

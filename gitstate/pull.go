@@ -20,12 +20,14 @@ func (x *exchange) pull(ctx context.Context) (err error) {
 	}
 	for confirmed := false; ; confirmed = true {
 		theirs := x.advertised
-		if x.advertised = ""; theirs == "" || theirs != x.link.Base {
+		x.advertised = ""
+		if theirs == "" || theirs != x.link.Base {
 			if theirs, err = x.remote().Fetch(ctx, x.Ref(), x.tracking()); err != nil {
 				return unreachable(x.link.Remote, err)
 			}
 		}
-		if x.absent = theirs == ""; x.absent {
+		x.absent = theirs == ""
+		if x.absent {
 			return x.mayCreate(ctx)
 		}
 		err = x.withSnapshot(func(ours *snapshot) error { return x.merge(ctx, ours, theirs) })
@@ -208,7 +210,8 @@ func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (*snapshot, error) 
 	tried := 0
 	err := x.walk(head, func(e Event) bool {
 		_, err := x.validateFetched(ours, e.commit.ID)
-		if tried++; err == nil {
+		tried++
+		if err == nil {
 			sound = e.commit
 		} else if first == nil {
 			first = err

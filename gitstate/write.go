@@ -176,7 +176,8 @@ func encode(docs map[kernel.Key]kernel.Document) (map[string][]byte, error) {
 	files := make(map[string][]byte, len(docs))
 	for key, doc := range docs {
 		file := pathOf(key)
-		if files[file] = nil; doc == nil {
+		files[file] = nil
+		if doc == nil {
 			continue
 		}
 		data, err := yamldoc.Encode(doc)

@@ -100,7 +100,8 @@ func (tx *Tx) finish(out *Outcome) error {
 	})
 	docs := make(map[Key]Document, len(keys))
 	for _, key := range keys {
-		if docs[key] = tx.docs[key]; docs[key] == nil {
+		docs[key] = tx.docs[key]
+		if docs[key] == nil {
 			continue // a removal
 		}
 		if err := docs[key].Validate(); err != nil {

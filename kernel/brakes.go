@@ -43,7 +43,8 @@ func (tx *Tx) countsAfter(turn *Turn) *turnCounts {
 	}
 	n.attempts.Turns++
 	n.attempts.Idle++
-	if n.idle++; turn.Spent {
+	n.idle++
+	if turn.Spent {
 		n.attempts.Idle, n.idle = 0, 0
 	}
 	if turn.Failed {

@@ -44,7 +44,8 @@ func (m Claim) Apply(tx *Tx) error {
 		if turn != nil && turn.Todo == twin.ID && !turn.WroteBack && tx.GateOn(twin) == nil {
 			return m.takeOver(tx, twin, turn)
 		}
-		if t = twin; turn != nil && turn.Todo == twin.ID {
+		t = twin
+		if turn != nil && turn.Todo == twin.ID {
 			tx.endTurn(turn)
 		}
 		if t.Claim != nil {

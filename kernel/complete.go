@@ -171,13 +171,13 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 		return
 	}
 	result := tx.Check(g.DoneWhen, "")
-	switch wall := tx.goalGate(); {
+	switch gate := tx.goalGate(); {
 	case !result.Passed():
 		g.NoFollowUp, g.Unmet = false, result.Ending()
 		tx.Note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)
-	case wall != nil:
+	case gate != nil:
 		g.NoFollowUp = true
-		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", wall.ID)
+		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", gate.ID)
 	default:
 		g.State, g.Reason, g.NoFollowUp = GoalComplete, "its done_when check passed", true
 		tx.Note("goal %s is complete: %s", g.ID, g.Reason)

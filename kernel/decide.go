@@ -159,7 +159,8 @@ func (tx *Tx) decideRefused(no *Refusal) Decision {
 	case CodeGatePending:
 		return askAbout(cmp.Or(tx.actorBrake(), tx.goalGate()), no)
 	case CodeQuotaExhausted:
-		if d.Action, d.State = Wait, stateThrottled; tx.Budget().FreeAt.IsZero() {
+		d.Action, d.State = Wait, stateThrottled
+		if tx.Budget().FreeAt.IsZero() {
 			d.Action = Ask
 		}
 	}

@@ -43,7 +43,8 @@ func (m IntendEffect) Apply(tx *Tx) error {
 		return err
 	}
 	e := cmp.Or(tx.Effect(m.Key), &Effect{ID: effectID(m.Key), Name: m.Key, Status: EffectAwaiting})
-	if tx.Result.ID = m.Key; !e.mayRun() {
+	tx.Result.ID = m.Key
+	if !e.mayRun() {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
 		return nil
 	}

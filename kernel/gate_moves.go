@@ -119,7 +119,8 @@ func (m AddGate) build(tx *Tx) (*Gate, error) {
 		if err != nil {
 			return nil, err
 		}
-		if g.Fallback = fallback.ID; slices.Contains(g.Blocks, g.Fallback) {
+		g.Fallback = fallback.ID
+		if slices.Contains(g.Blocks, g.Fallback) {
 			return nil, Invalid("%s cannot be both blocked by the gate and its fallback.", g.Fallback)
 		}
 	}

@@ -32,11 +32,13 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		}
 		switch d := doc.(type) {
 		case *Todo:
-			if total++; total > MaxTodos {
+			total++
+			if total > MaxTodos {
 				return nil, Refuse(CodeTooLarge, "", "A goal holds at most %d todos.", MaxTodos)
 			}
 			last += rankStep
-			if doc = tx.importTodo(*d, last); !fresh {
+			doc = tx.importTodo(*d, last)
+			if !fresh {
 				err = tx.needWithinBrakes(0, d.MaxAttempts)
 			}
 		case *Gate:
@@ -135,7 +137,8 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 		t.Claim, t.Fence = &c, max(t.Fence, 1)
 	}
 	ours := len(t.Evidence) > 0 && t.Evidence[0].N > 0
-	if t.Evidence = tx.asAsserted(t.Evidence); t.Backed != "" || !ours && slices.ContainsFunc(t.Evidence, Evidence.proves) {
+	t.Evidence = tx.asAsserted(t.Evidence)
+	if t.Backed != "" || !ours && slices.ContainsFunc(t.Evidence, Evidence.proves) {
 		t.Backed = Asserted
 	}
 	return &t
@@ -151,7 +154,8 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	if g.Kind != Approval {
 		return &g, nil
 	}
-	if g.Options = []string{Approve, Reject}; g.Status == Pending && g.ClearsWhen == nil {
+	g.Options = []string{Approve, Reject}
+	if g.Status == Pending && g.ClearsWhen == nil {
 		return &g, nil
 	}
 	return &g, tx.needOwner("import an approval that is settled or clears itself (" + g.ID + ")")
@@ -189,7 +193,8 @@ func (tx *Tx) needLinks(changed []Key) error {
 		var linked []string
 		switch doc := tx.docs[key].(type) {
 		case *Todo:
-			if linked = append(optional(doc.Parent), doc.After...); len(linked) > 0 {
+			linked = append(optional(doc.Parent), doc.After...)
+			if len(linked) > 0 {
 				todos = append(todos, doc.ID)
 			}
 		case *Gate:

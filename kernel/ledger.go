@@ -126,7 +126,8 @@ func (tx *Tx) charge(amount Usage) {
 		return
 	}
 	l, window := tx.Ledger(), time.Duration(tx.Goal().Quota.Window)
-	if amount.At = cmp.Or(amount.At, tx.Now()); window == 0 || window >= time.Hour {
+	amount.At = cmp.Or(amount.At, tx.Now())
+	if window == 0 || window >= time.Hour {
 		amount.At = roundUp(amount.At, time.Second) // up, so that no slot comes free early
 	}
 	l.Total.add(amount)

@@ -95,7 +95,8 @@ func (tx *Tx) restMonitor(t *Todo) {
 	tx.unclaim(t, Deferred)
 	t.Attempts.reset()
 	t.Handover = nil
-	if t.Monitor.Resting, t.Backed, t.For = true, "", ""; t.Monitor.Check == nil {
+	t.Monitor.Resting, t.Backed, t.For = true, "", ""
+	if t.Monitor.Check == nil {
 		t.Until = next
 	}
 }

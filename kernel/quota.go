@@ -86,7 +86,8 @@ func (tx *Tx) Budget() Budget {
 		if u.At.After(horizon) {
 			continue
 		}
-		if u.At = u.At.Add(window); window > 0 && !tx.passed(u.At) {
+		u.At = u.At.Add(window)
+		if window > 0 && !tx.passed(u.At) {
 			b.Used.add(u)
 			held = append(held, u)
 		}

@@ -36,7 +36,8 @@ func (tx *Tx) cycleFrom(ids ...string) string {
 		if marks[id] == left {
 			return false
 		}
-		if path = append(path, id); marks[id] == entered {
+		path = append(path, id)
+		if marks[id] == entered {
 			return true
 		}
 		marks[id] = entered
@@ -134,11 +135,11 @@ func (tx *Tx) nextTodo() *Todo {
 			return t
 		}
 	}
-	if wall := tx.goalGate(); wall != nil {
-		if wall.Fallback == "" {
+	if gate := tx.goalGate(); gate != nil {
+		if gate.Fallback == "" {
 			return nil
 		}
-		if t := tx.mustTodo(wall.Fallback, "Gate "+wall.ID); tx.WhyNotReady(t) == nil {
+		if t := tx.mustTodo(gate.Fallback, "Gate "+gate.ID); tx.WhyNotReady(t) == nil {
 			return t
 		}
 		return nil

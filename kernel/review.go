@@ -157,7 +157,8 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
 	}
 	tx.report(t, verdict)
-	if tx.markProgress(); m.Accept {
+	tx.markProgress()
+	if m.Accept {
 		tx.endTodo(t, Done)
 		tx.checkGoalDone(review.NoFollowUp)
 		tx.Say("accept %s: %s, the work of %s", t.ID, actor.ID, review.Of)
@@ -173,10 +174,12 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 // returnToExecutor returns a rejected todo to its executor, who needs new evidence. An
 // agent's rejection is a failed attempt, so that two cannot argue for ever.
 func (tx *Tx) returnToExecutor(t *Todo) {
-	if t.For = t.Review.Of; t.For == Owner {
+	t.For = t.Review.Of
+	if t.For == Owner {
 		t.For = ""
 	}
-	if t.Review, t.Backed = t.Review.unsubmitted(), ""; !tx.in.Actor.IsOwner() {
+	t.Review, t.Backed = t.Review.unsubmitted(), ""
+	if !tx.in.Actor.IsOwner() {
 		t.Attempts.Failed++
 	}
 }

@@ -80,7 +80,8 @@ func (m AddTodos) Apply(tx *Tx) error {
 			spec.Parent = todos[spec.Under-1].ID
 		}
 		var err error
-		if todos[i], err = tx.addTodo(spec); err != nil {
+		todos[i], err = tx.addTodo(spec)
+		if err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,8 @@ func (m EditTodo) Apply(tx *Tx) error {
 		t.Verify, changed = tx.NewCommand(*m.Verify), append(changed, "verify")
 	}
 	if m.Review != nil && *m.Review != (t.Review != nil) {
-		if t.Review, changed = nil, append(changed, "review"); *m.Review {
+		t.Review, changed = nil, append(changed, "review")
+		if *m.Review {
 			t.Review = &Review{Author: tx.in.Actor.ID}
 		}
 	}

@@ -56,13 +56,13 @@ func (tx *Tx) turnRefusal() *Refusal {
 	if stop := tx.actorBrake(); stop != nil {
 		return stop.refusal(tx.in.Actor.ID)
 	}
-	if wall := tx.goalGate(); wall != nil && tx.nextTodo() == nil {
-		return wall.refusal("The goal")
+	if gate := tx.goalGate(); gate != nil && tx.nextTodo() == nil {
+		return gate.refusal("The goal")
 	}
 	return tx.Budget().refusal(tx)
 }
 
-// openTurn starts the actor's turn on a todo. The caller has asked barred.
+// openTurn starts the actor's turn on a todo. The caller has asked turnRefusal.
 func (tx *Tx) openTurn(t *Todo) {
 	a, l := tx.in.Actor, tx.Ledger()
 	turn := &Turn{By: a.ID, Worker: a.Worker, Conversation: a.Conversation, Todo: t.ID, StartedAt: tx.Now()}
@@ -78,7 +78,8 @@ func (tx *Tx) openTurn(t *Todo) {
 // extendTurn moves a turn's end, but never past the longest that a turn may last.
 func (tx *Tx) extendTurn(turn *Turn, until time.Time) {
 	turn.EndsAt = roundUp(turn.StartedAt.Add(time.Duration(tx.Goal().Settings.MaxTurn)), time.Millisecond)
-	if until = until.Add(time.Duration(tx.grace())); until.Before(turn.EndsAt) {
+	until = until.Add(time.Duration(tx.grace()))
+	if until.Before(turn.EndsAt) {
 		turn.EndsAt = until
 	}
 	tx.put(tx.Ledger())

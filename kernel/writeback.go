@@ -55,7 +55,8 @@ func (tx *Tx) evidenceSummary() string {
 		if e.Failed && e.Type != TypeNote {
 			kind = "failed " + kind
 		}
-		if counts[kind]++; counts[kind] == 1 {
+		counts[kind]++
+		if counts[kind] == 1 {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -258,7 +259,8 @@ func (m Handoff) Apply(tx *Tx) error {
 		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
 	}
 	tx.reportAndRelease(t, entries)
-	if t.For, t.Role = m.To, RoleAgent; news {
+	t.For, t.Role = m.To, RoleAgent
+	if news {
 		t.Handover = m.handover(tx, t)
 	}
 	tx.setResultTodo(t)

@@ -77,7 +77,8 @@ func (c *call) gatherWork(ctx context.Context, todo *string, fence int, report *
 		*todo = c.work.todo
 	}
 	if c.work.own {
-		if c.work.before = c.Baseline(c.work.todo); c.work.before == nil {
+		c.work.before = c.Baseline(c.work.todo)
+		if c.work.before == nil {
 			c.work.before = c.inheritedBaseline(c.work.todo)
 		}
 	}

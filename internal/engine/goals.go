@@ -52,7 +52,8 @@ func (g *Goal) Command(line string) string {
 		flags = append(flags, "--project", p.options.Dir)
 	}
 	head, tail, split := strings.Cut(line, " -- ")
-	if line = strings.TrimSpace(head + " " + proc.QuoteAll(flags...)); split {
+	line = strings.TrimSpace(head + " " + proc.QuoteAll(flags...))
+	if split {
 		line += " -- " + tail
 	}
 	return line

@@ -84,13 +84,15 @@ func (g *Goal) encodeRequest(ctx context.Context, r Request) ([]byte, error) {
 	}
 	for i, line := range r.Runs {
 		if strings.TrimSpace(line) != "" && !r.DryRun {
-			if q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.Paths().Command(line), Author: p.who.id}); err != nil {
+			q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.Paths().Command(line), Author: p.who.id})
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
 	probe, err := os.OpenFile(p.repo.Path(cloneFile), os.O_WRONLY, 0)
-	if q.ReadOnly = err != nil; !q.ReadOnly {
+	q.ReadOnly = err != nil
+	if !q.ReadOnly {
 		_ = probe.Close()
 	}
 	return yamldoc.Encode(q)

@@ -131,7 +131,8 @@ func (t *Table) With(label string, rows map[string]*string) *Table {
 	for _, r := range changes {
 		rest := seek(older, r.key)
 		merged = append(merged, older[:len(older)-len(rest)]...)
-		if older = rest; len(older) > 0 && older[0].key == r.key {
+		older = rest
+		if len(older) > 0 && older[0].key == r.key {
 			older = older[1:]
 		}
 		if !r.deleted || t.base != nil {

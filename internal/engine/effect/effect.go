@@ -192,7 +192,8 @@ func (r *run) readBack(ctx context.Context) (result string, happened bool, err e
 
 // act runs the action once its intent is committed. An interrupt leaves the intent open.
 func (r *run) act(ctx context.Context) error {
-	if r.ran = true; r.Effect.Do != nil {
+	r.ran = true
+	if r.Effect.Do != nil {
 		result, err := r.Effect.Do(ctx)
 		switch {
 		case err == nil:

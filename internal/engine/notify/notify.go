@@ -113,7 +113,8 @@ func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error
 		takeNews = nil
 		events(tx, func(key string, n notice) {
 			until, known := told[key]
-			if still[key] = until; !known {
+			still[key] = until
+			if !known {
 				n.GoalID, n.Text = g.ID(), g.ID()+": "+words.Line(n.Text, 500)
 				takeNews, still[key] = append(takeNews, n), p.Now().Add(n.lasts)
 			}

@@ -57,7 +57,8 @@ func ExposureOf(ctx context.Context, g *engine.Goal, remote string) (Exposure, e
 		v.Warnings = append(v.Warnings, "It holds text from a private repository: "+words.List(private, 8)+".")
 	}
 	scan, err := g.Stored().Scan(ctx)
-	if v.Moves, v.People = scan.Moves, append([]string{}, scan.People...); len(scan.Leaks) > 0 {
+	v.Moves, v.People = scan.Moves, append([]string{}, scan.People...)
+	if len(scan.Leaks) > 0 {
 		v.Warnings = append(v.Warnings, "Its history has "+words.Count(len(scan.Leaks), "credential or private path")+"; `loopx check` says where.")
 	}
 	return v, err

@@ -67,7 +67,8 @@ func SyncAll(ctx context.Context, p *engine.Project, remote string, ids ...strin
 	var first error
 	for _, name := range names {
 		synced, err := syncWith(ctx, p, name, shared, wanted)
-		if all, first = append(all, synced...), cmp.Or(first, err); len(shared) == 0 && len(all) > 0 {
+		all, first = append(all, synced...), cmp.Or(first, err)
+		if len(shared) == 0 && len(all) > 0 {
 			return all, nil
 		}
 	}
@@ -86,7 +87,8 @@ func sharedGoals(p *engine.Project, named string) (shared []sharedGoal, err erro
 	for _, g := range goals {
 		remote := g.Stored().SyncState().Remote
 		if remote == "" && !g.Stored().Private {
-			if remote, _ = g.SharedThrough(); remote != "" { // one that cannot be read is for doctor
+			remote, _ = g.SharedThrough()
+			if remote != "" { // one that cannot be read is for doctor
 				remote = cmp.Or(named, remote)
 			}
 		}
@@ -147,7 +149,8 @@ func syncResult(g *engine.Goal, remote string, done gitstate.Synced, err error) 
 		GoalID: g.ID(), Remote: cmp.Or(standing.Remote, remote), Shared: done.Shared, Received: done.Received, Sent: done.Sent,
 		Queued: standing.Queued, Restored: done.Restored, Unapplied: append([]Unapplied{}, done.Unapplied...),
 	}
-	if v.Head, _ = g.Stored().Head(); err != nil {
+	v.Head, _ = g.Stored().Head()
+	if err != nil {
 		v.Refusal = engine.Explain(err)
 	}
 	return v

@@ -86,7 +86,8 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 	case no == nil:
 		return err
 	case no.Code == kernel.CodeVerifyFailed: // the attempt is counted, and noted
-		if t.result.Outcome = Failed; report.Failed != "" {
+		t.result.Outcome = Failed
+		if report.Failed != "" {
 			t.result.Summary += ", and the agent failed: " + publicLine(report.Failed)
 		}
 		report.Failed = ""
@@ -180,7 +181,8 @@ func (t *session) account(ctx context.Context, report Report) error {
 	ended, err := t.Apply(ctx, kernel.EndTurn{Tokens: r.Tokens, Cost: r.Cost, Excuse: publicLine(report.Excuse), Stop: publicLine(report.Stop), Measured: true})
 	r.Spent, r.Notes = r.Spent || ended.Spent, append(r.Notes, ended.Notes...)
 	if r.Outcome == "" {
-		if r.Outcome = Idle; r.Spent {
+		r.Outcome = Idle
+		if r.Spent {
 			r.Outcome = Progress
 		}
 	}

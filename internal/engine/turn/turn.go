@@ -167,7 +167,8 @@ const claimAttempts = 5
 func (t *session) claim(ctx context.Context) (err error) {
 	for range claimAttempts {
 		d, failure := view.Decide(ctx, t.Goal)
-		if t.result.Decision = d; failure != nil || !d.ShouldRun {
+		t.result.Decision = d
+		if failure != nil || !d.ShouldRun {
 			return failure
 		}
 		var claim engine.Result
@@ -282,7 +283,8 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 	}
 	if w := t.options.Workspace; w != nil {
 		changed, err := w.Enter(ctx, t.todo)
-		if t.entered = err == nil; t.entered && changed {
+		t.entered = err == nil
+		if t.entered && changed {
 			err = t.resetBaseline(ctx)
 		}
 		if err != nil {

@@ -64,7 +64,8 @@ func ReadAbout(g *engine.Goal) (v About, err error) {
 			Lessons:  some(budget{items: n}, n, doc.Lessons, budget.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
 			PendingGates: tx.PendingGates(func(*kernel.Gate) bool { return false }),
 		}
-		if v.Shared = doc.Shared != nil; v.Shared {
+		v.Shared = doc.Shared != nil
+		if v.Shared {
 			v.Remote = cmp.Or(g.Stored().SyncState().Remote, doc.Shared.Remote)
 		}
 		if doc.DoneWhen != nil {

@@ -97,7 +97,8 @@ func ListGates(g *engine.Goal, pendingOnly bool, limit int) (list GateList, err 
 			return more
 		}
 		list.Pending = tx.PendingGates(add)
-		if list.Total = list.Pending; !pendingOnly {
+		list.Total = list.Pending
+		if !pendingOnly {
 			list.Total += tx.SettledGates(add)
 		}
 		list.Omitted = list.Total - len(list.Gates)

@@ -36,7 +36,8 @@ type History struct {
 // or for "" on any.
 func ReadHistory(g *engine.Goal, todo string, limit int) (History, error) {
 	err := g.Look(func(tx *kernel.Tx) error {
-		if tx.Goal(); todo == "" {
+		tx.Goal()
+		if todo == "" {
 			return nil
 		}
 		t, err := tx.FindTodo(todo)
@@ -71,7 +72,8 @@ func showEvent(e gitstate.Event) Event {
 func readHistory(g *engine.Goal, todo string, limit int) (History, error) {
 	h := History{GoalID: g.ID(), Events: []Event{}}
 	visit := func(e gitstate.Event) bool {
-		if h.More = limit > 0 && len(h.Events) == limit; h.More {
+		h.More = limit > 0 && len(h.Events) == limit
+		if h.More {
 			return false
 		}
 		h.Events = append(h.Events, showEvent(e))

@@ -28,7 +28,8 @@ func ListMonitors(g *engine.Goal) (monitors []Monitor, err error) {
 				m.CheckedAt = g.CheckedAt(t.ID)
 			}
 			if t.Watching() {
-				if m.DueAt = t.CreatedAt; !m.CheckedAt.IsZero() && !m.CheckedAt.After(tx.Now()) {
+				m.DueAt = t.CreatedAt
+				if !m.CheckedAt.IsZero() && !m.CheckedAt.After(tx.Now()) {
 					m.DueAt, err = t.NextTick(m.CheckedAt)
 				}
 			}

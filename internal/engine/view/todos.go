@@ -86,14 +86,16 @@ func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 		counted := search == "" && f.Role == ""
 		tx.Todos(f.Status, func(t *kernel.Todo) bool {
 			if (f.Role == "" || t.Role == f.Role) && strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
-				if list.Total++; f.Limit == 0 || list.Total <= f.Limit {
+				list.Total++
+				if f.Limit == 0 || list.Total <= f.Limit {
 					list.Todos = append(list.Todos, r.todo(showTodo(tx, t)))
 				}
 			}
 			return !counted || list.Total != f.Limit
 		})
 		if counted {
-			if list.Total = list.Counts[f.Status]; f.Status == "" {
+			list.Total = list.Counts[f.Status]
+			if f.Status == "" {
 				list.Total = list.Counts.Total()
 			}
 		}
