@@ -119,7 +119,7 @@ func conformObjects(t *testing.T, f *fixture) {
 	equal(t, "file", string(data), "text: 目标\n")
 	entries, err := r.Dir(second.Tree, "a")
 	check(t, err)
-	equal(t, "directory", fmt.Sprint(entries), fmt.Sprint([]Entry{{"d", ID(f.git("rev-parse", goalRef+":a/d")), false}}))
+	equal(t, "directory", fmt.Sprint(entries), fmt.Sprint([]Entry{{"d", ID(f.git("rev-parse", goalRef+":a/d")), false, "100644"}}))
 	for _, path := range []string{"a/b/c", "a", "goal.yaml/x", ""} {
 		_, err = r.File(second.Tree, path)
 		wantError(t, err, fs.ErrNotExist, path)

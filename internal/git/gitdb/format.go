@@ -52,6 +52,9 @@ func parseFormat(c config) format {
 	return f
 }
 
+// ObjectFormat returns the hash that names objects: "sha1" or "sha256".
+func (r *Repo) ObjectFormat() string { return string(r.format.algorithm) }
+
 func (r *Repo) readable() error {
 	if r.format.unreadable != "" {
 		return fmt.Errorf("%w: cannot read %s, which has %s", ErrUnsupported, r.CommonDir, r.format.unreadable)

@@ -20,6 +20,15 @@ func (r *Repo) Identity() (name, email string) {
 		cmp.Or(r.env.get("GIT_AUTHOR_EMAIL"), c.get("author.email"), c.get("user.email"), r.env.get("EMAIL"))
 }
 
+// Enabled reports whether a boolean setting, named in lower case, is on. It
+// returns unset if no scope has it.
+func (r *Repo) Enabled(key string, unset bool) bool {
+	if value := r.settings().get(key); value != "" {
+		return isTrue(value)
+	}
+	return unset
+}
+
 // loadSettings returns the configuration of every scope. It reads the files
 // itself where that is sure to give git's answer, and asks git otherwise.
 func (r *Repo) loadSettings() config {

@@ -14,6 +14,7 @@ type Entry struct {
 	Name string
 	ID   ID
 	Dir  bool
+	Mode string // in octal, as the tree has it
 }
 
 // File returns the contents of the file at a slash-separated path in a tree,
@@ -40,7 +41,7 @@ func (r *Repo) Dir(tree ID, path string) ([]Entry, error) {
 	}
 	list := make([]Entry, len(entries))
 	for i, e := range entries {
-		list[i] = Entry{Name: e.name, ID: e.id(), Dir: e.isDir()}
+		list[i] = Entry{Name: e.name, ID: e.id(), Dir: e.isDir(), Mode: e.mode}
 	}
 	return list, nil
 }

@@ -28,6 +28,16 @@ type Snapshot struct {
 	// Dirty has the paths whose content is not Head's, ignored files apart.
 	// A path that JSON could not carry is quoted as a Go string.
 	Dirty map[string]Entry `json:"dirty,omitempty"`
+
+	// Listed has every path that git status named, also where only the mode or
+	// the index differs. It alone does not survive JSON.
+	Listed map[string]Listed `json:"-"`
+}
+
+// Listed is what git status says of one path.
+type Listed struct {
+	Deleted  bool   // from the working tree
+	Mode, ID string // in the index; ID is "" if that lacks the path
 }
 
 // Entry is what is known of one path. The zero Entry means that it is absent.
@@ -68,6 +78,7 @@ func (t Tree) Snapshot(ctx context.Context) (Snapshot, error) {
 		return s, nil
 	}
 	s.Dirty = make(map[string]Entry, len(status.paths))
+	s.Listed = make(map[string]Listed, len(status.paths))
 
 	type measured struct {
 		Entry
@@ -76,7 +87,8 @@ func (t Tree) Snapshot(ctx context.Context) (Snapshot, error) {
 	}
 	present := make([]measured, 0, len(status.paths))
 	for path, st := range status.paths {
-		if !st.deleted {
+		s.Listed[path] = st.Listed
+		if !st.Deleted {
 			if e, files, err := measure(t.abs(path)); err == nil {
 				present = append(present, measured{e, path, files})
 				continue

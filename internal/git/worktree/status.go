@@ -17,7 +17,7 @@ type status struct {
 
 type pathStatus struct {
 	headBlob string // "" if HEAD does not have the path
-	deleted  bool
+	Listed
 }
 
 func (t Tree) status(ctx context.Context) (status, error) {
@@ -46,13 +46,13 @@ func (t Tree) status(ctx context.Context) (status, error) {
 			if len(f) < 8 {
 				return status{}, fmt.Errorf("git status: cannot read %q", record)
 			}
-			s.paths[f[7]] = pathStatus{headBlob: objectID(f[5]), deleted: f[4] == noMode}
+			s.paths[f[7]] = pathStatus{objectID(f[5]), Listed{Deleted: f[4] == noMode, Mode: f[3], ID: objectID(f[6])}}
 		case "u": // XY sub m1 m2 m3 mW h1 h2 h3 path, of which stage 2 is HEAD's
 			f := strings.SplitN(rest, " ", 10)
 			if len(f) < 10 {
 				return status{}, fmt.Errorf("git status: cannot read %q", record)
 			}
-			s.paths[f[9]] = pathStatus{headBlob: objectID(f[7]), deleted: f[5] == noMode}
+			s.paths[f[9]] = pathStatus{objectID(f[7]), Listed{Deleted: f[5] == noMode, Mode: f[3], ID: objectID(f[7])}}
 		case "?":
 			// After git rm --cached a path is listed twice: deleted, then untracked.
 			if path, isRepo := strings.CutSuffix(rest, "/"); !isRepo || !t.isLinkedWorktree(path) {

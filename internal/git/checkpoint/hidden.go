@@ -1,0 +1,83 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopx/internal/git/worktree"
+	"loopx/internal/proc"
+)
+
+// addHidden adds to listed the files that git status does not look at. Those
+// that a sparse checkout leaves out are not deleted but as the index has them:
+// any that were listed, it takes from there and returns.
+func (s *Store) addHidden(ctx context.Context, listed map[string]worktree.Listed) (map[string]Version, error) {
+	indexes := []string{cmp.Or(proc.Getenv(s.repo.Git(ctx).Env, "GIT_INDEX_FILE"), filepath.Join(s.repo.GitDir, "index"))}
+	entries, _ := os.ReadDir(s.repo.GitDir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "sharedindex.") {
+			indexes = append(indexes, filepath.Join(s.repo.GitDir, entry.Name()))
+		}
+	}
+	if !slices.ContainsFunc(indexes, s.mayHideFiles) {
+		return nil, nil
+	}
+	out, err := run(s.userGit(ctx, nil, "ls-files", "-v", "--stage", "-z"), "")
+	unseen := map[string]Version{}
+	for _, record := range records(out) {
+		// The tag is S for skip-worktree, and in lower case for assume-unchanged.
+		tag := record[0]
+		path, v := parseEntry(record[2:])
+		v.ID, _, _ = strings.Cut(v.ID, " ")
+		_, wasListed := listed[path]
+		switch {
+		case tag != 'S' && tag != 's' && tag != 'h':
+		case tag == 'h' || !s.repo.Enabled("core.sparsecheckout", false) || exists(s.abs(path)):
+			listed[path] = worktree.Listed{Mode: v.Mode, ID: v.ID}
+		case wasListed:
+			delete(listed, path)
+			unseen[path] = v
+		}
+	}
+	return unseen, err
+}
+
+// mayHideFiles reports whether an index file marks an entry as assume-unchanged
+// or skip-worktree, or is of a form that only git can read.
+func (s *Store) mayHideFiles(index string) bool {
+	const assumeUnchanged, extended, skipWorktree = 0x80, 0x40, 0x40 // in the first bytes of two words of flags
+	data, err := os.ReadFile(index)
+	if err != nil || len(data) < 12 {
+		return !absent(err)
+	}
+	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	flags := 40 + s.newHash().Size()
+	for data = data[12:]; count > 0; count-- {
+		if version > 4 || len(data) < flags+4 || data[flags]&assumeUnchanged != 0 {
+			return true
+		}
+		name := flags + 2
+		if data[flags]&extended != 0 {
+			if data[name]&skipWorktree != 0 {
+				return true
+			}
+			name += 2
+		}
+		if version == 4 { // a varint says how much of the last name to drop
+			_, n := binary.Uvarint(data[name:])
+			name += max(n, 0)
+		}
+		end := name + bytes.IndexByte(data[name:], 0) + 1
+		if version < 4 {
+			end = (end + 7) &^ 7
+		}
+		data = data[min(end, len(data)):]
+	}
+	return false
+}
