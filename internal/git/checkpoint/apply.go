@@ -17,13 +17,13 @@ import (
 type ChangedError struct{ Paths []string }
 
 func (e *ChangedError) Error() string {
-	return fmt.Sprintf("these have other changes, or are submodules, and would be overwritten: %q", e.Paths)
+	return fmt.Sprintf("cannot overwrite %q: changed meanwhile, too large to keep a copy of, or a submodule", e.Paths)
 }
 
 // Apply changes the working tree where two points differ, and leaves the index
 // alone. Each such path must be as in one of the points, with nothing else in
-// its way, and no submodule. Files are replaced atomically, one by one; after a
-// kill, the same call finishes the job.
+// its way, and neither a submodule nor a file too large to have been kept. Files
+// are replaced atomically, one by one; after a kill, the same call finishes the job.
 func (s *Store) Apply(ctx context.Context, from, to Point) error {
 	edits, err := s.Diff(from, to)
 	if err == nil {
@@ -40,7 +40,7 @@ func (s *Store) Apply(ctx context.Context, from, to Point) error {
 	if err != nil {
 		return err
 	}
-	defer stage.remove()
+	defer stage.Close()
 	env := []string{"GIT_INDEX_FILE=" + stage.path("index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(s.dir, "objects")}
 	_, after := sides(edits)
 	if _, err := run(s.userGit(ctx, env, "update-index", "-z", "--index-info"), s.indexInfo(after)); err != nil {
@@ -104,7 +104,8 @@ func (s *Store) pendingEdits(ctx context.Context, edits []Edit) ([]Edit, error) 
 		if now[e.Path] == e.After {
 			continue
 		}
-		blocked := now[e.Path] != e.Before || e.Before.Mode == modeSubmodule || e.After.Mode == modeSubmodule
+		_, unkept := s.Read(e.Before) // the file would be the only copy
+		blocked := now[e.Path] != e.Before || unkept != nil || e.Before.Mode == modeSubmodule || e.After.Mode == modeSubmodule
 		switch above := s.fileAbove(e.Path); {
 		case above != "":
 			blocked = blocked || stays(above)

@@ -145,7 +145,7 @@ func (s *Store) writeCommit(ctx context.Context, p Point, message string) (strin
 	if err != nil {
 		return "", err
 	}
-	defer temp.remove()
+	defer temp.Close()
 	t := s.load(p)
 	top, err := t.write(temp.path("git", "objects"))
 	if err != nil {

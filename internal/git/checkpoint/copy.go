@@ -59,7 +59,7 @@ func (c *Copy) fill(ctx context.Context, p Point) error {
 }
 
 // Close deletes the copy.
-func (c *Copy) Close() error { return c.temp.remove() }
+func (c *Copy) Close() error { return c.temp.Close() }
 
 func (c *Copy) gitPath(elem ...string) string {
 	return filepath.Join(c.Dir, ".git", filepath.Join(elem...))

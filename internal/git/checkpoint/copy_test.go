@@ -97,13 +97,13 @@ func TestLeftoversAreRemoved(t *testing.T) {
 	t.Parallel()
 	parent := t.TempDir()
 	live, dead := must(newScratch(parent)), must(newScratch(parent))
-	defer live.remove()
+	defer live.Close()
 	check(t, writeFile(dead.path("read-only", "f"), nil))
 	check(t, os.Chmod(dead.path("read-only"), 0o500))
 	for _, temp := range []scratch{live, dead} {
 		check(t, os.Chtimes(temp.path(), time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	check(t, dead.dir.Close())
-	check(t, must(newScratch(parent)).remove())
+	check(t, must(newScratch(parent)).Close())
 	equal(t, "live and dead", []bool{exists(live.path()), exists(dead.path())}, "[true false]")
 }

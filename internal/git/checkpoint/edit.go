@@ -166,7 +166,7 @@ func (s *Store) mergeLines(ctx context.Context, options []string, ours, base, th
 	if err != nil {
 		return "", err
 	}
-	defer temp.remove()
+	defer temp.Close()
 	args := append([]string{"merge-file", "--stdout"}, options...)
 	for _, v := range []Version{ours, base, theirs} {
 		data, err := s.Read(v)

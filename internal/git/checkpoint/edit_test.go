@@ -77,11 +77,11 @@ func TestUndoConflicts(t *testing.T) {
 	equal(t, "With", p.changes(must(p.Diff(now, forced))), "d: -3 d/f: +1 gone: +1 gone/x: -3")
 }
 
-func changedPaths(err error) any {
+func changedPaths(err error) []string {
 	if changed, ok := errors.AsType[*ChangedError](err); ok {
 		return changed.Paths
 	}
-	return err
+	return []string{fmt.Sprint("not a ChangedError: ", err)}
 }
 
 func TestApplyOverwritesNothing(t *testing.T) {

@@ -57,7 +57,7 @@ func (s *Store) diffTree(ctx context.Context, edits []Edit, options ...string) (
 	if err != nil {
 		return "", nil, err
 	}
-	defer temp.remove()
+	defer temp.Close()
 	var versions []Version
 	for _, e := range edits {
 		versions = append(versions, e.Before, e.After)

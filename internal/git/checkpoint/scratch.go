@@ -34,7 +34,7 @@ func newScratch(parent string) (scratch, error) {
 			continue
 		}
 		if left, err := lockDir(path); err == nil {
-			_ = scratch{left}.remove() // the next call tries again
+			_ = scratch{left}.Close() // the next call tries again
 		}
 	}
 	path, err := os.MkdirTemp(parent, scratchPrefix)
@@ -59,7 +59,7 @@ func (s *Store) scratchRepo() (scratch, error) {
 		return scratch{}, err
 	}
 	if err := s.initRepo(temp.path("git"), s.objectDirs()...); err != nil {
-		return scratch{}, errors.Join(err, temp.remove())
+		return scratch{}, errors.Join(err, temp.Close())
 	}
 	return temp, nil
 }
@@ -82,7 +82,8 @@ func (t scratch) env() []string {
 	return []string{"GIT_INDEX_FILE=" + t.path("git", "index"), "GIT_OBJECT_DIRECTORY=" + t.path("git", "objects")}
 }
 
-func (t scratch) remove() error {
+// Close deletes the directory.
+func (t scratch) Close() error {
 	defer t.dir.Close()
 	if os.RemoveAll(t.path()) == nil {
 		return nil

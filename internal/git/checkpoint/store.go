@@ -59,7 +59,7 @@ func (s *Store) Remove() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.Close(), os.Rename(s.dir, trash.path("store")), trash.remove())
+	return errors.Join(s.Close(), os.Rename(s.dir, trash.path("store")), trash.Close())
 }
 
 // Usage describes a store on disk.
@@ -115,7 +115,7 @@ func (s *Store) create() error {
 	if err != nil {
 		return err
 	}
-	defer temp.remove()
+	defer temp.Close()
 	// The alternates are relative, so that the repository can be moved.
 	objects, err := filepath.Rel(filepath.Join(private.GitDir, storesDir, "NAME.git", "objects"), filepath.Join(s.repo.CommonDir, "objects"))
 	if err == nil {

@@ -234,7 +234,7 @@ func (s *Store) spareCRLF(ctx context.Context, ids map[string]string, listed map
 	if err != nil {
 		return err
 	}
-	defer temp.remove()
+	defer temp.Close()
 	if _, err := run(s.userGit(ctx, temp.env(), "update-index", "-z", "--index-info"), s.indexInfo(doubtful)); err != nil {
 		return err
 	}

@@ -109,6 +109,7 @@ func TestLargeFilesAreNamedNotKept(t *testing.T) {
 	c := must(p.Copy(p.ctx, with, nil))
 	defer c.Close()
 	equal(t, "copied", must(os.Stat(c.Dir+"/big")).Size(), "17000000")
+	equal(t, "the only copy", changedPaths(p.Apply(p.ctx, with, Point{Commit: with.Commit})), "[big]")
 	gone := p.turn("rm big")
 	_, conflicts, _ := p.Undo(p.ctx, p.take(), gone)
 	equal(t, "conflicts", conflicts, "[big]")
