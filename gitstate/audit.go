@@ -52,6 +52,7 @@ type auditedGate struct {
 	Answer     string   `yaml:"answer"`
 	AnsweredBy string   `yaml:"answered_by"`
 	Cleared    bool     `yaml:"cleared"`
+	Diff       string   `yaml:"diff"`
 	ClearsWhen struct {
 		Author string `yaml:"author"`
 	} `yaml:"clears_when"`
@@ -86,8 +87,8 @@ func (a *audit) report(invariant, format string, args ...any) {
 	a.violations = append(a.violations, Violation{a.event.Commit, words.Line(a.event.Summary, 200), invariant, words.Line(fmt.Sprintf(format, args...), 400)})
 }
 
-// restates reports a move that sets documents to a state from elsewhere or from earlier, and does no work.
-func restates(move string) bool {
+// setsStateOnly reports a move that sets documents to a state from elsewhere or from earlier, and does no work.
+func setsStateOnly(move string) bool {
 	return move == "undo" || move == "migrate" || move == mendMove || strings.HasPrefix(move, "import.")
 }
 
@@ -119,7 +120,7 @@ func (a *audit) commit(e Event, edits []edit) {
 		if after != nil {
 			a.parents[edit.key.ID] = after.Parent
 		}
-		if before != nil && after != nil && !restates(e.Move) {
+		if before != nil && after != nil && !setsStateOnly(e.Move) {
 			a.todo(edit.key.ID, before, after)
 		}
 	}
@@ -133,12 +134,16 @@ func (a *audit) gate(id string, before, after *auditedGate) {
 		before != nil && before.Status == after.Status && before.Answer == after.Answer || after.Cleared && after.ClearsWhen.Author == auditOwner {
 		return
 	}
+	// A question about a diff goes with that diff. It held nothing back, and nothing is approved.
+	if before != nil && before.Diff != "" && before.Status == "pending" && len(before.Blocks) == 0 && !before.WholeGoal && after.Status == "withdrawn" {
+		return
+	}
 	// A commit made by hand has no actor, and is judged by what it wrote.
 	by := after.AnsweredBy
-	if a.event.Move != "" && !restates(a.event.Move) && a.event.Actor != auditOwner {
+	if a.event.Move != "" && !setsStateOnly(a.event.Move) && a.event.Actor != auditOwner {
 		by = a.event.Actor
 	}
-	if by != auditOwner && (by != "" || !restates(a.event.Move)) {
+	if by != auditOwner && (by != "" || !setsStateOnly(a.event.Move)) {
 		a.report(agentApproval, "The approval %s was %s by %q, who is not the owner.", id, after.Status, by)
 	}
 }
@@ -164,7 +169,7 @@ func (a *audit) todo(id string, before, after *auditedTodo) {
 	}
 }
 
-// gateOn gives the first closed gate, by id, that holds a todo back, or "".
+// gateOn returns the first closed gate, by id, that holds a todo back, or "".
 func (a *audit) gateOn(id string, t *auditedTodo) (first string) {
 	var lineage []string
 	for named := id; named != "" && !slices.Contains(lineage, named); named = a.parents[named] {

@@ -9,7 +9,7 @@ import (
 
 const catalogFile = "catalog"
 
-// Catalog gives a line about each of the goals that [Store.Goals] listed. It calls
+// Catalog returns a line about each of the goals that [Store.Goals] listed. It calls
 // describe only for those whose head has moved since it last did, so that finding
 // one goal among hundreds does not read them all. An empty line is not kept.
 func (s *Store) Catalog(goals []*Goal, describe func(i int) string) []string {

@@ -1,8 +1,11 @@
 package gitstate
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,35 +26,43 @@ func (r *replay) orphanClash(e Event, edits []edit) error {
 	return nil
 }
 
-// fieldClash returns a clash for a move that would overwrite another machine's change
-// to one of the fields, which its author never saw. The outcome is that of its replay.
-func (r *replay) fieldClash(fields []string, edits []edit, out kernel.Outcome) error {
+// fieldClash returns a clash for a replayed move that changes one of the fields where the
+// remote's moves have changed it too, since its author never saw that.
+func (r *replay) fieldClash(fields []string, out kernel.Outcome) error {
 	if len(fields) == 0 {
 		return nil
 	}
-	replayed, err := encode(out.Documents)
+	written, err := encode(out.Documents)
 	if err != nil {
 		return err
 	}
-	for _, edit := range edits {
-		now, err := r.fileAt(r.at.tree, edit.path)
-		if err != nil {
+	for _, path := range slices.Sorted(maps.Keys(written)) {
+		seen, errSeen := r.seenFile(path)
+		theirs, errTheirs := r.fileAt(r.remoteTree, path)
+		now, errNow := r.fileAt(r.at.tree, path)
+		if err := errors.Join(errSeen, errTheirs, errNow); err != nil {
 			return err
 		}
+		if bytes.Equal(seen, theirs) {
+			continue
+		}
 		for _, field := range fields {
-			was, ours, theirs := fieldOf(edit.before, field), fieldOf(edit.after, field), fieldOf(now, field)
-			// A move that named the value which was there changed nothing then, and would now.
-			if again, written := replayed[edit.path]; written {
-				ours = fieldOf(again, field)
-			} else if was == ours {
-				continue
-			}
-			if was != theirs && ours != theirs {
-				return clash(fmt.Sprintf("Another machine changed the %s of %s meanwhile, to: %s", field, nameOf(edit.key), cmp.Or(theirs, "nothing")))
+			value := fieldOf(theirs, field)
+			if value != fieldOf(seen, field) && fieldOf(written[path], field) != fieldOf(now, field) {
+				key, _ := keyOf(path)
+				return clash(fmt.Sprintf("Another machine changed the %s of %s meanwhile, to: %s", field, nameOf(key), cmp.Or(value, "nothing")))
 			}
 		}
 	}
 	return nil
+}
+
+// seenFile returns the last version of a file that both this clone and the remote have had.
+func (r *replay) seenFile(path string) ([]byte, error) {
+	if data, sent := r.sent[path]; sent {
+		return data, nil
+	}
+	return r.fileAt(r.commonTree, path)
 }
 
 // referencedKeys lists the todos and gates that a move wrote or pointed to.

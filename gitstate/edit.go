@@ -36,7 +36,7 @@ func (g *Goal) edits(commit gitdb.Commit) (edits []edit, err error) {
 	return edits, err
 }
 
-// fileAt gives a file's content, or nil if the tree has none such.
+// fileAt returns a file's content, or nil if the tree has none such.
 func (g *Goal) fileAt(tree gitdb.ID, path string) ([]byte, error) {
 	if tree == "" {
 		return nil, nil
@@ -57,7 +57,7 @@ func parsed[D any](data []byte) *D {
 	return doc
 }
 
-// todo gives the todo that the edit left, or nil.
+// todo returns the todo that the edit left, or nil.
 func (e edit) todo() *kernel.Todo {
 	if e.key.Kind != kernel.KindTodo {
 		return nil

@@ -106,7 +106,7 @@ func (x *exchange) address(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%x", sum[:8]), nil
 }
 
-// unreachable gives a transport's failure as a refusal, and any other error as it is.
+// unreachable returns a transport's failure as a refusal, and any other error as it is.
 func unreachable(remote string, err error) error {
 	failure, ok := errors.AsType[*transport.Failure](err)
 	if !ok {
@@ -142,7 +142,7 @@ func (x *exchange) canPush(head gitdb.ID) bool {
 	return descends
 }
 
-// push gives the remote a commit of which ready is true.
+// push returns the remote a commit of which ready is true.
 func (x *exchange) push(ctx context.Context, commit gitdb.ID) error {
 	from := x.link.Base
 	if x.absent {

@@ -26,7 +26,7 @@ func notedGoals(repo *gitdb.Repo) (ids []string) {
 
 func (g *Goal) notePath() string { return g.repo.Path(notesDir, g.ID) }
 
-// lastWrittenHead gives the last head written in this clone, or "" if that is not known.
+// lastWrittenHead returns the last head written in this clone, or "" if that is not known.
 func (g *Goal) lastWrittenHead() gitdb.ID { return readNote(g.notePath()) }
 
 func readNote(path string) gitdb.ID {
@@ -92,7 +92,7 @@ func (g *Goal) descends(commit, ancestor gitdb.ID) bool {
 	return err == nil
 }
 
-// Head gives the id of the goal's latest commit. It is cheap enough to poll.
+// Head returns the id of the goal's latest commit. It is cheap enough to poll.
 func (g *Goal) Head() (string, error) {
 	head, err := g.repo.Ref(g.Ref())
 	return string(head), err

@@ -26,7 +26,7 @@ func parseLabel(text string) (head, tree gitdb.ID) {
 	return "", ""
 }
 
-// snapshotAt gives the goal at head, bringing rows there from whichever commit they
+// snapshotAt returns the goal at head, bringing rows there from whichever commit they
 // describe. Every document that differs is validated on the way, so nothing that
 // was fetched or edited by hand is used unchecked.
 func (g *Goal) snapshotAt(head gitdb.ID, rows *index.Table) (*snapshot, error) {
@@ -60,7 +60,7 @@ func (g *Goal) snapshotAt(head gitdb.ID, rows *index.Table) (*snapshot, error) {
 	return s, nil
 }
 
-// changedSince gives the keys of the documents that differ from an earlier tree's.
+// changedSince returns the keys of the documents that differ from an earlier tree's.
 func (s *snapshot) changedSince(tree gitdb.ID) (keys []kernel.Key, err error) {
 	err = s.goal.repo.Diff(tree, s.tree, func(file string, blob gitdb.ID) error {
 		key, isYAML := keyOf(file)

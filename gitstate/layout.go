@@ -25,7 +25,7 @@ func pathOf(key kernel.Key) string {
 	return key.Kind + "/" + fanOut(key.ID) + "/" + key.ID + extension
 }
 
-// keyOf gives the key that a file's name suggests, and false for a file that is
+// keyOf returns the key that a file's name suggests, and false for a file that is
 // not YAML. The file is a document only if it lies at pathOf that key.
 func keyOf(file string) (kernel.Key, bool) {
 	name, isYAML := strings.CutSuffix(path.Base(file), extension)

@@ -35,7 +35,7 @@ type link struct {
 
 func (g *Goal) linkPath() string { return g.repo.Path("links", g.ID+".json") }
 
-// link gives the zero link where the goal's remote is not known.
+// link returns the zero link where the goal's remote is not known.
 func (g *Goal) link() (l link) {
 	if data, err := os.ReadFile(g.linkPath()); err != nil || json.Unmarshal(data, &l) != nil {
 		return link{}

@@ -65,7 +65,7 @@ func (g *Goal) entriesHead(side *gitdb.Repo) (gitdb.ID, error) {
 	return noted, nil
 }
 
-// entryFiles gives the head of a goal's private entries, and the names of those
+// entryFiles returns the head of a goal's private entries, and the names of those
 // about one thing, the oldest first.
 func (g *Goal) entryFiles(side *gitdb.Repo, about string) (head gitdb.Commit, names []string, err error) {
 	id, err := g.entriesHead(side)
@@ -174,7 +174,7 @@ func (g *Goal) PrivateEntries(about string, visit func(entry PrivateEntry) bool)
 // Email is the address that signs an actor's commits, at a domain that cannot exist.
 func Email(actor string) string { return strings.ReplaceAll(actor, "@", ".") + "@loopx.invalid" }
 
-// AllPrivateEntries gives every private entry of the goal, those about one thing together
+// AllPrivateEntries returns every private entry of the goal, those about one thing together
 // and the oldest of them first.
 func (g *Goal) AllPrivateEntries() (entries []PrivateEntry, err error) {
 	side, err := g.store.private(false)

@@ -102,7 +102,14 @@ func (x *exchange) merge(ctx context.Context, ours *snapshot, head gitdb.ID) err
 	if err := x.mayJoin(ours, theirs, f); err != nil {
 		return err
 	}
-	r := replay{exchange: x, at: theirs, remoteOps: map[string]gitdb.ID{}, orphans: map[kernel.Key]bool{}}
+	r := replay{exchange: x, at: theirs, remoteTree: theirs.tree, remoteOps: map[string]gitdb.ID{}, sent: map[string][]byte{}, orphans: map[kernel.Key]bool{}}
+	if len(f.ours) > 0 && f.common != "" {
+		common, err := x.repo.Commit(f.common)
+		if err != nil {
+			return err
+		}
+		r.commonTree = common.Tree
+	}
 	for _, e := range f.theirs {
 		r.remoteOps[e.Operation()] = e.commit.ID
 	}

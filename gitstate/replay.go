@@ -34,6 +34,10 @@ type replay struct {
 	at *snapshot
 	// remoteOps maps the remote's new operations to their commits.
 	remoteOps map[string]gitdb.ID
+	// commonTree is that of the last commit that both histories have, and remoteTree that of the
+	// remote's head. sent has the files as this clone's moves that are among the remote's left them.
+	commonTree, remoteTree gitdb.ID
+	sent                   map[string][]byte
 	// orphans are the documents that moves which were set aside had made. The remote may
 	// have others by the same ids, which later moves did not mean.
 	orphans map[kernel.Key]bool
@@ -48,11 +52,12 @@ func (c clash) Error() string { return string(c) }
 
 func (r *replay) replayAll(queue []Event) error {
 	for _, e := range queue {
-		if e.Op != "" && r.remoteOps[e.Operation()] != "" {
-			continue // it arrived, though no answer said so
-		}
 		edits, err := r.edits(e.commit)
-		if err == nil {
+		if e.Op != "" && r.remoteOps[e.Operation()] != "" { // it arrived, though no answer said so
+			for _, edit := range edits {
+				r.sent[edit.path] = edit.after
+			}
+		} else if err == nil {
 			err = r.replayOne(e, edits)
 		}
 		if why, clashed := errors.AsType[clash](err); clashed {
@@ -88,8 +93,8 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 		return err
 	}
 	out, err := r.apply(move, &in)
-	if err := r.fieldClash(traits.Sets, edits, out); err != nil {
-		return err
+	if err == nil {
+		err = r.fieldClash(traits.Sets, out)
 	}
 	switch {
 	case err != nil:

@@ -63,7 +63,7 @@ func (s *Store) private(create bool) (*gitdb.Repo, error) {
 	return side, err
 }
 
-// repos gives the repository, and the private one if there is one.
+// repos returns the repository, and the private one if there is one.
 func (s *Store) repos() ([]*gitdb.Repo, error) {
 	side, err := s.private(false)
 	if side == nil {
@@ -118,7 +118,7 @@ func (s *Store) Goals() ([]*Goal, error) {
 	return goals, nil
 }
 
-// Goal gives the goal with exactly this id, or nil.
+// Goal returns the goal with exactly this id, or nil.
 func (s *Store) Goal(id string) (*Goal, error) {
 	repos, err := s.repos()
 	if err != nil || !validID(id) {
@@ -133,7 +133,7 @@ func (s *Store) Goal(id string) (*Goal, error) {
 	return nil, nil
 }
 
-// NewGoal gives the place for a goal that its first write will make.
+// NewGoal returns the place for a goal that its first write will make.
 func (s *Store) NewGoal(id string, private bool) (*Goal, error) {
 	if err := kernel.CheckGoalID(id); err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit 
 	return out, commit, err
 }
 
-// goalDoc gives the goal's own document, or nil before its first commit.
+// goalDoc returns the goal's own document, or nil before its first commit.
 func (s *snapshot) goalDoc() (*kernel.Goal, error) {
 	doc := &kernel.Goal{}
 	if found, err := s.Load(goalKey, doc); !found {

@@ -39,7 +39,7 @@ func (a *Agent) can(capability string) bool {
 	return capability == "" || a != nil && slices.Contains(a.Capabilities, capability)
 }
 
-// Agent gives a registered agent, or nil.
+// Agent returns a registered agent, or nil.
 func (tx *Tx) Agent(id string) *Agent { return Get[Agent](tx, Key{KindAgent, id}) }
 
 // Agents lists the registered agents by id.
@@ -52,7 +52,7 @@ func (tx *Tx) Agents() []*Agent {
 	return agents
 }
 
-// ensureAgent gives the agent, and registers it if it is unknown.
+// ensureAgent returns the agent, and registers it if it is unknown.
 func (tx *Tx) ensureAgent(id string) *Agent {
 	a := tx.Agent(id)
 	if a == nil {

@@ -33,6 +33,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 				return nil
 			}
 			tx.endExpiredTurns()
+			tx.takeWork()
 		}
 		tx.wrote = false // time passing is stored with the next move, and is none itself
 		if err := move.Apply(tx); err != nil {
@@ -148,7 +149,7 @@ func (tx *Tx) firstResult(move Move) (Result, bool) {
 	return first.Result, true
 }
 
-// digest gives the first n hex digits of a hash of the parts.
+// digest returns the first n hex digits of a hash of the parts.
 func digest(n int, parts ...string) string {
 	h := sha256.New()
 	for _, part := range parts {

@@ -30,7 +30,7 @@ type turnCounts struct {
 	stop     string // why the actor is stopped, if it is
 }
 
-// countsAfter gives nil for a turn that counts as nothing: one that is excused, or that
+// countsAfter returns nil for a turn that counts as nothing: one that is excused, or that
 // a gate or a pause cut short.
 func (tx *Tx) countsAfter(turn *Turn) *turnCounts {
 	t, s := tx.Todo(turn.Todo), tx.Goal().Settings
@@ -185,7 +185,7 @@ func (tx *Tx) withdrawStall(t *Todo) bool {
 	return g != nil
 }
 
-// todoBrake gives the pending brake on a todo, or nil.
+// todoBrake returns the pending brake on a todo, or nil.
 func (tx *Tx) todoBrake(t *Todo) *Gate { return tx.brake(stalledPrefix + t.ID) }
 
 // Stopped reports whether a brake holds an agent until the owner answers.
@@ -194,7 +194,7 @@ func (tx *Tx) Stopped(agent string) bool {
 	return tx.brake(stoppedPrefix+agent) != nil
 }
 
-// actorBrake gives the pending brake on the actor, or nil.
+// actorBrake returns the pending brake on the actor, or nil.
 func (tx *Tx) actorBrake() *Gate { return tx.brake(stoppedPrefix + tx.in.Actor.ID) }
 
 func (tx *Tx) brake(id string) *Gate {

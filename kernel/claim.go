@@ -69,7 +69,7 @@ func (m Claim) Apply(tx *Tx) error {
 }
 
 // admitClaim applies the decision to a claim of t, or of whatever is next if t is nil,
-// and gives the todo that may be claimed.
+// and returns the todo that may be claimed.
 func (tx *Tx) admitClaim(t *Todo) (*Todo, error) {
 	if t != nil {
 		if no := cmp.Or(tx.turnRefusal(), tx.WhyNotReady(t)); no != nil {
@@ -106,7 +106,7 @@ func (m Claim) repeatClaim(tx *Tx, current, wanted *Todo) error {
 		"%s, in a turn that is still open. If that process has ended, take the turn over with --resume; if you work beside it, take an --agent-id of your own.", holder)
 }
 
-// todoToResume gives the todo to resume from another worker with the actor's id, or nil.
+// todoToResume returns the todo to resume from another worker with the actor's id, or nil.
 func (m Claim) todoToResume(tx *Tx, wanted *Todo) *Todo {
 	if !m.Resume || wanted == nil && tx.InHand() != nil {
 		return nil

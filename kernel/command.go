@@ -12,7 +12,7 @@ type Command struct {
 	Rest   unknown `yaml:",inline"`
 }
 
-// line gives the command's text, or "" where there is no command.
+// line returns the command's text, or "" where there is no command.
 func (c *Command) line() string {
 	if c == nil {
 		return ""
@@ -47,8 +47,13 @@ type CheckResult struct {
 	Trusted bool `yaml:"trusted,omitempty"`
 	// Digest is a hash of what it printed. The output itself is private.
 	Digest string `yaml:"digest,omitempty"`
-	// Commit is what the working tree had checked out.
+	// Commit is what the working tree had checked out, and Tree git's id for all that it held.
 	Commit string `yaml:"commit,omitempty"`
+	Tree   string `yaml:"tree,omitempty"`
+	// Grade is set for a pass that stands on guarded files which the todo changed.
+	Grade *Grade `yaml:"grade,omitempty"`
+	// FailedBefore says that it fails without the todo's change too.
+	FailedBefore bool `yaml:"failed_before,omitempty"`
 }
 
 // Passed reports whether the command succeeded.
@@ -70,11 +75,15 @@ type CheckNeeded struct {
 	About string
 	// Recurring says that the command is run again and again, so that only a new result is worth keeping.
 	Recurring bool
+	// Grade names the todo against whose change a pass is to be graded. TryWithout asks,
+	// of a failure, whether the command fails without that change too.
+	Grade      string
+	TryWithout bool
 }
 
 func (c *CheckNeeded) Error() string { return "a check must run first: " + c.Command.Run }
 
-// Check gives the result of a stored command. Where there is none yet, it ends
+// Check returns the result of a stored command. Where there is none yet, it ends
 // the move with a [*CheckNeeded].
 func (tx *Tx) Check(c *Command, about string) CheckResult {
 	return tx.check(CheckNeeded{Command: *c, About: about})

@@ -24,7 +24,7 @@ func (Complete) Name() string { return "todo.complete" }
 
 // Traits implements [Move].
 func (Complete) Traits() Traits {
-	return Traits{Remote: MayDeferPush, Gather: GatherWork, Replay: ReplayWithEffect, Relay: ByRunner, Sets: NoFields()}
+	return Traits{Remote: MayDeferPush, Gather: GatherProof, Replay: ReplayWithEffect, Relay: ByRunner, Sets: NoFields()}
 }
 
 // WithReport implements [Reporting].
@@ -52,6 +52,10 @@ func (m Complete) Apply(tx *Tx) error {
 		tx.Say("%s", tx.notDue(t).Message)
 		return nil
 	}
+	if t.InReview() && t.Review.Lapsed && t.Review.Of == tx.in.Actor.ID && t.Claim == nil {
+		t.Review = t.Review.unsubmitted()
+		t.forgetProof()
+	}
 	if t.InReview() {
 		return m.repeatInReview(tx, t)
 	}
@@ -59,42 +63,60 @@ func (m Complete) Apply(tx *Tx) error {
 	if err := tx.admitCompletion(t); err != nil {
 		return err
 	}
-	entries := m.Report.entries()
-	passed := true
-	var result CheckResult
-	if t.Verify != nil {
-		result = tx.Check(t.Verify, t.ID)
-		entries, passed = append(entries, tx.checkEvidence(t.Verify, result)), result.Passed()
-	}
-	tx.report(t, entries...)
-	if !passed {
+	no, err := m.prove(tx, t)
+	switch {
+	case err != nil:
+		return err
+	case no != nil && wasStalled: // nothing is stored, so the brake stays on
+		return no
+	case no != nil:
 		tx.failAttempt(t)
 		tx.setResultTodo(t)
-		tx.Say("check %s: failed for %s (%s)", t.ID, tx.in.Actor.ID, result.Ending())
-		tx.Result.Refusal = Refuse(CodeVerifyFailed, "loopx todo show "+t.ID,
-			"%s is not done: its check failed (%s): %s", t.ID, result.Ending(), words.Line(t.Verify.Run, 200))
-		if wasStalled { // nothing is stored, so the brake stays on
-			return tx.Result.Refusal
-		}
+		tx.Result.Refusal = no
 		return nil
 	}
-	if t.Monitor != nil {
-		return m.finishTick(tx, t)
+	if len(t.WorkedBy) == 0 || !tx.in.Actor.IsOwner() && t.Change == nil {
+		t.credit(tx.in.Actor.ID)
 	}
-	if t.Backed == "" {
+	switch {
+	case t.Monitor != nil:
+		return m.finishTick(tx, t)
+	case t.Review != nil:
+		return m.submit(tx, t)
+	}
+	return m.finish(tx, t)
+}
+
+// prove records the report, and runs the checks. A refusal is a failed attempt, which is
+// stored; an error is none.
+func (m Complete) prove(tx *Tx, t *Todo) (*Refusal, error) {
+	entries := m.Report.entries()
+	var own CheckResult
+	if t.Verify != nil {
+		own = tx.check(CheckNeeded{Command: *t.Verify, About: t.ID, Grade: t.ID})
+		entries = append(entries, tx.checkEvidence(t.Verify, own))
+	}
+	tx.report(t, entries...)
+	if !own.Passed() {
+		tx.Say("check %s: failed for %s (%s)", t.ID, tx.in.Actor.ID, own.Ending())
+		return Refuse(CodeVerifyFailed, "loopx todo show "+t.ID, "%s is not done: its check failed (%s): %s", t.ID, own.Ending(), words.Line(t.Verify.Run, 200)), nil
+	}
+	if t.Backed == "" && t.Monitor == nil {
 		again := "loopx todo complete " + t.ID
 		if m.NoFollowUp {
 			again += " --no-follow-up"
 		} else if !blank(m.Next) {
 			again += ` --next "<as before>"`
 		}
-		return Refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
+		return nil, Refuse(CodeEvidenceRequired, again+` --evidence "<what shows that it is done>"`,
 			"%s has no evidence, so it cannot be completed. Give --run, --file, --url or --evidence; a note or a failed command is none.", t.ID)
 	}
-	if t.Review != nil {
-		return m.submit(tx, t)
+	no := tx.judge(t, own, blank(m.Next) && t.Monitor == nil)
+	if no != nil {
+		why := map[Code]string{CodeCheckBroken: "broke what must keep passing", CodeProtectedChanged: "changed what is protected"}[no.Code]
+		tx.Say("hold %s: %s %s", t.ID, tx.in.Actor.ID, why)
 	}
-	return m.finish(tx, t)
+	return no, nil
 }
 
 // admitCompletion refuses a todo that the actor may not finish now.
@@ -134,7 +156,7 @@ func (m Complete) finish(tx *Tx, t *Todo) error {
 			return err
 		}
 	}
-	tx.checkGoalDone(m.NoFollowUp)
+	tx.checkGoalDone(m.NoFollowUp || t.EndsGoal && blank(m.Next))
 	// A planning turn that only leads to another has achieved nothing.
 	if g := tx.Goal(); t.Planning != rePlan || tx.Counts().Unfinished() > 0 || g.NoFollowUp || g.State != GoalActive {
 		tx.markProgress()
@@ -145,6 +167,9 @@ func (m Complete) finish(tx *Tx, t *Todo) error {
 	}
 	tx.setResultTodo(t)
 	tx.Say("complete %s: %s, %s", t.ID, tx.in.Actor.ID, t.Backed)
+	if doubts := t.Doubts(); len(doubts) > 0 && doubts[0].Name == FlagCheckWeakened {
+		tx.Result.Summary += ", " + string(FlagCheckWeakened)
+	}
 	return nil
 }
 
@@ -157,6 +182,10 @@ func (tx *Tx) endTodo(t *Todo, status Status) {
 	}
 	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.unsubmitted()
 	t.Handover = nil
+	tx.withdrawHold(t, "the todo is "+string(status))
+	if status == Done && t.Mends != "" {
+		tx.finishMend(t)
+	}
 }
 
 // checkGoalDone decides what becomes of the goal once its last unfinished todo has ended.

@@ -217,7 +217,7 @@ func (tx *Tx) anyoneIn(audience string) bool {
 		return name != Owner && tx.Agent(name) != nil
 	}
 	capability, needed := strings.CutPrefix(audience, withCapability)
-	return needed && tx.first(ableList(capability), "") != ""
+	return needed && tx.first(capableList(capability), "") != ""
 }
 
 // wakeAt is the next time at which a turn, a lease, a wait or a deferral that bears

@@ -82,7 +82,7 @@ func effectID(key string) string {
 	return "effect_" + digest(24, key)
 }
 
-// Effect gives the effect with exactly this key, or nil.
+// Effect returns the effect with exactly this key, or nil.
 func (tx *Tx) Effect(key string) *Effect { return Get[Effect](tx, Key{KindEffect, effectID(key)}) }
 
 // Effects visits the effects by id.

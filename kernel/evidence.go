@@ -59,6 +59,8 @@ type Evidence struct {
 	// Commit and Hash are the commit and the file content that it was true of.
 	Commit string `yaml:"commit,omitempty"`
 	Hash   string `yaml:"hash,omitempty"`
+	// Tree is git's id for the working tree on which a command ran, committed or not.
+	Tree string `yaml:"tree,omitempty"`
 	// Branch is where a commit that is itself the evidence was made.
 	Branch string  `yaml:"branch,omitempty"`
 	Rest   unknown `yaml:",inline"`
@@ -101,8 +103,9 @@ type Report struct {
 	Texts []string      `yaml:"texts,omitempty"`
 	URLs  []string      `yaml:"urls,omitempty"`
 	Seen  []Observation `yaml:"seen,omitempty" scrub:"mask"`
-	// Commit is what the working tree had checked out.
+	// Commit is what the working tree had checked out, and Tree git's id for all that it held.
 	Commit string `yaml:"commit,omitempty"`
+	Tree   string `yaml:"tree,omitempty"`
 }
 
 // entries gives each part of the report its level.
@@ -113,7 +116,11 @@ func (r Report) entries() []Evidence {
 		if s.Unchanged {
 			level = Asserted
 		}
-		all = append(all, Evidence{Type: s.Type, Value: s.Value, Detail: s.Detail, Hash: s.Hash, Branch: s.Branch, Failed: s.Failed, Level: level, Commit: r.Commit})
+		e := Evidence{Type: s.Type, Value: s.Value, Detail: s.Detail, Hash: s.Hash, Branch: s.Branch, Failed: s.Failed, Level: level, Commit: r.Commit}
+		if s.Type == TypeCommand {
+			e.Tree = r.Tree
+		}
+		all = append(all, e)
 	}
 	said := func(kind string, values ...string) {
 		for _, value := range values {
@@ -129,10 +136,11 @@ func (r Report) entries() []Evidence {
 }
 
 // checkEvidence is the entry for a stored command's result. A pass is verified when
-// someone other than the executor wrote the command, or the owner trusted it.
+// someone other than the executor wrote the command, or the owner trusted it, and it
+// does not stand on the executor's changes to guarded files.
 func (tx *Tx) checkEvidence(c *Command, result CheckResult) Evidence {
-	e := Evidence{Type: TypeCheck, Value: c.Run, Detail: result.Ending(), Failed: !result.Passed(), Level: Observed, Commit: result.Commit}
-	if result.Passed() && (c.Author != tx.in.Actor.ID || result.Trusted && !tx.in.Actor.IsOwner()) {
+	e := Evidence{Type: TypeCheck, Value: c.Run, Detail: result.Ending(), Failed: !result.Passed(), Level: Observed, Commit: result.Commit, Tree: result.Tree}
+	if result.Passed() && result.Grade == nil && (c.Author != tx.in.Actor.ID || result.Trusted && !tx.in.Actor.IsOwner()) {
 		e.Level = Verified
 	}
 	return e
@@ -182,8 +190,8 @@ func (t *Todo) repeats(e Evidence, by string) bool {
 		return false
 	}
 	for _, old := range slices.Backward(t.Evidence) {
-		if old.Type == e.Type && old.Value == e.Value {
-			sameMoment := old.Commit == e.Commit || e.Type == TypeFile || e.Type == TypeCommit
+		if old.Type == e.Type && old.Value == e.Value && old.N > t.ProofAfter {
+			sameMoment := old.Commit == e.Commit && old.Tree == e.Tree || e.Type == TypeFile || e.Type == TypeCommit
 			return old.By == by && old.Hash == e.Hash && !old.Failed && sameMoment && old.Level.strength() >= e.Level.strength()
 		}
 	}

@@ -54,6 +54,9 @@ type Gate struct {
 	// and the action that an approval lets run.
 	Effect   string `yaml:"effect,omitempty"`
 	Approves string `yaml:"approves,omitempty"`
+	// Todo is the todo whose change it is about, and Diff a hash of the edits that an approval lets stand.
+	Todo string `yaml:"todo,omitempty"`
+	Diff string `yaml:"diff,omitempty"`
 
 	AskedBy string    `yaml:"asked_by"`
 	AskedAt time.Time `yaml:"asked_at"`
@@ -90,7 +93,7 @@ func (g *Gate) Validate() error {
 		oneOf("status", g.Status, Pending, Answered, Withdrawn),
 		unless(!blank(g.Question), "the gate's question is empty"),
 		unless((g.Status == Answered) == !blank(g.Answer), "status and answer disagree"),
-		checkIDs("todo", append(optional(g.Fallback), g.Blocks...)...),
+		checkIDs("todo", append(optional(g.Fallback, g.Todo), g.Blocks...)...),
 		unless(g.Kind != Brake || g.Agent != "", "the brake names no agent"),
 		checkIDs("agent", optional(g.Agent)...),
 		g.ClearsWhen.validate(),
@@ -121,7 +124,7 @@ func (g *Gate) refusal(what string) *Refusal {
 	return Refuse(CodeGatePending, hint, "%s waits for the %s %s: %s", what, g.Kind, g.ID, question)
 }
 
-// Gate gives the gate with exactly this id, or nil.
+// Gate returns the gate with exactly this id, or nil.
 func (tx *Tx) Gate(id string) *Gate { return Get[Gate](tx, Key{KindGate, id}) }
 
 func (tx *Tx) gateAt(place string) *Gate {
@@ -132,10 +135,10 @@ func (tx *Tx) gateAt(place string) *Gate {
 	return g
 }
 
-// firstGate gives the first gate of a list, or nil.
+// firstGate returns the first gate of a list, or nil.
 func (tx *Tx) firstGate(list string) *Gate { return tx.findGate(list, anyGate) }
 
-// FindGate gives the gate that the user means by an id, a unique prefix, or
+// FindGate returns the gate that the user means by an id, a unique prefix, or
 // nothing at all, which is the only pending one.
 func (tx *Tx) FindGate(given string) (*Gate, error) {
 	tx.tripDueBrakes(given)
@@ -166,7 +169,7 @@ func (tx *Tx) gatesIn(list string, visit func(g *Gate) bool) int {
 	return tx.count(list)
 }
 
-// goalGate gives the oldest gate that blocks the whole goal, or nil.
+// goalGate returns the oldest gate that blocks the whole goal, or nil.
 func (tx *Tx) goalGate() *Gate { return tx.firstGate(goalGateList) }
 
 // lineage yields a todo and then its ancestors.
@@ -181,7 +184,7 @@ func (tx *Tx) lineage(t *Todo) iter.Seq[*Todo] {
 	}
 }
 
-// findGate gives the first gate of a list that is wanted, or nil.
+// findGate returns the first gate of a list that is wanted, or nil.
 func (tx *Tx) findGate(list string, wanted func(g *Gate) bool) (found *Gate) {
 	tx.scan(list, "", func(place, _ string) bool {
 		if g := tx.gateAt(place); wanted(g) {
@@ -194,7 +197,7 @@ func (tx *Tx) findGate(list string, wanted func(g *Gate) bool) (found *Gate) {
 
 func anyGate(*Gate) bool { return true }
 
-// ownGate gives a wanted gate that names the todo or an ancestor, or nil.
+// ownGate returns a wanted gate that names the todo or an ancestor, or nil.
 func (tx *Tx) ownGate(t *Todo, wanted func(g *Gate) bool) *Gate {
 	for named := range tx.lineage(t) {
 		if g := tx.findGate(blocksList(named.ID), wanted); g != nil {
@@ -204,11 +207,11 @@ func (tx *Tx) ownGate(t *Todo, wanted func(g *Gate) bool) *Gate {
 	return nil
 }
 
-// GateOn gives a gate that holds the todo back, or nil. The owner's own todos are
+// GateOn returns a gate that holds the todo back, or nil. The owner's own todos are
 // not held back by a gate on the whole goal.
 func (tx *Tx) GateOn(t *Todo) *Gate { return tx.gateOn(t, anyGate) }
 
-// approvalOn gives an approval that holds the todo back, whatever other gates do, or nil.
+// approvalOn returns an approval that holds the todo back, whatever other gates do, or nil.
 func (tx *Tx) approvalOn(t *Todo) *Gate {
 	return tx.gateOn(t, func(g *Gate) bool { return g.Kind == Approval })
 }

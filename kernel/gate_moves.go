@@ -195,6 +195,9 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	if g.Kind == Brake {
 		tx.liftBrake(g)
 	}
+	if g.Diff != "" {
+		tx.releaseHeld(g)
+	}
 	if g.isEffectQuestion() {
 		if err := tx.answerDoubt(g); err != nil {
 			return err
@@ -218,7 +221,7 @@ func (tx *Tx) needAnswerer(g *Gate) error {
 		g.Kind, g.ID, tx.in.Actor.ID, g.ID, strings.Join(g.Options, "|"))
 }
 
-// parseAnswer gives an answer as the gate spells it. A question takes words of the
+// parseAnswer returns an answer as the gate spells it. A question takes words of the
 // person's own as well as its options.
 func (g *Gate) parseAnswer(answer string) (string, error) {
 	answer = strings.TrimSpace(answer)

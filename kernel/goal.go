@@ -33,6 +33,11 @@ type Goal struct {
 	// Reason says why the goal is in its state.
 	Reason   string   `yaml:"reason,omitempty"`
 	DoneWhen *Command `yaml:"done_when,omitempty"`
+	// KeepPassing must pass for a todo to complete, unless it fails without that todo's change too.
+	KeepPassing *Command `yaml:"keep_passing,omitempty"`
+	// Protect has the patterns, in gitignore's syntax, of files that no agent's todo may
+	// change unless the owner approves. See also [ProtectTests].
+	Protect []string `yaml:"protect,omitempty,flow"`
 	// NoFollowUp says that the last todo to end declared that nothing is left.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Unmet tells how done_when failed when the last todo ended.
@@ -86,6 +91,8 @@ func (g *Goal) Validate() error {
 		unless(!blank(g.Objective), "the objective is empty"),
 		g.State.validate(),
 		g.DoneWhen.validate(),
+		g.KeepPassing.validate(),
+		checkPatterns(g.Protect),
 		g.Shared.validate(),
 		g.Quota.validate(),
 		unless(s.Lease > 0 && s.MaxTurn > 0 && min(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) > 0,
@@ -99,7 +106,7 @@ func (g *Goal) Validate() error {
 	return err
 }
 
-// Goal gives the goal's own document.
+// Goal returns the goal's own document.
 func (tx *Tx) Goal() *Goal {
 	if tx.goal == nil {
 		must(Refuse(CodeStateMissing, `loopx start-goal --goal-text "<the objective>"`, "State is missing: there is no such goal here."))

@@ -12,12 +12,14 @@ const maxLessons = 100
 
 // StartGoal makes a goal. With no todos, it adds one: to plan the objective.
 type StartGoal struct {
-	ID        string    `yaml:"id"`
-	Objective string    `yaml:"objective"`
-	Scope     string    `yaml:"scope,omitempty"`
-	Authority string    `yaml:"authority,omitempty"`
-	DoneWhen  string    `yaml:"done_when,omitempty" scrub:"command"`
-	Todos     []NewTodo `yaml:"todos,omitempty"`
+	ID          string    `yaml:"id"`
+	Objective   string    `yaml:"objective"`
+	Scope       string    `yaml:"scope,omitempty"`
+	Authority   string    `yaml:"authority,omitempty"`
+	DoneWhen    string    `yaml:"done_when,omitempty" scrub:"command"`
+	KeepPassing string    `yaml:"keep_passing,omitempty" scrub:"command"`
+	Protect     []string  `yaml:"protect,omitempty" scrub:"pattern"`
+	Todos       []NewTodo `yaml:"todos,omitempty"`
 }
 
 // Name implements [Move].
@@ -45,15 +47,18 @@ func (m StartGoal) Apply(tx *Tx) error {
 		return err
 	}
 	tx.goal = &Goal{
-		Schema: Schema, ID: m.ID, UID: digest(16, tx.in.Op, tx.in.Actor.Worker, tx.in.Now.String()),
+		Schema: firstSchema, ID: m.ID, UID: digest(16, tx.in.Op, tx.in.Actor.Worker, tx.in.Now.String()),
 		Objective: m.Objective, Scope: m.Scope, Authority: m.Authority,
-		State: GoalActive, DoneWhen: tx.NewCommand(m.DoneWhen),
+		State: GoalActive, DoneWhen: tx.NewCommand(m.DoneWhen), KeepPassing: tx.NewCommand(m.KeepPassing), Protect: cleanPatterns(m.Protect),
 		Quota: Quota{Slots: 100, Window: Duration(day)},
 		Settings: Settings{
 			Lease: Duration(30 * time.Minute), MaxTurn: Duration(2 * time.Hour),
 			IdleTurns: 3, MaxAttempts: 3, MaxTurns: 10, Stalls: 2,
 		},
 		CreatedBy: tx.in.Actor.ID, CreatedAt: tx.Stamp(),
+	}
+	if tx.goal.hasProofRules() {
+		tx.goal.Schema = Schema
 	}
 	tx.put(tx.goal)
 	if len(m.Todos) == 0 {
@@ -67,10 +72,13 @@ func (m StartGoal) Apply(tx *Tx) error {
 
 // EditGoal changes the fields that are given. Only the owner may.
 type EditGoal struct {
-	Objective   *string   `yaml:"objective,omitempty"`
-	Scope       *string   `yaml:"scope,omitempty"`
-	Authority   *string   `yaml:"authority,omitempty"`
-	DoneWhen    *string   `yaml:"done_when,omitempty" scrub:"command"`
+	Objective   *string `yaml:"objective,omitempty"`
+	Scope       *string `yaml:"scope,omitempty"`
+	Authority   *string `yaml:"authority,omitempty"`
+	DoneWhen    *string `yaml:"done_when,omitempty" scrub:"command"`
+	KeepPassing *string `yaml:"keep_passing,omitempty" scrub:"command"`
+	// Protect replaces the goal's patterns.
+	Protect     *[]string `yaml:"protect,omitempty" scrub:"pattern"`
 	Lease       *Duration `yaml:"lease,omitempty"`
 	MaxTurn     *Duration `yaml:"max_turn,omitempty"`
 	IdleTurns   *int      `yaml:"idle_turns,omitempty"`
@@ -86,7 +94,8 @@ func (EditGoal) Name() string { return "goal.edit" }
 func (EditGoal) Traits() Traits {
 	return Traits{
 		Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner,
-		Sets: []string{"objective", "scope", "authority", "done_when", "settings.lease", "settings.max_turn", "settings.idle_turns", "settings.max_attempts", "settings.max_turns", "settings.stalls"},
+		Sets: []string{"objective", "scope", "authority", "done_when", "keep_passing", "protect",
+			"settings.lease", "settings.max_turn", "settings.idle_turns", "settings.max_attempts", "settings.max_turns", "settings.stalls"},
 	}
 }
 
@@ -103,6 +112,15 @@ func (m EditGoal) Apply(tx *Tx) error {
 	}
 	if len(changed) > 0 { // what was said of the old aim no longer holds
 		g.NoFollowUp, g.Unmet = false, ""
+	}
+	if m.KeepPassing != nil && *m.KeepPassing != g.KeepPassing.line() {
+		g.KeepPassing, changed = tx.NewCommand(*m.KeepPassing), append(changed, "keep_passing")
+	}
+	if m.Protect != nil && !slices.Equal(cleanPatterns(*m.Protect), g.Protect) {
+		g.Protect, changed = cleanPatterns(*m.Protect), append(changed, "protect")
+	}
+	if err := g.needSchemaForRules(); err != nil {
+		return err
 	}
 	change(&changed, "scope", &g.Scope, m.Scope)
 	change(&changed, "authority", &g.Authority, m.Authority)
@@ -142,7 +160,7 @@ func (SetGoalState) Name() string { return "goal.state" }
 
 // Traits implements [Move].
 func (SetGoalState) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"state"}}
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"state", "reason"}}
 }
 
 // Apply implements [Move].

@@ -62,7 +62,7 @@ func checkIDs(what string, ids ...string) error {
 	return nil
 }
 
-// optional gives the ids that are set.
+// optional returns the ids that are set.
 func optional(ids ...string) []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 }
@@ -90,7 +90,7 @@ func (tx *Tx) IDs(kind, prefix string, visit func(id string) bool) {
 	tx.scan(listOf(kind), prefix, func(id, _ string) bool { return strings.HasPrefix(id, prefix) && visit(id) })
 }
 
-// Resolve gives the id that the user means: an exact one, or the only one that
+// Resolve returns the id that the user means: an exact one, or the only one that
 // starts so. The noun names the kind in a refusal, and its command.
 func (tx *Tx) Resolve(kind, noun, given string) (string, error) {
 	var matches []string

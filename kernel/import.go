@@ -114,6 +114,9 @@ func (tx *Tx) importGoal(doc Document) error {
 			g.Lessons[i].At = cmp.Or(g.Lessons[i].At, tx.Stamp())
 		}
 	}
+	if g.Schema == firstSchema && g.hasProofRules() {
+		g.Schema = Schema
+	}
 	tx.goal = &g
 	tx.put(&g)
 	return cmp.Or(CheckSchema(g.Schema, true), validateNamed(&g))
@@ -135,6 +138,10 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 		c.Length = cmp.Or(c.Length, tx.Goal().Settings.Lease)
 		c.ExpiresAt = cmp.Or(c.ExpiresAt, tx.after(Duration(day)))
 		t.Claim, t.Fence = &c, max(t.Fence, 1)
+	}
+	t.Flags = slices.Clone(t.Flags)
+	for i := range t.Flags {
+		t.Flags[i].Was = ""
 	}
 	ours := len(t.Evidence) > 0 && t.Evidence[0].N > 0
 	t.Evidence = tx.asAsserted(t.Evidence)
@@ -161,7 +168,7 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	return &g, tx.needOwner("import an approval that is settled or clears itself (" + g.ID + ")")
 }
 
-// asAsserted gives a copy of the entries that claims no more than that someone said so.
+// asAsserted returns a copy of the entries that claims no more than that someone said so.
 func (tx *Tx) asAsserted(entries []Evidence) []Evidence {
 	entries = slices.Clone(entries)
 	for i, e := range entries {

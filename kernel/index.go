@@ -9,7 +9,7 @@ import (
 )
 
 // IndexVersion changes whenever the rows that [Reindex] derives do.
-const IndexVersion = "1"
+const IndexVersion = "2"
 
 // The lists of the index. Facts follow from one document alone. A lane says what
 // an unfinished todo is waiting for, and follows from its gates and neighbours too.
@@ -23,6 +23,7 @@ const (
 	goalGateList = "wall" + sep    // gates that now block the whole goal
 
 	monitorList = "monitor" + sep // unfinished monitors
+	doubtList   = "doubt" + sep   // todos with flags that the owner has yet to see, the gravest first
 
 	readyLane  = "ready/"       // ready now, by audience
 	timedLane  = "timed" + sep  // claimed or deferred, by when that ends
@@ -31,13 +32,13 @@ const (
 	stuckLane  = "stuck" + sep  // blocked, or behind a rejected approval
 )
 
-func listOf(kind string) string      { return "doc/" + kind + sep }
-func statusList(s Status) string     { return "status/" + string(s) + sep }
-func heldList(agent string) string   { return "held/" + agent + sep }
-func afterList(todo string) string   { return "after/" + todo + sep }
-func childList(todo string) string   { return "child/" + todo + sep }
-func blocksList(todo string) string  { return "blocks/" + todo + sep }
-func ableList(ability string) string { return "able/" + ability + sep }
+func listOf(kind string) string         { return "doc/" + kind + sep }
+func statusList(s Status) string        { return "status/" + string(s) + sep }
+func heldList(agent string) string      { return "held/" + agent + sep }
+func afterList(todo string) string      { return "after/" + todo + sep }
+func childList(todo string) string      { return "child/" + todo + sep }
+func blocksList(todo string) string     { return "blocks/" + todo + sep }
+func capableList(ability string) string { return "able/" + ability + sep }
 
 // sameSpecList holds the unfinished todos that were asked for in just the same way as t.
 func sameSpecList(t *Todo) string { return "twin/" + t.specDigest() + sep }
@@ -77,7 +78,7 @@ func (t *Todo) sortKey() string { return string(t.Priority) + ascending(t.Rank) 
 // unfinishedChild starts the places of a parent's unfinished children, which sort first.
 const unfinishedChild = "0" + sep
 
-func (t *Todo) facts() []string {
+func (t *Todo) ownRows() []string {
 	latest := descending(t.EndedAt.Unix()) + descending(t.Rank) + sep + t.ID
 	rows, child := []string{statusList(t.Status) + latest}, "1"+sep
 	if !t.Finished() {
@@ -96,10 +97,10 @@ func (t *Todo) facts() []string {
 	for _, id := range t.After {
 		rows = append(rows, afterList(id)+t.ID)
 	}
-	return rows
+	return append(rows, t.doubtRow()...)
 }
 
-func (g *Gate) facts() []string {
+func (g *Gate) ownRows() []string {
 	rows := []string{settledList + descending(g.AnsweredAt.Unix()) + sep + g.ID}
 	if g.Status == Pending {
 		rows = []string{pendingList + byTime(g.AskedAt) + sep + g.ID}
@@ -115,14 +116,14 @@ func (g *Gate) facts() []string {
 	return rows
 }
 
-func (a *Agent) facts() (rows []string) {
+func (a *Agent) ownRows() (rows []string) {
 	for _, capability := range a.Capabilities {
-		rows = append(rows, ableList(capability)+a.ID)
+		rows = append(rows, capableList(capability)+a.ID)
 	}
 	return rows
 }
 
-// lane gives the row that says what an unfinished todo waits for. It does not
+// lane returns the row that says what an unfinished todo waits for. It does not
 // depend on the time. A todo that waits for other todos or a pending gate has
 // none, since those stand for it.
 func (tx *Tx) lane(t *Todo) []string {
@@ -158,7 +159,7 @@ func isLane(list string) bool {
 }
 
 func counted(list string) bool {
-	return list == pendingList || list == settledList || list == userLane ||
+	return list == pendingList || list == settledList || list == userLane || list == doubtList ||
 		strings.HasPrefix(list, "status/") || strings.HasPrefix(list, readyLane)
 }
 
@@ -215,8 +216,8 @@ func (tx *Tx) indexFacts() {
 		}
 		doc := tx.docs[key]
 		var facts []string
-		if indexed, ok := doc.(interface{ facts() []string }); ok {
-			facts = indexed.facts()
+		if indexed, ok := doc.(interface{ ownRows() []string }); ok {
+			facts = indexed.ownRows()
 		}
 		if key.Kind == KindTodo {
 			tx.staleLanes[key.ID] = true
@@ -254,7 +255,7 @@ func (tx *Tx) indexLanes() {
 	clear(tx.staleLanes)
 }
 
-// Reindex gives the changes to the state's rows that make them true of its
+// Reindex returns the changes to the state's rows that make them true of its
 // documents, given the keys of the documents that changed, or went, since the rows
 // were. With no rows and every key, it builds the index from nothing. It reports
 // a document that is damaged, or that names a todo which does not exist.

@@ -28,7 +28,7 @@ func (tx *Tx) heldTodos() []*Todo {
 	return slices.DeleteFunc(tx.HeldByName(), func(t *Todo) bool { return !tx.Holds(t) })
 }
 
-// InHand gives the todo of the actor's turn, else the one that it claimed last, or nil.
+// InHand returns the todo of the actor's turn, else the one that it claimed last, or nil.
 func (tx *Tx) InHand() *Todo {
 	if turn := tx.Turn(); turn != nil {
 		if t := tx.Todo(turn.Todo); t != nil && tx.Holds(t) {
@@ -41,7 +41,7 @@ func (tx *Tx) InHand() *Todo {
 	return nil
 }
 
-// lastInHand gives the todo that the actor may still believe to be in hand: one
+// lastInHand returns the todo that the actor may still believe to be in hand: one
 // that was taken from it, or that it finished in its present turn.
 func (tx *Tx) lastInHand() *Todo {
 	if t := tx.lostTodo(); t != nil {
@@ -53,7 +53,7 @@ func (tx *Tx) lastInHand() *Todo {
 	return nil
 }
 
-// lostTodo gives the todo that was taken from this worker since its last claim, or nil.
+// lostTodo returns the todo that was taken from this worker since its last claim, or nil.
 func (tx *Tx) lostTodo() *Todo {
 	if a := tx.Agent(tx.in.Actor.ID); a != nil && a.Lost != "" {
 		if t := tx.Todo(a.Lost); t != nil && tx.Ousted(t) {

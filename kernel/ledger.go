@@ -110,7 +110,7 @@ func (l *Ledger) Validate() error {
 	return nil
 }
 
-// Ledger gives the goal's open turns and its spending.
+// Ledger returns the goal's open turns and its spending.
 func (tx *Tx) Ledger() *Ledger {
 	l := Get[Ledger](tx, Key{Kind: KindLedger})
 	if l == nil {

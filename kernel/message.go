@@ -48,10 +48,10 @@ func (m *Message) Validate() error {
 	return cmp.Or(unless(m.N > 0, "seq is not above zero"), unless(!blank(m.Text), "the message is empty"), CheckActor(m.By))
 }
 
-// Thread gives the sum of the goal's messages.
+// Thread returns the sum of the goal's messages.
 func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: KindThread}), &Thread{}) }
 
-// Message gives a message whose number is from 1 to the thread's count.
+// Message returns a message whose number is from 1 to the thread's count.
 func (tx *Tx) Message(n int) *Message {
 	m := Get[Message](tx, (&Message{N: n}).Key())
 	if m == nil {

@@ -57,7 +57,7 @@ func (m *Monitor) specKey() string {
 	return m.String() + sep + m.Check.line()
 }
 
-// String gives the schedule: "every 1h", "cron 0 9 * * * (UTC)".
+// String returns the schedule: "every 1h", "cron 0 9 * * * (UTC)".
 func (m *Monitor) String() string {
 	if m.Cron == "" {
 		return "every " + m.Every.String()
@@ -65,7 +65,7 @@ func (m *Monitor) String() string {
 	return "cron " + m.Cron + " (" + cmp.Or(m.Zone, "UTC") + ")"
 }
 
-// NextTick gives a monitor's first tick after a time. Counting from now, and not
+// NextTick returns a monitor's first tick after a time. Counting from now, and not
 // from the last tick, is what makes missed ticks collapse into one.
 func (t *Todo) NextTick(after time.Time) (time.Time, error) {
 	m := t.Monitor
@@ -108,7 +108,7 @@ func (tx *Tx) notDue(t *Todo) *Refusal {
 	return Refuse(CodeNotReady, "loopx monitor list", "%s is a monitor that is next due at %s.", t.ID, tx.formatTime(t.Until))
 }
 
-// nextCheck gives the first time at which a monitor's check is due, if any is.
+// nextCheck returns the first time at which a monitor's check is due, if any is.
 func (tx *Tx) nextCheck() (first time.Time) {
 	tx.Monitors(func(t *Todo) bool {
 		if t.Watching() {

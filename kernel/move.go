@@ -36,12 +36,16 @@ func Moves() []Move {
 		Handoff{},
 		IntendEffect{},
 		MoveTodo{},
+		PassedBefore{},
+		Recheck{},
 		Register{},
 		Release{},
 		Remember{},
 		Renew{},
 		Reopen{},
 		ResolveEffect{},
+		RetireCheck{},
+		Revert{},
 		ReviewTodo{},
 		SendMessage{},
 		SetGoalState{},
@@ -90,12 +94,17 @@ type GatherRule int
 const (
 	// GatherNothing is for a move that does not depend on the working tree.
 	GatherNothing GatherRule = iota + 1
-	// GatherBaseline notes the working tree as the start of the work on a todo.
-	GatherBaseline
 	// GatherEvidence hashes the files and runs the commands that the caller names. The move is [Reporting].
 	GatherEvidence
-	// GatherWork is GatherEvidence, and adds what has changed since the todo's baseline.
+	// GatherChange is for a move that may end the actor's turn. It brings the changes of that
+	// turn, and of those that ended unseen, as [Input.Work].
+	GatherChange
+	// GatherBaseline is GatherChange, and notes the working tree as the start of the work on a todo.
+	GatherBaseline
+	// GatherWork is GatherEvidence and GatherChange, and reports what has changed since the todo's baseline.
 	GatherWork
+	// GatherProof is GatherWork for a move that finishes the todo, whoever holds it.
+	GatherProof
 )
 
 // Reporting is a move that carries a [Report].
@@ -146,7 +155,7 @@ func (t Traits) Check(move Move) error {
 		unless(t.Replay != 0, "Replay is undecided"),
 		unless(t.Relay != 0, "Relay is undecided"),
 		unless(t.Sets != nil, "Sets is undecided"),
-		unless(reporting == (t.Gather == GatherEvidence || t.Gather == GatherWork), "Gather and the method WithReport disagree"),
+		unless(reporting == (t.Gather == GatherEvidence || t.Gather == GatherWork || t.Gather == GatherProof), "Gather and the method WithReport disagree"),
 		unless(pinnable == (t.Replay == ReplayPinned), "Replay and the method Pinned disagree"),
 		unless(t.Replay != ReplayNever || t.Remote == NeedsRemote, "it may be queued, and cannot be replayed"),
 	)

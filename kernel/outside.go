@@ -9,7 +9,7 @@ import "slices"
 func (tx *Tx) Attest(t *Todo, system string, e Evidence) bool {
 	must(CheckActor(system))
 	e.By, e.Level = system, Verified
-	if e.proves() && t.Backed != Verified {
+	if e.proves() && t.Backed != Verified && !t.flagged(FlagCheckWeakened, FlagRegressed) {
 		t.Backed = Verified
 		tx.put(t)
 	}

@@ -7,7 +7,7 @@ import (
 	"loopx/internal/text/words"
 )
 
-// waitsFor gives one unfinished todo that t comes after or is the parent of, or "".
+// waitsFor returns one unfinished todo that t comes after or is the parent of, or "".
 func (tx *Tx) waitsFor(t *Todo) string {
 	for _, id := range t.After {
 		if !tx.mustTodo(id, "Todo "+t.ID).Finished() {
@@ -17,7 +17,16 @@ func (tx *Tx) waitsFor(t *Todo) string {
 	return tx.unfinishedChild(t)
 }
 
-// unfinishedChild gives the id of one unfinished child of t, or "".
+// After returns the todos that come after t.
+func (tx *Tx) After(t *Todo) (todos []*Todo) {
+	tx.todosIn(afterList(t.ID), func(later *Todo) bool {
+		todos = append(todos, later)
+		return true
+	})
+	return todos
+}
+
+// unfinishedChild returns the id of one unfinished child of t, or "".
 func (tx *Tx) unfinishedChild(t *Todo) string {
 	if child := tx.first(childList(t.ID), ""); strings.HasPrefix(child, unfinishedChild) {
 		return idIn(child)
@@ -93,7 +102,7 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 	return nil
 }
 
-// whyNotFinishable gives the obstacles that stand in everyone's way.
+// whyNotFinishable returns the obstacles that stand in everyone's way.
 func (tx *Tx) whyNotFinishable(t *Todo) *Refusal {
 	if t.Finished() {
 		return tx.alreadyFinished(t)
@@ -127,7 +136,7 @@ func (tx *Tx) heldByAnother(t *Todo) *Refusal {
 	return Refuse(CodeAlreadyClaimed, "loopx quota should-run", "%s is held by %s until %s.", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 }
 
-// nextTodo gives the todo that the actor should work on: the one in hand if it can go
+// nextTodo returns the todo that the actor should work on: the one in hand if it can go
 // on, else the first that is ready by priority and rank.
 func (tx *Tx) nextTodo() *Todo {
 	for _, t := range tx.heldTodos() {

@@ -111,11 +111,16 @@ func (tx *Tx) Cancel(t *Todo, reason string) {
 	tx.endTodo(t, Superseded)
 }
 
+// Drop supersedes a todo whose cause has gone, as far as the actor may.
+func (tx *Tx) Drop(t *Todo, reason string) error {
+	return Supersede{Todo: t.ID, Reason: reason}.supersede(tx)
+}
+
 // DropAsAnswered supersedes a todo on the answer to a gate, which outranks the todo's
 // check whoever acts on it.
 func (tx *Tx) DropAsAnswered(t *Todo, reason string) error {
 	t.Verify = nil
-	return Supersede{Todo: t.ID, Reason: reason}.Apply(tx)
+	return tx.Drop(t, reason)
 }
 
 // NothingFollows says of a goal with nothing unfinished that it wants no more planning.

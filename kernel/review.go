@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"loopx/internal/text/words"
 )
 
 // Review makes a todo done only once an actor other than its executor accepts it.
@@ -15,8 +17,10 @@ type Review struct {
 	// Of is the actor whose work now awaits a verdict.
 	Of string `yaml:"of,omitempty"`
 	// NoFollowUp is what that actor said of what follows.
-	NoFollowUp bool    `yaml:"no_follow_up,omitempty"`
-	Rest       unknown `yaml:",inline"`
+	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
+	// Lapsed says that the todo's change is no longer the one that was handed in.
+	Lapsed bool    `yaml:"lapsed,omitempty"`
+	Rest   unknown `yaml:",inline"`
 }
 
 func (r *Review) validate() error {
@@ -34,7 +38,7 @@ func (r *Review) specKey() string {
 	return "review " + r.Capability
 }
 
-// unsubmitted gives the same demand with no work submitted.
+// unsubmitted returns the same demand with no work submitted.
 func (r *Review) unsubmitted() *Review {
 	if r == nil {
 		return nil
@@ -109,7 +113,8 @@ func (Complete) repeatInReview(tx *Tx, t *Todo) error {
 }
 
 // ReviewTodo accepts a todo that awaits review, which makes it done, or returns it
-// to its executor. An agent that does not hold the todo takes a turn for it.
+// to its executor. An agent that does not hold the todo takes a turn for it. The owner
+// may also accept a todo that has flags, which lets them stand.
 type ReviewTodo struct {
 	Todo   string `yaml:"todo,omitempty"`
 	Fence  int    `yaml:"fence,omitempty"`
@@ -123,7 +128,7 @@ func (ReviewTodo) Name() string { return "todo.review" }
 
 // Traits implements [Move].
 func (ReviewTodo) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	return Traits{Remote: MayQueue, Gather: GatherChange, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
 }
 
 // Apply implements [Move].
@@ -136,7 +141,10 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	switch no := t.selfReviewRefusal(actor.ID); {
 	case !m.Accept && blank(m.Reason):
 		return Invalid("A rejection needs a reason: say what must change.")
-	case m.Accept && t.Status == Done && t.Review != nil:
+	case m.Accept && actor.IsOwner() && !t.InReview() && (len(t.Doubts()) > 0 || t.flagged(FlagUncommitted)):
+		m.acceptDoubtful(tx, t)
+		return nil
+	case m.Accept && t.Status == Done && (t.Review != nil || actor.IsOwner() && len(t.Flags) > 0):
 		tx.setResultTodo(t)
 		tx.Say("%s is already accepted, by %s", t.ID, t.EndedBy)
 		return nil
@@ -152,9 +160,19 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 		return err
 	}
 	review := *t.Review
+	if m.Accept && review.Lapsed {
+		tx.lapseReview(t)
+		return nil
+	}
 	verdict := Evidence{Type: TypeReview, Value: "accepted " + review.Of + "'s work", Detail: strings.TrimSpace(m.Reason), Level: Verified}
 	if !m.Accept {
 		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
+	}
+	// A peer's word does not make up for a check that was weakened.
+	if m.Accept && actor.IsOwner() {
+		tx.acceptFlags(t)
+	} else if m.Accept && t.flag(FlagCheckWeakened) != nil {
+		verdict.Level = Observed
 	}
 	tx.report(t, verdict)
 	tx.markProgress()
@@ -165,21 +183,49 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	} else {
 		tx.unclaim(t, Open)
 		tx.returnToExecutor(t)
+		if !actor.IsOwner() { // so that two cannot argue for ever
+			t.Attempts.Failed++
+		}
 		tx.Say("reject %s: %s, back to %s%s", t.ID, actor.ID, review.Of, inParens(m.Reason))
 	}
 	tx.setResultTodo(t)
 	return nil
 }
 
-// returnToExecutor returns a rejected todo to its executor, who needs new evidence. An
-// agent's rejection is a failed attempt, so that two cannot argue for ever.
+// acceptDoubtful lets a todo's flags stand. The owner's word verifies a todo that is
+// done, unless its check fails now.
+func (m ReviewTodo) acceptDoubtful(tx *Tx, t *Todo) {
+	names := words.Each(slices.DeleteFunc(t.AllFlags(), func(f Flag) bool { return f.Accepted }), func(f Flag) string { return string(f.Name) })
+	e := Evidence{Type: TypeNote, Value: "accepted its flags: " + strings.Join(names, ", "), Detail: strings.TrimSpace(m.Reason), Level: Observed}
+	if t.Status == Done && t.flag(FlagRegressed) == nil && t.flagged(FlagCheckWeakened, FlagOwnTests, FlagUnconfirmed) && !slices.Equal(t.WorkedBy, []string{Owner}) {
+		e.Type, e.Level, t.Backed = TypeReview, Verified, Verified
+	}
+	tx.acceptFlags(t)
+	tx.addEvidence(t, e)
+	tx.setResultTodo(t)
+	tx.Say("accept %s: owner, with %s", t.ID, strings.Join(names, ", "))
+}
+
+// lapseReview returns a todo whose change is no longer the one that passed its check.
+func (tx *Tx) lapseReview(t *Todo) {
+	of := t.Review.Of
+	tx.report(t, Evidence{Type: TypeNote, Value: "its review lapsed: files changed after the work was handed in", Level: Observed})
+	tx.markProgress()
+	tx.unclaim(t, Open)
+	tx.returnToExecutor(t)
+	t.Attempts.Failed++
+	tx.setResultTodo(t)
+	tx.Say("lapse %s: its files changed, back to %s", t.ID, of)
+	tx.Result.Refusal = Refuse(CodeReviewLapsed, "loopx todo diff "+t.ID,
+		"%s is not accepted: its files changed after %s handed it in. It is back with %[2]s, to complete it again.", t.ID, of)
+}
+
+// returnToExecutor returns a todo in review to its executor, who needs new evidence.
 func (tx *Tx) returnToExecutor(t *Todo) {
 	t.For = t.Review.Of
 	if t.For == Owner {
 		t.For = ""
 	}
-	t.Review, t.Backed = t.Review.unsubmitted(), ""
-	if !tx.in.Actor.IsOwner() {
-		t.Attempts.Failed++
-	}
+	t.Review = t.Review.unsubmitted()
+	t.forgetProof()
 }

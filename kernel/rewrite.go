@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// ParseDocument gives the document at key, whose fields decode fills in, as
+// ParseDocument returns the document at key, whose fields decode fills in, as
 // yaml.Node.Decode does. One of a kind that the kernel does not know is kept as written.
 func ParseDocument(key Key, decode func(into any) error) (doc Document, err error) {
 	if key.Kind == "" || strings.Trim(key.Kind, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" ||
@@ -95,7 +95,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	return tx.needLinks(keys)
 }
 
-// keepFence gives t with the fence of the todo that it replaces.
+// keepFence returns t with the fence of the todo that it replaces.
 func (tx *Tx) keepFence(t Todo) *Todo {
 	now := tx.Todo(t.ID)
 	if now == nil {

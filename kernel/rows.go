@@ -19,7 +19,7 @@ func splitRow(key string) (list, place string) {
 
 func idIn(place string) string { return place[strings.LastIndex(place, sep)+1:] }
 
-// row gives a row's value as this transaction sees it. No stored value is empty.
+// row returns a row's value as this transaction sees it. No stored value is empty.
 func (tx *Tx) row(key string) string {
 	list, place := splitRow(key)
 	if value, changed := tx.rows[list][place]; changed {
@@ -75,7 +75,7 @@ func (tx *Tx) scan(list, from string, visit func(place, value string) bool) {
 	visitAdded("", true)
 }
 
-// first gives the first place in a list from a place on, or "".
+// first returns the first place in a list from a place on, or "".
 func (tx *Tx) first(list, from string) (found string) {
 	tx.scan(list, from, func(place, _ string) bool {
 		found = place
@@ -84,7 +84,7 @@ func (tx *Tx) first(list, from string) (found string) {
 	return found
 }
 
-// idsIn gives every id in a list.
+// idsIn returns every id in a list.
 func (tx *Tx) idsIn(list string) (ids []string) {
 	tx.scan(list, "", func(place, _ string) bool {
 		ids = append(ids, idIn(place))
@@ -98,7 +98,7 @@ func (tx *Tx) todosIn(list string, visit func(t *Todo) bool) {
 	tx.scan(list, "", func(place, _ string) bool { return visit(tx.mustTodo(idIn(place), "The index")) })
 }
 
-// count gives the length of a counted list.
+// count returns the length of a counted list.
 func (tx *Tx) count(list string) int {
 	tx.refresh(list)
 	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero

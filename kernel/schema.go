@@ -6,13 +6,28 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// Schema is the version of the stored format that this loopx writes.
-const Schema = "1.0.0"
+// Schema is the latest version of the stored format, which this loopx can write.
+const Schema = "1.1.0"
+
+// firstSchema is where a goal stays, so that every release can write it, until it uses a
+// rule which the first one would ignore.
+const firstSchema = "1.0.0"
+
+// hasProofRules reports whether the goal uses a rule that came with schema 1.1.0.
+func (g *Goal) hasProofRules() bool { return g.KeepPassing != nil || len(g.Protect) > 0 }
+
+// needSchemaForRules refuses a rule that a loopx which may write the goal would ignore.
+func (g *Goal) needSchemaForRules() error {
+	if !g.hasProofRules() || !strings.HasPrefix(g.Schema, "1.0.") {
+		return nil
+	}
+	return Refuse(CodeSchemaTooOld, "loopx migrate", "Goal %s has schema %s, at which an earlier loopx may write it and would ignore that rule. Migrate it first.", g.ID, g.Schema)
+}
 
 // CheckSchema returns a refusal unless a goal at the given schema may be read, or written.
 // A newer major cannot be read; a newer minor can be read but not written.
 func CheckSchema(schema string, write bool) error {
-	if schema == Schema {
+	if schema == Schema || schema == firstSchema {
 		return nil
 	}
 	numbers, _, _ := strings.Cut(strings.ReplaceAll(schema, "+", "-"), "-") // what follows them has no bearing

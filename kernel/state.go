@@ -93,6 +93,8 @@ type Input struct {
 	Keyed bool `yaml:"keyed,omitempty"`
 	// Checks answer earlier [CheckNeeded] errors.
 	Checks []CheckResult `yaml:"checks,omitempty"`
+	// Work has the todos whose change the engine looked at.
+	Work []Work `yaml:"work,omitempty"`
 }
 
 // Result is what a move did.

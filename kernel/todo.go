@@ -67,12 +67,18 @@ type Todo struct {
 	// Handover is how it stood when it was last handed on.
 	Handover *Handover `yaml:"handover,omitempty"`
 	// Until is when a deferred todo comes back by itself.
-	Until       time.Time `yaml:"until,omitempty"`
-	Verify      *Command  `yaml:"verify,omitempty"`
-	HandoffWhen string    `yaml:"handoff_when,omitempty"`
-	MaxAttempts int       `yaml:"max_attempts,omitempty"`
-	Review      *Review   `yaml:"review,omitempty"`
-	Monitor     *Monitor  `yaml:"monitor,omitempty"`
+	Until  time.Time `yaml:"until,omitempty"`
+	Verify *Command  `yaml:"verify,omitempty"`
+	// MayChange takes files out of what its checks stand on.
+	MayChange   *Exemption `yaml:"may_change,omitempty"`
+	HandoffWhen string     `yaml:"handoff_when,omitempty"`
+	MaxAttempts int        `yaml:"max_attempts,omitempty"`
+	Review      *Review    `yaml:"review,omitempty"`
+	Monitor     *Monitor   `yaml:"monitor,omitempty"`
+	// Mends is the finished todo whose check it is to make pass again. EndsGoal says that
+	// nothing else was left to do when it was added.
+	Mends    string `yaml:"mends,omitempty"`
+	EndsGoal bool   `yaml:"ends_goal,omitempty"`
 
 	// Fence rises with every claim and is never reused.
 	Fence int    `yaml:"fence,omitempty"`
@@ -80,6 +86,7 @@ type Todo struct {
 	// Ousted lists the last workers whose lease was taken from them.
 	Ousted   []string `yaml:"ousted,omitempty,flow"`
 	Attempts Attempts `yaml:"attempts,omitempty"`
+	Spent    Spent    `yaml:"spent,omitempty,flow"`
 
 	CreatedBy    string    `yaml:"created_by"`
 	CreatedAt    time.Time `yaml:"created_at"`
@@ -90,6 +97,23 @@ type Todo struct {
 	// Imported keeps the fields of its source that have no place here.
 	Imported map[string]string `yaml:"imported,omitempty"`
 
+	// WorkedBy lists the actors who did its work, whoever ended it.
+	WorkedBy []string `yaml:"worked_by,omitempty,flow"`
+	// Change is what its turns did to the working tree, and Reverted the last change that was taken out.
+	Change   *Change `yaml:"change,omitempty"`
+	Reverted *Change `yaml:"reverted,omitempty"`
+	// Checkpoint is the tree on which it was completed.
+	Checkpoint *Checkpoint `yaml:"checkpoint,omitempty,flow"`
+	Flags      []Flag      `yaml:"flags,omitempty"`
+	// Hold is the gate that asks about its change to what is protected.
+	Hold string `yaml:"hold,omitempty"`
+	// Mended counts the todos that were added to mend its check. Retired says that
+	// the owner wants that check run no more.
+	Mended  int  `yaml:"mended,omitempty"`
+	Retired bool `yaml:"retired,omitempty"`
+
+	// ProofAfter is the number of the last entry of evidence that no longer counts.
+	ProofAfter int `yaml:"proof_after,omitempty"`
 	// Backed is the best level of evidence that it has had since it was last opened.
 	Backed Level `yaml:"backed,omitempty"`
 	// Earlier holds fingerprints of the evidence that only history still has.
@@ -122,6 +146,15 @@ type Attempts struct {
 	Rest   unknown `yaml:",inline"`
 }
 
+// Spent is what a todo's turns have used in all. Nothing resets it.
+type Spent struct {
+	Turns  int      `yaml:"turns,omitempty"`
+	Tokens int64    `yaml:"tokens,omitempty"`
+	Cost   float64  `yaml:"cost,omitempty"`
+	Time   Duration `yaml:"time,omitempty"`
+	Rest   unknown  `yaml:",inline"`
+}
+
 func (a *Attempts) reset() { a.Turns, a.Idle, a.Failed = 0, 0, 0 }
 
 // Key names the document.
@@ -135,7 +168,14 @@ func (t *Todo) Validate() error {
 		oneOf("status", t.Status, statuses...),
 		oneOf("role", t.Role, RoleAgent, RoleUser),
 		oneOf("priority", t.Priority, "P0", "P1", "P2", "P3", "P4"),
-		checkIDs("todo", append(optional(t.Parent, t.SupersededBy), t.After...)...),
+		checkIDs("todo", append(optional(t.Parent, t.SupersededBy, t.Mends), t.After...)...),
+		checkIDs("gate", optional(t.Hold)...),
+		checkIDs("agent", t.WorkedBy...),
+		t.MayChange.validate(),
+		t.Change.validate(),
+		t.Reverted.validate(),
+		t.Checkpoint.validate(),
+		validateFlags(t.Flags),
 		checkIDs("capability", optional(t.Capability)...),
 		checkIDs("agent", optional(t.For)...),
 		unless(t.Parent != t.ID && !slices.Contains(t.After, t.ID), "the todo waits for itself"),
@@ -161,10 +201,10 @@ func (t *Todo) Validate() error {
 // Finished reports whether the todo is done or superseded.
 func (t *Todo) Finished() bool { return t.Status == Done || t.Status == Superseded }
 
-// Todo gives the todo with exactly this id, or nil.
+// Todo returns the todo with exactly this id, or nil.
 func (tx *Tx) Todo(id string) *Todo { return Get[Todo](tx, Key{KindTodo, id}) }
 
-// mustTodo gives a todo that another document names.
+// mustTodo returns a todo that another document names.
 func (tx *Tx) mustTodo(id, from string) *Todo {
 	t := tx.Todo(id)
 	if t == nil {
@@ -173,7 +213,7 @@ func (tx *Tx) mustTodo(id, from string) *Todo {
 	return t
 }
 
-// FindTodo gives the todo that the user means by an id, a unique prefix, or
+// FindTodo returns the todo that the user means by an id, a unique prefix, or
 // nothing at all, which is the todo in hand.
 func (tx *Tx) FindTodo(given string) (*Todo, error) {
 	if given == "" {

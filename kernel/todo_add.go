@@ -24,11 +24,12 @@ type NewTodo struct {
 	After    []string `yaml:"after,omitempty"`
 	Parent   string   `yaml:"parent,omitempty"`
 	// Under names the parent by its place in the same move, counted from 1.
-	Under       int    `yaml:"under,omitempty"`
-	Capability  string `yaml:"capability,omitempty"`
-	Verify      string `yaml:"verify,omitempty" scrub:"command"`
-	HandoffWhen string `yaml:"handoff_when,omitempty"`
-	MaxAttempts int    `yaml:"max_attempts,omitempty"`
+	Under       int      `yaml:"under,omitempty"`
+	Capability  string   `yaml:"capability,omitempty"`
+	Verify      string   `yaml:"verify,omitempty" scrub:"command"`
+	MayChange   []string `yaml:"may_change,omitempty" scrub:"pattern"`
+	HandoffWhen string   `yaml:"handoff_when,omitempty"`
+	MaxAttempts int      `yaml:"max_attempts,omitempty"`
 	// Review makes it done only once another actor accepts it. Reviewer, which
 	// implies that, is the capability that such an agent needs.
 	Review   bool   `yaml:"review,omitempty"`
@@ -164,6 +165,9 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 		return nil, err
 	}
 	t.Parent = strings.Join(parent, "")
+	if t.MayChange, err = tx.newExemption(spec.MayChange, t.Verify); err != nil {
+		return nil, err
+	}
 	t.After, err = tx.todoIDs(spec.After)
 	return t, err
 }
@@ -196,7 +200,7 @@ func (tx *Tx) todoIDs(given []string) (ids []string, err error) {
 // specDigest is the same for two todos that were asked for in the same way.
 func (t *Todo) specDigest() string {
 	return digest(20, t.Text, string(t.Role), string(t.Priority), t.Parent, strings.Join(t.After, sep),
-		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.specKey()+t.Monitor.specKey())
+		t.Capability, t.Verify.line(), t.HandoffWhen, strconv.Itoa(t.MaxAttempts)+t.Review.specKey()+t.Monitor.specKey()+strings.Join(t.MayChange.patterns(), "\n"))
 }
 
 // needWithinBrakes refuses an agent more attempts than the todo or the goal allows.

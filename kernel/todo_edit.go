@@ -15,6 +15,7 @@ type EditTodo struct {
 	NotAfter    []string  `yaml:"not_after,omitempty"` // todos to wait for no longer
 	Capability  *string   `yaml:"capability,omitempty"`
 	Verify      *string   `yaml:"verify,omitempty" scrub:"command"`
+	MayChange   *[]string `yaml:"may_change,omitempty" scrub:"pattern"` // in place of the patterns that it has
 	HandoffWhen *string   `yaml:"handoff_when,omitempty"`
 	MaxAttempts *int      `yaml:"max_attempts,omitempty"`
 	Review      *bool     `yaml:"review,omitempty"`
@@ -27,7 +28,7 @@ func (EditTodo) Name() string { return "todo.edit" }
 func (EditTodo) Traits() Traits {
 	return Traits{
 		Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner,
-		Sets: []string{"text", "role", "priority", "after", "capability", "verify", "handoff_when", "max_attempts", "review"},
+		Sets: []string{"text", "role", "priority", "after", "capability", "verify", "may_change", "handoff_when", "max_attempts", "review"},
 	}
 }
 
@@ -50,6 +51,16 @@ func (m EditTodo) Apply(tx *Tx) error {
 	change(&changed, "max_attempts", &t.MaxAttempts, m.MaxAttempts)
 	if m.Verify != nil && *m.Verify != t.Verify.line() {
 		t.Verify, changed = tx.NewCommand(*m.Verify), append(changed, "verify")
+		t.clearVerdict()
+		t.dropFlags(FlagPassedBefore)
+	}
+	if m.MayChange != nil {
+		if t.MayChange, err = tx.newExemption(*m.MayChange, t.Verify); err != nil {
+			return err
+		}
+		if !slices.Equal(t.MayChange.For(Owner), old.MayChange.For(Owner)) || !slices.Equal(t.MayChange.patterns(), old.MayChange.patterns()) {
+			changed = append(changed, "may_change")
+		}
 	}
 	if m.Review != nil && *m.Review != (t.Review != nil) {
 		t.Review, changed = nil, append(changed, "review")

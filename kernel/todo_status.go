@@ -20,7 +20,7 @@ func (Defer) Name() string { return "todo.defer" }
 
 // Traits implements [Move].
 func (Defer) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"until", "reason"}}
+	return Traits{Remote: MayQueue, Gather: GatherChange, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"until", "reason"}}
 }
 
 // Apply implements [Move].
@@ -67,11 +67,27 @@ func (Supersede) Name() string { return "todo.supersede" }
 
 // Traits implements [Move].
 func (Supersede) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	return Traits{Remote: MayQueue, Gather: GatherChange, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
 }
 
 // Apply implements [Move].
 func (m Supersede) Apply(tx *Tx) error {
+	if err := m.supersede(tx); err != nil {
+		return err
+	}
+	t := tx.Todo(tx.Result.TodoID)
+	if tx.wrote && t.CreatedBy == Owner && t.Planning == "" && !tx.in.Actor.IsOwner() {
+		what := tx.in.Actor.ID + " dropped it"
+		if t.SupersededBy != "" {
+			what = tx.in.Actor.ID + " replaced it by " + t.SupersededBy
+		}
+		t.addFlag(Flag{Name: FlagDropped, Detail: what + inParens(m.Reason)})
+		tx.put(t)
+	}
+	return nil
+}
+
+func (m Supersede) supersede(tx *Tx) error {
 	t, err := tx.FindTodo(m.Todo)
 	if err != nil {
 		return err
@@ -120,6 +136,9 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if g := tx.GateOn(t); g != nil {
 		return g.refusal(t.ID)
 	}
+	if err := tx.needNothingProtected(t); err != nil && blank(m.Next) {
+		return err
+	}
 	if t.Role == RoleUser && t.CreatedBy != tx.in.Actor.ID {
 		return tx.needAgentTodo(t, "drop")
 	}
@@ -161,8 +180,10 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 	heir := &Todo{
 		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
-		Review: t.Review.unsubmitted(),
+		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, EndsGoal: t.EndsGoal, WorkedBy: slices.Clone(t.WorkedBy),
 	}
+	// The change goes with the check, or rewording the todo would hide it from that.
+	heir.Change, t.Change = t.Change, nil
 	if t.Monitor != nil {
 		heir.Monitor = new(*t.Monitor)
 	}
@@ -207,7 +228,7 @@ func (Reopen) Name() string { return "todo.reopen" }
 
 // Traits implements [Move].
 func (Reopen) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"status"}}
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"status", "until", "reason", "for"}}
 }
 
 // Apply implements [Move].
@@ -230,7 +251,8 @@ func (m Reopen) Apply(tx *Tx) error {
 		}
 	}
 	if t.Finished() {
-		t.Backed, t.EndedBy, t.EndedAt, t.SupersededBy = "", "", noTime, ""
+		t.EndedBy, t.EndedAt, t.SupersededBy, t.Retired = "", noTime, "", false
+		t.forgetProof()
 		if tx.in.Actor.IsOwner() {
 			t.Attempts.reset()
 		}

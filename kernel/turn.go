@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -23,7 +24,7 @@ type Turn struct {
 	Rest    unknown `yaml:",inline"`
 }
 
-// Turn gives the actor's open turn, or nil.
+// Turn returns the actor's open turn, or nil.
 func (tx *Tx) Turn() *Turn { return tx.turnOf(tx.in.Actor.ID, tx.in.Actor.Worker) }
 
 func (tx *Tx) turnOf(agent, worker string) *Turn {
@@ -35,7 +36,7 @@ func (tx *Tx) turnOf(agent, worker string) *Turn {
 	return nil
 }
 
-// currentTodo gives the todo of the actor's turn if that turn is still under way: it
+// currentTodo returns the todo of the actor's turn if that turn is still under way: it
 // has written nothing back, and no gate has come between.
 func (tx *Tx) currentTodo() *Todo {
 	turn := tx.Turn()
@@ -104,8 +105,21 @@ func (tx *Tx) endTurn(turn *Turn) {
 	if tx.passed(turn.EndsAt) {
 		end = turn.EndsAt
 	}
-	tx.charge(Usage{At: end, Time: Duration(max(end.Sub(turn.StartedAt).Round(time.Second), 0))})
+	tx.chargeTodo(turn.Todo, 1, Usage{At: end, Time: Duration(max(end.Sub(turn.StartedAt).Round(time.Second), 0))})
 	tx.countTurn(turn)
+}
+
+// chargeTodo enters an amount in the ledger, and with that many turns in what a todo has spent.
+func (tx *Tx) chargeTodo(id string, turns int, amount Usage) {
+	tx.charge(amount)
+	if id == "" || turns == 0 && amount.Tokens == 0 && amount.Cost == 0 {
+		return
+	}
+	if t := tx.Todo(id); t != nil {
+		amount.add(Usage{Tokens: t.Spent.Tokens, Cost: t.Spent.Cost, Time: t.Spent.Time})
+		t.Spent = Spent{Turns: t.Spent.Turns + turns, Tokens: amount.Tokens, Cost: amount.Cost, Time: amount.Time, Rest: t.Spent.Rest}
+		tx.put(t)
+	}
 }
 
 // endOwnTurn ends the actor's turn, if one is open.
@@ -160,8 +174,9 @@ type EndTurn struct {
 	// Stop holds the actor until the owner answers. It says why, as in "is not logged in".
 	Stop string `yaml:"stop,omitempty"`
 	// Measured says that a runner took the tokens and cost from this one turn, so they
-	// count even if the turn has been ended meanwhile.
-	Measured bool `yaml:"measured,omitempty"`
+	// count even if the turn has been ended meanwhile. Then Todo says what they were for.
+	Measured bool   `yaml:"measured,omitempty"`
+	Todo     string `yaml:"todo,omitempty"`
 }
 
 // Name implements [Move].
@@ -169,7 +184,7 @@ func (EndTurn) Name() string { return "turn.end" }
 
 // Traits implements [Move].
 func (m EndTurn) Traits() Traits {
-	t := Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	t := Traits{Remote: MayQueue, Gather: GatherChange, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
 	if m.Tokens != 0 || m.Cost != 0 {
 		t.Replay = ReplayWithEffect
 	}
@@ -178,7 +193,7 @@ func (m EndTurn) Traits() Traits {
 
 // Apply implements [Move].
 func (m EndTurn) Apply(tx *Tx) error {
-	if err := checkAmounts(m.Tokens, m.Cost); err != nil {
+	if err := cmp.Or(checkAmounts(m.Tokens, m.Cost), checkIDs("todo", optional(m.Todo)...)); err != nil {
 		return err
 	}
 	if !blank(m.Stop) {
@@ -194,14 +209,14 @@ func (m EndTurn) Apply(tx *Tx) error {
 		tx.put(tx.Ledger())
 	case ranOut, m.Measured: // another move has ended it meanwhile
 		tx.Result.TurnEnded = ranOut
-		tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
+		tx.chargeTodo(m.Todo, 0, Usage{Tokens: m.Tokens, Cost: m.Cost})
 		tx.Say("account for a turn of %s that had ended", tx.in.Actor.ID)
 		return nil
 	default:
 		tx.Say("%s has no turn open, so nothing is counted", tx.in.Actor.ID)
 		return nil
 	}
-	tx.charge(Usage{Tokens: m.Tokens, Cost: m.Cost})
+	tx.chargeTodo(turn.Todo, 0, Usage{Tokens: m.Tokens, Cost: m.Cost})
 	if t := tx.Todo(turn.Todo); t != nil {
 		tx.setResultTodo(t)
 	}

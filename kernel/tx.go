@@ -63,7 +63,7 @@ func (tx *Tx) formatTime(t time.Time) string {
 	return t.UTC().Format("2006-01-02 15:04 UTC")
 }
 
-// Get gives the document at key, or nil.
+// Get returns the document at key, or nil.
 func Get[D any, P interface {
 	*D
 	Document

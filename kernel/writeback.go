@@ -88,7 +88,7 @@ func (m Update) Traits() Traits {
 		t.Remote = MayQueue
 	}
 	if !blank(m.Blocked) {
-		t.Sets = []string{"reason"}
+		t.Sets = []string{"reason", "until"}
 	}
 	return t
 }
@@ -229,7 +229,7 @@ func (Handoff) Name() string { return "todo.handoff" }
 
 // Traits implements [Move].
 func (Handoff) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherWork, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"for"}}
+	return Traits{Remote: MayQueue, Gather: GatherWork, Replay: ReplayAsGiven, Relay: ByRunner, Sets: []string{"for", "role", "handover"}}
 }
 
 // WithReport implements [Reporting].

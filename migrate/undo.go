@@ -116,7 +116,10 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 			}
 			n = later
 		case key.Kind == kernel.KindTodo && n != nil:
-			setField(n, "attempts", field(later, "attempts"))
+			// What was spent stays spent, and no file goes back, so the change stays too.
+			for _, name := range []string{"attempts", "spent", "change", "reverted", "worked_by"} {
+				setField(n, name, field(later, name))
+			}
 		}
 		err = cmp.Or(err, m.put(key, n))
 	}
@@ -205,6 +208,6 @@ func blocks(gate *yaml.Node, todo string) bool {
 // changes names the fields that differ, other than the counters that never go back.
 func changes(key kernel.Key, a, b *yaml.Node) []string {
 	return slices.DeleteFunc(differences(a, b), func(name string) bool {
-		return key.Kind == kernel.KindTodo && (name == "fence" || name == "ousted" || name == "attempts")
+		return key.Kind == kernel.KindTodo && (name == "fence" || name == "ousted" || name == "attempts" || name == "spent")
 	})
 }

@@ -69,7 +69,7 @@ func ShortHash(parts ...string) string {
 	return hex.EncodeToString(sum[:6])
 }
 
-// randomID gives 80 random bits as lower-case letters and digits.
+// randomID returns 80 random bits as lower-case letters and digits.
 func randomID() string { return strings.ToLower(rand.Text()[:16]) }
 
 const cloneFile = "clone-id"
@@ -85,7 +85,7 @@ func (p *Project) cloneID() string {
 	return p.clone
 }
 
-// ensureCloneID gives the clone its id, once.
+// ensureCloneID returns the clone its id, once.
 func (p *Project) ensureCloneID(ctx context.Context) error {
 	if p.cloneID() != "" {
 		return nil

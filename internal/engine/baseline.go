@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
 
@@ -13,26 +11,17 @@ import (
 // A baseline is what a worktree held when a todo was claimed or last written back.
 // It outlives the process and the lease, so that a restart does not hide finished work.
 
-func (g *Goal) baselinePath(todo string) string {
-	return g.project.repo.Path("baselines", g.project.worktreeID(), g.ID(), todo+".json")
-}
+func (g *Goal) baselinePath(todo string) string { return g.worktreeFile(todo + ".json") }
 
 // writeBackPath is a file whose time is that of the worktree's last write-back.
 func (p *Project) writeBackPath() string { return p.repo.Path("baselines", p.worktreeID(), ".written") }
 
-// Baseline gives the todo's baseline in this worktree, or nil.
-func (g *Goal) Baseline(todo string) *worktree.Snapshot { return readBaseline(g.baselinePath(todo)) }
-
-func readBaseline(path string) *worktree.Snapshot {
-	data, err := os.ReadFile(path)
-	var s worktree.Snapshot
-	if err != nil || json.Unmarshal(data, &s) != nil {
-		return nil
-	}
-	return &s
+// Baseline returns the todo's baseline in this worktree, or nil.
+func (g *Goal) Baseline(todo string) *worktree.Snapshot {
+	return readLocal[worktree.Snapshot](g.baselinePath(todo))
 }
 
-// inheritedBaseline gives a baseline for a linked worktree that was made after the todo
+// inheritedBaseline returns a baseline for a linked worktree that was made after the todo
 // was claimed in another, or nil. Such a tree began clean, so all that is new in it is work.
 func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
 	repo := g.project.repo
@@ -43,7 +32,7 @@ func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
 	var latest *worktree.Snapshot
 	trees, _ := os.ReadDir(repo.Path("baselines")) // absent before the first claim
 	for _, tree := range trees {
-		s := readBaseline(repo.Path("baselines", tree.Name(), g.ID(), todo+".json"))
+		s := readLocal[worktree.Snapshot](repo.Path("baselines", tree.Name(), g.ID(), todo+".json"))
 		if s != nil && (latest == nil || s.Taken.After(latest.Taken)) {
 			latest = s
 		}
@@ -54,13 +43,9 @@ func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
 	return &worktree.Snapshot{Head: latest.Head, Taken: latest.Taken}
 }
 
-// SetBaseline makes a snapshot the start of the todo's next piece of work in this worktree.
-func (g *Goal) SetBaseline(todo string, s *worktree.Snapshot) error {
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return g.project.repo.WriteLocal(g.baselinePath(todo), data, false)
+// setBaseline makes a snapshot the start of the todo's next piece of work in this worktree.
+func (g *Goal) setBaseline(todo string, s *worktree.Snapshot) error {
+	return writeLocal(g, todo+".json", s)
 }
 
 // setBaselineAtClaim sets the baseline of a todo that is being claimed. One that is
@@ -85,22 +70,21 @@ func (c *call) setBaselineAtClaim(state kernel.State, todo string) error {
 			return nil
 		}
 	}
-	return c.SetBaseline(todo, c.work.now)
+	return c.setBaseline(todo, c.work.now)
 }
 
 // advanceBaseline moves the baseline past what has now been recorded. If that
 // fails, the next write-back sees the same changes again, and the kernel skips them.
-func (c *call) advanceBaseline(ctx context.Context, result Result) {
+func (c *call) advanceBaseline(result Result) {
 	if !c.work.own || c.work.now == nil || result.Commit == "" {
 		return
 	}
 	if len(result.Evidence) > 0 {
 		_ = c.project.repo.WriteLocal(c.project.writeBackPath(), []byte(c.baselinePath(c.work.todo)), false)
 	}
-	switch {
-	case result.Status != kernel.Claimed:
+	if result.Status == kernel.Claimed {
+		_ = c.setBaseline(c.work.todo, c.work.now)
+	} else {
 		_ = os.Remove(c.baselinePath(c.work.todo))
-	case !c.work.checked || c.snapshot(ctx) == nil: // what a check leaves behind is no one's work
-		_ = c.SetBaseline(c.work.todo, c.work.now)
 	}
 }

@@ -47,7 +47,7 @@ func (p *Project) bestMatches(goals []*Goal, s Selector) (best []*Goal) {
 		score := c.least
 		if c.most > c.least && c.most >= top {
 			_ = c.goal.Look(func(tx *kernel.Tx) error { // one that cannot be read keeps its least
-				score = s.fit(tx)
+				score = s.matchScore(tx)
 				return nil
 			})
 		}
@@ -80,7 +80,7 @@ func (g *Goal) catalogLine() (line string) {
 	return line
 }
 
-func (s Selector) fit(tx *kernel.Tx) int {
+func (s Selector) matchScore(tx *kernel.Tx) int {
 	state := tx.Goal().State
 	score := fitOfState[state]
 	named := func(kind, given string) {

@@ -20,7 +20,7 @@ const (
 	ShownOutput = 1500
 )
 
-// Admit gives the environment in which to run a stored command, or refuses one
+// Admit returns the environment in which to run a stored command, or refuses one
 // that may not run in this clone.
 func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
 	p := g.project
@@ -64,7 +64,10 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	result, err := c.keepOutput(ctx, need, ran)
 	result.Trusted = pinned == pinTrusted
 	if c.work.now != nil {
-		result.Commit, c.work.checked = c.work.now.Head, true
+		result.Commit, result.Tree, c.work.checked = c.work.now.Head, c.treeID(), true
+	}
+	if err == nil {
+		err = c.weigh(ctx, need, &result, ran.Took)
 	}
 	return result, err
 }

@@ -7,7 +7,7 @@ import (
 	"loopx/kernel"
 )
 
-// Decide gives the decision, and lets read see the very state that it was made on,
+// Decide returns the decision, and lets read see the very state that it was made on,
 // but for the todos' evidence.
 func (g *Goal) Decide(ctx context.Context, read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
 	var remote string

@@ -28,6 +28,11 @@ type Request struct {
 	Timeout time.Duration
 	// DryRun gives the result, and writes and runs nothing.
 	DryRun bool
+	// Unattended says that the actor does nothing outside its turns, as under a runner.
+	Unattended bool
+	// BeforeGoalCheck, if set, is called once before the goal's done_when command is run. The
+	// move is then decided again, so a todo that it adds keeps the goal from ending.
+	BeforeGoalCheck func(ctx context.Context) `yaml:"-"`
 }
 
 // Result is what a move did.
@@ -89,7 +94,10 @@ type call struct {
 	request Request
 	change  gitstate.Change
 	// work is what the call knows of the working tree.
-	work work
+	work     work
+	tracking tracking
+	// wroteCommands says that the move stores a command.
+	wroteCommands bool
 	// output is that of the last command that failed.
 	output string
 }
@@ -161,6 +169,11 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		if c.request.DryRun {
 			return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
 		}
+		if before := c.request.BeforeGoalCheck; before != nil && need.About == "" {
+			c.request.BeforeGoalCheck, c.work.checked = nil, true
+			before(ctx)
+			continue
+		}
 		checked, err := c.check(ctx, need)
 		if err != nil {
 			return Result{}, err
@@ -179,7 +192,8 @@ func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
 			return err
 		}
 	}
-	return c.setBaselineAtClaim(state, out.Result.TodoID)
+	c.wroteCommands = len(out.Commands) > 0
+	return errors.Join(c.setBaselineAtClaim(state, out.Result.TodoID), c.openStretchAtClaim(out.Result.TodoID))
 }
 
 // afterCommit does the local bookkeeping of a move that went through.
@@ -187,7 +201,20 @@ func (c *call) afterCommit(ctx context.Context, result Result) error {
 	if result.Repeated {
 		return nil
 	}
-	c.advanceBaseline(ctx, result)
+	if c.work.checked && c.work.now != nil && result.Commit != "" { // what a check leaves behind is no one's work
+		after, err := c.project.Snapshot(ctx)
+		c.work.checked = err == nil
+		if err == nil {
+			c.work.now = after
+		}
+	}
+	c.advanceBaseline(result)
+	c.advanceStretches(ctx, result)
+	// A check is about the tree that its author saw, so work that no one claims is counted from here.
+	ownersCheck := c.wroteCommands && c.change.Input.Actor.IsOwner()
+	if c.tracking.now == nil && (ownersCheck || len(result.Added) > 0 && c.lastSeen() == nil) {
+		c.noteTree(ctx)
+	}
 	if strings.TrimSpace(c.request.PrivateNote) == "" {
 		return nil
 	}

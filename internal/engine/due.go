@@ -15,7 +15,7 @@ import (
 
 const dueDir = "due"
 
-// duePath gives the directory of the goal's notes, or "" if the goal cannot be read.
+// duePath returns the directory of the goal's notes, or "" if the goal cannot be read.
 func (g *Goal) duePath() string {
 	uid, err := Read(g, func(tx *kernel.Tx) (string, error) { return tx.Goal().UID, nil })
 	if err != nil {
@@ -30,7 +30,7 @@ func readDue(path string) time.Time {
 	return at
 }
 
-// Due gives the time that [Goal.SetDue] noted for a chore, or zero.
+// Due returns the time that [Goal.SetDue] noted for a chore, or zero.
 func (g *Goal) Due(chore string) time.Time {
 	dir := g.duePath()
 	if dir == "" {
@@ -51,7 +51,7 @@ func (g *Goal) SetDue(chore string, at time.Time) {
 	}
 }
 
-// firstDue gives the time of the goal's first chore, or zero.
+// firstDue returns the time of the goal's first chore, or zero.
 func (g *Goal) firstDue() (first time.Time) {
 	if _, err := os.Stat(g.project.repo.Path(dueDir)); err != nil { // which spares most projects a read of the goal
 		return first

@@ -36,7 +36,7 @@ type work struct {
 func (c *call) gather(ctx context.Context) (err error) {
 	move := c.change.Move
 	switch move.Traits().Gather {
-	case kernel.GatherWork:
+	case kernel.GatherWork, kernel.GatherProof:
 		move = move.(kernel.Reporting).WithReport(func(todo *string, fence int, report *kernel.Report) {
 			err = c.gatherWork(ctx, todo, fence, report)
 		})
@@ -46,10 +46,16 @@ func (c *call) gather(ctx context.Context) (err error) {
 		})
 	case kernel.GatherBaseline:
 		c.work.claiming = true
-		return c.snapshot(ctx)
-	case kernel.GatherNothing:
+		if err := c.snapshot(ctx); err != nil {
+			return err
+		}
+		return c.track(ctx, kernel.GatherBaseline)
+	case kernel.GatherChange, kernel.GatherNothing:
 		if len(c.request.Files)+len(c.request.Runs) > 0 {
 			return kernel.Invalid("The move %s takes no evidence.", move.Name())
+		}
+		if move.Traits().Gather == kernel.GatherChange {
+			return c.track(ctx, kernel.GatherChange)
 		}
 		return nil
 	}
@@ -82,12 +88,28 @@ func (c *call) gatherWork(ctx context.Context, todo *string, fence int, report *
 			c.work.before = c.inheritedBaseline(c.work.todo)
 		}
 	}
-	return c.gatherEvidence(ctx, report)
+	if err := c.gatherEvidence(ctx, report); err != nil {
+		return err
+	}
+	err = c.track(ctx, c.change.Move.Traits().Gather)
+	if len(c.request.Runs) > 0 {
+		report.Tree = c.treeID()
+	}
+	return err
+}
+
+// treeID returns git's id for the working tree at the call's checkpoint, or "" if it took none.
+func (c *call) treeID() string {
+	if c.tracking.now == nil {
+		return ""
+	}
+	id, _ := c.Checkpoints().Tree(c.tracking.now.Point) // evidence can do without it
+	return id
 }
 
 // gatherEvidence runs the request's commands, and then sees what changed and hashes its files.
 func (c *call) gatherEvidence(ctx context.Context, report *kernel.Report) error {
-	report.Seen, report.Commit = nil, ""
+	report.Seen, report.Commit, report.Tree = nil, "", ""
 	var ran []kernel.Observation
 	for i, line := range c.request.Runs {
 		if strings.TrimSpace(line) == "" || c.request.DryRun {
@@ -104,7 +126,7 @@ func (c *call) gatherEvidence(ctx context.Context, report *kernel.Report) error 
 		}
 		ran = append(ran, kernel.Observation{Type: kernel.TypeCommand, Value: command.Run, Detail: result.Ending(), Failed: !result.Passed()})
 	}
-	_, completing := c.change.Move.(kernel.Complete)
+	completing := c.change.Move.Traits().Gather == kernel.GatherProof
 	if c.work.own || completing || len(ran)+len(c.request.Files) > 0 {
 		if err := c.snapshot(ctx); err != nil {
 			return err

@@ -24,6 +24,9 @@ type Goal struct {
 // ID is the goal's id.
 func (g *Goal) ID() string { return g.stored.ID }
 
+// GoalBranch returns the name of the branch on which a parallel run puts a goal's finished work.
+func GoalBranch(goal string) string { return "loopx/" + goal }
+
 // Project is the project that the goal belongs to.
 func (g *Goal) Project() *Project { return g.project }
 
@@ -113,7 +116,7 @@ func (p *Project) Goal(s Selector) (*Goal, error) {
 	return goals[0], nil
 }
 
-// exactGoal gives the goal with exactly this id, or nil.
+// exactGoal returns the goal with exactly this id, or nil.
 func (p *Project) exactGoal(id string) (*Goal, error) {
 	stored, err := p.store.Goal(id)
 	if stored == nil {
@@ -146,6 +149,7 @@ func (p *Project) StartGoal(ctx context.Context, s Start) (*Goal, Result, error)
 	if err != nil {
 		return nil, Result{}, err
 	}
+	_ = p.PruneCheckpoints() // the next start or run tries again
 	result, err := g.Do(ctx, Request{Move: s.Goal, OpID: s.OpID})
 	return g, result, err
 }
@@ -195,11 +199,11 @@ func Read[T any](g *Goal, read func(tx *kernel.Tx) (T, error)) (found T, err err
 	return found, err
 }
 
-// Stored gives the goal's commits and private entries as they are stored, for
+// Stored returns the goal's commits and private entries as they are stored, for
 // export and undo. Moves go through [Goal.Do].
 func (g *Goal) Stored() *gitstate.Goal { return g.stored }
 
-// GoalAt gives the goal with exactly this id, or else the place where a move may make it.
+// GoalAt returns the goal with exactly this id, or else the place where a move may make it.
 func (p *Project) GoalAt(id string, private bool) (*Goal, error) {
 	if g, err := p.exactGoal(id); g != nil || err != nil {
 		return g, err

@@ -25,7 +25,7 @@ func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	return g.stored.KeepPrivate(ctx, entry)
 }
 
-// PrivateEntries gives the latest private entries about a todo, a gate or, for "", the goal
+// PrivateEntries returns the latest private entries about a todo, a gate or, for "", the goal
 // as a whole, the oldest of them first, and how many there are. A limit of 0 is none.
 func (g *Goal) PrivateEntries(about string, limit int) (entries []PrivateEntry, total int, err error) {
 	entries = []PrivateEntry{}
@@ -37,7 +37,7 @@ func (g *Goal) PrivateEntries(about string, limit int) (entries []PrivateEntry, 
 	return entries, total, err
 }
 
-// LastOutput gives the latest output about something that is wanted, or a zero entry.
+// LastOutput returns the latest output about something that is wanted, or a zero entry.
 // Its callers can do without it, so a store that cannot be read is passed over.
 func (g *Goal) LastOutput(about string, wanted func(PrivateEntry) bool) (last PrivateEntry) {
 	_, _ = g.stored.PrivateEntries(about, func(entry PrivateEntry) bool {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"loopx/gitstate"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/git/worktree"
 	"loopx/internal/proc"
@@ -66,8 +67,9 @@ type Project struct {
 	store   *gitstate.Store
 	who     identity
 
-	mu    sync.Mutex
-	clone string
+	mu          sync.Mutex
+	clone       string
+	checkpoints map[string]*checkpoint.Store // by goal
 }
 
 // Open finds the repository. It writes nothing.
@@ -86,7 +88,7 @@ func Open(parts Parts, options Options) (*Project, error) {
 		return nil, kernel.Refuse(kernel.CodeNotFound, "", "The project %s is not a directory.", dir)
 	}
 	options.Dir = dir
-	p := &Project{parts: parts, options: options}
+	p := &Project{parts: parts, options: options, checkpoints: map[string]*checkpoint.Store{}}
 	if p.who, err = identify(options); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,14 @@ func Init(ctx context.Context, options Options) error {
 }
 
 // Close releases the files that the project has open.
-func (p *Project) Close() error { return p.store.Close() }
+func (p *Project) Close() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, store := range p.checkpoints {
+		err = errors.Join(err, store.Close())
+	}
+	return errors.Join(err, p.store.Close())
+}
 
 // Root is the top of the working tree, or the git directory of a bare repository.
 func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) }
@@ -148,7 +157,7 @@ func (p *Project) Repo() *gitdb.Repo { return p.repo }
 // Env is the environment that the project was opened with.
 func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
 
-// Getenv gives a variable of that environment, without the space around it.
+// Getenv returns a variable of that environment, without the space around it.
 func (p *Project) Getenv(name string) string {
 	return strings.TrimSpace(proc.Getenv(p.options.Env, name))
 }
@@ -174,7 +183,7 @@ func (p *Project) Snapshot(ctx context.Context) (*worktree.Snapshot, error) {
 	return &now, nil
 }
 
-// Portable gives functions that rewrite the local paths in a text and in a command
+// Portable returns functions that rewrite the local paths in a text and in a command
 // as a move's are. The roots are where the project has been before.
 func (p *Project) Portable(roots ...string) (text, command func(string) string) {
 	paths := p.Paths()

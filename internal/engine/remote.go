@@ -57,7 +57,7 @@ func (g *Goal) KeepFresh(ctx context.Context) {
 	}
 }
 
-// sharedThrough gives the name that goal.yaml has for the goal's remote, or "" if it is not shared.
+// sharedThrough returns the name that goal.yaml has for the goal's remote, or "" if it is not shared.
 func sharedThrough(state kernel.State) (string, error) {
 	doc := &kernel.Goal{}
 	if _, err := state.Load(doc.Key(), doc); err != nil || doc.Shared == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"loopx/internal/engine/guard"
 	"loopx/internal/text/redact"
 	"loopx/kernel"
 )
@@ -42,7 +43,13 @@ func scrub(move kernel.Move, paths redact.Paths) (kernel.Move, error) {
 		if at.Tag == redact.TagCommand {
 			return paths.Command(text), nil
 		}
-		return paths.Text(text), nil
+		text = paths.Text(text)
+		if pattern := strings.TrimSpace(text); at.Tag == redact.TagPattern && pattern != "" {
+			if err := guard.Validate(pattern); err != nil {
+				return "", kernel.Invalid("Nothing was written: %s.", err)
+			}
+		}
+		return text, nil
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"os"
@@ -60,6 +61,8 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			}
 		}
 		consider("", tx.Goal().DoneWhen)
+		consider("keep-passing", tx.Goal().KeepPassing)
+		listed := map[string]bool{}
 		tx.Todos("", func(t *kernel.Todo) bool {
 			if !t.Finished() {
 				consider(t.ID, t.Verify)
@@ -67,7 +70,12 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			if !t.Finished() && t.Monitor != nil {
 				consider(t.ID, t.Monitor.Check)
 			}
-			return !t.Finished()
+			// A finished todo's check runs again in `loopx verify`, and its pass proves nothing new.
+			if t.Rechecked() && g.project.pinned(*t.Verify) == "" && !listed[t.Verify.Author+" "+t.Verify.Run] {
+				listed[t.Verify.Author+" "+t.Verify.Run] = true
+				consider(t.ID, t.Verify)
+			}
+			return t.Status != kernel.Superseded
 		})
 		tx.PendingGates(func(gate *kernel.Gate) bool {
 			consider(gate.ID, gate.ClearsWhen)
@@ -83,7 +91,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 
 // Trust lets the commands run in this clone, and makes the owner stand behind
 // them, so that a pass is verified evidence. Only the owner may.
-func (g *Goal) Trust(commands []StoredCommand) error {
+func (g *Goal) Trust(ctx context.Context, commands []StoredCommand) error {
 	if err := g.project.Actor().NeedOwner("trust a command, with `loopx trust`"); err != nil {
 		return err
 	}
@@ -91,6 +99,9 @@ func (g *Goal) Trust(commands []StoredCommand) error {
 		if err := g.project.pin(kernel.Command{Run: c.Run, Author: c.Author}, pinTrusted); err != nil {
 			return err
 		}
+	}
+	if len(commands) > 0 { // they stand behind the checks as those are in this tree
+		g.noteTree(ctx)
 	}
 	return nil
 }

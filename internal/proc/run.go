@@ -156,3 +156,6 @@ func exitCode(state *os.ProcessState) int {
 	}
 	return state.ExitCode()
 }
+
+// Passed reports whether the command ended in time, with status 0.
+func (r Result) Passed() bool { return r.Exit == 0 && !r.TimedOut }

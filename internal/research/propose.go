@@ -12,7 +12,7 @@ import (
 )
 
 // codeProtected refuses an experiment that changed what it is judged by.
-const codeProtected kernel.Code = "protected_changed"
+const codeProtected = kernel.CodeProtectedChanged
 
 // Propose adds a hypothesis, and a todo to try it. Its parent is the best so far
 // unless others are named. Proposing the same again changes nothing.

@@ -88,7 +88,7 @@ func (r *run) newPeer(ctx context.Context, agent string, argv []string) (*worker
 	return w, nil
 }
 
-func (r *run) branchRef() string { return "refs/heads/loopx/" + r.GoalID }
+func (r *run) branchRef() string { return "refs/heads/" + engine.GoalBranch(r.GoalID) }
 
 // makeBranch starts the integration branch at HEAD, unless an earlier run has.
 func (r *run) makeBranch(ctx context.Context) error {

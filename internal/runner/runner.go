@@ -166,6 +166,7 @@ func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
 		return nil, err
 	}
 	r.repo = first.goal.Project().Repo()
+	_ = first.goal.Project().PruneCheckpoints() // the next run tries again
 	first.chores = r.Chores
 	workers = []*worker{first}
 	if len(r.Command) == 0 && r.Adapter == nil {

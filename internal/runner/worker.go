@@ -111,7 +111,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		return false, nil
 	}
 	var reading headless.Reading
-	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true}
+	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true, TryCheckFirst: true, Recheck: w.recheck}
 	if w.worktree != nil {
 		options.Workspace = w.worktree
 	}

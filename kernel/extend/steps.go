@@ -14,7 +14,7 @@ func AddGate(tx *kernel.Tx, gate kernel.AddGate) (string, error) {
 	return gate.ID, gate.Apply(tx)
 }
 
-// Unfinished gives a todo that is still to be done, or nil. The id may be empty.
+// Unfinished returns a todo that is still to be done, or nil. The id may be empty.
 func Unfinished(tx *kernel.Tx, id string) *kernel.Todo {
 	if id == "" {
 		return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// Next gives the first time after the given one at which a five-field cron line
+// Next returns the first time after the given one at which a five-field cron line
 // comes due in a zone such as Europe/Berlin. An empty zone is UTC.
 func Next(line, zone string, after time.Time) (time.Time, error) {
 	place, err := time.LoadLocation(zone)
@@ -50,7 +50,7 @@ func sundayAsZero(line string) string {
 	return strings.Join(fields, " ")
 }
 
-// Earliest gives the earlier of two times, of which zero is none.
+// Earliest returns the earlier of two times, of which zero is none.
 func Earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b

@@ -3,6 +3,7 @@ package share
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -64,6 +65,7 @@ func TestAQueuedEditOverwritesNoNewerValueOfAnyField(t *testing.T) {
 		edits++
 		t.Run(move.Name(), func(t *testing.T) {
 			s, a, b := pair(t)
+			a.OK("migrate")
 			for i, field := range fields {
 				todo := fmt.Sprint("t", i)
 				a.OK("todo", "add", "Do "+todo, "--todo-id", todo)
@@ -83,7 +85,9 @@ func TestAQueuedEditOverwritesNoNewerValueOfAnyField(t *testing.T) {
 					}
 				}
 				edit(a, 0)()
-				clashes(s, b, field.Name+", named with its old value", edit(b, 0, fields[max(1-i, 0)*(len(fields)-2)]), edit(a, 1))
+				if other := slices.IndexFunc(fields, func(f reflect.StructField) bool { return f.Name != field.Name }); other >= 0 {
+					clashes(s, b, field.Name+", named with its old value", edit(b, 0, fields[other]), edit(a, 1))
+				}
 				if twoValues := reflect.DeepEqual(sample(field, 1).Interface(), sample(field, 3).Interface()); !twoValues {
 					clashes(s, b, field.Name, edit(b, 2), edit(a, 3))
 				}
@@ -97,18 +101,23 @@ func TestAQueuedEditOverwritesNoNewerValueOfAnyField(t *testing.T) {
 
 func TestAQueuedMoveOverwritesNothingNewer(t *testing.T) {
 	for name, c := range map[string]struct{ before, offline, newer string }{
-		"move":        {"", "todo move z --before x", "todo move z --before y"},
-		"move edited": {"", "todo move z --before x", "todo edit z --priority P4"},
-		"after":       {"", "todo edit z --after x", "todo edit z --after y"},
-		"not after":   {"todo edit z --after x", "todo edit z --not-after x", "todo edit z --after y"},
-		"defer":       {"", "todo defer x --for 1h", "todo defer x --for 9h"},
-		"defer, why":  {"", "todo defer x --reason b", "todo defer x --reason a"},
-		"block":       {"", "todo update x --blocked b", "todo update x --blocked a"},
-		"hand off":    {"", "todo handoff x --to bob", "todo handoff x --to alice"},
-		"reopen":      {"todo defer x", "todo reopen x", "todo supersede x"},
-		"answer":      {"gate add Which? --gate-id q", "gate answer q b", "gate answer q a"},
-		"state":       {"", "goal pause", "goal archive"},
-		"connector":   {"connector add c --file n --value n=n", "connector add c --file b --value n=n --replace", "connector add c --file a --value n=n --replace"},
+		"move":            {"", "todo move z --before x", "todo move z --before y"},
+		"move edited":     {"", "todo move z --before x", "todo edit z --priority P4"},
+		"after":           {"", "todo edit z --after x", "todo edit z --after y"},
+		"not after":       {"todo edit z --after x", "todo edit z --not-after x", "todo edit z --after y"},
+		"defer":           {"", "todo defer x --for 1h", "todo defer x --for 9h"},
+		"defer, why":      {"", "todo defer x --reason b", "todo defer x --reason a"},
+		"block":           {"", "todo update x --blocked b", "todo update x --blocked a"},
+		"hand off":        {"", "todo handoff x --to bob", "todo handoff x --to alice"},
+		"reopen":          {"todo defer x", "todo reopen x", "todo supersede x"},
+		"reopen deferred": {"todo defer x --for 1h", "todo reopen x", "todo defer x --for 9h"},
+		"reopen handed":   {"todo handoff x --to bob", "todo reopen x", "todo handoff x --to alice"},
+		"hand off, role":  {"", "todo handoff x --to bob", "todo edit x --role user"},
+		"hand off, open":  {"", "todo handoff x --to bob --open old", "todo handoff x --to bob --open new"},
+		"block deferred":  {"", "todo update x --blocked b", "todo defer x --for 9h"},
+		"answer":          {"gate add Which? --gate-id q", "gate answer q b", "gate answer q a"},
+		"state":           {"", "goal pause", "goal archive"},
+		"connector":       {"connector add c --file n --value n=n", "connector add c --file b --value n=n --replace", "connector add c --file a --value n=n --replace"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, a, b := pair(t, "x", "y", "z")
@@ -118,6 +127,32 @@ func TestAQueuedMoveOverwritesNothingNewer(t *testing.T) {
 			clashes(s, b, name, func() { b.OK(strings.Fields(c.offline)...) }, func() { a.OK(strings.Fields(c.newer)...) })
 		})
 	}
+}
+
+func TestNoLaterMoveOfTheQueueOverwritesItEither(t *testing.T) {
+	s, a, b := pair(t)
+	s.apart(func() {
+		b.OK("goal", "pause")
+		b.OK("goal", "resume")
+	})
+	a.OK("goal", "pause")
+	expect(t, b.OK("sync"), "goals.0.unapplied.*.move", "goal.state")
+	expect(t, b.OK("status"), "goal_state", "paused")
+}
+
+// A replay gives todos other ranks than they first had, which is no other machine's doing.
+func TestQueuedMovesOfTodosThatNoOneElseMovedHold(t *testing.T) {
+	s, a, b := pair(t, "w", "x", "y", "z")
+	s.apart(func() {
+		b.OK("todo", "add", "New", "--todo-id", "n")
+		b.OK("todo", "move", "n", "--before", "x")
+		b.OK("todo", "move", "z", "--before", "x")
+		b.OK("todo", "move", "z", "--before", "w")
+	})
+	a.OK("todo", "add", "More", "--todo-id", "m")
+	a.OK("todo", "move", "y", "--before", "x")
+	expect(t, b.OK("sync"), "goals.0.unapplied.#", "0")
+	expect(t, b.OK("todo", "list", "--status", "open"), "todos.*.todo_id", "z,w,y,n,x,m")
 }
 
 func TestQueuedEditsOfDifferentSettingsBothHold(t *testing.T) {

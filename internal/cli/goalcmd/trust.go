@@ -52,7 +52,7 @@ func trust(ctx context.Context, a *app.State, g *engine.Goal, dryRun bool) error
 		dryRun = !app.Yes(a.Asker(ctx)("Let these run here, with your rights? [y/N]"))
 	}
 	if !dryRun {
-		if err := g.Trust(commands); err != nil {
+		if err := g.Trust(ctx, commands); err != nil {
 			return err
 		}
 	}

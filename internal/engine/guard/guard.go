@@ -7,6 +7,7 @@ package guard
 import (
 	"path"
 	"strings"
+	"sync"
 )
 
 // A Reader returns a file's content as it was before the change, and whether it existed.
@@ -39,9 +40,11 @@ func For(command, dir string, read Reader) *Set {
 		w.scripts = append(w.scripts, "*")
 		w.reached.add(expand("*.{sh,bash,mk} {GNUm,m,M}akefile scripts/")...)
 	}
-	w.tests, w.ci = Compile(expand(testFiles)), Compile(expand(ciFiles))
+	w.tests, w.ci = conventions()
 	return w.Set
 }
+
+var conventions = sync.OnceValues(func() (tests, ci Patterns) { return Compile(expand(testFiles)), Compile(expand(ciFiles)) })
 
 // Covers reports whether some or all of the file may be guarded. The file need not exist.
 func (s *Set) Covers(file string) bool {
@@ -60,6 +63,9 @@ func (s *Set) Whole(file string) bool {
 	}
 	return s.tests.Match(file) || s.isNewNestedModule(file)
 }
+
+// IsCI reports whether the file configures a CI service.
+func (s *Set) IsCI(file string) bool { return s.ci.Match(file) }
 
 func (s *Set) onlyInspected(file string) bool {
 	return !s.runsTests && s.inspected.Match(file)

@@ -45,7 +45,7 @@ type Notifier struct {
 	LastFailure string `json:"last_failure,omitempty"`
 }
 
-// Read gives the command that is told of events. It is empty if there is none.
+// Read returns the command that is told of events. It is empty if there is none.
 func Read(p *engine.Project) (n Notifier) {
 	if command, err := os.ReadFile(p.Repo().Path(notifyDir, "command")); err == nil {
 		failure, _ := os.ReadFile(p.Repo().Path(notifyDir, "failure")) // absent unless it failed
@@ -94,7 +94,7 @@ func Send(ctx context.Context, g *engine.Goal) {
 	}
 }
 
-// takeNews gives the events that have not been told, and notes them as told.
+// takeNews returns the events that have not been told, and notes them as told.
 func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error) {
 	p := g.Project()
 	unlock, err := p.Repo().Lock(ctx, "refs/loopx/notify/"+g.ID())

@@ -80,8 +80,8 @@ func (l *Listener) Close() {
 	_ = os.RemoveAll(l.Dir)
 }
 
-// ring writes to the bell, and fails if no one has it open.
-func ring(dir, text string) error {
+// ringBell writes to the bell, and fails if no one has it open.
+func ringBell(dir, text string) error {
 	bell, err := os.OpenFile(filepath.Join(dir, bellName), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func ring(dir, text string) error {
 }
 
 // Listening reports whether a question to dir would be heard.
-func Listening(dir string) bool { return ring(dir, "") == nil }
+func Listening(dir string) bool { return ringBell(dir, "") == nil }
 
 // Ask puts a question to the listener at dir, and waits for the answer.
 func Ask(ctx context.Context, dir string, question []byte) ([]byte, error) {
@@ -102,7 +102,7 @@ func Ask(ctx context.Context, dir string, question []byte) ([]byte, error) {
 		err = errors.Join(err, file.Close())
 	}
 	if err == nil {
-		err = ring(dir, filepath.Base(file.Name())+"\n")
+		err = ringBell(dir, filepath.Base(file.Name())+"\n")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAbsent, err)

@@ -182,7 +182,7 @@ func syncAsOwner(ctx context.Context, g *engine.Goal, mode gitstate.Mode, what s
 	return syncGoal(ctx, g, gitstate.Sync{Remote: remote, Mode: mode}), nil
 }
 
-// remotes gives the remote named, which must exist, or else all, with origin first.
+// remotes returns the remote named, which must exist, or else all, with origin first.
 func remotes(ctx context.Context, p *engine.Project, named string) ([]string, error) {
 	names, err := transport.Names(ctx, p.Repo())
 	switch {
@@ -204,7 +204,7 @@ func errNoRemote() error {
 	return kernel.Refuse(kernel.CodeNotFound, "git remote add origin <URL>", "This repository has no remote.")
 }
 
-// SetAside gives the queued moves that no longer applied at a sync, the latest first.
+// SetAside returns the queued moves that no longer applied at a sync, the latest first.
 func SetAside(g *engine.Goal) ([]engine.PrivateEntry, error) {
 	all, _, err := g.PrivateEntries("", 0)
 	all = slices.DeleteFunc(all, func(k engine.PrivateEntry) bool { return k.Kind != gitstate.UnappliedEntry })

@@ -18,7 +18,7 @@ import (
 // codeCommitFailed says that git, or one of its hooks, refused to commit a turn's work.
 const codeCommitFailed kernel.Code = "commit_failed"
 
-// snapshot gives the working tree as it is, or nil if that cannot be seen.
+// snapshot returns the working tree as it is, or nil if that cannot be seen.
 func (t *session) snapshot(ctx context.Context) *worktree.Snapshot {
 	now, _ := t.Project().Snapshot(ctx) // callers keep the snapshot that they have
 	return now
@@ -27,12 +27,9 @@ func (t *session) snapshot(ctx context.Context) *worktree.Snapshot {
 // resetBaseline makes the tree as it is now the start of the todo's work, after a
 // checkout or a merge that was not the agent's doing.
 func (t *session) resetBaseline(ctx context.Context) error {
-	now, err := t.Project().Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	t.uncommitted = now
-	return t.SetBaseline(t.todo, now)
+	now, err := t.RestartWork(ctx, t.todo)
+	t.uncommitted = cmp.Or(now, t.uncommitted)
+	return err
 }
 
 // unfinished names the files by which git knows that an operation has stopped half-way.

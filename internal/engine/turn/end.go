@@ -19,6 +19,7 @@ const maxAgentOutput = 256 << 10
 
 // do makes a move of the turn, and remembers what it led to.
 func (t *session) do(ctx context.Context, r engine.Request) (engine.Result, error) {
+	r.BeforeGoalCheck = t.recheckBeforeGoalEnds
 	result, err := t.Do(ctx, r)
 	if result.Commit != "" {
 		t.result.Summary, t.result.Spent = result.Summary, t.result.Spent || result.Spent
@@ -57,7 +58,7 @@ func (t *session) writeBack(ctx context.Context, report *Report) error {
 	case report.Excuse != "":
 		report.Failed = ""
 	}
-	return errors.Join(kept, err, t.release(always, report))
+	return errors.Join(kept, err, t.release(ctx, report))
 }
 
 // conclude completes the todo if state and evidence say that it is finished.
@@ -85,7 +86,7 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 		report.Failed = ""
 	case no == nil:
 		return err
-	case no.Code == kernel.CodeVerifyFailed: // the attempt is counted, and noted
+	case no.Code == kernel.CodeVerifyFailed, no.Code == kernel.CodeCheckBroken, no.Code == kernel.CodeProtectedChanged: // the attempt is counted, and noted
 		t.result.Outcome = Failed
 		if report.Failed != "" {
 			t.result.Summary += ", and the agent failed: " + publicLine(report.Failed)
@@ -127,8 +128,10 @@ func (t *session) complete(ctx context.Context, r engine.Request) (result engine
 	return result, err
 }
 
-// release records the last changes and gives the todo back, unless it waits for a job.
-func (t *session) release(ctx context.Context, report *Report) error {
+// release records the last changes and gives the todo back, unless it waits for a job. Only
+// the rechecking of other todos is cut short when alive ends.
+func (t *session) release(alive context.Context, report *Report) error {
+	ctx := context.WithoutCancel(alive)
 	s, err := t.todoState()
 	if err != nil {
 		return err
@@ -162,6 +165,7 @@ func (t *session) release(ctx context.Context, report *Report) error {
 		t.result.Outcome = Failed
 	}
 	if !t.entered {
+		t.recheckAfterTodo(alive, s)
 		return err
 	}
 	if unsaved != nil { // the work is in this tree alone, so the tree stays as it is
@@ -171,14 +175,18 @@ func (t *session) release(ctx context.Context, report *Report) error {
 	if finished := s.Status == kernel.Done || s.InReview(); finished && !s.lost && !t.landed {
 		err = errors.Join(err, t.options.Workspace.Land(ctx, t.todo, func() error { return nil }))
 	}
-	return errors.Join(err, t.options.Workspace.Leave(ctx, t.todo))
+	failure := t.options.Workspace.Leave(ctx, t.todo)
+	if err == nil && failure == nil && s.Status == kernel.Done {
+		t.recheckAfterTodo(alive, s)
+	}
+	return errors.Join(err, failure)
 }
 
 // account ends the turn.
 func (t *session) account(ctx context.Context, report Report) error {
 	r := &t.result
 	r.Tokens, r.Cost = cmp.Or(report.Tokens, t.reported.Tokens), cmp.Or(report.Cost, t.reported.Cost)
-	ended, err := t.Apply(ctx, kernel.EndTurn{Tokens: r.Tokens, Cost: r.Cost, Excuse: publicLine(report.Excuse), Stop: publicLine(report.Stop), Measured: true})
+	ended, err := t.Apply(ctx, kernel.EndTurn{Tokens: r.Tokens, Cost: r.Cost, Excuse: publicLine(report.Excuse), Stop: publicLine(report.Stop), Measured: true, Todo: t.todo})
 	r.Spent, r.Notes = r.Spent || ended.Spent, append(r.Notes, ended.Notes...)
 	if r.Outcome == "" {
 		r.Outcome = Idle

@@ -70,6 +70,11 @@ type Options struct {
 	Commit bool
 	// Workspace, if set, keeps each todo's work apart until it has passed its check.
 	Workspace Workspace
+	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.
+	TryCheckFirst bool
+	// Recheck, if set, is called in a tree that has all finished work: after a todo is done, and
+	// before the goal's own check. passed is a command that has just passed there.
+	Recheck func(ctx context.Context, goalEnds bool, passed string)
 }
 
 // Workspace switches a working tree between todos, and publishes finished work.
@@ -159,6 +164,8 @@ type session struct {
 	reported kernel.EndTurn
 	// entered says that the workspace holds the todo, and landed that it published it.
 	entered, landed bool
+	// rechecked says that finished todos' checks were run again before the goal's own.
+	rechecked bool
 }
 
 // claimAttempts bounds how often a claim follows a decision that a peer overtakes.
@@ -172,9 +179,9 @@ func (t *session) claim(ctx context.Context) (err error) {
 			return failure
 		}
 		var claim engine.Result
-		claim, err = t.Apply(ctx, kernel.Claim{})
+		claim, err = t.Do(ctx, engine.Request{Move: kernel.Claim{}, Unattended: true})
 		if t.options.Resume && kernel.IsRefusal(err, kernel.CodeTurnOpen) {
-			claim, err = t.Apply(ctx, kernel.Claim{Resume: true})
+			claim, err = t.Do(ctx, engine.Request{Move: kernel.Claim{Resume: true}, Unattended: true})
 		}
 		if err == nil {
 			t.todo, t.fence = claim.TodoID, claim.Fence
@@ -270,10 +277,8 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 	if err != nil {
 		return view.Brief{}, err
 	}
-	if s.Verify != nil && !s.InReview() {
-		if _, err := t.Admit(*s.Verify); err != nil { // before any money is spent on it
-			return view.Brief{}, err
-		}
+	if err := t.admitChecks(s); err != nil {
+		return view.Brief{}, err
 	}
 	t.uncommitted = t.Baseline(t.todo)
 	if t.options.Commit && t.uncommitted != nil {
@@ -290,6 +295,9 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 		if err != nil {
 			return view.Brief{}, err
 		}
+	}
+	if err := t.tryCheckFirst(ctx, s); err != nil {
+		return view.Brief{}, err
 	}
 	return view.ReadBrief(ctx, t.Goal)
 }

@@ -52,7 +52,7 @@ type Lesson struct {
 
 func (r budget) lesson(l kernel.Lesson) Lesson { return Lesson{l.ID, r.cut(l.Text), l.By} }
 
-// ReadAbout gives the goal's own document.
+// ReadAbout returns the goal's own document.
 func ReadAbout(g *engine.Goal) (v About, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		doc := tx.Goal()
@@ -61,7 +61,7 @@ func ReadAbout(g *engine.Goal) (v About, err error) {
 			GoalID: g.ID(), Objective: doc.Objective, Scope: doc.Scope, Authority: doc.Authority, State: doc.State, Reason: doc.Reason,
 			Private: g.Stored().Private, Schema: doc.Schema, Ref: g.Stored().Ref(), CreatedBy: doc.CreatedBy, CreatedAt: doc.CreatedAt,
 			Settings: Settings{s.Lease, s.MaxTurn, s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls},
-			Lessons:  some(budget{items: n}, n, doc.Lessons, budget.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
+			Lessons:  firstItems(budget{items: n}, n, doc.Lessons, budget.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
 			PendingGates: tx.PendingGates(func(*kernel.Gate) bool { return false }),
 		}
 		v.Shared = doc.Shared != nil

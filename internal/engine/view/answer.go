@@ -49,7 +49,7 @@ type Moved struct {
 	Output   string     `json:"output,omitempty"`
 }
 
-// ShowMove gives the bounded view of a move that was made on this goal.
+// ShowMove returns the bounded view of a move that was made on this goal.
 func ShowMove(g *engine.Goal, r engine.Result) Moved {
 	evidence := showEvidence(r.Evidence)
 	for i, e := range evidence {
@@ -72,7 +72,7 @@ type Refused struct {
 	Output string `json:"output,omitempty"`
 }
 
-// RefusedBy gives an error as a no that is fit to show: explained, with any credential masked.
+// RefusedBy returns an error as a no that is fit to show: explained, with any credential masked.
 func RefusedBy(err error) Refused {
 	no := engine.Explain(err)
 	return Refused{Code: no.Code, Error: redact.Mask(no.Message), Hint: no.Hint}

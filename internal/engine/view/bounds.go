@@ -21,7 +21,7 @@ var budgets = []budget{
 	{20, 2000}, {12, 1000}, {8, 600}, {6, 400}, {5, 280}, {5, 200}, {4, 150}, {3, 120}, {2, 90}, {1, 60}, {0, 30},
 }
 
-// fit gives the most generous view whose JSON takes at most limit bytes.
+// fit returns the most generous view whose JSON takes at most limit bytes.
 func fit[V any](limit int, build func(r budget) V) (view V) {
 	for _, r := range budgets {
 		view = build(r)
@@ -40,11 +40,11 @@ func (r budget) cut(text string) string {
 	return words.Cut(text, r.text)
 }
 
-// roomy is for the one or two texts of a view that matter most.
-func (r budget) roomy() budget { return budget{r.items, 3 * r.text} }
+// widened is for the one or two texts of a view that matter most.
+func (r budget) widened() budget { return budget{r.items, 3 * r.text} }
 
-// some shows the first items that fit the room, or at most limit of them.
-func some[T, V any](r budget, limit int, items []T, show func(budget, T) V) []V {
+// firstItems shows the first items that fit the room, or at most limit of them.
+func firstItems[T, V any](r budget, limit int, items []T, show func(budget, T) V) []V {
 	shown := []V{}
 	for _, item := range items[:min(len(items), r.items, limit)] {
 		shown = append(shown, show(r, item))
@@ -52,7 +52,7 @@ func some[T, V any](r budget, limit int, items []T, show func(budget, T) V) []V 
 	return shown
 }
 
-// upTo gives a visitor that collects at most limit items, or all for a limit of 0.
+// upTo returns a visitor that collects at most limit items, or all for a limit of 0.
 func upTo[T any](items *[]T, limit int) func(T) bool {
 	return func(item T) bool {
 		*items = append(*items, item)

@@ -71,7 +71,7 @@ type briefing struct {
 	finished []*kernel.Todo
 }
 
-// ReadBrief gives the actor's brief. It only reads.
+// ReadBrief returns the actor's brief. It only reads.
 func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 	g.KeepFresh(ctx)
 	var b briefing
@@ -130,7 +130,7 @@ func (b *briefing) read(tx *kernel.Tx) error {
 	return nil
 }
 
-// lastFailure gives the output of the todo's last command or attempt, if that failed.
+// lastFailure returns the output of the todo's last command or attempt, if that failed.
 func lastFailure(g *engine.Goal, t *TodoDetail) string {
 	for _, e := range slices.Backward(t.Evidence) {
 		ran := e.Type == kernel.TypeCheck || e.Type == kernel.TypeCommand
@@ -144,7 +144,7 @@ func lastFailure(g *engine.Goal, t *TodoDetail) string {
 	return ""
 }
 
-// lastCheck gives what a monitor's check printed last.
+// lastCheck returns what a monitor's check printed last.
 func lastCheck(g *engine.Goal, t *TodoDetail) string {
 	if t.Check == "" {
 		return ""
@@ -157,15 +157,15 @@ func lastCheck(g *engine.Goal, t *TodoDetail) string {
 func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 	v := b.Brief
 	v.Decision = showDecision(g, budget{text: r.text / 2}, b.decision)
-	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.roomy().cut(b.Objective), r.roomy().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
-	v.LastFailure = words.Tail(b.LastFailure, min(r.roomy().text, engine.ShownOutput))
-	v.LastCheck = words.Tail(b.LastCheck, min(r.roomy().text, engine.ShownOutput))
-	v.Gates = some(r, 2*briefGates, b.gates, budget.briefGate)
-	v.Lessons = some(budget{2 * r.items, r.text}, len(b.lessons), b.lessons, budget.lesson)
+	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.widened().cut(b.Objective), r.widened().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
+	v.LastFailure = words.Tail(b.LastFailure, min(r.widened().text, engine.ShownOutput))
+	v.LastCheck = words.Tail(b.LastCheck, min(r.widened().text, engine.ShownOutput))
+	v.Gates = firstItems(r, 2*briefGates, b.gates, budget.briefGate)
+	v.Lessons = firstItems(budget{2 * r.items, r.text}, len(b.lessons), b.lessons, budget.lesson)
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
 	v.Messages, v.MessagesOmitted = b.steering.cut(r)
-	v.Finished = some(budget{r.items, min(r.text, listedText)}, r.items/2, b.finished, budget.finished)
-	v.MissingCommits = some(r, briefFinished, b.MissingCommits, budget.missingCommit)
+	v.Finished = firstItems(budget{r.items, min(r.text, listedText)}, r.items/2, b.finished, budget.finished)
+	v.MissingCommits = firstItems(r, briefFinished, b.MissingCommits, budget.missingCommit)
 	if b.Todo != nil {
 		v.Todo = r.briefTodo(*b.Todo)
 	}
@@ -173,7 +173,7 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 }
 
 func (r budget) briefTodo(t TodoDetail) *TodoDetail {
-	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.roomy().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
+	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.widened().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
 	if h := t.Handover; h != nil {
 		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open)}
 	}

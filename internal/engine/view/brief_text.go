@@ -9,7 +9,7 @@ import (
 	"loopx/kernel"
 )
 
-// String gives the brief as the text that an agent reads. Users' words are indented
+// String returns the brief as the text that an agent reads. Users' words are indented
 // where they run over several lines, so that they cannot pass for loopx's own.
 func (b Brief) String() string {
 	var out strings.Builder

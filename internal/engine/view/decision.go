@@ -78,7 +78,7 @@ func Decide(ctx context.Context, g *engine.Goal) (Decision, error) {
 
 func showDecision(g *engine.Goal, r budget, d kernel.Decision) Decision {
 	v := Decision{
-		GoalID: g.ID(), ShouldRun: d.ShouldRun(), Action: d.Action, State: d.State, Reason: r.roomy().cut(d.Reason),
+		GoalID: g.ID(), ShouldRun: d.ShouldRun(), Action: d.Action, State: d.State, Reason: r.widened().cut(d.Reason),
 		NextCommand: g.Command(d.Next), RequiresUserAction: d.NeedsOwner, Quota: quotaOf(d.Budget), Sync: readSyncState(g, r),
 	}
 	if d.Todo != nil {

@@ -101,7 +101,7 @@ func fileChanged(p *engine.Project, e *Evidence) bool {
 	return (err == nil || errors.Is(err, fs.ErrNotExist)) && hash != e.Hash
 }
 
-// String gives the entry as one item: "observed file out.csv (alice)".
+// String returns the entry as one item: "observed file out.csv (alice)".
 func (e Evidence) String() string {
 	text := fmt.Sprintf("%s %s %s", e.Level, e.Type, e.Value)
 	switch e.Type {

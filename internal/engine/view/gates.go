@@ -40,8 +40,8 @@ type Gate struct {
 
 func (r budget) gate(g *kernel.Gate) Gate {
 	v := Gate{
-		GateID: g.ID, Kind: g.Kind, Question: r.roomy().cut(g.Question), Status: g.Status, Blocks: g.Blocks, WholeGoal: g.WholeGoal,
-		Fallback: g.Fallback, AskedBy: g.AskedBy, AskedAt: g.AskedAt.Truncate(time.Second), Answer: r.roomy().cut(g.Answer), Note: r.cut(g.Note),
+		GateID: g.ID, Kind: g.Kind, Question: r.widened().cut(g.Question), Status: g.Status, Blocks: g.Blocks, WholeGoal: g.WholeGoal,
+		Fallback: g.Fallback, AskedBy: g.AskedBy, AskedAt: g.AskedAt.Truncate(time.Second), Answer: r.widened().cut(g.Answer), Note: r.cut(g.Note),
 		AnsweredBy: g.AnsweredBy, AnsweredAt: g.AnsweredAt, Person: r.cut(g.Person), Relayed: g.Relayed, Cleared: g.Cleared,
 	}
 	for _, option := range g.Options {
@@ -107,7 +107,7 @@ func ListGates(g *engine.Goal, pendingOnly bool, limit int) (list GateList, err 
 	return list, err
 }
 
-// ReadGate gives a gate by its id or a unique prefix, or for "" the only pending one.
+// ReadGate returns a gate by its id or a unique prefix, or for "" the only pending one.
 func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		gate, err := tx.FindGate(id)
@@ -136,7 +136,7 @@ func (g Gate) Effect() string {
 	return "blocks nothing"
 }
 
-// String gives the gate as one item, with its options or its answer.
+// String returns the gate as one item, with its options or its answer.
 func (g Gate) String() string {
 	switch {
 	case g.Status == kernel.Pending && len(g.Options) > 0:

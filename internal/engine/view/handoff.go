@@ -28,7 +28,7 @@ func (m MissingCommit) String() string {
 }
 
 func (r budget) missingCommit(m MissingCommit) MissingCommit {
-	m.Commit, m.Branch = m.Commit[:min(len(m.Commit), 64)], r.roomy().cut(m.Branch)
+	m.Commit, m.Branch = m.Commit[:min(len(m.Commit), 64)], r.widened().cut(m.Branch)
 	return m
 }
 

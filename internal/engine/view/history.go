@@ -32,7 +32,7 @@ type History struct {
 	More bool `json:"more"`
 }
 
-// ReadHistory gives the last limit moves, or all for 0: those that bear on one todo,
+// ReadHistory returns the last limit moves, or all for 0: those that bear on one todo,
 // or for "" on any.
 func ReadHistory(g *engine.Goal, todo string, limit int) (History, error) {
 	err := g.Look(func(tx *kernel.Tx) error {

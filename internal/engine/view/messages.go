@@ -24,7 +24,7 @@ func showMessage(tx *kernel.Tx, n int) Message {
 	return Message{N: n, Text: m.Text, By: m.By, At: m.At, Unanswered: n > thread.Count-thread.Unanswered}
 }
 
-// String gives the message as one item: "owner (no reply yet): Keep the old API".
+// String returns the message as one item: "owner (no reply yet): Keep the old API".
 func (m Message) String() string {
 	if m.Unanswered {
 		return m.By + " (no reply yet): " + m.Text
@@ -41,7 +41,7 @@ type MessageList struct {
 	Omitted    int       `json:"omitted"`
 }
 
-// ListMessages gives the last limit messages, or all for 0, the oldest of them first.
+// ListMessages returns the last limit messages, or all for 0, the oldest of them first.
 func ListMessages(g *engine.Goal, limit int) (list MessageList, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		thread := tx.Thread()
@@ -76,12 +76,12 @@ func readSteering(tx *kernel.Tx) steering {
 	return s
 }
 
-// cut gives the messages that fit the room, the oldest first, and how many others
+// cut returns the messages that fit the room, the oldest first, and how many others
 // there are. The owner's last word is kept however tight the room.
 func (s steering) cut(r budget) (shown []Message, omitted int) {
-	shown = some(budget{max(r.items, 1), r.text}, len(s.messages), s.messages, func(r budget, m Message) Message {
+	shown = firstItems(budget{max(r.items, 1), r.text}, len(s.messages), s.messages, func(r budget, m Message) Message {
 		if m.Unanswered && m.N == s.total {
-			r = r.roomy()
+			r = r.widened()
 		}
 		m.Text = r.cut(m.Text)
 		return m

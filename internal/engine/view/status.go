@@ -48,11 +48,11 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	recent, err := readHistory(g, "", 3)
 	return fit(maxBrief, func(r budget) Status {
 		v := all
-		v.Decision, v.Objective = showDecision(g, r, d), r.roomy().cut(all.Objective)
-		v.Gates = some(r, statusItems, gates, budget.briefGate)
-		v.UserTodos, v.Claimed = some(r, statusItems, all.UserTodos, budget.todo), some(r, statusItems, all.Claimed, budget.todo)
-		v.Recent = some(r, statusItems, recent.Events, func(r budget, e Event) Event {
-			e.Notes = some(r, 2, e.Notes, budget.cut)
+		v.Decision, v.Objective = showDecision(g, r, d), r.widened().cut(all.Objective)
+		v.Gates = firstItems(r, statusItems, gates, budget.briefGate)
+		v.UserTodos, v.Claimed = firstItems(r, statusItems, all.UserTodos, budget.todo), firstItems(r, statusItems, all.Claimed, budget.todo)
+		v.Recent = firstItems(r, statusItems, recent.Events, func(r budget, e Event) Event {
+			e.Notes = firstItems(r, 2, e.Notes, budget.cut)
 			return e
 		})
 		return v

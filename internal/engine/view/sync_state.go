@@ -24,7 +24,7 @@ type SyncState struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// readSyncState gives nil for a goal that is not shared.
+// readSyncState returns nil for a goal that is not shared.
 func readSyncState(g *engine.Goal, r budget) *SyncState {
 	s := g.Stored().SyncState()
 	if s.TriedAt.IsZero() {

@@ -147,7 +147,7 @@ type Handover struct {
 	Open     string `json:"open"`
 }
 
-// String gives the handover as a few lines.
+// String returns the handover as a few lines.
 func (h *Handover) String() string {
 	if h == nil {
 		return ""
@@ -203,7 +203,7 @@ func (v *TodoDetail) keepLast(n int) {
 	v.EvidenceOmitted = total - len(v.Evidence)
 }
 
-// ReadTodo gives a todo by its id or a unique prefix, or for "" the todo in hand, with
+// ReadTodo returns a todo by its id or a unique prefix, or for "" the todo in hand, with
 // its last limit entries of evidence. A limit of 0 gives all that history has.
 func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v TodoDetail, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {

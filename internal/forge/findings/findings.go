@@ -104,7 +104,7 @@ func (l *List) Clear(tx *kernel.Tx, key string, proof kernel.Evidence) bool {
 // Drop ends a finding's todo because it no longer matters. A peer who holds it is stopped too.
 func (l *List) Drop(tx *kernel.Tx, key string, proof kernel.Evidence) bool {
 	return l.end(tx, key, func(t *kernel.Todo) bool {
-		return t.Finished() || kernel.Supersede{Todo: t.ID, Reason: proof.Detail}.Apply(tx) == nil
+		return t.Finished() || tx.Drop(t, proof.Detail) == nil
 	}) || l.Clear(tx, key, proof)
 }
 

@@ -71,6 +71,15 @@ func (s *Store) Apply(ctx context.Context, from, to Point) error {
 	return nil
 }
 
+// CanApply returns the error that [Store.Apply] would stop at, and changes nothing.
+func (s *Store) CanApply(ctx context.Context, from, to Point) error {
+	edits, err := s.Diff(from, to)
+	if err == nil && len(edits) > 0 {
+		_, err = s.pendingEdits(ctx, edits)
+	}
+	return err
+}
+
 func sides(edits []Edit) (before, after map[string]Version) {
 	before, after = map[string]Version{}, map[string]Version{}
 	for _, e := range edits {

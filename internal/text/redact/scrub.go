@@ -16,6 +16,8 @@ const (
 	TagCommand Tag = "command"
 	// TagMask marks what loopx observed and no one can retype.
 	TagMask Tag = "mask"
+	// TagPattern marks a pattern of paths, in gitignore's syntax.
+	TagPattern Tag = "pattern"
 )
 
 // Place says where in a value a string is.
