@@ -15,6 +15,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/harness/conversation"
+	"loopx/internal/report/overview"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -74,8 +75,19 @@ func listCommand(a *app.State) *cobra.Command {
 	return cmd
 }
 
-// standing is a todo's status, with the one fact that matters most beside it.
+// standing returns a todo's status, with the one fact that matters most and its flags beside it.
 func standing(t view.Todo) page.Cell {
+	cell := statusCell(t)
+	if len(t.Flags) > 0 {
+		cell.Text += " [" + t.FlagList() + "]"
+	}
+	if t.Doubted() {
+		cell.Tone = page.Red
+	}
+	return cell
+}
+
+func statusCell(t view.Todo) page.Cell {
 	switch {
 	case t.GateID != "":
 		return page.Paint(page.Yellow, string(t.Status)+", gated")
@@ -145,16 +157,25 @@ func showCommand(a *app.State) *cobra.Command {
 	})
 }
 
+// shownFiles is how many changed files the text of a todo names.
+const shownFiles = 20
+
 func renderTodo(p *page.Page, t view.TodoDetail) {
 	p.Cells(page.Paint(page.Bold, t.TodoID), page.Plain(t.Priority), standing(t.Todo))
 	var f page.Fields
 	f.Add("Text", t.Text)
+	f.Add("Flags", words.Each(t.FlagDetails, view.Flag.String)...)
+	if t.HeldBy != "" {
+		f.Add("Held by", t.HeldBy+", which asks the owner about its change to what is protected")
+	}
 	if t.EndedAt.IsZero() {
 		f.Add("Not ready", t.NotReady)
 	} else {
 		f.Add("Ended", page.When(t.EndedAt)+" by "+t.EndedBy)
 		f.Add("Reason", t.Reason)
 	}
+	f.Add("Worked by", strings.Join(t.WorkedBy, ", "))
+	f.Add("Mends", t.Mends)
 	f.Add("Replaced by", t.SupersededBy)
 	f.Add("After", strings.Join(t.After, ", "))
 	f.Add("Parent", t.Parent)
@@ -169,6 +190,14 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	f.Add("Hand off when", t.HandoffWhen)
 	if t.Verify != "" {
 		f.Add("Verify", t.Verify+"  (by "+t.VerifyAuthor+")")
+	}
+	if t.CheckRetired {
+		f.Add("Retired", "its check is not run again")
+	}
+	f.Add("May change", strings.Join(t.MayChange, ", "))
+	f.Add("Changed", t.FirstFiles(shownFiles).FileList())
+	if s := t.Spent; s.Turns > 0 {
+		f.Add("Spent", overview.Spend(view.Total{Slots: s.Turns, Tokens: s.Tokens, Cost: s.Cost, Seconds: s.Seconds}))
 	}
 	if t.Fence > 0 {
 		n := t.Attempts

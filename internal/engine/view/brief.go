@@ -65,6 +65,7 @@ const (
 type briefing struct {
 	Brief
 	decision kernel.Decision
+	tips     *Tips
 	gates    []*kernel.Gate
 	lessons  []kernel.Lesson
 	steering steering
@@ -81,7 +82,7 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 		if err != nil {
 			return err
 		}
-		b = briefing{decision: d}
+		b = briefing{decision: d, tips: TipsOf(g)}
 		return kernel.Look(state, actor, now, b.read)
 	})
 	if err != nil {
@@ -113,7 +114,7 @@ func (b *briefing) read(tx *kernel.Tx) error {
 		}
 	}
 	if t != nil {
-		detail := showDetail(tx, t)
+		detail := showDetail(tx, b.tips, t)
 		detail.keepLast(briefEvidence)
 		b.Todo, b.InHand = &detail, tx.Holds(t)
 	}
@@ -178,11 +179,17 @@ func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open)}
 	}
 	t.After, t.Check = shorten(t.After, r.items), r.cut(t.Check)
+	t.MayChange, t.WorkedBy = words.Each(shorten(t.MayChange, r.items), r.cut), shorten(t.WorkedBy, r.items)
+	t.FlagDetails = firstItems(r, len(t.FlagDetails), t.FlagDetails, func(r budget, f Flag) Flag {
+		return Flag{Name: f.Name, Reason: r.widened().cut(f.Reason), Accepted: f.Accepted}
+	})
+	t.Changed = t.FirstFiles(r.items)
+	t.Changes = firstItems(r, r.items, t.Changes, func(r budget, f ChangedFile) ChangedFile { return ChangedFile{r.cut(f.Path), f.Status} })
 	t.keepLast(max(r.items, 1))
 	t.Evidence = slices.Clone(t.Evidence)
 	for i := range t.Evidence {
 		e := &t.Evidence[i]
-		e.Value, e.Detail, e.Commit, e.Hash, e.Branch = r.cut(e.Value), r.cut(e.Detail), "", "", ""
+		e.Value, e.Detail, e.Commit, e.Hash, e.Branch, e.Tree = r.cut(e.Value), r.cut(e.Detail), "", "", "", ""
 	}
 	return &t
 }

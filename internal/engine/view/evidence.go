@@ -28,6 +28,8 @@ type Evidence struct {
 	Commit string       `json:"commit,omitempty"`
 	Hash   string       `json:"hash,omitempty"`
 	Branch string       `json:"branch,omitempty"`
+	// Tree is git's id for the working tree on which a command ran, committed or not.
+	Tree string `json:"tree,omitempty"`
 	// Stale says that the file or commit that it was true of has since changed.
 	Stale bool `json:"stale,omitempty"`
 }
@@ -37,7 +39,7 @@ func showEvidence(entries []kernel.Evidence) []Evidence {
 	for i, e := range entries {
 		shown[i] = Evidence{
 			N: e.N, Type: e.Type, Value: e.Value, Detail: e.Detail, Level: e.Level, Failed: e.Failed,
-			By: e.By, At: e.At, Commit: e.Commit, Hash: e.Hash, Branch: e.Branch,
+			By: e.By, At: e.At, Commit: e.Commit, Hash: e.Hash, Branch: e.Branch, Tree: e.Tree,
 		}
 	}
 	return shown

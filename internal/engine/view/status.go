@@ -30,13 +30,14 @@ type Status struct {
 // ReadStatus tells how the goal stands. Like [Decide], it fetches an old view.
 func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	var all Status
+	tips := TipsOf(g)
 	var gates []*kernel.Gate
 	d, err := g.Decide(ctx, func(tx *kernel.Tx) error {
 		all, gates = Status{Objective: tx.Goal().Objective, GoalState: tx.Goal().State}, nil
 		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
 		all.Counts = tx.Counts()
 		collect := func(into *[]Todo) func(*kernel.Todo) bool {
-			return func(t *kernel.Todo) bool { return upTo(into, statusItems)(showTodo(tx, t)) }
+			return func(t *kernel.Todo) bool { return upTo(into, statusItems)(showTodo(tx, tips, t)) }
 		}
 		tx.UserTodos(collect(&all.UserTodos))
 		tx.Todos(kernel.Claimed, collect(&all.Claimed))

@@ -34,10 +34,12 @@ type Todo struct {
 	Monitor string `json:"monitor,omitempty"`
 	// ReviewOf is the actor whose work on it awaits review.
 	ReviewOf string `json:"review_of,omitempty"`
+	Flagged
 }
 
-func showTodo(tx *kernel.Tx, t *kernel.Todo) Todo {
+func showTodo(tx *kernel.Tx, tips *Tips, t *kernel.Todo) Todo {
 	v := Todo{TodoID: t.ID, Text: t.Text, Role: t.Role, Priority: t.Priority, Status: t.Status, Fence: t.Fence, Level: t.Backed, EndedBy: t.EndedBy}
+	v.Flagged = flagNames(tips.Flags(t))
 	if c := t.Claim; c != nil {
 		v.ClaimedBy, v.LeaseExpiresAt, v.LeaseExpired = c.By, c.ExpiresAt, !c.ExpiresAt.After(tx.Now())
 	}
@@ -81,6 +83,7 @@ type TodoList struct {
 // ListTodos lists todos: unfinished ones first, by priority and rank, then the latest finished.
 func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 	search, r := strings.ToLower(f.Search), budget{text: min(f.Limit, 1) * listedText}
+	tips := TipsOf(g)
 	err = g.Look(func(tx *kernel.Tx) error {
 		list = TodoList{GoalID: g.ID(), Todos: []Todo{}, Counts: tx.Counts()}
 		counted := search == "" && f.Role == ""
@@ -88,7 +91,7 @@ func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 			if (f.Role == "" || t.Role == f.Role) && strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
 				list.Total++
 				if f.Limit == 0 || list.Total <= f.Limit {
-					list.Todos = append(list.Todos, r.todo(showTodo(tx, t)))
+					list.Todos = append(list.Todos, r.todo(showTodo(tx, tips, t)))
 				}
 			}
 			return !counted || list.Total != f.Limit
@@ -134,6 +137,20 @@ type TodoDetail struct {
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// FlagDetails says more of each flag.
+	FlagDetails []Flag `json:"flag_details,omitempty"`
+	Changed
+	// MayChange has the patterns of the files that its checks do not stand on.
+	MayChange []string `json:"may_change,omitempty"`
+	// WorkedBy lists who did its work, whoever ended it.
+	WorkedBy []string `json:"worked_by,omitempty"`
+	// Mends is the todo whose check it is to make pass again.
+	Mends string `json:"mends,omitempty"`
+	// HeldBy is the gate that asks about its change to what is protected.
+	HeldBy string `json:"held_by,omitempty"`
+	// CheckRetired says that the owner wants its check run no more.
+	CheckRetired bool  `json:"check_retired,omitempty"`
+	Spent        Spent `json:"spent"`
 	// Evidence is the latest entries, the oldest of them first.
 	Evidence        []Evidence `json:"evidence"`
 	EvidenceOmitted int        `json:"evidence_omitted"`
@@ -164,12 +181,30 @@ type Attempts struct {
 	Max int `json:"max"`
 }
 
-func showDetail(tx *kernel.Tx, t *kernel.Todo) TodoDetail {
+// Spent is what a todo's turns have used in all.
+type Spent struct {
+	Turns   int     `json:"turns"`
+	Tokens  int64   `json:"tokens"`
+	Cost    float64 `json:"cost"`
+	Seconds int64   `json:"seconds"`
+}
+
+func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 	v := TodoDetail{
-		Todo: showTodo(tx, t), Ready: true, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
+		Todo: showTodo(tx, tips, t), Ready: true, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
 		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy, Planning: t.Planning != "",
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showEvidence(t.Evidence),
+		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, HeldBy: t.Hold, CheckRetired: t.Retired,
+		Spent: Spent{t.Spent.Turns, t.Spent.Tokens, t.Spent.Cost, seconds(t.Spent.Time)},
+	}
+	for _, f := range t.AllFlags() {
+		if slices.Contains(v.Flags, f.Name) {
+			v.FlagDetails = append(v.FlagDetails, showFlag(f))
+		}
+	}
+	if t.MayChange != nil {
+		v.MayChange = t.MayChange.Patterns
 	}
 	if t.MaxAttempts == 0 {
 		v.Attempts.Max = tx.Goal().Settings.MaxAttempts
@@ -209,7 +244,7 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 	err = g.Look(func(tx *kernel.Tx) error {
 		t, err := tx.FindTodo(id)
 		if err == nil {
-			v = showDetail(tx, t)
+			v = showDetail(tx, TipsOf(g), t)
 		}
 		return err
 	})

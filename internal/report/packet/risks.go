@@ -14,18 +14,20 @@ import (
 
 // Risk is something that the reader should not take on trust.
 type Risk struct {
-	// Kind is unverified, goal_check, quota, failing, idle, abandoned, relayed or stale.
-	Kind   string `json:"kind"`
-	Text   string `json:"text"`
-	TodoID string `json:"todo_id,omitempty"`
+	// Its kind is a flag, or unverified, goal_check, quota, failing, idle, abandoned, relayed or stale.
+	view.Doubt
 }
 
 // nearly is the share of a quota from which it is a risk.
 const nearly = 0.8
 
 func (b *builder) risk(kind, todo, format string, args ...any) {
+	b.addRisk(view.Doubt{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)})
+}
+
+func (b *builder) addRisk(d view.Doubt) {
 	if b.room(len(b.Risks)) {
-		b.Risks = append(b.Risks, Risk{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)})
+		b.Risks = append(b.Risks, Risk{Doubt: d})
 	} else {
 		b.RisksOmitted++
 	}
@@ -33,6 +35,14 @@ func (b *builder) risk(kind, todo, format string, args ...any) {
 
 func (b *builder) findRisks(tx *kernel.Tx) {
 	b.Risks, b.RisksOmitted, b.begun = []Risk{}, 0, nil
+	var doubtful []*kernel.Todo
+	tx.Doubtful(func(t *kernel.Todo) bool {
+		doubtful = append(doubtful, t)
+		return true
+	})
+	for _, d := range view.FlagDoubts(tx, doubtful) {
+		b.addRisk(d)
+	}
 	if n := b.Finished.Asserted; n > 0 {
 		b.risk("unverified", "", "Nothing but someone's word backs %s.", overview.Count(n, "finished todo"))
 	}
