@@ -83,6 +83,7 @@ may continue. Every move is a commit under refs/loopx/.`
 		statuscmd.Refresh(a),
 		quotacmd.Quota(a),
 		todocmd.Todo(a),
+		todocmd.Verify(a),
 		gatecmd.Gate(a),
 		agentcmd.Message(a),
 		agentcmd.Agent(a),

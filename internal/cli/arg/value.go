@@ -40,6 +40,18 @@ func Given[T any](to **T, parse func(string) (T, error)) Value {
 	})
 }
 
+// GivenList makes a flag that may be repeated, and whose target stays nil unless it is given.
+// A value is never split.
+func GivenList(to **[]string) Value {
+	return Value{Kind: "value", Parse: func(text string) error {
+		if *to == nil {
+			*to = &[]string{}
+		}
+		**to = append(**to, text)
+		return nil
+	}}
+}
+
 // Choice makes a flag that takes one of a few words, in any letter case.
 func Choice[T ~string](to *T, allowed ...T) Value { return Into(to, oneOf(allowed...)) }
 

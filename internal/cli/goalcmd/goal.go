@@ -158,6 +158,8 @@ func renderAbout(p *page.Page, v view.About) {
 	f.Add("Scope", v.Scope)
 	f.Add("Authority", v.Authority)
 	f.Add("Done when", v.DoneWhen)
+	f.Add("Keep passing", v.KeepPassing)
+	f.Add("Protected", v.Protected())
 	f.Add("Reason", v.Reason)
 	f.Add("Todos", view.Tally(v.Counts))
 	f.Add("Quota", v.Quota.String())
@@ -171,32 +173,6 @@ func renderAbout(p *page.Page, v view.About) {
 	}
 	f.Add("Stored", fmt.Sprintf("%s, schema %s, started by %s on %s", v.Ref, v.Schema, v.CreatedBy, page.When(v.CreatedAt)))
 	p.Table(f)
-}
-
-func editCommand(a *app.State) *cobra.Command {
-	var m kernel.EditGoal
-	cmd := &cobra.Command{
-		Use: "edit [ID]", Short: "Change a goal's objective, authority, check or brakes (owner)",
-		Example: `  loopx goal edit --authority "May commit; may not push"
-  loopx goal edit --done-when "make test" --max-turns 20`,
-	}
-	flags := cmd.Flags()
-	flags.Var(arg.Given(&m.Objective, arg.Text), "goal-text", "the objective, as `TEXT`")
-	flags.Var(arg.Given(&m.Scope, arg.Text), "scope", "what the work may touch, as `TEXT`")
-	flags.Var(arg.Given(&m.Authority, arg.Text), "authority", "what agents may do without asking, as `TEXT`")
-	flags.Var(arg.Given(&m.DoneWhen, arg.Text), "done-when", "the `CMD` that passes once the goal is met; empty for none")
-	flags.Var(arg.Given(&m.Lease, arg.Span), "lease", "a claim lasts `D` unless told")
-	flags.Var(arg.Given(&m.MaxTurn, arg.Span), "max-turn", "a turn ends after `D`, whatever is renewed")
-	flags.Var(arg.Given(&m.IdleTurns, arg.Count[int]), "idle-turns", "a todo stalls after `N` idle turns in a row")
-	flags.Var(arg.Given(&m.MaxAttempts, arg.Count[int]), "max-attempts", "a todo stalls after `N` failed attempts")
-	flags.Var(arg.Given(&m.MaxTurns, arg.Count[int]), "max-turns", "a todo stalls after `N` turns")
-	flags.Var(arg.Given(&m.Stalls, arg.Count[int]), "stalls", "an agent is stopped after it stalls `N` todos in a row")
-	return onGoal(a, cmd, func(ctx context.Context, s engine.Selector) error {
-		if m == (kernel.EditGoal{}) {
-			return app.Usage("say what to change")
-		}
-		return a.Move(ctx, s, engine.Request{Move: m}, "loopx goal show")
-	})
 }
 
 func stateCommand(a *app.State, verb string, state kernel.GoalState, short string) *cobra.Command {

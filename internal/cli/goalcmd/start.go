@@ -26,9 +26,12 @@ func Start(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "start-goal --goal-text TEXT", Short: "Start a goal in this repository", Args: arg.AtMost(1),
 		Long: `Start a goal. Without --todo it gets one todo: to plan the objective into steps.
-Its id is random unless you choose one with --goal-id.`,
+Its id is random unless you choose one with --goal-id.
+
+` + rulesHelp,
 		Example: `  loopx start-goal --goal-text "Make the parser tests pass"
   loopx start-goal --guided
+  loopx start-goal --goal-text "Port the lexer" --protect tests --keep-passing "make test"
   loopx start-goal --goal-id docs --goal-text "Document the API" --todo "List the endpoints" --done-when "make docs"`,
 	}
 	text := arg.NewOperand(cmd, "goal-text", "the objective, as `TEXT`")
@@ -37,6 +40,8 @@ Its id is random unless you choose one with --goal-id.`,
 	flags.StringVar(&o.Goal.Authority, "authority", "", "what agents may do without asking, as `TEXT`")
 	flags.StringArrayVar(&o.todos, "todo", nil, "add a first todo with this `TEXT`")
 	flags.StringVar(&o.Goal.DoneWhen, "done-when", "", "complete the goal when the last todo ends and `CMD` passes")
+	flags.StringVar(&o.Goal.KeepPassing, "keep-passing", "", keepPassingHelp)
+	flags.StringArrayVar(&o.Goal.Protect, "protect", nil, protectHelp)
 	flags.BoolVar(&o.Private, "private", false, "keep the whole goal where no push or bundle reaches")
 	flags.BoolVar(&o.guided, "guided", false, "on a terminal, ask for what is not given")
 	flags.BoolVar(&o.init, "init", false, "run git init if this is not a repository yet")
@@ -76,6 +81,9 @@ func start(ctx context.Context, a *app.State, o startOptions) error {
 		return err
 	}
 	a.ListProject()
+	if o.Goal.Protect != nil || o.Goal.KeepPassing != "" {
+		return showRules(a, g, view.ShowMove(g, result), app.NextDecide)
+	}
 	return a.ShowMove(g, view.ShowMove(g, result), app.NextDecide)
 }
 

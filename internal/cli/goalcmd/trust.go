@@ -18,7 +18,8 @@ func Trust(a *app.State) *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use: "trust", Short: "Let a goal's stored commands run in this clone (owner)", Args: cobra.NoArgs,
-		Long: `Trust the goal's verify, gate and done-when commands that you did not write here.
+		Long: `Trust the goal's verify, gate, keep-passing and done-when commands that you did not
+write here, with the checks of finished todos, which "loopx verify" runs again.
 One that arrived by fetch or import runs only after that, and one that an agent wrote
 then gives verified evidence. Trust is pinned to each command's hash, in this clone.
 On a terminal it asks first; elsewhere, read the commands with --dry-run.`,

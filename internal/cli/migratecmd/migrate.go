@@ -171,7 +171,12 @@ func Migrate(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "migrate", Short: "Raise goals to the schema of this loopx; only the owner may", Args: cobra.NoArgs,
 		Long: `Raise every goal, or the one named, to the schema of this loopx. Each takes one commit,
-whose parent is the old state. An older loopx cannot write to the goal afterwards.`,
+whose parent is the old state. An older loopx can still read the goal afterwards, and
+cannot write to it.
+
+A goal needs schema 1.1.0 only for --protect and --keep-passing, and "loopx goal edit"
+migrates it when you set one. The step also flags finished todos whose last command
+failed, and the owner's todos that an agent dropped.`,
 		Example: "  loopx migrate --dry-run",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
 			goals, err := a.ChosenOrAll(true)

@@ -28,6 +28,13 @@ func (p *Page) Moved(v view.Moved) {
 	}
 }
 
+// Term writes, under a move, one thing that holds from now on. It leaves out an empty one.
+func (p *Page) Term(name, value string) {
+	if value != "" {
+		p.Cells(Paint(Dim, "  "+name+":"), Plain(value))
+	}
+}
+
 // Changes writes a line for each change, and a warning for each note.
 func (p *Page) Changes(changes, notes []string) {
 	for _, change := range changes {

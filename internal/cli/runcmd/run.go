@@ -43,6 +43,10 @@ func Run(a *app.State) *cobra.Command {
 turn claims a todo, gives the agent the brief on standard input, records what changed
 and runs the todo's verify command, whose passing completes it.
 
+It tries a todo's check before the first turn, and flags one that passes already. It
+runs finished todos' checks again now and then, and before it calls the goal finished;
+a failure adds a todo to mend it.
+
 With --agent, words after -- are added to that harness's command line if they start
 with a flag, and else replace it. With no agent, run does only what loopx can do
 itself, such as the checks of monitors and gates.

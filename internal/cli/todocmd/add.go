@@ -31,6 +31,7 @@ the other flags applied to each. Nested items become children, ticked ones are l
 out, and a leading [P0] to [P4] sets the priority.`,
 		Example: `  loopx todo add "Fix the parser" --todo-id fix-parser --verify "go test ./parser"
   loopx todo add "Update the changelog" --after fix-parser --priority P3
+  loopx todo add "Reword the errors" --verify "make test" --may-change "*.golden"
   loopx todo add --from plan.md`,
 	}
 	text := arg.NewOperand(cmd, "text", "what is to be done, as `TEXT`")
@@ -42,6 +43,7 @@ out, and a leading [P0] to [P4] sets the priority.`,
 	flags.StringVar(&spec.Parent, "parent", "", "make it a child of the todo `ID`, which then waits for it")
 	flags.StringVar(&spec.Capability, "capability", "", "only an agent with the capability `NAME` may claim it")
 	flags.StringVar(&spec.Verify, "verify", "", "it is done only when `CMD` passes")
+	flags.StringArrayVar(&spec.MayChange, "may-change", nil, "its work may change the tests or protected files of this `PATTERN`; only the owner or the check's author may say so")
 	flags.StringVar(&spec.HandoffWhen, "handoff-when", "", "when its holder should pass it on, as `TEXT`")
 	flags.Var(arg.Into(&spec.MaxAttempts, arg.Count[int]), "max-attempts", "it stalls after `N` failed attempts")
 	review := withReview(cmd, &spec)

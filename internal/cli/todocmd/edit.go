@@ -27,6 +27,7 @@ func editCommand(a *app.State) *cobra.Command {
 	flags.StringSliceVar(&m.NotAfter, "not-after", nil, "wait no longer for the todo `ID`")
 	flags.Var(arg.Given(&m.Capability, arg.Text), "capability", "the capability `NAME` that it needs")
 	flags.Var(arg.Given(&m.Verify, arg.Text), "verify", "the `CMD` that must pass; only its author or the owner may change it")
+	flags.Var(arg.GivenList(&m.MayChange), "may-change", "its work may change the tests or protected files of this `PATTERN`, in place of those it had")
 	flags.Var(arg.Given(&m.HandoffWhen, arg.Text), "handoff-when", "when its holder should pass it on, as `TEXT`")
 	flags.Var(arg.Given(&m.MaxAttempts, arg.Count[int]), "max-attempts", "it stalls after `N` failed attempts")
 	flags.VarPF(arg.Given(&m.Review, strconv.ParseBool), "review", "", "another actor must accept it; =false waives that").NoOptDefVal = "true"

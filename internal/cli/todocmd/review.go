@@ -56,7 +56,12 @@ func reviewCommand(a *app.State) *cobra.Command {
 		Use: "review [ID] (--accept | --reject WHY)", Short: "Accept another's work, or send it back",
 		Long: `Give the verdict on a todo that was added with --review and has been completed.
 Accepting makes it done, with verified evidence. Rejecting returns it to whoever did
-the work, with the reason. No one reviews their own work.`,
+the work, with the reason. No one reviews their own work.
+
+A review is about the change that "loopx todo diff ID" shows. If that changes after it
+was handed in, the review lapses. A peer's acceptance does not verify a weakened check.
+
+The owner may also accept any flagged todo, which lets its flags stand as seen.`,
 		Example: "  loopx todo review fix-parser --accept\n  loopx todo review fix-parser --reject \"Empty input still panics\"",
 	}
 	cmd.Flags().BoolVar(&m.Accept, "accept", false, "the work is good")

@@ -29,6 +29,7 @@ func Todo(a *app.State) *cobra.Command {
 		completeCommand(a),
 		listCommand(a),
 		showCommand(a),
+		diffCommand(a),
 		renewCommand(a),
 		releaseCommand(a),
 		handoffCommand(a),
@@ -38,6 +39,7 @@ func Todo(a *app.State) *cobra.Command {
 		deferCommand(a),
 		supersedeCommand(a),
 		reopenCommand(a),
+		revertCommand(a),
 	)
 }
 

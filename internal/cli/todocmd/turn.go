@@ -3,6 +3,7 @@ package todocmd
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,16 +42,14 @@ the todo in hand again, or else the one that the decision picks.`,
 		if err != nil {
 			return err
 		}
-		v := view.ShowMove(g, result)
+		v := view.ShowClaim(g, result)
 		return a.Show(v, func(p *page.Page) {
-			p.Moved(v)
+			p.Moved(v.Moved)
 			p.Line("  %s", v.Text)
-			_ = g.Look(func(tx *kernel.Tx) error { // the claim stands without this line
-				if t := tx.Todo(v.TodoID); t != nil && t.Verify != nil {
-					p.Cells(page.Paint(page.Dim, "  Done when this passes:"), page.Plain(page.OneLine(t.Verify.Run)))
-				}
-				return nil
-			})
+			p.Term("Done when this passes", page.OneLine(v.Verify))
+			p.Term("This must keep passing", page.OneLine(v.KeepPassing))
+			p.Term("Protected, unless the owner approves", v.Protected())
+			p.Term("It may change", strings.Join(v.MayChange, ", "))
 			p.Cells(page.Paint(page.Dim, "Next: do the work, then"), page.Paint(page.Cyan, g.Command("loopx todo update")), page.Paint(page.Dim, "or"), page.Paint(page.Cyan, g.Command("loopx todo complete")))
 		})
 	})
@@ -82,7 +81,14 @@ func completeCommand(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "complete [ID]", Short: "Finish a todo, with evidence",
 		Long: `Finish a todo. It needs evidence, which may be what changed since the claim. If it has a
-verify command, loopx runs that, and the todo is done only if it passes.`,
+verify command, loopx runs that, and the todo is done only if it passes.
+
+Where the todo's change touches tests, or other files that the check stands on, loopx
+also runs the check on a copy without those edits. A pass that needs them is flagged,
+and is not verified. If a test is wrong, say so and ask.
+
+The todo stays open if its change breaks the goal's keep-passing command (check_broken),
+or touches what the goal protects (protected_changed). See it with: loopx todo diff`,
 		Example: `  loopx todo complete --run "go test ./parser" --next "Update the changelog"
   loopx todo complete write-report --file report.md --no-follow-up`,
 	}

@@ -2,9 +2,11 @@ package view
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -31,6 +33,57 @@ type About struct {
 	// PendingGates counts the questions that wait for a person.
 	PendingGates int   `json:"pending_gates"`
 	Quota        Quota `json:"quota"`
+	Rules
+}
+
+// Rules are what a goal holds every agent's todo to, besides its own check.
+type Rules struct {
+	// Protect has patterns of files, and [kernel.ProtectTests] for any weakened check.
+	Protect     []string `json:"protect,omitempty"`
+	KeepPassing string   `json:"keep_passing,omitempty"`
+}
+
+// RulesOf returns a goal's rules.
+func RulesOf(doc *kernel.Goal) Rules {
+	return Rules{Protect: doc.Protect, KeepPassing: cmp.Or(doc.KeepPassing, &kernel.Command{}).Run}
+}
+
+// Protected returns the patterns as people read them, or "" for none.
+func (r Rules) Protected() string {
+	return strings.Join(words.Each(r.Protect, func(pattern string) string {
+		if pattern == kernel.ProtectTests {
+			return "tests (no check may be weakened)"
+		}
+		return pattern
+	}), ", ")
+}
+
+// Claimed is what a claim did, with all that the work will be held to.
+type Claimed struct {
+	Moved
+	Verify    string   `json:"verify,omitempty"`
+	MayChange []string `json:"may_change,omitempty"`
+	Rules
+}
+
+// claimedPatterns is how many patterns of a list the answer to a claim repeats.
+const claimedPatterns = 20
+
+// ShowClaim returns the bounded view of a claim that was made on this goal.
+func ShowClaim(g *engine.Goal, r engine.Result) Claimed {
+	v := Claimed{Moved: ShowMove(g, r)}
+	limits := budget{items: claimedPatterns, text: answeredText}
+	bounded := func(patterns []string) []string { return words.Each(shorten(patterns, limits.items), limits.cut) }
+	_ = g.Look(func(tx *kernel.Tx) error { // the claim stands without this
+		rules := RulesOf(tx.Goal())
+		v.Rules = Rules{Protect: bounded(rules.Protect), KeepPassing: limits.cut(rules.KeepPassing)}
+		if t := tx.Todo(v.TodoID); t != nil {
+			v.Verify = limits.cut(cmp.Or(t.Verify, &kernel.Command{}).Run)
+			v.MayChange = bounded(cmp.Or(t.MayChange, &kernel.Exemption{}).Patterns)
+		}
+		return nil
+	})
+	return v
 }
 
 // Settings are the numbers behind leases, turns and the brakes.
@@ -62,6 +115,7 @@ func ReadAbout(g *engine.Goal) (v About, err error) {
 			Private: g.Stored().Private, Schema: doc.Schema, Ref: g.Stored().Ref(), CreatedBy: doc.CreatedBy, CreatedAt: doc.CreatedAt,
 			Settings: Settings{s.Lease, s.MaxTurn, s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls},
 			Lessons:  firstItems(budget{items: n}, n, doc.Lessons, budget.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
+			Rules:        RulesOf(doc),
 			PendingGates: tx.PendingGates(func(*kernel.Gate) bool { return false }),
 		}
 		v.Shared = doc.Shared != nil
