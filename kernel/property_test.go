@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"bytes"
 	"cmp"
 	"flag"
 	"fmt"
@@ -30,6 +31,12 @@ func TestRandomHistories(t *testing.T) {
 				EditGoal{IdleTurns: new(1 + h.IntN(3)), MaxTurns: new(3 + h.IntN(4))})
 			h.owner.does(add(NewTodo{ID: "d", Text: "Do d", Review: true, Verify: rarely(h.dice, 3, "test")},
 				NewTodo{ID: "e", Text: "Watch e", Monitor: &NewMonitor{Every: Duration(time.Hour), Check: rarely(h.dice, 2, "lint")}}))
+
+			goal := Key{Kind: KindGoal}
+			h.state.docs[goal] = bytes.Replace(h.state.docs[goal], []byte(firstSchema), []byte(Schema), 1)
+			if seed%2 == 1 {
+				h.owner.does(EditGoal{Protect: &[]string{ProtectTests}}, EditTodo{Todo: "a", Verify: new("test")}, EditTodo{Todo: "b", Verify: new("test")})
+			}
 			for range 150 {
 				h.after(h.jump())
 				h.play(oneFrom(h.dice, cast...), h.move())
@@ -54,7 +61,13 @@ func (h history) holds(ok bool, format string, args ...any) {
 // dryRun applies a move and stores nothing. Every check has the same exit status.
 func (h history) dryRun(actor Actor, move Move, exit int) (Outcome, error) {
 	in := Input{Actor: actor, Now: h.now, Op: "op" + strconv.Itoa(h.ops), Keyed: h.ops%10 == 0}
-	return applyChecked(h.state, move, in, func(line string) CheckResult { return CheckResult{Run: line, Exit: exit} })
+	seen := dice{rand.New(rand.NewPCG(uint64(h.ops), 2))} // the same for a move that is made again
+	if move.Traits().Gather >= GatherChange && move != (Claim{}) { // that one is held to the decision, which sees no work
+		in.Work = seen.work()
+	}
+	return applyChecked(h.state, move, in, func(line string) CheckResult {
+		return CheckResult{Run: line, Exit: exit, Grade: rarely(seen, 3, seen.grade()), FailedBefore: rarely(seen, 3, true)}
+	})
 }
 
 // view gives the goal as an actor finds it now.
@@ -130,6 +143,13 @@ func (h history) checkTodos(old, now model, exit int) {
 			h.holds(t.Review == nil || was.InReview() && was.Review.Of != actor.ID, "%s is done without another's review", id)
 			h.holds(t.Monitor == nil, "the monitor %s is done", id)
 		}
+		if proved := completed && !was.InReview() || t.InReview() && !was.InReview(); proved && !actor.IsOwner() && t.Checkpoint != nil {
+			protect := now.tx.Goal().Protect
+			touches := len(protect) > 0 && t.Change != nil && t.Change.Protected != nil || slices.Contains(protect, ProtectTests) && t.flag(FlagCheckWeakened) != nil
+			approved := slices.ContainsFunc(now.gates, func(g *Gate) bool { return g.Todo == id && g.Answer == Approve })
+			h.holds(!touches || approved, "%s changed what is protected, with no approval", id)
+		}
+		h.holds(t.Status != Done || t.Backed != Verified || !t.flagged(FlagCheckWeakened, FlagRegressed), "%s is verified, and flagged %v", id, t.Flags)
 		if t.InReview() && !was.InReview() {
 			h.holds(t.Review.Of == actor.ID && (t.Verify == nil || exit == 0), "%s awaits review though its check failed", id)
 		}
@@ -151,7 +171,9 @@ func (h history) checkGates(old, now model) {
 	for _, was := range old.shut() {
 		g := now.tx.Gate(was.ID)
 		byOwner := now.tx.Actor().IsOwner() || g.Cleared && g.ClearsWhen.Author == Owner
-		h.holds(g.isBlocking() || g.Kind == Question || byOwner, "an agent opened %s", g.ID)
+		// A question goes with its subject: a diff that has changed, or a mend that is no longer needed.
+		overtaken := g.Status == Withdrawn && (g.Diff != "" || g.Kind == Brake && len(g.Blocks) == 1 && now.todos[g.Blocks[0]].Mends != "" && now.todos[g.Blocks[0]].Finished())
+		h.holds(g.isBlocking() || g.Kind == Question || byOwner || overtaken, "an agent opened %s", g.ID)
 	}
 }
 

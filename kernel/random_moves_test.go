@@ -103,8 +103,43 @@ func (d dice) unattended() Move {
 	)
 }
 
+func (d dice) files() *FileSet {
+	return &FileSet{Paths: []string{"x_test.go"}, Count: 1, Digest: strconv.Itoa(d.IntN(2))}
+}
+
+func (d dice) grade() *Grade {
+	return &Grade{Flag: oneFrom(d, FlagCheckWeakened, FlagCheckWeakened, FlagOwnTests, FlagUnconfirmed), Files: d.files()}
+}
+
+// work draws what the engine may have seen of the todos' changes.
+func (d dice) work() (all []Work) {
+	for _, id := range []string{"a", "b", "c", "d", "e"} {
+		change := &Change{
+			Edits: []Edit{{Path: "x", After: "100644:" + strconv.Itoa(d.IntN(2))}}, Files: 1,
+			Altered: rarely(d, 3, d.files()), Unjudged: rarely(d, 5, d.files()), Protected: rarely(d, 5, d.files()),
+		}
+		if w := (Work{Todo: id, Change: mostly(d, change, nil), At: &Checkpoint{Place: "p"}}); d.IntN(4) > 0 {
+			all = append(all, mostly(d, w, Work{Todo: id, Unseen: "no disk"}))
+		}
+	}
+	return all
+}
+
+// proof draws a move about what a todo changed, or about its check.
+func (d dice) proof() Move {
+	recheck := Recheck{Todos: []string{"a", "b", "c", d.todo()}, Result: CheckResult{Run: "test", Exit: min(d.IntN(3), 1)}, BrokenBy: rarely(d, 2, d.todo())}
+	return oneFrom[Move](d, recheck, recheck, RetireCheck{Todo: d.todo()}, Revert{Todo: d.todo()}, PassedBefore{Todo: d.todo(), Run: "test"},
+		EditGoal{Protect: rarely(d, 2, &[]string{oneFrom(d, ProtectTests, "x", "")}), KeepPassing: rarely(d, 2, new(rarely(d, 2, "lint")))},
+		EditTodo{Todo: d.todo(), Verify: new("test"), MayChange: rarely(d, 3, &[]string{d.text()})}, Complete{Todo: d.todo()},
+		AnswerGate{Gate: oneFrom(d, holdPrefix, "stalled-mend"), Answer: oneFrom(d, Approve, Approve, Reject, dropAnswer)}, Complete{Todo: "mend"},
+	)
+}
+
 // move draws a move of any kind: most often one of a turn's own.
 func (d dice) move() Move {
+	if d.IntN(6) == 0 {
+		return d.proof()
+	}
 	if d.IntN(4) == 0 {
 		return d.unattended()
 	}

@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"loopx/internal/engine/change"
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/git/gitdb"
 	"loopx/internal/git/worktree"
 	"loopx/kernel"
 )
@@ -178,13 +180,16 @@ func (g *Goal) Edits(ctx context.Context, t *kernel.Todo) (edits []checkpoint.Ed
 		return edits, whole, nil
 	}
 	now, _, err := g.TakeCheckpoint(ctx)
-	if errors.Is(err, fs.ErrPermission) || Explain(err) != nil && Explain(err).Code == CodeReadOnly {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, gitdb.ErrReadOnly) { // a sandbox
 		return edits, false, nil
 	}
 	if err != nil {
 		return nil, false, err
 	}
 	more, err := g.Checkpoints().Between(ctx, open.Point, now, open.Taken)
+	if errors.Is(err, checkpoint.ErrMissing) {
+		return edits, false, nil
+	}
 	return change.Add(edits, more), whole, err
 }
 

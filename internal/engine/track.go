@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -143,7 +144,8 @@ func (c *call) trackAll(ctx context.Context) error {
 func (c *call) trackTodo(ctx context.Context, t *tracked, now mark) error {
 	store, proving := c.Checkpoints(), t == c.tracking.proving
 	recorded, whole := change.Load(store, t.todo.Change)
-	more, err := c.newEdits(ctx, t, recorded, now)
+	more, lost, err := c.newEdits(ctx, t, recorded, now)
+	whole = whole && !lost
 	if err != nil || len(more) == 0 && !proving {
 		return err
 	}
@@ -161,7 +163,7 @@ func (c *call) trackTodo(ctx context.Context, t *tracked, now mark) error {
 		work.Change.Partial = !whole
 	}
 	if proving && !whole {
-		work = kernel.Work{Todo: t.todo.ID, Unseen: "a part of its change is known only to the clone where it was made"}
+		work = kernel.Work{Todo: t.todo.ID, Unseen: "a part of its change is not known in this clone"}
 	} else if proving {
 		work.At = &kernel.Checkpoint{Commit: now.Point.Commit, Overlay: now.Point.Overlay, Place: c.project.Place(), At: c.project.Now()}
 		work.Uncommitted = t.graded.Uncommitted()
@@ -176,8 +178,9 @@ func (c *call) trackTodo(ctx context.Context, t *tracked, now mark) error {
 	return nil
 }
 
-// newEdits returns what has been done for a todo since its change was last recorded.
-func (c *call) newEdits(ctx context.Context, t *tracked, recorded []checkpoint.Edit, now mark) ([]checkpoint.Edit, error) {
+// newEdits returns what has been done for a todo since its change was last recorded. lost says
+// that git has pruned the commit on which its turn began, so that they are only what is uncommitted.
+func (c *call) newEdits(ctx context.Context, t *tracked, recorded []checkpoint.Edit, now mark) (more []checkpoint.Edit, lost bool, err error) {
 	var start mark
 	switch {
 	case t.open != nil:
@@ -185,15 +188,19 @@ func (c *call) newEdits(ctx context.Context, t *tracked, recorded []checkpoint.E
 	case t.by != "" || t.drift:
 		start = c.unclaimedStart(t.todo, now)
 	default: // the owner ends a todo without a turn, so nothing here is its work
-		return nil, nil
+		return nil, false, nil
 	}
-	more, err := c.Checkpoints().Between(ctx, start.Point, now.Point, start.Taken)
+	more, err = c.Checkpoints().Between(ctx, start.Point, now.Point, start.Taken)
+	if errors.Is(err, checkpoint.ErrMissing) {
+		lost = t.open != nil
+		more, err = c.Checkpoints().Between(ctx, checkpoint.Point{Commit: now.Point.Commit}, now.Point, now.Taken)
+	}
 	return slices.DeleteFunc(more, func(e checkpoint.Edit) bool {
 		ours := func(old checkpoint.Edit) bool { return old.Path == e.Path }
 		// A reviewer's commands may leave new files behind, but a reviewer changes none.
 		reviewing := t.open != nil && t.todo.InReview()
 		return (t.drift || reviewing && e.Before == checkpoint.Version{}) && !slices.ContainsFunc(recorded, ours)
-	}), err
+	}), lost, err
 }
 
 // checksAround returns the commands that judge a todo, and those of the todos around it, each on a line.

@@ -64,7 +64,7 @@ func (s *Store) Between(ctx context.Context, from, to Point, since time.Time) ([
 // keep copies a version's content into the store, unless it is missing or too large.
 func (s *Store) keep(v Version) error {
 	data, err := s.Read(v)
-	if err == nil && v.hasBlob() && len(data) <= maxFileSize {
+	if err == nil && v.hasBlob() && s.keeps(int64(len(data))) {
 		_, err = s.Put(data)
 	}
 	if errors.Is(err, ErrMissing) {

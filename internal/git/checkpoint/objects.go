@@ -20,8 +20,11 @@ import (
 )
 
 const (
-	maxFileSize  = 16 << 20  // a larger file is named and hashed, not kept
-	maxTakeSize  = 256 << 20 // of new content in one checkpoint, where the smallest files go first
+	maxFileSize = 16 << 20  // a larger file is named and hashed, not kept
+	maxTakeSize = 256 << 20 // of new content in one checkpoint, where the smallest files go first
+	// Once a store's packs hold maxStoreSize, it keeps only files of at most smallFileSize.
+	maxStoreSize, smallFileSize = 1 << 30, 256 << 10
+
 	blockSize    = 4 << 10
 	maxLooseSize = 4 << 20  // on disk, before it is packed
 	fullPackSize = 16 << 20 // a pack this large is not written again
@@ -50,6 +53,21 @@ func asMissing(what string, err error) error {
 		return fmt.Errorf("%s is %w", what, ErrMissing)
 	}
 	return err
+}
+
+// keeps reports whether the store keeps content of that size.
+func (s *Store) keeps(size int64) bool {
+	if size <= smallFileSize || size > maxFileSize {
+		return size <= smallFileSize
+	}
+	var total int64
+	packs, _ := os.ReadDir(filepath.Join(s.keptDir(), "pack")) // absent in a new store
+	for _, pack := range packs {
+		if info, err := pack.Info(); err == nil {
+			total += info.Size()
+		}
+	}
+	return total < maxStoreSize
 }
 
 // Put keeps data and returns its id as a blob.

@@ -164,7 +164,7 @@ func (s *Store) hashFiles(ctx context.Context, files []file, keep bool) (map[str
 	slices.SortFunc(files, func(a, b file) int { return cmp.Compare(a.size, b.size) })
 	var kept int
 	var total int64
-	for keep && kept < len(files) && files[kept].size <= maxFileSize && total*blockSize < maxTakeSize {
+	for keep && kept < len(files) && s.keeps(files[kept].size) && total*blockSize < maxTakeSize {
 		total += blocks(files[kept].size + 1)
 		kept++
 	}

@@ -116,6 +116,16 @@ func TestLargeFilesAreNamedNotKept(t *testing.T) {
 	equal(t, "reset", errors.Is(c.Reset(p.ctx, with), ErrMissing), "true")
 }
 
+func TestAFullStoreKeepsOnlySmallFiles(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "save")
+	equal(t, "with room", must(p.Stat(p.ctx, p.turn("yes 1 | head -c 300000 >first"))), "[{first 150000 0 false false}]")
+	full := filepath.Join(p.keptDir(), "pack", "full.keep")
+	check(t, errors.Join(os.WriteFile(full, nil, 0o600), os.Truncate(full, maxStoreSize)))
+	edits := p.turn("yes 2 | head -c 300000 >second; echo 1 >small")
+	equal(t, "when full", must(p.Stat(p.ctx, edits)), "[{small 1 0 false false} {second 0 0 false true}]")
+}
+
 func TestContentIsPrivateAndOutlivesGC(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "echo old >a; save")
