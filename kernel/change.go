@@ -45,7 +45,7 @@ func (c *Change) validate() error {
 }
 
 // Edit is a change to one file. A version is git's mode and id, as "100644:9daeafb…", or
-// "" where the file is absent. It is stored as one line: "BEFORE AFTER PATH", with "-" for "".
+// "" where the file is absent. It is stored as one line: "BEFORE AFTER PATH", with "none" for "".
 type Edit struct{ Path, Before, After string }
 
 // Status returns "added", "deleted" or "modified".
@@ -61,7 +61,7 @@ func (e Edit) Status() string {
 
 // MarshalText writes the line.
 func (e Edit) MarshalText() ([]byte, error) {
-	return fmt.Appendf(nil, "%s %s %s", cmp.Or(e.Before, "-"), cmp.Or(e.After, "-"), e.Path), nil
+	return fmt.Appendf(nil, "%s %s %s", cmp.Or(e.Before, "none"), cmp.Or(e.After, "none"), e.Path), nil
 }
 
 // UnmarshalText reads the line. It refuses a path that leads out of the working tree,
@@ -69,7 +69,7 @@ func (e Edit) MarshalText() ([]byte, error) {
 func (e *Edit) UnmarshalText(line []byte) error {
 	before, rest, _ := strings.Cut(string(line), " ")
 	after, path, _ := strings.Cut(rest, " ")
-	*e = Edit{Path: path, Before: strings.TrimPrefix(before, "-"), After: strings.TrimPrefix(after, "-")}
+	*e = Edit{Path: path, Before: strings.TrimPrefix(before, "none"), After: strings.TrimPrefix(after, "none")}
 	leaves := func(name string) bool {
 		return name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git")
 	}

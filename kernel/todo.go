@@ -86,7 +86,7 @@ type Todo struct {
 	// Ousted lists the last workers whose lease was taken from them.
 	Ousted   []string `yaml:"ousted,omitempty,flow"`
 	Attempts Attempts `yaml:"attempts,omitempty"`
-	Spent    Spent    `yaml:"spent,omitempty,flow"`
+	Spent    Spent    `yaml:"spent,omitempty"`
 
 	CreatedBy    string    `yaml:"created_by"`
 	CreatedAt    time.Time `yaml:"created_at"`
@@ -103,7 +103,7 @@ type Todo struct {
 	Change   *Change `yaml:"change,omitempty"`
 	Reverted *Change `yaml:"reverted,omitempty"`
 	// Checkpoint is the tree on which it was completed.
-	Checkpoint *Checkpoint `yaml:"checkpoint,omitempty,flow"`
+	Checkpoint *Checkpoint `yaml:"checkpoint,omitempty"`
 	Flags      []Flag      `yaml:"flags,omitempty"`
 	// Hold is the gate that asks about its change to what is protected.
 	Hold string `yaml:"hold,omitempty"`
