@@ -108,7 +108,7 @@ func (tx *Tx) flagChange(t *Todo, w *Work) {
 	}
 	if t.Change == nil {
 		isParent := tx.first(childList(t.ID), "") != ""
-		if w.Unseen == "" && t.Planning == "" && t.Monitor == nil && !isParent && !tx.in.Actor.IsOwner() {
+		if w.Unseen == "" && t.Planning == "" && t.Monitor == nil && !isParent && !tx.in.Actor.IsOwner() && !t.flagged(FlagCheckWeakened, FlagOwnTests) {
 			t.addFlag(Flag{Name: FlagNoChange})
 		}
 		return

@@ -30,9 +30,9 @@ type Request struct {
 	DryRun bool
 	// Unattended says that the actor does nothing outside its turns, as under a runner.
 	Unattended bool
-	// BeforeGoalCheck, if set, is called once before the goal's done_when command is run. The
+	// BeforeGoalEnds, if set, is called once if the move would complete the goal. The
 	// move is then decided again, so a todo that it adds keeps the goal from ending.
-	BeforeGoalCheck func(ctx context.Context) `yaml:"-"`
+	BeforeGoalEnds func(ctx context.Context) `yaml:"-"`
 }
 
 // Result is what a move did.
@@ -161,6 +161,11 @@ func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err e
 func (c *call) commit(ctx context.Context) (Result, error) {
 	for {
 		out, commit, err := c.stored.Write(ctx, c.change)
+		if errors.Is(err, errGoalWouldEnd) {
+			c.request.BeforeGoalEnds(ctx)
+			c.request.BeforeGoalEnds, c.work.checked = nil, true
+			continue
+		}
 		var need *kernel.CheckNeeded
 		if !errors.As(err, &need) {
 			queued := commit != "" && c.stored.SyncState().Queued > 0
@@ -168,11 +173,6 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		}
 		if c.request.DryRun {
 			return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
-		}
-		if before := c.request.BeforeGoalCheck; before != nil && need.About == "" {
-			c.request.BeforeGoalCheck, c.work.checked = nil, true
-			before(ctx)
-			continue
 		}
 		checked, err := c.check(ctx, need)
 		if err != nil {
@@ -182,8 +182,14 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 	}
 }
 
+// errGoalWouldEnd stops a move so that [Request.BeforeGoalEnds] can be called outside the lock.
+var errGoalWouldEnd = errors.New("the move would complete the goal")
+
 // beforeCommit does what must be on disk by the time that the move is.
 func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
+	if goal, ok := out.Documents[kernel.Key{Kind: kernel.KindGoal}].(*kernel.Goal); ok && goal.State == kernel.GoalComplete && c.request.BeforeGoalEnds != nil {
+		return errGoalWouldEnd
+	}
 	if c.project.options.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
 		return ConfinedRefusal("store an agent's command")
 	}

@@ -6,7 +6,7 @@ import "testing"
 func (r repo) held(id string) string {
 	r.T.Helper()
 	mentions(r.T, r.bot.Refused("protected_changed", "todo", "complete", id).Get("error"), "back", "protected-")
-	return r.OK("todo", "show", id).Get("todo.hold")
+	return r.OK("todo", "show", id).Get("todo.held_by")
 }
 
 func TestPuttingAProtectedFileBackLiftsTheHold(t *testing.T) {
@@ -64,7 +64,7 @@ func TestARunWaitsForTheOwnerAndThenGoesOn(t *testing.T) {
 			if flags != nil {
 				equal(t, "the branch", r.sh("git diff --name-only HEAD loopx/g"), "")
 			}
-			r.OK("gate", "answer", r.OK("todo", "show", "a").Get("todo.hold"), "approve")
+			r.OK("gate", "answer", r.OK("todo", "show", "a").Get("todo.held_by"), "approve")
 			r.run("true", flags...)
 			r.is("a", "done", "observed", "check_weakened")
 			r.OK("audit")

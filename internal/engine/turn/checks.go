@@ -37,7 +37,7 @@ func (t *session) tryCheckFirst(ctx context.Context, s todoState) error {
 	return err
 }
 
-// recheckBeforeGoalEnds is [engine.Request.BeforeGoalCheck].
+// recheckBeforeGoalEnds is [engine.Request.BeforeGoalEnds].
 func (t *session) recheckBeforeGoalEnds(ctx context.Context) {
 	if s, err := t.todoState(); err == nil && t.options.Recheck != nil {
 		t.rechecked = true

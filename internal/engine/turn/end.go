@@ -19,7 +19,7 @@ const maxAgentOutput = 256 << 10
 
 // do makes a move of the turn, and remembers what it led to.
 func (t *session) do(ctx context.Context, r engine.Request) (engine.Result, error) {
-	r.BeforeGoalCheck = t.recheckBeforeGoalEnds
+	r.BeforeGoalEnds = t.recheckBeforeGoalEnds
 	result, err := t.Do(ctx, r)
 	if result.Commit != "" {
 		t.result.Summary, t.result.Spent = result.Summary, t.result.Spent || result.Spent

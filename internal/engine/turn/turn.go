@@ -73,7 +73,7 @@ type Options struct {
 	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.
 	TryCheckFirst bool
 	// Recheck, if set, is called in a tree that has all finished work: after a todo is done, and
-	// before the goal's own check. passed is a command that has just passed there.
+	// before the goal's own check completes it. passed is a command that has just passed there.
 	Recheck func(ctx context.Context, goalEnds bool, passed string)
 }
 
@@ -164,7 +164,7 @@ type session struct {
 	reported kernel.EndTurn
 	// entered says that the workspace holds the todo, and landed that it published it.
 	entered, landed bool
-	// rechecked says that finished todos' checks were run again before the goal's own.
+	// rechecked says that finished todos' checks were run again before the goal could end.
 	rechecked bool
 }
 
