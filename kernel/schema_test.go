@@ -8,16 +8,18 @@ import (
 func TestANewerSchemaIsNotWrittenTo(t *testing.T) {
 	for schema, want := range map[string]struct{ read, write Code }{
 		"1.0.7":       {},
-		"1.1.0":       {write: CodeSchemaTooNew},
+		"1.1.0":       {},
+		"1.1.3":       {},
+		"1.2.0":       {write: CodeSchemaTooNew},
 		"2.0.0":       {CodeSchemaTooNew, CodeSchemaTooNew},
 		"one":         {CodeDamaged, CodeDamaged},
 		"1.0":         {CodeDamaged, CodeDamaged},
 		"v1.0.0":      {CodeDamaged, CodeDamaged},
 		"1.0.1+a_b":   {},
-		"1.1.0-rc.01": {write: CodeSchemaTooNew},
+		"1.2.0-rc.01": {write: CodeSchemaTooNew},
 	} {
 		s := begin(t, "a")
-		s.rewrite(Key{Kind: KindGoal}, Schema, schema)
+		s.rewrite(Key{Kind: KindGoal}, firstSchema, schema)
 		_, err := Decide(s.state, s.alice.Actor, s.now)
 		equal(t, schema+" read", codeOf(err), want.read)
 		_, err = s.alice.tries(Remember{Text: "x"}, "")

@@ -64,6 +64,14 @@ func text(n *yaml.Node, name string) string {
 	return ""
 }
 
+// items returns the list that is the value of a mapping's key, or nil.
+func items(n *yaml.Node, name string) []*yaml.Node {
+	if value := field(n, name); value != nil {
+		return value.Content
+	}
+	return nil
+}
+
 // differences names the fields that differ between two mappings, either of which may be nil.
 func differences(a, b *yaml.Node) (names []string) {
 	for _, n := range []*yaml.Node{a, b} {

@@ -26,7 +26,9 @@ type step struct {
 }
 
 // released has a step for each schema after the first. A released step never changes.
-var released []step
+var released = []step{
+	{"1.1.0", "allow --protect and --keep-passing, and give finished todos the flags, workers and turns that their record shows", fillInFinishedTodos},
+}
 
 // Upgraded is what a migration did.
 type Upgraded struct {

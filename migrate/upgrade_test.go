@@ -104,7 +104,7 @@ func TestAWorkerThatReadBeforeAnUpgradeCannotWriteAfterIt(t *testing.T) {
 	worker := s.as("ann")
 	_, err := worker.Apply(t.Context(), kernel.Claim{})
 	ok(t, err)
-	_, err = upgrade(t.Context(), s.as(""), []step{mark("1.1.0")}, false)
+	_, err = upgrade(t.Context(), s.as(""), []step{mark("1.2.0")}, false)
 	ok(t, err)
 	head := s.git("rev-parse", ref)
 	_, err = worker.Apply(t.Context(), kernel.Complete{Report: kernel.Report{Texts: []string{"done"}}})

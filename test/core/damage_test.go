@@ -33,7 +33,7 @@ func replace(old, with string) func(string) string {
 
 func TestANewerSchemaIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	for schema, readable := range map[string]bool{"1.1.0": true, "2.0.0": false} {
+	for schema, readable := range map[string]bool{"1.2.0": true, "2.0.0": false} {
 		sh := e2e.New(t)
 		start(sh, "work")
 		editByHand(sh, "goal.yaml", replace("schema: 1.0.0", "schema: "+schema))

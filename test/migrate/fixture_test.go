@@ -42,6 +42,13 @@ func TestEveryFixtureOpensWhole(t *testing.T) {
 			has(t, g.OK("message", "list"), "messages.*.text", "Mind the licence")
 			has(t, s.OK("research", "graph", "--goal-id", "study"), "nodes.*.id", "baseline,twenty")
 			g.As("cy").Refused("gate_pending", "todo", "claim", "publish")
+			if filepath.Base(bundle) != "1.0.0.bundle" {
+				g = s.With("LOOPX_GOAL_ID=proof")
+				has(t, g.OK("goal", "show"), "goal.protect.*", "tests,eval.sh", "goal.keep_passing", "sh eval.sh")
+				has(t, g.OK("todo", "show", "raise"), "todo.flags.0", "regressed", "todo.changes.*.path", "model.txt", "todo.spent.tokens", "300")
+				has(t, g.OK("todo", "diff", "lower", "--reverted"), "files.*.path", "model.txt")
+				has(t, g.OK("gate", "list", "--pending"), "gates.*.kind", "approval")
+			}
 		}
 		has(t, s.As("cy").OK("todo", "claim", "old"), "fence", "1")
 	}

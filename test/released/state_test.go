@@ -154,6 +154,36 @@ func TestEveryGoalTakesAMoveAndKeepsItsDocuments(t *testing.T) {
 	})
 }
 
+func TestEveryGoalMigratesAndKeepsItsDocuments(t *testing.T) {
+	t.Parallel()
+	eachRelease(t, func(t *testing.T, r release) {
+		w := r.open(t)
+		schemas := regexp.MustCompile(`"schema": ?"[\d.]+",`)
+		reads := r.reads(t)
+		export := reads[slices.IndexFunc(reads, func(r read) bool { return r.Clone == "work" && r.Command == exportAll })]
+		migrated, today := w.work.do("migrate"), w.work.do("version").Get("schema")
+		want(t, migrated, "goals.*.goal_id", w.work.do("goal list").Get("goals.*.goal_id"))
+		for schema := range strings.SplitSeq(w.work.do(exportAll).Get("goals.*.goal.schema"), ",") {
+			if schema != today {
+				t.Errorf("a goal is at schema %s after %s", schema, migrated.Stdout)
+			}
+		}
+		wantHeld(t, "the export after the migration", schemas.ReplaceAllString(string(export.Reply), ""), w.read("work", exportAll))
+		want(t, w.work.on("local").do("todo show checked"), "todo.worked_by.*", "ann", "todo.spent.turns", "1")
+		want(t, w.work.do("migrate"), "changed", "false")
+		wantSound(t, w.work)
+
+		// The laptop's queue was made at the old schema.
+		setAside := w.laptop.do("sync --kept").Stdout
+		w.replayQueue()
+		if got := w.laptop.do("sync --kept").Stdout; got != setAside {
+			t.Errorf("more moves were set aside: %s", got)
+		}
+		want(t, w.laptop.on("shared").do("goal show"), "goal.schema", today)
+		wantSound(t, w.laptop)
+	})
+}
+
 // Each step here rests on something that the release stored: a lease, an approval, a key, a trusted command.
 func TestWorkGoesOnWhereTheReleaseLeftIt(t *testing.T) {
 	t.Parallel()

@@ -65,6 +65,28 @@ export LOOPX_GOAL_ID=study
 loopx research start "Raise the score" --goal-id study --maximize score --evaluator "sh eval.sh"
 loopx research propose "Twenty is more" --id twenty
 
+export LOOPX_GOAL_ID=proof
+echo 'grep -q 11 model.txt' >test_model.sh
+git add .
+git commit -q -m "Add a test"
+loopx start-goal --goal-id proof --goal-text "Be believed" --protect tests --protect eval.sh --keep-passing "sh eval.sh" --todo "Look round"
+loopx todo add "Raise it" --todo-id raise --verify "sh test_model.sh" --may-change "*.golden"
+loopx todo add "Lower it" --todo-id lower
+loopx todo add "Measure it otherwise" --todo-id measure
+loopx todo claim raise --agent-id ann
+echo 11 >model.txt
+loopx todo complete --agent-id ann
+loopx quota spend-slot --agent-id ann --tokens 300
+loopx todo claim lower --agent-id ann
+echo 9 >model.txt
+loopx todo complete --agent-id ann
+loopx quota spend-slot --agent-id ann
+loopx verify || true # raise has regressed
+loopx todo revert lower
+loopx todo claim measure --agent-id bob --lease 3000d
+echo 'echo score=99' >eval.sh
+loopx todo complete --agent-id bob || true # it is held
+
 unset LOOPX_GOAL_ID
 cat >../contract.yaml <<'CONTRACT'
 goal: {id: moved, objective: Come from elsewhere, team: docs}

@@ -8,6 +8,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/kernel"
+	"loopx/migrate"
 )
 
 const (
@@ -19,19 +20,23 @@ that diff. A goal with --protect or --keep-passing has schema 1.1.0, which earli
 releases of loopx can read and cannot write.`
 )
 
-// showRules tells what a move did, and the rules that the goal has now.
-func showRules(a *app.State, g *engine.Goal, moved view.Moved, next string) error {
-	rules, err := engine.Read(g, func(tx *kernel.Tx) (view.Rules, error) { return view.RulesOf(tx.Goal()), nil })
+// ruled is a move that set a goal's rules, with the rules that it has now.
+type ruled struct {
+	view.Moved
+	view.Rules
+	Migrated *migrate.Upgraded `json:"migrated,omitempty"`
+}
+
+// showRules fills in the goal's rules, and prints the answer.
+func showRules(a *app.State, g *engine.Goal, v ruled, next string) (err error) {
+	v.Rules, err = engine.Read(g, func(tx *kernel.Tx) (view.Rules, error) { return view.RulesOf(tx.Goal()), nil })
 	if err != nil {
 		return err
 	}
-	return a.Show(struct {
-		view.Moved
-		view.Rules
-	}{moved, rules}, func(p *page.Page) {
-		p.Moved(moved)
-		p.Term("Protected", cmp.Or(rules.Protected(), "nothing"))
-		p.Term("Keep passing", rules.KeepPassing)
+	return a.Show(v, func(p *page.Page) {
+		p.Moved(v.Moved)
+		p.Term("Protected", cmp.Or(v.Protected(), "nothing"))
+		p.Term("Keep passing", v.KeepPassing)
 		p.Next(g.Command(next))
 	})
 }

@@ -43,7 +43,7 @@ Its id is random unless you choose one with --goal-id.
 	flags.StringVar(&o.Goal.KeepPassing, "keep-passing", "", keepPassingHelp)
 	flags.StringArrayVar(&o.Goal.Protect, "protect", nil, protectHelp)
 	flags.BoolVar(&o.Private, "private", false, "keep the whole goal where no push or bundle reaches")
-	flags.BoolVar(&o.guided, "guided", false, "on a terminal, ask for what is not given")
+	flags.BoolVar(&o.guided, "guided", false, "on a terminal, ask for what is not given, and protect tests unless --protect is given")
 	flags.BoolVar(&o.init, "init", false, "run git init if this is not a repository yet")
 	cmd.RunE = app.Runs(func(ctx context.Context, args []string) (err error) {
 		if o.Goal.Objective, err = text.From(args); err != nil {
@@ -58,6 +58,9 @@ func start(ctx context.Context, a *app.State, o startOptions) error {
 	ask := a.Asker(ctx)
 	if o.guided {
 		o.guide(ask)
+	}
+	if o.guided && a.Terminal && o.Goal.Protect == nil {
+		o.Goal.Protect = []string{kernel.ProtectTests}
 	}
 	if strings.TrimSpace(o.Goal.Objective) == "" {
 		return app.Usage("the objective is missing: give it with --goal-text")
@@ -82,7 +85,7 @@ func start(ctx context.Context, a *app.State, o startOptions) error {
 	}
 	a.ListProject()
 	if o.Goal.Protect != nil || o.Goal.KeepPassing != "" {
-		return showRules(a, g, view.ShowMove(g, result), app.NextDecide)
+		return showRules(a, g, ruled{Moved: view.ShowMove(g, result)}, app.NextDecide)
 	}
 	return a.ShowMove(g, view.ShowMove(g, result), app.NextDecide)
 }
