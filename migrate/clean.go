@@ -46,6 +46,13 @@ func (c *cleaner) clean(doc kernel.Document) error {
 	if len(redact.Secrets(key.ID)) > 0 {
 		return kernel.Refuse(engine.CodeSecret, "", "An id among the %s holds a credential, so nothing was imported. Change it in the source.", key.Kind)
 	}
+	if t, isTodo := doc.(*kernel.Todo); isTodo {
+		for _, f := range t.Flags {
+			if f.Run != "" { // which names a command, and is never run
+				c.commands[key]--
+			}
+		}
+	}
 	return redact.Scrub(doc, func(text string, at redact.Place) (string, error) {
 		if len(text) > kernel.MaxText {
 			return "", kernel.Refuse(kernel.CodeTooLarge, "", "A text in %s has %d bytes, and one holds at most 64 KiB. Shorten it in the source.",

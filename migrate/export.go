@@ -9,6 +9,7 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
+	"loopx/internal/engine/view"
 	"loopx/internal/importer"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -81,6 +82,7 @@ type whole struct {
 	todos, gates, agents, others []document
 	history                      []importer.Event
 	kept                         []gitstate.PrivateEntry
+	tips                         *view.Tips
 }
 
 func gather(g *engine.Goal, private bool) (*whole, error) {
@@ -91,7 +93,7 @@ func gather(g *engine.Goal, private bool) (*whole, error) {
 	if _, err := soundHead(g); err != nil {
 		return nil, err
 	}
-	w := &whole{private: stored.Private}
+	w := &whole{private: stored.Private, tips: view.TipsOf(g)}
 	err := stored.History(func(e gitstate.Event) bool {
 		event := importer.Event{Commit: e.Commit, Time: e.Time, Actor: e.Actor, Move: cmp.Or(e.Move, "by-hand"), Summary: e.Summary, Notes: e.Notes, GateID: e.Gate}
 		if len(e.Todos) > 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/guard"
 	"loopx/internal/importer"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -161,11 +162,45 @@ func newJob(p *engine.Project, source *importer.Goal, o ImportOptions) (j *job, 
 		j.cleaner.text, j.cleaner.command = p.Portable(source.Roots...)
 	}
 	for _, doc := range j.docs {
-		if err := j.cleaner.clean(doc); err != nil {
+		if err := cmp.Or(j.cleaner.clean(doc), checkPatterns(doc)); err != nil {
 			return nil, err
 		}
 	}
+	if actor := p.Actor(); !actor.IsOwner() {
+		for _, t := range source.Todos {
+			dropOwnersWord(t, actor.ID)
+		}
+	}
 	return j, nil
+}
+
+// checkPatterns refuses a pattern that a move would refuse, as it would match nothing.
+func checkPatterns(doc kernel.Document) error {
+	var patterns []string
+	switch doc := doc.(type) {
+	case *kernel.Goal:
+		patterns = doc.Protect
+	case *kernel.Todo:
+		patterns = cmp.Or(doc.MayChange, &kernel.Exemption{}).Patterns
+	}
+	for _, pattern := range patterns {
+		if err := guard.Validate(pattern); err != nil {
+			return kernel.Invalid("Nothing was imported: in %s, %s.", strings.TrimSpace(doc.Key().Kind+" "+doc.Key().ID), err)
+		}
+	}
+	return nil
+}
+
+// dropOwnersWord takes from a todo that an agent imports what only the owner can say: that
+// it may change what is protected, that its flags may stand, and that its check is retired.
+func dropOwnersWord(t *kernel.Todo, agent string) {
+	if t.MayChange != nil {
+		t.MayChange.Author = agent
+	}
+	for i := range t.Flags {
+		t.Flags[i].Accepted = false
+	}
+	t.Retired = false
 }
 
 // target gives the goal that a source goes into. Bare todos join the goal that has

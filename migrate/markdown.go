@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine/view"
 	"loopx/internal/importer"
 	"loopx/internal/text/markdown"
 	"loopx/internal/text/words"
@@ -75,6 +76,8 @@ func (p page) goal(w *whole) error {
 	p.fact("", "Scope", g.Scope)
 	p.fact("", "Authority", g.Authority)
 	p.fact("", "Done when", run(g.DoneWhen))
+	p.fact("", "Keep passing", run(g.KeepPassing))
+	p.fact("", "Protected", view.RulesOf(g).Protected())
 	p.fact("", "Quota", words.Count(g.Quota.Slots, "slot")+" "+g.Quota.Per())
 	p.fact("", "Started", stamp(g.CreatedAt)+" by "+g.CreatedBy)
 	for _, a := range agents {
@@ -86,8 +89,9 @@ func (p page) goal(w *whole) error {
 	pending := func(gate *kernel.Gate) bool { return gate.Status == kernel.Pending }
 	slices.SortStableFunc(todos, func(a, b *kernel.Todo) int { return cmp.Compare(a.Priority, b.Priority) })
 	section(p, "Waiting for a person", gates, pending, p.gate)
-	section(p, "To do", todos, func(t *kernel.Todo) bool { return !t.Finished() }, p.todo)
-	section(p, "Finished", todos, (*kernel.Todo).Finished, p.todo)
+	todo := func(t *kernel.Todo) { p.todo(t, w.tips.Flags(t)) }
+	section(p, "To do", todos, func(t *kernel.Todo) bool { return !t.Finished() }, todo)
+	section(p, "Finished", todos, (*kernel.Todo).Finished, todo)
 	section(p, "Decided", gates, func(gate *kernel.Gate) bool { return !pending(gate) }, p.gate)
 	section(p, "History", w.history, nil, func(e importer.Event) {
 		p.line("- %s, %s: %s", stamp(e.Time), cmp.Or(e.Actor, "unnamed"), e.Summary)
@@ -112,12 +116,23 @@ func section[T any](p page, heading string, items []T, belongs func(T) bool, wri
 	}
 }
 
-func (p page) todo(t *kernel.Todo) {
+func (p page) todo(t *kernel.Todo, flags []kernel.Flag) {
 	box := "[ ]"
 	if t.Finished() {
 		box = "[x]"
 	}
-	p.line("- "+box+" %s (%s, %s, %s)", t.Text, t.ID, string(t.Priority), string(t.Status))
+	standing := string(t.Status)
+	if len(t.Doubts()) > 0 {
+		standing += ", flagged"
+	}
+	p.line("- "+box+" %s (%s, %s, %s)", t.Text, t.ID, string(t.Priority), standing)
+	for _, f := range flags {
+		name := "Flag " + string(f.Name)
+		if f.Accepted {
+			name += ", which the owner accepted"
+		}
+		p.fact("  ", name, f.Reason())
+	}
 	if t.Role == kernel.RoleUser {
 		p.fact("  ", "For", "the owner")
 	}
@@ -130,10 +145,58 @@ func (p page) todo(t *kernel.Todo) {
 	for _, f := range [][2]string{
 		{"Reason", t.Reason}, {"Replaced by", t.SupersededBy}, {"After", strings.Join(t.After, ", ")}, {"Part of", t.Parent},
 		{"Not before", stamp(t.Until)}, {"Needs", t.Capability}, {"Handed to", t.For}, {"Hand off when", t.HandoffWhen}, {"Verify", run(t.Verify)},
+		{"May change", strings.Join(cmp.Or(t.MayChange, &kernel.Exemption{}).Patterns, ", ")}, {"Mends", t.Mends}, {"Its change waits on", t.Hold},
+		{"Worked by", strings.Join(t.WorkedBy, ", ")}, {"Spent", spent(t.Spent)}, {"Changed", changedFiles(t.Change)}, {"Reverted", changedFiles(t.Reverted)},
 	} {
 		p.fact("  ", f[0], f[1])
 	}
-	p.details(t.Evidence, t.Imported)
+	if t.Retired {
+		p.fact("  ", "Its check", "retired by the owner")
+	}
+	for _, e := range t.Evidence {
+		p.evidence(e, caveat(t, e))
+	}
+	p.imported(t.Imported)
+}
+
+// caveat returns why an entry proves less of its todo than its level says, or "".
+func caveat(t *kernel.Todo, e kernel.Evidence) string {
+	switch {
+	case e.Type == kernel.TypeNote:
+	case e.N <= t.ProofAfter:
+		return "no longer counts"
+	case e.Level == kernel.Verified && len(t.Doubts()) > 0:
+		return "but the todo is flagged"
+	case e.Level == kernel.Verified && t.Finished() && t.Backed != kernel.Verified:
+		return "but the todo is not verified"
+	}
+	return ""
+}
+
+func spent(s kernel.Spent) string {
+	var parts []string
+	if s.Turns > 0 {
+		parts = append(parts, words.Count(s.Turns, "turn"))
+	}
+	if s.Tokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d tokens", s.Tokens))
+	}
+	if s.Cost > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f", s.Cost))
+	}
+	if s.Time > 0 {
+		parts = append(parts, s.Time.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// changedFiles lists the files that a change names, and counts those that it does not.
+func changedFiles(c *kernel.Change) string {
+	if c == nil {
+		return ""
+	}
+	paths := slices.Compact(slices.Sorted(slices.Values(words.Each(c.Edits, func(e kernel.Edit) string { return e.Path }))))
+	return (&kernel.FileSet{Paths: paths, Count: c.Files}).String()
 }
 
 func (p page) gate(g *kernel.Gate) {
@@ -148,20 +211,27 @@ func (p page) gate(g *kernel.Gate) {
 		p.fact("  ", "Blocks", "the whole goal")
 	}
 	p.fact("  ", "Note", g.Note)
-	p.details(g.Evidence, g.Imported)
+	for _, e := range g.Evidence {
+		p.evidence(e, "")
+	}
+	p.imported(g.Imported)
 }
 
-func (p page) details(evidence []kernel.Evidence, imported map[string]string) {
-	for _, e := range evidence {
-		name := "Evidence, " + string(e.Level) + " " + e.Type
-		if e.Type == kernel.TypeNote {
-			name = "Note"
-		}
-		if e.Failed {
-			name += ", failed"
-		}
-		p.fact("  ", name, strings.TrimSuffix(e.Value+"; "+e.Detail, "; ")+" ("+e.By+", "+stamp(e.At)+")")
+func (p page) evidence(e kernel.Evidence, caveat string) {
+	name := "Evidence, " + string(e.Level) + " " + e.Type
+	if e.Type == kernel.TypeNote {
+		name = "Note"
 	}
+	if e.Failed {
+		name += ", failed"
+	}
+	if caveat != "" {
+		name += ", " + caveat
+	}
+	p.fact("  ", name, strings.TrimSuffix(e.Value+"; "+e.Detail, "; ")+" ("+e.By+", "+stamp(e.At)+")")
+}
+
+func (p page) imported(imported map[string]string) {
 	var fields []string
 	for _, name := range slices.Sorted(maps.Keys(imported)) {
 		fields = append(fields, name+" "+imported[name])
