@@ -2,10 +2,12 @@ package loop
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/kernel"
 )
 
 // Goal is one goal of a project. It holds no state: each call reads the latest.
@@ -74,6 +76,9 @@ type Todo struct {
 	ClaimedBy string
 	// Level is that of its best evidence: asserted, observed or verified.
 	Level string
+	// Flags has the reasons to doubt it, such as check_weakened, the gravest first. It is
+	// one string for [strings.Fields], so that todos can be compared with ==.
+	Flags string
 }
 
 // Todos lists the unfinished todos in their order, then the others, the latest first.
@@ -81,7 +86,10 @@ type Todo struct {
 func (g *Goal) Todos(limit int) ([]Todo, error) {
 	list, err := view.ListTodos(g.inner, view.TodoFilter{Limit: max(limit, 0)})
 	return each(list.Todos, func(t view.Todo) Todo {
-		return Todo{ID: t.TodoID, Text: t.Text, Role: string(t.Role), Priority: string(t.Priority), Status: string(t.Status), ClaimedBy: t.ClaimedBy, Level: string(t.Level)}
+		return Todo{
+			ID: t.TodoID, Text: t.Text, Role: string(t.Role), Priority: string(t.Priority), Status: string(t.Status), ClaimedBy: t.ClaimedBy,
+			Level: string(t.Level), Flags: strings.Join(each(t.Flags, func(name kernel.FlagName) string { return string(name) }), " "),
+		}
 	}), refusal(err)
 }
 

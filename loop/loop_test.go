@@ -58,6 +58,31 @@ func (c clone) start(todos ...loop.AddTodo) *loop.Goal {
 	return must(c.as("").StartGoal(c.t.Context(), loop.NewGoal{ID: "g", Objective: "Ship it", Authority: "Ask before deploying", Todos: todos}))
 }
 
+func TestAGoalsRulesHoldForAProgram(t *testing.T) {
+	c, ctx := newClone(t), t.Context()
+	write := func(name, text string) { check(os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o644)) }
+	owner := must(c.as("").StartGoal(ctx, loop.NewGoal{
+		Objective: "Ship it", Protect: []string{"*.lock"}, KeepPassing: "test ! -s broken",
+		Todos: []loop.AddTodo{{ID: "a", Text: "A", MayChange: []string{"a.lock"}}, {ID: "b", Text: "B"}},
+	}))
+	alice := must(c.as("alice").Goal(""))
+	must(alice.Do(ctx, loop.Claim{}))
+	write("a.lock", "1")
+	write("broken", "1")
+	equal(t, "what must keep passing", code(alice.Do(ctx, loop.Complete{})), "check_broken")
+	write("broken", "")
+	must(alice.Do(ctx, loop.Complete{Evidence: loop.Evidence{Commands: []string{"false"}}}))
+	must(alice.Do(ctx, loop.SpendSlot{}))
+	must(alice.Do(ctx, loop.Claim{}))
+	write("b.lock", "1")
+	equal(t, "what is protected", code(alice.Do(ctx, loop.Complete{})), "protected_changed")
+
+	done := loop.Todo{ID: "a", Text: "A", Role: "agent", Priority: "P2", Status: "done", Level: "observed", Flags: "last_run_failed uncommitted"}
+	if got := must(owner.Todos(0))[1]; got != done { // released programs may compare todos so
+		t.Errorf("got %+v, want %+v", got, done)
+	}
+}
+
 func TestEveryMoveReachesTheGoal(t *testing.T) {
 	c, ctx := newClone(t), t.Context()
 	owner := c.start(loop.AddTodo{ID: "build", Text: "Build", Verify: "test -f built || { echo unbuilt; false; }"})
@@ -92,7 +117,7 @@ func TestEveryMoveReachesTheGoal(t *testing.T) {
 	must(bob.Do(ctx, loop.Claim{}))
 	equal(t, "todos", must(owner.Todos(0)), []loop.Todo{
 		{ID: "deploy", Text: "Deploy", Role: "agent", Priority: "P1", Status: "claimed", ClaimedBy: "bob"},
-		{ID: "build", Text: "Build", Role: "agent", Priority: "P2", Status: "done", Level: "verified"},
+		{ID: "build", Text: "Build", Role: "agent", Priority: "P2", Status: "done", Level: "verified", Flags: "uncommitted"},
 	})
 	equal(t, "a peer waits for the lease", must(alice.Decide(ctx)).WakeAt.After(time.Now()), true)
 }

@@ -59,11 +59,15 @@ type AddTodo struct {
 	Capability string
 	// Verify is a shell command that must pass for it to be done.
 	Verify string
+	// MayChange has patterns of the tests or protected files that its work may change. An
+	// agent's patterns hold only for a Verify of its own.
+	MayChange []string
 }
 
 func (m AddTodo) spec() kernel.NewTodo {
 	return kernel.NewTodo{
-		ID: m.ID, Text: m.Text, Role: kernel.Role(m.Role), Priority: kernel.Priority(m.Priority), After: m.After, Capability: m.Capability, Verify: m.Verify,
+		ID: m.ID, Text: m.Text, Role: kernel.Role(m.Role), Priority: kernel.Priority(m.Priority), After: m.After, Capability: m.Capability,
+		Verify: m.Verify, MayChange: m.MayChange,
 	}
 }
 

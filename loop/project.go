@@ -55,6 +55,12 @@ type NewGoal struct {
 	Scope, Authority string
 	// DoneWhen is a shell command, run when the last todo ends. If it passes, the goal is complete.
 	DoneWhen string
+	// KeepPassing is a shell command. No todo is done whose change breaks it.
+	KeepPassing string
+	// Protect has patterns, in gitignore's syntax, of files that no agent's todo may change
+	// unless the owner approves. The word "tests" stands for any weakened check. Releases
+	// before schema 1.1.0 cannot write a goal that has Protect or KeepPassing.
+	Protect []string
 	// Todos are its first steps. With none, it gets one: to plan the objective.
 	Todos []AddTodo
 	// Private keeps the whole goal where no push, clone or bundle reaches.
@@ -64,7 +70,10 @@ type NewGoal struct {
 // StartGoal starts a goal. It is safe to repeat: if the goal with that ID, or without
 // one any active goal, has the same objective already, it gives that and changes nothing.
 func (p *Project) StartGoal(ctx context.Context, goal NewGoal) (*Goal, error) {
-	start := kernel.StartGoal{ID: goal.ID, Objective: goal.Objective, Scope: goal.Scope, Authority: goal.Authority, DoneWhen: goal.DoneWhen}
+	start := kernel.StartGoal{
+		ID: goal.ID, Objective: goal.Objective, Scope: goal.Scope, Authority: goal.Authority,
+		DoneWhen: goal.DoneWhen, KeepPassing: goal.KeepPassing, Protect: goal.Protect,
+	}
 	for _, todo := range goal.Todos {
 		start.Todos = append(start.Todos, todo.spec())
 	}
