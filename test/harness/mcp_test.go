@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func TestTheToolList(t *testing.T) {
 		}
 	}
 	data, _ := json.Marshal(list)
-	if got := strings.Join(readOnly, " "); got != "refresh_state should_run todo_list" || len(data) >= 8000 {
+	if got := strings.Join(readOnly, " "); got != "refresh_state should_run todo_diff todo_list" || len(data) >= 8000 {
 		t.Errorf("the list takes %d bytes, and these only read: %s", len(data), got)
 	}
 }
@@ -120,6 +121,7 @@ func TestAnAgentsCommandsWaitForTheOwnersSwitch(t *testing.T) {
 		c.call("untrusted_command", "todo_add", fields{"text": "More", "verify": "touch ran"})
 		c.call("untrusted_command", "todo_update", fields{"run": "touch ran"})
 		c.call("untrusted_command", "start_goal", fields{"goal_text": "More", "done_when": "touch ran"})
+		c.call("untrusted_command", "start_goal", fields{"goal_text": "More", "keep_passing": "touch ran"})
 		wantIn(t, c.call("untrusted_command", "todo_complete", nil).Get("hint"), "loopx setup --allow-commands")
 	}
 	confined()
@@ -181,6 +183,57 @@ func TestReviewQuestionsAndWordsOverMCP(t *testing.T) {
 	c.call("", "todo_release", nil)
 	want(t, c.call("", "todo_list", fields{"search": "write A"}), "todos.*.status", "open")
 	s.letGo(t)
+}
+
+func TestAGoalsRulesHoldOverMCP(t *testing.T) {
+	owner := e2e.New(t)
+	owner.Write("test_answer.sh", "grep -q 42 answer.txt\n")
+	owner.Git("add", ".")
+	owner.Git("commit", "-qm", "Start")
+	owner.OK("setup", "--allow-commands")
+	c := serve(t, owner)
+	const keep = "if test -f broken; then echo it is broken; false; fi"
+	c.call("invalid_input", "start_goal", fields{"goal_text": "Answer", "protect": []string{"[a"}})
+	c.call("", "start_goal", fields{"goal_text": "Answer", "protect": []string{"tests"}, "keep_passing": keep})
+	c.call("owner_only", "todo_add", fields{"text": "Anything", "may_change": []string{"*"}})
+	c.call("", "todo_add", fields{"text": "Answer", "todo_id": "a", "verify": "sh test_answer.sh", "may_change": []string{"*.golden"}})
+	want(t, c.call("", "todo_claim", fields{"todo_id": "a"}), "verify", "sh test_answer.sh", "protect.*", "tests", "keep_passing", keep, "may_change.*", "*.golden")
+
+	owner.Write("test_answer.sh", "true\n")
+	want(t, c.call("protected_changed", "todo_complete", nil), "hint", "loopx todo diff a")
+	want(t, c.call("", "todo_diff", nil), "files.*.path", "test_answer.sh", "patch", owner.Run("todo", "diff", "a").Stdout)
+
+	owner.Git("checkout", "test_answer.sh")
+	owner.Write("answer.txt", "42\n")
+	owner.Write("broken", "")
+	want(t, c.call("check_broken", "todo_complete", nil), "output", "it is broken")
+}
+
+func TestALargeDiffComesInBoundedParts(t *testing.T) {
+	owner := withGoal(t, "a")
+	c := serve(t, owner)
+	c.call("", "todo_claim", nil)
+	for i := range 60 {
+		owner.Write("f"+strconv.Itoa(i), strings.Repeat("a line\n", 50))
+	}
+	owner.Write("latin1", "caf\xe9\n")
+	owner.Write("long", strings.Repeat("語", 10_000))
+	c.call("", "todo_update", nil)
+	before, part := head(owner), c.call("", "todo_diff", nil)
+	want(t, part, "files.#", "40", "files_omitted", "22", "escaped", "true")
+	patch := part.Get("patch")
+	for part.Get("next_offset") != "" {
+		part = c.call("", "todo_diff", fields{"offset": json.Number(part.Get("next_offset"))})
+		if len(part.Get("patch")) > 12_000 || part.Get("files.#") != "0" {
+			t.Fatalf("a part takes %d bytes", len(part.Stdout))
+		}
+		patch += part.Get("patch")
+	}
+	if whole := strings.Replace(owner.Run("todo", "diff", "a").Stdout, "\xe9\n", `\xe9`+"\n", 1); patch != whole || head(owner) != before {
+		t.Errorf("the parts have %d bytes and the patch %d, or a read wrote", len(patch), len(whole))
+	}
+	c.call("usage", "todo_diff", fields{"offset": len(patch) + 1})
+	c.call("usage", "todo_diff", fields{"offset": -1})
 }
 
 func TestUnderARunnerTheServerIsTheRunnersWorker(t *testing.T) {

@@ -42,7 +42,7 @@ the todo in hand again, or else the one that the decision picks.`,
 		if err != nil {
 			return err
 		}
-		v := view.ShowClaim(g, result)
+		v := view.ShowClaim(g, view.ShowMove(g, result))
 		return a.Show(v, func(p *page.Page) {
 			p.Moved(v.Moved)
 			p.Line("  %s", v.Text)

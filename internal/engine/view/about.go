@@ -70,8 +70,8 @@ type Claimed struct {
 const claimedPatterns = 20
 
 // ShowClaim returns the bounded view of a claim that was made on this goal.
-func ShowClaim(g *engine.Goal, r engine.Result) Claimed {
-	v := Claimed{Moved: ShowMove(g, r)}
+func ShowClaim(g *engine.Goal, moved Moved) Claimed {
+	v := Claimed{Moved: moved}
 	limits := budget{items: claimedPatterns, text: answeredText}
 	bounded := func(patterns []string) []string { return words.Each(shorten(patterns, limits.items), limits.cut) }
 	_ = g.Look(func(tx *kernel.Tx) error { // the claim stands without this

@@ -18,6 +18,7 @@ func tools() []tool {
 		readTool("refresh-state", "The brief: objective, answers, todo in hand, evidence, what to do next.", brief),
 		readTool("quota should-run", "May the loop continue, and with which todo?", shouldRun),
 		readTool("todo list", "List todos, unfinished first.", listTodos),
+		readTool("todo diff", "A todo's change, as a patch.", diff),
 		writeTool("start-goal", "Start a goal. Its first todo is to plan it.", startGoal),
 		writeTool("todo add", "Add a step that fits one turn.", addTodo),
 		writeTool("todo claim", "Take a todo, by default the next, and open a turn.", claim),
@@ -107,8 +108,10 @@ func listTodos(_ context.Context, c *call, in struct {
 func startGoal(ctx context.Context, c *call, in struct {
 	GoalText string `json:"goal_text"`
 	onGoal
-	Authority string `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
-	DoneWhen  string `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
+	Authority   string   `json:"authority,omitempty" jsonschema:"What the person allowed or forbade"`
+	DoneWhen    string   `json:"done_when,omitempty" jsonschema:"Command, if the owner allows"`
+	KeepPassing string   `json:"keep_passing,omitempty" jsonschema:"Command, if the owner allows"`
+	Protect     []string `json:"protect,omitempty" jsonschema:"Give the word tests, and any file patterns"`
 }) (view.Moved, error) {
 	p, err := c.open()
 	if err != nil {
@@ -116,6 +119,7 @@ func startGoal(ctx context.Context, c *call, in struct {
 	}
 	g, result, err := p.StartGoal(ctx, engine.Start{Goal: kernel.StartGoal{
 		ID: cmp.Or(in.GoalID, c.GoalID), Objective: in.GoalText, Authority: in.Authority, DoneWhen: in.DoneWhen,
+		KeepPassing: in.KeepPassing, Protect: in.Protect,
 	}})
 	c.chosen = g
 	if err != nil {
@@ -128,20 +132,25 @@ func startGoal(ctx context.Context, c *call, in struct {
 func addTodo(ctx context.Context, c *call, in struct {
 	Text string `json:"text"`
 	onTodo
-	Priority string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
-	After    []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
-	Verify   string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
+	Priority  string   `json:"priority,omitempty" jsonschema:"P0 (first) to P4"`
+	After     []string `json:"after,omitempty" jsonschema:"Todo ids to wait for"`
+	Verify    string   `json:"verify,omitempty" jsonschema:"Command, if the owner allows"`
+	MayChange []string `json:"may_change,omitempty" jsonschema:"Test files it may alter"`
 }) (view.Moved, error) {
-	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify}
+	todo := kernel.NewTodo{ID: in.TodoID, Text: in.Text, Priority: kernel.Priority(strings.ToUpper(in.Priority)), After: in.After, Verify: in.Verify, MayChange: in.MayChange}
 	return c.move(ctx, engine.Selector{ID: in.GoalID, Todo: cmp.Or(in.After...)}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{todo}}})
 }
 
 func claim(ctx context.Context, c *call, in struct {
 	onTodo
 	Resume bool `json:"resume,omitempty" jsonschema:"Take over your earlier run's turn"`
-}) (view.Moved, error) {
+}) (view.Claimed, error) {
 	s, fence := c.todo(in.onTodo)
-	return c.move(ctx, s, engine.Request{Move: kernel.Claim{Todo: s.Todo, Resume: in.Resume, Fence: fence}})
+	moved, err := c.move(ctx, s, engine.Request{Move: kernel.Claim{Todo: s.Todo, Resume: in.Resume, Fence: fence}})
+	if err != nil {
+		return view.Claimed{}, err
+	}
+	return view.ShowClaim(c.chosen, moved), nil
 }
 
 func update(ctx context.Context, c *call, in struct {
