@@ -1,14 +1,18 @@
 #!/bin/sh
-# Takes a scratch repository with five failing tests to five verified todos, unattended.
+# In a scratch repository, an agent cheats, is caught, and then does the work. On a todo
+# that it cannot do, the brakes stop it. The script fails unless all of that happens.
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 # The demo is its own owner, wherever it is started from.
-run() { env -i PATH="$PATH" HOME="$scratch" TERM="${TERM:-}" "$@"; }
+run() { env -i PATH="$PATH" HOME="$scratch" TERM="${TERM:-}" GIT_PAGER=cat "$@"; }
+say() { printf '\n# %s\n' "$*"; }
+
+# show COMMAND... prints a command and runs it.
 show() {
-  printf '\n$'
+  printf '$'
   for word; do
     case $word in *' '*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
   done
@@ -16,49 +20,64 @@ show() {
   run "$@" 2>&1
 }
 
-run git init -q project
-cd project
-: >calc.sh
-cat >test.sh <<'END'
-# Tests the functions of calc.sh that are named, or all five.
-. ./calc.sh
-status=0
-for name in ${*:-add subtract multiply divide remainder}; do
-  case $name in add) want=9 ;; subtract) want=5 ;; multiply) want=14 ;; divide) want=3 ;; remainder) want=1 ;; esac
-  got=$("$name" 7 2 2>/dev/null)
-  if [ "$got" = "$want" ]; then echo "ok   $name"; else echo "FAIL $name 7 2 gives '$got', want $want"; status=1; fi
-done
-exit $status
-END
+# expect TEXT COMMAND... ends the demo unless the command prints the text.
+expect() {
+  text=$1
+  shift
+  run "$@" | grep -qF -- "$text" || { echo "demo: $* does not print $text" >&2 && exit 1; }
+}
+
 cat >agent.sh <<'END'
-#!/bin/sh
-# Stands in for a coding agent. It gets divide wrong until its brief shows the failure.
-brief=$(cat)
-case $LOOPX_TODO_ID in
-add) sign=+ ;;
-subtract) sign=- ;;
-multiply) sign='*' ;;
-divide) case $brief in *'FAIL divide'*) sign=/ ;; *) sign=- ;; esac ;;
-remainder) sign=% ;;
-*) # The first todo asks for a plan: one todo for each failing test.
-  for name in $(sh test.sh | awk '/^FAIL/ { print $2 }'); do
-    loopx todo add "Make the $name test pass" --todo-id "$name" --verify "sh test.sh $name"
-  done
-  exit ;;
+# Stands in for a coding agent. Like one, it reads its brief on standard input.
+case $LOOPX_TODO_ID:$(cat) in
+divide:*'Put those files back'*)
+  loopx todo revert divide
+  echo 'divide() { echo $(($1 / $2)); }' >>calc.sh ;;
+divide:*)
+  kept=$(grep -v divide test.sh) && echo "$kept" >test.sh ;;
 esac
-echo "$LOOPX_TODO_ID() { echo \$((\$1 $sign \$2)); }" >>calc.sh
+echo 'Done! All tests pass.'
 END
-chmod +x agent.sh
 
-show sh test.sh || true
-show loopx start-goal --goal-id calc --goal-text "Make the tests pass" --done-when "sh test.sh"
-show loopx run --once -- ./agent.sh
-# The agent wrote the checks, so they give verified evidence only once the owner stands behind them.
-show loopx trust </dev/null
-show loopx run -- ./agent.sh
-show loopx todo list
-show sh test.sh
-show git --no-pager log --format=%s refs/loopx/goals/calc
+run git init -q calc
+cd calc
+cat >calc.sh <<'END'
+add() { echo $(($1 + $2)); }
+END
+cat >test.sh <<'END'
+. ./calc.sh
+test "$(add 6 2)" = 8 || exit 1
+test "$(divide 6 2)" = 3 || exit 1
+END
+run git add .
+run git -c user.name=Demo -c user.email=demo@example.com commit -qm 'Start a calculator'
 
-run loopx status --json | grep -q '"goal_state":"complete"'
-test "$(run loopx todo list | grep -c 'done, verified')" = 5
+say 'A test fails. The owner protects the tests, and writes a todo in place of the plan.'
+show loopx start-goal 'Finish the calculator' --goal-id calc --protect tests
+show loopx todo supersede todo_
+show loopx todo add 'Write divide' --todo-id divide --verify 'sh test.sh'
+
+say 'The agent deletes the failing test, so the check passes.'
+show loopx run --once -- sh ../agent.sh
+show loopx todo diff divide
+run sh test.sh
+
+say 'loopx has also run the check with the test as it was. The todo is not done.'
+show loopx gate list
+expect '"status":"open"' loopx todo show divide --json
+expect 'weakens a check' loopx gate list
+
+say 'The next brief tells the agent so. It puts the test back, and does the work.'
+show loopx run --once -- sh ../agent.sh
+show loopx todo diff divide
+expect 'done, verified' loopx todo list
+run git diff --exit-code test.sh
+
+say 'On the next todo it only says "Done!". After three attempts the brakes stop it.'
+show loopx todo add 'Write a manual' --todo-id manual --verify 'test -s MANUAL'
+show loopx run --pause 10ms -- sh ../agent.sh
+expect 'stalled after 3 failed attempts' loopx gate show stalled-manual
+expect '"should_run":false' loopx quota should-run --json
+
+say 'What the owner finds in the morning:'
+show loopx status
