@@ -33,7 +33,7 @@ func age(b *bench) {
 	large := places[1]
 	check(os.RemoveAll(filepath.Join(large.dir, ".git", "loopx", "index")))
 	first := &trial{dir: large.dir, argv: []string{"loopx", "status"}}
-	took := b.time(first)
+	took, _ := b.time(first)
 	fmt.Printf("%-52s %8.2f s  %6.1f MiB\n", "status with no index, "+large.name, took.Seconds(), first.peak)
 }
 

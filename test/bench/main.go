@@ -43,7 +43,7 @@ func main() {
 	}
 	b.dir = must(os.MkdirTemp("", "loopx-bench-"))
 	defer os.RemoveAll(b.dir)
-	b.install()
+	b.binary = b.install(b.binary, "bin")
 	b.env = []string{
 		"HOME=" + b.dir, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + filepath.Dir(b.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
@@ -60,13 +60,13 @@ func main() {
 	fmt.Printf("\ntargets missed: %d\n", b.missed)
 }
 
-// install makes a copy of the program the one under test, as make install would. Linux
+// install returns a copy of a program in a new directory, as make install would leave it. Linux
 // is slower to map a file as the linker left it in the page cache, and no user runs that.
-func (b *bench) install() {
-	program := must(os.ReadFile(b.binary))
-	b.binary = filepath.Join(b.dir, "bin", "loopx")
-	check(os.Mkdir(filepath.Dir(b.binary), 0o755))
-	check(os.WriteFile(b.binary, program, 0o755))
+func (b *bench) install(program, dir string) string {
+	installed := filepath.Join(b.dir, dir, "loopx")
+	check(os.Mkdir(filepath.Dir(installed), 0o755))
+	check(os.WriteFile(installed, must(os.ReadFile(program)), 0o755))
+	return installed
 }
 
 func check(err error) {
@@ -135,7 +135,8 @@ type trial struct {
 	// before and after run around each timing, and are not part of it.
 	before, after func()
 
-	median time.Duration
+	// median is of the time that passed, and cpu of the time that the command and its children ran.
+	median, cpu time.Duration
 	// peak is the most memory that any run took, in MiB.
 	peak float64
 }
@@ -143,20 +144,24 @@ type trial struct {
 // race times the trials in turn, so that a change in the machine's load falls on all alike.
 func (b *bench) race(trials ...*trial) {
 	forgetOwnPeak()
-	times := make([][]time.Duration, len(trials))
+	walls, cpus := make([][]time.Duration, len(trials)), make([][]time.Duration, len(trials))
 	for range b.rounds {
 		for i, t := range trials {
-			times[i] = append(times[i], b.time(t))
+			wall, cpu := b.time(t)
+			walls[i], cpus[i] = append(walls[i], wall), append(cpus[i], cpu)
 		}
 	}
 	for i, t := range trials {
-		slices.Sort(times[i])
-		t.median = times[i][b.rounds/2]
-		fmt.Printf("%-52s %8.2f ms %6.1f MiB\n", t.name, t.median.Seconds()*1000, t.peak)
+		t.median, t.cpu = median(walls[i]), median(cpus[i])
+		fmt.Printf("%-52s %8.2f ms %8.2f ms of CPU %6.1f MiB\n", t.name, t.median.Seconds()*1000, t.cpu.Seconds()*1000, t.peak)
 	}
 }
 
-func (b *bench) time(t *trial) time.Duration {
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+func (b *bench) time(t *trial) (wall, cpu time.Duration) {
 	if t.before != nil {
 		t.before()
 	}
@@ -168,12 +173,12 @@ func (b *bench) time(t *trial) time.Duration {
 	if err := cmd.Run(); err != nil {
 		log.Panicf("%s: %v\n%s", t.name, err, b.run(t.dir, t.argv...))
 	}
-	took := time.Since(start)
+	wall = time.Since(start)
 	t.peak = max(t.peak, peakMiB(cmd.ProcessState))
 	if t.after != nil {
 		t.after()
 	}
-	return took
+	return wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 // forgetOwnPeak shrinks this program, since Linux starts a child's peak at its parent's.
