@@ -16,11 +16,13 @@ type project struct {
 	b           *bench
 	binary, dir string
 	random      *rand.Rand
+	// files counts the source files, and next is the one at which editNext goes on.
+	files, next int
 }
 
 // sources returns a project with no goal, of this many source files and a test for every 50.
 func (b *bench) sources(files int) *project {
-	p := &project{b: b, dir: b.repo(), random: rand.New(rand.NewPCG(1, 2))}
+	p := &project{b: b, dir: b.repo(), files: files, random: rand.New(rand.NewPCG(1, 2))}
 	p.edit(0, files)
 	for dir := range files / 50 {
 		p.write(fmt.Sprintf("pkg%d/pkg_test.go", dir))
@@ -65,6 +67,12 @@ func (p *project) edit(first, count int) {
 	for n := first; n < first+count; n++ {
 		p.write(fmt.Sprintf("pkg%d/file%d.go", n/50, n))
 	}
+}
+
+// editNext edits the source files that have gone unchanged for longest. count must divide their number.
+func (p *project) editNext(count int) {
+	p.edit(p.next, count)
+	p.next = (p.next + count) % p.files
 }
 
 // write gives a file a kilobyte of new content, which compresses about as source code does.

@@ -97,7 +97,7 @@ func (p pair) compare(steps ...step) {
 
 // cleanTree times a todo whose agent commits its work before it reports.
 func (p pair) cleanTree() {
-	work := func(project *project) { project.edit(0, 10); project.commit() }
+	work := func(project *project) { project.editNext(10); project.commit() }
 	p.compare(
 		p.step("claim", "todo claim", nil),
 		p.step("write-back, nothing changed", "todo update --note more", nil),
@@ -171,7 +171,7 @@ func (b *bench) checkpointSpace(turns int) {
 	var peak int64
 	for turn := range turns {
 		p.loopx("todo", "claim")
-		p.edit(10*turn%1_000, 10)
+		p.editNext(10)
 		if turn%10 == 9 {
 			p.loopx("todo", "complete")
 		} else {
