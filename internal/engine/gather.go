@@ -67,7 +67,7 @@ func (c *call) gather(ctx context.Context) (err error) {
 
 // gatherWork fills in the report on a todo, and names the todo by its full id.
 func (c *call) gatherWork(ctx context.Context, todo *string, fence int, report *kernel.Report) error {
-	err := c.Look(func(tx *kernel.Tx) error {
+	err := c.skim(func(tx *kernel.Tx) error {
 		// A todo that is not found is left for the kernel to refuse, unless the move is a repeat.
 		if t, err := tx.FindTodo(*todo); err == nil {
 			c.work.todo = t.ID

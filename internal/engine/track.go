@@ -31,7 +31,7 @@ type tracking struct {
 
 // tracked is one todo whose change a move brings up to date.
 type tracked struct {
-	todo        *kernel.Todo
+	todo        *kernel.Todo // without its evidence
 	rules       change.Rules
 	keepPassing *kernel.Command
 	// open is its stretch, or nil where its edits are counted from the worktree's last checkpoint.
@@ -50,7 +50,7 @@ func (c *call) track(ctx context.Context, rule kernel.GatherRule) error {
 	if c.request.DryRun || c.project.repo.WorkTree == "" {
 		return nil
 	}
-	err := c.Look(func(tx *kernel.Tx) error {
+	err := c.skim(func(tx *kernel.Tx) error {
 		c.chooseTracked(tx, rule)
 		return nil
 	})
@@ -71,6 +71,13 @@ func (c *call) track(ctx context.Context, rule kernel.GatherRule) error {
 		c.tracking = tracking{}
 	}
 	return ctx.Err()
+}
+
+// skim is [Goal.Look] for a reader of no todo's evidence, which is most of a todo.
+func (g *Goal) skim(read func(tx *kernel.Tx) error) error {
+	return g.stored.Skim(func(state kernel.State) error {
+		return kernel.Look(state, g.project.Actor(), g.project.Now(), read)
+	})
 }
 
 func (c *call) publicReason(text string) string {
@@ -209,7 +216,7 @@ func (c *call) checksAround(t *kernel.Todo) (own, others string, err error) {
 		runs := words.Each(commands, func(c *kernel.Command) string { return cmp.Or(c, &kernel.Command{}).Run })
 		return strings.TrimSpace(strings.Join(slices.Compact(runs), "\n"))
 	}
-	err = c.Look(func(tx *kernel.Tx) error {
+	err = c.skim(func(tx *kernel.Tx) error {
 		around := []*kernel.Command{tx.Goal().DoneWhen}
 		for _, status := range []kernel.Status{kernel.Claimed, kernel.Open, kernel.Done} {
 			seen := 0

@@ -90,19 +90,23 @@ func Add(edits, more []checkpoint.Edit) []checkpoint.Edit {
 	return checkpoint.Append(edits, more)
 }
 
-// Change is a todo's edits, and the tree that has them.
+// Change is a todo's edits, and the tree that has them. It is not safe for concurrent use.
 type Change struct {
 	Store *checkpoint.Store
 	Now   checkpoint.Point
 	Edits []checkpoint.Edit
 	// Net has one edit for each path.
 	Net []checkpoint.Edit
+
+	// at returns a path's version in Now, and sets has what guarded has returned, by command.
+	at   func(path string) (checkpoint.Version, error)
+	sets map[string]*guard.Set
 }
 
 // New returns the change that edits have made in the tree now.
 func New(ctx context.Context, store *checkpoint.Store, now checkpoint.Point, edits []checkpoint.Edit) (Change, error) {
 	net, err := store.Net(ctx, edits)
-	return Change{Store: store, Now: now, Edits: edits, Net: net}, err
+	return Change{Store: store, Now: now, Edits: edits, Net: net, at: store.Versions(now), sets: map[string]*guard.Set{}}, err
 }
 
 // Without returns the tree without the change. A file that others have since changed in
@@ -139,14 +143,20 @@ func (c Change) Uncommitted() bool {
 
 // guarded returns what a command stood on before the change.
 func (c Change) guarded(command string) *guard.Set {
-	return guard.For(command, "", func(file string) ([]byte, bool) {
-		v, err := c.Store.At(c.Now, file)
-		if i, found := slices.BinarySearchFunc(c.Net, file, func(e checkpoint.Edit, file string) int { return strings.Compare(e.Path, file) }); found {
-			v, err = c.Net[i].Before, nil
-		}
-		data, _ := c.Store.Read(v) // what is not kept is too large to be a script
-		return data, err == nil && v != checkpoint.Version{}
-	})
+	if c.sets[command] == nil {
+		c.sets[command] = guard.For(command, "", c.readBefore)
+	}
+	return c.sets[command]
+}
+
+// readBefore returns a file's content before the change, and whether it existed.
+func (c Change) readBefore(file string) ([]byte, bool) {
+	v, err := c.at(file)
+	if i, found := slices.BinarySearchFunc(c.Net, file, func(e checkpoint.Edit, file string) int { return strings.Compare(e.Path, file) }); found {
+		v, err = c.Net[i].Before, nil
+	}
+	data, _ := c.Store.Read(v) // what is not kept is too large to be a script
+	return data, err == nil && v != checkpoint.Version{}
 }
 
 // split returns two versions of an edited file: with only its guarded parts as they were

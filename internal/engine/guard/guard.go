@@ -35,6 +35,9 @@ func For(command, dir string, read Reader) *Set {
 		w = &walker{Set: &Set{read: read}, subjects: subjects, funcs: map[string]function{},
 			written: map[string][]string{}, outputs: map[string]value{}}
 		w.script(command, scope{dir: path.Join(top, dir)})
+		if len(subjects) == 0 {
+			break
+		}
 	}
 	if w.cutShort {
 		w.scripts = append(w.scripts, "*")

@@ -15,6 +15,7 @@ type Patterns struct{ list []compiled }
 type compiled struct {
 	gitignore.Pattern
 	literal string // every path that matches has it, which rules most out cheaply
+	bytes   uint64 // the literal's, which does so more cheaply still
 }
 
 // Compile returns the patterns ready to match. A later one overrides an earlier one.
@@ -25,6 +26,7 @@ func Compile(patterns []string) Patterns {
 }
 
 func (p *Patterns) add(patterns ...string) {
+	p.list = slices.Grow(p.list, len(patterns))
 	for _, pattern := range patterns {
 		// go-git knows only Go's way to negate a class.
 		parsed := gitignore.ParsePattern(strings.ReplaceAll(pattern, "[!", "[^"), nil)
@@ -32,16 +34,17 @@ func (p *Patterns) add(patterns ...string) {
 			parsed = anyDepth{parsed}
 		}
 		if !strings.HasPrefix(pattern, "#") {
-			p.list = append(p.list, compiled{parsed, longestLiteral(pattern)})
+			literal := longestLiteral(pattern)
+			p.list = append(p.list, compiled{parsed, literal, byteSet(literal)})
 		}
 	}
 }
 
 // Match reports whether the patterns name the file or a directory above it.
 func (p Patterns) Match(file string) bool {
-	names := strings.Split(file, "/")
+	names, bytes := strings.Split(file, "/"), byteSet(file)
 	for _, pattern := range slices.Backward(p.list) {
-		if !strings.Contains(file, pattern.literal) {
+		if pattern.bytes&^bytes != 0 || !strings.Contains(file, pattern.literal) {
 			continue
 		}
 		if result := pattern.Match(names, false); result != gitignore.NoMatch {
@@ -49,6 +52,14 @@ func (p Patterns) Match(file string) bool {
 		}
 	}
 	return false
+}
+
+// byteSet returns a bit for each byte in text. Some bytes share one.
+func byteSet(text string) (set uint64) {
+	for i := range len(text) {
+		set |= 1 << (text[i] % 64)
+	}
+	return set
 }
 
 func longestLiteral(pattern string) (longest string) {

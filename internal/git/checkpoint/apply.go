@@ -98,7 +98,7 @@ func (s *Store) pendingEdits(ctx context.Context, edits []Edit) ([]Edit, error) 
 		}
 		listed[e.Path] = worktree.Listed{Deleted: s.fileAbove(e.Path) != "", Mode: e.Before.Mode, ID: e.Before.ID}
 	}
-	now, err := s.workingVersions(ctx, listed, false)
+	now, err := s.workingVersions(ctx, listed, nil, false)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,10 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -28,6 +26,7 @@ func (s *Store) Between(ctx context.Context, from, to Point, since time.Time) ([
 	if err := errors.Join(before.err, after.err); err != nil {
 		return nil, err
 	}
+	kept := maps.Clone(before.overlay)
 	arrivals, err := s.arrivals(ctx, from.Commit, to.Commit, since)
 	if err != nil {
 		return nil, err
@@ -48,9 +47,8 @@ func (s *Store) Between(ctx context.Context, from, to Point, since time.Time) ([
 		return nil, err
 	}
 	// What the points have in their overlays is kept already.
-	start := s.load(from)
 	for _, e := range edits {
-		if e.Before != start.overlay[e.Path] {
+		if e.Before != kept[e.Path] {
 			err = errors.Join(err, s.keep(e.Before))
 		}
 		if e.After != after.overlay[e.Path] {
@@ -118,8 +116,7 @@ func (s *Store) foreignCommits(ctx context.Context, from, to string, since time.
 	// A commit's date can be set at will, and its reflog entry's with it. So
 	// the entries that count go back both to since and to from.
 	made, arrived, reachedFrom := map[string]bool{}, false, false
-	log, _ := s.reflog(ctx, "HEAD") // it fails if HEAD is unborn
-	for _, entry := range log {
+	for entry := range s.headLog(ctx) {
 		reachedFrom = reachedFrom || entry.commit == from
 		if reachedFrom && entry.time < since.Unix() {
 			break
@@ -148,7 +145,8 @@ func (s *Store) foreignCommits(ctx context.Context, from, to string, since time.
 		local[id] = true
 	}
 	// What was made in another working tree and pushed looks fetched, but for the reflogs.
-	if log, err = s.reflog(ctx, "--branches", "HEAD"); err != nil {
+	log, err := s.reflog(ctx, "--branches", "HEAD")
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	for _, entry := range log {
@@ -163,37 +161,4 @@ func (s *Store) foreignCommits(ctx context.Context, from, to string, since time.
 		parents[id], order = fields[2:], append(order, id)
 	}
 	return foreign, parents, order, nil
-}
-
-type reflogEntry struct {
-	commit, message string
-	time            int64
-}
-
-// isMove reports whether the entry is known not to have made its commit.
-func (e reflogEntry) isMove() bool { return moveMessage().MatchString(e.message) }
-
-// moveMessage matches what git writes in a reflog when it goes to an existing
-// commit. A reset to a bare id does not count: that is how a commit made with
-// plumbing gets on a branch.
-var moveMessage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(checkout|branch|Branch|clone|fetch|initial pull)\b|^(pull|merge|rebase|cherry-pick)[^:]*: [Ff]ast-forward|` +
-		`^(pull|merge).*: Fast-forward$|^(pull|rebase).* \((start|finish|abort|reset)\): |^reset: moving to .*[^0-9a-f]`)
-})
-
-// reflog returns the entries of some refs, newest first.
-func (s *Store) reflog(ctx context.Context, refs ...string) ([]reflogEntry, error) {
-	args := append([]string{"log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "-z", "--max-count=2000"}, refs...)
-	out, err := run(s.userGit(ctx, nil, append(args, "--")...), "")
-	var log []reflogEntry
-	for _, record := range records(out) {
-		fields := strings.SplitN(record, " ", 3)
-		if len(fields) < 3 {
-			return nil, fmt.Errorf("git log: cannot read %q", record)
-		}
-		_, date, _ := strings.Cut(strings.TrimSuffix(fields[1], "}"), "@{")
-		seconds, _ := strconv.ParseInt(date, 10, 64)
-		log = append(log, reflogEntry{fields[0], fields[2], seconds})
-	}
-	return log, err
 }

@@ -145,7 +145,7 @@ func (c *Copy) takeOutUnkept(ctx context.Context, t *tree) ([]string, error) {
 			listed[path] = worktree.Listed{}
 		}
 	}
-	now, err := c.store.workingVersions(ctx, listed, false)
+	now, err := c.store.workingVersions(ctx, listed, nil, false)
 	for path, v := range now {
 		if v.ID != t.overlay[path].ID {
 			return nil, fmt.Errorf("%q as it was is %w", path, ErrMissing)

@@ -29,6 +29,7 @@ func (s *Store) Diff(from, to Point) ([]Edit, error) {
 }
 
 func diff(from, to *tree) ([]Edit, error) {
+	from.dirs = to.dirs // neither reads a directory that the other has
 	paths := map[string]bool{}
 	to.addDiffering(paths, "", Version{modeDir, from.root}, Version{modeDir, to.root})
 	for _, t := range []*tree{from, to} {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"loopx/internal/git/worktree"
 	"loopx/internal/proc"
 )
@@ -52,9 +54,13 @@ func (s *Store) addHidden(ctx context.Context, listed map[string]worktree.Listed
 // or skip-worktree, or is of a form that only git can read.
 func (s *Store) mayHideFiles(index string) bool {
 	const assumeUnchanged, extended, skipWorktree = 0x80, 0x40, 0x40 // in the first bytes of two words of flags
-	data, err := os.ReadFile(index)
-	if err != nil || len(data) < 12 {
+	data, err := mapFile(index)
+	if err != nil {
 		return !absent(err)
+	}
+	defer func(mapped []byte) { _ = unix.Munmap(mapped) }(data)
+	if len(data) < 12 {
+		return true
 	}
 	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
 	flags := 40 + s.newHash().Size()
@@ -80,4 +86,19 @@ func (s *Store) mayHideFiles(index string) bool {
 		data = data[min(end, len(data)):]
 	}
 	return false
+}
+
+// mapFile maps a file into memory, which for a large index costs far less than a copy.
+// Git maps an index too, and so replaces one and never cuts it short.
+func mapFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
 }

@@ -6,9 +6,11 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash"
+	"hash/adler32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,6 +28,7 @@ const (
 	maxStoreSize, smallFileSize = 1 << 30, 256 << 10
 
 	blockSize    = 4 << 10
+	maxPlainSize = 16 << 10 // a loose object up to this size is not compressed
 	maxLooseSize = 4 << 20  // on disk, before it is packed
 	fullPackSize = 16 << 20 // a pack this large is not written again
 )
@@ -113,16 +116,32 @@ func (s *Store) writeObject(dir, kind string, data []byte) (id string, size int6
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return id, 0, nil
 	}
-	var loose bytes.Buffer
-	z := deflaters.Get().(*zlib.Writer)
-	defer deflaters.Put(z)
-	z.Reset(&loose)
-	fmt.Fprintf(z, "%s %d\x00", kind, len(data))
-	_, err = z.Write(data)
-	if err = errors.Join(err, z.Close()); err != nil {
+	loose, err := deflate(fmt.Appendf(nil, "%s %d\x00", kind, len(data)), data)
+	if err != nil {
 		return "", 0, err
 	}
-	return id, int64(loose.Len()), writeFile(path, loose.Bytes())
+	return id, int64(len(loose)), writeFile(path, loose)
+}
+
+// deflate returns an object as a zlib stream. One of a few disk blocks is left for packing
+// to compress, as setting up a compressor takes longer than writing it.
+func deflate(header, data []byte) ([]byte, error) {
+	if size := len(header) + len(data); size <= maxPlainSize {
+		const method, check, lastStoredBlock = 0x78, 0x01, 0x01
+		stream := append(make([]byte, 0, size+11), method, check, lastStoredBlock)
+		stream = binary.LittleEndian.AppendUint16(stream, uint16(size))
+		stream = binary.LittleEndian.AppendUint16(stream, ^uint16(size))
+		stream = append(append(stream, header...), data...)
+		return binary.BigEndian.AppendUint32(stream, adler32.Checksum(stream[len(stream)-size:])), nil
+	}
+	var stream bytes.Buffer
+	z := deflaters.Get().(*zlib.Writer)
+	defer deflaters.Put(z)
+	z.Reset(&stream)
+	_, errHeader := z.Write(header)
+	_, errData := z.Write(data)
+	err := errors.Join(errHeader, errData, z.Close())
+	return stream.Bytes(), err
 }
 
 // missingBlobs returns which of the versions' blobs a git directory cannot read.
@@ -150,6 +169,9 @@ func blocks(size int64) int64 { return (size + blockSize - 1) / blockSize }
 
 // tally notes that n blocks were written loose.
 func (s *Store) tally(n int64) error {
+	if n == 0 {
+		return nil
+	}
 	f, err := os.OpenFile(filepath.Join(s.dir, "tally"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err

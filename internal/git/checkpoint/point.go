@@ -45,9 +45,19 @@ func (s *Store) Head(ctx context.Context, commitish string) (Point, error) {
 }
 
 // At returns the version of a path at p. A directory has none.
-func (s *Store) At(p Point, path string) (Version, error) {
-	t := s.load(p)
-	return t.at(path), t.err
+func (s *Store) At(p Point, path string) (Version, error) { return s.Versions(p)(path) }
+
+// Versions returns [Store.At] for many paths of one point, which it reads only once. The
+// function is not safe for concurrent use.
+func (s *Store) Versions(p Point) func(path string) (Version, error) {
+	var t *tree
+	return func(path string) (Version, error) {
+		if t == nil || t.err != nil { // one path's failure is not the next one's
+			t = s.load(p)
+		}
+		v := t.at(path)
+		return v, t.err
+	}
 }
 
 // With returns p with other versions at some paths. A file or a directory

@@ -37,7 +37,7 @@ func (s *Store) Take(ctx context.Context, now worktree.Snapshot) (Point, error) 
 	t := s.load(Point{Commit: now.Head})
 	// Git gives up if a file goes while it reads, as an editor's or a build's may.
 	for range 3 {
-		if t.overlay, err = s.workingVersions(ctx, listed, true); err == nil {
+		if t.overlay, err = s.workingVersions(ctx, listed, now.Dirty, true); err == nil {
 			maps.Copy(t.overlay, unseen)
 			defer s.packIfDue(ctx)
 			return t.save()
@@ -54,8 +54,8 @@ type file struct {
 }
 
 // workingVersions returns what git add would record for the listed paths, and
-// keeps the content if told to.
-func (s *Store) workingVersions(ctx context.Context, listed map[string]worktree.Listed, keep bool) (map[string]Version, error) {
+// keeps the content if told to. dirty is what a fresh snapshot knows of them, if anything.
+func (s *Store) workingVersions(ctx context.Context, listed map[string]worktree.Listed, dirty map[string]worktree.Entry, keep bool) (map[string]Version, error) {
 	seenFile := filepath.Join(s.dir, "seen-"+s.objectID("blob", []byte(s.repo.WorkTree))[:12])
 	seen, stillSeen := map[string]string{}, []byte{}
 	if keep {
@@ -82,13 +82,18 @@ func (s *Store) workingVersions(ctx context.Context, listed map[string]worktree.
 			v, err = s.symlinkVersion(path, keep)
 		case kind == unix.S_IFREG:
 			f := file{path, stat.Size, fmt.Sprintf("%x %x %x %x %s", stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, path)}
+			trusted := stat.Ctim.Nano() <= settled
+			// The times of a new file may stay as it changes again, but its hash does not.
+			if e := dirty[path]; e.Hash != "" && e.Size == stat.Size && e.ModTime == stat.Mtim.Nano() {
+				f.stamp, trusted = e.Hash+" "+f.stamp, true
+			}
 			v = Version{s.fileMode(stat.Mode&0o100 != 0, l.Mode), seen[f.stamp]}
 			switch {
 			case v.ID != "":
 				stillSeen = append(stillSeen, v.ID+" "+f.stamp+"\x00"...)
 			case unix.Access(s.abs(path), unix.R_OK) != nil:
 				v.ID = s.objectID("blob", []byte(f.stamp)) // a name for content that cannot be had
-			case stat.Ctim.Nano() > settled:
+			case !trusted:
 				unread = append(unread, file{path: path, size: stat.Size})
 			default:
 				unread = append(unread, f)

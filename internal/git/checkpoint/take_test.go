@@ -208,3 +208,25 @@ func TestBadInputIsRefused(t *testing.T) {
 	_, err := p.Tree(Point{Commit: strings.Repeat("1", 40)})
 	equal(t, "unknown commit", errors.Is(err, ErrMissing), "true")
 }
+
+func TestNewFilesAreReadAgainOnlyIfChanged(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "save; git config filter.count.clean 'echo >>.git/reads; cat'; echo 'f filter=count' >.git/info/attributes; echo 1 >f")
+	first := p.take()
+	reads := p.sh("wc -l <.git/reads")
+	equal(t, "point", p.in(".").take(), fmt.Sprint(first))
+	equal(t, "reads", p.sh("wc -l <.git/reads"), reads)
+	p.sh("cp -p f .git/old; echo 2 >f; touch -r .git/old f")
+	equal(t, "content", string(must(p.Read(must(p.At(p.take(), "f"))))), "2\n")
+}
+
+func TestGitReadsWhatIsPut(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "save")
+	const header = len("blob 16373\x00")
+	for _, size := range []int{0, 1, maxPlainSize - header, maxPlainSize - header + 1} {
+		content := strings.Repeat("x", size)
+		id := must(p.Put([]byte(content)))
+		equal(t, fmt.Sprint(size, " bytes"), must(run(p.plainGit(p.ctx, p.dir, "cat-file", "blob", id), "")) == content, "true")
+	}
+}
