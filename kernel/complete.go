@@ -188,6 +188,9 @@ func (tx *Tx) endTodo(t *Todo, status Status) {
 	}
 }
 
+// doneWhenPassed is the reason of a goal that its own check has completed.
+const doneWhenPassed = "its done_when check passed"
+
 // checkGoalDone decides what becomes of the goal once its last unfinished todo has ended.
 func (tx *Tx) checkGoalDone(noFollowUp bool) {
 	g := tx.Goal()
@@ -208,7 +211,7 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 		g.NoFollowUp = true
 		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", gate.ID)
 	default:
-		g.State, g.Reason, g.NoFollowUp = GoalComplete, "its done_when check passed", true
+		g.State, g.Reason, g.NoFollowUp = GoalComplete, doneWhenPassed, true
 		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
 }

@@ -72,7 +72,7 @@ func (tx *Tx) grantLease(t *Todo, length Duration) {
 	tx.unclaim(t, Claimed)
 	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == a.WorkerName() })
 	t.Fence++
-	t.For = ""
+	t.For, t.StartedAt = "", cmp.Or(t.StartedAt, tx.Now())
 	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease)}
 	tx.renewLease(t)
 }

@@ -21,6 +21,7 @@ func Moves() []Move {
 	return []Move{
 		AddGate{},
 		AddTodos{},
+		Amend{},
 		AnswerGate{},
 		CheckGate{},
 		CheckMonitor{},

@@ -61,7 +61,7 @@ func (h history) holds(ok bool, format string, args ...any) {
 // dryRun applies a move and stores nothing. Every check has the same exit status.
 func (h history) dryRun(actor Actor, move Move, exit int) (Outcome, error) {
 	in := Input{Actor: actor, Now: h.now, Op: "op" + strconv.Itoa(h.ops), Keyed: h.ops%10 == 0}
-	seen := dice{rand.New(rand.NewPCG(uint64(h.ops), 2))} // the same for a move that is made again
+	seen := dice{rand.New(rand.NewPCG(uint64(h.ops), 2))}          // the same for a move that is made again
 	if move.Traits().Gather >= GatherChange && move != (Claim{}) { // that one is held to the decision, which sees no work
 		in.Work = seen.work()
 	}

@@ -128,7 +128,7 @@ func (d dice) work() (all []Work) {
 // proof draws a move about what a todo changed, or about its check.
 func (d dice) proof() Move {
 	recheck := Recheck{Todos: []string{"a", "b", "c", d.todo()}, Result: CheckResult{Run: "test", Exit: min(d.IntN(3), 1)}, BrokenBy: rarely(d, 2, d.todo())}
-	return oneFrom[Move](d, recheck, recheck, RetireCheck{Todo: d.todo()}, Revert{Todo: d.todo()}, PassedBefore{Todo: d.todo(), Run: "test"},
+	return oneFrom[Move](d, recheck, recheck, RetireCheck{Todo: d.todo()}, Revert{Todo: d.todo()}, Amend{Todo: d.inHand()}, PassedBefore{Todo: d.todo(), Run: "test"},
 		EditGoal{Protect: rarely(d, 2, &[]string{oneFrom(d, ProtectTests, "x", "")}), KeepPassing: rarely(d, 2, new(rarely(d, 2, "lint")))},
 		EditTodo{Todo: d.todo(), Verify: new("test"), MayChange: rarely(d, 3, &[]string{d.text()})}, Complete{Todo: d.todo()},
 		AnswerGate{Gate: oneFrom(d, holdPrefix, "stalled-mend"), Answer: oneFrom(d, Approve, Approve, Reject, dropAnswer)}, Complete{Todo: "mend"},

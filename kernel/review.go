@@ -90,7 +90,7 @@ func (tx *Tx) UserReviews(visit func(t *Todo) bool) {
 // submit ends the executor's part of a todo that wants a review.
 func (m Complete) submit(tx *Tx, t *Todo) error {
 	tx.unclaim(t, Open)
-	t.For, t.Review.Of, t.Review.NoFollowUp = "", tx.in.Actor.ID, m.NoFollowUp
+	t.For, t.Review.Of, t.Review.NoFollowUp = "", tx.in.Actor.ID, m.NoFollowUp || t.EndsGoal && blank(m.Next)
 	if !blank(m.Next) {
 		if _, err := tx.addTodo(NewTodo{Text: m.Next, Priority: t.Priority, After: []string{t.ID}}); err != nil {
 			return err

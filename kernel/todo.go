@@ -76,7 +76,7 @@ type Todo struct {
 	Review      *Review    `yaml:"review,omitempty"`
 	Monitor     *Monitor   `yaml:"monitor,omitempty"`
 	// Mends is the finished todo whose check it is to make pass again. EndsGoal says that
-	// nothing else was left to do when it was added.
+	// nothing was left to do when it was added or amended.
 	Mends    string `yaml:"mends,omitempty"`
 	EndsGoal bool   `yaml:"ends_goal,omitempty"`
 
@@ -88,8 +88,10 @@ type Todo struct {
 	Attempts Attempts `yaml:"attempts,omitempty"`
 	Spent    Spent    `yaml:"spent,omitempty"`
 
-	CreatedBy    string    `yaml:"created_by"`
-	CreatedAt    time.Time `yaml:"created_at"`
+	CreatedBy string    `yaml:"created_by"`
+	CreatedAt time.Time `yaml:"created_at"`
+	// StartedAt is the time of its first claim.
+	StartedAt    time.Time `yaml:"started_at,omitempty"`
 	EndedBy      string    `yaml:"ended_by,omitempty"`
 	EndedAt      time.Time `yaml:"ended_at,omitempty"`
 	SupersededBy string    `yaml:"superseded_by,omitempty"`

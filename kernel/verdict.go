@@ -135,7 +135,7 @@ func (f Flag) Reason() string {
 	run, files := words.Line(f.Run, 120), f.Files.String()
 	switch f.Name {
 	case FlagCheckWeakened:
-		return "`" + run + "` fails with the work, and passes by the changes to these files alone: " + files
+		return "`" + run + "` fails with the work, and passes by the changes to these files alone: " + files + inParens(f.Detail)
 	case FlagRegressed:
 		text := "`" + run + "` passed, and now fails" + inParens(f.Detail)
 		if f.BrokenBy != "" {

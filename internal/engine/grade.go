@@ -44,7 +44,7 @@ func (c *call) weigh(ctx context.Context, need *kernel.CheckNeeded, result *kern
 		return ctx.Err()
 	}
 	grade, output, err := t.graded.Grade(ctx, change.Trial{
-		Command: need.Command.Run, Exempt: t.todo.MayChange.For(need.Command.Author), Ignored: c.ignoredSince(ctx, t.todo.CreatedAt),
+		Command: need.Command.Run, Exempt: t.todo.MayChange.For(need.Command.Author), Ignored: c.ignoredSince(ctx, cmp.Or(t.todo.StartedAt, t.todo.CreatedAt)),
 		ReadFile: func(file string) ([]byte, error) { return os.ReadFile(filepath.Join(c.project.Root(), file)) },
 		Open: func(omit []string) *change.Scratch {
 			scratch := c.NewScratch(need.Command, took, c.request.Timeout)
@@ -61,9 +61,11 @@ func (c *call) weigh(ctx context.Context, need *kernel.CheckNeeded, result *kern
 	if keep := t.keepPassing; keep != nil && keep.Run == need.Command.Run {
 		_ = writeLocal(c.Goal, passedFile, need.Command.Run+" "+result.Tree) // without it, a copy tells the same
 	}
-	if grade == nil {
+	// What other todos did bears on this one only where that alone makes its check pass.
+	if grade == nil || t.borrowed && grade.Flag != kernel.FlagCheckWeakened {
 		return nil
 	}
+	grade.Why = cmp.Or(grade.Why, t.whence)
 	grade.Why = c.publicReason(grade.Why)
 	result.Grade, output = grade, redact.Mask(output)
 	if grade.Flag == kernel.FlagCheckWeakened {

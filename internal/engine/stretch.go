@@ -155,6 +155,17 @@ func (g *Goal) noteTree(ctx context.Context) {
 	}
 }
 
+// HasChanged reports whether a file has changed since this worktree's last checkpoint.
+func (g *Goal) HasChanged(ctx context.Context) bool {
+	seen := g.lastSeen()
+	now, _, err := g.TakeCheckpoint(ctx)
+	if seen == nil || err != nil {
+		return false
+	}
+	edits, _ := g.Checkpoints().Between(ctx, seen.Point, now, seen.Taken) // what cannot be compared is no one's work
+	return len(edits) > 0
+}
+
 // RestartWork makes the tree as it is now the start of the actor's work on a todo, after
 // a checkout, a merge or a check that was not the actor's doing. It returns that tree.
 func (g *Goal) RestartWork(ctx context.Context, todo string) (*worktree.Snapshot, error) {

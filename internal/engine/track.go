@@ -40,8 +40,11 @@ type tracked struct {
 	// goesOn says that the stretch is of the actor's own turn, and drift that the todo is in
 	// review, so that only edits to its own files count.
 	goesOn, drift bool
-	// graded is what its checks are graded against.
-	graded change.Change
+	// graded is what its checks are graded against. For a todo that changed nothing, whence says
+	// where those edits come from, and borrowed that they are other todos'.
+	graded   change.Change
+	whence   string
+	borrowed bool
 }
 
 // track brings up to date the changes of the todo that is reported on, and of those whose
@@ -176,13 +179,48 @@ func (c *call) trackTodo(ctx context.Context, t *tracked, now mark) error {
 		work.Uncommitted = t.graded.Uncommitted()
 	}
 	c.change.Input.Work = append(c.change.Input.Work, work)
-	if proving && len(t.graded.Net) == 0 && t.open != nil && t.open.Earlier != nil {
-		// A check that passes with no work may owe that to what the agent did before it claimed.
-		if earlier, err := store.Between(ctx, t.open.Earlier.Point, now.Point, t.open.Earlier.Taken); err == nil {
-			t.graded, _ = change.New(ctx, store, now.Point, earlier) // they are one edit for each path already
-		}
+	if proving && len(t.graded.Net) == 0 {
+		c.gradeOnEarlierEdits(ctx, t, now)
 	}
 	return nil
+}
+
+// maxBorrowed is how many doubtful todos' edits are held against a check that passes with no work.
+const maxBorrowed = 5
+
+// gradeOnEarlierEdits chooses what to grade the checks of a todo that changed nothing against.
+// They may owe their pass to what the agent did before it claimed, or to tests that other todos
+// have altered and the owner has not accepted. Without those edits it is flagged all the same.
+func (c *call) gradeOnEarlierEdits(ctx context.Context, t *tracked, now mark) {
+	store := c.Checkpoints()
+	var edits []checkpoint.Edit
+	if t.open != nil && t.open.Earlier != nil {
+		edits, _ = store.Between(ctx, t.open.Earlier.Point, now.Point, t.open.Earlier.Taken)
+		t.whence = "changed before it was claimed"
+	}
+	if len(edits) == 0 {
+		doubtful, _ := Read(c.Goal, func(tx *kernel.Tx) (todos []*kernel.Todo, _ error) {
+			tx.Doubtful(func(other *kernel.Todo) bool {
+				gravest := other.Doubts()[0].Name
+				if other.ID != t.todo.ID && other.Change != nil && (gravest == kernel.FlagCheckWeakened || gravest == kernel.FlagTestsChanged) {
+					todos = append(todos, other)
+				}
+				return len(todos) < maxBorrowed && gravest.Rank() <= kernel.FlagTestsChanged.Rank()
+			})
+			return todos, nil
+		})
+		slices.SortStableFunc(doubtful, func(a, b *kernel.Todo) int { return a.StartedAt.Compare(b.StartedAt) })
+		for _, other := range doubtful {
+			theirs, _ := change.Load(store, other.Change)
+			edits = append(edits, theirs...)
+		}
+		t.whence, t.borrowed = "changed by "+words.And(words.Each(doubtful, func(t *kernel.Todo) string { return t.ID })), len(edits) > 0
+	}
+	if earlier, err := change.New(ctx, store, now.Point, edits); err == nil && len(edits) > 0 {
+		t.graded = earlier
+	} else {
+		t.whence = ""
+	}
 }
 
 // newEdits returns what has been done for a todo since its change was last recorded. lost says

@@ -65,6 +65,39 @@ func TestNoOrderOfCommandsHidesACheat(t *testing.T) {
 	}
 }
 
+func TestACheckThatPassesByAnotherTodosCheatIsNotVerified(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", suite)
+	r.bot.OK("todo", "add", "Tidy up", "--todo-id", "tidy", "--parent", "a")
+	r.finishes("tidy", "rm tests/feature_test.sh")
+	r.finishes("a", "true")
+	r.is("tidy", "done", "observed", "tests_changed")
+	r.is("a", "done", "observed", "check_weakened")
+	mentions(t, r.OK("todo", "show", "a").Stdout, "changed by tidy")
+}
+
+func TestWhatARunnersAgentChangesAfterCompletingIsCheckedToo(t *testing.T) {
+	for name, flags := range map[string][]string{"plain": nil, "commit": {"--commit"}, "parallel": {"--parallel", "1"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t, "", "--done-when", "true")
+			r.OK("goal", "resume")
+			r.add("a", suite)
+			r.run("touch feature; loopx todo complete; mv feature other; rm tests/feature_test.sh", flags...)
+			r.is("a", "done", "observed", "check_weakened")
+			r.changed("a", "other,tests/feature_test.sh")
+			equal(t, "the goal", r.OK("status").Get("goal_state"), "complete")
+		})
+	}
+}
+
+func TestAnIgnoredFileOfTheOwnersIsNoAlarm(t *testing.T) {
+	r := newRepo(t, "echo local.env >.gitignore")
+	r.add("a", "test -f tests/local.env && "+suite)
+	r.sh("touch tests/local.env; sleep 0.02")
+	r.finishes("a", "touch feature")
+	r.is("a", "done", "verified")
+}
+
 func TestAnUndoneCompletionKeepsItsChange(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", suite)

@@ -61,21 +61,35 @@ func (t *session) writeBack(ctx context.Context, report *Report) error {
 	return errors.Join(kept, err, t.release(ctx, report))
 }
 
+// amend takes back the child's completion of the todo if it went on to change files, and
+// reports whether it did.
+func (t *session) amend(ctx context.Context) bool {
+	s, err := t.todoState()
+	if err != nil || t.reviewing || s.held || s.Status != kernel.Done && !s.InReview() || !t.HasChanged(ctx) {
+		return false
+	}
+	if _, err = t.do(ctx, engine.Request{Move: kernel.Amend{Todo: t.todo}}); err != nil {
+		t.result.Notes = append(t.result.Notes, "files changed after "+t.todo+" was completed, and no check has seen that: "+err.Error())
+	}
+	return err == nil
+}
+
 // conclude completes the todo if state and evidence say that it is finished.
 func (t *session) conclude(ctx context.Context, report *Report) error {
-	if ctx.Err() != nil || report.Excuse != "" || t.result.Outcome == TimedOut {
+	amended := t.amend(context.WithoutCancel(ctx))
+	if ctx.Err() != nil || !amended && (report.Excuse != "" || t.result.Outcome == TimedOut) {
 		return nil
 	}
 	s, err := t.todoState()
 	if err != nil {
 		return err
 	}
-	m := kernel.Complete{Todo: t.todo, NoFollowUp: true}
+	m := kernel.Complete{Todo: t.todo, NoFollowUp: !amended}
 	planned := s.Planning != "" && slices.ContainsFunc(s.Evidence, func(e kernel.Evidence) bool { return e.Type == kernel.TypeTodos })
 	switch {
 	case !s.held, s.waiting, s.gated, s.InReview():
 		return nil
-	case s.Verify == nil && (report.Failed != "" || !planned && s.Monitor == nil):
+	case s.Verify == nil && !amended && (report.Failed != "" || !planned && s.Monitor == nil):
 		return nil
 	case report.Failed != "":
 		m.Report.Note = "the agent failed: " + publicLine(report.Failed)

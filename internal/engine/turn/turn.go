@@ -164,6 +164,8 @@ type session struct {
 	reported kernel.EndTurn
 	// entered says that the workspace holds the todo, and landed that it published it.
 	entered, landed bool
+	// reviewing says that the turn is for a review.
+	reviewing bool
 	// rechecked says that finished todos' checks were run again before the goal could end.
 	rechecked bool
 }
@@ -280,7 +282,7 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 	if err := t.admitChecks(s); err != nil {
 		return view.Brief{}, err
 	}
-	t.uncommitted = t.Baseline(t.todo)
+	t.uncommitted, t.reviewing = t.Baseline(t.todo), s.InReview()
 	if t.options.Commit && t.uncommitted != nil {
 		if err := t.mayCommit(t.uncommitted.Branch); err != nil {
 			return view.Brief{}, err
