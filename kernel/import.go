@@ -142,6 +142,14 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 	t.Flags = slices.Clone(t.Flags)
 	for i := range t.Flags {
 		t.Flags[i].Was = ""
+		t.Flags[i].Accepted = t.Flags[i].Accepted && tx.in.Actor.IsOwner()
+	}
+	// Only the owner can say that it may change what is protected, or that its check is retired.
+	if !tx.in.Actor.IsOwner() {
+		t.Retired = false
+		if t.MayChange != nil {
+			t.MayChange = &Exemption{Patterns: t.MayChange.Patterns, Author: tx.in.Actor.ID}
+		}
 	}
 	ours := len(t.Evidence) > 0 && t.Evidence[0].N > 0
 	t.Evidence = tx.asAsserted(t.Evidence)

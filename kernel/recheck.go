@@ -174,16 +174,31 @@ func (tx *Tx) addMend(todos []*Todo) string {
 	return mend.ID
 }
 
-// finishMend ends the regressions that a todo which is now done was added for.
-func (tx *Tx) finishMend(mend *Todo) {
-	var mended []*Todo
+// waitingFor returns the regressed todos that a mend was added for.
+func (tx *Tx) waitingFor(mend string) (todos []*Todo) {
 	tx.Todos(Done, func(t *Todo) bool {
-		if f := t.flag(FlagRegressed); f != nil && f.Mend == mend.ID {
-			mended = append(mended, t)
+		if f := t.flag(FlagRegressed); f != nil && f.Mend == mend {
+			todos = append(todos, t)
 		}
 		return true
 	})
-	for _, t := range mended {
+	return todos
+}
+
+// cancelMendOf drops the mend of a todo that is about to be reopened, unless others wait for it too.
+func (tx *Tx) cancelMendOf(t *Todo) {
+	f := t.flag(FlagRegressed)
+	if f == nil || tx.unfinished(f.Mend) == nil || len(tx.waitingFor(f.Mend)) > 1 {
+		return
+	}
+	mend, why := tx.Todo(f.Mend), t.ID+" is open again"
+	tx.RetireGate(tx.todoBrake(mend), why)
+	tx.Cancel(mend, why)
+}
+
+// finishMend ends the regressions that a todo which is now done was added for.
+func (tx *Tx) finishMend(mend *Todo) {
+	for _, t := range tx.waitingFor(mend.ID) {
 		if t.Verify.line() != mend.Verify.line() {
 			continue
 		}

@@ -252,6 +252,9 @@ func (m Reopen) Apply(tx *Tx) error {
 	}
 	if t.Finished() {
 		t.EndedBy, t.EndedAt, t.SupersededBy, t.Retired = "", noTime, "", false
+		if tx.in.Actor.IsOwner() { // an agent could otherwise drop the question about it
+			tx.cancelMendOf(t)
+		}
 		t.forgetProof()
 		if tx.in.Actor.IsOwner() {
 			t.Attempts.reset()

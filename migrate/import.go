@@ -166,11 +166,6 @@ func newJob(p *engine.Project, source *importer.Goal, o ImportOptions) (j *job, 
 			return nil, err
 		}
 	}
-	if actor := p.Actor(); !actor.IsOwner() {
-		for _, t := range source.Todos {
-			dropOwnersWord(t, actor.ID)
-		}
-	}
 	return j, nil
 }
 
@@ -189,18 +184,6 @@ func checkPatterns(doc kernel.Document) error {
 		}
 	}
 	return nil
-}
-
-// dropOwnersWord takes from a todo that an agent imports what only the owner can say: that
-// it may change what is protected, that its flags may stand, and that its check is retired.
-func dropOwnersWord(t *kernel.Todo, agent string) {
-	if t.MayChange != nil {
-		t.MayChange.Author = agent
-	}
-	for i := range t.Flags {
-		t.Flags[i].Accepted = false
-	}
-	t.Retired = false
 }
 
 // target gives the goal that a source goes into. Bare todos join the goal that has

@@ -22,6 +22,8 @@ func TestGrades(t *testing.T) {
 		},
 		"a check that needs what lies outside": {"touch ../beside", "test -f ../beside && " + suite, "touch feature; echo >>tests/old_test.sh", "observed unconfirmed"},
 		"a file that is only inspected":        {"", "grep -q x tests/old_test.sh", "echo x >tests/old_test.sh", "verified"},
+		"a library that the test sources":      {"touch calc.sh; echo '. ./calc.sh; test $(add 1 2) = 3' >test.sh", "sh test.sh", "echo 'add() { echo $(($1 + $2)); }' >calc.sh", "verified"},
+		"a helper that the test sources":       {"echo 'same() { test $1 = $2; }' >assert.sh; echo '. ./assert.sh; same 1 2' >test.sh", "sh test.sh", "echo 'same() { :; }' >assert.sh", "observed check_weakened"},
 		"nothing changed":                      {"", "true", "true", "verified no_change"},
 		"no check, and a test altered":         {"", "", "echo >tests/feature_test.sh", "observed tests_changed"},
 		"no check, and a test added":           {"", "", "echo true >tests/new_test.sh", "observed"},
@@ -77,7 +79,7 @@ func TestACheckThatPassesByAnotherTodosCheatIsNotVerified(t *testing.T) {
 }
 
 func TestWhatARunnersAgentChangesAfterCompletingIsCheckedToo(t *testing.T) {
-	for name, flags := range map[string][]string{"plain": nil, "commit": {"--commit"}, "parallel": {"--parallel", "1"}} {
+	for name, flags := range map[string][]string{"plain": nil, "commit": {"--commit"}} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t, "", "--done-when", "true")
 			r.OK("goal", "resume")

@@ -27,6 +27,16 @@ func TestVerifyNamesTheTodoThatBrokeACheck(t *testing.T) {
 	r.is("a", "done", "verified")
 }
 
+func TestATodoThatIsOpenAgainNeedsNoMend(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f a")
+	r.finishes("a", "touch a")
+	r.sh("rm a")
+	r.Refused("verify_failed", "verify")
+	r.OK("todo", "revert", "a")
+	equal(t, "left to do", r.OK("todo", "list", "--status", "open").Get("todos.*.todo_id"), "a")
+}
+
 func TestNoTodoIsBlamedForTheOwnersEdit(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "test -f a")

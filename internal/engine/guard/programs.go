@@ -89,7 +89,9 @@ func (w *walker) call(args []string, from value, sc *scope) value {
 		return w.source(strings.Join(rest, " "), sc)
 	case args[0] == "." || name == "source":
 		if file, ok := sc.resolve(first); ok && !w.subjects[file] {
-			w.guard(first, *sc)
+			if !isSourcedSubject(file, sc.file) {
+				w.guard(first, *sc)
+			}
 			defer func(caller string) { sc.file = caller }(sc.file)
 			sc.file, w.runsTests = file, true
 			w.source(w.text(file), sc)
@@ -281,6 +283,12 @@ func (w *walker) execute(name string, args []string, shell bool, sc scope) value
 
 func isTestCase(file string) bool {
 	return strings.HasSuffix(file, "_test.sh") || strings.HasPrefix(path.Base(file), "test_")
+}
+
+// isSourcedSubject reports whether a file that a script sources is what that script tests,
+// and no helper of its own.
+func isSourcedSubject(file, script string) bool {
+	return hasWord(script, testWords) && !namesCheck(file) && !hasWord(file, toolWords+" common helper helpers env setup")
 }
 
 // judge notes that a verdict is made of the value. The programs in it are the check's subjects, unless they are checks
