@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"loopx/internal/engine/view"
@@ -122,10 +123,12 @@ func board(tx *kernel.Tx, p place) []column {
 type overviewView struct {
 	*goalHead
 	Waiting []need
-	Board   []column
-	Thread  thread
-	Moves   []move
-	Spend   spendView
+	// Doubts are those that are not among the needs.
+	Doubts []view.Doubt
+	Board  []column
+	Thread thread
+	Moves  []move
+	Spend  spendView
 
 	Pulls        []pull
 	PullsOmitted int
@@ -136,6 +139,7 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 	for _, n := range head.Needs {
 		data.Waiting = append(data.Waiting, need{Need: n, place: head.place})
 	}
+	data.Doubts = slices.DeleteFunc(slices.Clone(head.Doubts), func(d view.Doubt) bool { return d.NeedsYou })
 	events, err := s.recent.of(head.Base, v.goal)
 	if err != nil {
 		return body{}, err

@@ -57,9 +57,11 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) {
 	s.render(w, http.StatusOK, f, body{"home", v})
 }
 
-// urgency is the lower, the more of the loop a need holds up.
+// urgency is the lower, the more of the loop a need holds up. A doubt comes before all that.
 func (n need) urgency() int {
 	switch {
+	case len(n.Ways) > 0:
+		return -1
 	case n.WholeGoal:
 		return 0
 	case n.Where.Outlook.Mood == "asking":
@@ -82,7 +84,7 @@ func (v *homeView) add(g *goalRow) {
 	}
 	v.Done = overview.Levels{
 		Verified: v.Done.Verified + g.Done.Verified, Observed: v.Done.Observed + g.Done.Observed, Asserted: v.Done.Asserted + g.Done.Asserted,
-		More: v.Done.More || g.Done.More,
+		Doubtful: v.Done.Doubtful + g.Done.Doubtful, More: v.Done.More || g.Done.More,
 	}
 	v.Spent.Slots += g.Spent.Slots
 	v.Spent.Cost += g.Spent.Cost

@@ -77,7 +77,7 @@ func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"describe": overview.Describe, "level": overview.Level, "capital": overview.Capital, "dollars": overview.Dollars,
 		"number": overview.Number[int], "count": overview.Count[int], "spend": overview.Spend, "allowance": overview.Allowance,
-		"inert": words.Inert, "line": words.Line, "linked": linked, "ago": ago, "clock": clock, "status": statusName,
+		"flag": overview.FlagWords, "inert": words.Inert, "line": words.Line, "linked": linked, "ago": ago, "clock": clock, "status": statusName,
 		"since": func(t time.Time) string { return overview.Span(time.Since(t)) },
 		"iso":   func(t time.Time) string { return t.Format(time.RFC3339) },
 		"share": func(part, whole int) string { return share(float64(part), float64(whole)) },

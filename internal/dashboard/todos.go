@@ -82,7 +82,7 @@ func todoDetail(v visit, head *goalHead) (_ body, err error) {
 	}
 	slices.Reverse(data.Detail.Evidence)
 	for _, n := range head.Needs {
-		if n.GateID != "" && n.GateID == data.Detail.GateID {
+		if n.GateID != "" && (n.GateID == data.Detail.GateID || n.GateID == data.Detail.HeldBy) || len(n.Ways) > 0 && n.TodoID == data.Detail.TodoID {
 			data.Needs = append(data.Needs, need{Need: n, place: head.place})
 		}
 	}

@@ -55,6 +55,8 @@ type Parts struct {
 	Moves []kernel.Move
 	// Commands list the stored commands that lie outside the kernel's documents.
 	Commands []CommandLister
+	// Warnings tell what is doubtful outside the kernel's documents. Each reads a bounded part of a goal.
+	Warnings []func(tx *kernel.Tx) []Warning
 	// AfterMove, if set, is called once a move has been made or refused.
 	AfterMove func(ctx context.Context, g *Goal)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -48,6 +49,8 @@ func (m Invalidate) Apply(tx *kernel.Tx) error {
 
 func (s *study) invalidate(tx *kernel.Tx, h *hypothesis, reason string) error {
 	lineage := spoil(tx, h.ID, reason)
+	s.Invalidated = append(s.Invalidated[max(len(s.Invalidated)-warned+1, 0):], h.ID)
+	tx.Put(s)
 	if len(lineage) > 1 {
 		tx.Note("also invalid, by descent: %s", words.List(lineage[1:], 10))
 	}
@@ -56,6 +59,29 @@ func (s *study) invalidate(tx *kernel.Tx, h *hypothesis, reason string) error {
 	}
 	tell(tx, h.ID, "invalidate %s: %s", h.ID, reason)
 	return nil
+}
+
+// warned is how many invalidated results a study warns of.
+const warned = 3
+
+// Warnings returns the results that were invalidated since the present best was promoted, the latest first.
+func Warnings(tx *kernel.Tx) (warnings []engine.Warning) {
+	s := kernel.Get[study](tx, studyKey)
+	if s == nil || len(s.Invalidated) == 0 {
+		return nil
+	}
+	steps, err := s.ladder(tx)
+	if err != nil { // the study's own reads tell of the damage
+		return nil
+	}
+	best := steps[len(steps)-1]
+	for _, id := range slices.Backward(s.Invalidated) {
+		if h := hypothesisOf(tx, id); h != nil && h.Invalid != nil && !h.Invalid.At.Before(best.at) {
+			text := fmt.Sprintf("The result of %s was invalidated (%s). The best that stands is %s.", id, words.Line(h.Invalid.Reason, 200), best.ID)
+			warnings = append(warnings, engine.Warning{Kind: "invalidated", Text: text, See: []string{"research", "show", id}})
+		}
+	}
+	return warnings
 }
 
 // disqualify invalidates an experiment that touched a protected path, and makes the

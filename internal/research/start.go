@@ -87,7 +87,7 @@ func (m start) Apply(tx *kernel.Tx) error {
 		spoil(tx, s.Baseline, "the study was restarted: "+strings.TrimSpace(m.Reason))
 	}
 	s.Baseline = extend.Unused("baseline", func(id string) bool { return hypothesisOf(tx, id) != nil })
-	s.Proposed, s.Misses, s.Nominated = s.Proposed+1, 0, nil
+	s.Proposed, s.Misses, s.Nominated, s.Invalidated = s.Proposed+1, 0, nil, nil
 	tx.Put(s)
 	tx.Put(&hypothesis{
 		ID: s.Baseline, N: s.Proposed, Text: "The starting point", Commit: m.Commit, Protected: m.Protected,

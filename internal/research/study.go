@@ -76,6 +76,8 @@ type study struct {
 	Misses int `yaml:"misses,omitempty"`
 	// Nominated lists the hypotheses that have had a promotion gate.
 	Nominated []string `yaml:"nominated,omitempty,flow"`
+	// Invalidated lists the last few hypotheses that were found invalid, apart from their descendants.
+	Invalidated []string `yaml:"invalidated,omitempty,flow"`
 	// Asking is the latest todo that asks for a hypothesis.
 	Asking string          `yaml:"asking,omitempty"`
 	Rest   yamldoc.Unknown `yaml:",inline"`

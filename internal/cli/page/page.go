@@ -123,10 +123,13 @@ func columns(text string) (n int) {
 type Fields [][]Cell
 
 // Add adds a field unless it is empty. Further values stand under the first.
-func (f *Fields) Add(name string, values ...string) {
+func (f *Fields) Add(name string, values ...string) { f.AddIn(Dim, name, values...) }
+
+// AddIn is [Fields.Add] with the name in a tone.
+func (f *Fields) AddIn(tone Tone, name string, values ...string) {
 	for _, value := range values {
 		if value != "" {
-			*f = append(*f, []Cell{Paint(Dim, name), Plain(value)})
+			*f = append(*f, []Cell{Paint(tone, name), Plain(value)})
 			name = ""
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/kernel"
 )
 
 // Moved writes what a move did, with its evidence and notes.
@@ -12,10 +13,16 @@ func (p *Page) Moved(v view.Moved) {
 	if v.Output != "" {
 		p.Cells(Paint(Dim, "    "+v.Output))
 	}
-	if v.Changed {
-		p.Done(v.Summary)
-	} else {
+	switch {
+	case !v.Changed:
 		p.Cells(Paint(Dim, "No change:"), Plain(v.Summary))
+	case v.Status == kernel.Done && v.Doubted():
+		p.Warn(v.Summary)
+	default:
+		p.Done(v.Summary)
+	}
+	if len(v.Flags) > 0 {
+		p.Line("  flags: %s", v.FlagList())
 	}
 	for _, e := range v.Evidence {
 		p.Line("  %s", e)

@@ -1,6 +1,7 @@
 package runcmd
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -13,7 +14,9 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
+	"loopx/internal/engine"
 	"loopx/internal/engine/turn"
+	"loopx/internal/engine/view"
 	"loopx/internal/runner"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -23,6 +26,8 @@ import (
 // a live line below those for each turn under way.
 type progress struct {
 	app *app.State
+	// doubted reports whether a todo has a flag that the owner has yet to see.
+	doubted func(todo string) bool
 	// named says that there are peers, so each line says whose it is.
 	named, live bool
 
@@ -39,8 +44,12 @@ type liveTurn struct {
 }
 
 // startProgress returns a run's listener, and what to call once the run has ended.
-func startProgress(a *app.State, named bool) (tell func(runner.Event), stop func()) {
+func startProgress(ctx context.Context, a *app.State, g *engine.Goal, named bool) (tell func(runner.Event), stop func()) {
 	p := &progress{app: a, named: named, live: a.Screen && a.Getenv("TERM") != "dumb", turns: map[string]*liveTurn{}}
+	p.doubted = func(todo string) bool {
+		t, err := view.ReadTodo(ctx, g, todo, 1)
+		return err == nil && t.Doubted()
+	}
 	return p.tell, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -70,7 +79,11 @@ func (p *progress) tell(e runner.Event) {
 		line(page.Paint(page.Cyan, "▸"), e.Todo+": "+page.OneLine(e.Text))
 	case runner.Ended:
 		delete(p.turns, e.Agent)
-		line(outcomeMark(e.Turn.Outcome), e.Turn.Summary+amounts(e.Turn.Tokens, e.Turn.Cost))
+		mark := outcomeMark(e.Turn.Outcome)
+		if e.Turn.Outcome == turn.Done && p.doubted(e.Turn.TodoID) {
+			mark = page.Paint(page.Yellow, "!")
+		}
+		line(mark, e.Turn.Summary+amounts(e.Turn.Tokens, e.Turn.Cost))
 		for _, note := range e.Turn.Notes {
 			line(page.Paint(page.Yellow, "!"), note)
 		}

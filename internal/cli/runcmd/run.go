@@ -128,14 +128,16 @@ func runLoop(ctx context.Context, a *app.State, f runFlags) error {
 	o.Project.AgentID = cmp.Or(a.AgentID, a.Getenv("LOOPX_AGENT_ID"), f.agent, "runner")
 	stop := func() {}
 	if !a.WantsJSON() {
-		o.Tell, stop = startProgress(a, f.Parallel > 0)
+		o.Tell, stop = startProgress(ctx, a, g, f.Parallel > 0)
 	}
 	s, err := runner.Run(ctx, o)
 	stop()
 	if err != nil {
 		return err
 	}
-	return a.Show(s, func(p *page.Page) {
+	closing := closingOf(ctx, g, s)
+	return a.Show(closing, func(p *page.Page) {
+		closing.renderDoubts(p)
 		renderSummary(p, s)
 		switch {
 		case s.Decision.GateID != "":

@@ -9,7 +9,6 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
-	"loopx/internal/engine/view"
 	"loopx/internal/proc"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
@@ -79,7 +78,7 @@ func renderMachine(p *page.Page, all []overview.Project, needs int) {
 			if g.NeedsOmitted > 0 {
 				waiting = append(waiting, []page.Cell{name, {}, {}, page.Paint(page.Dim, "… and "+overview.Number(g.NeedsOmitted)+" more")})
 			}
-			goals = append(goals, []page.Cell{name, page.Plain(g.Outlook.Label), page.Plain(view.Tally(g.Counts)), page.Plain(page.OneLine(g.Objective))})
+			goals = append(goals, []page.Cell{name, page.Plain(g.Outlook.Label), page.Plain(tally(g.Counts, g.Doubted)), page.Plain(page.OneLine(g.Objective))})
 		}
 		for _, fault := range project.Faults {
 			goals = append(goals, []page.Cell{page.Paint(page.Bold, project.Name), page.Paint(page.Red, "Unreadable"), {}, page.Plain(fault)})

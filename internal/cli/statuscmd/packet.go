@@ -29,9 +29,9 @@ func Packet(a *app.State) *cobra.Command {
 	var o packetOptions
 	cmd := &cobra.Command{
 		Use: "review-packet", Short: "Sum up a goal for someone to review", Args: cobra.NoArgs,
-		Long: `Print the decisions wanted, what got done and how sure that is, the risks, the spend
-and what changed. The HTML is one file that loads nothing. No form of it holds private
-notes, command output or a home directory's path.`,
+		Long: `Print the risks, the decisions wanted, what got done and how sure that is, what is left,
+the spend and what changed. The HTML is one file that loads nothing. No form of it holds
+private notes, command output, an uncommitted file's content or a home directory's path.`,
 		Example: `  loopx review-packet --since 12h
   loopx review-packet --since last --as markdown
   loopx review-packet --as html > review.html`,

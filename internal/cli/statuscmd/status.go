@@ -4,6 +4,7 @@ package statuscmd
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ import (
 // Status returns the command "loopx status".
 func Status(a *app.State) *cobra.Command {
 	return withAll(a, &cobra.Command{
-		Use: "status", Short: "Show the objective, what is next, what needs you and what changed", Args: cobra.NoArgs,
+		Use: "status", Short: "Show what is doubtful, what needs you, what is next and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
 		RunE:    app.Reads(a, view.ReadStatus, renderStatus),
 	})
@@ -26,9 +27,17 @@ func Status(a *app.State) *cobra.Command {
 func renderStatus(p *page.Page, s view.Status) {
 	p.Cells(page.Paint(page.Bold, s.GoalID), page.Paint(page.Dim, "("+s.GoalState+")"))
 	var f page.Fields
+	f.AddIn(page.Red, "Doubtful", s.Lines()...)
 	f.Add("Objective", s.Objective)
-	f.Add("Todos", view.Tally(s.Counts))
-	needs := append(words.Each(s.Gates, view.Gate.String), words.Each(s.UserTodos, func(t view.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
+	f.Add("Todos", tally(s.Counts, s.Doubted))
+	var needs []string
+	for _, d := range s.Doubts {
+		if d.NeedsYou {
+			needs = append(needs, fmt.Sprintf("%s (%s): see `%s`,\nthen `%s`", d.TodoID, d.Kind, d.See, strings.Join(d.Ways, "` or `")))
+		}
+	}
+	needs = append(needs, words.Each(s.Gates, view.Gate.String)...)
+	needs = append(needs, words.Each(s.UserTodos, func(t view.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
 	}
@@ -57,6 +66,14 @@ func renderStatus(p *page.Page, s view.Status) {
 	p.Table(f)
 	p.Stale(s.Sync)
 	p.Next(s.NextCommand)
+}
+
+// tally returns the counts of todos, with those that are doubtful.
+func tally(counts kernel.Counts, v view.Doubted) string {
+	if v.DoubtfulTodos == 0 {
+		return view.Tally(counts)
+	}
+	return fmt.Sprintf("%s; %d doubtful", view.Tally(counts), v.DoubtfulTodos)
 }
 
 // Refresh returns the command "loopx refresh-state".

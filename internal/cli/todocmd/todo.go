@@ -166,10 +166,8 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	p.Cells(page.Paint(page.Bold, t.TodoID), page.Plain(t.Priority), standing(t.Todo))
 	var f page.Fields
 	f.Add("Text", t.Text)
-	f.Add("Flags", words.Each(t.FlagDetails, view.Flag.String)...)
-	if t.HeldBy != "" {
-		f.Add("Held by", t.HeldBy+", which asks the owner about its change to what is protected")
-	}
+	f.AddIn(page.Red, "Flags", words.Each(t.FlagDetails, view.Flag.String)...)
+	f.AddIn(page.Red, "Held", t.WaysOut())
 	if t.EndedAt.IsZero() {
 		f.Add("Not ready", t.NotReady)
 	} else {

@@ -1,5 +1,5 @@
-// Package notify tells the owner, by a command of theirs, that a gate opened, a quota ran
-// out or a goal completed.
+// Package notify tells the owner, by a command of theirs, that a gate opened, a check was
+// weakened or broken, a quota ran out or a goal completed.
 package notify
 
 import (
@@ -27,13 +27,14 @@ const (
 
 // notice is an event, as the owner's command reads it on standard input.
 type notice struct {
-	// Event is gate_opened, quota_exhausted, goal_complete or test.
+	// Event is gate_opened, todo_doubtful, quota_exhausted, goal_complete or test.
 	Event  string    `json:"event"`
 	GoalID string    `json:"goal_id,omitempty"`
 	Time   time.Time `json:"time"`
 	// Text is the event in a line, under the name that chat webhooks take.
-	Text string     `json:"text"`
-	Gate *view.Gate `json:"gate,omitempty"`
+	Text  string      `json:"text"`
+	Gate  *view.Gate  `json:"gate,omitempty"`
+	Doubt *view.Doubt `json:"doubt,omitempty"`
 
 	// lasts is how long after it is told the same event is no news, even if it passed meanwhile.
 	lasts time.Duration
@@ -54,8 +55,7 @@ func Read(p *engine.Project) (n Notifier) {
 	return n
 }
 
-// Set sets the command that is run once when a gate opens, a quota runs out
-// or a goal completes, or for "" removes it. It stays in this clone, so it may hold
+// Set sets the command that is run once for each event, or for "" removes it. It stays in this clone, so it may hold
 // a secret. What has happened already is not told. Only the owner may.
 func Set(ctx context.Context, p *engine.Project, command string) error {
 	if err := p.Actor().NeedOwner("choose how they are notified"); err != nil {
@@ -111,9 +111,13 @@ func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error
 	maps.DeleteFunc(still, func(_ string, until time.Time) bool { return !until.After(p.Now()) })
 	err = g.Look(func(tx *kernel.Tx) error {
 		takeNews = nil
-		events(tx, func(key string, n notice) {
+		seen := map[string]bool{}
+		events(ctx, g, tx, func(key string, n notice) {
 			until, known := told[key]
-			still[key] = until
+			if seen[key] {
+				return
+			}
+			still[key], seen[key] = until, true
 			if !known {
 				n.GoalID, n.Text = g.ID(), g.ID()+": "+words.Line(n.Text, 500)
 				takeNews, still[key] = append(takeNews, n), p.Now().Add(n.lasts)
@@ -136,7 +140,7 @@ func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error
 
 // events visits what is now true of a goal that its owner should hear of, each
 // under a key that stays the same for as long as it is the same event.
-func events(tx *kernel.Tx, visit func(key string, n notice)) {
+func events(ctx context.Context, g *engine.Goal, tx *kernel.Tx, visit func(key string, n notice)) {
 	// Listing the gates foresees brakes, which have the time of each look until they are stored.
 	foreseen := len(tx.Ledger().Open)
 	var gates []*kernel.Gate
@@ -150,6 +154,13 @@ func events(tx *kernel.Tx, visit func(key string, n notice)) {
 			visit("gate "+gate.ID, notice{Event: "gate_opened", Text: gate.Question, Gate: new(view.ShowGate(gate, 1000))})
 		}
 	}
+	for _, d := range view.OwnersDoubts(tx) {
+		about := d.TodoID
+		if d.Kind == string(kernel.FlagRegressed) { // once for all the todos that share the command
+			about = engine.ShortHash(d.Run)
+		}
+		visit(d.Kind+" "+about, notice{Event: "todo_doubtful", Text: d.String(), Doubt: &d})
+	}
 	// A slot that is only reserved may come back. A rolling window runs out again
 	// with each slot that it frees, which is news once in a window.
 	b := tx.Budget()
@@ -158,7 +169,11 @@ func events(tx *kernel.Tx, visit func(key string, n notice)) {
 			notice{Event: "quota_exhausted", Text: "Quota exhausted: " + b.Exhausted + " " + q.Per() + ".", lasts: time.Duration(q.Window)})
 	}
 	if goal := tx.Goal(); goal.State == kernel.GoalComplete {
-		visit("complete", notice{Event: "goal_complete", Text: "The goal is complete: " + goal.Objective})
+		text := "The goal is complete: " + goal.Objective
+		if caveat := view.TipsOf(g, tx).Doubted(ctx, tx).Caveat(); caveat != "" {
+			text = "The goal is complete, with doubts. " + caveat + " Its objective: " + goal.Objective
+		}
+		visit("complete", notice{Event: "goal_complete", Text: text})
 	}
 }
 

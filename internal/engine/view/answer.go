@@ -39,8 +39,7 @@ type Moved struct {
 	Fence          int           `json:"fence,omitempty"`
 	LeaseExpiresAt time.Time     `json:"lease_expires_at,omitzero"`
 
-	// Flags are that todo's, as it stands now.
-	Flags []kernel.FlagName `json:"flags,omitempty"`
+	Flagged
 
 	// TodoIDs is the first of the todos that were added, and AddedCount counts them all.
 	TodoIDs    []string `json:"todo_ids,omitempty"`
@@ -62,7 +61,7 @@ func ShowMove(g *engine.Goal, r engine.Result) Moved {
 	if r.TodoID != "" {
 		_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and its notes tell of new flags
 			if t := tx.Todo(r.TodoID); t != nil {
-				flags = flagNames(TipsOf(g).Flags(t))
+				flags = TipsOf(g, tx).Flagged(t)
 			}
 			return nil
 		})
@@ -71,7 +70,7 @@ func ShowMove(g *engine.Goal, r engine.Result) Moved {
 		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued, Repeated: r.Repeated,
 		TodoID: r.TodoID, Status: r.Status, Text: r.Text, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
 		TodoIDs: r.Added[:min(len(r.Added), answeredIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
-		Evidence: evidence, Output: r.Output, Flags: flags.Flags,
+		Evidence: evidence, Output: r.Output, Flagged: flags,
 	}
 }
 

@@ -15,13 +15,17 @@ import (
 // [Brief.String] gives it as the text for the agent.
 type Brief struct {
 	Decision
-	AgentID   string           `json:"agent_id"`
-	Objective string           `json:"objective"`
-	Scope     string           `json:"scope,omitempty"`
-	Authority string           `json:"authority,omitempty"`
-	DoneWhen  string           `json:"done_when,omitempty"`
-	GoalState kernel.GoalState `json:"goal_state"`
-	Counts    kernel.Counts    `json:"counts"`
+	Doubted
+	AgentID   string `json:"agent_id"`
+	Objective string `json:"objective"`
+	Scope     string `json:"scope,omitempty"`
+	Authority string `json:"authority,omitempty"`
+	DoneWhen  string `json:"done_when,omitempty"`
+	// KeepPassing must pass for any todo to complete, and Protect has what no todo may change unasked.
+	KeepPassing string           `json:"keep_passing,omitempty"`
+	Protect     []string         `json:"protect,omitempty"`
+	GoalState   kernel.GoalState `json:"goal_state"`
+	Counts      kernel.Counts    `json:"counts"`
 	// Todo is the todo in hand, else the one that the decision picks, with its recent evidence.
 	Todo   *TodoDetail `json:"todo"`
 	InHand bool        `json:"in_hand"`
@@ -52,12 +56,17 @@ type Finished struct {
 	Text     string       `json:"text"`
 	Level    kernel.Level `json:"level"`
 	Evidence string       `json:"evidence"`
+	// Flags are those that the owner has not accepted, and Undone says how a commit of its was taken out.
+	Flags  []kernel.FlagName `json:"flags,omitempty"`
+	Undone Undoing           `json:"undone,omitempty"`
 }
 
 // How many items the brief's lists hold at most.
 const (
 	briefGates    = 6
+	briefDoubts   = 3
 	briefEvidence = 8
+	briefFiles    = 5
 	briefFinished = 3
 )
 
@@ -82,15 +91,23 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 		if err != nil {
 			return err
 		}
-		b = briefing{decision: d, tips: TipsOf(g)}
-		return kernel.Look(state, actor, now, b.read)
+		b = briefing{decision: d}
+		return kernel.Look(state, actor, now, func(tx *kernel.Tx) error {
+			b.tips = TipsOf(g, tx)
+			b.Doubted = b.tips.Doubted(ctx, tx)
+			return b.read(tx)
+		})
 	})
 	if err != nil {
 		return Brief{}, err
 	}
 	if b.Todo != nil {
+		b.tips.markUndone(ctx, b.Todo.Evidence)
 		markStale(ctx, g.Project(), b.Todo.Evidence)
 		b.LastFailure, b.LastCheck = lastFailure(g, b.Todo), lastCheck(g, b.Todo)
+	}
+	for _, t := range b.finished {
+		b.Finished = append(b.Finished, b.tips.showFinished(ctx, t))
 	}
 	b.MissingCommits = missingCommits(g.Project(), b.Todo, b.finished)
 	return fit(maxBrief, func(r budget) Brief { return b.cut(g, r) }), nil
@@ -102,6 +119,10 @@ func (b *briefing) read(tx *kernel.Tx) error {
 	if goal.DoneWhen != nil {
 		b.DoneWhen = goal.DoneWhen.Run
 	}
+	if goal.KeepPassing != nil {
+		b.KeepPassing = goal.KeepPassing.Run
+	}
+	b.Protect = goal.Protect
 	t := tx.InHand()
 	if picked := b.decision.Todo; picked != nil {
 		t = tx.Todo(picked.ID)
@@ -159,13 +180,15 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 	v := b.Brief
 	v.Decision = showDecision(g, budget{text: r.text / 2}, b.decision)
 	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.widened().cut(b.Objective), r.widened().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
+	v.Doubted = budget{r.items, min(r.text/2, listedText)}.doubted(b.Doubted, briefDoubts)
+	v.KeepPassing, v.Protect = r.cut(b.KeepPassing), words.Each(shorten(b.Protect, r.items+1), r.cut)
 	v.LastFailure = words.Tail(b.LastFailure, min(r.widened().text, engine.ShownOutput))
 	v.LastCheck = words.Tail(b.LastCheck, min(r.widened().text, engine.ShownOutput))
 	v.Gates = firstItems(r, 2*briefGates, b.gates, budget.briefGate)
 	v.Lessons = firstItems(budget{2 * r.items, r.text}, len(b.lessons), b.lessons, budget.lesson)
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
 	v.Messages, v.MessagesOmitted = b.steering.cut(r)
-	v.Finished = firstItems(budget{r.items, min(r.text, listedText)}, r.items/2, b.finished, budget.finished)
+	v.Finished = firstItems(budget{r.items, min(r.text, listedText)}, r.items/2, b.Finished, budget.finished)
 	v.MissingCommits = firstItems(r, briefFinished, b.MissingCommits, budget.missingCommit)
 	if b.Todo != nil {
 		v.Todo = r.briefTodo(*b.Todo)
@@ -176,13 +199,16 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.widened().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
 	if h := t.Handover; h != nil {
-		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open)}
+		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open), h.Earlier}
 	}
 	t.After, t.Check = shorten(t.After, r.items), r.cut(t.Check)
 	t.MayChange, t.WorkedBy = words.Each(shorten(t.MayChange, r.items), r.cut), shorten(t.WorkedBy, r.items)
 	t.FlagDetails = firstItems(r, len(t.FlagDetails), t.FlagDetails, func(r budget, f Flag) Flag {
 		return Flag{Name: f.Name, Reason: r.widened().cut(f.Reason), Accepted: f.Accepted}
 	})
+	if t.ReviewOf == "" {
+		t.Changed = t.FirstFiles(briefFiles)
+	}
 	t.Changed = t.FirstFiles(r.items)
 	t.Changes = firstItems(r, r.items, t.Changes, func(r budget, f ChangedFile) ChangedFile { return ChangedFile{r.cut(f.Path), f.Status} })
 	t.keepLast(max(r.items, 1))
@@ -194,12 +220,23 @@ func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 	return &t
 }
 
-func (r budget) finished(t *kernel.Todo) Finished {
-	v := Finished{TodoID: t.ID, Text: r.cut(t.Text), Level: t.Backed}
-	for _, e := range t.Evidence {
-		if e.Level == t.Backed && e.Type != kernel.TypeNote && !e.Failed {
-			v.Evidence = r.cut(e.Type + " " + e.Value)
+func (tips *Tips) showFinished(ctx context.Context, t *kernel.Todo) Finished {
+	v := Finished{TodoID: t.ID, Text: t.Text, Level: t.Backed}
+	for _, f := range t.Doubts() {
+		v.Flags = append(v.Flags, f.Name)
+	}
+	evidence := showEvidence(t.Proof())
+	tips.markUndone(ctx, evidence)
+	for _, e := range evidence {
+		v.Undone = cmp.Or(e.Undone, v.Undone)
+		if e.Level == t.Backed && e.Proves() {
+			v.Evidence = e.Type + " " + e.Value
 		}
 	}
 	return v
+}
+
+func (r budget) finished(f Finished) Finished {
+	f.Text, f.Evidence = r.cut(f.Text), r.cut(f.Evidence)
+	return f
 }

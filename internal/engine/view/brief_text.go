@@ -22,10 +22,15 @@ func (b Brief) String() string {
 		}
 	}
 	line("Goal %s (%s). You are %s.", b.GoalID, b.GoalState, b.AgentID)
+	for _, doubt := range b.Lines() {
+		line("Doubtful: %s", doubt)
+	}
 	field("Objective", b.Objective)
 	field("Scope", b.Scope)
 	field("Authority", b.Authority)
 	field("Done when", b.DoneWhen)
+	field("Must keep passing", b.KeepPassing)
+	field("Protected (only the owner can approve a change)", strings.Join(words.Each(b.Protect, protectedWords), ", "))
 	line("Todos: %s. Quota: %s.", Tally(b.Counts), b.Quota)
 
 	section := func(title string, items []string, omitted int, more string) {
@@ -42,9 +47,7 @@ func (b Brief) String() string {
 	section("Lessons", words.Each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
 	section("Messages (reply with `loopx message send TEXT`)", words.Each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
 	section("Gates", words.Each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
-	section("Last done", words.Each(b.Finished, func(f Finished) string {
-		return fmt.Sprintf("%s: %s [%s: %s]", f.TodoID, f.Text, f.Level, f.Evidence)
-	}), 0, "")
+	section("Last done", words.Each(b.Finished, Finished.String), 0, "")
 	if t := b.Todo; t != nil {
 		out.WriteString("\n")
 		if b.InHand {
@@ -54,6 +57,14 @@ func (b Brief) String() string {
 		}
 		line("  %s", t.Text)
 		field("Verify", t.Verify)
+		field("May change", strings.Join(t.MayChange, ", "))
+		if files := t.FileList(); files != "" {
+			line("Changed: %s. See it with `loopx todo diff %s`.", files, t.TodoID)
+		}
+		for _, f := range t.FlagDetails {
+			line("Flagged %s", f)
+		}
+		field("Held", t.WaysOut())
 		field("Handed over", t.Handover.String())
 		field("Monitor", t.Monitor)
 		field("Its check", t.Check)
@@ -82,6 +93,37 @@ func (b Brief) String() string {
 	return out.String()
 }
 
+func protectedWords(pattern string) string {
+	if pattern == kernel.ProtectTests {
+		return "the tests, against weakening"
+	}
+	return pattern
+}
+
+// String returns the todo as one item: "a: Do a [verified: check make test]".
+func (f Finished) String() string {
+	text := fmt.Sprintf("%s: %s [%s: %s]", f.TodoID, f.Text, f.Level, f.Evidence)
+	if len(f.Flags) > 0 {
+		text += " FLAGGED " + Flagged{Flags: f.Flags}.FlagList()
+	}
+	if f.Undone != "" {
+		text += " A COMMIT WAS " + strings.ToUpper(f.Undone.Words())
+	}
+	return text
+}
+
+// WaysOut returns what a worker can do about a change that is held, or "" if none is.
+func (v *TodoDetail) WaysOut() string {
+	switch {
+	case v.HeldBy == "":
+		return ""
+	case v.HoldRejected:
+		return "the owner rejected its change to what is protected, in " + v.HeldBy + ". Put those files back and do the work."
+	}
+	return fmt.Sprintf("its change touches what is protected. Put those files back and do the work. "+
+		"Or, if the change is right, say why with `loopx todo update %s --blocked WHY`: the owner is asked in %s.", v.TodoID, v.HeldBy)
+}
+
 // task says how to end the work on a todo in hand.
 func (v *TodoDetail) task() string {
 	switch {
@@ -90,7 +132,7 @@ func (v *TodoDetail) task() string {
 	case v.Monitor != "":
 		return "Deal with what is new, adding todos for larger work. Then `loopx todo complete` puts it to rest."
 	case v.ReviewOf != "":
-		return "Review " + v.ReviewOf + "'s work, and change nothing. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
+		return "Review " + v.ReviewOf + "'s work, and change nothing. Read `loopx todo diff`. Then `loopx todo review --accept`, or `loopx todo review --reject WHY`."
 	case v.Verify != "":
 		return "Once it is done: `loopx todo complete`, which runs the verify command. If only a person can decide: `loopx gate add QUESTION`."
 	}

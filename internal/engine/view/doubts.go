@@ -1,18 +1,22 @@
 package view
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
+	"loopx/internal/engine"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
-// Up to ungrouped todos with the same doubt are told one by one. More make one doubt,
-// which names the first namedTodos of them.
-const ungrouped, namedTodos = 3, 20
+// KindUndone is the doubt about a todo whose commit was reverted or reset away.
+const KindUndone = "commit_undone"
+
+// What a summary of doubts reads, whatever the size of the goal: the todos with a weakened
+// or regressed check, those with milder flags, and the latest done ones.
+const gravestRead, milderRead, doneRead = 200, 25, 10
 
 // Doubt is something that the reader of a report should not take on trust.
 type Doubt struct {
@@ -27,103 +31,155 @@ type Doubt struct {
 	Run          string   `json:"run,omitempty"`
 	Files        []string `json:"files,omitempty"`
 	FilesOmitted int      `json:"files_omitted,omitempty"`
+	// NeedsYou says that only the owner can settle it.
+	NeedsYou bool `json:"needs_you,omitempty"`
 	// See is the command that shows more, and Ways are those that settle it.
 	See  string   `json:"see,omitempty"`
 	Ways []string `json:"ways,omitempty"`
 }
 
+// Doubted is the gravest of a goal's doubts.
+type Doubted struct {
+	Doubts []Doubt `json:"doubts"`
+	// DoubtsOmitted counts the doubts that are left out, and the doubtful todos that were not read.
+	DoubtsOmitted int `json:"doubts_omitted,omitempty"`
+	// DoubtfulTodos counts the todos that have a flag which the owner has not accepted.
+	DoubtfulTodos int `json:"doubtful_todos"`
+}
+
+// ReadDoubted returns a goal's doubts, for a summary.
+func ReadDoubted(ctx context.Context, g *engine.Goal) (Doubted, error) {
+	return engine.Read(g, func(tx *kernel.Tx) (Doubted, error) { return TipsOf(g, tx).Doubted(ctx, tx), nil })
+}
+
+// Doubted returns the goal's doubts, for a summary. It holds finished work against the
+// repository only once nothing is left to do: until then, work that is not committed is usual.
+func (tips *Tips) Doubted(ctx context.Context, tx *kernel.Tx) Doubted {
+	todos, total := gravestTodos(tx, milderRead)
+	v := Doubted{Doubts: FlagDoubts(tx, todos, namedInText), DoubtsOmitted: total - len(todos), DoubtfulTodos: total}
+	var done []*kernel.Todo
+	if state := tx.Goal().State; state == kernel.GoalComplete || state != kernel.GoalArchived && tx.Counts().Unfinished() == 0 {
+		tx.Todos(kernel.Done, upTo(&done, doneRead))
+	}
+	v.Doubts = tips.WithOtherDoubts(ctx, tx, v.Doubts, done)
+	return v
+}
+
+// OwnersDoubts returns the doubts that only the owner can settle.
+func OwnersDoubts(tx *kernel.Tx) []Doubt {
+	todos, _ := gravestTodos(tx, 0)
+	return slices.DeleteFunc(FlagDoubts(tx, todos, namedInText), func(d Doubt) bool { return !d.NeedsYou })
+}
+
+// gravestTodos returns the todos with a weakened or regressed check and some milder ones,
+// and the number of all that are doubtful.
+func gravestTodos(tx *kernel.Tx, milder int) (todos []*kernel.Todo, total int) {
+	total = tx.Doubtful(func(t *kernel.Todo) bool {
+		if doubts := t.Doubts(); len(doubts) == 0 || doubts[0].Name.Rank() > kernel.FlagRegressed.Rank() {
+			milder--
+		}
+		if milder >= 0 {
+			todos = append(todos, t)
+		}
+		return milder >= 0 && len(todos) < gravestRead
+	})
+	return todos, total
+}
+
+// WithOtherDoubts returns the doubts that flags raise, joined by those that no stored flag
+// tells: the capabilities', and what the repository says of some done todos.
+func (tips *Tips) WithOtherDoubts(ctx context.Context, tx *kernel.Tx, flagged []Doubt, done []*kernel.Todo) []Doubt {
+	var grave []Doubt
+	for _, w := range tips.goal.Project().Warnings(tx) {
+		grave = append(grave, Doubt{Kind: w.Kind, Text: w.Text, See: Command(tx, w.See...)})
+	}
+	var undone, uncommitted []string
+	var reason string
+	for _, t := range done {
+		evidence := showEvidence(t.Proof())
+		tips.markUndone(ctx, evidence)
+		if i := slices.IndexFunc(evidence, func(e Evidence) bool { return e.Undone != "" }); i >= 0 {
+			undone = append(undone, t.ID)
+			reason = fmt.Sprintf("%s is done, but its commit %.10s was %s.", nameOf(t), evidence[i].Value, evidence[i].Undone.Words())
+		}
+		if slices.ContainsFunc(tips.Flags(t), func(f kernel.Flag) bool { return f.Name == kernel.FlagUncommitted && !f.Accepted }) {
+			uncommitted = append(uncommitted, t.ID)
+		}
+	}
+	if len(undone) > 0 {
+		d := Doubt{Kind: KindUndone, TodoID: undone[0], Text: reason, See: Command(tx, "todo", "show", undone[0]), Ways: []string{Command(tx, "todo", "reopen", undone[0])}}
+		if len(undone) > 1 {
+			d.nameTodos(undone)
+			d.Text = words.List(undone, namedInText) + " are done, but commits of theirs were reverted by hand or reset away."
+		}
+		grave = append(grave, d)
+	}
+	milder := slices.IndexFunc(flagged, func(d Doubt) bool { return kernel.FlagName(d.Kind).Rank() > kernel.FlagDropped.Rank() })
+	if milder < 0 {
+		milder = len(flagged)
+	}
+	all := append([]Doubt{}, slices.Concat(flagged[:milder], grave, flagged[milder:])...)
+	if len(uncommitted) > 0 {
+		d := Doubt{Kind: string(kernel.FlagUncommitted), Text: "The finished work of " + words.List(uncommitted, namedInText) + " is not committed.", See: "git status"}
+		d.nameTodos(uncommitted)
+		all = append(all, d)
+	}
+	return all
+}
+
 // Command returns a loopx command line that names the goal.
 func Command(tx *kernel.Tx, args ...string) string {
-	return "loopx " + proc.QuoteAll(append(args, "--goal-id", tx.Goal().ID)...)
+	return "loopx " + proc.QuoteAll(slices.Concat(args, []string{"--goal-id", tx.Goal().ID})...)
 }
 
-// flagGroup is the todos that have one flag for one reason.
-type flagGroup struct {
-	todos []*kernel.Todo
-	flags []kernel.Flag
-}
+func nameOf(t *kernel.Todo) string { return t.ID + " (“" + words.Line(t.Text, 60) + "”)" }
 
-// groupKey is the same for flags that one sentence can tell of. A flag that names files is
-// about its todo alone, unless it is a mild one.
-func groupKey(t *kernel.Todo, f kernel.Flag) string {
-	switch f.Name {
-	case kernel.FlagCheckWeakened, kernel.FlagTestsChanged:
-		return string(f.Name) + " " + t.ID
-	case kernel.FlagRegressed, kernel.FlagLastRunFailed, kernel.FlagFailedBefore:
-		return string(f.Name) + " " + f.Mend + " " + f.Run
-	}
-	return string(f.Name)
-}
+// A doubt that many todos share names this many of them in its text, and in its list.
+const namedInText, namedInList = 3, 20
 
-// FlagDoubts returns the doubts that the flags of some todos raise, the gravest first.
-func FlagDoubts(tx *kernel.Tx, todos []*kernel.Todo) (doubts []Doubt) {
-	var groups []*flagGroup
-	byKey := map[string]*flagGroup{}
-	for _, t := range todos {
-		for _, f := range t.Doubts() {
-			key := groupKey(t, f)
-			if byKey[key] == nil {
-				byKey[key] = &flagGroup{}
-				groups = append(groups, byKey[key])
-			}
-			group := byKey[key]
-			group.todos, group.flags = append(group.todos, t), append(group.flags, f)
-		}
-	}
-	slices.SortStableFunc(groups, func(a, b *flagGroup) int { return a.flags[0].Name.Rank() - b.flags[0].Name.Rank() })
-	for _, group := range groups {
-		if len(group.todos) > ungrouped {
-			doubts = append(doubts, group.doubt(tx))
-			continue
-		}
-		for i, t := range group.todos {
-			doubts = append(doubts, flagDoubt(tx, t, group.flags[i]))
-		}
-	}
-	return doubts
-}
-
-func flagDoubt(tx *kernel.Tx, t *kernel.Todo, flag kernel.Flag) Doubt {
-	f := showFlag(flag)
-	d := Doubt{
-		Kind: string(f.Name), TodoID: t.ID, Run: words.Cut(f.Run, 600), Files: f.Files, FilesOmitted: f.FilesOmitted,
-		Text: fmt.Sprintf("%s (“%s”): %s.", t.ID, words.Line(t.Text, 60), f.Reason),
-		See:  Command(tx, "todo", "show", t.ID), Ways: []string{Command(tx, "todo", "review", t.ID, "--accept")},
-	}
-	switch {
-	case f.Name == kernel.FlagRegressed:
-		d.Ways = append(d.Ways, Command(tx, "verify", "--retire", t.ID))
-		if f.BrokenBy != "" {
-			d.See = Command(tx, "todo", "diff", f.BrokenBy)
-			d.Ways = append(d.Ways, Command(tx, "todo", "revert", f.BrokenBy))
-		}
-	case t.Change != nil && f.Name != kernel.FlagDropped:
-		d.See = Command(tx, "todo", "diff", t.ID)
-		d.Ways = append(d.Ways, Command(tx, "todo", "revert", t.ID))
-	default:
-		d.Ways = append(d.Ways, Command(tx, "todo", "reopen", t.ID))
-	}
-	return d
-}
-
-// sharedReasons end a sentence about several todos, for the flags whose own reason is about one.
-var sharedReasons = map[kernel.FlagName]string{
-	kernel.FlagDropped:      "the owner wrote them, and an agent dropped them",
-	kernel.FlagUnconfirmed:  "their checks could not be graded",
-	kernel.FlagOwnTests:     "their checks pass only with tests that their workers wrote or changed",
-	kernel.FlagNoChange:     "they are done, and no file changed",
-	kernel.FlagPassedBefore: "their checks passed before any work was done",
-}
-
-func (g *flagGroup) doubt(tx *kernel.Tx) Doubt {
-	first := g.flags[0]
-	d := flagDoubt(tx, g.todos[0], first)
-	ids := words.Each(g.todos, func(t *kernel.Todo) string { return t.ID })
-	d.TodoIDs = ids[:min(len(ids), namedTodos)]
+func (d *Doubt) nameTodos(ids []string) {
+	d.TodoIDs = ids[:min(len(ids), namedInList)]
 	d.TodosOmitted = len(ids) - len(d.TodoIDs)
-	d.Text = fmt.Sprintf("%s: %s.", words.List(ids, ungrouped), cmp.Or(sharedReasons[first.Name], first.Reason()))
-	if sharedReasons[first.Name] != "" {
-		d.Run, d.Files, d.FilesOmitted = "", nil, 0
+}
+
+// Caveat returns what must be said beside any word that the work is finished: "2 todos are
+// doubtful." It is empty if there is no doubt.
+func (v Doubted) Caveat() string {
+	switch {
+	case v.DoubtfulTodos == 1:
+		return "1 todo is doubtful."
+	case v.DoubtfulTodos > 1:
+		return fmt.Sprintf("%d todos are doubtful.", v.DoubtfulTodos)
+	case len(v.Doubts) > 0:
+		return v.Doubts[0].Text
 	}
-	return d
+	return ""
+}
+
+// Lines returns a line for each doubt, and one that says how to see any others.
+func (v Doubted) Lines() []string {
+	lines := words.Each(v.Doubts, Doubt.String)
+	if v.DoubtsOmitted > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more: loopx review-packet", v.DoubtsOmitted))
+	}
+	return lines
+}
+
+// String returns the doubt as one item, with its kind before it.
+func (d Doubt) String() string { return "[" + d.Kind + "] " + d.Text }
+
+// First returns the first limit doubts, with the rest counted.
+func (v Doubted) First(limit int) Doubted {
+	kept := min(len(v.Doubts), limit)
+	return Doubted{v.Doubts[:kept], v.DoubtsOmitted + len(v.Doubts) - kept, v.DoubtfulTodos}
+}
+
+// doubted shows at most limit doubts, and always the gravest, without their lists and commands.
+func (r budget) doubted(v Doubted, limit int) Doubted {
+	v = v.First(min(limit, max(r.items, 1)))
+	v.Doubts = slices.Clone(v.Doubts)
+	for i, d := range v.Doubts {
+		v.Doubts[i] = Doubt{Kind: d.Kind, Text: r.widened().cut(d.Text), TodoID: d.TodoID, NeedsYou: d.NeedsYou}
+	}
+	return v
 }

@@ -32,6 +32,24 @@ type Evidence struct {
 	Tree string `json:"tree,omitempty"`
 	// Stale says that the file or commit that it was true of has since changed.
 	Stale bool `json:"stale,omitempty"`
+	// Earlier says that the todo has since been reopened, sent back or reverted, so this is no proof.
+	Earlier bool `json:"earlier,omitempty"`
+	// Undone says how a commit's work was taken out by hand.
+	Undone Undoing `json:"undone,omitempty"`
+}
+
+// Proves reports whether the entry speaks for its todo now.
+func (e Evidence) Proves() bool {
+	return e.Type != kernel.TypeNote && !e.Failed && !e.Earlier && e.Undone == ""
+}
+
+// showTodoEvidence is showEvidence with the entries up to proofAfter marked as earlier.
+func showTodoEvidence(entries []kernel.Evidence, proofAfter int) []Evidence {
+	shown := showEvidence(entries)
+	for i := range shown {
+		shown[i].Earlier = shown[i].N <= proofAfter
+	}
+	return shown
 }
 
 func showEvidence(entries []kernel.Evidence) []Evidence {
@@ -105,14 +123,18 @@ func fileChanged(p *engine.Project, e *Evidence) bool {
 
 // String returns the entry as one item: "observed file out.csv (alice)".
 func (e Evidence) String() string {
-	text := fmt.Sprintf("%s %s %s", e.Level, e.Type, e.Value)
+	level := string(e.Level)
+	if e.Earlier {
+		level = "earlier"
+	}
+	text := fmt.Sprintf("%s %s %s", level, e.Type, e.Value)
 	switch e.Type {
 	case kernel.TypeNote:
 		text = "note: " + e.Value
 	case kernel.TypeText:
-		text = fmt.Sprintf("%s: %s", e.Level, e.Value)
+		text = fmt.Sprintf("%s: %s", level, e.Value)
 	case kernel.TypeCommit:
-		text = fmt.Sprintf("%s commit %.10s", e.Level, e.Value)
+		text = fmt.Sprintf("%s commit %.10s", level, e.Value)
 	}
 	if e.Detail != "" {
 		text += ": " + e.Detail
@@ -120,7 +142,9 @@ func (e Evidence) String() string {
 	if e.Failed {
 		text += " FAILED"
 	}
-	if e.Stale {
+	if e.Undone != "" {
+		text += " " + strings.ToUpper(e.Undone.Words())
+	} else if e.Stale && !e.Earlier {
 		text += " STALE"
 	}
 	return text + " (" + e.By + ")"

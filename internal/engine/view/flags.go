@@ -39,10 +39,10 @@ func (f Flag) String() string {
 	return string(f.Name) + ": " + f.Reason
 }
 
-// Flagged is a todo's flags by name.
+// Flagged is a todo's flags by name. The zero value is about no todo.
 type Flagged struct {
 	// Flags has them all, the gravest first, and Accepted those that the owner lets stand.
-	Flags    []kernel.FlagName `json:"flags"`
+	Flags    []kernel.FlagName `json:"flags,omitzero"`
 	Accepted []kernel.FlagName `json:"accepted_flags,omitempty"`
 }
 

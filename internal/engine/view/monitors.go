@@ -19,9 +19,9 @@ type Monitor struct {
 
 // ListMonitors lists the monitors that have not been ended.
 func ListMonitors(g *engine.Goal) (monitors []Monitor, err error) {
-	tips := TipsOf(g)
 	err = g.Look(func(tx *kernel.Tx) (err error) {
 		monitors = []Monitor{}
+		tips := TipsOf(g, tx)
 		tx.Monitors(func(t *kernel.Todo) bool {
 			m := Monitor{Todo: showTodo(tx, tips, t), DueAt: t.Until}
 			if check := t.Monitor.Check; check != nil {

@@ -14,6 +14,7 @@ const statusItems = 5
 type Status struct {
 	// Decision says what happens next, and whether the loop may continue.
 	Decision
+	Doubted
 	Objective string           `json:"objective"`
 	GoalState kernel.GoalState `json:"goal_state"`
 	Counts    kernel.Counts    `json:"counts"`
@@ -30,10 +31,11 @@ type Status struct {
 // ReadStatus tells how the goal stands. Like [Decide], it fetches an old view.
 func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	var all Status
-	tips := TipsOf(g)
 	var gates []*kernel.Gate
 	d, err := g.Decide(ctx, func(tx *kernel.Tx) error {
 		all, gates = Status{Objective: tx.Goal().Objective, GoalState: tx.Goal().State}, nil
+		tips := TipsOf(g, tx)
+		all.Doubted = tips.Doubted(ctx, tx)
 		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
 		all.Counts = tx.Counts()
 		collect := func(into *[]Todo) func(*kernel.Todo) bool {
@@ -50,6 +52,12 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	return fit(maxBrief, func(r budget) Status {
 		v := all
 		v.Decision, v.Objective = showDecision(g, r, d), r.widened().cut(all.Objective)
+		v.Doubted = r.doubted(all.Doubted, statusItems)
+		for i, doubt := range v.Doubts {
+			if doubt.NeedsYou {
+				v.Doubts[i].See, v.Doubts[i].Ways, v.RequiresUserAction = all.Doubts[i].See, all.Doubts[i].Ways, true
+			}
+		}
 		v.Gates = firstItems(r, statusItems, gates, budget.briefGate)
 		v.UserTodos, v.Claimed = firstItems(r, statusItems, all.UserTodos, budget.todo), firstItems(r, statusItems, all.Claimed, budget.todo)
 		v.Recent = firstItems(r, statusItems, recent.Events, func(r budget, e Event) Event {

@@ -39,7 +39,7 @@ type Todo struct {
 
 func showTodo(tx *kernel.Tx, tips *Tips, t *kernel.Todo) Todo {
 	v := Todo{TodoID: t.ID, Text: t.Text, Role: t.Role, Priority: t.Priority, Status: t.Status, Fence: t.Fence, Level: t.Backed, EndedBy: t.EndedBy}
-	v.Flagged = flagNames(tips.Flags(t))
+	v.Flagged = tips.Flagged(t)
 	if c := t.Claim; c != nil {
 		v.ClaimedBy, v.LeaseExpiresAt, v.LeaseExpired = c.By, c.ExpiresAt, !c.ExpiresAt.After(tx.Now())
 	}
@@ -83,9 +83,9 @@ type TodoList struct {
 // ListTodos lists todos: unfinished ones first, by priority and rank, then the latest finished.
 func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 	search, r := strings.ToLower(f.Search), budget{text: min(f.Limit, 1) * listedText}
-	tips := TipsOf(g)
 	err = g.Look(func(tx *kernel.Tx) error {
 		list = TodoList{GoalID: g.ID(), Todos: []Todo{}, Counts: tx.Counts()}
+		tips := TipsOf(g, tx)
 		counted := search == "" && f.Role == ""
 		tx.Todos(f.Status, func(t *kernel.Todo) bool {
 			if (f.Role == "" || t.Role == f.Role) && strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
@@ -146,8 +146,10 @@ type TodoDetail struct {
 	WorkedBy []string `json:"worked_by,omitempty"`
 	// Mends is the todo whose check it is to make pass again.
 	Mends string `json:"mends,omitempty"`
-	// HeldBy is the gate that asks about its change to what is protected.
-	HeldBy string `json:"held_by,omitempty"`
+	// HeldBy is the gate that asks about its change to what is protected, and
+	// HoldRejected says that the owner answered no.
+	HeldBy       string `json:"held_by,omitempty"`
+	HoldRejected bool   `json:"hold_rejected,omitempty"`
 	// CheckRetired says that the owner wants its check run no more.
 	CheckRetired bool  `json:"check_retired,omitempty"`
 	Spent        Spent `json:"spent"`
@@ -162,12 +164,17 @@ type Handover struct {
 	Done     string `json:"done"`
 	Verified string `json:"verified"`
 	Open     string `json:"open"`
+	// Earlier says that the todo has since been reopened, sent back or reverted.
+	Earlier bool `json:"earlier,omitempty"`
 }
 
 // String returns the handover as a few lines.
 func (h *Handover) String() string {
 	if h == nil {
 		return ""
+	}
+	if h.Earlier {
+		return "from " + h.From + ", before the todo was opened again, so it proves nothing\nDone then: " + h.Done + "\nOpen then: " + h.Open
 	}
 	return "from " + h.From + "\nDone: " + h.Done + "\nVerified: " + h.Verified + "\nOpen: " + h.Open
 }
@@ -194,13 +201,18 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		Todo: showTodo(tx, tips, t), Ready: true, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
 		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy, Planning: t.Planning != "",
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
-		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showEvidence(t.Evidence),
-		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, HeldBy: t.Hold, CheckRetired: t.Retired,
+		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),
+		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
 		Spent: Spent{t.Spent.Turns, t.Spent.Tokens, t.Spent.Cost, seconds(t.Spent.Time)},
 	}
 	for _, f := range t.AllFlags() {
 		if slices.Contains(v.Flags, f.Name) {
 			v.FlagDetails = append(v.FlagDetails, showFlag(f))
+		}
+	}
+	if t.Hold != "" && !t.Finished() {
+		if gate := tx.Gate(t.Hold); gate != nil && gate.Answer != kernel.Approve {
+			v.HeldBy, v.HoldRejected = gate.ID, gate.Answer == kernel.Reject
 		}
 	}
 	if t.MayChange != nil {
@@ -216,7 +228,7 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		v.Check = t.Monitor.Check.Run
 	}
 	if h := t.Handover; h != nil {
-		v.Handover = &Handover{h.From, h.Done, h.Verified, h.Open}
+		v.Handover = &Handover{h.From, h.Done, h.Verified, h.Open, h.ProofAfter != t.ProofAfter}
 	}
 	if t.Review != nil {
 		v.Review, v.Reviewer = true, t.Review.Capability
@@ -241,10 +253,13 @@ func (v *TodoDetail) keepLast(n int) {
 // ReadTodo returns a todo by its id or a unique prefix, or for "" the todo in hand, with
 // its last limit entries of evidence. A limit of 0 gives all that history has.
 func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v TodoDetail, err error) {
+	var tips *Tips
+	var proofAfter int
 	err = g.Look(func(tx *kernel.Tx) error {
 		t, err := tx.FindTodo(id)
 		if err == nil {
-			v = showDetail(tx, TipsOf(g), t)
+			tips, proofAfter = TipsOf(g, tx), t.ProofAfter
+			v = showDetail(tx, tips, t)
 		}
 		return err
 	})
@@ -257,7 +272,7 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 				return false
 			}
 			earlier := slices.DeleteFunc(then.Evidence, func(e kernel.Evidence) bool { return e.N >= v.Evidence[0].N })
-			v.Evidence = append(showEvidence(earlier), v.Evidence...)
+			v.Evidence = append(showTodoEvidence(earlier, proofAfter), v.Evidence...)
 			v.keepLast(len(v.Evidence))
 			return wantsMore()
 		})
@@ -265,6 +280,7 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 			err = failure
 		}
 	}
+	tips.markUndone(ctx, v.Evidence) // by all that was read, since later commits bear on earlier ones
 	if limit > 0 {
 		v.keepLast(limit)
 	}

@@ -21,6 +21,7 @@ func Open(options engine.Options) (*engine.Project, error) {
 	return engine.Open(engine.Parts{
 		Moves:     Moves(),
 		Commands:  []engine.CommandLister{connector.Commands, research.Commands},
+		Warnings:  []func(*kernel.Tx) []engine.Warning{research.Warnings},
 		AfterMove: notify.Send,
 	}, options)
 }

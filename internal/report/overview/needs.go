@@ -8,19 +8,20 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
-	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
 // The kinds of need, besides those of gates.
 const (
-	KindReview  = "review"  // work waits to be accepted
-	KindTodo    = "todo"    // a todo is the owner's to do
-	KindBlocked = "blocked" // an agent could not go on with a todo
-	KindQuota   = "quota"   // the quota is used up for good
-	KindClose   = "close"   // nothing is left, and the goal is still open
-	KindStuck   = "stuck"   // the loop asks for another reason
+	KindWeakened  = string(kernel.FlagCheckWeakened) // a check passes only because it was changed
+	KindRegressed = string(kernel.FlagRegressed)     // a finished todo's check fails, and no todo is mending it
+	KindReview    = "review"                         // work waits to be accepted
+	KindTodo      = "todo"                           // a todo is the owner's to do
+	KindBlocked   = "blocked"                        // an agent could not go on with a todo
+	KindQuota     = "quota"                          // the quota is used up for good
+	KindClose     = "close"                          // nothing is left, and the goal is still open
+	KindStuck     = "stuck"                          // the loop asks for another reason
 )
 
 // shownEvidence is how many entries a need gives to judge by.
@@ -45,6 +46,8 @@ type Need struct {
 	EvidenceOmitted int             `json:"evidence_omitted,omitempty"`
 	// Command settles it or shows more, when typed in the project.
 	Command string `json:"command"`
+	// Ways are the commands that settle it, where Command only shows more.
+	Ways []string `json:"ways,omitempty"`
 }
 
 // Named is a todo's id with the start of its text.
@@ -57,6 +60,7 @@ type Named struct {
 func (n Need) Label() string {
 	return map[string]string{
 		string(kernel.Question): "Question", string(kernel.Approval): "Approval", string(kernel.Brake): "Stalled",
+		KindWeakened: FlagWords(kernel.FlagCheckWeakened), KindRegressed: FlagWords(kernel.FlagRegressed),
 		KindReview: "Review", KindTodo: "Your todo", KindBlocked: "Blocked", KindQuota: "Out of quota", KindClose: "All done", KindStuck: "Stuck",
 	}[n.Kind]
 }
@@ -82,15 +86,28 @@ func (n Need) Effect() string {
 	return "Work goes on meanwhile."
 }
 
-// needs lists what waits for the owner, and counts what it left out.
-func needs(tx *kernel.Tx, d view.Decision, limit int) (list []Need, omitted int) {
+// needs returns what waits for the owner, grave doubts first, and counts what it left out.
+func needs(tx *kernel.Tx, d view.Decision, doubted view.Doubted, limit int) (list []Need, omitted int) {
 	list = []Need{}
+	for _, doubt := range doubted.Doubts {
+		switch {
+		case !doubt.NeedsYou:
+		case limit > 0 && len(list) == limit:
+			omitted++
+		default:
+			list = append(list, Need{Kind: doubt.Kind, TodoID: doubt.TodoID, Text: doubt.Text, Command: doubt.See, Ways: doubt.Ways})
+		}
+	}
 	if closed(tx.Goal().State) {
-		return list, 0
+		return list, omitted
 	}
-	command := func(args ...string) string {
-		return "loopx " + proc.QuoteAll(append(args, "--goal-id", tx.Goal().ID)...)
-	}
+	others, more := openGoalNeeds(tx, d, doubted.Caveat(), limit)
+	return append(list, others...), omitted + more
+}
+
+// openGoalNeeds returns what the work on an open goal waits for, and counts what it left out.
+func openGoalNeeds(tx *kernel.Tx, d view.Decision, caveat string, limit int) (list []Need, omitted int) {
+	command := func(args ...string) string { return view.Command(tx, args...) }
 	listed := map[string]int{}
 	room := func(kind string) bool {
 		listed[kind]++
@@ -149,7 +166,7 @@ func needs(tx *kernel.Tx, d view.Decision, limit int) (list []Need, omitted int)
 	case d.Action == kernel.Ask && len(list) == 0:
 		list = append(list, Need{Kind: KindStuck, Text: d.Reason, Command: command("status")})
 	case d.Action == kernel.Quiet && tx.Goal().State == kernel.GoalActive:
-		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Command: command("goal", "complete")})
+		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Detail: caveat, Command: command("goal", "complete")})
 	}
 	return list, omitted
 }
@@ -168,8 +185,8 @@ func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
 	return n
 }
 
-// loadEvidence gives a need its evidence, compared with the working tree. A gate
-// that brought none is judged by that of the one todo that it holds back.
+// loadEvidence gives a need its evidence, compared with the working tree. A gate that
+// brought none is judged by that of the one todo that it holds back, and a doubt by its diff.
 func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	todo := n.TodoID
 	if n.GateID != "" {
@@ -184,7 +201,7 @@ func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 		}
 		todo = n.Blocks[0].ID
 	}
-	if todo == "" {
+	if todo == "" || len(n.Ways) > 0 {
 		return nil
 	}
 	t, err := view.ReadTodo(ctx, g, todo, shownEvidence)

@@ -17,6 +17,16 @@ type Outlook struct {
 	Text  string `json:"text"`
 	// Until is when time alone ends a wait.
 	Until time.Time `json:"until,omitzero"`
+	// Doubtful says that the work is finished, and not all of it can be believed.
+	Doubtful bool `json:"doubtful,omitempty"`
+}
+
+// withCaveat returns an outlook that does not call the work finished without its doubts.
+func (o Outlook) withCaveat(caveat string) Outlook {
+	if o.Mood == "finished" && caveat != "" {
+		o.Label, o.Text, o.Doubtful = o.Label+", with doubts", o.Text+" "+caveat, true
+	}
+	return o
 }
 
 // throttled is the state of a decision whose quota is used up.

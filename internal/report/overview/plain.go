@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -16,6 +17,25 @@ import (
 // Level names a level of evidence for people.
 func Level(l kernel.Level) string {
 	return map[kernel.Level]string{kernel.Verified: "Verified", kernel.Observed: "Seen by loopx", kernel.Asserted: "Only claimed"}[l]
+}
+
+// Standing returns the word that stands before an entry of evidence: its level, if it is proof.
+func Standing(e view.Evidence) string {
+	switch {
+	case e.Type == kernel.TypeNote:
+		return "Note"
+	case e.Earlier:
+		return "Earlier"
+	}
+	return Level(e.Level)
+}
+
+// FlagWords names a flag for people.
+func FlagWords(name kernel.FlagName) string {
+	return cmp.Or(map[kernel.FlagName]string{
+		kernel.FlagCheckWeakened: "Weakened check", kernel.FlagRegressed: "Broken check", kernel.FlagOwnTests: "Its own tests",
+		kernel.FlagDropped: "Dropped by an agent", kernel.FlagUncommitted: "Not committed", kernel.FlagNoChange: "No file changed",
+	}[name], Capital(strings.ReplaceAll(string(name), "_", " ")))
 }
 
 // Fact is an entry of evidence in plain words.

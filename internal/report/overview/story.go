@@ -24,7 +24,7 @@ var todoVerbs = [...][2]string{
 	{"complete", "finished"}, {"check", "failed the check of"}, {"block", "got stuck on"}, {"wait on", "waits for a job in"},
 	{"release", "put down"}, {"hand off", "handed on"}, {"defer", "set aside"}, {"reopen", "reopened"}, {"supersede", "dropped"},
 	{"move", "reordered"}, {"edit", "edited"}, {"end turn on", "ended a turn on"},
-	{"submit", "asked for a review of"}, {"accept", "accepted"}, {"reject", "sent back"},
+	{"submit", "asked for a review of"}, {"accept", "accepted"}, {"reject", "sent back"}, {"revert", "took out the change of"},
 }
 
 var gateVerbs = [...][2]string{{"ask", "asked"}, {"answer", "answered"}, {"withdraw", "withdrew"}, {"clear", "saw a check clear"}}

@@ -4,6 +4,7 @@
 package overview
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	lately = 24 * time.Hour
 	// latelyTodos is how many finished todos are read to say how sure the work is.
 	latelyTodos = 25
+	// shownDoubts is how many doubts a summary has.
+	shownDoubts = 5
 	// shownText is how much of a todo's text a list shows.
 	shownText = 240
 )
@@ -30,6 +33,7 @@ type Summary struct {
 	Counts    kernel.Counts    `json:"counts"`
 	// Outlook says whether the loop may go on.
 	Outlook Outlook `json:"outlook"`
+	view.Doubted
 	// Needs is the first of what waits for the owner.
 	Needs        []Need     `json:"needs"`
 	NeedsOmitted int        `json:"needs_omitted"`
@@ -53,6 +57,8 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 	err = g.Look(func(tx *kernel.Tx) error {
 		doc, since := tx.Goal(), tx.Now().Add(-lately)
 		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota, Spent: SpentSince(tx, since)}
+		doubted := view.TipsOf(g, tx).Doubted(ctx, tx)
+		s.Doubted = doubted.First(shownDoubts)
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
 			if t.Claim.ExpiresAt.After(tx.Now()) {
 				s.Working = append(s.Working, CardOf(tx, t))
@@ -70,12 +76,12 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 			}
 			s.Done.More = s.Done.Total() == latelyTodos
 			if !s.Done.More {
-				s.Done.Add(t.Backed)
+				s.Done.Add(t)
 			}
 			return !s.Done.More
 		})
-		s.Needs, s.NeedsOmitted = needs(tx, d, limit)
-		s.Outlook = outlook(tx, d, s.Working)
+		s.Needs, s.NeedsOmitted = needs(tx, d, doubted, limit)
+		s.Outlook = outlook(tx, d, s.Working).withCaveat(doubted.Caveat())
 		return nil
 	})
 	for i := range s.Needs {
@@ -105,13 +111,18 @@ type Levels struct {
 	Verified int `json:"verified"`
 	Observed int `json:"observed"`
 	Asserted int `json:"asserted"`
+	// Doubtful counts those, of any level, that have a flag which the owner has not accepted.
+	Doubtful int `json:"doubtful"`
 	// More says that there are others, which were not read.
 	More bool `json:"-"`
 }
 
 // Add counts one more.
-func (l *Levels) Add(level kernel.Level) {
-	switch level {
+func (l *Levels) Add(t *kernel.Todo) {
+	if len(t.Doubts()) > 0 {
+		l.Doubtful++
+	}
+	switch t.Backed {
 	case kernel.Verified:
 		l.Verified++
 	case kernel.Observed:
@@ -148,7 +159,9 @@ type Card struct {
 	Yours bool
 	// ReviewOf is the actor whose work on it awaits review.
 	ReviewOf string
-	// By is who holds it or ended it, and At since when.
+	// Flags are those that the owner has not accepted.
+	Flags []kernel.Flag
+	// By is who holds it, did it or dropped it, and At since when.
 	By string
 	At time.Time
 	// Until is when its lease or its deferral ends, and Overdue says that this has passed.
@@ -164,6 +177,10 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 		ID: t.ID, Text: words.Line(t.Text, shownText), Status: t.Status, Priority: t.Priority, Level: t.Backed,
 		Yours: t.Role == kernel.RoleUser, By: t.EndedBy, At: t.EndedAt, Until: t.Until, Waits: words.Line(t.Reason, shownText),
 	}
+	c.Flags = t.Doubts()
+	if t.Status == kernel.Done {
+		c.By = DoneBy(t)
+	}
 	if t.Claim != nil {
 		c.By, c.At, c.Until = t.Claim.By, t.Claim.Since, t.Claim.ExpiresAt
 	}
@@ -176,6 +193,9 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 	}
 	return c
 }
+
+// DoneBy returns who did a finished todo's work, which need not be who accepted it.
+func DoneBy(t *kernel.Todo) string { return cmp.Or(words.And(t.WorkedBy), t.EndedBy) }
 
 func waits(tx *kernel.Tx, t *kernel.Todo) string {
 	if g := tx.GateOn(t); g != nil && g.Status == kernel.Pending {

@@ -32,7 +32,7 @@ func (p *Packet) HTML() (string, error) {
 			"Goal %s is private, and an HTML packet is made to be passed on. Read it as text or Markdown.", p.GoalID)
 	}
 	t, err := template.New("packet").Funcs(template.FuncMap{
-		"describe": overview.Describe, "level": overview.Level, "number": overview.Number[int], "dollars": overview.Dollars, "stamp": stamp,
+		"describe": overview.Describe, "standing": overview.Standing, "number": overview.Number[int], "dollars": overview.Dollars, "stamp": stamp,
 		"sum": func(a, b int) int { return a + b },
 	}).Parse(page)
 	if err != nil {

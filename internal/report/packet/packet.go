@@ -1,5 +1,6 @@
 // Package packet makes the review packet: one goal's account of itself, for a reader
-// who has neither loopx nor the repository. It reads nothing from the private store.
+// who has neither loopx nor the repository. It shows nothing that only the private store has,
+// but for the names of changed files.
 package packet
 
 import (
@@ -41,12 +42,19 @@ type Packet struct {
 	Verified []Finished      `json:"verified"`
 	Observed []Finished      `json:"observed"`
 	Asserted []Finished      `json:"asserted"`
+	// Left is the todos that are not finished, in the order of work.
+	Left        []Left `json:"left"`
+	LeftOmitted int    `json:"left_omitted"`
+	// Study is set for a goal that has one.
+	Study *Study `json:"study,omitempty"`
 	// Changes is the period's moves without a loop's bookkeeping, the latest first.
 	Changes        []Change `json:"changes"`
 	ChangesOmitted int      `json:"changes_omitted"`
 	Risks          []Risk   `json:"risks"`
 	RisksOmitted   int      `json:"risks_omitted"`
-	Spend          Spend    `json:"spend"`
+	// DoubtfulTodos counts the todos, of any period, that have a flag which the owner has not accepted.
+	DoubtfulTodos int   `json:"doubtful_todos"`
+	Spend         Spend `json:"spend"`
 
 	private bool
 	// readAt is when reading began, and so where the next packet begins.
@@ -55,11 +63,40 @@ type Packet struct {
 
 // Finished is a todo that is done, with the best of its evidence.
 type Finished struct {
-	TodoID   string          `json:"todo_id"`
-	Text     string          `json:"text"`
-	By       string          `json:"by"`
+	TodoID string `json:"todo_id"`
+	Text   string `json:"text"`
+	// By is who did the work, and EndedBy who completed or accepted it.
+	By      string `json:"by"`
+	EndedBy string `json:"ended_by"`
+	view.Flagged
+	view.Changed
 	At       time.Time       `json:"at"`
 	Evidence []view.Evidence `json:"evidence"`
+}
+
+// Credit returns who did the work, and who accepted it if that was another.
+func (f Finished) Credit() string {
+	if f.EndedBy == f.By {
+		return f.By
+	}
+	return f.By + "; ended by " + f.EndedBy
+}
+
+// Left is a todo that is not finished.
+type Left struct {
+	TodoID string        `json:"todo_id"`
+	Text   string        `json:"text"`
+	Status kernel.Status `json:"status"`
+	// Waits says what it waits for, or why it was set aside.
+	Waits string `json:"waits,omitempty"`
+}
+
+// Standing returns how the todo stands: "blocked: No key".
+func (l Left) Standing() string {
+	if l.Waits == "" {
+		return string(l.Status)
+	}
+	return string(l.Status) + ": " + l.Waits
 }
 
 // Change is a move, and the same in plain words.
@@ -77,7 +114,7 @@ type Spend struct {
 
 // Make reads a goal's packet. A limit other than 0 bounds each list.
 func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet, error) {
-	b := builder{Packet: &Packet{Since: since.Time.UTC().Truncate(time.Second), readAt: time.Now()}, limit: limit, touched: map[string]bool{}}
+	b := builder{Packet: &Packet{Since: since.Time.UTC().Truncate(time.Second), readAt: time.Now()}, goal: g, limit: limit, touched: map[string]bool{}}
 	b.earliest = b.Since
 	err := view.Events(g, func(e view.Event) bool { return b.take(e, since) })
 	if err != nil {
@@ -103,7 +140,7 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	p.Counts = summary.Counts
 	p.Decisions, p.DecisionsOmitted, p.private = summary.Needs, summary.NeedsOmitted, about.Private
 	p.Spend = Spend{Period: spending.Total, Total: spending.Total, Quota: spending.Quota}
-	if err := g.Look(func(tx *kernel.Tx) error { b.read(tx, since); return nil }); err != nil {
+	if err := g.Look(func(tx *kernel.Tx) error { return b.read(ctx, tx, since) }); err != nil {
 		return nil, err
 	}
 	for _, list := range [][]Finished{p.Verified, p.Observed, p.Asserted} {
@@ -129,6 +166,8 @@ func cleanText(text string, _ redact.Place) (string, error) {
 // builder is a packet on its way.
 type builder struct {
 	*Packet
+	goal   *engine.Goal
+	tips   *view.Tips
 	limit  int
 	events []view.Event
 	// touched has the todos that the period's moves were about.
@@ -164,7 +203,8 @@ func (b *builder) take(e view.Event, since Since) bool {
 	return true
 }
 
-func (b *builder) read(tx *kernel.Tx, since Since) {
+func (b *builder) read(ctx context.Context, tx *kernel.Tx, since Since) (err error) {
+	b.tips = view.TipsOf(b.goal, tx)
 	b.MadeAt = tx.Now().Truncate(time.Second)
 	b.Finished = overview.Levels{}
 	b.Changes = []Change{}
@@ -175,15 +215,17 @@ func (b *builder) read(tx *kernel.Tx, since Since) {
 		b.Changes = append(b.Changes, Change{e, overview.Tell(tx, e).String()})
 	}
 	lists := map[kernel.Level]*[]Finished{kernel.Verified: &b.Verified, kernel.Observed: &b.Observed, kernel.Asserted: &b.Asserted}
+	var done []*kernel.Todo
 	tx.Todos(kernel.Done, func(t *kernel.Todo) bool {
+		done = append(done, t)
 		if t.EndedAt.Before(b.earliest) {
-			return false
+			return len(done) < comparedTodos
 		}
 		// At the edge of the period, only history tells which side a todo is on.
 		if t.EndedAt.After(b.Since) || b.touched[t.ID] {
-			b.Finished.Add(t.Backed)
+			b.Finished.Add(t)
 			if b.room(len(*lists[t.Backed])) {
-				*lists[t.Backed] = append(*lists[t.Backed], Finished{TodoID: t.ID, Text: words.Cut(t.Text, 600), By: t.EndedBy, At: t.EndedAt})
+				*lists[t.Backed] = append(*lists[t.Backed], b.showFinished(t))
 			}
 		}
 		return true
@@ -191,20 +233,53 @@ func (b *builder) read(tx *kernel.Tx, since Since) {
 	if since.Time.After(tx.Goal().CreatedAt) {
 		b.Spend.Period = overview.SpentSince(tx, since.Time)
 	}
-	b.findRisks(tx)
+	b.readLeft(tx)
+	b.findRisks(ctx, tx, done)
+	b.Study, err = readStudy(tx, b.limit)
+	return err
 }
 
-// loadEvidence keeps the last few entries that earned the todo its level.
+// comparedTodos is how many done todos are held against the repository, if the period has fewer.
+const comparedTodos = 100
+
+func (b *builder) showFinished(t *kernel.Todo) Finished {
+	f := Finished{
+		TodoID: t.ID, Text: words.Cut(t.Text, 600), By: overview.DoneBy(t), EndedBy: t.EndedBy, At: t.EndedAt,
+		Flagged: b.tips.Flagged(t), Changed: view.ChangedBy(b.goal, t),
+	}
+	if b.limit > 0 {
+		f.Changed = f.FirstFiles(b.limit)
+	}
+	return f
+}
+
+func (b *builder) readLeft(tx *kernel.Tx) {
+	b.Left = []Left{}
+	tx.Todos("", func(t *kernel.Todo) bool { // unfinished ones come first
+		more := !t.Finished() && b.room(len(b.Left))
+		if more {
+			c := overview.CardOf(tx, t)
+			b.Left = append(b.Left, Left{t.ID, c.Text, t.Status, c.Waits})
+		}
+		return more
+	})
+	b.LeftOmitted = tx.Counts().Unfinished() - len(b.Left)
+}
+
+// loadEvidence keeps the last few entries that earned the todo its level, and the commits that were undone.
 func (f *Finished) loadEvidence(ctx context.Context, g *engine.Goal) error {
 	t, err := view.ReadTodo(ctx, g, f.TodoID, 30)
 	f.Evidence = []view.Evidence{}
+	var undone []view.Evidence
 	for _, e := range t.Evidence {
-		if (e.Level == t.Level || e.Type == kernel.TypeURL) && e.Type != kernel.TypeNote && !e.Failed {
-			e.Value = words.Cut(e.Value, 600)
+		e.Value = words.Cut(e.Value, 600)
+		if e.Undone != "" {
+			undone = append(undone, e)
+		} else if (e.Level == t.Level || e.Type == kernel.TypeURL) && e.Proves() {
 			f.Evidence = append(f.Evidence, e)
 		}
 	}
-	f.Evidence = f.Evidence[max(len(f.Evidence)-3, 0):]
+	f.Evidence = append(f.Evidence[max(len(f.Evidence)-3, 0):], undone[max(len(undone)-3, 0):]...)
 	return err
 }
 
@@ -218,7 +293,11 @@ func (p *Packet) Period() string {
 
 // Progress says how far the goal is: "3 of 8 todos done".
 func (p *Packet) Progress() string {
-	return fmt.Sprintf("%s of %s done", overview.Number(p.Counts[kernel.Done]), overview.Count(p.Counts.Total()-p.Counts[kernel.Superseded], "todo"))
+	text := fmt.Sprintf("%s of %s done", overview.Number(p.Counts[kernel.Done]), overview.Count(p.Counts.Total()-p.Counts[kernel.Superseded], "todo"))
+	if p.DoubtfulTodos > 0 {
+		text += ", " + overview.Number(p.DoubtfulTodos) + " doubtful"
+	}
+	return text
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }

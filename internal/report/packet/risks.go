@@ -14,12 +14,27 @@ import (
 
 // Risk is something that the reader should not take on trust.
 type Risk struct {
-	// Its kind is a flag, or unverified, goal_check, quota, failing, idle, abandoned, relayed or stale.
+	// Its kind is a doubt's, or unverified, goal_check, quota, failing, idle, abandoned, relayed or stale.
 	view.Doubt
+	// Diff is what a todo with a weakened check did to the guarded files, as far as both sides
+	// are committed. DiffNote says what it leaves out.
+	Diff     string `json:"diff,omitempty"`
+	DiffNote string `json:"diff_note,omitempty"`
+}
+
+// Title returns the words that go before the text of a risk that is a flag, or "".
+func (r Risk) Title() string {
+	if flag := kernel.FlagName(r.Kind); flag.Rank() < kernel.FlagUncommitted.Rank() {
+		return overview.FlagWords(flag) + ". "
+	}
+	return ""
 }
 
 // nearly is the share of a quota from which it is a risk.
 const nearly = 0.8
+
+// apart is how many todos with one flag are risks of their own, in a packet whose lists are bounded.
+const apart = 5
 
 func (b *builder) risk(kind, todo, format string, args ...any) {
 	b.addRisk(view.Doubt{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)})
@@ -33,15 +48,20 @@ func (b *builder) addRisk(d view.Doubt) {
 	}
 }
 
-func (b *builder) findRisks(tx *kernel.Tx) {
+func (b *builder) findRisks(ctx context.Context, tx *kernel.Tx, done []*kernel.Todo) {
 	b.Risks, b.RisksOmitted, b.begun = []Risk{}, 0, nil
 	var doubtful []*kernel.Todo
-	tx.Doubtful(func(t *kernel.Todo) bool {
+	b.DoubtfulTodos = tx.Doubtful(func(t *kernel.Todo) bool {
 		doubtful = append(doubtful, t)
 		return true
 	})
-	for _, d := range view.FlagDoubts(tx, doubtful) {
+	for _, d := range b.tips.WithOtherDoubts(ctx, tx, view.FlagDoubts(tx, doubtful, min(b.limit, 1)*apart), done) {
 		b.addRisk(d)
+	}
+	for i, r := range b.Risks {
+		if r.Kind == string(kernel.FlagCheckWeakened) {
+			b.Risks[i].Diff, b.Risks[i].DiffNote = b.guardedDiff(ctx, tx.Todo(r.TodoID), r.Files)
+		}
 	}
 	if n := b.Finished.Asserted; n > 0 {
 		b.risk("unverified", "", "Nothing but someone's word backs %s.", overview.Count(n, "finished todo"))
@@ -100,7 +120,11 @@ func (b *builder) findStale(ctx context.Context, g *engine.Goal) error {
 		seen := map[[2]string]bool{}
 		for _, e := range slices.Backward(t.Evidence) {
 			subject := [2]string{e.Type, e.Value}
-			if e.Stale && !e.Failed && !seen[subject] {
+			if e.Undone != "" {
+				b.risk(view.KindUndone, id, "The commit %.10s of “%s” was %s.", e.Value, words.Line(t.Text, 100), e.Undone.Words())
+				break
+			}
+			if e.Stale && !e.Failed && !e.Earlier && !seen[subject] {
 				b.risk("stale", id, "The evidence for “%s” is out of date: the work has changed since.", words.Line(t.Text, 100))
 				break
 			}

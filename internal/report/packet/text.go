@@ -7,7 +7,7 @@ import (
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/internal/text/markdown"
-	"loopx/kernel"
+	"loopx/internal/text/words"
 )
 
 // dialect is how a plain format marks things up.
@@ -16,17 +16,19 @@ type dialect struct {
 	// text and code keep users' words from being read as markup.
 	text, code func(string) string
 	link       func(url string) string
+	// block sets off several lines.
+	block func(string) string
 }
 
 // Text gives the packet for a terminal or a mail.
 func (p *Packet) Text() string {
-	return p.write(dialect{title: "%s\n", heading: "\n== %s ==\n", subheading: "\n%s\n", text: oneLine, code: oneLine, link: oneLine})
+	return p.write(dialect{title: "%s\n", heading: "\n== %s ==\n", subheading: "\n%s\n", text: oneLine, code: oneLine, link: oneLine, block: strings.TrimSpace})
 }
 
 // Markdown gives the packet for a pull request, a wiki or a chat.
 func (p *Packet) Markdown() string {
 	return p.write(dialect{
-		title: "# %s\n\n", heading: "\n## %s\n\n", subheading: "\n**%s**\n\n", text: markdown.Escape, code: markdown.Code,
+		title: "# %s\n\n", heading: "\n## %s\n\n", subheading: "\n**%s**\n\n", text: markdown.Escape, code: markdown.Code, block: markdown.Block,
 		link: func(url string) string { return "<" + strings.NewReplacer("<", "%3C", ">", "%3E").Replace(url) + ">" },
 	})
 }
@@ -64,6 +66,12 @@ func (p *Packet) write(d dialect) string {
 	w.item(0, "May it go on? %s", d.text(p.Outlook.Text))
 	w.item(0, "%s", p.Period())
 
+	w.section("Risks", len(p.Risks), "None that loopx can see.")
+	for _, r := range p.Risks {
+		w.risk(r)
+	}
+	w.more(p.RisksOmitted)
+
 	w.section("Decisions wanted", len(p.Decisions), "None.")
 	for _, n := range p.Decisions {
 		w.decision(n)
@@ -74,19 +82,24 @@ func (p *Packet) write(d dialect) string {
 	for _, g := range p.groups() {
 		fmt.Fprintf(w, d.subheading, g.Title+". "+g.Meaning)
 		for _, t := range g.Todos {
-			w.item(0, "%s (%s)", d.text(t.Text), d.text(t.By))
-			for _, e := range t.Evidence {
-				w.item(1, "%s", w.fact(e))
-			}
+			w.finished(t)
 		}
 		w.more(g.Omitted)
 	}
 
-	w.section("Risks", len(p.Risks), "None that loopx can see.")
-	for _, r := range p.Risks {
-		w.item(0, "%s", d.text(r.Text))
+	w.section("What is left to do", len(p.Left), "Nothing.")
+	for _, t := range p.Left {
+		w.item(0, "%s (%s)", d.text(t.Text), d.text(t.Standing()))
 	}
-	w.more(p.RisksOmitted)
+	w.more(p.LeftOmitted)
+
+	if p.Study != nil {
+		w.section("The study", 1, "")
+		for _, line := range p.Study.Lines() {
+			w.item(0, "%s", d.text(line))
+		}
+		w.more(p.Study.InvalidOmitted)
+	}
 
 	w.section("Spend", 1, "")
 	for _, line := range p.Spend.lines() {
@@ -104,6 +117,41 @@ func (p *Packet) write(d dialect) string {
 	return w.String()
 }
 
+func (w *writer) risk(r Risk) {
+	w.item(0, "%s", w.text(r.Title()+r.Text))
+	if r.Diff != "" {
+		for line := range strings.Lines(w.block(r.Diff)) {
+			w.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
+		}
+	}
+	if r.DiffNote != "" {
+		w.item(1, "%s", w.text(r.DiffNote))
+	}
+	if r.See != "" {
+		w.item(1, "To see it: %s", w.code(r.See))
+	}
+	w.ways(r.Ways...)
+}
+
+func (w *writer) ways(commands ...string) {
+	if len(commands) > 0 {
+		w.item(1, "To settle it: %s", strings.Join(words.Each(commands, w.code), " or "))
+	}
+}
+
+func (w *writer) finished(t Finished) {
+	w.item(0, "%s (%s)", w.text(t.Text), w.text(t.Credit()))
+	if len(t.Flags) > 0 {
+		w.item(1, "Flagged: %s", w.text(t.FlagList()))
+	}
+	for _, e := range t.Evidence {
+		w.item(1, "%s", w.fact(e))
+	}
+	if files := t.FileList(); files != "" {
+		w.item(1, "Changed: %s", w.text(files))
+	}
+}
+
 func (w *writer) decision(n overview.Need) {
 	w.item(0, "%s: %s", n.Label(), w.text(n.Text))
 	if about := strings.TrimSpace(n.Detail + " " + n.Effect()); about != "" {
@@ -113,13 +161,12 @@ func (w *writer) decision(n overview.Need) {
 		w.item(1, "Options: %s", w.text(strings.Join(n.Options, " / ")))
 	}
 	for _, e := range n.Evidence {
-		level := overview.Level(e.Level)
-		if e.Type == kernel.TypeNote {
-			level = "Note"
-		}
-		w.item(1, "%s: %s", level, w.fact(e))
+		w.item(1, "%s: %s", overview.Standing(e), w.fact(e))
 	}
-	w.item(1, "To settle it: %s", w.code(n.Command))
+	if len(n.Ways) == 0 {
+		w.ways(n.Command)
+	}
+	w.ways(n.Ways...)
 }
 
 func (w *writer) fact(e view.Evidence) string {
@@ -134,7 +181,9 @@ func (w *writer) fact(e view.Evidence) string {
 	if f.Detail != "" {
 		text += " (" + w.text(f.Detail) + ")"
 	}
-	if e.Stale {
+	if e.Undone != "" {
+		text += " (" + e.Undone.Words() + ")"
+	} else if e.Stale {
 		text += " (out of date)"
 	}
 	return text
