@@ -93,8 +93,12 @@ func gather(g *engine.Goal, private bool) (*whole, error) {
 	if _, err := soundHead(g); err != nil {
 		return nil, err
 	}
-	w := &whole{private: stored.Private, tips: view.TipsOf(g)}
-	err := stored.History(func(e gitstate.Event) bool {
+	tips, err := engine.Read(g, func(tx *kernel.Tx) (*view.Tips, error) { return view.TipsOf(g, tx), nil })
+	if err != nil {
+		return nil, err
+	}
+	w := &whole{private: stored.Private, tips: tips}
+	err = stored.History(func(e gitstate.Event) bool {
 		event := importer.Event{Commit: e.Commit, Time: e.Time, Actor: e.Actor, Move: cmp.Or(e.Move, "by-hand"), Summary: e.Summary, Notes: e.Notes, GateID: e.Gate}
 		if len(e.Todos) > 0 {
 			event.TodoID = e.Todos[0]
