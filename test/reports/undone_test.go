@@ -29,6 +29,9 @@ func TestACommitThatWasUndoneByHandIsMarked(t *testing.T) {
 	revert := func(sh e2e.Shell) { sh.Git("revert", "--no-edit", "HEAD") }
 	reset := func(sh e2e.Shell) { sh.Git("reset", "-q", "--hard", "HEAD~1") }
 	rewrite := func(sh e2e.Shell) { commit(sh, "code", "all new\n") }
+	putBack := func(content string) func(e2e.Shell) {
+		return func(sh e2e.Shell) { commit(sh, "code", "one\ntwo\nthree\nfour\n"+content) }
+	}
 	leave := func(sh e2e.Shell) { sh.Git("checkout", "-qb", "other", "HEAD~2") }
 	type steps = []func(e2e.Shell)
 	for name, c := range map[string]struct {
@@ -39,6 +42,8 @@ func TestACommitThatWasUndoneByHandIsMarked(t *testing.T) {
 		"reverted":                {steps{revert}, "", "reverted"},
 		"reverted, and rewritten": {steps{revert, rewrite}, "", "reverted"},
 		"reverted twice":          {steps{revert, revert}, "", ""},
+		"put back":                {steps{putBack("draft\n")}, "", "reverted"},
+		"all put back":            {steps{putBack("")}, "reverted", ""},
 		"reset":                   {steps{reset}, "", "reset"},
 		"reset, and rewritten":    {steps{reset, reset, rewrite}, "reset", "reset"},
 		"rebased":                 {steps{rebase}, "", ""},
@@ -75,7 +80,7 @@ func TestACommitThatWasUndoneByHandIsMarked(t *testing.T) {
 				}
 			}
 			want := ""
-			if c.second != "" {
+			if c.first != "" || c.second != "" {
 				want = "commit_undone"
 			}
 			if risks, doubts := sh.OK("review-packet").Get("risks.*.kind"), sh.OK("status").Get("doubts.*.kind"); risks != want || doubts != want {

@@ -180,6 +180,13 @@ func stateCommand(a *app.State, verb string, state kernel.GoalState, short strin
 	cmd := &cobra.Command{Use: verb + " [ID]", Short: short, Example: "  loopx goal " + verb}
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
 	return onGoal(a, cmd, func(ctx context.Context, s engine.Selector) error {
-		return a.Move(ctx, s, engine.Request{Move: m}, app.NextStatus)
+		g, result, err := a.Do(ctx, s, engine.Request{Move: m})
+		if err != nil {
+			return err
+		}
+		if state == kernel.GoalComplete {
+			result.Notes = append(result.Notes, view.Closing(ctx, g).Lines()...)
+		}
+		return a.ShowMove(g, view.ShowMove(g, result), app.NextStatus)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/turn"
+	"loopx/internal/engine/view"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
 	"loopx/internal/runner"
@@ -135,9 +136,9 @@ func runLoop(ctx context.Context, a *app.State, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	closing := closingOf(ctx, g, s)
-	return a.Show(closing, func(p *page.Page) {
-		closing.renderDoubts(p)
+	end := closing{s, view.Closing(ctx, g)}
+	return a.Show(end, func(p *page.Page) {
+		end.renderDoubts(p)
 		renderSummary(p, s)
 		switch {
 		case s.Decision.GateID != "":

@@ -52,17 +52,36 @@ func ReadDoubted(ctx context.Context, g *engine.Goal) (Doubted, error) {
 	return engine.Read(g, func(tx *kernel.Tx) (Doubted, error) { return TipsOf(g, tx).Doubted(ctx, tx), nil })
 }
 
+// closingDoubts is how many doubts are named as a run or a goal ends.
+const closingDoubts = 5
+
+// Closing returns the doubts to name as a run or a goal ends. It reads them even if ctx has
+// ended, and a failure to read them is itself a doubt.
+func Closing(ctx context.Context, g *engine.Goal) Doubted {
+	doubted, err := ReadDoubted(context.WithoutCancel(ctx), g)
+	if err != nil {
+		doubted.Doubts = []Doubt{{Kind: "unread", Text: "What is doubtful could not be read: " + RefusedBy(err).Error}}
+	}
+	return doubted.First(closingDoubts)
+}
+
 // Doubted returns the goal's doubts, for a summary. It holds finished work against the
 // repository only once nothing is left to do: until then, work that is not committed is usual.
 func (tips *Tips) Doubted(ctx context.Context, tx *kernel.Tx) Doubted {
 	todos, total := gravestTodos(tx, milderRead)
 	v := Doubted{Doubts: FlagDoubts(tx, todos, namedInText), DoubtsOmitted: total - len(todos), DoubtfulTodos: total}
 	var done []*kernel.Todo
-	if state := tx.Goal().State; state == kernel.GoalComplete || state != kernel.GoalArchived && tx.Counts().Unfinished() == 0 {
+	if nothingLeft(tx) {
 		tx.Todos(kernel.Done, upTo(&done, doneRead))
 	}
 	v.Doubts = tips.WithOtherDoubts(ctx, tx, v.Doubts, done)
 	return v
+}
+
+// nothingLeft reports whether a goal is complete, or could be.
+func nothingLeft(tx *kernel.Tx) bool {
+	state := tx.Goal().State
+	return state == kernel.GoalComplete || state != kernel.GoalArchived && tx.Counts().Unfinished() == 0
 }
 
 // OwnersDoubts returns the doubts that only the owner can settle.

@@ -32,10 +32,14 @@ type Status struct {
 func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	var all Status
 	var gates []*kernel.Gate
+	var finished bool
 	d, err := g.Decide(ctx, func(tx *kernel.Tx) error {
 		all, gates = Status{Objective: tx.Goal().Objective, GoalState: tx.Goal().State}, nil
 		tips := TipsOf(g, tx)
-		all.Doubted = tips.Doubted(ctx, tx)
+		finished = nothingLeft(tx)
+		if !finished {
+			all.Doubted = tips.Doubted(ctx, tx)
+		}
 		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
 		all.Counts = tx.Counts()
 		collect := func(into *[]Todo) func(*kernel.Todo) bool {
@@ -45,6 +49,9 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 		tx.Todos(kernel.Claimed, collect(&all.Claimed))
 		return nil
 	})
+	if err == nil && finished { // these doubts need the todos' evidence, which a decision does not read
+		all.Doubted, err = ReadDoubted(ctx, g)
+	}
 	if err != nil {
 		return Status{}, err
 	}

@@ -33,6 +33,12 @@ type commitLog struct {
 	reverts []gitdb.ID
 }
 
+// holds reports whether the log has a commit, or a rebased copy of it.
+func (log *commitLog) holds(c gitdb.Commit) bool {
+	subject, _, _ := strings.Cut(c.Message, "\n")
+	return log.has[string(c.ID)] || log.has[fmt.Sprint(c.Author.When.Unix(), " ", subject)]
+}
+
 const revertLine = "This reverts commit "
 
 func (tips *Tips) logOf(ctx context.Context, tip checkpoint.Point) *commitLog {
@@ -56,7 +62,12 @@ func (tips *Tips) logOf(ctx context.Context, tip checkpoint.Point) *commitLog {
 // One that is not in this clone, or is no proof any more, is left unmarked.
 func (tips *Tips) markUndone(ctx context.Context, entries []Evidence) {
 	// What a later commit of the todo changed again need not be in a squash of them.
-	changedLater := map[string]bool{}
+	leftAs := map[string]checkpoint.Version{}
+	changedLater := func(e checkpoint.Edit) bool {
+		_, found := leftAs[e.Path]
+		return found
+	}
+	stands := func(e checkpoint.Edit) bool { return !changedLater(e) || leftAs[e.Path] != e.Before }
 	for i, e := range slices.Backward(entries) {
 		if e.Type != kernel.TypeCommit || e.Earlier {
 			continue
@@ -70,16 +81,18 @@ func (tips *Tips) markUndone(ctx context.Context, entries []Evidence) {
 			continue
 		}
 		edits := all[:min(len(all), comparedFiles)]
-		last := slices.DeleteFunc(slices.Clone(edits), func(e checkpoint.Edit) bool { return changedLater[e.Path] })
+		last := slices.DeleteFunc(slices.Clone(edits), changedLater)
 		points := tips.withBranch(tips.points(), e.Branch)
 		switch {
-		case tips.reverted(ctx, points, c, edits, last):
+		case tips.reverted(ctx, points, c, edits, last), slices.ContainsFunc(edits, stands) && tips.putBack(ctx, points, c, edits):
 			entries[i].Undone = Reverted
 		case tips.resetAway(ctx, points, c, last):
 			entries[i].Undone = ResetAway
 		default:
 			for _, e := range all {
-				changedLater[e.Path] = true
+				if !changedLater(e) {
+					leftAs[e.Path] = e.After
+				}
 			}
 		}
 	}
@@ -114,6 +127,16 @@ func (tips *Tips) reverted(ctx context.Context, points []checkpoint.Point, c git
 	return false
 }
 
+// putBack reports whether a tip has a commit in its history, and yet every file that it edited
+// is as it was before. That is a revert which git was not told of.
+func (tips *Tips) putBack(ctx context.Context, points []checkpoint.Point, c gitdb.Commit, edits []checkpoint.Edit) bool {
+	undoing := make([]checkpoint.Edit, len(edits))
+	for i, e := range edits {
+		undoing[i] = checkpoint.Edit{Path: e.Path, Before: e.After, After: e.Before}
+	}
+	return slices.ContainsFunc(points, func(tip checkpoint.Point) bool { return tips.intact(tip, undoing) && tips.logOf(ctx, tip).holds(c) })
+}
+
 // tookOut reports whether edits were there before a commit, and not after it.
 func (tips *Tips) tookOut(c gitdb.Commit, edits []checkpoint.Edit) bool {
 	before, after := parentOf(c), checkpoint.Point{Commit: string(c.ID)}
@@ -126,13 +149,11 @@ func (tips *Tips) tookOut(c gitdb.Commit, edits []checkpoint.Edit) bool {
 
 // resetAway reports whether no ref has a commit, and no tip has or had its edits.
 func (tips *Tips) resetAway(ctx context.Context, points []checkpoint.Point, c gitdb.Commit, edits []checkpoint.Edit) bool {
-	subject, _, _ := strings.Cut(c.Message, "\n")
-	stamp := fmt.Sprint(c.Author.When.Unix(), " ", subject)
 	for _, tip := range points {
 		if tips.intact(tip, edits) {
 			return false
 		}
-		if log := tips.logOf(ctx, tip); log.has[string(c.ID)] || log.has[stamp] || tips.keeps(tip, edits) {
+		if tips.logOf(ctx, tip).holds(c) || tips.keeps(tip, edits) {
 			return false
 		}
 	}
