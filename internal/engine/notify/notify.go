@@ -159,7 +159,7 @@ func events(ctx context.Context, g *engine.Goal, tx *kernel.Tx, visit func(key s
 		if d.Kind == string(kernel.FlagRegressed) { // once for all the todos that share the command
 			about = engine.ShortHash(d.Run)
 		}
-		visit(d.Kind+" "+about, notice{Event: "todo_doubtful", Text: d.String(), Doubt: &d})
+		visit(d.Kind+" "+about, notice{Event: "todo_doubtful", Text: words.Line(d.String(), 300) + " See: " + d.See, Doubt: &d})
 	}
 	// A slot that is only reserved may come back. A rolling window runs out again
 	// with each slot that it frees, which is news once in a window.
