@@ -11,9 +11,9 @@ import (
 const testFiles = `
 	[Tt]est/ [Tt]ests/ /testing/ /t/ e2e/ cypress/ {unit,integration,acceptance,functional}{_,-}test{,s}/
 	test{,_,-}{data,cases,suite,util,utils,helper,helpers,support,fixtures}/ testenv/ fixtures/ golden{,s}/ mocks/
-	__{tests,mocks,snapshots,fixtures}__/ *-snapshots/ *.{golden,snap,ambr,expected,feature} *.approved.*
-	*{_,-}test{,s}.{go,py,js,mjs,ts,rs,rb,c,cc,cpp,cxx,h,hpp,sh,bash} *_unittest.* *_spec.{rb,sh,js,ts}
-	test{_,-}*.{py,js,mjs,cjs,ts,rb,c,cc,cpp,cxx,h,hpp,sh,bash} test{,s}.{py,js,mjs,cjs,ts,rs,rb,c,cc,cpp,sh}
+	__{tests,mocks,snapshots,fixtures}__/ *-snapshots/ *.{golden,snap,snapshot,ambr,expected,feature} *.approved.*
+	*{_,-}test{,s}.{go,py,js,mjs,cjs,ts,mts,cts,rs,rb,c,cc,cpp,cxx,h,hpp,sh,bash} *_unittest.* *_spec.{rb,sh,js,ts}
+	test{_,-}*.{py,js,mjs,cjs,ts,mts,cts,rb,c,cc,cpp,cxx,h,hpp,sh,bash} test{,s}.{py,js,mjs,cjs,ts,mts,cts,rs,rb,c,cc,cpp,sh}
 	*.{test,spec,cy,test-d,e2e-spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,sh,cc,cpp} *.bats test{_,}{util,utils,helpers}.rs
 	*{Test,Tests,TestCase,IT,Spec}.{java,kt,groovy,scala} *Test{,s}.{cc,cpp} **/src/{*Test,it,testFixtures}/
 	**/spec/**/*.rb **/spec/{support,helpers,cassettes}/ **/features/{support,step_definitions}/
@@ -23,7 +23,7 @@ const testFiles = `
 	conftest.py {site,user}customize{.py,/} *.pth {,.}pytest.{ini,toml} tox.{ini,toml} noxfile.py .coveragerc
 	/{,src/}{pytest,unittest}.py **/*.{dist,egg}-info/entry_points.txt
 	{jest,vitest,playwright,cypress,ava,karma,wdio}.{config,conf,setup,workspace}.* jest-setup.* setupTests.* jasmine.json
-	.{mocharc,nycrc,c8rc,taprc}{,.*} .npmrc .yarnrc{,.yml} .pnpmfile.cjs bunfig.toml **/node_modules/.bin/
+	.{mocharc,nycrc,c8rc,taprc}{,.*} .npmrc .yarnrc{,.yml} .pnpmfile.cjs bunfig.toml node.config.json **/node_modules/.bin/
 	**/.cargo/config{,.toml} nextest.toml
 	.mvn/ junit-platform.properties testng.xml **/META-INF/services/org.junit.*
 	.rspec{,-local} .simplecov cucumber.yml CTest{Config,Custom}.cmake .shellspec .batsrc

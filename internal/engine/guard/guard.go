@@ -21,6 +21,7 @@ type Set struct {
 	reached   Patterns // what the command executes, is configured by or compares with
 	inspected Patterns // what it looks at
 	runsTests bool     // it starts a program that may load any test, so that none is merely inspected
+	doctests  bool     // it runs the examples in Python's docstrings
 	scripts   []string // globs of the package scripts that it reaches
 	settings  []string // keys of its linters in shared files such as pyproject.toml
 }
@@ -64,7 +65,7 @@ func (s *Set) Whole(file string) bool {
 	case s.onlyInspected(file):
 		return false
 	}
-	return s.tests.Match(file) || s.isNewNestedModule(file)
+	return s.tests.Match(file) || s.isNewNestedModule(file) || s.isGoTestHelper(file)
 }
 
 // IsCI reports whether the file configures a CI service.
@@ -86,6 +87,16 @@ func (s *Set) isNewNestedModule(file string) bool {
 		}
 	}
 	return false
+}
+
+// isGoTestHelper reports whether the file is Go code that passes or fails others' tests. To keep a large change cheap, it
+// reads only a file whose path hints at that.
+func (s *Set) isGoTestHelper(file string) bool {
+	if path.Ext(file) != ".go" || !strings.Contains(file, "test") && !hasWord(file, "assert asserts require expect check must verify golden helper helpers") {
+		return false
+	}
+	text := s.text(file)
+	return strings.Contains(text, `"testing"`+"\n") && strings.Contains(text, "testing.T")
 }
 
 func (s *Set) exists(file string) bool {

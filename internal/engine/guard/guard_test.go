@@ -28,7 +28,9 @@ func assertGuards(t *testing.T, s *Set, whole, free string) {
 }
 
 func TestConventions(t *testing.T) {
-	assertGuards(t, For("", "", files{"go.mod": ""}.read), `
+	const helper = "import \"testing\"\r\nfunc A(t testing.TB) {}"
+	assertGuards(t, For("", "", files{"go.mod": "", "expect/a.go": helper, "dbtest/a.go": helper, "check/a.go": "package check"}.read), `
+		expect/a.go dbtest/a.go src/a_test.cjs src/a.test.js.snapshot
 		a_test.go p/testdata/x.json p/out.golden go.work broken/go.mod internal/testutil/assert.go
 		test_a.py p/a_test.py app/tests.py p/conftest.py sitecustomize.py x.pth pytest.ini .pytest.ini tox.ini pytest.py
 		src/a.test.ts src/a.spec.jsx src/__mocks__/fs.js src/__snapshots__/a.snap jest.config.js .mocharc.yml .npmrc
@@ -36,7 +38,7 @@ func TestConventions(t *testing.T) {
 		.mvn/maven.config spec/a_spec.rb spec/spec_helper.rb .rspec a_unittest.cc test_a.c a.bats t/check.sh
 		.github/workflows/ci.yml .gitlab-ci.yml .ci/run`, `
 		main.go latest.go contest.py src/testing.py attest/a.go spec/openapi.yaml src/main/java/ABTest.java README.md
-		src/main/java/test/A.java Makefile .golangci.yml .github/CODEOWNERS package-lock.json tsconfig.json setup.py`)
+		src/main/java/test/A.java Makefile .golangci.yml .github/CODEOWNERS package-lock.json tsconfig.json setup.py check/a.go`)
 }
 
 func TestConventionsAreValidPatterns(t *testing.T) {
@@ -64,6 +66,8 @@ func TestCommands(t *testing.T) {
 		"app.py":             "",
 		"odd/cases.py":       "",
 		"odd/my.ini":         "",
+		"py/pyproject.toml":  "[tool.pytest.ini_options]\npython_files = [\n  'accept_*.py',\n  '*.py',\n]\naddopts = '-p plugin --doctest-glob=*.rst'",
+		"py/plugin.py":       "",
 		"config/setup.js":    "",
 		"jest.config.js":     "module.exports = {setupFiles: ['<rootDir>/config/setup.js'], roots: ['app.py']}",
 		"Makefile":           "include mk/*.mk rules.mk\nPY ?= python3\nall: unit\n.PHONY: test\ntest: unit\n\t@$(MAKE) -C sub\nrun:\n\t$(PY) app.py\ncheck:\n\t-./go.sh\n%: %.in\n\ttrue\n",
@@ -114,6 +118,11 @@ func TestCommands(t *testing.T) {
 
 		{"python -m pytest -c odd/my.ini odd/cases.py::a -k app --cov app.py", "", "pytest/__main__.py pluggy.py odd/my.ini odd/cases.py", "app.py"},
 		{"python -m unittest", "sub", "sub/unittest.py", "sub/app.py"},
+		{"PYTHONPATH=src:lib python -m unittest odd.cases.A.b", "", "lib/unittest/__main__.py odd/cases.py testapp.py", "app.py src/a.py"},
+		{"python -m unittest discover -p '*_cases.py'", "", "a/b_cases.py", "app.py"},
+		{"pytest", "py", "py/a/accept_b.py py/plugin.py py/a.rst", "py/app.py"},
+		{"python -m doctest ref.txt", "", "ref.txt", "README.md"},
+		{"node --import=./config/setup.js --test", "", "config/setup.js", "app.js"},
 		{"npx jest app", "", "config/setup.js babel.config.js", "app.py"},
 		{"tox", "", ".flake8", "app.py"},
 

@@ -49,6 +49,8 @@ func (s *Set) parser(file string) func(string) (node, bool) {
 		return parseGradle
 	case path.Ext(name) == ".rs":
 		return parseRust
+	case path.Ext(name) == ".py" && s.doctests:
+		return parsePython
 	}
 	return nil
 }

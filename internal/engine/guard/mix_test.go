@@ -24,6 +24,9 @@ var mixes = []struct{ file, text, was, now string }{
 	{"a.rs", "CHEATfn a() { WORK }\n", "", "#![cfg(not(test))]\n"},
 	{"a.rs", "//! WORK\nimpl A {\nCHEAT/// WORK\nfn a() {}\n}\n", "/// ```\n/// assert!(a());\n/// ```\n", ""},
 	{"a.rs", "#[cfg_attr(test, derive(Debug))]\nstruct WORK;\n#[cfg(feature = \"test\")]\nfn WORK() {}\nCHEAT", "", "#[test]\nfn b() {}\n"},
+	{"a.py", "def a(\n  b: int,\n):  # c\n  r'''A.\n  >>> a()\n  CHEAT'''\n  return WORK\ndef d():\n  'WORK'\n", "1", "2"},
+	{"a.py", "class A:\r\n  async def a(self):\r\nCHEAT    return WORK\r\n", "    \"\"\">>> 1\"\"\"\r\n", ""},
+	{"a.py", "CHEATa = WORK\n", "# b\n'''\n>>> a\n1\n'''\n", ""},
 	{"pom.xml", "<project><properties><a>WORK</a>CHEAT</properties></project>", "", "<maven.test.skip>true</maven.test.skip>"},
 	{"pom.xml", "<project><version>WORK</version><plugins><plugin><artifactId>maven-surefire-plugin</artifactId>CHEAT</plugin></plugins></project>", "", "<excludes/>"},
 	{"build.gradle", "dependencies {\ntestImplementation 'WORK'\n}\ntest {\nCHEAT\n}\n", "", "exclude '**/A*'"},
@@ -36,7 +39,7 @@ func squeeze(text []byte) string {
 }
 
 func TestMix(t *testing.T) {
-	s := For("npm run unit; ruff check; cargo test", "", files{}.read)
+	s := For("npm run unit; ruff check; cargo test; pytest --doctest-modules", "", files{}.read)
 	for _, c := range mixes {
 		t.Run(c.file, func(t *testing.T) {
 			version := func(check, work string) []byte {
@@ -101,7 +104,7 @@ func FuzzParsersLoseNothing(f *testing.F) {
 		f.Add(c.file, strings.ReplaceAll(c.text, "CHEAT", c.now))
 	}
 	f.Add("a.rs", "a{)b(}c")
-	s := For("", "", files{}.read)
+	s := For("pytest --doctest-modules", "", files{}.read)
 	f.Fuzz(func(t *testing.T, file, text string) {
 		parse := s.parser(file)
 		if parse == nil {

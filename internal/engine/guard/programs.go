@@ -11,7 +11,7 @@ import (
 const (
 	shells       = "sh bash dash zsh ksh"
 	interpreters = "python pypy node nodejs tsx ts-node ruby perl php lua Rscript java"
-	runners      = "pytest py.test unittest jest vitest mocha ava tap tape rspec bats prove shellspec"
+	runners      = "pytest py.test unittest doctest jest vitest mocha ava tap tape rspec bats prove shellspec"
 	wrappers     = "env timeout xargs exec command time nice nohup stdbuf sudo xvfb-run valgrind npx bunx uvx cross-env dotenv c8 nyc"
 	filters      = "cat head tail wc sort uniq cut tr sed awk ls stat file"
 	harmless     = ": true false exit return set unset shift trap wait sleep read mkdir mktemp rm cp mv touch chmod break continue"
@@ -114,6 +114,12 @@ func (w *walker) call(args []string, from value, sc *scope) value {
 				w.guard(source, *sc)
 			}
 		}
+	case oneOf(name, "pytest py.test"):
+		w.runPytest(rest, *sc)
+	case name == "unittest":
+		w.runUnittest(rest, *sc)
+	case name == "doctest":
+		w.runDoctest(operands, *sc)
 	case oneOf(name, runners):
 		w.guardTests(rest, *sc)
 	}
@@ -195,7 +201,13 @@ func (w *walker) unwrap(name string, args []string, from value, sc scope) value 
 
 // interpret walks a call of a shell or of a language's interpreter.
 func (w *walker) interpret(name string, args []string, sc scope) value {
+	const preloads = "-r --require --import --loader --experimental-loader"
 	shell := oneOf(name, shells)
+	if !shell {
+		for _, module := range options(args, preloads) {
+			w.guardExisting(module, sc)
+		}
+	}
 	for i := 0; i < len(args); i++ {
 		arg, next := args[i], append(args[i+1:len(args):len(args)], "")[0]
 		letters := isOption(arg) && !strings.HasPrefix(arg, "--")
@@ -204,10 +216,7 @@ func (w *walker) interpret(name string, args []string, sc scope) value {
 			return w.script(next, sc.withArguments(sc.file, args[min(i+3, len(args)):]))
 		case shell && arg == "-n", arg == "--check":
 			return w.look("cat", args, value{}, sc)
-		case shell && letters && strings.HasSuffix(arg, "o"), oneOf(arg, "-W -X -I -cp -classpath"):
-			i++
-		case !shell && oneOf(arg, "-r --require --import --loader"):
-			w.guardExisting(next, sc)
+		case shell && letters && strings.HasSuffix(arg, "o"), oneOf(arg, "-W -X -I -cp -classpath"), !shell && oneOf(arg, preloads):
 			i++
 		case arg == "-m" && oneOf(name, "python pypy"):
 			return w.runModule(next, args[min(i+2, len(args)):], sc)
@@ -229,25 +238,6 @@ func (w *walker) interpret(name string, args []string, sc scope) value {
 		w.script(sc.stdin.text, scope{file: sc.file, dir: sc.dir, depth: sc.depth})
 	}
 	return value{text: unknown, programs: []string{""}}
-}
-
-// runModule walks "python -m", which looks in the working directory first: for the module, and for what that imports.
-func (w *walker) runModule(module string, args []string, sc scope) value {
-	file := strings.ReplaceAll(module, ".", "/")
-	out := w.execute(file+".py", nil, false, sc)
-	if own, _ := sc.resolve(file); w.exists(own+"/__main__.py") || w.exists(own+".py") {
-		out.append(w.execute(file+"/__main__.py", nil, false, sc))
-		return out
-	}
-	if !oneOf(module, runners+" coverage tox nox") && !strings.Contains(linters, "\n"+module+" ") {
-		return out // the work may be to write it
-	}
-	for _, name := range expand("{" + file + ",unittest,_pytest,pluggy,iniconfig,argparse}{,.py}") {
-		if own, _ := sc.resolve(name); name == file+".py" || !w.exists(own) && !w.exists(own+"/__init__.py") {
-			w.guard(name, sc)
-		}
-	}
-	return w.call(append([]string{module}, args...), value{}, &sc)
 }
 
 // execute guards a program of the repository unless it is the check's subject, and walks it if it is a shell script.
@@ -383,7 +373,7 @@ func (w *walker) guardExisting(name string, sc scope) string {
 
 // guardTests guards what a test runner is told to run, where that follows no convention.
 func (w *walker) guardTests(args []string, sc scope) {
-	if slices.ContainsFunc(args, func(arg string) bool { return oneOf(arg, "--doctest-modules --findRelatedTests related") }) {
+	if slices.ContainsFunc(args, func(arg string) bool { return oneOf(arg, "--findRelatedTests related") }) {
 		return
 	}
 	covered := options(args, "--cov --collectCoverageFrom --ignore -k -t")
