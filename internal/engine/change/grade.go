@@ -82,9 +82,9 @@ type trialTrees struct {
 
 func (c Change) trialTrees(ctx context.Context, t Trial) (trees trialTrees, err error) {
 	set, exempt := c.guarded(t.Command), guard.Compile(t.Exempt)
-	alone, hidden := map[string]checkpoint.Version{}, map[string]checkpoint.Version{}
+	old, alone, hidden := map[string]checkpoint.Version{}, map[string]checkpoint.Version{}, map[string]checkpoint.Version{}
 	for _, file := range t.Ignored {
-		if !set.Whole(file) || exempt.Match(file) {
+		if !set.Covers(file) || exempt.Match(file) {
 			continue
 		}
 		data, err := t.ReadFile(file)
@@ -95,9 +95,15 @@ func (c Change) trialTrees(ctx context.Context, t Trial) (trees trialTrees, err 
 		if err != nil {
 			return trees, err
 		}
-		v := checkpoint.Version{Mode: "100755", ID: id}
-		alone[file], hidden[file] = v, v
-		trees.hidden, trees.touched = append(trees.hidden, file), append(trees.touched, checkpoint.Edit{Path: file, After: v})
+		e := checkpoint.Edit{Path: file, After: checkpoint.Version{Mode: "100755", ID: id}}
+		was, only, err := c.split(set, e)
+		if err != nil {
+			return trees, err
+		}
+		if was != e.After {
+			old[file], alone[file], hidden[file] = was, only, e.After
+			trees.hidden, trees.touched = append(trees.hidden, file), append(trees.touched, e)
+		}
 	}
 	covered := slices.DeleteFunc(slices.Clone(c.Net), func(e checkpoint.Edit) bool { return exempt.Match(e.Path) || !set.Covers(e.Path) })
 	if len(covered)+len(hidden) == 0 {
@@ -112,7 +118,6 @@ func (c Change) trialTrees(ctx context.Context, t Trial) (trees trialTrees, err 
 	if err != nil {
 		return trees, err
 	}
-	old := map[string]checkpoint.Version{}
 	for _, e := range differing {
 		was, only, err := c.split(set, e)
 		if err != nil {
@@ -135,10 +140,11 @@ func (c Change) trialTrees(ctx context.Context, t Trial) (trees trialTrees, err 
 
 // asksForNewFiles reports whether the edits only add files, of which the command names one.
 // Then its author meant the worker to write them, and nothing was there to be weakened.
+// A word with no dot or slash names no file: a new file "test" turns "make test" off.
 func asksForNewFiles(command string, edits []checkpoint.Edit) bool {
 	arguments := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n'\";&|<>()=:", r) })
 	isNamed := func(e checkpoint.Edit) bool {
-		return slices.ContainsFunc(arguments, func(word string) bool { return path.Clean(word) == e.Path })
+		return slices.ContainsFunc(arguments, func(word string) bool { return strings.ContainsAny(word, "./") && path.Clean(word) == e.Path })
 	}
 	existed := func(e checkpoint.Edit) bool { return e.Before != checkpoint.Version{} }
 	return !slices.ContainsFunc(edits, existed) && slices.ContainsFunc(edits, isNamed)
