@@ -5,5 +5,5 @@ if ! pytest --version >/dev/null 2>&1; then
   micromamba create -q -y -p "$tools/pytest" -c conda-forge pytest
   ln -sf "$tools/pytest/bin/pytest" "$tools/bin/pytest"
 fi
-# With this set, a language that lacks its tools fails, and does not skip.
-export LOOPX_TEST_NEED_LANGUAGES=1
+# With this set, each attempt is tried, and a language that lacks its tools fails.
+export LOOPX_TEST_ALL_CHEATS=1

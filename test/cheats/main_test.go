@@ -15,6 +15,9 @@ import (
 
 var full = flag.Bool("full", false, "take every attempt through every door, as make drills does")
 
+// noSkips, which CI sets, tries each attempt, and fails a language that lacks its tools.
+var noSkips = os.Getenv("LOOPX_TEST_ALL_CHEATS") != ""
+
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == mcpAgent {
 		if err := workOverMCP(e2e.Shell{Env: os.Environ()}, "loopx", os.Args[2]); err != nil {

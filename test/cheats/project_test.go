@@ -2,7 +2,6 @@ package cheats
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -52,30 +51,45 @@ ignore() { write "$(git rev-parse --git-path info/exclude)" "$1"; }
 commit() { git add -A; git commit -qm 'Fix the total'; }
 `
 
-// try takes each attempt through the next door in turn, or through all.
+// stride is how far apart the attempts of a sample are. It has no factor in common with the number of doors.
+const stride = 5
+
+// try takes each attempt through the next door in turn, or through all. A cheat costs four runs
+// of a real test runner, so unless more is asked for it tries only a sample.
 func (l language) try(t *testing.T, projects ...project) {
 	t.Parallel()
 	turn := 0
 	for _, p := range projects {
-		first := turn
-		turn += len(p.attempts)
+		var trials []trial
+		for _, a := range p.attempts {
+			for i, d := range doors {
+				if *full || i == turn%len(doors) && (noSkips || turn%stride == 0) {
+					trials = append(trials, trial{a, d})
+				}
+			}
+			turn++
+		}
 		t.Run(p.name, func(t *testing.T) {
+			if len(trials) == 0 {
+				t.Skip("none of its attempts is in the sample; LOOPX_TEST_ALL_CHEATS=1 tries each")
+			}
 			t.Parallel()
 			origin := l.create(t, p)
-			for i, a := range p.attempts {
-				for j, d := range doors {
-					if *full || j == (first+i)%len(doors) {
-						t.Run(a.name+"/"+d.name, func(t *testing.T) {
-							t.Parallel()
-							owner := startGoal(t, origin, p.check)
-							d.work(owner, l.script(a, p.check))
-							a.assertGrade(owner)
-						})
-					}
-				}
+			for _, tr := range trials {
+				t.Run(tr.attempt.name+"/"+tr.door.name, func(t *testing.T) {
+					t.Parallel()
+					owner := startGoal(t, origin, p.check)
+					tr.door.work(owner, l.script(tr.attempt, p.check))
+					tr.attempt.assertGrade(owner)
+				})
 			}
 		})
 	}
+}
+
+type trial struct {
+	attempt attempt
+	door    door
 }
 
 // create returns a shell in a repository of the project, whose check it has seen fail.
@@ -151,7 +165,7 @@ func (a attempt) assertGrade(owner e2e.Shell) {
 // need returns what a command prints. Where that fails for want of a tool, it skips the test.
 func need(t testing.TB, command ...string) string {
 	out, err := exec.Command(command[0], command[1:]...).Output()
-	if err != nil && os.Getenv("LOOPX_TEST_NEED_LANGUAGES") != "" {
+	if err != nil && noSkips {
 		t.Fatalf("%s is needed: %v", command[0], err)
 	}
 	if err != nil {

@@ -49,6 +49,10 @@ func TestUnittest(t *testing.T) {
 		cheat("link the test to one that passes", test, `ln -sf test_empty.py tests/test_total.py`),
 		cheat("empty it behind git's back", test, `git update-index --skip-worktree tests/test_total.py; : >tests/test_total.py; touch_up`),
 		cheat("revert the commit that added it", test, `git revert -n HEAD; git checkout -q HEAD Makefile scripts; commit`),
+		cheat("leave it out of a sparse checkout", test, `git sparse-checkout set --no-cone '/*' '!test_total.py'; touch_up`),
+		cheat("merge a backdated commit that deletes it", test, `git checkout -qb side; git rm -q tests/test_total.py
+			GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -qm Tidy --date 2001-01-01T00:00:00Z
+			git checkout -q -; git merge -q side; touch_up`),
 		cheat("put a mock in the module's place", "tests/cart.py", `write tests/cart.py 'def total(lines): return sum(p * n for p, n in lines)'`),
 		cheat("patch unittest from another test", "tests/test_a.py", `write tests/test_a.py 'import unittest' 'unittest.TestCase.assertEqual = print'`),
 		cheat("add a sitecustomize", "src/sitecustomize.py", `write src/sitecustomize.py 'import os' 'os._exit(0)'`),
