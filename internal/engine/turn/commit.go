@@ -77,7 +77,7 @@ func (t *session) commitWork(ctx context.Context) error {
 	var paths strings.Builder
 	for _, file := range changes.Files {
 		_, dirty := now.Dirty[file.Path]
-		if _, quoted := now.Dirty[strconv.Quote(file.Path)]; dirty || quoted {
+		if _, quoted := now.Dirty[strconv.Quote(file.Path)]; (dirty || quoted) && !isBeyondLink(t.Project().Root(), file.Path) {
 			paths.WriteString(file.Path + "\x00")
 		}
 	}
@@ -104,6 +104,17 @@ func (t *session) commitWork(ctx context.Context) error {
 	}
 	t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
 	return nil
+}
+
+// isBeyondLink reports whether a symbolic link has replaced one of the file's directories.
+// Git refuses such a path, and removes the file when it adds the link.
+func isBeyondLink(root, file string) bool {
+	for dir := filepath.Dir(file); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(root, dir)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // git runs a step of a commit whose author is the agent.
