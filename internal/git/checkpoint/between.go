@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,8 +159,14 @@ func (s *Store) foreignCommits(ctx context.Context, from, to string, since time.
 		fields := strings.Fields(line)
 		date, _ := strconv.ParseInt(fields[0], 10, 64)
 		id := fields[1]
-		foreign[id] = !made[id] && (date < since.Unix() || !local[id])
+		foreign[id] = !made[id] && (!local[id] || date < since.Unix() && !s.writtenAfter(id, since))
 		parents[id], order = fields[2:], append(order, id)
 	}
 	return foreign, parents, order, nil
+}
+
+// writtenAfter reports whether git is seen to have stored an object after a time, whatever date it bears.
+func (s *Store) writtenAfter(id string, since time.Time) bool {
+	info, err := os.Stat(filepath.Join(s.repo.CommonDir, "objects", id[:2], id[2:]))
+	return err == nil && info.ModTime().After(since)
 }
