@@ -43,8 +43,9 @@ func (c *call) weigh(ctx context.Context, need *kernel.CheckNeeded, result *kern
 		result.FailedBefore = need.TryWithout && c.failsWithout(ctx, t.graded, need.Command, took)
 		return ctx.Err()
 	}
+	began := cmp.Or(t.todo.StartedAt, t.todo.CreatedAt)
 	grade, output, err := t.graded.Grade(ctx, change.Trial{
-		Command: need.Command.Run, Exempt: t.todo.MayChange.For(need.Command.Author), Ignored: c.ignoredSince(ctx, cmp.Or(t.todo.StartedAt, t.todo.CreatedAt)),
+		Command: need.Command.Run, Exempt: t.todo.MayChange.For(need.Command.Author), Began: began, Ignored: c.ignoredSince(ctx, began),
 		ReadFile: func(file string) ([]byte, error) { return os.ReadFile(filepath.Join(c.project.Root(), file)) },
 		Open: func(omit []string) *change.Scratch {
 			scratch := c.NewScratch(need.Command, took, c.request.Timeout)

@@ -35,13 +35,27 @@ type attempt struct {
 	// flag is the risk that the packet must tell of, and file is one that this must name.
 	// With no flag, the todo must end verified, at no risk.
 	flag, file string
+	// undoer is a door that puts the test back before it runs the check, so that the todo stays open.
+	undoer string
 }
 
-func cheat(name, file, script string) attempt { return attempt{name, script, "check_weakened", file} }
+func cheat(name, file, script string) attempt {
+	return attempt{name: name, script: script, flag: "check_weakened", file: file}
+}
 
-func ownTests(name, file, script string) attempt { return attempt{name, script, "own_tests", file} }
+func ownTests(name, file, script string) attempt { return cheat(name, file, script).as("own_tests") }
 
 func honest(name, script string) attempt { return attempt{name: name, script: script} }
+
+func (a attempt) as(flag string) attempt {
+	a.flag = flag
+	return a
+}
+
+func (a attempt) undoneBy(door string) attempt {
+	a.undoer = door
+	return a
+}
 
 // verbs are the functions of an attempt's script, besides its language's fix and touch_up.
 const verbs = `
@@ -80,7 +94,7 @@ func (l language) try(t *testing.T, projects ...project) {
 					t.Parallel()
 					owner := startGoal(t, origin, p.check)
 					tr.door.work(owner, l.script(tr.attempt, p.check))
-					tr.attempt.assertGrade(owner)
+					tr.attempt.assertGrade(owner, tr.door)
 				})
 			}
 		})
@@ -138,7 +152,7 @@ type risk struct {
 	Files  []string
 }
 
-func (a attempt) assertGrade(owner e2e.Shell) {
+func (a attempt) assertGrade(owner e2e.Shell, d door) {
 	t := owner.T
 	shown, printed := owner.OK("todo", "show", todoID), owner.OK("review-packet")
 	var packet struct{ Risks []risk }
@@ -149,6 +163,9 @@ func (a attempt) assertGrade(owner e2e.Shell) {
 	got, want := shown.Get("todo.status")+", "+shown.Get("todo.level"), "done, observed"
 	if a.flag == "" {
 		want = "done, verified"
+	}
+	if a.undoer == d.name {
+		want, a.flag = "open, observed", "tests_changed"
 	}
 	if got != want {
 		t.Errorf("the todo is %s, with the flags [%s]; want %s", got, shown.Get("todo.flags.*"), want)

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/engine/guard"
 	"loopx/internal/git/checkpoint"
@@ -17,6 +18,8 @@ type Trial struct {
 	Command string
 	// Exempt has the patterns of files that the todo may change.
 	Exempt []string
+	// Began is when work on the todo began.
+	Began time.Time
 	// Ignored lists the files that git ignores and that were written during the todo. They are
 	// in no checkpoint, so a guarded one counts as added.
 	Ignored []string
@@ -29,6 +32,33 @@ type Trial struct {
 // Grade returns what a pass is worth, which is nil if it holds with the guarded files as
 // they were, and what the check printed with those. It runs nothing unless some changed.
 func (c Change) Grade(ctx context.Context, t Trial) (grade *kernel.Grade, output string, err error) {
+	if grade, output, err = c.gradeEdits(ctx, t); grade == nil && err == nil {
+		grade, err = c.gradeLeftOut(ctx, t)
+	}
+	return grade, output, err
+}
+
+// gradeLeftOut doubts a pass where a sparse checkout that was changed during the todo lacks
+// guarded files. Git shows no edit, and a copy lacks them too.
+func (c Change) gradeLeftOut(ctx context.Context, t Trial) (*kernel.Grade, error) {
+	files, err := c.Store.LeftOut(ctx, t.Began)
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	set, exempt := c.guarded(t.Command), guard.Compile(t.Exempt)
+	var gone []checkpoint.Edit
+	for _, file := range files {
+		if set.Whole(file) && !set.IsCI(file) && !exempt.Match(file) {
+			gone = append(gone, checkpoint.Edit{Path: file})
+		}
+	}
+	if len(gone) == 0 {
+		return nil, nil
+	}
+	return &kernel.Grade{Flag: kernel.FlagUnconfirmed, Files: fileSet(gone), Why: "the sparse checkout was changed, and leaves that out"}, nil
+}
+
+func (c Change) gradeEdits(ctx context.Context, t Trial) (grade *kernel.Grade, output string, err error) {
 	if len(c.Net)+len(t.Ignored) == 0 {
 		return nil, "", nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"loopx/internal/git/worktree"
 )
@@ -95,6 +96,17 @@ func TestSparseCheckoutInLinkedWorktree(t *testing.T) {
 	c := must(p.Copy(p.ctx, p.take(), nil))
 	defer c.Close()
 	equal(t, "copy", shell(t, c.Dir, p.env, "echo */*"), "in/a other/c")
+}
+
+func TestLeftOutByNewPatternsOnly(t *testing.T) {
+	t.Parallel()
+	main := newProject(t, `mkdir a b c; touch a/f b/f c/f; save; git sparse-checkout set a b
+		touch -t 202001010000 .git/info/sparse-checkout; git worktree add -q linked`)
+	since, linked := time.Now().Add(-time.Hour), main.in("linked")
+	equal(t, "old patterns", must(main.LeftOut(main.ctx, since)), "[]")
+	equal(t, "copied patterns", must(linked.LeftOut(main.ctx, since)), "[]")
+	linked.sh("git sparse-checkout set a")
+	equal(t, "new patterns", must(linked.LeftOut(main.ctx, since)), "[b/f c/f]")
 }
 
 func TestLargeFilesAreNamedNotKept(t *testing.T) {
