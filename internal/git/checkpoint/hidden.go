@@ -20,18 +20,11 @@ import (
 // that a sparse checkout leaves out are not deleted but as the index has them:
 // any that were listed, it takes from there and returns.
 func (s *Store) addHidden(ctx context.Context, listed map[string]worktree.Listed) (map[string]Version, error) {
-	indexes := []string{cmp.Or(proc.Getenv(s.repo.Git(ctx).Env, "GIT_INDEX_FILE"), filepath.Join(s.repo.GitDir, "index"))}
-	entries, _ := os.ReadDir(s.repo.GitDir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "sharedindex.") {
-			indexes = append(indexes, filepath.Join(s.repo.GitDir, entry.Name()))
-		}
-	}
-	if !slices.ContainsFunc(indexes, s.mayHideFiles) {
+	if !s.hasHidden(ctx) {
 		return nil, nil
 	}
 	out, err := run(s.userGit(ctx, nil, "ls-files", "-v", "--stage", "-z"), "")
-	unseen := map[string]Version{}
+	unseen, sparse := map[string]Version{}, s.isSparse(ctx)
 	for _, record := range records(out) {
 		// The tag is S for skip-worktree, and in lower case for assume-unchanged.
 		tag := record[0]
@@ -40,7 +33,7 @@ func (s *Store) addHidden(ctx context.Context, listed map[string]worktree.Listed
 		_, wasListed := listed[path]
 		switch {
 		case tag != 'S' && tag != 's' && tag != 'h':
-		case tag == 'h' || !s.repo.Enabled("core.sparsecheckout", false) || exists(s.abs(path)):
+		case tag == 'h' || !sparse || exists(s.abs(path)):
 			listed[path] = worktree.Listed{Mode: v.Mode, ID: v.ID}
 		case wasListed:
 			delete(listed, path)
@@ -48,6 +41,18 @@ func (s *Store) addHidden(ctx context.Context, listed map[string]worktree.Listed
 		}
 	}
 	return unseen, err
+}
+
+// hasHidden reports, without a process, whether git status may be passing over files.
+func (s *Store) hasHidden(ctx context.Context) bool {
+	indexes := []string{cmp.Or(proc.Getenv(s.repo.Git(ctx).Env, "GIT_INDEX_FILE"), filepath.Join(s.repo.GitDir, "index"))}
+	entries, _ := os.ReadDir(s.repo.GitDir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "sharedindex.") {
+			indexes = append(indexes, filepath.Join(s.repo.GitDir, entry.Name()))
+		}
+	}
+	return slices.ContainsFunc(indexes, s.mayHideFiles)
 }
 
 // mayHideFiles reports whether an index file marks an entry as assume-unchanged

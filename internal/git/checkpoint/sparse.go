@@ -11,7 +11,7 @@ import (
 // LeftOut returns the files that a sparse checkout keeps out of the working tree, if its
 // patterns were written after a time. A checkpoint has them as if they were there.
 func (s *Store) LeftOut(ctx context.Context, since time.Time) (files []string, err error) {
-	if !s.repo.Enabled("core.sparsecheckout", false) || s.hadPatterns(since) {
+	if !s.hasHidden(ctx) || s.hadPatterns(since) || !s.isSparse(ctx) {
 		return nil, nil
 	}
 	out, err := run(s.userGit(ctx, nil, "ls-files", "-t", "-z"), "")
@@ -21,6 +21,12 @@ func (s *Store) LeftOut(ctx context.Context, since time.Time) (files []string, e
 		}
 	}
 	return files, err
+}
+
+// isSparse asks git, since a checkout may have become sparse after a long run read its settings.
+func (s *Store) isSparse(ctx context.Context) bool {
+	value, _ := run(s.userGit(ctx, nil, "config", "--type=bool", "core.sparseCheckout"), "") // it fails if that is not set
+	return value == "true\n"
 }
 
 // hadPatterns reports whether the sparse checkout's patterns were there at a time: in this
