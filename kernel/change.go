@@ -131,6 +131,11 @@ type Work struct {
 	By string `yaml:"by,omitempty"`
 	// Change is the todo's whole change, and nil if that is empty.
 	Change *Change `yaml:"change,omitempty"`
+	// Apart names the ref that keeps a part of it off the goal's branch, if any does.
+	Apart string `yaml:"apart,omitempty"`
+	// Lands has the commits by which a completion puts that part on the branch, which Branch names.
+	Lands  *Span  `yaml:"lands,omitempty"`
+	Branch string `yaml:"branch,omitempty"`
 
 	// At is the tree on which the todo is being completed. Uncommitted says that
 	// its commit lacks a part of the change.
@@ -164,6 +169,7 @@ func (tx *Tx) takeWork() {
 				t.Review.Lapsed = true
 			}
 		}
+		t.setApart(w.Apart)
 		t.Change = w.Change
 		tx.put(t)
 	}
@@ -217,6 +223,8 @@ func (m Revert) Apply(tx *Tx) error {
 	}
 	tx.withdrawHold(t, "the change was reverted")
 	t.forgetProof()
+	t.setApart("")
+	tx.unwant(t)
 	t.Reverted, t.Change = cmp.Or(t.Change, t.Reverted), nil
 	t.Review = t.Review.unsubmitted()
 	tx.addEvidence(t, Evidence{Type: TypeNote, Value: "its change was reverted", Detail: strings.TrimSpace(m.Reason), Commit: m.Commit, Level: Observed})

@@ -78,6 +78,7 @@ func (m Complete) Apply(tx *Tx) error {
 	if len(t.WorkedBy) == 0 || !tx.in.Actor.IsOwner() && t.Change == nil {
 		t.credit(tx.in.Actor.ID)
 	}
+	tx.land(t)
 	switch {
 	case t.Monitor != nil:
 		return m.finishTick(tx, t)
@@ -183,6 +184,7 @@ func (tx *Tx) endTodo(t *Todo, status Status) {
 	t.EndedBy, t.EndedAt, t.For, t.Review = tx.in.Actor.ID, tx.Stamp(), "", t.Review.unsubmitted()
 	t.Handover = nil
 	tx.withdrawHold(t, "the todo is "+string(status))
+	tx.endLanding(t)
 	if status == Done && t.Mends != "" {
 		tx.finishMend(t)
 	}

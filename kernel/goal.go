@@ -38,6 +38,8 @@ type Goal struct {
 	// Protect has the patterns, in gitignore's syntax, of files that no agent's todo may
 	// change unless the owner approves. See also [ProtectTests].
 	Protect []string `yaml:"protect,omitempty,flow"`
+	// Base is the branch that the goal's own follows.
+	Base string `yaml:"base,omitempty"`
 	// NoFollowUp says that the last todo to end declared that nothing is left.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Unmet tells how done_when failed when the last todo ended.

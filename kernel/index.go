@@ -22,8 +22,9 @@ const (
 	settledList  = "settled" + sep // other gates, the latest first
 	goalGateList = "wall" + sep    // gates that now block the whole goal
 
-	monitorList = "monitor" + sep // unfinished monitors
-	doubtList   = "doubt" + sep   // todos with flags that the owner has yet to see, the gravest first
+	monitorList  = "monitor" + sep  // unfinished monitors
+	doubtList    = "doubt" + sep    // todos with flags that the owner has yet to see, the gravest first
+	unwantedList = "unwanted" + sep // todos whose work is to be taken off the goal's branch
 
 	readyLane  = "ready/"       // ready now, by audience
 	timedLane  = "timed" + sep  // claimed or deferred, by when that ends
@@ -96,6 +97,9 @@ func (t *Todo) ownRows() []string {
 	}
 	for _, id := range t.After {
 		rows = append(rows, afterList(id)+t.ID)
+	}
+	if t.Landing != nil && t.Landing.Unwanted {
+		rows = append(rows, unwantedList+descending(t.StartedAt.Unix())+sep+t.ID)
 	}
 	return append(rows, t.doubtRow()...)
 }

@@ -228,4 +228,5 @@ func (tx *Tx) returnToExecutor(t *Todo) {
 	}
 	t.Review = t.Review.unsubmitted()
 	t.forgetProof()
+	tx.unwant(t)
 }

@@ -79,6 +79,8 @@ type Todo struct {
 	// nothing was left to do when it was added or amended.
 	Mends    string `yaml:"mends,omitempty"`
 	EndsGoal bool   `yaml:"ends_goal,omitempty"`
+	// Resolves is the todo whose work it is to merge with the goal's branch.
+	Resolves string `yaml:"resolves,omitempty"`
 
 	// Fence rises with every claim and is never reused.
 	Fence int    `yaml:"fence,omitempty"`
@@ -102,8 +104,9 @@ type Todo struct {
 	// WorkedBy lists the actors who did its work, whoever ended it.
 	WorkedBy []string `yaml:"worked_by,omitempty,flow"`
 	// Change is what its turns did to the working tree, and Reverted the last change that was taken out.
-	Change   *Change `yaml:"change,omitempty"`
-	Reverted *Change `yaml:"reverted,omitempty"`
+	Change   *Change  `yaml:"change,omitempty"`
+	Reverted *Change  `yaml:"reverted,omitempty"`
+	Landing  *Landing `yaml:"landing,omitempty"`
 	// Checkpoint is the tree on which it was completed.
 	Checkpoint *Checkpoint `yaml:"checkpoint,omitempty"`
 	Flags      []Flag      `yaml:"flags,omitempty"`
@@ -170,12 +173,13 @@ func (t *Todo) Validate() error {
 		oneOf("status", t.Status, statuses...),
 		oneOf("role", t.Role, RoleAgent, RoleUser),
 		oneOf("priority", t.Priority, "P0", "P1", "P2", "P3", "P4"),
-		checkIDs("todo", append(optional(t.Parent, t.SupersededBy, t.Mends), t.After...)...),
+		checkIDs("todo", append(optional(t.Parent, t.SupersededBy, t.Mends, t.Resolves), t.After...)...),
 		checkIDs("gate", optional(t.Hold)...),
 		checkIDs("agent", t.WorkedBy...),
 		t.MayChange.validate(),
 		t.Change.validate(),
 		t.Reverted.validate(),
+		t.Landing.validate(),
 		t.Checkpoint.validate(),
 		validateFlags(t.Flags),
 		checkIDs("capability", optional(t.Capability)...),

@@ -180,10 +180,11 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 	heir := &Todo{
 		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
-		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, EndsGoal: t.EndsGoal, WorkedBy: slices.Clone(t.WorkedBy), StartedAt: t.StartedAt,
+		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, Resolves: t.Resolves, EndsGoal: t.EndsGoal, WorkedBy: slices.Clone(t.WorkedBy), StartedAt: t.StartedAt,
 	}
 	// The change goes with the check, or rewording the todo would hide it from that.
 	heir.Change, t.Change = t.Change, nil
+	heir.Landing, t.Landing = t.Landing, nil
 	if t.Monitor != nil {
 		heir.Monitor = new(*t.Monitor)
 	}
