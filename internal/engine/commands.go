@@ -23,6 +23,11 @@ const (
 // Admit returns the environment in which to run a stored command, or refuses one
 // that may not run in this clone.
 func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
+	return g.admit(command, false)
+}
+
+// admit is Admit for a caller who may be confined, although this process is not.
+func (g *Goal) admit(command kernel.Command, confined bool) (env []string, err error) {
 	p := g.project
 	switch pinned := p.pinned(command); {
 	case pinned == "":
@@ -32,7 +37,7 @@ func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
 		}
 		return nil, kernel.Refuse(CodeUntrusted, hint,
 			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
-	case p.options.Confined && command.Author != kernel.Owner && pinned != pinTrusted:
+	case (confined || p.options.Confined) && command.Author != kernel.Owner && pinned != pinTrusted:
 		return nil, ConfinedRefusal("run a command that " + command.Author + " wrote")
 	}
 	return g.commandEnv(command), nil
@@ -53,7 +58,7 @@ func (g *Goal) commandEnv(command kernel.Command) []string {
 // check runs a stored command, if it may run in this clone.
 func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
 	command := need.Command
-	if _, err := c.Admit(command); err != nil {
+	if _, err := c.admit(command, c.request.Confined); err != nil {
 		return kernel.CheckResult{}, err
 	}
 	pinned := c.project.pinned(command)

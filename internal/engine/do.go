@@ -33,6 +33,12 @@ type Request struct {
 	// BeforeGoalEnds, if set, is called once if the move would complete the goal. The
 	// move is then decided again, so a todo that it adds keeps the goal from ending.
 	BeforeGoalEnds func(ctx context.Context) `yaml:"-"`
+	// BeforeCheck, if set, is called once before a stored command is run.
+	BeforeCheck func(ctx context.Context) error `yaml:"-"`
+	// Landing is set by a parallel run, for a completion.
+	Landing *Landing `yaml:"-"`
+	// Confined says that the request comes from a process that is, as in [Options].
+	Confined bool `yaml:",omitempty"`
 }
 
 // Result is what a move did.
@@ -96,6 +102,9 @@ type call struct {
 	// work is what the call knows of the working tree.
 	work     work
 	tracking tracking
+	// apart is set in a worktree of a parallel run, and landed once the branch has the request's landing.
+	apart  *Apart
+	landed bool
 	// wroteCommands says that the move stores a command.
 	wroteCommands bool
 	// output is that of the last command that failed.
@@ -122,7 +131,8 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 			return nil, err
 		}
 	}
-	if p.options.Confined && len(r.Runs) > 0 {
+	r.Confined = r.Confined || p.options.Confined
+	if r.Confined && len(r.Runs) > 0 {
 		return nil, ConfinedRefusal("run a command for an agent")
 	}
 	if !r.DryRun {
@@ -130,9 +140,9 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 			return nil, err
 		}
 	}
-	c := &call{Goal: g, request: r}
+	c := &call{Goal: g, request: r, apart: g.apart()}
 	c.change = gitstate.Change{
-		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.beforeCommit, Policy: p.SyncPolicy(),
+		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.beforeCommit, Policy: p.syncPolicy(r.Confined),
 		Input: kernel.Input{Op: cmp.Or(p.Paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
 	}
 	p.sign(&c.change)
@@ -160,10 +170,20 @@ func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err e
 // commit applies the move, running each check that the kernel asks for.
 func (c *call) commit(ctx context.Context) (Result, error) {
 	for {
-		out, commit, err := c.stored.Write(ctx, c.change)
+		writing := ctx
+		if c.landed { // the state must follow the branch
+			writing = context.WithoutCancel(ctx)
+		}
+		out, commit, err := c.stored.Write(writing, c.change)
 		if errors.Is(err, errGoalWouldEnd) {
 			c.request.BeforeGoalEnds(ctx)
 			c.request.BeforeGoalEnds, c.work.checked = nil, true
+			continue
+		}
+		if errors.Is(err, errWouldLand) {
+			if err := c.land(ctx); err != nil {
+				return Result{}, err
+			}
 			continue
 		}
 		var need *kernel.CheckNeeded
@@ -173,6 +193,11 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		}
 		if c.request.DryRun {
 			return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))
+		}
+		if before := c.request.BeforeCheck; before != nil && len(c.change.Input.Checks) == 0 {
+			if err := before(ctx); err != nil {
+				return Result{}, err
+			}
 		}
 		checked, err := c.check(ctx, need)
 		if err != nil {
@@ -187,11 +212,14 @@ var errGoalWouldEnd = errors.New("the move would complete the goal")
 
 // beforeCommit does what must be on disk by the time that the move is.
 func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
+	if c.request.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
+		return ConfinedRefusal("store an agent's command")
+	}
+	if c.request.Landing.hasWork() && !c.landed && out.Result.Refusal == nil {
+		return errWouldLand
+	}
 	if goal, ok := out.Documents[kernel.Key{Kind: kernel.KindGoal}].(*kernel.Goal); ok && goal.State == kernel.GoalComplete && c.request.BeforeGoalEnds != nil {
 		return errGoalWouldEnd
-	}
-	if c.project.options.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
-		return ConfinedRefusal("store an agent's command")
 	}
 	for _, command := range out.Commands {
 		if err := c.project.pin(command, pinWritten); err != nil {
@@ -202,11 +230,8 @@ func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
 	return errors.Join(c.setBaselineAtClaim(state, out.Result.TodoID), c.openStretchAtClaim(out.Result.TodoID))
 }
 
-// afterCommit does the local bookkeeping of a move that went through.
-func (c *call) afterCommit(ctx context.Context, result Result) error {
-	if result.Repeated {
-		return nil
-	}
+// advanceTree makes the working tree as the move leaves it the start of what is done next.
+func (c *call) advanceTree(ctx context.Context, result Result) {
 	if c.work.checked && c.work.now != nil && result.Commit != "" { // what a check leaves behind is no one's work
 		after, err := c.project.Snapshot(ctx)
 		c.work.checked = err == nil
@@ -214,13 +239,23 @@ func (c *call) afterCommit(ctx context.Context, result Result) error {
 			c.work.now = after
 		}
 	}
-	c.advanceBaseline(result)
 	c.advanceStretches(ctx, result)
 	// A check is about the tree that its author saw, so work that no one claims is counted from here.
 	ownersCheck := c.wroteCommands && c.change.Input.Actor.IsOwner()
 	if c.tracking.now == nil && (ownersCheck || len(result.Added) > 0 && c.lastSeen() == nil) {
 		c.noteTree(ctx)
 	}
+}
+
+// afterCommit does the local bookkeeping of a move that went through.
+func (c *call) afterCommit(ctx context.Context, result Result) error {
+	if result.Repeated {
+		return nil
+	}
+	if c.apart == nil {
+		c.advanceTree(ctx, result)
+	}
+	c.advanceBaseline(result)
 	if strings.TrimSpace(c.request.PrivateNote) == "" {
 		return nil
 	}

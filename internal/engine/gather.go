@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
@@ -45,6 +46,9 @@ func (c *call) gather(ctx context.Context) (err error) {
 			err = c.gatherEvidence(ctx, report)
 		})
 	case kernel.GatherBaseline:
+		if c.apart != nil { // the run has yet to check the todo's work out
+			return nil
+		}
 		c.work.claiming = true
 		if err := c.snapshot(ctx); err != nil {
 			return err
@@ -82,7 +86,14 @@ func (c *call) gatherWork(ctx context.Context, todo *string, fence int, report *
 	if *todo != "" || c.work.own {
 		*todo = c.work.todo
 	}
-	if c.work.own {
+	if err := c.admitApart(); err != nil {
+		return err
+	}
+	switch {
+	case c.request.Landing != nil:
+		c.work.before = &worktree.Snapshot{Head: c.request.Landing.Span.Base}
+	case c.apart != nil && (c.apart.Todo != c.work.todo || c.apart.Name == ""): // the tree has no work of this todo's
+	case c.work.own:
 		c.work.before = c.Baseline(c.work.todo)
 		if c.work.before == nil {
 			c.work.before = c.inheritedBaseline(c.work.todo)
@@ -139,6 +150,9 @@ func (c *call) gatherEvidence(ctx context.Context, report *kernel.Report) error 
 		changes, err := c.project.Tree().Since(ctx, *c.work.before, *c.work.now, listedChanges)
 		if err != nil {
 			return err
+		}
+		if c.apart != nil { // its commits are made again before they land
+			changes.Commits, changes.MoreCommits = nil, 0
 		}
 		report.Seen = observations(changes, c.work.now.Branch)
 	}
@@ -205,6 +219,10 @@ func (c *call) observeFile(name string) (kernel.Observation, error) {
 
 // snapshot notes the working tree, if there is one.
 func (c *call) snapshot(ctx context.Context) (err error) {
+	if l := c.request.Landing; l != nil {
+		c.work.now = &worktree.Snapshot{Head: l.Span.Commit, Taken: time.Now().UTC()}
+		return nil
+	}
 	c.work.now, err = c.project.Snapshot(ctx)
 	return err
 }

@@ -24,9 +24,6 @@ type Goal struct {
 // ID is the goal's id.
 func (g *Goal) ID() string { return g.stored.ID }
 
-// GoalBranch returns the name of the branch on which a parallel run puts a goal's finished work.
-func GoalBranch(goal string) string { return "loopx/" + goal }
-
 // Project is the project that the goal belongs to.
 func (g *Goal) Project() *Project { return g.project }
 

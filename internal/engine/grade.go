@@ -94,6 +94,9 @@ func (c *call) failsWithout(ctx context.Context, made change.Change, command ker
 // ignoredSince returns the files that git ignores, outside directories that it ignores
 // whole, and that were last written between a time and this call's look at the tree.
 func (c *call) ignoredSince(ctx context.Context, since time.Time) (files []string) {
+	if c.request.Landing != nil { // the run has set them aside
+		return nil
+	}
 	listed, _ := c.project.repo.Run(ctx, nil, "-C", c.project.Root(), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") // git status has just worked
 	for file := range strings.SplitSeq(string(listed), "\x00") {
 		info, err := os.Lstat(filepath.Join(c.project.Root(), file))

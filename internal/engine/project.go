@@ -22,6 +22,7 @@ import (
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/git/worktree"
+	"loopx/internal/harness"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/kernel"
@@ -102,9 +103,26 @@ func Open(parts Parts, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if home := p.copiedFrom(); home != "" {
+		_ = p.repo.Close() // it has only read
+		options.Dir = home
+		return Open(parts, options)
+	}
 	p.store = gitstate.New(p.repo, parts.Moves)
 	p.options.Confined = options.Confined && !p.CommandsAllowed()
 	return p, nil
+}
+
+// CopyOfFile, in the git directory of a copy that a runner has made for a reviewer, names the project.
+const CopyOfFile = "loopx-copy-of"
+
+// copiedFrom returns the project's directory if a runner's child has opened such a copy, and else "".
+func (p *Project) copiedFrom() string {
+	if p.Getenv(harness.RunVariable) == "" {
+		return ""
+	}
+	home, _ := os.ReadFile(filepath.Join(p.repo.GitDir, CopyOfFile)) // absent in any other repository
+	return string(home)
 }
 
 // Init makes the directory a git repository, as "git init" does.

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine/relay"
+	"loopx/internal/harness"
 	"loopx/internal/proc"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -41,7 +42,13 @@ type relayAnswer struct {
 
 // relayName starts the name of the directory in which this goal and actor are served.
 func (g *Goal) relayName() string {
-	return "loopx-turn-" + ShortHash(g.project.repo.GitDir, g.ID(), g.project.who.id) + "-"
+	return "loopx-turn-" + ShortHash(g.project.repo.CommonDir, g.ID(), g.project.who.id) + "-"
+}
+
+// relayNotePath returns the path of a file that names that directory, for an MCP server to
+// which its client passes only the variables that it was told to.
+func (g *Goal) relayNotePath() string {
+	return g.project.repo.Path("runs", g.ID(), "relay-"+ShortHash(g.project.who.id))
 }
 
 // relay hands a request to the runner whose child this process is, and reports
@@ -49,7 +56,11 @@ func (g *Goal) relayName() string {
 func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
 	p := g.project
 	dir := proc.Getenv(p.options.Env, relayVariable)
-	if dir == "" || p.options.Confined || r.Move == nil || r.Move.Traits().Relay != kernel.ByRunner || !p.store.KnowsMove(r.Move.Name()) ||
+	if dir == "" && p.options.Confined && p.Getenv(harness.RunVariable) != "" {
+		noted, _ := os.ReadFile(g.relayNotePath()) // absent outside a turn
+		dir = string(noted)
+	}
+	if dir == "" || r.Move == nil || r.Move.Traits().Relay != kernel.ByRunner || !p.store.KnowsMove(r.Move.Name()) ||
 		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
 		return result, false, nil
 	}
@@ -74,7 +85,7 @@ func (g *Goal) encodeRequest(ctx context.Context, r Request) ([]byte, error) {
 		return nil, err
 	}
 	p := g.project
-	q := relayed[kernel.Move]{Name: r.Move.Name(), Move: c.change.Move, Request: r, Ran: make([]proc.Result, len(r.Runs))}
+	q := relayed[kernel.Move]{Name: r.Move.Name(), Move: c.change.Move, Request: c.request, Ran: make([]proc.Result, len(r.Runs))}
 	q.Request.Move, q.Request.Files = nil, nil
 	for _, name := range r.Files {
 		if !filepath.IsAbs(name) {
@@ -125,6 +136,10 @@ func (g *Goal) ServeChild(ctx context.Context, move ChildMove) (variable string,
 		return data
 	})
 	if err != nil {
+		return "", nil, err
+	}
+	if err := g.project.repo.WriteLocal(g.relayNotePath(), []byte(listener.Dir), false); err != nil {
+		listener.Close()
 		return "", nil, err
 	}
 	return relayVariable + "=" + listener.Dir, listener.Close, nil

@@ -29,13 +29,15 @@ func (p *Project) RemoteTimeout() (time.Duration, error) {
 }
 
 // SyncPolicy returns how this process deals with a remote.
-func (p *Project) SyncPolicy() gitstate.SyncPolicy {
+func (p *Project) SyncPolicy() gitstate.SyncPolicy { return p.syncPolicy(p.options.Confined) }
+
+func (p *Project) syncPolicy(confined bool) gitstate.SyncPolicy {
 	patience, _ := p.RemoteTimeout() // a bad one stops no move, and sync reports it
 	return gitstate.SyncPolicy{
 		Timeout: patience, NoQueue: proc.InCI(p.options.Env),
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
-			return how == pinTrusted || how == pinWritten && (!p.options.Confined || c.Author == kernel.Owner)
+			return how == pinTrusted || how == pinWritten && (!confined || c.Author == kernel.Owner)
 		},
 	}
 }

@@ -187,7 +187,7 @@ func (g *Goal) RestartWork(ctx context.Context, todo string) (*worktree.Snapshot
 func (g *Goal) Edits(ctx context.Context, t *kernel.Todo) (edits []checkpoint.Edit, whole bool, err error) {
 	edits, whole = change.Load(g.Checkpoints(), t.Change)
 	open := readLocal[stretch](g.worktreeFile(t.ID + stretchSuffix))
-	if open == nil || t.Status == kernel.Done || t.InReview() {
+	if open == nil && !g.HoldsApart(t.ID) || t.Status == kernel.Done || t.InReview() {
 		return edits, whole, nil
 	}
 	now, _, err := g.TakeCheckpoint(ctx)
@@ -197,7 +197,15 @@ func (g *Goal) Edits(ctx context.Context, t *kernel.Todo) (edits []checkpoint.Ed
 	if err != nil {
 		return nil, false, err
 	}
-	more, err := g.Checkpoints().Between(ctx, open.Point, now, open.Taken)
+	var more []checkpoint.Edit
+	if apart := g.apart(); apart != nil {
+		more, err = g.Checkpoints().Changes(ctx, checkpoint.Point{Commit: apart.Base}, now)
+	} else if open != nil {
+		more, err = g.Checkpoints().Between(ctx, open.Point, now, open.Taken)
+	}
+	if len(more) > 0 || open == nil {
+		edits, whole = change.Load(g.Checkpoints(), t.SettledChange())
+	}
 	if errors.Is(err, checkpoint.ErrMissing) {
 		return edits, false, nil
 	}

@@ -73,6 +73,9 @@ func (c *call) track(ctx context.Context, rule kernel.GatherRule) error {
 		}
 		c.tracking = tracking{}
 	}
+	if l := c.request.Landing; l.hasWork() && len(c.change.Input.Work) > 0 {
+		c.change.Input.Work[0].Lands, c.change.Input.Work[0].Branch = &l.Span, l.Branch
+	}
 	return ctx.Err()
 }
 
@@ -87,13 +90,20 @@ func (c *call) publicReason(text string) string {
 	return words.Line(redact.Mask(c.project.Paths().Text(text)), 300)
 }
 
+func (c *call) addTracked(tx *kernel.Tx, t *tracked) *tracked {
+	t.rules = change.Rules{Protect: tx.Goal().Protect, Exempt: t.todo.MayChange.For(kernel.Owner)}
+	t.keepPassing = tx.Goal().KeepPassing
+	c.tracking.todos = append(c.tracking.todos, t)
+	return t
+}
+
 func (c *call) chooseTracked(tx *kernel.Tx, rule kernel.GatherRule) {
 	c.tracking = tracking{}
-	add := func(t *tracked) {
-		t.rules = change.Rules{Protect: tx.Goal().Protect, Exempt: t.todo.MayChange.For(kernel.Owner)}
-		t.keepPassing = tx.Goal().KeepPassing
-		c.tracking.todos = append(c.tracking.todos, t)
+	if c.apart != nil {
+		c.chooseApart(tx, rule)
+		return
 	}
+	add := func(t *tracked) { c.addTracked(tx, t) }
 	actor, reporting := tx.Actor(), rule == kernel.GatherWork || rule == kernel.GatherProof
 	var subject *kernel.Todo
 	if rule == kernel.GatherProof && c.work.todo != "" || reporting && c.work.own {
@@ -153,16 +163,19 @@ func (c *call) trackAll(ctx context.Context) error {
 
 func (c *call) trackTodo(ctx context.Context, t *tracked, now mark) error {
 	store, proving := c.Checkpoints(), t == c.tracking.proving
-	recorded, whole := change.Load(store, t.todo.Change)
+	recorded, whole := change.Load(store, t.todo.SettledChange())
 	more, lost, err := c.newEdits(ctx, t, recorded, now)
 	whole = whole && !lost
-	if err != nil || len(more) == 0 && !proving {
+	if err != nil || len(more) == 0 && !proving && c.apart == nil {
 		return err
 	}
 	if t.graded, err = change.New(ctx, store, now.Point, change.Add(recorded, more)); err != nil {
 		return err
 	}
 	work := kernel.Work{Todo: t.todo.ID, By: t.by}
+	if c.apart != nil && len(more) > 0 {
+		work.Apart = c.apart.Name
+	}
 	if len(t.graded.Net) > 0 {
 		if t.rules.Own, t.rules.Others, err = c.checksAround(t.todo); err != nil {
 			return err
@@ -228,6 +241,9 @@ func (c *call) gradeOnEarlierEdits(ctx context.Context, t *tracked, now mark) {
 func (c *call) newEdits(ctx context.Context, t *tracked, recorded []checkpoint.Edit, now mark) (more []checkpoint.Edit, lost bool, err error) {
 	var start mark
 	switch {
+	case c.apart != nil:
+		more, err = c.Checkpoints().Changes(ctx, checkpoint.Point{Commit: c.apart.Base}, now.Point)
+		return more, false, err
 	case t.open != nil:
 		start = t.open.mark
 	case t.by != "" || t.drift:

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/engine/turn"
 	"loopx/internal/harness/headless"
 	"loopx/internal/proc"
@@ -90,9 +91,13 @@ func (r *run) withVersionFlags(ctx context.Context, argv []string) []string {
 	return argv
 }
 
+func (r *run) agentLockPath(agent string) string {
+	return r.repo.Path("runs", r.GoalID, "agent-"+engine.ShortHash(agent))
+}
+
 // newChild makes this process the only runner of an agent on the goal, in this clone.
 func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child, error) {
-	lock, err := proc.TakeLock(ctx, r.repo.Path("runs", r.GoalID, "agent-"+shortHash(agent)), lockPatience)
+	lock, err := proc.TakeLock(ctx, r.agentLockPath(agent), lockPatience)
 	if errors.Is(err, proc.ErrLockHeld) {
 		err = kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -15,6 +16,17 @@ const (
 	recheckEvery = 5 * time.Minute
 	recheckRest  = 9
 )
+
+func (w *worker) verify(ctx context.Context, passed string) (v proof.Verified, err error) {
+	back := func() error { return nil }
+	if w.workspace != nil {
+		back, err = w.workspace.AtTip(ctx)
+	}
+	if err == nil {
+		v, err = proof.Verify(ctx, w.goal, proof.VerifyOptions{Except: passed, Timeout: w.Timeout})
+	}
+	return v, cmp.Or(back(), err)
+}
 
 // recheck runs finished todos' checks again on the worker's tree, if the goal is about to
 // end or it is time to. passed is a command that has just passed there.
@@ -34,7 +46,7 @@ func (w *worker) recheck(ctx context.Context, goalEnds bool, passed string) {
 		return
 	}
 	began := w.now()
-	v, err := proof.Verify(ctx, w.goal, proof.VerifyOptions{Except: passed, Timeout: w.Timeout})
+	v, err := w.verify(ctx, passed)
 	setDue(recheckRest * w.now().Sub(began))
 	for _, note := range v.Notes {
 		w.tell(Event{Kind: Did, Agent: w.id, Text: note})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/engine/turn"
 	"loopx/internal/engine/view"
 	"loopx/internal/git/gitdb"
@@ -126,7 +127,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	workers, err := r.newWorkers(ctx)
 	defer func() {
 		for _, w := range slices.Backward(workers) { // the peers still need the first one's repository
-			w.close(context.WithoutCancel(ctx))
+			w.close(ctx)
 		}
 	}()
 	if err != nil {
@@ -161,8 +162,8 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 
 // newWorkers makes the workers: one, or one for the chores and then the peers.
 func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
-	first, err := r.newWorker(r.Project)
-	if err != nil {
+	first := &worker{run: r, id: r.Project.AgentID}
+	if err := first.open(r.Project); err != nil {
 		return nil, err
 	}
 	r.repo = first.goal.Project().Repo()
@@ -176,18 +177,17 @@ func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
 	if err != nil {
 		return workers, err
 	}
+	if r.Parallel == 0 && r.Commit {
+		if err := landing.CheckSigning(ctx, r.repo); err != nil {
+			return workers, err
+		}
+	}
 	if r.Parallel == 0 {
 		first.child, err = r.newChild(ctx, r.Project.AgentID, argv)
 		return workers, err
 	}
 	peers, err := r.newPeers(ctx, first, argv)
 	return append(workers, peers...), err
-}
-
-func (r *run) newWorker(options engine.Options) (*worker, error) {
-	w := &worker{run: r, id: options.AgentID, openWith: options}
-	r.idle[w] = ""
-	return w, w.open()
 }
 
 func (r *run) withLock(do func()) {

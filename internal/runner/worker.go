@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/engine/turn"
 	"loopx/internal/engine/view"
 	"loopx/internal/engine/wiring"
@@ -32,12 +33,11 @@ const (
 // worker is one actor's loop.
 type worker struct {
 	*run
-	id       string
-	openWith engine.Options
-	goal     *engine.Goal
-	chores   []Chore
-	child    *child
-	worktree *peerWorktree
+	id        string
+	goal      *engine.Goal
+	chores    []Chore
+	child     *child
+	workspace *landing.Workspace
 
 	// hold keeps it from taking turns for a while; failures counts the causes in a row.
 	hold     hold
@@ -53,8 +53,10 @@ type hold struct {
 	reason, stop string
 }
 
-func (w *worker) open() error {
-	project, err := wiring.Open(w.openWith)
+// open opens the goal, and counts the worker among those that may have something to do.
+func (w *worker) open(options engine.Options) error {
+	w.idle[w] = ""
+	project, err := wiring.Open(options)
 	if err != nil {
 		return err
 	}
@@ -67,9 +69,13 @@ func (w *worker) open() error {
 }
 
 func (w *worker) close(ctx context.Context) {
-	_ = w.goal.Project().Close() // it has written nothing that is not durable
-	if w.worktree != nil {
-		w.worktree.close(ctx)
+	if w.workspace != nil {
+		if err := w.workspace.Close(ctx); err != nil { // the next run takes over a worktree that stays
+			w.tell(Event{Kind: Problem, Agent: w.id, Text: "its worktree was not removed: " + view.RefusedBy(err).Error})
+		}
+	}
+	if w.goal != nil {
+		_ = w.goal.Project().Close() // it has written nothing that is not durable
 	}
 	if w.child != nil {
 		w.child.close()
@@ -111,10 +117,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 		return false, nil
 	}
 	var reading headless.Reading
-	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true, TryCheckFirst: true, Recheck: w.recheck}
-	if w.worktree != nil {
-		options.Workspace = w.worktree
-	}
+	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true, Workspace: w.workspace, TryCheckFirst: true, Recheck: w.recheck}
 	options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
 		began := Event{Kind: Began, Agent: w.id, Todo: t.TodoID}
 		if t.Brief.Todo != nil {

@@ -71,9 +71,9 @@ Read what an agent printed with: loopx todo show ID --private`,
 	flags.Var(arg.Into(&f.timeout, arg.Span), "timeout", "end a turn after `D` (default 1h)")
 	flags.Var(arg.Into(&f.pause, arg.Duration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
 	flags.BoolVar(&f.Commit, "commit", false, "commit the files that each turn changed (the default with "+words.And(append(committedByRunner(), "--parallel"))+")")
-	flags.Var(arg.Into(&f.Parallel, arg.Positive), "parallel", "run `N` peers in worktrees of their own, and merge their work into the branch loopx/GOAL")
-	flags.StringVar(&f.Setup, "setup", "", "run `CMD` once in each peer's worktree")
-	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE` whenever it grows")
+	flags.Var(arg.Into(&f.Parallel, arg.Positive), "parallel", "run `N` peers in worktrees of their own, and land their work on the branch loopx/GOAL")
+	flags.StringVar(&f.Setup, "setup", "", "run `CMD` in each peer's worktree, to make what git does not carry")
+	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE`; on a shared goal or under CI, no todo is done before that")
 	cmd.MarkFlagsMutuallyExclusive("once", "max-turns")
 	arg.Complete(cmd, "agent", cobra.FixedCompletions(harness.Names(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.PreRun = func(*cobra.Command, []string) {

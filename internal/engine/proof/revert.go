@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/change"
+	"loopx/internal/engine/landing"
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
@@ -48,6 +50,13 @@ func Revert(ctx context.Context, g *engine.Goal, id string, o RevertOptions) (r 
 		return r, err
 	}
 	edits, whole, err := g.Edits(ctx, t)
+	// Work that a parallel run keeps apart is in no tree here, and the move alone gives it up.
+	if t.Change != t.SettledChange() && !g.HoldsApart(t.ID) {
+		if edits, whole = change.Load(g.Checkpoints(), t.SettledChange()); len(edits) == 0 {
+			r.Result, err = g.Do(ctx, engine.Request{Move: move, DryRun: o.DryRun})
+			return r, err
+		}
+	}
 	switch {
 	case err != nil:
 		return r, err
@@ -102,7 +111,7 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 	}
 	from, elsewhere := now, landedElsewhere(ctx, g, t)
 	if elsewhere {
-		branch = engine.GoalBranch(g.ID())
+		branch = g.Branch()
 		if from, err = store.Head(ctx, "refs/heads/"+branch); err != nil {
 			return p, err
 		}
@@ -153,19 +162,15 @@ func landedElsewhere(ctx context.Context, g *engine.Goal, t *kernel.Todo) bool {
 	if reach, err := g.Project().Tree().HasCommit(ctx, commit); err != nil || reach[commit] != worktree.Elsewhere {
 		return false
 	}
-	_, err := g.Project().Repo().Run(ctx, nil, "merge-base", "--is-ancestor", commit, "refs/heads/"+engine.GoalBranch(g.ID()))
+	_, err := g.Project().Repo().Run(ctx, nil, "merge-base", "--is-ancestor", commit, "refs/heads/"+g.Branch())
 	return err == nil
 }
 
 func (p revertPlan) carryOut(ctx context.Context, g *engine.Goal, t *kernel.Todo) (commit string, err error) {
 	store := g.Checkpoints()
 	if p.branch != "" {
-		message := "Revert \"" + words.Line(t.Text, 60) + "\"\n\nLoopx-Goal: " + g.ID() + "\nLoopx-Todo: " + t.ID
-		if g.Stored().Private { // its words stay out of commits that may be pushed
-			message = "Revert the work of an agent's turn"
-		}
 		if err = store.CanApply(ctx, p.now, p.undone); err == nil {
-			commit, err = store.Commit(ctx, p.branch, p.tip, p.next, message)
+			commit, err = store.Commit(ctx, p.branch, p.tip, p.next, landing.RevertMessage(g, t))
 		}
 	}
 	if err == nil {

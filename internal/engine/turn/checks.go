@@ -23,11 +23,16 @@ func (t *session) admitChecks(s todoState) error {
 	return err
 }
 
-// tryCheckFirst runs a todo's check before its first turn, and notes it if that passes.
-func (t *session) tryCheckFirst(ctx context.Context, s todoState) error {
+// firstTry returns the function that tries a todo's check before its first turn, or nil if there is nothing to try.
+func (t *session) firstTry(ctx context.Context, s todoState) func() error {
 	if !t.options.TryCheckFirst || s.Verify == nil || s.Fence > 1 || s.Change != nil || s.Monitor != nil || s.Mends != "" {
 		return nil
 	}
+	return func() error { return t.tryCheck(ctx, s) }
+}
+
+// tryCheck runs a todo's check, and notes it if that passes.
+func (t *session) tryCheck(ctx context.Context, s todoState) error {
 	passed, err := t.TryCheck(ctx, *s.Verify, min(t.options.Timeout, firstTryTimeout))
 	// What the check leaves behind is no one's work, even if it was cut short.
 	if err := cmp.Or(t.resetBaseline(context.WithoutCancel(ctx)), err); err != nil || !passed {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 // moveForChild makes a move that the turn's child asks for.
 func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly bool) (engine.Result, error) {
 	t.options.Commit = t.options.Commit || readOnly
+	_, goesOn := r.Move.(kernel.Update)
 	switch m := r.Move.(type) {
 	case kernel.Claim:
 		if s, err := t.todoState(); err != nil || !s.held || !strings.HasPrefix(t.todo, m.Todo) {
@@ -24,14 +26,36 @@ func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly b
 		return engine.Result{Result: kernel.Result{Summary: "the runner accounts for this turn when you exit"}}, nil
 	case kernel.Complete:
 		if strings.HasPrefix(t.todo, m.Todo) && !r.DryRun {
-			return t.complete(ctx, r)
+			return t.complete(ctx, r, true)
 		}
 		return t.do(ctx, r)
 	}
-	if r.Move.Traits().Gather == kernel.GatherWork {
+	gather := r.Move.Traits().Gather
+	if w := t.options.Workspace; w != nil {
+		// A peer may claim the todo as soon as the child lets go of it.
+		if (gather == kernel.GatherWork || gather == kernel.GatherChange) && !goesOn && !r.DryRun {
+			if err := w.Save(ctx); err != nil {
+				return engine.Result{}, err
+			}
+		}
+		return t.doAtTip(ctx, r)
+	}
+	if gather == kernel.GatherWork && !r.DryRun {
 		if err := t.commitWork(ctx); err != nil {
 			return engine.Result{}, err
 		}
 	}
 	return t.do(ctx, r)
+}
+
+// doAtTip makes a move that lands nothing. A check that it needs, such as the goal's own, is
+// about finished work, so it runs on the goal's branch and not on what the turn has in hand.
+func (t *session) doAtTip(ctx context.Context, r engine.Request) (engine.Result, error) {
+	back := func() error { return nil }
+	r.BeforeCheck = func(ctx context.Context) (err error) {
+		back, err = t.options.Workspace.AtTip(ctx)
+		return err
+	}
+	result, err := t.do(ctx, r)
+	return result, cmp.Or(back(), err)
 }

@@ -3,20 +3,21 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
-	"loopx/gitstate"
+	"loopx/internal/engine/change"
+	"loopx/internal/engine/landing"
 	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
-
-// codeCommitFailed says that git, or one of its hooks, refused to commit a turn's work.
-const codeCommitFailed kernel.Code = "commit_failed"
 
 // snapshot returns the working tree as it is, or nil if that cannot be seen.
 func (t *session) snapshot(ctx context.Context) *worktree.Snapshot {
@@ -25,85 +26,80 @@ func (t *session) snapshot(ctx context.Context) *worktree.Snapshot {
 }
 
 // resetBaseline makes the tree as it is now the start of the todo's work, after a
-// checkout or a merge that was not the agent's doing.
+// check that was not the agent's doing.
 func (t *session) resetBaseline(ctx context.Context) error {
+	if t.options.Workspace != nil { // that removes what a check leaves
+		return nil
+	}
 	now, err := t.RestartWork(ctx, t.todo)
 	t.uncommitted = cmp.Or(now, t.uncommitted)
 	return err
 }
 
-// unfinished names the files by which git knows that an operation has stopped half-way.
-var unfinished = []struct{ file, operation string }{
-	{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase or git am"}, {"MERGE_HEAD", "a merge"},
-	{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"BISECT_LOG", "a bisection"},
+// commits reports whether the runner commits the turn's work in the user's own working tree.
+func (t *session) commits() bool {
+	return t.options.Commit && t.options.Workspace == nil && t.uncommitted != nil
 }
 
 // mayCommit refuses a working tree in which someone else is using git, where a commit
-// would take in their changes, or be dropped with them. A workspace is the runner's own.
+// would take in their changes, or be dropped with them.
 func (t *session) mayCommit(branch string) error {
-	if t.options.Workspace != nil {
-		return nil
-	}
-	for _, u := range unfinished {
-		if _, err := os.Stat(filepath.Join(t.Project().Repo().GitDir, u.file)); err == nil {
-			return kernel.Refuse(codeCommitFailed, "git status", "No turn's work is committed while %s is under way here. Finish or abort that first.", u.operation)
-		}
+	if operation := landing.UnderWay(t.Project().Repo()); operation != "" {
+		return kernel.Refuse(landing.CodeCommitFailed, "git status", "No turn's work is committed while %s is under way here. Finish or abort that first.", operation)
 	}
 	if began := t.uncommitted.Branch; branch != began {
-		return kernel.Refuse(codeCommitFailed, "git status", "The turn's work was not committed, since the branch changed meanwhile from %s to %s.",
+		return kernel.Refuse(landing.CodeCommitFailed, "git status", "The turn's work was not committed, since the branch changed meanwhile from %s to %s.",
 			cmp.Or(began, "none"), cmp.Or(branch, "none"))
 	}
 	return nil
 }
 
-// commitWork commits the files that changed during the turn, if the runner is to.
-// What was dirty or staged before, and has not changed, stays as it is.
+// commitWork commits the todo's files, if the runner is to. What else was dirty or staged stays as it is.
 func (t *session) commitWork(ctx context.Context) error {
-	if !t.options.Commit || t.uncommitted == nil {
+	if !t.commits() {
 		return nil
 	}
-	tree := t.Project().Tree()
-	now, err := tree.Snapshot(ctx)
+	now, err := t.Project().Tree().Snapshot(ctx)
 	if err != nil {
 		return err
 	}
 	if err := t.mayCommit(now.Branch); err != nil {
 		return err
 	}
-	changes, err := tree.Since(ctx, *t.uncommitted, now, math.MaxInt32)
-	if err != nil {
-		return err
-	}
-	var paths strings.Builder
-	for _, file := range changes.Files {
-		_, dirty := now.Dirty[file.Path]
-		if _, quoted := now.Dirty[strconv.Quote(file.Path)]; (dirty || quoted) && !isBeyondLink(t.Project().Root(), file.Path) {
-			paths.WriteString(file.Path + "\x00")
-		}
-	}
-	if paths.Len() == 0 {
-		return nil
-	}
 	s, err := t.todoState()
 	if err != nil {
 		return err
 	}
-	message := words.Line(s.Text, 72) + "\n\nLoopx-Goal: " + t.ID() + "\nLoopx-Todo: " + t.todo
-	if t.Stored().Private { // its words stay out of commits that may be pushed
-		message = "Keep the work of an agent's turn"
-	}
-	commit := []string{"--literal-pathspecs", "commit", "--quiet", "--allow-empty", "--message", message, "--only", "--pathspec-from-file=-", "--pathspec-file-nul"}
-	if t.options.Workspace != nil { // there a commit is how work is kept, finished or not
-		commit = append(commit, "--no-verify")
-	}
-	if err := t.git(ctx, paths.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	paths, err := t.uncommittedPaths(ctx, s, now)
+	if err != nil || len(paths) == 0 {
 		return err
 	}
-	if err := t.git(ctx, paths.String(), commit...); err != nil {
+	if err := t.commitPaths(ctx, strings.Join(paths, "\x00")+"\x00", landing.Message(t.Goal, s.Todo)); err != nil {
 		return err
 	}
 	t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
 	return nil
+}
+
+// uncommittedPaths returns the files that differ from HEAD, and that this turn has changed or an
+// earlier one on the todo, whose commit may have failed. A new nested repository is not among
+// them: git would record a link to it, and none of its files.
+func (t *session) uncommittedPaths(ctx context.Context, s todoState, now worktree.Snapshot) ([]string, error) {
+	changes, err := t.Project().Tree().Since(ctx, *t.uncommitted, now, math.MaxInt32)
+	ours := map[string]bool{}
+	for _, file := range changes.Files {
+		ours[file.Path] = true
+	}
+	if !t.reviewing && !s.Finished() {
+		edits, _ := change.Load(t.Checkpoints(), s.SettledChange())
+		for _, e := range edits {
+			ours[e.Path] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(ours)), func(path string) bool {
+		_, err := os.Lstat(filepath.Join(t.Project().Root(), path, ".git"))
+		return !now.IsDirty(path) || err == nil && now.Listed[path].ID == "" || isBeyondLink(t.Project().Root(), path)
+	}), err
 }
 
 // isBeyondLink reports whether a symbolic link has replaced one of the file's directories.
@@ -117,17 +113,54 @@ func isBeyondLink(root, file string) bool {
 	return false
 }
 
-// git runs a step of a commit whose author is the agent.
-func (t *session) git(ctx context.Context, stdin string, args ...string) error {
-	p := t.Project()
-	cmd := p.Repo().Git(ctx, args...)
-	cmd.Stdin = strings.NewReader(stdin)
-	cmd.Env = append(cmd.Env, "GIT_AUTHOR_NAME="+p.Actor().ID, "GIT_AUTHOR_EMAIL="+gitstate.Email(p.Actor().ID))
-	if name, email := p.Repo().Identity(); name == "" || email == "" {
-		cmd.Env = append(cmd.Env, "GIT_COMMITTER_NAME="+p.Actor().ID, "GIT_COMMITTER_EMAIL="+gitstate.Email(p.Actor().ID))
+// commitPaths commits some files from a copy of git's index, so that the user's own has nothing
+// new staged if that fails.
+func (t *session) commitPaths(ctx context.Context, paths, message string) error {
+	repo := t.Project().Repo()
+	index, spare := cmp.Or(t.Project().Getenv("GIT_INDEX_FILE"), filepath.Join(repo.GitDir, "index")), filepath.Join(repo.GitDir, "loopx-index-"+t.Project().Actor().Worker)
+	if _, err := os.Lstat(index + ".lock"); err == nil {
+		return kernel.Refuse(landing.CodeCommitFailed, "git status", "The turn's work could not be committed, since git's index is locked. If no git is running, remove .git/index.lock.")
 	}
+	removeSpare := func() error { return errors.Join(os.RemoveAll(spare), os.RemoveAll(spare+".lock")) }
+	defer removeSpare() //nolint:errcheck // the next commit removes one that stays
+	if err := removeSpare(); err != nil {
+		return err
+	}
+	if err := copyIndex(index, spare); err != nil {
+		return err
+	}
+	apart := []string{"GIT_INDEX_FILE=" + spare}
+	if err := t.git(ctx, apart, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return err
+	}
+	listed := []string{"--pathspec-from-file=-", "--pathspec-file-nul"}
+	if err := t.git(ctx, apart, paths, append([]string{"commit", "--quiet", "--allow-empty", "--message", message, "--only"}, listed...)...); err != nil {
+		return err
+	}
+	return t.git(context.WithoutCancel(ctx), nil, paths, append([]string{"reset", "--quiet"}, listed...)...)
+}
+
+// copyIndex copies an index with its time, by which git knows which of its entries to doubt.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(os.WriteFile(to, data, 0o666), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// git runs a step of a commit whose author is the agent.
+func (t *session) git(ctx context.Context, env []string, stdin string, args ...string) error {
+	p := t.Project()
+	cmd := p.Repo().Git(ctx, append([]string{"--literal-pathspecs"}, args...)...)
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Env = slices.Concat(cmd.Env, landing.Identity(p.Repo(), p.Actor().ID), env)
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return kernel.Refuse(codeCommitFailed, "git status", "The turn's work could not be committed (%s): %s", err, publicLine(words.Tail(string(output), 300)))
+		return kernel.Refuse(landing.CodeCommitFailed, "git status", "The turn's work could not be committed (%s): %s", err, publicLine(words.Tail(string(output), 300)))
 	}
 	return nil
 }

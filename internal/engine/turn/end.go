@@ -9,6 +9,7 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -16,6 +17,9 @@ import (
 
 // maxAgentOutput is how much of an agent's output is kept for each turn.
 const maxAgentOutput = 256 << 10
+
+// maxReason is how much of why a turn failed the next one is told.
+const maxReason = 600
 
 // do makes a move of the turn, and remembers what it led to.
 func (t *session) do(ctx context.Context, r engine.Request) (engine.Result, error) {
@@ -65,13 +69,20 @@ func (t *session) writeBack(ctx context.Context, report *Report) error {
 // reports whether it did.
 func (t *session) amend(ctx context.Context) bool {
 	s, err := t.todoState()
-	if err != nil || t.reviewing || s.held || s.Status != kernel.Done && !s.InReview() || !t.HasChanged(ctx) {
+	if err != nil || t.reviewing || s.held || s.Status != kernel.Done && !s.InReview() || !t.hasChanged(ctx) {
 		return false
 	}
 	if _, err = t.do(ctx, engine.Request{Move: kernel.Amend{Todo: t.todo}}); err != nil {
 		t.result.Notes = append(t.result.Notes, "files changed after "+t.todo+" was completed, and no check has seen that: "+err.Error())
 	}
 	return err == nil
+}
+
+func (t *session) hasChanged(ctx context.Context) bool {
+	if w := t.options.Workspace; w != nil {
+		return w.HasWork(ctx)
+	}
+	return t.HasChanged(ctx)
 }
 
 // conclude completes the todo if state and evidence say that it is finished.
@@ -94,7 +105,7 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 	case report.Failed != "":
 		m.Report.Note = "the agent failed: " + publicLine(report.Failed)
 	}
-	_, err = t.complete(ctx, engine.Request{Move: m, Timeout: t.options.Timeout})
+	_, err = t.complete(ctx, engine.Request{Move: m, Timeout: t.options.Timeout}, false)
 	switch no, _ := errors.AsType[*engine.Refusal](err); {
 	case err == nil:
 		report.Failed = ""
@@ -106,7 +117,7 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 			t.result.Summary += ", and the agent failed: " + publicLine(report.Failed)
 		}
 		report.Failed = ""
-	case no.Code == codeCommitFailed:
+	case no.Code == landing.CodeCommitFailed, no.Code == engine.CodeNotLanded:
 		report.Failed = no.Message
 	case no.Code == kernel.CodeNotReady, no.Code == kernel.CodeGatePending:
 		t.result.Notes = append(t.result.Notes, no.Message)
@@ -116,30 +127,26 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 	return nil
 }
 
-// complete finishes the todo, for the runner or for its child. In a workspace, the
-// check runs on the todo's work merged with all that is published.
-func (t *session) complete(ctx context.Context, r engine.Request) (result engine.Result, err error) {
-	if err := t.commitWork(ctx); err != nil {
-		return result, err
-	}
-	if s, err := t.todoState(); err != nil || t.options.Workspace == nil || !s.held || s.gated || s.InReview() {
-		if result, err = t.do(ctx, r); t.options.Commit { // what a check leaves behind is no one's work
+// complete finishes the todo, for the runner or for its child.
+func (t *session) complete(ctx context.Context, r engine.Request, forChild bool) (result engine.Result, err error) {
+	w := t.options.Workspace
+	if w == nil {
+		if err := t.commitWork(ctx); err != nil {
+			return result, err
+		}
+		if result, err = t.do(ctx, r); t.commits() { // what a check leaves behind is no one's work
 			t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
 		}
 		return result, err
 	}
-	if _, err := t.do(ctx, engine.Request{Move: kernel.Update{Todo: t.todo}}); err != nil { // before peers' work is mixed in
-		return result, err
+	s, err := t.todoState()
+	if err != nil || s.Finished() || s.InReview() || s.lost { // the kernel has the answer
+		return t.do(ctx, r)
 	}
-	err = t.options.Workspace.Land(ctx, t.todo, func() (err error) {
-		if err = t.resetBaseline(ctx); err == nil {
-			result, err = t.do(ctx, r)
-			t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
-		}
-		return err
+	return w.Land(ctx, forChild, func(l *engine.Landing) (engine.Result, error) {
+		r.Landing = l
+		return t.do(ctx, r)
 	})
-	t.landed = err == nil
-	return result, err
 }
 
 // release records the last changes and gives the todo back, unless it waits for a job. Only
@@ -153,21 +160,16 @@ func (t *session) release(alive context.Context, report *Report) error {
 	if s.lost {
 		t.result.Outcome, report.Excuse = LeaseLost, errLeaseLost.Error()
 	}
-	unsaved := t.commitWork(ctx)
-	if unsaved != nil {
+	if unsaved := t.commitWork(ctx); unsaved != nil {
 		t.result.Notes = append(t.result.Notes, unsaved.Error())
 	}
-	if s.lost || s.held && !s.waiting {
-		summary := t.result.Summary
-		result, failure := t.do(ctx, engine.Request{Move: kernel.Release{Todo: t.todo, Failed: publicLine(report.Failed)}})
-		if len(result.Evidence) == 0 {
-			t.result.Summary = summary
-		} else if report.Failed == "" {
-			t.result.Summary = cmp.Or(summary, "update "+t.todo+": "+words.Count(len(result.Evidence), "change"))
-		}
-		if !kernel.IsRefusal(failure, kernel.CodeLeaseLost) { // that write-back is kept privately
-			err = failure
-		}
+	giveBack := func() error { return t.giveBack(ctx, s, *report) }
+	if w := t.options.Workspace; w != nil {
+		var notes []string
+		notes, err = w.Leave(ctx, s.lost, s.waiting, giveBack)
+		t.result.Notes = append(t.result.Notes, notes...)
+	} else {
+		err = giveBack()
 	}
 	switch {
 	case t.result.Outcome != "":
@@ -178,22 +180,28 @@ func (t *session) release(alive context.Context, report *Report) error {
 	case report.Failed != "":
 		t.result.Outcome = Failed
 	}
-	if !t.entered {
-		t.recheckAfterTodo(alive, s)
-		return err
-	}
-	if unsaved != nil { // the work is in this tree alone, so the tree stays as it is
-		return errors.Join(err, unsaved)
-	}
-	// It may have been completed by a road that does not lead through the runner.
-	if finished := s.Status == kernel.Done || s.InReview(); finished && !s.lost && !t.landed {
-		err = errors.Join(err, t.options.Workspace.Land(ctx, t.todo, func() error { return nil }))
-	}
-	failure := t.options.Workspace.Leave(ctx, t.todo)
-	if err == nil && failure == nil && s.Status == kernel.Done {
+	if err == nil {
 		t.recheckAfterTodo(alive, s)
 	}
-	return errors.Join(err, failure)
+	return err
+}
+
+// giveBack releases the todo, if it is still the turn's.
+func (t *session) giveBack(ctx context.Context, s todoState, report Report) error {
+	if !s.lost && (!s.held || s.waiting) {
+		return nil
+	}
+	summary := t.result.Summary
+	result, err := t.do(ctx, engine.Request{Move: kernel.Release{Todo: t.todo, Failed: words.Line(redact.Mask(report.Failed), maxReason)}})
+	if len(result.Evidence) == 0 {
+		t.result.Summary = summary
+	} else if report.Failed == "" {
+		t.result.Summary = cmp.Or(summary, "update "+t.todo+": "+words.Count(len(result.Evidence), "change"))
+	}
+	if kernel.IsRefusal(err, kernel.CodeLeaseLost) { // that write-back is kept privately
+		return nil
+	}
+	return err
 }
 
 // account ends the turn.

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/engine/view"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
 	"loopx/internal/harness"
 	"loopx/kernel"
@@ -66,26 +68,15 @@ type Options struct {
 	// that the process which opened it has ended.
 	Resume bool
 	// Commit makes a git commit of the files that the turn changed. That is done anyway
-	// for a child that shows that it cannot, and with a Workspace.
+	// for a child that shows that it cannot.
 	Commit bool
 	// Workspace, if set, keeps each todo's work apart until it has passed its check.
-	Workspace Workspace
+	Workspace *landing.Workspace
 	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.
 	TryCheckFirst bool
 	// Recheck, if set, is called in a tree that has all finished work: after a todo is done, and
 	// before the goal's own check completes it. passed is a command that has just passed there.
 	Recheck func(ctx context.Context, goalEnds bool, passed string)
-}
-
-// Workspace switches a working tree between todos, and publishes finished work.
-type Workspace interface {
-	// Enter checks out the todo's work, and reports false if the tree held that already.
-	Enter(ctx context.Context, todo string) (changed bool, err error)
-	// Land merges in what others have published and calls check. If that gives nil, it
-	// publishes the result.
-	Land(ctx context.Context, todo string, check func() error) error
-	// Leave keeps what was committed and not published, for the todo's next turn.
-	Leave(ctx context.Context, todo string) error
 }
 
 // Outcome is how a turn ended.
@@ -132,7 +123,6 @@ func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
 		return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "The turn has no Work.")
 	}
 	options.Timeout = cmp.Or(options.Timeout, defaultTurnTimeout)
-	options.Commit = options.Commit || options.Workspace != nil
 	t := &session{Goal: g, options: options}
 	if err := t.claim(ctx); err != nil || !t.result.Ran {
 		return t.result, err
@@ -162,8 +152,8 @@ type session struct {
 	uncommitted *worktree.Snapshot
 	// reported is the usage that the child reported itself.
 	reported kernel.EndTurn
-	// entered says that the workspace holds the todo, and landed that it published it.
-	entered, landed bool
+	// copy has the tree under review, for a reviewer in whose own working tree that is not.
+	copy *checkpoint.Copy
 	// reviewing says that the turn is for a review.
 	reviewing bool
 	// rechecked says that finished todos' checks were run again before the goal could end.
@@ -265,6 +255,13 @@ func (t *session) keepLease(ctx context.Context, end context.CancelCauseFunc) {
 // work prepares the turn and lets the agent take it. An error excuses the turn.
 func (t *session) work(ctx context.Context) (report Report, err error) {
 	brief, err := t.prepareWork(ctx)
+	if kernel.IsRefusal(err, landing.CodeTreeMissing) { // no one accepts what they cannot see
+		_, err = t.do(ctx, engine.Request{Move: kernel.Update{Todo: t.todo, Blocked: err.Error()}})
+		return Report{Excuse: "the work under review is not in this clone"}, err
+	}
+	if t.copy != nil {
+		defer t.copy.Close()
+	}
 	if err == nil {
 		report, err = t.runAgent(ctx, brief)
 	}
@@ -283,22 +280,20 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 		return view.Brief{}, err
 	}
 	t.uncommitted, t.reviewing = t.Baseline(t.todo), s.InReview()
-	if t.options.Commit && t.uncommitted != nil {
+	if t.commits() {
 		if err := t.mayCommit(t.uncommitted.Branch); err != nil {
 			return view.Brief{}, err
 		}
 	}
-	if w := t.options.Workspace; w != nil {
-		changed, err := w.Enter(ctx, t.todo)
-		t.entered = err == nil
-		if t.entered && changed {
-			err = t.resetBaseline(ctx)
-		}
-		if err != nil {
-			return view.Brief{}, err
-		}
+	switch try := t.firstTry(ctx, s); {
+	case t.options.Workspace != nil:
+		err = t.options.Workspace.Enter(ctx, t.todo, try)
+	case t.reviewing:
+		t.copy, err = landing.ReviewCopy(ctx, t.Goal, s.Todo)
+	case try != nil:
+		err = try()
 	}
-	if err := t.tryCheckFirst(ctx, s); err != nil {
+	if err != nil {
 		return view.Brief{}, err
 	}
 	return view.ReadBrief(ctx, t.Goal)
@@ -312,12 +307,18 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	if err != nil {
 		return Report{}, err
 	}
-	env := append(harness.Unmarked(p.Env()), harness.RunVariable+"=1", relay, "PWD="+p.Dir(),
+	dir, env := p.Dir(), harness.Unmarked(p.Env())
+	if t.options.Workspace != nil {
+		dir = t.options.Workspace.Dir()
+	} else if t.copy != nil {
+		dir, env = landing.SameDir(p, t.copy.Dir), t.copy.Env(env)
+	}
+	env = append(env, harness.RunVariable+"=1", relay, "PWD="+dir,
 		"LOOPX_GOAL_ID="+t.ID(), "LOOPX_TODO_ID="+t.todo, "LOOPX_AGENT_ID="+p.Actor().ID, "LOOPX_FENCE="+strconv.Itoa(t.fence))
 	if p.Conversation() != "" {
 		env = append(env, harness.RunConversation+"="+p.Conversation())
 	}
-	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: p.Dir(), Env: env})
+	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: env})
 	if errors.Is(context.Cause(ctx), errTimedOut) {
 		t.result.Outcome, err = TimedOut, nil
 		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""

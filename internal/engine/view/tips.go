@@ -29,7 +29,7 @@ type Tips struct {
 func TipsOf(g *engine.Goal, tx *kernel.Tx) *Tips {
 	tips := &Tips{goal: g, since: tx.Goal().CreatedAt.Add(-24 * time.Hour), logs: map[checkpoint.Point]*commitLog{}} // clocks differ
 	tips.points = sync.OnceValue(func() []checkpoint.Point {
-		return tips.withBranch([]checkpoint.Point{tips.head()}, engine.GoalBranch(g.ID()))
+		return tips.withBranch([]checkpoint.Point{tips.head()}, g.Branch())
 	})
 	return tips
 }

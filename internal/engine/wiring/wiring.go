@@ -3,10 +3,12 @@
 package wiring
 
 import (
+	"context"
 	"slices"
 
 	"loopx/internal/connector"
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/engine/notify"
 	"loopx/internal/importer"
 	"loopx/internal/research"
@@ -19,10 +21,13 @@ import (
 // Open is [engine.Open] with all the parts.
 func Open(options engine.Options) (*engine.Project, error) {
 	return engine.Open(engine.Parts{
-		Moves:     Moves(),
-		Commands:  []engine.CommandLister{connector.Commands, research.Commands},
-		Warnings:  []func(*kernel.Tx) []engine.Warning{research.Warnings},
-		AfterMove: notify.Send,
+		Moves:    Moves(),
+		Commands: []engine.CommandLister{connector.Commands, research.Commands},
+		Warnings: []func(*kernel.Tx) []engine.Warning{research.Warnings},
+		AfterMove: func(ctx context.Context, g *engine.Goal) {
+			landing.TakeOffUnwanted(ctx, g)
+			notify.Send(ctx, g)
+		},
 	}, options)
 }
 

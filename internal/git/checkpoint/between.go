@@ -61,6 +61,16 @@ func (s *Store) Between(ctx context.Context, from, to Point, since time.Time) ([
 	return edits, err
 }
 
+// Changes is [Store.Between] for a tree in which all that has happened is work.
+func (s *Store) Changes(ctx context.Context, from, to Point) ([]Edit, error) {
+	edits, err := s.Diff(from, to)
+	for _, e := range edits {
+		err = errors.Join(err, s.keep(e.Before), s.keep(e.After))
+	}
+	s.packIfDue(ctx)
+	return edits, err
+}
+
 // keep copies a version's content into the store, unless it is missing or too large.
 func (s *Store) keep(v Version) error {
 	data, err := s.Read(v)

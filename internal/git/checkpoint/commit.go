@@ -172,6 +172,10 @@ func (s *Store) writeCommit(ctx context.Context, p Point, message string) (strin
 	if s.repo.Enabled("commit.gpgsign", false) {
 		args = append(args, "--gpg-sign")
 	}
-	commit, err := run(s.userGit(ctx, nil, append(args, top)...), strings.TrimRight(message, "\n")+"\n")
+	var identity []string
+	if name, email := s.repo.Identity(); name == "" || email == "" { // as under CI
+		identity = []string{"GIT_AUTHOR_NAME=loopx", "GIT_AUTHOR_EMAIL=loopx@loopx.invalid", "GIT_COMMITTER_NAME=loopx", "GIT_COMMITTER_EMAIL=loopx@loopx.invalid"}
+	}
+	commit, err := run(s.userGit(ctx, identity, append(args, top)...), strings.TrimRight(message, "\n")+"\n")
 	return strings.TrimSpace(commit), err
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,13 @@ import (
 	"loopx/internal/git/worktree"
 	"loopx/internal/proc"
 )
+
+// Hidden returns the files of the working tree that git status does not look at.
+func (s *Store) Hidden(ctx context.Context) ([]string, error) {
+	listed := map[string]worktree.Listed{}
+	_, err := s.addHidden(ctx, listed)
+	return slices.Sorted(maps.Keys(listed)), err
+}
 
 // addHidden adds to listed the files that git status does not look at. Those
 // that a sparse checkout leaves out are not deleted but as the index has them:

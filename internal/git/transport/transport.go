@@ -40,14 +40,40 @@ func (r Remote) URLs(ctx context.Context) ([]string, error) {
 
 // List gives the remote's refs below a prefix, by the rest of their names.
 func (r Remote) List(ctx context.Context, prefix string) (map[string]gitdb.ID, error) {
-	out, err := r.run(ctx, "ls-remote", "--refs", "--", r.Name, prefix+"*")
+	all, err := r.Tips(ctx, prefix+"*")
+	refs := map[string]gitdb.ID{}
+	for ref, id := range all {
+		if name, found := strings.CutPrefix(ref, prefix); found {
+			refs[name] = id
+		}
+	}
+	return refs, err
+}
+
+// Tips gives the remote's refs that match a pattern, by their full names.
+func (r Remote) Tips(ctx context.Context, patterns ...string) (map[string]gitdb.ID, error) {
+	out, err := r.run(ctx, append([]string{"ls-remote", "--refs", "--", r.Name}, patterns...)...)
 	refs := map[string]gitdb.ID{}
 	for line := range strings.Lines(out) {
-		if id, name, found := strings.Cut(strings.TrimSpace(line), "\t"+prefix); found {
+		if id, name, found := strings.Cut(strings.TrimSpace(line), "\t"); found {
 			refs[name] = gitdb.ID(id)
 		}
 	}
 	return refs, err
+}
+
+// Push sends code, so the user's hooks are run. It forces nothing, unless lease names a ref and
+// what that must hold, as "REF:COMMIT".
+func (r Remote) Push(ctx context.Context, lease, refspec string) error {
+	args := []string{"-c", "remote." + r.Name + ".mirror=false", "push", "--porcelain", "--progress", "--no-follow-tags", "--recurse-submodules=no"}
+	if lease != "" {
+		args = append(args, "--force-with-lease="+lease)
+	}
+	out, err := r.run(ctx, append(args, "--", r.Name, refspec)...)
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		failure.readVerdict(out)
+	}
+	return err
 }
 
 // Fetch brings one ref into a tracking ref, and gives its value, or "" if the remote

@@ -118,6 +118,12 @@ func (t Tree) Snapshot(ctx context.Context) (Snapshot, error) {
 	return s, ctx.Err()
 }
 
+// IsDirty reports whether a path's content is not Head's.
+func (s Snapshot) IsDirty(path string) bool {
+	_, dirty := s.Dirty[toKey(path)]
+	return dirty
+}
+
 // toKey spells path so that JSON keeps it: a file's name need not be UTF-8.
 func toKey(path string) string {
 	if utf8.ValidString(path) && !strings.HasPrefix(path, `"`) {

@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/landing"
 	"loopx/internal/engine/view"
 	"loopx/internal/engine/wiring"
 	"loopx/internal/proc"
@@ -78,6 +79,7 @@ func checkProject(ctx context.Context, options engine.Options, fix bool) []Check
 			checks = append(checks, Check{ID: "working tree", Required: true, Detail: err.Error(), Code: engine.CodeFailed, Hint: "git status"})
 		}
 	}
+	checks = append(checks, checkLanding(ctx, p)...)
 	goals, err := p.Goals()
 	if err != nil {
 		return append(checks, failed("goals", err))
@@ -160,6 +162,26 @@ func checkRefspecs(ctx context.Context, p *engine.Project) Check {
 		}
 	}
 	return Check{ID: "refspecs", OK: true, Detail: "no fetch overwrites a goal"}
+}
+
+// checkLanding warns of what would keep a run from committing or landing work, and says where
+// runs have set work aside.
+func checkLanding(ctx context.Context, p *engine.Project) (checks []Check) {
+	warn := func(id string, err error) {
+		if err != nil {
+			c := failed(id, err)
+			c.Required = false
+			checks = append(checks, c)
+		}
+	}
+	warn("branches", landing.CheckBranchName(p.Repo()))
+	if p.Repo().Writable() == nil {
+		warn("signing", landing.CheckSigning(ctx, p.Repo()))
+	}
+	if aside := landing.SetAside(p.Repo()); aside != "" {
+		checks = append(checks, Check{ID: "work set aside", OK: true, Detail: aside})
+	}
+	return checks
 }
 
 func checkGoal(ctx context.Context, g *engine.Goal, fix bool) Check {

@@ -93,7 +93,14 @@ func (b *builder) findRisks(ctx context.Context, tx *kernel.Tx, done []*kernel.T
 
 func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	text := words.Line(t.Text, 100)
-	failed := t.Attempts.Failed
+	failed, why := t.Attempts.Failed, ""
+	for _, e := range t.Proof() {
+		if e.Type == kernel.TypeNote {
+			why = " Its last note: " + words.Line(e.Value, 300)
+		} else if e.Failed {
+			why = ""
+		}
+	}
 	if n := len(t.Evidence); n > 0 {
 		b.begun = append(b.begun, t.ID)
 		if t.Evidence[n-1].Failed {
@@ -102,7 +109,7 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	}
 	switch {
 	case failed > 0:
-		b.risk("failing", t.ID, "“%s” has had %s.", text, overview.Count(failed, "failed attempt"))
+		b.risk("failing", t.ID, "“%s” has had %s.%s", text, overview.Count(failed, "failed attempt"), why)
 	case t.Attempts.Idle > 1:
 		b.risk("idle", t.ID, "The last %d turns on “%s” achieved nothing.", t.Attempts.Idle, text)
 	case t.Claim != nil && !t.Claim.ExpiresAt.After(tx.Now()):

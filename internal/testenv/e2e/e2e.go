@@ -131,6 +131,21 @@ func (s Shell) Git(args ...string) string {
 	return testenv.Git(s.T, s.Env, s.Dir, args...)
 }
 
+// ShFunctions starts a script in which "commit [MESSAGE]" commits everything.
+const ShFunctions = "commit() { git add -A; git commit -qm \"${1:-More}\"; }\n"
+
+// Sh runs such a script, which must succeed, and gives what it printed.
+func (s Shell) Sh(script string) string {
+	s.T.Helper()
+	cmd := exec.Command("sh", "-ec", ShFunctions+script)
+	cmd.Dir, cmd.Env = s.Dir, s.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.T.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
 // Write writes a file below the shell's directory. One that starts with #! can be run.
 func (s Shell) Write(name, content string) {
 	s.T.Helper()

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"loopx/internal/git/gitdb"
+	"loopx/internal/git/worktree"
+	"loopx/kernel"
+)
+
+// CodeNotLanded says that a todo is not done, because its work cannot be put on the goal's branch.
+const CodeNotLanded kernel.Code = "not_landed"
+
+// Apart says what a worktree of a parallel run holds. Nothing but one todo's work is ever
+// in such a tree, so that todo's change is the tree's whole difference from a commit.
+type Apart struct {
+	Goal string `json:"goal"`
+	// Todo is "" between turns. Name is that of the ref which keeps its work, and is "" if what
+	// is done in the tree is not to land, as in a review.
+	Todo string `json:"todo,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Base is the commit of the goal's branch on which the work stands.
+	Base string `json:"base,omitempty"`
+}
+
+// ApartPath returns the path of the file, in JSON, by which a run tells of the worktree's [Apart].
+func ApartPath(repo *gitdb.Repo) string { return filepath.Join(repo.GitDir, "loopx-turn") }
+
+// apart returns what this worktree holds if it is one of the goal's parallel run, and else nil.
+func (g *Goal) apart() *Apart {
+	repo := g.project.repo
+	if repo.GitDir == repo.CommonDir {
+		return nil
+	}
+	if a := readLocal[Apart](ApartPath(repo)); a != nil && a.Goal == g.ID() {
+		return a
+	}
+	return nil
+}
+
+// HoldsApart reports whether this is a worktree of a parallel run, and has a todo's work.
+func (g *Goal) HoldsApart(todo string) bool {
+	a := g.apart()
+	return a != nil && a.Todo == todo && a.Name != ""
+}
+
+// Landing goes with a completion in such a worktree, which then has just the span's last commit.
+type Landing struct {
+	Span   kernel.Span
+	Branch string
+	// Pushed says that the branch which counts is a remote's.
+	Pushed bool
+	// Move puts the commit on the branch. It is called once nothing else keeps the todo from
+	// being done, and the todo is not done if it fails.
+	Move func(ctx context.Context) error
+}
+
+// hasWork reports whether there are commits to land.
+func (l *Landing) hasWork() bool { return l != nil && l.Span.Base != l.Span.Commit }
+
+// errWouldLand stops a completion so that the branch can be moved first, outside the lock.
+var errWouldLand = errors.New("the move would land work")
+
+// land offers the work, and then has it put on the branch.
+func (c *call) land(ctx context.Context) error {
+	l := c.request.Landing
+	offer, err := c.prepare(ctx, Request{Move: kernel.Offer{Todo: c.work.todo, Span: l.Span, Pushed: l.Pushed}})
+	if err != nil {
+		return err
+	}
+	for _, w := range c.change.Input.Work {
+		offer.change.Input.Work = append(offer.change.Input.Work, kernel.Work{Todo: w.Todo, By: w.By, Change: w.Change, Apart: w.Apart, Unseen: w.Unseen})
+	}
+	if _, err := offer.commit(ctx); err != nil {
+		return err
+	}
+	c.landed = true
+	return l.Move(ctx)
+}
+
+// admitApart refuses a completion in a run's worktree that is not a landing: its check would
+// pass on work that the branch does not have.
+func (c *call) admitApart() error {
+	if c.apart == nil || c.request.Landing != nil || c.request.DryRun || c.change.Move.Traits().Gather != kernel.GatherProof {
+		return nil
+	}
+	return c.skim(func(tx *kernel.Tx) error {
+		if t := tx.Todo(c.work.todo); t.Finished() || t.InReview() || t.Role == kernel.RoleUser { // the kernel has the answer
+			return nil
+		}
+		return kernel.Refuse(CodeNotLanded, "loopx refresh-state",
+			"%s is not done: in a worktree of `loopx run --parallel`, only the turn's own todo can be completed, and only through the runner, which lands its work.", c.work.todo)
+	})
+}
+
+// chooseApart is chooseTracked for a run's worktree.
+func (c *call) chooseApart(tx *kernel.Tx, rule kernel.GatherRule) {
+	if c.apart.Name == "" {
+		return
+	}
+	t := tx.Todo(c.apart.Todo)
+	if t == nil || t.Finished() || t.InReview() || t.Claim != nil && !tx.Holds(t) || c.work.todo != "" && c.work.todo != t.ID {
+		return
+	}
+	if t.Landing != nil && len(t.Landing.Offered) > 0 && rule != kernel.GatherProof { // that change may yet turn out to have landed
+		return
+	}
+	tracked := c.addTracked(tx, &tracked{todo: t, by: tx.Actor().ID})
+	if rule == kernel.GatherProof {
+		c.tracking.proving = tracked
+	}
+}
+
+// BeginApart makes the work on a todo begin at a commit, with the working tree as it is
+// now, or with a clean one.
+func (g *Goal) BeginApart(ctx context.Context, todo, commit string, clean bool) (err error) {
+	now := &worktree.Snapshot{Head: commit, Taken: time.Now().UTC()}
+	if !clean {
+		if now, err = g.project.Snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	return g.setBaseline(todo, now)
+}
+
+// WorkName returns what stands for the goal in the names of its branch and of the refs that keep
+// its work. Those can be pushed, so a private goal has another name there.
+func (g *Goal) WorkName() string {
+	if !g.stored.Private {
+		return g.ID()
+	}
+	var uid string
+	_ = g.skim(func(tx *kernel.Tx) error { // the next read reports a goal that cannot be read
+		uid = tx.Goal().UID
+		return nil
+	})
+	return "private-" + ShortHash(uid)
+}
+
+// Branch returns the name of the branch on which a parallel run puts the goal's finished work.
+func (g *Goal) Branch() string { return "loopx/" + g.WorkName() }

@@ -1,0 +1,233 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// status is how a worktree differs from its HEAD, the set-up's files apart.
+type status struct {
+	// head is "" on a branch that has no commit.
+	head     string
+	attached bool
+	// written and removed are the tracked paths that differ, unmerged those among them that
+	// conflict, and untracked the new files.
+	written, removed, unmerged, untracked []string
+	// links has the submodules and nested repositories that the index has, and that differ.
+	links []string
+	// strays are what git cannot carry.
+	strays []stray
+}
+
+func (s status) changesTracked() bool { return len(s.written)+len(s.removed)+len(s.links) > 0 }
+
+// status reads the worktree. Git takes a second walk to list empty directories, so those are
+// among the strays only if asked for.
+func (w *Workspace) status(ctx context.Context, withEmpty bool) (s status, err error) {
+	if err := w.unhide(ctx); err != nil {
+		return s, err
+	}
+	var others string
+	var listing sync.WaitGroup
+	if withEmpty {
+		listing.Go(func() {
+			others, _ = w.git.feed(ctx, "", nil, "ls-files", "--others", "--directory", "--exclude-standard", "-z") // git status tells of a failure
+		})
+	}
+	out, err := w.git.feed(ctx, "", nil, "status", "--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--ignored=matching",
+		"--ignore-submodules=none", "--no-ahead-behind", "--no-renames")
+	listing.Wait()
+	for _, record := range splitNUL(out) {
+		w.readRecord(&s, record)
+	}
+	for _, path := range splitNUL(others) {
+		if strings.HasSuffix(path, "/") {
+			s.strays = append(s.strays, w.emptyDirs(path, s.strays)...)
+		}
+	}
+	s.strays = append(s.strays, w.filledSubmodules(ctx)...)
+	return s, err
+}
+
+const linkMode, noMode = "160000", "000000"
+
+func (w *Workspace) readRecord(s *status, record string) {
+	kind, rest, _ := strings.Cut(record, " ")
+	switch {
+	case kind == "#":
+		if id, found := strings.CutPrefix(rest, "branch.oid "); found && id != "(initial)" {
+			s.head = id
+		}
+		s.attached = s.attached || strings.HasPrefix(rest, "branch.head ") && rest != "branch.head (detached)"
+	case kind == "1": // XY sub mH mI mW hH hI path
+		f := strings.SplitN(rest, " ", 8)
+		switch path := f[7]; {
+		case f[4] == noMode, f[2] == noMode && w.setup.hasUntouched(w.dir, path):
+			s.removed = append(s.removed, path)
+		case f[4] == linkMode:
+			s.links = append(s.links, path)
+		default:
+			s.written = append(s.written, path)
+		}
+	case kind == "u": // XY sub m1 m2 m3 mW h1 h2 h3 path
+		f := strings.SplitN(rest, " ", 10)
+		if s.unmerged = append(s.unmerged, f[9]); f[5] == noMode {
+			s.removed = append(s.removed, f[9])
+		} else {
+			s.written = append(s.written, f[9])
+		}
+	case w.setup.has(rest):
+	case kind == "!":
+		s.strays = append(s.strays, stray{rest, ignored})
+	case strings.HasSuffix(rest, "/"):
+		s.strays = append(s.strays, stray{rest, repository})
+	default:
+		s.untracked = append(s.untracked, rest)
+	}
+}
+
+// emptyDirs returns the empty directories at and below one that git does not track.
+func (w *Workspace) emptyDirs(top string, known []stray) (found []stray) {
+	_ = fs.WalkDir(os.DirFS(w.dir), strings.TrimSuffix(top, "/"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil //nolint:nilerr // what cannot be read is not known to be empty
+		}
+		if w.setup.has(path+"/") || slices.ContainsFunc(known, func(s stray) bool { return s.path == path+"/" }) {
+			return fs.SkipDir
+		}
+		if inside, err := os.ReadDir(filepath.Join(w.dir, path)); err == nil && len(inside) == 0 {
+			found = append(found, stray{path + "/", emptyDir})
+		}
+		return nil
+	})
+	return found
+}
+
+// unhide makes git look at the files that it was told to take as unchanged.
+func (w *Workspace) unhide(ctx context.Context) error {
+	hidden, err := w.hidden(ctx)
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err == nil && len(hidden) > 0 {
+			_, err = w.git.feed(ctx, joinNUL(hidden), nil, "update-index", flag, "-z", "--stdin")
+		}
+	}
+	return err
+}
+
+// stage makes the index have the files as the worktree has them.
+func (w *Workspace) stage(ctx context.Context, s status) (err error) {
+	if len(s.removed) > 0 {
+		_, err = w.git.feed(ctx, joinNUL(s.removed), nil, "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if paths := slices.Concat(s.written, s.untracked); err == nil && len(paths) > 0 {
+		_, err = w.git.feed(ctx, joinNUL(paths), nil, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	}
+	return err
+}
+
+// collect stages all that git can carry of the worktree, and returns that work and the rest.
+func (w *Workspace) collect(ctx context.Context) (k work, strays []stray, err error) {
+	if err := w.repair(ctx); err != nil {
+		return k, nil, err
+	}
+	s, err := w.status(ctx, true)
+	if err != nil {
+		return k, nil, err
+	}
+	k = work{head: cmp.Or(s.head, w.turn.Base), conflicts: union(w.turn.Conflicts, s.unmerged)}
+	if s.attached {
+		if err := w.detach(ctx, k.head); err != nil {
+			return k, nil, err
+		}
+	}
+	k.base = w.findBase(ctx, k.head, w.turn.Base, w.branch.tip())
+	links, relinked, err := w.sortLinks(ctx, k, s.links)
+	if err == nil && relinked {
+		s, err = w.status(ctx, true)
+	}
+	if err == nil {
+		err = w.stage(ctx, s)
+	}
+	if k.tree = w.git.treeOf(k.head); err == nil && (s.head == "" || relinked || s.changesTracked() || len(s.untracked) > 0) {
+		k.tree, err = w.git.run(ctx, "write-tree")
+	}
+	s.strays = slices.DeleteFunc(s.strays, func(found stray) bool {
+		return slices.ContainsFunc(links, func(link stray) bool { return link.path == found.path })
+	})
+	w.turn.Conflicts = k.conflicts
+	return k, slices.Concat(s.strays, links, w.setup.touched(w.dir)), err
+}
+
+// detach leaves the branch that the agent has switched to. If that is the goal's, what it committed there is its work.
+func (w *Workspace) detach(ctx context.Context, head string) error {
+	if current, _ := w.git.run(ctx, "symbolic-ref", "--quiet", "HEAD"); current == w.branch.ref() {
+		return w.branch.claimFromWorktrees(ctx)
+	}
+	return w.git.do(ctx, "update-ref", "--no-deref", "HEAD", head)
+}
+
+// checkOut makes the worktree have just the work, with all that is uncommitted staged. Whatever
+// else it finds, the set-up's files apart, is taken for what a check has left and is removed.
+func (w *Workspace) checkOut(ctx context.Context, k work) error {
+	now, force := w.clean, false
+	if now.tree == "" {
+		s, err := w.sweep(ctx)
+		if err != nil {
+			return err
+		}
+		now, force = work{head: s.head, tree: w.git.treeOf(s.head)}, s.changesTracked()
+		if s.attached {
+			now.head = ""
+		}
+	}
+	w.clean = work{}
+	// Without --reset git looks only at the files that differ, but stops at one that is in its way.
+	if force || now.tree != k.tree && w.git.do(ctx, "read-tree", "-m", "-u", k.tree) != nil {
+		if err := w.git.do(ctx, "read-tree", "--reset", "-u", k.tree); err != nil {
+			return err
+		}
+	}
+	if now.head != k.head {
+		if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", k.head); err != nil {
+			return err
+		}
+	}
+	if err := w.provideSubmodules(ctx); err != nil {
+		return err
+	}
+	w.clean = k
+	return nil
+}
+
+// sweep removes what git does not track, and returns the status from before. While an agent's
+// process may be writing, it sets every file that differs aside instead.
+func (w *Workspace) sweep(ctx context.Context) (status, error) {
+	if err := w.repair(ctx); err != nil {
+		return status{}, err
+	}
+	s, err := w.status(ctx, false)
+	if err != nil {
+		return s, err
+	}
+	found := s.strays
+	for _, path := range s.untracked {
+		found = append(found, stray{path, ignored})
+	}
+	for _, path := range s.links {
+		found = append(found, stray{path + "/", submodule})
+	}
+	if !w.watchful {
+		return s, w.remove(found)
+	}
+	for _, path := range s.written {
+		found = append(found, stray{path, ignored})
+	}
+	_, err = w.keepForGood(found)
+	return s, err
+}

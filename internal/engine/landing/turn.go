@@ -1,0 +1,361 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"loopx/internal/engine"
+	"loopx/kernel"
+)
+
+// Dir returns where an agent starts.
+func (w *Workspace) Dir() string { return SameDir(w.branch.goal.Project(), w.dir) }
+
+// SameDir returns the directory of another working tree that matches the one in which the
+// project was opened, or that tree's top if it has none.
+func SameDir(p *engine.Project, top string) string {
+	opened, _ := filepath.EvalSymlinks(p.Dir()) // one that is gone matches none
+	if below, err := filepath.Rel(p.Root(), opened); err == nil && filepath.IsLocal(below) && exists(filepath.Join(top, below)) {
+		return filepath.Join(top, below)
+	}
+	return top
+}
+
+func (w *Workspace) lockAndCatchUp(ctx context.Context) (remoteView, error) {
+	lock, err := w.branch.lock(ctx, landingPatience)
+	if err != nil {
+		return remoteView{}, err
+	}
+	defer lock.Release()
+	return w.catchUp(ctx, true)
+}
+
+// startFromTip brings the branch up to date and checks it out, with the set-up's files.
+func (w *Workspace) startFromTip(ctx context.Context) (remoteView, error) {
+	seen, err := w.branch.look(ctx)
+	if err == nil && !w.isCurrent(ctx, seen) {
+		seen, err = w.lockAndCatchUp(ctx)
+	}
+	if err != nil {
+		return seen, err
+	}
+	if err := w.reset(ctx, w.git.noWork(w.branch.tip())); err != nil {
+		return seen, err
+	}
+	return seen, w.setUp(ctx)
+}
+
+// reset is checkOut between turns, when a worktree that git cannot use is simply replaced.
+func (w *Workspace) reset(ctx context.Context, k work) error {
+	err := w.checkOut(ctx, k)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	said, err := w.renew(ctx, err)
+	if err != nil {
+		return err
+	}
+	w.branch.warn(said)
+	return cmp.Or(w.checkOut(ctx, k), w.setUp(ctx))
+}
+
+// Enter makes the worktree ready for a turn on a todo: with its unfinished work on top of the
+// branch, or with the tree that awaits review. If no work has been done, it first calls try.
+func (w *Workspace) Enter(ctx context.Context, id string, try func() error) error {
+	if err := w.leaveWaiting(ctx); err != nil {
+		return err
+	}
+	seen, err := w.startFromTip(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := readTodo(w.goal, id)
+	if err != nil {
+		return err
+	}
+	if t.InReview() {
+		return w.enterReview(ctx, t)
+	}
+	k, name := w.clean, t.WorkName()
+	saved, err := w.branch.latestWork(ctx, name, seen)
+	if err != nil {
+		return err
+	}
+	switch arrived, err := w.noteArrival(ctx, t); {
+	case err != nil:
+		return err
+	case arrived:
+		if saved, err = "", w.branch.setWork(ctx, name, "", ""); err != nil {
+			return err
+		}
+	case saved == "" && t.Landing != nil && t.Landing.Apart != "":
+		w.note(ctx, id, "its earlier work was not pushed from the machine that did it, so this turn starts without that")
+	case saved == "" && try != nil:
+		w.clean = work{}
+		if err := cmp.Or(try(), w.reset(ctx, k), w.setUp(ctx)); err != nil {
+			return err
+		}
+	}
+	w.turn = turnState{Apart: engine.Apart{Todo: id, Name: name}, Saved: saved}
+	if saved != "" {
+		if k, err = w.update(ctx, w.git.unwrap(saved), k.head); err != nil {
+			return err
+		}
+	}
+	return w.takeUp(ctx, k)
+}
+
+// update returns unfinished work on top of the branch's tip, or as it is if they conflict: that waits for the landing.
+func (w *Workspace) update(ctx context.Context, k work, tip string) (work, error) {
+	k.base = w.findBase(ctx, k.head, k.base, tip)
+	moved, conflicts, err := w.rebase(ctx, k, tip)
+	if len(conflicts) > 0 {
+		return k, err
+	}
+	return moved, err
+}
+
+// noteArrival records an offer of the todo's that a turn which was cut short has put on the
+// branch, and reports whether there is one.
+func (w *Workspace) noteArrival(ctx context.Context, t *kernel.Todo) (bool, error) {
+	spans := w.branch.arrived(ctx, t)
+	if len(spans) == 0 {
+		return false, nil
+	}
+	_, err := w.goal.Apply(ctx, kernel.Arrive{Todo: t.ID, Span: spans[len(spans)-1]})
+	return true, err
+}
+
+// takeUp gives the worktree to the agent, with the work and what was stowed of it.
+func (w *Workspace) takeUp(ctx context.Context, k work) error {
+	if err := w.checkOut(ctx, k); err != nil {
+		return err
+	}
+	w.setup.note(w.dir)
+	moved := w.turn.Base != k.base
+	w.turn.Base, w.turn.Conflicts, w.turn.Open = k.base, k.conflicts, true
+	w.clean, w.watchful = work{}, false
+	if err := w.writeTurn(); err != nil || w.turn.Name == "" {
+		return err
+	}
+	if moved {
+		if err := w.goal.BeginApart(ctx, w.turn.Todo, k.head, k.tree == w.git.treeOf(k.head)); err != nil {
+			return err
+		}
+	}
+	return w.unstow()
+}
+
+// note tells the todo's workers and its owner something. If that fails, the run's output has it.
+func (w *Workspace) note(ctx context.Context, todo, text string) {
+	if _, err := w.goal.Apply(ctx, kernel.Update{Todo: todo, Report: kernel.Report{Note: text}}); err != nil {
+		w.branch.warn(todo + ": " + text)
+	}
+}
+
+// keep makes the work that of the turn's todo, in this clone.
+func (w *Workspace) keep(ctx context.Context, k work) (err error) {
+	commit := w.turn.Saved
+	if old := w.git.unwrap(commit); w.git.isEmpty(k) {
+		commit = ""
+	} else if old.head != k.head || old.tree != k.tree || !slices.Equal(old.conflicts, k.conflicts) {
+		if commit, err = w.git.wrap(ctx, k); err != nil {
+			return err
+		}
+	}
+	if err := w.branch.setWork(ctx, w.turn.Name, w.turn.Saved, commit); err != nil {
+		return err
+	}
+	w.turn.Saved, w.turn.Base = commit, k.base
+	return w.writeTurn()
+}
+
+// park saves the work and stows its strays, so that the worktree can be put to another use.
+func (w *Workspace) park(ctx context.Context, k work, strays []stray) error {
+	if err := w.keep(ctx, k); err != nil {
+		return err
+	}
+	w.clean = k
+	if err := w.stow(strays); err != nil {
+		return err
+	}
+	w.turn.Open = false
+	return w.writeTurn()
+}
+
+// isBusy reports whether the worktree has no work of the turn's that could be saved or landed now.
+func (w *Workspace) isBusy() bool {
+	return !w.turn.Open || w.turn.Name == "" || stoppedOperation(w.git.repo).abort != nil
+}
+
+// Save keeps the work so far where another worker would find it, and leaves the files as they are.
+func (w *Workspace) Save(ctx context.Context) error {
+	if w.isBusy() {
+		return nil
+	}
+	k, _, err := w.collect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.keep(ctx, k); err != nil {
+		return err
+	}
+	return w.branch.sendWork(ctx, w.turn.Name)
+}
+
+// HasWork reports whether the worktree has work that is not on the branch.
+func (w *Workspace) HasWork(ctx context.Context) bool {
+	if w.isBusy() {
+		return false
+	}
+	k, _, err := w.collect(ctx)
+	return err == nil && !w.git.isEmpty(k)
+}
+
+// AtTip puts the branch's tip in the worktree, for a check that is about all finished work. It
+// returns a function that puts the turn's work back.
+func (w *Workspace) AtTip(ctx context.Context) (back func() error, err error) {
+	back = func() error { return nil }
+	switch always := context.WithoutCancel(ctx); {
+	case !w.turn.Open && w.turn.Todo != "": // a landing has just that there
+		return back, nil
+	case w.turn.Open && w.turn.Name == "":
+		if _, err := w.saveAll(ctx, false); err != nil {
+			return back, err
+		}
+		back = func() error { return w.takeUp(always, w.git.noWork(w.branch.tip())) }
+	case w.isBusy() && w.turn.Open:
+		return back, w.underWayRefusal()
+	case w.turn.Open:
+		k, strays, err := w.collect(ctx)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return back, err
+		}
+		if err := w.park(always, k, strays); err != nil {
+			return back, err
+		}
+		back = func() error { return w.takeUp(always, k) }
+	}
+	w.watchful = w.turn.Todo != ""
+	_, err = w.startFromTip(ctx)
+	w.clean = work{}
+	return back, err
+}
+
+// Leave ends the turn. It saves all that the worktree has, calls release, and returns what the
+// owner should know. lost says that the todo may be another's by now. While the todo waits for a
+// job, the worktree stays as it is until it is needed for something else.
+func (w *Workspace) Leave(ctx context.Context, lost, waiting bool, release func() error) (notes []string, err error) {
+	if waiting && w.turn.Open && w.Save(ctx) == nil {
+		return nil, release()
+	}
+	todo, name := w.turn.Todo, w.turn.Name
+	notes, err = w.saveAll(ctx, lost)
+	if err != nil {
+		said, err := w.renew(ctx, err)
+		if err != nil {
+			return notes, errors.Join(err, release())
+		}
+		notes = append(notes, said)
+	}
+	unsent := w.branch.sendWork(ctx, name)
+	for _, note := range notes {
+		if !lost {
+			w.note(ctx, todo, note)
+		}
+	}
+	err = cmp.Or(release(), unsent)
+	w.turn, w.lastTodo, w.watchful = turnState{}, todo, false
+	return notes, cmp.Or(err, w.writeTurn())
+}
+
+// leaveWaiting ends a turn that was left waiting for a job.
+func (w *Workspace) leaveWaiting(ctx context.Context) error {
+	if !w.turn.Open {
+		return nil
+	}
+	_, err := w.Leave(ctx, w.git.ref(w.branch.workRef(w.turn.Name)) != w.turn.Saved, false, func() error { return nil })
+	return err
+}
+
+// saveAll saves all that the worktree has: for the todo's next turn, or aside if there is to be
+// none that takes it up. It returns sentences that say what went where.
+func (w *Workspace) saveAll(ctx context.Context, lost bool) (notes []string, err error) {
+	if w.turn.Todo == "" {
+		return nil, nil
+	}
+	t, err := readTodo(w.goal, w.turn.Todo)
+	if err != nil {
+		return nil, err
+	}
+	ended := t.Status == kernel.Done || t.InReview()
+	if ended && !w.turn.Open && w.turn.Name != "" && t.Checkpoint != nil && t.Checkpoint.Commit == w.turn.Landing {
+		return nil, w.keep(ctx, w.git.noWork(w.turn.Landing))
+	}
+	if !w.turn.Open {
+		return nil, nil
+	}
+	if w.turn.Name == "" {
+		return nil, w.saveVisit(ctx)
+	}
+	if note, err := w.giveUpOperation(ctx); err != nil {
+		return nil, err
+	} else if note != "" {
+		notes = append(notes, note)
+	}
+	k, strays, err := w.collect(ctx)
+	if err != nil {
+		return notes, err
+	}
+	if !lost && !ended && (t.Claim == nil || t.Claim.By == w.git.agent) {
+		return notes, w.park(ctx, k, strays)
+	}
+	if old := w.git.unwrap(w.turn.Saved); !w.git.isEmpty(k) && (old.head != k.head || old.tree != k.tree) {
+		ref, err := w.wrapAside(ctx, k)
+		if err != nil {
+			return notes, err
+		}
+		notes = append(notes, "what its last turn did is not on the branch, and is kept in "+ref)
+	}
+	kept, err := w.keepForGood(strays)
+	if kept != "" {
+		notes = append(notes, kept)
+	}
+	w.turn.Open, w.turn.Name = false, ""
+	return notes, cmp.Or(err, w.writeTurn())
+}
+
+func (w *Workspace) wrapAside(ctx context.Context, k work) (ref string, err error) {
+	commit, err := w.git.wrap(ctx, k)
+	if err != nil {
+		return "", err
+	}
+	return w.branch.setAside(ctx, w.turn.Todo, commit)
+}
+
+// giveUpOperation ends a rebase or the like that the agent has left half done, which puts its
+// commits back. The files as they stood are set aside. It returns a sentence that says so, or "".
+func (w *Workspace) giveUpOperation(ctx context.Context) (string, error) {
+	op := stoppedOperation(w.git.repo)
+	if op.abort == nil {
+		return "", nil
+	}
+	conflicts := w.turn.Conflicts
+	k, _, err := w.collect(ctx)
+	if err != nil {
+		return "", err
+	}
+	ref, err := w.wrapAside(ctx, k)
+	if err != nil {
+		return "", err
+	}
+	w.turn.Conflicts = conflicts
+	if err := w.git.do(ctx, "read-tree", "--reset", "-u", k.head); err != nil {
+		return "", err
+	}
+	_, err = w.git.feed(ctx, "", Identity(w.git.repo, w.git.agent), op.abort...)
+	return "the turn ended in the middle of " + op.name + ", which was given up; the files as they then stood are in " + ref, err
+}
