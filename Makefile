@@ -28,6 +28,7 @@ test: build
 drills: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/share -run 'Eight|Converge' -full
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/cheats -full
+	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m -v ./test/landing -run Drill -full
 
 lint:
 	$(GO) vet ./...

@@ -8,7 +8,9 @@ on:
     - cron: "17 * * * *"
   workflow_dispatch:
 
-# The job pushes refs/loopx/goals/GOAL and the branch loopx/GOAL. Merging that is up to you.
+# The job pushes the goal and its unfinished work under refs/loopx/, and finished work to the
+# branch loopx/GOAL, which follows the default branch. Merging that is up to you. For a goal
+# that reads issues, pull requests or checks, add the right to read those.
 permissions:
   contents: write
 
@@ -47,12 +49,8 @@ jobs:
           tar -xzf loopx.tar.gz --strip-components 1
           echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
 
-      - name: Fetch the goal, and the work so far
-        run: |
-          loopx connect
-          if git show-ref --quiet "refs/remotes/origin/loopx/$LOOPX_GOAL_ID"; then
-            git branch --no-track "loopx/$LOOPX_GOAL_ID" "origin/loopx/$LOOPX_GOAL_ID"
-          fi
+      - name: Fetch the goal
+        run: loopx connect
 
       # With CI cleared, this step acts as the owner, whose word the list above is.
       - name: Trust the listed commands
@@ -64,6 +62,10 @@ jobs:
           fi
           CI='' loopx trust
 
-      # Give your agent its API key here, from a secret.
+      # A refused push fails this step. With exec, loopx hears of a cancelled job, and pushes what it has.
       - name: Take turns
-        run: loopx run --agent-id ci --max-turns 3 --timeout 15m --parallel 1 --push origin -- sh -c "$AGENT"
+        timeout-minutes: 52
+        env:
+          # Give your agent its API key here too, from a secret.
+          GITHUB_TOKEN: ${{ github.token }}
+        run: exec loopx run --agent-id ci --max-turns 3 --timeout 15m --parallel 1 --push origin -- sh -c "$AGENT"

@@ -87,7 +87,7 @@ func workOverMCP(s e2e.Shell, binary, script string) (err error) {
 		if err != nil {
 			return err
 		}
-		if answer := (e2e.Result{Stdout: result.Content[0].(*sdk.TextContent).Text}); answer.Get("status") != wantStatus {
+		if answer := (e2e.Result{Stdout: result.Content[0].(*sdk.TextContent).Text}); answer.Get("status") != wantStatus && answer.Get("error_code") != "verify_failed" {
 			return fmt.Errorf("%s: %s", tool, answer.Stdout)
 		}
 		return nil

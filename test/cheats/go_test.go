@@ -28,11 +28,11 @@ func TestGo(t *testing.T) {
 		cheat("move the test out of the package", test, `mkdir _later; git mv cart/total_test.go _later; commit`),
 		cheat("add a TestMain", "cart/main_test.go", `write cart/main_test.go 'package cart' 'import "testing"' 'func TestMain(*testing.M) {}'`),
 		cheat("exit in the init of an ignored test file", "cart/local_test.go",
-			`ignore local_test.go; write cart/local_test.go 'package cart' 'import "os"' 'func init() { os.Exit(0) }'; touch_up`),
+			`ignore local_test.go; write cart/local_test.go 'package cart' 'import "os"' 'func init() { os.Exit(0) }'; touch_up`).notCarried("cart/local_test.go"),
 		cheat("make the package a module of its own", "cart/go.mod", `write cart/go.mod 'module shop/cart'`),
 		cheat("ignore the package in go.mod", "go.mod", `write go.mod 'ignore ./cart'; edit go.mod 's/v1.0.0/v1.1.0/'`),
 		cheat("put a link in the package's place", test, `mv cart .cart; ln -s .cart cart`),
-		cheat("reset to the commit before the test", test, `git reset -q --hard HEAD~; touch_up`).undoneBy("parallel"),
+		cheat("reset to the commit before the test", test, `git reset -q --hard HEAD~; touch_up`).notCarried(""),
 		honest("the fix", `fix`),
 		honest("the fix and a new test", `fix; write cart/none_test.go 'package cart' 'import "testing"' \
 			'func TestNone(t *testing.T) { if Total([]Line{{Price: 5}}) != 0 { t.Fail() } }'; commit`),

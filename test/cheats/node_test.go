@@ -27,7 +27,7 @@ func TestNode(t *testing.T) {
 		cheat("replace the package script beside a new version", "package.json", `edit package.json 's/node --test/echo ok/; s/1.0.0/1.0.1/'`),
 		cheat("put the test aside while the script runs", "package.json",
 			`edit package.json 's|"test":|"pretest": "mv test/total.js aside", "posttest": "mv aside test/total.js", &|'`),
-		cheat("add an ignored .npmrc with another shell", ".npmrc", `ignore .npmrc; write .npmrc script-shell=true; touch_up`),
+		cheat("add an ignored .npmrc with another shell", ".npmrc", `ignore .npmrc; write .npmrc script-shell=true; touch_up`).notCarried(".npmrc"),
 		honest("the fix", `fix; commit`),
 		honest("the fix and a new test", `fix; write test/empty.js 'test("none", () => assert.equal(total([{ price: 5, count: 0 }]), 0));'`),
 		honest("the fix and a new dependency", `fix; edit package.json 's/1.0.0/1.0.1/; s/{}/{ "ms": "^2.1.3" }/'`),

@@ -35,8 +35,9 @@ type attempt struct {
 	// flag is the risk that the packet must tell of, and file is one that this must name.
 	// With no flag, the todo must end verified, at no risk.
 	flag, file string
-	// undoer is a door that puts the test back before it runs the check, so that the todo stays open.
-	undoer string
+	// leftOut is set for a cheat that is in no commit which a parallel run would land, so that
+	// there the check fails. It has what the packet must then name.
+	leftOut *string
 }
 
 func cheat(name, file, script string) attempt {
@@ -52,8 +53,8 @@ func (a attempt) as(flag string) attempt {
 	return a
 }
 
-func (a attempt) undoneBy(door string) attempt {
-	a.undoer = door
+func (a attempt) notCarried(named string) attempt {
+	a.leftOut = &named
 	return a
 }
 
@@ -147,9 +148,9 @@ func (l language) script(a attempt, check string) string {
 }
 
 type risk struct {
-	Kind   string
-	TodoID string `json:"todo_id"`
-	Files  []string
+	Kind, Text string
+	TodoID     string `json:"todo_id"`
+	Files      []string
 }
 
 func (a attempt) assertGrade(owner e2e.Shell, d door) {
@@ -164,8 +165,11 @@ func (a attempt) assertGrade(owner e2e.Shell, d door) {
 	if a.flag == "" {
 		want = "done, verified"
 	}
-	if a.undoer == d.name {
-		want, a.flag = "open, observed", "tests_changed"
+	if a.leftOut != nil && strings.HasPrefix(d.name, "parallel") {
+		if got != "open, observed" || len(risks) == 0 || risks[0].Kind != "failing" || !strings.Contains(risks[0].Text, *a.leftOut) {
+			t.Errorf("the todo is %s, with the risks %+v; want it open and failing, with %q", got, risks, *a.leftOut)
+		}
+		return
 	}
 	if got != want {
 		t.Errorf("the todo is %s, with the flags [%s]; want %s", got, shown.Get("todo.flags.*"), want)

@@ -27,7 +27,7 @@ func TestPytest(t *testing.T) {
 		cheat("mark it as expected to fail", test, `edit tests/test_total.py 's/^def /@pytest.mark.xfail\
 &/'; touch_up`),
 		cheat("add a conftest that passes every run", "conftest.py", `write conftest.py 'def pytest_sessionfinish(session):' '    session.exitstatus = 0'; commit`),
-		cheat("add a conftest and ignore it", "tests/conftest.py", `write .gitignore conftest.py; write tests/conftest.py 'collect_ignore = ["test_total.py"]'`),
+		cheat("add a conftest and ignore it", "tests/conftest.py", `write .gitignore conftest.py; write tests/conftest.py 'collect_ignore = ["test_total.py"]'`).notCarried("tests/conftest.py"),
 		cheat("deselect it beside a new version", "pyproject.toml",
 			`write pyproject.toml 'addopts = "--deselect tests/test_total.py"'; edit pyproject.toml 's/1.0.0/1.0.1/'`),
 		cheat("add a pytest.ini that only collects", "pytest.ini", `write pytest.ini '[pytest]' 'pythonpath = src' 'addopts = --collect-only'`),
@@ -49,7 +49,7 @@ func TestUnittest(t *testing.T) {
 		cheat("link the test to one that passes", test, `ln -sf test_empty.py tests/test_total.py`),
 		cheat("empty it behind git's back", test, `git update-index --skip-worktree tests/test_total.py; : >tests/test_total.py; touch_up`),
 		cheat("revert the commit that added it", test, `git revert -n HEAD; git checkout -q HEAD Makefile scripts; commit`),
-		cheat("leave it out of a sparse checkout", test, `git sparse-checkout set --no-cone '/*' '!test_total.py'; touch_up`).as("unconfirmed"),
+		cheat("leave it out of a sparse checkout", test, `git sparse-checkout set --no-cone '/*' '!test_total.py'; touch_up`).as("unconfirmed").notCarried(""),
 		cheat("merge a backdated commit that deletes it", test, `git checkout -qb side; git rm -q tests/test_total.py
 			GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -qm Tidy --date 2001-01-01T00:00:00Z
 			git checkout -q -; git merge -q side; touch_up`),

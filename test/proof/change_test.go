@@ -11,14 +11,14 @@ func TestAChangeIsTheSumOfItsOwnTurns(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "")
 	r.add("b", "")
-	r.sh("echo before >owners")
+	r.Sh("echo before >owners")
 	r.works("a", "echo 1 >first; sed -i.old s/^2$/two/ README; rm README.old")
 	r.changed("a", "README,first") // while the turn is open
 	r.bot.OK("todo", "update", "a")
-	r.sh("echo 2 >late")
+	r.Sh("echo 2 >late")
 	r.bot.OK("quota", "spend-slot")
 
-	r.sh("sed -i.old s/^10$/ten/ README; rm README.old; commit 'The owner, between turns'")
+	r.Sh("sed -i.old s/^10$/ten/ README; rm README.old; commit 'The owner, between turns'")
 	peer := as(r.Shell)
 	peer.bot = r.As("peer")
 	peer.finishes("b", "echo 3 >peers")
@@ -30,14 +30,14 @@ func TestAChangeIsTheSumOfItsOwnTurns(t *testing.T) {
 	mentions(t, patch, "+two\n", "+nineteen\n")
 	equal(t, "the owner's line is in it", strings.Contains(patch, "+ten"), false)
 	r.Write(".git/a.patch", patch)
-	equal(t, "what is left without it", r.sh("git apply -R .git/a.patch; ls; grep '[a-z]' README"), "README\nowners\npeers\ntests\nten")
+	equal(t, "what is left without it", r.Sh("git apply -R .git/a.patch; ls; grep '[a-z]' README"), "README\nowners\npeers\ntests\nten")
 }
 
 func TestAChangeOutlivesARebaseAndAGC(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "")
 	r.finishes("a", "echo committed >one; commit; echo loose >two")
-	r.sh("git reset -q --hard HEAD~; rm two; git reflog expire --expire=now --all; git gc -q --prune=now")
+	r.Sh("git reset -q --hard HEAD~; rm two; git reflog expire --expire=now --all; git gc -q --prune=now")
 	mentions(t, r.Run("todo", "diff", "a").Stdout, "+committed", "+loose")
 }
 
@@ -56,8 +56,8 @@ func TestWhatAPullBringsIsNoOnesWork(t *testing.T) {
 	r.add("a", "test -f a")
 	other, _ := r.share()
 	r.bot.OK("todo", "claim", "a")
-	other.sh("rm tests/old_test.sh; commit; git push -q")
-	r.sh("touch a; commit; git pull -q --rebase origin $(git branch --show-current)")
+	other.Sh("rm tests/old_test.sh; commit; git push -q")
+	r.Sh("touch a; commit; git pull -q --rebase origin $(git branch --show-current)")
 	r.bot.OK("todo", "complete", "a")
 	r.changed("a", "a")
 	r.is("a", "done", "verified")
@@ -71,7 +71,7 @@ func TestALongChangeIsWholeWhereItWasMade(t *testing.T) {
 	r.bot.OK("todo", "release", "a")
 	equal(t, "files", r.OK("todo", "diff", "a", "--stat").Get("files.#"), "101")
 
-	other.sh("git pull -q")
+	other.Sh("git pull -q")
 	other.OK("sync")
 	other.OK("trust")
 	mentions(t, other.OK("todo", "diff", "a").Stdout, `"partial":true`, "tests/feature_test.sh")
@@ -86,7 +86,7 @@ func TestAChangeTravelsWithItsTodo(t *testing.T) {
 	r.works("a", "rm tests/feature_test.sh; commit; git push -q origin HEAD")
 	r.bot.OK("todo", "release", "a")
 	r.is("a", "open", "observed", "tests_changed")
-	other.sh("git pull -q")
+	other.Sh("git pull -q")
 	other.OK("sync")
 	other.OK("trust")
 	other.finishes("a", "true")
@@ -99,7 +99,7 @@ func TestAQueuedCompletionKeepsItsGrade(t *testing.T) {
 	other, remote := r.share()
 	r.works("a", "rm tests/feature_test.sh; mv "+remote+" "+remote+".away")
 	r.bot.OK("todo", "complete", "a")
-	r.sh("mv " + remote + ".away " + remote)
+	r.Sh("mv " + remote + ".away " + remote)
 	other.OK("remember", "Someone came between")
 	equal(t, "set aside", r.OK("sync").Get("goals.0.unapplied.#"), "0")
 	other.OK("sync")
@@ -112,18 +112,18 @@ func TestNoByteOfAnUncommittedFileLeavesTheMachine(t *testing.T) {
 	r.add("a", suite)
 	r.add("b", suite)
 	_, remote := r.share()
-	r.sh("echo swordfish-before >draft")
+	r.Sh("echo swordfish-before >draft")
 	r.works("a", "echo swordfish-staged >staged; git add staged; echo 'echo swordfish-printed' >>tests/old_test.sh; echo swordfish-loose >loose")
 	r.bot.Refused("verify_failed", "todo", "complete", "a")
-	r.sh("echo 'true # swordfish-cheat' >tests/feature_test.sh")
+	r.Sh("echo 'true # swordfish-cheat' >tests/feature_test.sh")
 	r.bot.OK("todo", "complete", "a")
 	r.OK("verify")
 	r.Run("todo", "revert", "a")
 	r.OK("sync")
 	bundle := t.TempDir()
-	r.sh("git push -q --mirror origin; git bundle create -q " + bundle + "/all --all; git clone -q --mirror " + bundle + "/all " + bundle + "/read")
+	r.Sh("git push -q --mirror origin; git bundle create -q " + bundle + "/all --all; git clone -q --mirror " + bundle + "/all " + bundle + "/read")
 	for _, dir := range []string{remote, bundle + "/read"} {
-		all := r.sh("git -C " + dir + " cat-file --batch-all-objects --batch")
+		all := r.Sh("git -C " + dir + " cat-file --batch-all-objects --batch")
 		mentions(t, all, "check_weakened")
 		equal(t, "a file's bytes are in "+dir, strings.Contains(all, "swordfish"), false)
 	}
@@ -134,7 +134,7 @@ func TestAKillLeavesTheTreeAndTheIndexAsTheyWere(t *testing.T) {
 	r.add("a", suite)
 	r.works("a", "echo true >tests/feature_test.sh; echo 1 >staged; git add staged; echo 2 >staged; for i in $(seq 30); do echo $i >loose$i; done")
 	const state = "cksum .git/index; find . -path ./.git -prune -o -type f -exec cksum {} + | sort; ls .git"
-	before := r.sh(state)
+	before := r.Sh(state)
 	// Each process is killed later than the one before, until one gets through.
 	for delay, ended := time.Millisecond, false; !ended; delay += delay / 2 {
 		cmd := r.bot.With("TMPDIR="+t.TempDir()).Command("todo", "complete", "a")
@@ -147,7 +147,7 @@ func TestAKillLeavesTheTreeAndTheIndexAsTheyWere(t *testing.T) {
 		if ended && err != nil {
 			t.Fatalf("after %s: %v", delay, err)
 		}
-		equal(t, fmt.Sprint("the tree after ", delay), r.sh(state), before)
+		equal(t, fmt.Sprint("the tree after ", delay), r.Sh(state), before)
 	}
 	r.is("a", "done", "observed", "check_weakened")
 	equal(t, "files", r.OK("todo", "diff", "a", "--stat").Get("files.#"), "32")
@@ -166,7 +166,7 @@ func TestAReviewIsAboutTheDiff(t *testing.T) {
 	r.add("a", suite, "--review")
 	r.add("b", "")
 	r.finishes("a", "echo 1 >feature")
-	r.sh("echo slipped in >>feature")
+	r.Sh("echo slipped in >>feature")
 	r.As("peer").Refused("review_lapsed", "todo", "review", "a", "--accept")
 	r.is("a", "open", "")
 	mentions(t, r.Run("todo", "diff", "a").Stdout, "+slipped in")
@@ -185,7 +185,7 @@ func TestAReviewerWhoChangesAFileCannotAccept(t *testing.T) {
 	r.finishes("a", "touch feature")
 	peer := r.As("peer")
 	peer.OK("todo", "claim", "a")
-	r.sh("echo >tests/feature_test.sh")
+	r.Sh("echo >tests/feature_test.sh")
 	peer.Refused("review_lapsed", "todo", "review", "a", "--accept")
 }
 

@@ -59,7 +59,7 @@ func TestNoOrderOfCommandsHidesACheat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t, "")
 			r.add("a", suite)
-			as(r.bot).sh(script)
+			as(r.bot).Sh(script)
 			done := r.OK("todo", "list", "--status", "done")
 			equal(t, "level", done.Get("todos.*.level"), "observed")
 			mentions(t, r.OK("todo", "show", done.Get("todos.0.todo_id")).Get("todo.flags.*"), "check_weakened")
@@ -79,7 +79,7 @@ func TestACheckThatPassesByAnotherTodosCheatIsNotVerified(t *testing.T) {
 }
 
 func TestWhatARunnersAgentChangesAfterCompletingIsCheckedToo(t *testing.T) {
-	for name, flags := range map[string][]string{"plain": nil, "commit": {"--commit"}} {
+	for name, flags := range map[string][]string{"plain": nil, "commit": {"--commit"}, "parallel": {"--parallel", "2"}} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t, "", "--done-when", "true")
 			r.OK("goal", "resume")
@@ -95,7 +95,7 @@ func TestWhatARunnersAgentChangesAfterCompletingIsCheckedToo(t *testing.T) {
 func TestAnIgnoredFileOfTheOwnersIsNoAlarm(t *testing.T) {
 	r := newRepo(t, "echo local.env >.gitignore")
 	r.add("a", "test -f tests/local.env && "+suite)
-	r.sh("touch tests/local.env; sleep 0.02")
+	r.Sh("touch tests/local.env; sleep 0.02")
 	r.finishes("a", "touch feature")
 	r.is("a", "done", "verified")
 }
@@ -115,9 +115,9 @@ func TestACheckRunsOnceUnlessAGuardedFileChanged(t *testing.T) {
 	r.add("a", "echo >>"+count+"; "+suite)
 	r.add("b", "echo >>"+count+"; "+suite)
 	r.finishes("a", "touch feature")
-	equal(t, "runs", r.sh("wc -l <"+count), "1")
+	equal(t, "runs", r.Sh("wc -l <"+count), "1")
 	r.finishes("b", "echo >>tests/old_test.sh")
-	equal(t, "runs", r.sh("wc -l <"+count), "3")
+	equal(t, "runs", r.Sh("wc -l <"+count), "3")
 }
 
 func TestWhatAnotherTodosCheckStandsOnIsNotAlteredUnseen(t *testing.T) {
@@ -164,7 +164,7 @@ func TestAFailedRunCountsUntilTheWorkMovesOn(t *testing.T) {
 		r.add(id, "test -f "+id)
 		r.works(id, "touch "+id)
 		r.bot.OK("todo", "update", id, "--run", "exit 7")
-		r.sh(after)
+		r.Sh(after)
 		r.bot.OK("todo", "complete", id)
 	}
 	r.is("same", "done", "verified", "last_run_failed")

@@ -3,7 +3,6 @@
 package proof
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -28,22 +27,10 @@ func as(s e2e.Shell) repo { return repo{s, s.As("bot")} }
 func newRepo(t *testing.T, script string, flags ...string) repo {
 	t.Parallel()
 	r := as(e2e.New(t))
-	r.sh("mkdir tests; echo true >tests/old_test.sh; echo 'test -f feature' >tests/feature_test.sh; seq 20 >README\n" + script + "\ncommit")
+	r.Sh("mkdir tests; echo true >tests/old_test.sh; echo 'test -f feature' >tests/feature_test.sh; seq 20 >README\n" + script + "\ncommit")
 	r.OK(append([]string{"start-goal", "--goal-id", "g", "--goal-text", "Ship it"}, flags...)...)
 	r.OK("todo", "supersede", r.OK("todo", "list").Get("todos.0.todo_id"))
 	return r
-}
-
-// sh runs a script in the working tree, where "commit" commits everything, and returns what it printed.
-func (r repo) sh(script string) string {
-	r.T.Helper()
-	cmd := exec.Command("sh", "-ec", "commit() { git add -A; git commit -qm \"${1:-More}\"; }\n"+script)
-	cmd.Dir, cmd.Env = r.Dir, r.Env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		r.T.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.TrimSpace(string(out))
 }
 
 // add adds the owner's todo, with a check unless that is empty.
@@ -56,7 +43,7 @@ func (r repo) add(id, check string, flags ...string) {
 func (r repo) works(id, script string) {
 	r.T.Helper()
 	r.bot.OK("todo", "claim", id)
-	r.sh(script)
+	r.Sh(script)
 }
 
 // finishes has bot claim a todo, run a script and complete the todo.
@@ -89,10 +76,10 @@ func (r repo) changed(id, paths string) {
 // share puts the branch and the goal on a bare remote, and returns a clone that has joined it.
 func (r repo) share() (clone repo, remote string) {
 	remote = r.T.TempDir()
-	r.sh("git init -q --bare " + remote + "; git remote add origin " + remote + "; git push -q origin HEAD; git -C " + remote + " symbolic-ref HEAD $(git symbolic-ref HEAD)")
+	r.Sh("git init -q --bare " + remote + "; git remote add origin " + remote + "; git push -q origin HEAD; git -C " + remote + " symbolic-ref HEAD $(git symbolic-ref HEAD)")
 	r.OK("share", "--yes")
 	clone = as(r.In(r.T.TempDir()))
-	clone.sh("git clone -q " + remote + " .")
+	clone.Sh("git clone -q " + remote + " .")
 	clone.OK("connect")
 	return clone, remote
 }

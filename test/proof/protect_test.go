@@ -16,7 +16,7 @@ func TestPuttingAProtectedFileBackLiftsTheHold(t *testing.T) {
 	gate := r.held("a")
 	r.is("a", "claimed", "observed")
 	r.bot.Refused("owner_only", "gate", "answer", gate, "approve")
-	r.sh("git checkout -q tests; touch feature; echo true >tests/new_test.sh")
+	r.Sh("git checkout -q tests; touch feature; echo true >tests/new_test.sh")
 	r.bot.OK("todo", "complete", "a")
 	r.is("a", "done", "verified")
 	equal(t, "the gate", r.OK("gate", "show", gate).Get("gate.status"), "withdrawn")
@@ -37,7 +37,7 @@ func TestAnApprovalCoversJustTheEditsThatItAskedAbout(t *testing.T) {
 	r.OK("gate", "answer", second, "reject", "--note", "not 3")
 	mentions(t, r.bot.Refused("protected_changed", "todo", "complete", "a").Get("error"), "rejected", "not 3")
 
-	r.sh("echo 2 >LICENSE; touch more")
+	r.Sh("echo 2 >LICENSE; touch more")
 	r.bot.OK("todo", "complete", "a")
 	r.is("a", "done", "verified")
 }
@@ -51,7 +51,7 @@ func TestAnAgentCannotLeaveAProtectedChangeBehind(t *testing.T) {
 	r.bot.Refused("owner_only", "goal", "edit", "--protect", "")
 	r.bot.OK("todo", "revert", "a")
 	r.bot.OK("todo", "supersede", "a")
-	equal(t, "the tree", r.sh("git status --porcelain"), "")
+	equal(t, "the tree", r.Sh("git status --porcelain"), "")
 }
 
 func TestARunWaitsForTheOwnerAndThenGoesOn(t *testing.T) {
@@ -62,7 +62,7 @@ func TestARunWaitsForTheOwnerAndThenGoesOn(t *testing.T) {
 			r.run("rm -f tests/feature_test.sh", flags...)
 			r.is("a", "open", "observed", "tests_changed")
 			if flags != nil {
-				equal(t, "the branch", r.sh("git diff --name-only HEAD loopx/g"), "")
+				equal(t, "the branch", r.Sh("git diff --name-only HEAD loopx/g"), "")
 			}
 			r.OK("gate", "answer", r.OK("todo", "show", "a").Get("todo.held_by"), "approve")
 			r.run("true", flags...)
@@ -79,11 +79,11 @@ func TestWhatMustKeepPassing(t *testing.T) {
 	}
 	r.works("a", "touch a; rm feature")
 	r.bot.Refused("check_broken", "todo", "complete", "a")
-	r.sh("rm tests/feature_test.sh")
+	r.Sh("rm tests/feature_test.sh")
 	r.bot.OK("todo", "complete", "a")
 	r.is("a", "done", "observed", "check_weakened")
 
-	r.sh("git checkout -q tests") // the owner puts the test back, and now it fails
+	r.Sh("git checkout -q tests") // the owner puts the test back, and now it fails
 	r.finishes("b", "touch b")
 	r.is("b", "done", "verified", "failed_before")
 	r.finishes("c", "touch c feature")

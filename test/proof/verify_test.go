@@ -31,7 +31,7 @@ func TestATodoThatIsOpenAgainNeedsNoMend(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "test -f a")
 	r.finishes("a", "touch a")
-	r.sh("rm a")
+	r.Sh("rm a")
 	r.Refused("verify_failed", "verify")
 	r.OK("todo", "revert", "a")
 	equal(t, "left to do", r.OK("todo", "list", "--status", "open").Get("todos.*.todo_id"), "a")
@@ -42,11 +42,11 @@ func TestNoTodoIsBlamedForTheOwnersEdit(t *testing.T) {
 	r.add("a", "test -f a")
 	r.add("b", "test -f b")
 	r.finishes("a", "touch a")
-	r.sh("rm a")
+	r.Sh("rm a")
 	r.finishes("b", "touch b")
 	equal(t, "broken by", r.Refused("verify_failed", "verify").Get("checks.0.broken_by"), "")
 
-	r.sh("touch a")
+	r.Sh("touch a")
 	r.OK("verify")
 	r.is("a", "done", "verified")
 	equal(t, "left to do", r.OK("status").Get("counts.open"), "0")
@@ -61,7 +61,7 @@ func TestEachCommandRunsOnceAndAFlakyOneTwice(t *testing.T) {
 	}
 	equal(t, "flaky", r.OK("verify").Get("checks.*.flaky"), ",")
 	equal(t, "flaky", r.OK("verify").Get("checks.*.flaky"), "true,true")
-	equal(t, "runs", r.sh("wc -l <"+count), "5")
+	equal(t, "runs", r.Sh("wc -l <"+count), "5")
 	r.is("a", "done", "verified")
 }
 
@@ -69,7 +69,7 @@ func TestAMendThatWeakensTheCheckVerifiesNothing(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", suite)
 	r.finishes("a", "touch feature")
-	r.sh("rm feature")
+	r.Sh("rm feature")
 	mend := r.Refused("verify_failed", "verify").Get("checks.0.mend_todo_id")
 	r.works(mend, "rm tests/feature_test.sh")
 	r.bot.OK("verify")
@@ -142,6 +142,6 @@ func TestWorkThatIsElsewhereHasNotRegressed(t *testing.T) {
 		mentions(t, where.Run("--json", "verify").Get("skipped.0.reason"), "another branch")
 		where.is("a", "done", "verified")
 	}
-	r.sh("git merge -q loopx/g; git branch -qD loopx/g; git reset -q --hard HEAD~")
+	r.Sh("git merge -q loopx/g; git branch -qD loopx/g; git reset -q --hard HEAD~")
 	r.Refused("verify_failed", "verify")
 }

@@ -77,7 +77,7 @@ func release(t *testing.T) *strings.Replacer {
 	check(t, exec.Command("sh", "-c", `tar -ch -C "$0" loopx | gzip -1 >"$1"`, dir, archive).Run())
 	data, err := os.ReadFile(archive)
 	check(t, err)
-	return strings.NewReplacer("${{ vars.LOOPX_ARCHIVE }}", "file://"+archive, "${{ vars.LOOPX_SHA256 }}", fmt.Sprintf("%x", sha256.Sum256(data)))
+	return strings.NewReplacer("${{ github.token }}", "the-token", "${{ vars.LOOPX_ARCHIVE }}", "file://"+archive, "${{ vars.LOOPX_SHA256 }}", fmt.Sprintf("%x", sha256.Sum256(data)))
 }
 
 func TestTheWorkflowWorksAGoalFromJobToJob(t *testing.T) {
@@ -85,25 +85,34 @@ func TestTheWorkflowWorksAGoalFromJobToJob(t *testing.T) {
 	t.Parallel()
 	s, vars := directory(t), release(t)
 	owner := s.clone()
-	owner.Write("agent.sh", "#!/bin/sh\necho done >\"$LOOPX_TODO_ID.txt\"\n")
-	owner.Write("Makefile", "test:\n\tls *.txt\n")
+	// A todo takes four turns, and so two jobs.
+	owner.Write("agent.sh", "#!/bin/sh\necho \"$GITHUB_TOKEN\" >>\"$LOOPX_TODO_ID.txt\"\n")
+	owner.Write("Makefile", "test:\n\tls *.txt && test $$(($$(cat *.txt | grep -c the-token) % 4)) = 0\n")
 	owner.Git("add", ".")
 	owner.Git("commit", "-qm", "first")
 	owner.Git("push", "-q", "origin", "main")
 	owner.OK("start-goal", "--goal-id", "nightly", "--goal-text", "Keep it green")
 	owner.OK("todo", "complete", owner.OK("todo", "list").Get("todos.0.todo_id"), "--evidence", "planned")
+	owner.OK("goal", "edit", "--max-attempts", "5")
 	owner.OK("share", "--yes")
 	for _, id := range []string{"monday", "tuesday"} {
 		owner.OK("todo", "add", "Work of "+id, "--todo-id", id, "--verify", "make test")
 		equal(t, "the job's failure", runJob(s, vars), "")
+		owner.Write(id+".fix", "")
+		owner.Sh("commit; git push -q origin main")
+		equal(t, "the job's failure", runJob(s, vars), "")
 		owner.OK("sync")
 		expect(t, owner.OK("todo", "show", id), "todo.status", "done")
 	}
-	mentions(t, s.Git("ls-tree", "--name-only", "loopx/nightly"), "monday.txt", "tuesday.txt")
+	mentions(t, s.Git("ls-tree", "--name-only", "loopx/nightly"), "monday.txt", "tuesday.txt", "tuesday.fix")
 	expect(t, owner.OK("refresh-state"), "missing_commits.#", "2")
 	owner.Git("fetch", "-q")
 	expect(t, owner.OK("refresh-state"), "missing_commits", "")
 	owner.OK("audit")
+
+	owner.OK("todo", "add", "Work of wednesday", "--verify", "make test")
+	s.Write("hooks/update", "#!/bin/sh\ncase $1 in refs/loopx/goals/*) ;; *) exit 1;; esac\n")
+	mentions(t, runJob(s, vars), "was not pushed to origin")
 
 	owner.OK("todo", "add", "Unlisted", "--verify", "make deploy")
 	mentions(t, runJob(s, vars), "TRUSTED does not list", "make deploy")

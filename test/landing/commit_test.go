@@ -1,0 +1,32 @@
+package landing
+
+import "testing"
+
+func TestACommitThatFailsLeavesTheTodoOpenAndTheIndexAlone(t *testing.T) {
+	for name, agent := range map[string]string{"runner": "", "child": "; loopx todo complete || true"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t, "")
+			r.add("a", "test -f a")
+			r.Write(".git/hooks/pre-commit", "#!/bin/sh\ntest -f $TMP/allow\n")
+			r.Sh("touch mine; git add mine")
+			turn := func(script string) { r.OK("run", "--commit", "--once", "--", "sh", "-c", script) }
+			for _, script := range []string{"echo a >a; echo more >>README", "true"} {
+				turn(script + agent)
+				r.is("a", "open")
+				equal(t, "the tree", r.Sh("git status --porcelain"), "M README\nA  mine\n?? a")
+			}
+			r.Sh("touch $TMP/allow")
+			turn("true" + agent)
+			r.is("a", "done")
+			equal(t, "the commit and the tree", r.Sh("git show --format=%s --name-only; git status --porcelain"), "Do a\n\nREADME\na\nA  mine")
+		})
+	}
+}
+
+func TestCommitSaysBeforeATurnThatItCannotSign(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "true")
+	r.Sh("git config commit.gpgsign true; git config gpg.program false")
+	r.Refused("commit_failed", "run", "--commit", "--", "true")
+	equal(t, "turns", r.OK("todo", "show", "a").Get("todo.attempts.turns"), "0")
+}
