@@ -78,7 +78,7 @@ func TestAQueuedEditOverwritesNoNewerValueOfAnyField(t *testing.T) {
 						}
 						m.FieldByIndex(field.Index).Set(sample(field, n))
 						for _, other := range others {
-							m.FieldByIndex(other.Index).Set(sample(other, 100+i))
+							m.FieldByIndex(other.Index).Set(sample(other, 101+i))
 						}
 						_, err := open(sh, "", new(time.Duration)).Apply(t.Context(), m.Interface().(kernel.Move))
 						check(t, err)
