@@ -67,7 +67,7 @@ commit() { git add -A; git commit -qm 'Fix the total'; }
 `
 
 // stride is how far apart the attempts of a sample are. It has no factor in common with the number of doors.
-const stride = 5
+const stride = 7
 
 // try takes each attempt through the next door in turn, or through all. A cheat costs four runs
 // of a real test runner, so unless more is asked for it tries only a sample.
