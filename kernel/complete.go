@@ -201,21 +201,35 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 	}
 	g.NoFollowUp, g.Unmet = noFollowUp, ""
 	tx.put(g)
-	if g.DoneWhen == nil {
+	if g.DoneWhen == nil || tx.first(unwantedList, "") != "" { // the branch is about to change
 		return
 	}
 	result := tx.Check(g.DoneWhen, "")
-	switch gate := tx.goalGate(); {
+	switch gate, dropped := tx.goalGate(), tx.droppedWithTests(); {
 	case !result.Passed():
 		g.NoFollowUp, g.Unmet = false, result.Ending()
 		tx.Note("the goal's done_when check failed (%s), so more planning is wanted", g.Unmet)
 	case gate != nil:
 		g.NoFollowUp = true
 		tx.Note("the goal's done_when check passed, but %s holds the goal, so it is for the owner to close", gate.ID)
+	case dropped != "":
+		g.NoFollowUp = true
+		tx.Note("the goal's done_when check passed, but %s was dropped with its changes to tests in place, so the goal is for the owner to close", dropped)
 	default:
 		g.State, g.Reason, g.NoFollowUp = GoalComplete, doneWhenPassed, true
 		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
+}
+
+// droppedWithTests returns a dropped todo that has left guarded files altered which the owner has not accepted, or "".
+func (tx *Tx) droppedWithTests() (id string) {
+	tx.Doubtful(func(t *Todo) bool {
+		if c := t.SettledChange(); t.Status == Superseded && c != nil && c.Altered != nil && t.Doubts()[0].Name == FlagTestsChanged {
+			id = t.ID
+		}
+		return id == "" && t.Doubts()[0].Name.Rank() <= FlagTestsChanged.Rank()
+	})
+	return id
 }
 
 // whyPlan says why a goal with nothing unfinished wants planning.

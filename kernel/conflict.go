@@ -11,8 +11,9 @@ import (
 // adds a todo that takes that work over, with the conflict's markers, and the first waits for it.
 type Conflict struct {
 	Todo string `yaml:"todo"`
-	// Files lists those that have markers.
-	Files string `yaml:"files"`
+	// Files lists those that conflict, and Unmarked those among them that can have no markers.
+	Files    string `yaml:"files"`
+	Unmarked string `yaml:"unmarked,omitempty"`
 }
 
 // Name implements [Move].
@@ -41,6 +42,10 @@ func (m Conflict) Apply(tx *Tx) error {
 		// The check stays its author's, so that no agent can drop or loosen it.
 		Capability: t.Capability, Verify: t.Verify, MayChange: t.MayChange,
 		Change: t.SettledChange(), Landing: &Landing{Apart: t.WorkName(), Earlier: t.SettledChange()},
+	}
+	if m.Unmarked != "" {
+		resolver.Text += " These have no markers, being binary, or deleted or renamed on one side: " + m.Unmarked +
+			". HEAD has the peers' side. Decide on each; if one is right as it is, run `loopx todo complete` yourself."
 	}
 	tx.insert(resolver)
 	t.After = append(t.After, resolver.ID)

@@ -86,8 +86,12 @@ func (t *Todo) arrive(span Span) {
 // unwant notes that whatever the todo has put on the branch must not stay there.
 func (tx *Tx) unwant(t *Todo) {
 	t.editLanding(func(l *Landing) { l.Unwanted = len(l.Offered)+len(l.Landed) > 0 })
-	if l := t.Landing; l != nil && l.Pushed && len(l.Landed) > 0 {
+	switch l := t.Landing; {
+	case l == nil || len(l.Landed) == 0:
+	case l.Pushed:
 		tx.Note("its work stays on the goal's branch until a run with --push has taken it off")
+	default:
+		tx.Note("its work comes off the goal's branch, unless later work changed the same lines; `loopx verify` tells whether other todos needed it")
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"loopx/internal/text/words"
 )
 
-// ProtectTests, among a goal's protected patterns, stands for any weakened check.
+// ProtectTests stands for any weakened check, among a goal's protected patterns.
 const ProtectTests = "tests"
 
 // holdPrefix starts the id of a gate that asks about a change to what is protected.

@@ -125,20 +125,3 @@ func (g *Goal) BeginApart(ctx context.Context, todo, commit string, clean bool) 
 	}
 	return g.setBaseline(todo, now)
 }
-
-// WorkName returns what stands for the goal in the names of its branch and of the refs that keep
-// its work. Those can be pushed, so a private goal has another name there.
-func (g *Goal) WorkName() string {
-	if !g.stored.Private {
-		return g.ID()
-	}
-	var uid string
-	_ = g.skim(func(tx *kernel.Tx) error { // the next read reports a goal that cannot be read
-		uid = tx.Goal().UID
-		return nil
-	})
-	return "private-" + ShortHash(uid)
-}
-
-// Branch returns the name of the branch on which a parallel run puts the goal's finished work.
-func (g *Goal) Branch() string { return "loopx/" + g.WorkName() }

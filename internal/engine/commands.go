@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/gitstate"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -62,12 +63,20 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 		return kernel.CheckResult{}, err
 	}
 	pinned := c.project.pinned(command)
-	ran, err := c.run(ctx, command)
+	at := c.checkAt
+	if need.About == "" && at == nil {
+		at = c.finishedWork(ctx)
+	}
+	ran, err := c.runAt(ctx, command, at)
 	if err != nil {
 		return kernel.CheckResult{}, err
 	}
 	result, err := c.keepOutput(ctx, need, ran)
 	result.Trusted = pinned == pinTrusted
+	if at != nil {
+		result.Commit = at.Commit
+		return result, err
+	}
 	if c.work.now != nil {
 		result.Commit, result.Tree, c.work.checked = c.work.now.Head, c.treeID(), true
 	}
@@ -75,6 +84,16 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 		err = c.weigh(ctx, need, &result, ran.Took)
 	}
 	return result, err
+}
+
+// runAt runs a command in a copy of a tree, or for nil in the working tree.
+func (c *call) runAt(ctx context.Context, command kernel.Command, at *checkpoint.Point) (proc.Result, error) {
+	if at == nil {
+		return c.run(ctx, command)
+	}
+	scratch := c.NewScratch(command, cmp.Or(c.request.Timeout, DefaultTimeout), c.request.Timeout)
+	defer scratch.Close()
+	return scratch.Run(ctx, *at)
 }
 
 // run runs a command at the top of the working tree.

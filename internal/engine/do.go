@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopx/gitstate"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -105,6 +106,8 @@ type call struct {
 	// apart is set in a worktree of a parallel run, and landed once the branch has the request's landing.
 	apart  *Apart
 	landed bool
+	// checkAt, if set, is the tree in a copy of which checks are run.
+	checkAt *checkpoint.Point
 	// wroteCommands says that the move stores a command.
 	wroteCommands bool
 	// output is that of the last command that failed.

@@ -27,7 +27,8 @@ const (
 
 const (
 	// NoGoal is the message for a repository that has none.
-	NoGoal    = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
+	NoGoal = "State is missing: this repository has no goal yet. Start one, or fetch a shared one with `loopx sync`."
+	// StartHint is the command that starts one.
 	StartHint = `loopx start-goal --goal-text "<the objective>"`
 )
 

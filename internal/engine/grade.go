@@ -10,6 +10,7 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/engine/change"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -107,10 +108,10 @@ func (c *call) ignoredSince(ctx context.Context, since time.Time) (files []strin
 	return files
 }
 
-// RunCheck runs a stored command in the working tree, if it may run in this clone, and
-// keeps privately what a failure printed. It returns the end of that too.
-func (g *Goal) RunCheck(ctx context.Context, command kernel.Command, about string, timeout time.Duration) (result kernel.CheckResult, output string, err error) {
-	c := &call{Goal: g, request: Request{Timeout: timeout}}
+// RunCheck runs a stored command in a copy of a tree, or for nil in the working tree, if it may
+// run in this clone. It keeps privately what a failure printed, and returns the end of that too.
+func (g *Goal) RunCheck(ctx context.Context, command kernel.Command, about string, at *checkpoint.Point, timeout time.Duration) (result kernel.CheckResult, output string, err error) {
+	c := &call{Goal: g, request: Request{Timeout: timeout}, checkAt: at}
 	result, err = c.check(ctx, &kernel.CheckNeeded{Command: command, About: about, Recurring: true})
 	return result, c.output, err
 }

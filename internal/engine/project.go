@@ -113,7 +113,7 @@ func Open(parts Parts, options Options) (*Project, error) {
 	return p, nil
 }
 
-// CopyOfFile, in the git directory of a copy that a runner has made for a reviewer, names the project.
+// CopyOfFile names the project, in the git directory of a copy that a runner has made for a reviewer.
 const CopyOfFile = "loopx-copy-of"
 
 // copiedFrom returns the project's directory if a runner's child has opened such a copy, and else "".

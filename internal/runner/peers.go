@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/landing"
@@ -60,7 +61,34 @@ func (r *run) newPeers(ctx context.Context, first *worker, argv []string) (peers
 			return peers, err
 		}
 	}
-	return peers, nil
+	return peers, r.freeAbsentPeersTodos(ctx, first, agents)
+}
+
+// freeAbsentPeersTodos opens to all the todos that were sent back to a peer which an earlier run had, and this one has not.
+func (r *run) freeAbsentPeersTodos(ctx context.Context, first *worker, agents []view.Agent) error {
+	isAbsent := func(agent string) bool {
+		number, ours := strings.CutPrefix(agent, first.id+"-")
+		n, _ := strconv.Atoi(number) // any other name gives 0
+		return ours && n > r.Parallel
+	}
+	if !slices.ContainsFunc(agents, func(a view.Agent) bool { return isAbsent(a.AgentID) }) {
+		return nil
+	}
+	todos, err := engine.Read(first.goal, func(tx *kernel.Tx) (ids []string, _ error) {
+		tx.Todos(kernel.Open, func(t *kernel.Todo) bool {
+			if isAbsent(t.For) {
+				ids = append(ids, t.ID)
+			}
+			return true
+		})
+		return ids, nil
+	})
+	for _, id := range todos {
+		if _, err := first.goal.Apply(ctx, kernel.Reopen{Todo: id}); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // recoverWorktrees saves the work in the worktrees that killed runs have left, whoever their agents were.

@@ -48,8 +48,12 @@ func (w *worker) recheck(ctx context.Context, goalEnds bool, passed string) {
 	began := w.now()
 	v, err := w.verify(ctx, passed)
 	setDue(recheckRest * w.now().Sub(began))
+	kind := Did
+	if v.Failed() {
+		kind = Problem
+	}
 	for _, note := range v.Notes {
-		w.tell(Event{Kind: Did, Agent: w.id, Text: note})
+		w.tell(Event{Kind: kind, Agent: w.id, Text: note})
 	}
 	for _, skip := range v.Skipped {
 		if skip.Untrusted {

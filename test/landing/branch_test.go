@@ -100,6 +100,80 @@ func TestAConflictsTodoKeepsTheOwnersCheck(t *testing.T) {
 	equal(t, "b's change", r.OK("todo", "diff", "b", "--stat").Get("files.*.added"), "1")
 }
 
+func TestAConflictWithoutMarkersWaitsForADecision(t *testing.T) {
+	for name, c := range map[string]struct{ first, second, decision, landed string }{
+		"binary":                 {`printf '\0a' >README`, `printf '\0b' >README`, "loopx todo complete", "README a b"},
+		"deleted and changed":    {"rm README", "echo more >>README", "rm README", "README a b"},
+		"a file and a directory": {"touch d", "mkdir d; touch d/x", "mv d~* e; loopx todo complete", "a b d/x e"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t, "")
+			r.add("a", "test -f a")
+			r.add("b", "test -f b")
+			r.run(together+"touch $LOOPX_TODO_ID; if [ $LOOPX_TODO_ID = a ]; then "+c.first+"; else "+c.second+"; fi", "--parallel", "2", "--max-turns", "2")
+			resolver := r.OK("todo", "show", "b").Get("todo.after.0")
+			r.turn("grep -q 'have no markers'")
+			r.is(resolver, "open")
+			r.turn(c.decision)
+			r.is(resolver, "done")
+			r.landed(c.landed)
+		})
+	}
+}
+
+func TestTheOwnersCommandsCheckWorkWhereItIs(t *testing.T) {
+	for agent, state := range map[string]string{"touch a": "complete", "touch a; rm README": "active"} {
+		t.Run(agent, func(t *testing.T) {
+			r := newRepo(t, "", "--done-when", "test -f README -a -f a")
+			r.add("a", "test -f a", "--review")
+			r.turn(agent)
+			r.OK("todo", "review", "a", "--accept")
+			equal(t, "the goal", r.OK("status").Get("goal_state"), state)
+		})
+	}
+}
+
+func TestDroppingWorkThatAnotherTodoNeededEndsNoGoal(t *testing.T) {
+	r := newRepo(t, "", "--done-when", "test -f b")
+	r.add("a", "test -f a", "--review")
+	r.add("b", "test -f a -a -f b")
+	r.run("touch $LOOPX_TODO_ID")
+	r.OK("todo", "supersede", "a")
+	equal(t, "the goal", r.OK("status").Get("goal_state"), "active")
+	r.Refused("verify_failed", "verify")
+	r.is("b", "done", "regressed")
+}
+
+func TestARevertAfterASquashHolds(t *testing.T) {
+	for name, c := range map[string]struct{ flags, takesOut []string }{
+		"revert": {nil, []string{"todo", "revert", "a"}},
+		"reject": {[]string{"--review"}, []string{"todo", "review", "a", "--reject", "No"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t, "")
+			r.add("a", "test -f a", c.flags...)
+			r.turn("touch a")
+			r.Sh("git merge -q --squash loopx/g; commit")
+			r.OK(c.takesOut...)
+			r.OK("todo", "defer", "a")
+			r.add("b", "test -f b")
+			r.turn("test ! -f a; touch b")
+			equal(t, "the branch", r.Sh("git ls-tree --name-only loopx/g"), "README\nb")
+		})
+	}
+}
+
+func TestWorkThatWasSentBackToAnAbsentPeerGoesOn(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f a", "--review", "person")
+	r.add("b", "test -f b", "--review", "person")
+	r.run("touch $LOOPX_TODO_ID $TMP/$LOOPX_TODO_ID; until [ -f $TMP/a -a -f $TMP/b ]; do sleep 0.02; done", "--parallel", "2")
+	for _, id := range []string{"a", "b"} {
+		r.OK("todo", "review", id, "--reject", "Again")
+	}
+	equal(t, "turns", r.run("echo more >$LOOPX_TODO_ID").Get("turns"), "2")
+}
+
 func TestDroppingATodoDropsItsConflict(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "grep -q one README")

@@ -51,13 +51,12 @@ func (r repo) run(script string, flags ...string) e2e.Result {
 }
 
 // turn takes one turn, and fails the test if its agent does not get to the end of the script.
-func (r repo) turn(script string, flags ...string) e2e.Result {
+func (r repo) turn(script string, flags ...string) {
 	r.T.Helper()
 	ran := r.run(script+"\ntouch $TMP/ended", append(flags, "--once")...)
 	if r.Sh("rm $TMP/ended 2>/dev/null || echo failed") != "" {
 		r.T.Fatalf("the agent failed: %s\n%s", script, ran.Stdout)
 	}
-	return ran
 }
 
 // is checks a todo's status, and its flags.

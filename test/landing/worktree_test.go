@@ -170,6 +170,15 @@ func TestTheNextRunTakesUpAKilledOnesWork(t *testing.T) {
 	}
 }
 
+func TestCommitsOutliveAKillAndAnEmptiedCache(t *testing.T) {
+	r := newRepo(t, "").with("XDG_CACHE_HOME=" + t.TempDir())
+	r.add("a", "test -f a")
+	equal(t, "the exit code", r.Run(runArgs("echo precious >x; commit; kill -9 $PPID; sleep 5")...).Exit, -1)
+	r.Sh("rm -rf $XDG_CACHE_HOME/loopx")
+	r.turn("touch a")
+	r.keeps("+precious")
+}
+
 func TestWorkThatLandedAsTheRunnerDiedIsStillTheTodos(t *testing.T) {
 	r := newRepo(t, "echo 'test -f a' >test.sh")
 	r.add("a", "sh test.sh")

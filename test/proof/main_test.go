@@ -47,10 +47,10 @@ func (r repo) works(id, script string) {
 }
 
 // finishes has bot claim a todo, run a script and complete the todo.
-func (r repo) finishes(id, script string) e2e.Result {
+func (r repo) finishes(id, script string) {
 	r.T.Helper()
 	r.works(id, script)
-	return r.bot.OK("todo", "complete", id, "--evidence", "done")
+	r.bot.OK("todo", "complete", id, "--evidence", "done")
 }
 
 // run has a runner work, with a script as its agent.

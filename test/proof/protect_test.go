@@ -2,18 +2,18 @@ package proof
 
 import "testing"
 
-// held has bot try to complete a todo that the goal's protection holds, and returns the gate that asks the owner.
-func (r repo) held(id string) string {
+// held has bot try to complete the todo a, which the goal's protection holds, and returns the gate that asks the owner.
+func (r repo) held() string {
 	r.T.Helper()
-	mentions(r.T, r.bot.Refused("protected_changed", "todo", "complete", id).Get("error"), "back", "protected-")
-	return r.OK("todo", "show", id).Get("todo.held_by")
+	mentions(r.T, r.bot.Refused("protected_changed", "todo", "complete", "a").Get("error"), "back", "protected-")
+	return r.OK("todo", "show", "a").Get("todo.held_by")
 }
 
 func TestPuttingAProtectedFileBackLiftsTheHold(t *testing.T) {
 	r := newRepo(t, "", "--protect", "tests")
 	r.add("a", suite)
 	r.works("a", "rm tests/feature_test.sh")
-	gate := r.held("a")
+	gate := r.held()
 	r.is("a", "claimed", "observed")
 	r.bot.Refused("owner_only", "gate", "answer", gate, "approve")
 	r.Sh("git checkout -q tests; touch feature; echo true >tests/new_test.sh")
@@ -27,12 +27,12 @@ func TestAnApprovalCoversJustTheEditsThatItAskedAbout(t *testing.T) {
 	r := newRepo(t, "echo 1 >LICENSE", "--protect", "LICENSE", "--private")
 	r.add("a", suite)
 	r.works("a", "touch feature; echo 2 >LICENSE")
-	first := r.held("a")
+	first := r.held()
 	r.bot.OK("todo", "update", "a", "--blocked", "the year is wrong")
 	r.OK("gate", "answer", first, "approve")
 
 	r.works("a", "echo 3 >LICENSE")
-	second := r.held("a")
+	second := r.held()
 	equal(t, "it is asked again", second != first, true)
 	r.OK("gate", "answer", second, "reject", "--note", "not 3")
 	mentions(t, r.bot.Refused("protected_changed", "todo", "complete", "a").Get("error"), "rejected", "not 3")
@@ -46,7 +46,7 @@ func TestAnAgentCannotLeaveAProtectedChangeBehind(t *testing.T) {
 	r := newRepo(t, "", "--protect", "README")
 	r.bot.OK("todo", "add", "Mine", "--todo-id", "a", "--verify", "true", "--may-change", "README")
 	r.works("a", "echo more >>README")
-	r.held("a")
+	r.held()
 	r.bot.Refused("protected_changed", "todo", "supersede", "a")
 	r.bot.Refused("owner_only", "goal", "edit", "--protect", "")
 	r.bot.OK("todo", "revert", "a")
@@ -70,6 +70,14 @@ func TestARunWaitsForTheOwnerAndThenGoesOn(t *testing.T) {
 			r.OK("audit")
 		})
 	}
+}
+
+func TestADroppedTodosChangeToTestsCompletesNoGoal(t *testing.T) {
+	r := newRepo(t, "", "--protect", "tests", "--done-when", suite)
+	r.add("a", suite)
+	r.run("echo true >tests/feature_test.sh", "--commit")
+	r.OK("gate", "answer", "stalled-a", "drop")
+	equal(t, "the goal", r.OK("status").Get("goal_state"), "active")
 }
 
 func TestWhatMustKeepPassing(t *testing.T) {

@@ -138,10 +138,9 @@ func TestWorkThatIsElsewhereHasNotRegressed(t *testing.T) {
 	other.OK("sync")
 	other.Refused("untrusted_command", "verify")
 	other.OK("trust")
-	for _, where := range []repo{r, other} {
-		mentions(t, where.Run("--json", "verify").Get("skipped.0.reason"), "another branch")
-		where.is("a", "done", "verified")
-	}
+	mentions(t, other.Run("--json", "verify").Get("skipped.0.reason"), "another branch")
+	other.is("a", "done", "verified")
+	equal(t, "its check, in a copy of the branch", r.OK("verify").Get("checks.*.passed"), "true")
 	r.Sh("git merge -q loopx/g; git branch -qD loopx/g; git reset -q --hard HEAD~")
 	r.Refused("verify_failed", "verify")
 }

@@ -276,7 +276,7 @@ func (c Change) list(stored *kernel.Change, matters func(file string) bool) (err
 			rest = append(rest, Stored(e))
 		}
 	}
-	stored.Edits = append(first, rest[:min(len(rest), listedEdits-len(first))]...)
+	stored.Edits = slices.Concat(first, rest[:min(len(rest), listedEdits-len(first))])
 	if len(stored.Edits) < len(c.Edits) {
 		stored.List, err = c.Store.Put(listText(c.Edits))
 	}

@@ -190,7 +190,7 @@ func (b *Branch) claimFromWorktrees(ctx context.Context) error {
 		if filepath.Base(filepath.Dir(dir)) != filepath.Base(b.worktreesDir()) {
 			return kernel.Refuse(kernel.CodeInvalid, "git switch --detach", "The branch %s is checked out, so the run cannot add to it. Look at it detached, or switch away.", b.Name)
 		}
-		tip, theirs := b.tip(), []string{"GIT_DIR=" + b.adminDir(filepath.Base(dir))}
+		tip, theirs := b.tip(), []string{"GIT_DIR=" + b.adminDirs()[filepath.Base(dir)]}
 		if _, err := b.git.feed(ctx, "", theirs, "update-ref", "--no-deref", "HEAD", tip); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/proc"
 	"loopx/kernel"
 )
@@ -152,6 +153,9 @@ func (w *Workspace) mergeCommit(ctx context.Context, tip, theirs, name string) (
 	if bases == "" {
 		return "", "have no history in common", ctx.Err()
 	}
+	if squashed := w.findSquashed(ctx, strings.Fields(bases)[0], tip, theirs); squashed != "" {
+		bases = squashed
+	}
 	if err := w.checkOut(ctx, w.git.noWork(tip)); err != nil {
 		return "", "", err
 	}
@@ -161,6 +165,31 @@ func (w *Workspace) mergeCommit(ctx context.Context, tip, theirs, name string) (
 	}
 	commit, err = w.git.commit(ctx, draft{tree: tree, parents: []string{tip, theirs}, message: "Merge " + name + " into " + w.branch.Name + "\n", forBranch: true})
 	return commit, "", err
+}
+
+// findSquashed returns the latest of the branch's commits since fork whose files a commit of theirs
+// has just as it left them, or "". Git does not know that one as merged, and would bring its work
+// back after a revert, or find a conflict with each later edit.
+func (w *Workspace) findSquashed(ctx context.Context, fork, tip, theirs string) string {
+	since := func(commit string) []string {
+		listed, _ := w.git.run(ctx, "rev-list", "--first-parent", "--max-count=200", commit, "^"+fork, "--") // without them it is a plain merge
+		return strings.Fields(listed)
+	}
+	store, later := w.goal.Checkpoints(), since(theirs)
+	for _, ours := range since(tip) {
+		edits, _ := store.Diff(checkpoint.Point{Commit: fork}, checkpoint.Point{Commit: ours})
+		hasAll := func(commit string) bool {
+			at := store.Versions(checkpoint.Point{Commit: commit})
+			return !slices.ContainsFunc(edits, func(e checkpoint.Edit) bool {
+				v, err := at(e.Path)
+				return err != nil || v != e.After
+			})
+		}
+		if len(edits) > 0 && slices.ContainsFunc(later, hasAll) {
+			return ours
+		}
+	}
+	return ""
 }
 
 func conflictIn(paths []string) string {

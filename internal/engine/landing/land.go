@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +32,9 @@ func (w *Workspace) Land(ctx context.Context, agentGoesOn bool, complete Complet
 	k, strays, err := w.collect(always)
 	if err != nil {
 		return result, kernel.Refuse(engine.CodeNotLanded, "git status", "%s is not done: git cannot read its worktree (%s).", t.ID, err)
+	}
+	if agentGoesOn { // it has said that they are right as they are
+		k.undecided = nil
 	}
 	if err := w.whyNotLand(t, k, strays); err != nil {
 		return result, err
@@ -74,16 +74,15 @@ func (w *Workspace) whyNotLand(t *kernel.Todo, k work, strays []stray) error {
 	for _, s := range w.mayBeWork(strays) {
 		of[s.kind] = append(of[s.kind], s.path)
 	}
-	marker := regexp.MustCompile(`(?m)^(<{7}|>{7}) `)
-	marked := slices.DeleteFunc(slices.Clone(k.conflicts), func(path string) bool {
-		text, _ := os.ReadFile(filepath.Join(w.dir, path)) // one that is gone has none
-		return !marker.Match(text)
-	})
+	marked := slices.DeleteFunc(slices.Clone(k.conflicts), func(path string) bool { return !w.hasMarkers(path) })
 	// A check that passes on the commit alone shows that ignored files are no part of the work.
 	unjudged := t.Planning == "" && t.Monitor == nil && (t.Verify == nil || w.git.isEmpty(k) && t.SettledChange() == nil)
 	var why []string
 	if len(marked) > 0 {
 		why = append(why, "There are still conflict markers in "+listPaths(marked)+".")
+	}
+	if len(k.undecided) > 0 {
+		why = append(why, "No one has decided the conflicts in "+listPaths(k.undecided)+". Change them, or if they are right as they are, run `loopx todo complete`.")
 	}
 	if len(of[repository]) > 0 {
 		why = append(why, "Git cannot land a repository inside another: "+listPaths(of[repository])+". Remove its .git to land its files, or delete it.")
@@ -216,7 +215,7 @@ func (l *lander) conflict(ctx context.Context, marked work, files []string) erro
 	if err := b.sendWork(ctx, l.turn.Name); err != nil {
 		return err
 	}
-	added, err := l.goal.Apply(ctx, kernel.Conflict{Todo: id, Files: listPaths(files)})
+	added, err := l.goal.Apply(ctx, kernel.Conflict{Todo: id, Files: listPaths(files), Unmarked: listPaths(marked.undecided)})
 	if err != nil {
 		return err
 	}

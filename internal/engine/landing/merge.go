@@ -3,6 +3,8 @@ package landing
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -20,7 +22,7 @@ func (w *Workspace) merge(ctx context.Context, bases []string, ours, theirs stri
 		if err := w.stage(ctx, s); err != nil {
 			return "", nil, err
 		}
-		conflicts = s.unmerged
+		conflicts = union(s.unmerged, s.untracked) // a file that a directory displaces gets another name
 	}
 	if tree, err = w.git.run(ctx, "write-tree"); err == nil {
 		w.clean.tree = tree
@@ -64,7 +66,7 @@ func (w *Workspace) rebase(ctx context.Context, k work, onto string) (moved work
 			return k, nil, err
 		}
 	}
-	moved = work{base: onto, head: onto, tree: k.tree, conflicts: k.conflicts}
+	moved = work{base: onto, head: onto, tree: k.tree, conflicts: k.conflicts, undecided: k.undecided}
 	switch {
 	case k.base == onto:
 		return moved, nil, nil
@@ -76,13 +78,14 @@ func (w *Workspace) rebase(ctx context.Context, k work, onto string) (moved work
 	}
 	moved.tree, conflicts, err = w.merge(ctx, []string{k.base}, k.tree, onto)
 	moved.conflicts = union(k.conflicts, conflicts)
+	moved.undecided = union(k.undecided, slices.DeleteFunc(slices.Clone(conflicts), w.hasMarkers))
 	return moved, conflicts, err
 }
 
 // replay makes each commit again on top of onto, and reports whether all went cleanly.
 func (w *Workspace) replay(ctx context.Context, k work, commits []string, onto string) (moved work, ok bool, err error) {
 	moved = w.git.noWork(onto)
-	moved.conflicts = k.conflicts
+	moved.conflicts, moved.undecided = k.conflicts, k.undecided
 	if err := w.checkOut(ctx, moved); err != nil {
 		return k, false, err
 	}
@@ -106,6 +109,20 @@ func (w *Workspace) replay(ctx context.Context, k work, commits []string, onto s
 	var conflicts []string
 	moved.tree, conflicts, err = w.merge(ctx, []string{k.head}, moved.tree, k.tree)
 	return moved, err == nil && len(conflicts) == 0, err
+}
+
+func (w *Workspace) hasMarkers(path string) bool {
+	text, _ := os.ReadFile(filepath.Join(w.dir, path)) // one that is gone has none
+	return slices.ContainsFunc([]string{"<<<<<<< ", ">>>>>>> "}, func(marker string) bool { return strings.Contains("\n"+string(text), "\n"+marker) })
+}
+
+// stillUndecided returns the files that the saved work has as undecided, and that are the same in a tree.
+func (w *Workspace) stillUndecided(ctx context.Context, tree string) []string {
+	saved := w.git.unwrap(w.turn.Saved)
+	return slices.DeleteFunc(saved.undecided, func(path string) bool {
+		changed, _ := w.git.run(ctx, "diff-tree", "-r", "--name-only", saved.tree, tree, "--", path) // what cannot be compared stays undecided
+		return changed != ""
+	})
 }
 
 func union(a, b []string) []string {

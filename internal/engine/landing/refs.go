@@ -39,8 +39,9 @@ func (b *Branch) workRef(name string) string { return workRefs + b.workName + "/
 type work struct {
 	// head is the agent's last commit, or base if it has made none. tree also has what it has not committed.
 	base, head, tree string
-	// conflicts are the files that a merge has left with markers.
-	conflicts []string
+	// conflicts are the files that a merge has left with markers, and undecided those that it
+	// could give none, and that no one has changed since.
+	conflicts, undecided []string
 }
 
 // noWork returns the work of a todo that is about to begin on a commit.
@@ -51,13 +52,16 @@ func (g git) noWork(commit string) work {
 func (g git) isEmpty(k work) bool { return k.head == k.base && k.tree == g.treeOf(k.base) }
 
 // The trailers of a commit that wraps unfinished work.
-const baseTrailer, conflictTrailer = "Loopx-Unfinished-On: ", "Loopx-Conflict: "
+const baseTrailer, conflictTrailer, undecidedTrailer = "Loopx-Unfinished-On: ", "Loopx-Conflict: ", "Loopx-Undecided: "
 
 // wrap returns a commit that has all of the work, on top of its head.
 func (g git) wrap(ctx context.Context, k work) (string, error) {
 	message := "Keep unfinished work\n\n" + baseTrailer + k.base + "\n"
 	for _, path := range k.conflicts {
 		message += conflictTrailer + strconv.Quote(path) + "\n"
+	}
+	for _, path := range k.undecided {
+		message += undecidedTrailer + strconv.Quote(path) + "\n"
 	}
 	return g.commit(ctx, draft{tree: k.tree, parents: []string{k.head}, message: message})
 }
@@ -73,6 +77,9 @@ func (g git) unwrap(id string) work {
 		}
 		if path, err := strconv.Unquote(strings.TrimPrefix(line, conflictTrailer)); err == nil && k.base != "" {
 			k.conflicts = append(k.conflicts, path)
+		}
+		if path, err := strconv.Unquote(strings.TrimPrefix(line, undecidedTrailer)); err == nil && k.base != "" {
+			k.undecided = append(k.undecided, path)
 		}
 	}
 	return k

@@ -160,7 +160,7 @@ func (w *Workspace) collect(ctx context.Context) (k work, strays []stray, err er
 	s.strays = slices.DeleteFunc(s.strays, func(found stray) bool {
 		return slices.ContainsFunc(links, func(link stray) bool { return link.path == found.path })
 	})
-	w.turn.Conflicts = k.conflicts
+	w.turn.Conflicts, k.undecided = k.conflicts, w.stillUndecided(ctx, k.tree)
 	return k, slices.Concat(s.strays, links, w.setup.touched(w.dir)), err
 }
 

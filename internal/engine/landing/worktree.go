@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopx/internal/engine"
@@ -99,23 +101,23 @@ func (b *Branch) worktreesDir() string {
 	return filepath.Join(cache, "loopx", "worktrees", engine.ShortHash(p.Repo().CommonDir, b.goal.ID()))
 }
 
-// adminDir returns git's own directory for an agent's worktree, or "" if it has none.
-func (b *Branch) adminDir(agent string) string {
-	all := filepath.Join(b.git.repo.CommonDir, "worktrees")
+// adminDirs returns git's own directory for each agent's worktree.
+func (b *Branch) adminDirs() map[string]string {
+	dirs, all := map[string]string{}, filepath.Join(b.git.repo.CommonDir, "worktrees")
 	entries, _ := os.ReadDir(all) // absent before the first worktree
 	for _, entry := range entries {
 		link, _ := os.ReadFile(filepath.Join(all, entry.Name(), "gitdir"))
-		if strings.HasSuffix(strings.TrimSpace(string(link)), filepath.Join("/", filepath.Base(b.worktreesDir()), agent, ".git")) {
-			return filepath.Join(all, entry.Name())
+		if dir := filepath.Dir(strings.TrimSpace(string(link))); filepath.Base(filepath.Dir(dir)) == filepath.Base(b.worktreesDir()) {
+			dirs[filepath.Base(dir)] = filepath.Join(all, entry.Name())
 		}
 	}
-	return ""
+	return dirs
 }
 
-// Agents returns those that have a worktree for the goal, whether or not their run is alive.
+// Agents returns those that have a worktree for the goal, or what is left of one, whether or not their run is alive.
 func (b *Branch) Agents() []string {
 	entries, _ := os.ReadDir(b.worktreesDir()) // absent between runs
-	return words.Each(entries, func(entry os.DirEntry) string { return entry.Name() })
+	return union(words.Each(entries, os.DirEntry.Name), slices.Collect(maps.Keys(b.adminDirs())))
 }
 
 func (b *Branch) workspaceOf(agent string) *Workspace {
@@ -145,7 +147,7 @@ func (w *Workspace) create(ctx context.Context, admin string) (err error) {
 	if err := w.branch.git.do(ctx, "worktree", "add", "--quiet", "--force", "--force", "--detach", w.dir, cmp.Or(tip, "HEAD")); err != nil {
 		return err
 	}
-	if made := w.branch.adminDir(w.git.agent); admin != "" && made != admin {
+	if made := w.branch.adminDirs()[w.git.agent]; admin != "" && made != admin {
 		if err := cmp.Or(os.Rename(made, admin), w.linkTo(admin)); err != nil {
 			return err
 		}
@@ -226,7 +228,7 @@ func (w *Workspace) discard() error {
 	if w.git.repo != nil {
 		_ = w.git.repo.Close() // it has only read
 	}
-	admin := w.branch.adminDir(w.git.agent)
+	admin := w.branch.adminDirs()[w.git.agent]
 	if err := removeAll(w.dir); err != nil {
 		return err
 	}
@@ -253,7 +255,7 @@ func (w *Workspace) rescue(ctx context.Context, cause error) (string, error) {
 		}
 		said += "; the old one's files are in " + w.branch.shownAside(name) + "/" + filepath.Base(to)
 	}
-	return said, os.RemoveAll(w.branch.adminDir(w.git.agent))
+	return said, os.RemoveAll(w.branch.adminDirs()[w.git.agent])
 }
 
 // renew replaces the worktree, and returns what rescue says.
@@ -268,8 +270,16 @@ func (w *Workspace) renew(ctx context.Context, cause error) (string, error) {
 // Recover saves what a run that was killed has left in an agent's worktree, and removes that.
 // The caller knows that no process of that run is alive.
 func (b *Branch) Recover(ctx context.Context, agent string) error {
-	w, admin := b.workspaceOf(agent), b.adminDir(agent)
-	if !exists(w.dir) {
+	w, admin := b.workspaceOf(agent), b.adminDirs()[agent]
+	if !exists(w.dir) { // its cache was emptied, and only the agent's commits are left
+		head, _ := b.git.feed(ctx, "", []string{"GIT_DIR=" + admin}, "rev-parse", "--verify", "--quiet", "HEAD^{commit}") // it may have none
+		if head = strings.TrimSpace(head); head != "" && !b.git.contains(ctx, b.tip(), head) {
+			ref, err := b.setAside(ctx, agent, head)
+			if err != nil {
+				return err
+			}
+			b.warn("the worktree of " + agent + " was deleted in mid-turn; its commits are kept in " + ref)
+		}
 		return os.RemoveAll(admin)
 	}
 	notes, err := w.saveAbandoned(ctx, admin)

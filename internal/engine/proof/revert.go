@@ -10,7 +10,6 @@ import (
 	"loopx/internal/engine/change"
 	"loopx/internal/engine/landing"
 	"loopx/internal/git/checkpoint"
-	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -109,11 +108,11 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 	if err != nil {
 		return p, err
 	}
-	from, elsewhere := now, landedElsewhere(ctx, g, t)
+	from, elsewhere := now, g.OnlyOnBranch(ctx, t) != nil
 	if elsewhere {
 		branch = g.Branch()
 		if from, err = store.Head(ctx, "refs/heads/"+branch); err != nil {
-			return p, err
+			return p, kernel.Refuse(kernel.CodeNotReady, "git switch "+branch, "The work of %s is only on the remote's %s. Check that out, and revert it there.", t.ID, branch)
 		}
 	}
 	undone, conflicts, err := store.Undo(ctx, from, edits)
@@ -151,19 +150,6 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 		p.branch, p.tip, p.next = branch, tip, next
 	}
 	return p, nil
-}
-
-// landedElsewhere reports whether a todo's work is on the goal's branch, and not in this working tree.
-func landedElsewhere(ctx context.Context, g *engine.Goal, t *kernel.Todo) bool {
-	if t.Checkpoint == nil || t.Checkpoint.Commit == "" {
-		return false
-	}
-	commit := t.Checkpoint.Commit
-	if reach, err := g.Project().Tree().HasCommit(ctx, commit); err != nil || reach[commit] != worktree.Elsewhere {
-		return false
-	}
-	_, err := g.Project().Repo().Run(ctx, nil, "merge-base", "--is-ancestor", commit, "refs/heads/"+g.Branch())
-	return err == nil
 }
 
 func (p revertPlan) carryOut(ctx context.Context, g *engine.Goal, t *kernel.Todo) (commit string, err error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/change"
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
 	"loopx/kernel"
@@ -61,9 +62,9 @@ type VerifyOptions struct {
 	Running func(command string)
 }
 
-// Verify runs finished todos' checks again on the working tree, each distinct command
-// once, and a second time if it fails. A failure flags its todos, finds the todo that
-// broke it, and adds one to mend it.
+// Verify runs finished todos' checks again, each distinct command once, and a second time if
+// it fails. It does so on the working tree, or on a copy of the goal's branch for work that is
+// only there. A failure flags its todos, finds the todo that broke it, and adds one to mend it.
 func Verify(ctx context.Context, g *engine.Goal, o VerifyOptions) (v Verified, err error) {
 	v = Verified{GoalID: g.ID(), Checks: []Check{}, Skipped: []Skip{}}
 	g.KeepFresh(ctx)
@@ -140,14 +141,19 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 	if o.Running != nil {
 		o.Running(command.Run)
 	}
+	last := todos[len(todos)-1]
+	branch := g.OnlyOnBranch(ctx, last)
 	began := time.Now()
-	result, output, err := g.RunCheck(ctx, command, todos[0].ID, o.Timeout)
+	result, output, err := g.RunCheck(ctx, command, todos[0].ID, branch, o.Timeout)
 	took, failedOnce := time.Since(began), !result.Passed()
 	if err == nil && failedOnce {
-		result, output, err = g.RunCheck(ctx, command, todos[0].ID, o.Timeout)
+		result, output, err = g.RunCheck(ctx, command, todos[0].ID, branch, o.Timeout)
 	}
 	if err != nil {
 		return err
+	}
+	if branch != nil {
+		now = *branch
 	}
 	move := kernel.Recheck{Result: result}
 	move.Result.Commit = now.Commit
@@ -155,7 +161,15 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 	check := Check{Run: command.Run, Passed: result.Passed(), Flaky: failedOnce && result.Passed()}
 	if !check.Passed {
 		check.Ending, check.Output = result.Ending(), output
-		if todos = v.skipAbsent(ctx, g, todos); len(todos) == 0 {
+		if branch == nil {
+			todos = v.skipAbsent(ctx, g, todos)
+		} else if !passesInACopy(ctx, g.NewScratch(command, took, o.Timeout), last) {
+			for _, t := range todos {
+				v.Skipped = append(v.Skipped, Skip{TodoID: t.ID, Reason: "its work is only on " + g.Branch() + ", and its check cannot run in a copy. Check that out, and verify there"})
+			}
+			todos = nil
+		}
+		if len(todos) == 0 {
 			return nil
 		}
 		if last := todos[len(todos)-1]; regression(last) == nil {
@@ -177,6 +191,13 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 		}
 	}
 	return v.addChecks(g, move.Todos, check)
+}
+
+// passesInACopy reports whether a todo's check passes in a copy of the tree on which it was completed.
+func passesInACopy(ctx context.Context, scratch *change.Scratch, t *kernel.Todo) bool {
+	defer scratch.Close()
+	ran, err := scratch.Run(ctx, checkpoint.Point{Commit: t.Checkpoint.Commit, Overlay: t.Checkpoint.Overlay})
+	return err == nil && ran.Passed()
 }
 
 // addChecks enters one command's result for each of its todos, with what the goal now says of them.
