@@ -82,7 +82,9 @@ func TestDrill(t *testing.T) {
 			mentions(t, remote.Git("show", "loopx/g:"+path), strings.TrimSpace(lastLine(remote.Git("show", checked+":"+path))))
 		}
 	}
-	equal(t, "merges and markers", remote.Sh("git rev-list --merges loopx/g; git log --format=%H -G'^<<<<<<< ' loopx/g"), "")
+	if noise := remote.Sh("git log --merges --oneline loopx/g; git log --oneline -G'^<<<<<<< ' loopx/g"); noise != "" {
+		t.Errorf("the branch has merges or conflict markers:\n%s", noise)
+	}
 
 	found := remote.Sh("git log -p loopx/g") + r.Sh(findWork) + other.Sh(findWork)
 	words := strings.Fields(r.Sh("cat $TMP/written"))

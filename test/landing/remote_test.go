@@ -96,6 +96,21 @@ func TestWorkThatIsRejectedElsewhereLeavesTheRemotesBranch(t *testing.T) {
 	equal(t, "the remote's file", remote.Git("show", "loopx/g:a"), "first\nsecond")
 }
 
+func TestARevertThatIsOutrunNeedsNoMerge(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f a", "--review")
+	remote := r.share()
+	r.turn("touch a", push...)
+	other := remote.clone()
+	r.OK("todo", "review", "a", "--reject", "No")
+	// Another machine pushes just before the revert.
+	r.Write(".git/hooks/pre-push", "#!/bin/sh\nread from commit to rest || exit 0\n"+
+		"git log -1 --format=%s $commit | grep -q Revert && mkdir $TMP/once || exit 0\n"+
+		"unset GIT_DIR GIT_WORK_TREE; cd "+other.Dir+"; git switch -q loopx/g; touch theirs; git add .; git commit -qm Theirs; git push -q\n")
+	r.turn("echo more >a", push...)
+	equal(t, "the log", remote.log(), `Do a, Theirs, Revert "Do a", Do a`)
+}
+
 func TestTwoMachinesWorkOnOneTodoAndNeitherLosesIt(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "test -f a")

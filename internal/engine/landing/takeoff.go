@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -49,7 +50,7 @@ func (b *Branch) takeOff(ctx context.Context, g *engine.Goal, seen *remoteView) 
 		if err != nil {
 			return err
 		}
-		if err := b.publish(ctx, b.tip(), b.tip(), seen); err != nil {
+		if err := b.publish(ctx, b.tip(), cmp.Or(move.Commit, b.tip()), seen); err != nil {
 			return err
 		}
 		if err := b.sendWork(ctx, t.WorkName()); err != nil {
@@ -62,6 +63,7 @@ func (b *Branch) takeOff(ctx context.Context, g *engine.Goal, seen *remoteView) 
 	return nil
 }
 
+// revert makes the commit that takes a todo's work off the branch, if it can.
 func (b *Branch) revert(ctx context.Context, g *engine.Goal, t *kernel.Todo) (kernel.TakeOff, error) {
 	move, store := kernel.TakeOff{Todo: t.ID}, g.Checkpoints()
 	tip := checkpoint.Point{Commit: b.tip()}
@@ -83,14 +85,23 @@ func (b *Branch) revert(ctx context.Context, g *engine.Goal, t *kernel.Todo) (ke
 	if back, err := store.Diff(tip, undone); err != nil || len(back) == 0 {
 		return move, err
 	}
-	if move.Commit, err = store.Commit(ctx, b.Name, tip, undone, RevertMessage(g, t)); err != nil || t.Change == nil {
+	if b.options.Push != "" { // the remote's branch moves first, or a lost race would need a merge
+		move.Commit, err = store.WriteCommit(ctx, undone, RevertMessage(g, t))
+	} else { // the owner may have the branch checked out
+		move.Commit, err = store.Commit(ctx, b.Name, tip, undone, RevertMessage(g, t))
+	}
+	if err != nil || t.Change == nil {
 		return move, err
 	}
 	kept, err := b.git.wrap(ctx, work{base: move.Commit, head: move.Commit, tree: b.git.treeOf(tip.Commit)})
 	if err != nil {
 		return move, err
 	}
-	return move, b.setWork(ctx, t.WorkName(), "", kept)
+	var earlierTry string
+	if t.Landing.Apart == "" {
+		earlierTry = b.git.ref(b.workRef(t.WorkName()))
+	}
+	return move, b.setWork(ctx, t.WorkName(), earlierTry, kept)
 }
 
 // arrived returns those of a todo's offers that are on the branch.

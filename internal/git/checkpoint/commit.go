@@ -64,7 +64,7 @@ func (s *Store) Commit(ctx context.Context, branch string, from, to Point, messa
 			return "", err
 		}
 	}
-	commit, err := s.writeCommit(ctx, next, message)
+	commit, err := s.WriteCommit(ctx, next, message)
 	if err != nil {
 		return "", err
 	}
@@ -139,8 +139,8 @@ func (s *Store) stagedVersions(ctx context.Context, edits []Edit) (map[string]Ve
 	return staged, nil
 }
 
-// writeCommit puts p in the user's repository as a child of its commit.
-func (s *Store) writeCommit(ctx context.Context, p Point, message string) (string, error) {
+// WriteCommit puts p in the user's repository as a child of its commit, and moves no ref.
+func (s *Store) WriteCommit(ctx context.Context, p Point, message string) (string, error) {
 	temp, err := s.scratchRepo()
 	if err != nil {
 		return "", err
