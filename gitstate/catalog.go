@@ -13,7 +13,12 @@ const catalogFile = "catalog"
 // describe only for those whose head has moved since it last did, so that finding
 // one goal among hundreds does not read them all. An empty line is not kept.
 func (s *Store) Catalog(goals []*Goal, describe func(i int) string) []string {
-	data, _ := os.ReadFile(s.repo.Path(catalogFile)) // it is only a cache
+	return s.describeAll(catalogFile, goals, describe)
+}
+
+// describeAll is [Store.Catalog] for the lines that one file keeps.
+func (s *Store) describeAll(file string, goals []*Goal, describe func(i int) string) []string {
+	data, _ := os.ReadFile(s.repo.Path(file)) // it is only a cache
 	known := map[gitdb.ID]string{}
 	for line := range strings.Lines(string(data)) {
 		if head, text, _ := strings.Cut(line, " "); strings.HasSuffix(text, "\n") {
@@ -38,7 +43,7 @@ func (s *Store) Catalog(goals []*Goal, describe func(i int) string) []string {
 	}
 	// Reading the few goals that are in use costs less than writing after each move.
 	if missed > 4 && string(fresh) != string(data) {
-		_ = s.repo.WriteLocal(s.repo.Path(catalogFile), fresh, false)
+		_ = s.repo.WriteLocal(s.repo.Path(file), fresh, false)
 	}
 	return lines
 }

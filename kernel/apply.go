@@ -58,7 +58,12 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 // Look lets read see the goal as it stands at now, with expired turns ended.
 // Nothing that read does is kept.
 func Look(state State, actor Actor, now time.Time, read func(tx *Tx) error) error {
-	return transact(state, Input{Actor: actor, Now: now}, func(tx *Tx) error {
+	return Input{Actor: actor, Now: now}.Look(state, read)
+}
+
+// Look is [Look] for the input's actor, time and repository.
+func (in Input) Look(state State, read func(tx *Tx) error) error {
+	return transact(state, in, func(tx *Tx) error {
 		tx.endExpiredTurns()
 		return read(tx)
 	})

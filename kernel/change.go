@@ -162,7 +162,7 @@ func (tx *Tx) takeWork() {
 			continue
 		}
 		if !t.Change.sameEdits(w.Change) {
-			t.credit(w.By)
+			tx.credit(t, w.By)
 			t.dropFlags(FlagTestsChanged)
 			tx.withdrawHold(t, "the change is no longer the one that it asks about")
 			if t.InReview() {
@@ -179,10 +179,22 @@ func (tx *Tx) takeWork() {
 const keptWorkers = 8
 
 // credit notes that an actor did some of the todo's work.
-func (t *Todo) credit(actor string) {
-	if actor != "" && !slices.Contains(t.WorkedBy, actor) && len(t.WorkedBy) < keptWorkers {
-		t.WorkedBy = append(t.WorkedBy, actor)
+func (tx *Tx) credit(t *Todo, actor string) {
+	add := func(list []string, name string) []string {
+		if name == "" || slices.Contains(list, name) || len(list) >= keptWorkers {
+			return list
+		}
+		return append(list, name)
 	}
+	t.WorkedBy = add(t.WorkedBy, actor)
+	if actor == tx.in.Actor.ID {
+		t.WorkedIn = add(t.WorkedIn, tx.in.Actor.Session)
+	}
+}
+
+// workedOnBy reports whether an actor, or any in its session, did some of the todo's work.
+func (t *Todo) workedOnBy(id, session string) bool {
+	return Actor{ID: id, Session: session}.isAmong(slices.Concat(t.WorkedBy, t.WorkedIn)...)
 }
 
 // Revert records that a todo's change has been taken out of the working tree, and opens

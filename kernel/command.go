@@ -7,9 +7,11 @@ import (
 
 // Command is a stored shell command. It is code, so it records who wrote it.
 type Command struct {
-	Run    string  `yaml:"run" scrub:"command"`
-	Author string  `yaml:"author"`
-	Rest   unknown `yaml:",inline"`
+	Run    string `yaml:"run" scrub:"command"`
+	Author string `yaml:"author"`
+	// Session is its author's, or stands for the agent that imported it.
+	Session string  `yaml:"session,omitempty"`
+	Rest    unknown `yaml:",inline"`
 }
 
 // line returns the command's text, or "" where there is no command.
@@ -32,7 +34,7 @@ func (tx *Tx) NewCommand(run string) *Command {
 	if blank(run) {
 		return nil
 	}
-	c := Command{Run: run, Author: tx.in.Actor.ID}
+	c := Command{Run: run, Author: tx.in.Actor.ID, Session: tx.in.Actor.Session}
 	tx.commands = append(tx.commands, c)
 	return &c
 }

@@ -76,7 +76,7 @@ func (m Complete) Apply(tx *Tx) error {
 		return nil
 	}
 	if len(t.WorkedBy) == 0 || !tx.in.Actor.IsOwner() && t.Change == nil {
-		t.credit(tx.in.Actor.ID)
+		tx.credit(t, tx.in.Actor.ID)
 	}
 	tx.land(t)
 	switch {
@@ -95,7 +95,11 @@ func (m Complete) prove(tx *Tx, t *Todo) (*Refusal, error) {
 	var own CheckResult
 	if t.Verify != nil {
 		own = tx.check(CheckNeeded{Command: *t.Verify, About: t.ID, Grade: t.ID})
-		entries = append(entries, tx.checkEvidence(t.Verify, own))
+		e := tx.checkEvidence(t.Verify, own)
+		if t.Verify.Author != Owner && t.workedOnBy(t.Verify.Author, t.Verify.Session) && !own.Trusted { // whoever hands it in
+			e.Level = Observed
+		}
+		entries = append(entries, e)
 	}
 	tx.report(t, entries...)
 	if !own.Passed() {
@@ -135,6 +139,7 @@ func (tx *Tx) admitCompletion(t *Todo) error {
 		if no := cmp.Or(tx.inactiveRefusal(), tx.WhyNotReady(t)); no != nil {
 			return no
 		}
+		tx.noteDeclared(t)
 		return nil
 	}
 	tx.endOwnTurn()

@@ -57,8 +57,13 @@ func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == R
 // Decide only reads. It counts expired turns as ended, and the asker's own turn if
 // that has written back. It looks at no todo's evidence, so a state may leave that out.
 func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
-	err = Look(state, actor, now, func(tx *Tx) error {
-		if err := CheckActor(actor.ID); err != nil {
+	return Input{Actor: actor, Now: now}.Decide(state)
+}
+
+// Decide is [Decide] for the input's actor, time and repository.
+func (in Input) Decide(state State) (d Decision, err error) {
+	err = in.Look(state, func(tx *Tx) error {
+		if err := CheckActor(in.Actor.ID); err != nil {
 			return err
 		}
 		own := tx.Turn()
@@ -154,7 +159,7 @@ func askAbout(g *Gate, no *Refusal) Decision {
 }
 
 func (tx *Tx) decideRefused(no *Refusal) Decision {
-	d := Decision{Action: Quiet, State: string(tx.Goal().State), Reason: no.Message, Next: no.Hint, code: no.Code}
+	d := Decision{Action: Quiet, State: string(tx.GoalState()), Reason: no.Message, Next: no.Hint, code: no.Code}
 	switch no.Code {
 	case CodeGatePending:
 		return askAbout(cmp.Or(tx.actorBrake(), tx.goalGate()), no)

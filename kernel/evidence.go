@@ -136,11 +136,11 @@ func (r Report) entries() []Evidence {
 }
 
 // checkEvidence is the entry for a stored command's result. A pass is verified when
-// someone other than the executor wrote the command, or the owner trusted it, and it
+// someone other than the executor, under any name, wrote the command, or the owner trusted it, and it
 // does not stand on the executor's changes to guarded files.
 func (tx *Tx) checkEvidence(c *Command, result CheckResult) Evidence {
 	e := Evidence{Type: TypeCheck, Value: c.Run, Detail: result.Ending(), Failed: !result.Passed(), Level: Observed, Commit: result.Commit, Tree: result.Tree}
-	if result.Passed() && result.Grade == nil && (c.Author != tx.in.Actor.ID || result.Trusted && !tx.in.Actor.IsOwner()) {
+	if result.Passed() && result.Grade == nil && (!tx.in.Actor.isAmong(c.Author, c.Session) || result.Trusted && !tx.in.Actor.IsOwner()) {
 		e.Level = Verified
 	}
 	return e

@@ -11,22 +11,24 @@ type FlagName string
 
 // The flags, the gravest first.
 const (
-	FlagCheckWeakened FlagName = "check_weakened"  // its check passes by the changes to guarded files alone
-	FlagRegressed     FlagName = "regressed"       // its check passed, and now fails
-	FlagTestsChanged  FlagName = "tests_changed"   // it altered guarded files on which no check gave a verdict
-	FlagLastRunFailed FlagName = "last_run_failed" // the last command run for it failed
-	FlagDropped       FlagName = "dropped"         // an agent dropped the owner's todo
-	FlagUnconfirmed   FlagName = "unconfirmed"     // its check could not be graded
-	FlagOwnTests      FlagName = "own_tests"       // it rests on tests that its worker wrote or changed
-	FlagFailedBefore  FlagName = "failed_before"   // the goal's keep_passing command fails, and did without its change
-	FlagNoChange      FlagName = "no_change"       // it is done, and no file changed
-	FlagPassedBefore  FlagName = "passed_before"   // its check passed before its first turn
-	FlagUncommitted   FlagName = "uncommitted"     // it was done on files that no commit had
+	FlagCheckWeakened  FlagName = "check_weakened"  // its check passes by the changes to guarded files alone
+	FlagRegressed      FlagName = "regressed"       // its check passed, and now fails
+	FlagTestsChanged   FlagName = "tests_changed"   // it altered guarded files on which no check gave a verdict
+	FlagLastRunFailed  FlagName = "last_run_failed" // the last command run for it failed
+	FlagDropped        FlagName = "dropped"         // an agent dropped the owner's todo
+	FlagReworded       FlagName = "reworded"        // an agent replaced the owner's text
+	FlagSelfRegistered FlagName = "self_registered" // it went to an agent whose capability the owner did not give
+	FlagUnconfirmed    FlagName = "unconfirmed"     // its check could not be graded
+	FlagOwnTests       FlagName = "own_tests"       // it rests on tests that its worker wrote or changed
+	FlagFailedBefore   FlagName = "failed_before"   // the goal's keep_passing command fails, and did without its change
+	FlagNoChange       FlagName = "no_change"       // it is done, and no file changed
+	FlagPassedBefore   FlagName = "passed_before"   // its check passed before its first turn
+	FlagUncommitted    FlagName = "uncommitted"     // it was done on files that no commit had
 )
 
 var flagOrder = []FlagName{
-	FlagCheckWeakened, FlagRegressed, FlagTestsChanged, FlagLastRunFailed, FlagDropped, FlagUnconfirmed,
-	FlagOwnTests, FlagFailedBefore, FlagNoChange, FlagPassedBefore, FlagUncommitted,
+	FlagCheckWeakened, FlagRegressed, FlagTestsChanged, FlagLastRunFailed, FlagDropped, FlagReworded, FlagSelfRegistered,
+	FlagUnconfirmed, FlagOwnTests, FlagFailedBefore, FlagNoChange, FlagPassedBefore, FlagUncommitted,
 }
 
 // Rank returns the flag's place by gravity, from 0. That of a later version comes last.
@@ -117,7 +119,9 @@ func (t *Todo) lowerToObserved() {
 
 // clearVerdict drops the flags that a completion gives.
 func (t *Todo) clearVerdict() {
-	t.Flags = slices.DeleteFunc(t.Flags, func(f Flag) bool { return f.Name != FlagPassedBefore })
+	t.Flags = slices.DeleteFunc(t.Flags, func(f Flag) bool {
+		return f.Name != FlagPassedBefore && f.Name != FlagReworded && f.Name != FlagSelfRegistered
+	})
 	t.Checkpoint = nil
 }
 

@@ -31,8 +31,10 @@ type Goal struct {
 	Authority string    `yaml:"authority,omitempty"`
 	State     GoalState `yaml:"state"`
 	// Reason says why the goal is in its state.
-	Reason   string   `yaml:"reason,omitempty"`
-	DoneWhen *Command `yaml:"done_when,omitempty"`
+	Reason string `yaml:"reason,omitempty"`
+	// StartedWhile says which other goal was held when an agent started this one, until the owner has seen that.
+	StartedWhile string   `yaml:"started_while,omitempty"`
+	DoneWhen     *Command `yaml:"done_when,omitempty"`
 	// KeepPassing must pass for a todo to complete, unless it fails without that todo's change too.
 	KeepPassing *Command `yaml:"keep_passing,omitempty"`
 	// Protect has the patterns, in gitignore's syntax, of files that no agent's todo may
@@ -119,6 +121,11 @@ func (tx *Tx) Goal() *Goal {
 // inactiveRefusal explains a goal that gives out no work, and is nil for an active one.
 func (tx *Tx) inactiveRefusal() *Refusal {
 	g := tx.Goal()
+	if g.State == GoalActive && tx.GoalState() == GoalPaused {
+		l := tx.Limits()
+		return Refuse(CodeGoalPaused, "loopx goal show",
+			"Every goal of this repository is paused, by %s%s. The owner can take them up again with `loopx goal resume --all-goals`.", l.PausedBy, inParens(l.Reason))
+	}
 	code, stopped := map[GoalState]Code{GoalPaused: CodeGoalPaused, GoalComplete: CodeGoalComplete, GoalArchived: CodeGoalArchived}[g.State]
 	if !stopped {
 		return nil
@@ -128,8 +135,8 @@ func (tx *Tx) inactiveRefusal() *Refusal {
 
 // needOpenGoal refuses new work on a goal that is closed. A paused one may be planned.
 func (tx *Tx) needOpenGoal() error {
-	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalPaused {
-		return no
+	if state := tx.Goal().State; state != GoalActive && state != GoalPaused {
+		return tx.inactiveRefusal()
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (m StartGoal) Apply(tx *Tx) error {
 		Schema: firstSchema, ID: m.ID, UID: digest(16, tx.in.Op, tx.in.Actor.Worker, tx.in.Now.String()),
 		Objective: m.Objective, Scope: m.Scope, Authority: m.Authority,
 		State: GoalActive, DoneWhen: tx.NewCommand(m.DoneWhen), KeepPassing: tx.NewCommand(m.KeepPassing), Protect: cleanPatterns(m.Protect),
-		Quota: Quota{Slots: 100, Window: Duration(day)},
+		Quota: usualQuota(),
 		Settings: Settings{
 			Lease: Duration(30 * time.Minute), MaxTurn: Duration(2 * time.Hour),
 			IdleTurns: 3, MaxAttempts: 3, MaxTurns: 10, Stalls: 2,
@@ -60,6 +60,7 @@ func (m StartGoal) Apply(tx *Tx) error {
 	if tx.goal.hasProofRules() {
 		tx.goal.Schema = Schema
 	}
+	tx.noteHeldGoal()
 	tx.put(tx.goal)
 	if len(m.Todos) == 0 {
 		tx.setResultTodo(tx.addPlanningTodo(firstPlan, "Plan the objective into small steps that can each be checked, and add them as todos"))
@@ -169,7 +170,9 @@ func (m SetGoalState) Apply(tx *Tx) error {
 	if err := m.State.validate(); err != nil {
 		return Invalid("%s", err)
 	}
-	if g.State == m.State {
+	// Whatever the owner says of the goal, they have seen how it was started.
+	seen := g.StartedWhile != "" && tx.in.Actor.IsOwner()
+	if g.State == m.State && !seen {
 		tx.Say("goal %s is already %s", g.ID, g.State)
 		return nil
 	}
@@ -180,6 +183,9 @@ func (m SetGoalState) Apply(tx *Tx) error {
 	}
 	if left := tx.Counts().Unfinished(); m.State == GoalComplete && left > 0 {
 		tx.Note("left unfinished: %s", words.Count(left, "todo"))
+	}
+	if seen {
+		g.StartedWhile = ""
 	}
 	g.State, g.Reason = m.State, m.Reason
 	tx.put(g)

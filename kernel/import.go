@@ -3,12 +3,15 @@ package kernel
 import (
 	"cmp"
 	"slices"
+
+	"loopx/internal/text/words"
 )
 
 // Import adds the documents that the goal lacks, and gives their keys. What it has
 // already stays as it is, and a goal that does not exist is made from the [Goal]
 // among them. Fields left at zero get their usual values. All evidence becomes
-// asserted, and no command counts as written here. The documents are not changed.
+// asserted, and no command counts as written here. Nothing that an agent imports is told as
+// the owner's doing. The documents are not changed.
 func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	fresh := tx.goal == nil
 	if fresh {
@@ -38,14 +41,15 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 			}
 			last += rankStep
 			doc = tx.importTodo(*d, last)
-			if !fresh {
+			if d.Role == RoleUser && d.Finished() {
+				err = tx.needOwner("import a todo of the owner's that is finished (" + d.ID + "), by running this import")
+			} else if !fresh {
 				err = tx.needWithinBrakes(0, d.MaxAttempts)
 			}
 		case *Gate:
 			doc, err = tx.importGate(*d)
 		case *Agent:
-			a := *d
-			a.RegisteredAt, doc = cmp.Or(a.RegisteredAt, tx.Stamp()), &a
+			doc, err = tx.importAgent(*d, fresh)
 		case *Ledger:
 			doc = tx.importLedger(d)
 		}
@@ -117,9 +121,51 @@ func (tx *Tx) importGoal(doc Document) error {
 	if g.Schema == firstSchema && g.hasProofRules() {
 		g.Schema = Schema
 	}
+	g.CreatedBy, g.DoneWhen, g.KeepPassing = tx.notOwner(g.CreatedBy), tx.importCommand(g.DoneWhen), tx.importCommand(g.KeepPassing)
 	tx.goal = &g
+	tx.noteHeldGoal()
 	tx.put(&g)
 	return cmp.Or(CheckSchema(g.Schema, true), validateNamed(&g))
+}
+
+// notOwner returns a name from an import, with the importing agent's in place of the owner's.
+func (tx *Tx) notOwner(name string) string {
+	if name == Owner {
+		return tx.in.Actor.ID
+	}
+	return name
+}
+
+// importer stands for the agent that imports, whatever names its documents bear. It is "" for the owner.
+func (tx *Tx) importer() string {
+	if tx.in.Actor.IsOwner() {
+		return ""
+	}
+	return cmp.Or(tx.in.Actor.Session, tx.in.Actor.ID)
+}
+
+// importCommand returns a command whose pass does not vouch for the agent that brought it.
+func (tx *Tx) importCommand(c *Command) *Command {
+	if c == nil || tx.in.Actor.IsOwner() {
+		return c
+	}
+	return &Command{Run: c.Run, Author: c.Author, Session: tx.importer(), Rest: c.Rest}
+}
+
+// importAgent holds the capabilities that an agent brings to the rule of [Register].
+func (tx *Tx) importAgent(a Agent, fresh bool) (*Agent, error) {
+	a.RegisteredAt = cmp.Or(a.RegisteredAt, tx.Stamp())
+	if tx.in.Actor.IsOwner() || fresh {
+		return &a, nil
+	}
+	if err := validateNamed(&a); err != nil {
+		return nil, err
+	}
+	capabilities := a.Capabilities
+	a.Capabilities, a.GivenBy = nil, nil
+	err := tx.give(&a, capabilities)
+	a.Capabilities = capabilities
+	return &a, err
 }
 
 func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
@@ -127,11 +173,15 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 	t.Priority = cmp.Or(t.Priority, priorityIn(t.Text), defaultPriority)
 	if t.CreatedBy == "" {
 		t.CreatedBy, t.Rank = tx.in.Actor.ID, rank
+		if t.Status == Deferred {
+			t.noteSetter(termDeferral, t.CreatedBy)
+		}
 	}
 	t.CreatedAt = cmp.Or(t.CreatedAt, tx.Stamp())
 	if t.Finished() {
 		t.EndedBy, t.EndedAt = cmp.Or(t.EndedBy, tx.in.Actor.ID), cmp.Or(t.EndedAt, tx.Stamp())
 	}
+	t.Verify = tx.importCommand(t.Verify)
 	if t.Claim != nil {
 		c := *t.Claim
 		c.Worker, c.Since = cmp.Or(c.Worker, tx.in.Actor.Worker), cmp.Or(c.Since, tx.Stamp())
@@ -147,6 +197,14 @@ func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
 	// Only the owner can say that it may change what is protected, or that its check is retired.
 	if !tx.in.Actor.IsOwner() {
 		t.Retired = false
+		t.EndedBy, t.WorkedBy = tx.notOwner(t.EndedBy), words.Each(t.WorkedBy, tx.notOwner)
+		if t.Finished() { // an unfinished one keeps the owner's terms, which can only bind agents
+			t.CreatedBy = tx.notOwner(t.CreatedBy)
+		}
+		if t.InReview() {
+			t.Review = new(*t.Review)
+			t.Review.Of, t.Review.Session = tx.notOwner(t.Review.Of), tx.importer()
+		}
 		if t.MayChange != nil {
 			t.MayChange = &Exemption{Patterns: t.MayChange.Patterns, Author: tx.in.Actor.ID}
 		}
@@ -164,6 +222,9 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 	g.AskedBy, g.AskedAt = cmp.Or(g.AskedBy, tx.in.Actor.ID), cmp.Or(g.AskedAt, tx.Stamp())
 	if g.Status != Pending {
 		g.AnsweredBy, g.AnsweredAt = cmp.Or(g.AnsweredBy, tx.in.Actor.ID), cmp.Or(g.AnsweredAt, tx.Stamp())
+	}
+	if g.AnsweredBy != tx.notOwner(g.AnsweredBy) {
+		g.AnsweredBy, g.Person, g.Relayed = tx.in.Actor.ID, "", g.Status == Answered
 	}
 	g.Evidence = tx.asAsserted(g.Evidence)
 	if g.Kind != Approval {
@@ -183,7 +244,7 @@ func (tx *Tx) asAsserted(entries []Evidence) []Evidence {
 		if e.Level != Asserted {
 			e.Said = cmp.Or(e.Level, e.Said)
 		}
-		e.N, e.Level, e.By, e.At = cmp.Or(e.N, i+1), Asserted, cmp.Or(e.By, tx.in.Actor.ID), cmp.Or(e.At, tx.Stamp())
+		e.N, e.Level, e.By, e.At = cmp.Or(e.N, i+1), Asserted, cmp.Or(tx.notOwner(e.By), tx.in.Actor.ID), cmp.Or(e.At, tx.Stamp())
 		entries[i] = e
 	}
 	return entries

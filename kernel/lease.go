@@ -70,6 +70,7 @@ func (tx *Tx) Ousted(t *Todo) bool { return slices.Contains(t.Ousted, tx.in.Acto
 func (tx *Tx) grantLease(t *Todo, length Duration) {
 	a := tx.in.Actor
 	tx.unclaim(t, Claimed)
+	tx.noteDeclared(t)
 	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == a.WorkerName() })
 	t.Fence++
 	t.For, t.StartedAt = "", cmp.Or(t.StartedAt, tx.Now())
@@ -106,6 +107,7 @@ func (tx *Tx) unclaim(t *Todo, status Status) {
 		tx.put(tx.Ledger())
 	}
 	t.Claim, t.Status, t.Reason, t.Until = nil, status, "", noTime
+	t.noteSetter(termDeferral, "")
 	if t.Monitor != nil {
 		t.Monitor.Resting = false
 	}

@@ -22,6 +22,9 @@ type Quota struct {
 	Rest   unknown  `yaml:",inline"`
 }
 
+// usualQuota is a new goal's.
+func usualQuota() Quota { return Quota{Slots: 100, Window: Duration(day)} }
+
 func (q Quota) validate() error {
 	return cmp.Or(unless(q.Slots >= 0, "slots cannot be below zero"), checkAmounts(q.Tokens, q.Cost), checkDurations(q.Window, q.Time))
 }
@@ -67,36 +70,60 @@ type Budget struct {
 	Exhausted string
 	// FreeAt is when time alone lifts that limit; zero if it never does.
 	FreeAt time.Time
+	// AllGoals is the budget that the goal shares with the others of its repository, or nil.
+	AllGoals *Budget
+
+	byAllGoals bool // that one is the cause of Exhausted
 }
 
-// Budget says how the quota stands.
+// Budget says how the goal's quota stands. It is also exhausted while that for all goals is.
 func (tx *Tx) Budget() Budget {
-	l := tx.Ledger()
-	b := Budget{Quota: tx.Goal().Quota, Total: l.Total}
-	window := time.Duration(b.Quota.Window)
+	b := tx.budgetOf(tx.Goal().Quota, tx.Ledger())
+	b.AllGoals = tx.allGoalsBudget()
+	if all := b.AllGoals; all != nil && all.Exhausted != "" && (b.Exhausted == "" || all.FreeAt.IsZero() || !b.FreeAt.IsZero() && all.FreeAt.After(b.FreeAt)) {
+		b.Exhausted, b.FreeAt, b.byAllGoals = all.Exhausted+" for all goals", all.FreeAt, true
+	}
+	return b
+}
+
+// Binding returns the budget whose limit [Budget.Exhausted] names.
+func (b *Budget) Binding() *Budget {
+	if b.byAllGoals {
+		return b.AllGoals
+	}
+	return b
+}
+
+// budgetOf holds what some ledgers have together against a quota.
+func (tx *Tx) budgetOf(q Quota, ledgers ...*Ledger) Budget {
+	b := Budget{Quota: q}
+	window := time.Duration(q.Window)
 	// held lists what counts against the quota, each under the time when it ceases to.
 	var held []Usage
 	var lasting Usage
-	if window == 0 {
-		b.Used, lasting = l.Total, l.Total
-	}
 	// What is dated far ahead was spent under a wrong clock, and must not hold the goal until then.
 	horizon := tx.Now().Add(max(window, day))
-	for _, u := range l.Used {
-		if u.At.After(horizon) {
-			continue
+	for _, l := range ledgers {
+		b.Total.add(l.Total)
+		for _, u := range l.Used {
+			if u.At.After(horizon) {
+				continue
+			}
+			u.At = u.At.Add(window)
+			if window > 0 && !tx.passed(u.At) {
+				b.Used.add(u)
+				held = append(held, u)
+			}
 		}
-		u.At = u.At.Add(window)
-		if window > 0 && !tx.passed(u.At) {
-			b.Used.add(u)
-			held = append(held, u)
+		for _, turn := range l.Open {
+			if !turn.Spent && !tx.passed(turn.EndsAt) { // another goal's may have run out unnoticed
+				b.Reserved++
+				held = append(held, Usage{At: turn.EndsAt, Slots: 1})
+			}
 		}
 	}
-	for _, turn := range l.Open {
-		if !turn.Spent {
-			b.Reserved++
-			held = append(held, Usage{At: turn.EndsAt, Slots: 1})
-		}
+	if window == 0 {
+		b.Used, lasting = b.Total, b.Total
 	}
 	// Going back from the far future, the limit is first reached where it lifts.
 	slices.SortStableFunc(held, func(a, b Usage) int { return b.At.Compare(a.At) })
@@ -117,10 +144,13 @@ func (b Budget) refusal(tx *Tx) *Refusal {
 		return nil
 	}
 	relief := "Only the owner can raise it, with `loopx quota set`."
+	if b.byAllGoals {
+		relief = "Only the owner can raise it, with `loopx quota set --all-goals`."
+	}
 	if !b.FreeAt.IsZero() {
 		relief = "There is room again at " + tx.formatTime(b.FreeAt) + "."
 	}
-	return Refuse(CodeQuotaExhausted, "loopx quota show", "Quota exhausted: %s %s are spent or reserved. %s", b.Exhausted, b.Quota.Per(), relief)
+	return Refuse(CodeQuotaExhausted, "loopx quota show", "Quota exhausted: %s %s are spent or reserved. %s", b.Exhausted, b.Binding().Quota.Per(), relief)
 }
 
 // SetQuota changes the limits that are given. Only the owner may loosen one.
@@ -143,22 +173,37 @@ func (SetQuota) Traits() Traits {
 // Apply implements [Move].
 func (m SetQuota) Apply(tx *Tx) error {
 	g := tx.Goal()
-	old, q := g.Quota, &g.Quota
+	old := g.Quota
+	if m.set(&g.Quota) {
+		tx.put(g)
+	}
+	if g.Quota.looserThan(old) {
+		if err := tx.needOwner("loosen a quota"); err != nil {
+			return err
+		}
+	}
+	tx.Say("set quota: %s", g.Quota.describe())
+	return nil
+}
+
+// set gives a quota the limits that are given, and reports whether any differs.
+func (m SetQuota) set(q *Quota) bool {
 	var changed []string
 	change(&changed, "slots", &q.Slots, m.Slots)
 	change(&changed, "window", &q.Window, m.Window)
 	change(&changed, "tokens", &q.Tokens, m.Tokens)
 	change(&changed, "cost", &q.Cost, m.Cost)
 	change(&changed, "time", &q.Time, m.Time)
+	return len(changed) > 0
+}
+
+func (q Quota) looserThan(old Quota) bool {
 	shorter := q.Window != 0 && (old.Window == 0 || q.Window < old.Window)
-	if q.Slots > old.Slots || shorter || looser(old.Tokens, q.Tokens) || looser(old.Cost, q.Cost) || looser(old.Time, q.Time) {
-		if err := tx.needOwner("loosen a quota"); err != nil {
-			return err
-		}
-	}
-	if len(changed) > 0 {
-		tx.put(g)
-	}
+	return q.Slots > old.Slots || shorter || looser(old.Tokens, q.Tokens) || looser(old.Cost, q.Cost) || looser(old.Time, q.Time)
+}
+
+// describe lists the limits: "40 slots, $25.00 per 12h".
+func (q Quota) describe() string {
 	limits := []string{fmt.Sprintf("%d slots", q.Slots)}
 	if q.Tokens > 0 {
 		limits = append(limits, fmt.Sprintf("%d tokens", q.Tokens))
@@ -169,8 +214,7 @@ func (m SetQuota) Apply(tx *Tx) error {
 	if q.Time > 0 {
 		limits = append(limits, q.Time.String()+" of work")
 	}
-	tx.Say("set quota: %s %s", strings.Join(limits, ", "), q.Per())
-	return nil
+	return strings.Join(limits, ", ") + " " + q.Per()
 }
 
 // looser reports whether a cap, of which zero is none, was raised or removed.

@@ -77,7 +77,7 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return no
 	}
 	show, reopen := "loopx todo show "+t.ID, "loopx todo reopen "+t.ID
-	switch own := t.selfReviewRefusal(tx.in.Actor.ID); {
+	switch own := t.selfReviewRefusal(tx.in.Actor); {
 	case own != nil:
 		return own
 	case t.Status == Blocked:

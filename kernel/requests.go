@@ -88,12 +88,15 @@ func (tx *Tx) Park(id, reason string) bool {
 		t.Reason = reason
 		return true
 	}
-	return t != nil && Defer{Todo: id, Reason: reason}.Apply(tx) == nil
+	if t == nil || tx.setAside(t) {
+		return t != nil
+	}
+	return Defer{Todo: id, Reason: reason}.as(tx, "") == nil // it is loopx's own, whoever runs loopx
 }
 
-// Wake opens a deferred todo.
+// Wake opens a deferred todo, unless the owner deferred it.
 func (tx *Tx) Wake(t *Todo) {
-	if t.Status == Deferred {
+	if t.Status == Deferred && !tx.setAside(t) {
 		tx.unclaim(t, Open)
 	}
 }
@@ -113,7 +116,7 @@ func (tx *Tx) Cancel(t *Todo, reason string) {
 
 // Drop supersedes a todo whose cause has gone, as far as the actor may.
 func (tx *Tx) Drop(t *Todo, reason string) error {
-	return Supersede{Todo: t.ID, Reason: reason}.supersede(tx)
+	return Supersede{Reason: reason}.supersede(tx, t)
 }
 
 // DropAsAnswered supersedes a todo on the answer to a gate, which outranks the todo's

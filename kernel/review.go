@@ -16,6 +16,8 @@ type Review struct {
 	Author string `yaml:"author"`
 	// Of is the actor whose work now awaits a verdict.
 	Of string `yaml:"of,omitempty"`
+	// Session is that actor's.
+	Session string `yaml:"session,omitempty"`
 	// NoFollowUp is what that actor said of what follows.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Lapsed says that the todo's change is no longer the one that was handed in.
@@ -57,18 +59,24 @@ func (t *Todo) neededCapability() string {
 	return t.Capability
 }
 
-// selfReviewRefusal refuses an actor the review of its own work.
-func (t *Todo) selfReviewRefusal(actor string) *Refusal {
-	if !t.InReview() || t.Review.Of != actor {
+// selfReviewRefusal refuses an actor the review of its own work, under whatever name.
+func (t *Todo) selfReviewRefusal(actor Actor) *Refusal {
+	if !t.InReview() || !actor.isAmong(t.Review.Of, t.Review.Session) {
 		return nil
 	}
+	if actor.ID != t.Review.Of {
+		return Refuse(CodeNotReady, "loopx todo show "+t.ID,
+			"%s was handed in from this same conversation or run, so %s cannot review it: another name is not another reviewer. Leave it to the owner, or to an agent that works elsewhere.", t.ID, actor.ID)
+	}
 	return Refuse(CodeNotReady, "loopx todo show "+t.ID,
-		"%s awaits review by someone other than %s, with `loopx todo review %[1]s --accept` or `--reject WHY`.", t.ID, actor)
+		"%s awaits review by someone other than %s, with `loopx todo review %[1]s --accept` or `--reject WHY`.", t.ID, actor.ID)
 }
 
 // hasReviewer reports whether a registered agent could review the todo.
 func (tx *Tx) hasReviewer(t *Todo) bool {
-	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool { return a.ID != Owner && a.ID != t.Review.Of && a.can(t.neededCapability()) })
+	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool {
+		return a.ID != Owner && t.selfReviewRefusal(Actor{ID: a.ID}) == nil && a.can(t.neededCapability())
+	})
 }
 
 // UserReviews visits the todos whose work awaits a review that no registered agent
@@ -90,7 +98,8 @@ func (tx *Tx) UserReviews(visit func(t *Todo) bool) {
 // submit ends the executor's part of a todo that wants a review.
 func (m Complete) submit(tx *Tx, t *Todo) error {
 	tx.unclaim(t, Open)
-	t.For, t.Review.Of, t.Review.NoFollowUp = "", tx.in.Actor.ID, m.NoFollowUp || t.EndsGoal && blank(m.Next)
+	t.Review.Of, t.Review.Session = tx.in.Actor.ID, tx.in.Actor.Session
+	t.For, t.Review.NoFollowUp = "", m.NoFollowUp || t.EndsGoal && blank(m.Next)
 	if !blank(m.Next) {
 		if _, err := tx.addTodo(NewTodo{Text: m.Next, Priority: t.Priority, After: []string{t.ID}}); err != nil {
 			return err
@@ -138,7 +147,7 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 		return err
 	}
 	actor := tx.in.Actor
-	switch no := t.selfReviewRefusal(actor.ID); {
+	switch no := t.selfReviewRefusal(actor); {
 	case !m.Accept && blank(m.Reason):
 		return Invalid("A rejection needs a reason: say what must change.")
 	case m.Accept && actor.IsOwner() && !t.InReview() && (len(t.Doubts()) > 0 || t.flagged(FlagUncommitted)):
@@ -168,10 +177,10 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	if !m.Accept {
 		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
 	}
-	// A peer's word does not make up for a check that was weakened.
+	// A peer's word does not make up for a check that was weakened, nor does it vouch for work that is partly its own.
 	if m.Accept && actor.IsOwner() {
 		tx.acceptFlags(t)
-	} else if m.Accept && t.flag(FlagCheckWeakened) != nil {
+	} else if m.Accept && (t.flag(FlagCheckWeakened) != nil || t.workedOnBy(actor.ID, actor.Session)) {
 		verdict.Level = Observed
 	}
 	tx.report(t, verdict)

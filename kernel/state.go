@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"time"
 
 	"loopx/internal/text/yamldoc"
@@ -63,12 +64,20 @@ type Actor struct {
 	Worker string `yaml:"worker,omitempty"`
 	// Conversation, where a harness tells it, shows that two calls have one caller.
 	Conversation string `yaml:"conversation,omitempty"`
+	// Session stands for whoever is behind the id, whatever that is: the conversation, or
+	// for a runner's child the runner's own id. It is empty where nothing tells.
+	Session string `yaml:"session,omitempty"`
 	// Person is the owner's git identity.
 	Person string `yaml:"person,omitempty"`
 }
 
 // IsOwner reports whether the actor has the owner's rights.
 func (a Actor) IsOwner() bool { return a.ID == Owner }
+
+// isAmong reports whether the actor is one of those whom some ids and sessions stand for.
+func (a Actor) isAmong(marks ...string) bool {
+	return slices.Contains(marks, a.ID) || a.Session != "" && slices.Contains(marks, a.Session)
+}
 
 // NeedOwner refuses an agent. What it asked for completes "Only the owner may".
 func (a Actor) NeedOwner(what string) error {
@@ -95,6 +104,8 @@ type Input struct {
 	Checks []CheckResult `yaml:"checks,omitempty"`
 	// Work has the todos whose change the engine looked at.
 	Work []Work `yaml:"work,omitempty"`
+	// Repository, if set, holds the goal to the limits of all goals.
+	Repository Repository `yaml:"-"`
 }
 
 // Result is what a move did.

@@ -46,9 +46,11 @@ const (
 
 // Todo is one step toward the objective.
 type Todo struct {
-	ID     string `yaml:"id"`
-	Text   string `yaml:"text"`
-	Status Status `yaml:"status"`
+	ID   string `yaml:"id"`
+	Text string `yaml:"text"`
+	// OwnersText is what the owner wrote, once an agent has reworded that. It still holds.
+	OwnersText string `yaml:"owners_text,omitempty"`
+	Status     Status `yaml:"status"`
 	// Reason says why it is blocked, deferred or superseded.
 	Reason   string   `yaml:"reason,omitempty"`
 	Role     Role     `yaml:"role"`
@@ -75,6 +77,8 @@ type Todo struct {
 	MaxAttempts int        `yaml:"max_attempts,omitempty"`
 	Review      *Review    `yaml:"review,omitempty"`
 	Monitor     *Monitor   `yaml:"monitor,omitempty"`
+	// SetBy names who set a term, such as "capability" or "after ID", where that is not its creator.
+	SetBy map[string]string `yaml:"set_by,omitempty"`
 	// Mends is the finished todo whose check it is to make pass again. EndsGoal says that
 	// nothing was left to do when it was added or amended.
 	Mends    string `yaml:"mends,omitempty"`
@@ -101,8 +105,9 @@ type Todo struct {
 	// Imported keeps the fields of its source that have no place here.
 	Imported map[string]string `yaml:"imported,omitempty"`
 
-	// WorkedBy lists the actors who did its work, whoever ended it.
+	// WorkedBy lists the actors who did its work, whoever ended it, and WorkedIn their sessions.
 	WorkedBy []string `yaml:"worked_by,omitempty,flow"`
+	WorkedIn []string `yaml:"worked_in,omitempty,flow"`
 	// Change is what its turns did to the working tree, and Reverted the last change that was taken out.
 	Change   *Change  `yaml:"change,omitempty"`
 	Reverted *Change  `yaml:"reverted,omitempty"`

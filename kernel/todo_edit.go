@@ -3,6 +3,8 @@ package kernel
 import (
 	"cmp"
 	"slices"
+
+	"loopx/internal/text/words"
 )
 
 // EditTodo changes the fields that are given. An empty value clears its field.
@@ -49,8 +51,12 @@ func (m EditTodo) Apply(tx *Tx) error {
 	change(&changed, "capability", &t.Capability, m.Capability)
 	change(&changed, "handoff_when", &t.HandoffWhen, m.HandoffWhen)
 	change(&changed, "max_attempts", &t.MaxAttempts, m.MaxAttempts)
-	if m.Verify != nil && *m.Verify != t.Verify.line() {
+	owner := tx.in.Actor.IsOwner() // who makes their own what they state again
+	if m.Verify != nil && (*m.Verify != t.Verify.line() || owner && t.Verify != nil && t.Verify.Author != Owner) {
 		t.Verify, changed = tx.NewCommand(*m.Verify), append(changed, "verify")
+	}
+	newCheck := t.Verify.line() != old.Verify.line()
+	if newCheck {
 		t.clearVerdict()
 		t.dropFlags(FlagPassedBefore)
 	}
@@ -67,8 +73,10 @@ func (m EditTodo) Apply(tx *Tx) error {
 		if *m.Review {
 			t.Review = &Review{Author: tx.in.Actor.ID}
 		}
+	} else if m.Review != nil && owner && t.Review != nil && t.Review.Author != Owner {
+		t.Review.Author, changed = Owner, append(changed, "review")
 	}
-	if old.InReview() && t.Verify != old.Verify { // the work has not met the new check
+	if old.InReview() && newCheck { // the work has not met the new check
 		t.Review = t.Review.unsubmitted()
 	}
 	if t.After, err = m.after(tx, t); err != nil {
@@ -77,8 +85,12 @@ func (m EditTodo) Apply(tx *Tx) error {
 	if !slices.Equal(t.After, old.After) {
 		changed = append(changed, "after")
 	}
-	if err := cmp.Or(tx.mayEdit(&old, t), tx.needWithinBrakes(old.MaxAttempts, t.MaxAttempts), checkIDs("capability", optional(t.Capability)...)); err != nil {
+	if err := cmp.Or(tx.mayEdit(&old, t), tx.needTermsKept(&old, t), tx.needWithinBrakes(old.MaxAttempts, t.MaxAttempts), checkIDs("capability", optional(t.Capability)...)); err != nil {
 		return err
+	}
+	changed = append(changed, tx.setTerms(&old, t, m.stated(tx)...)...)
+	if t.Text != old.Text || m.Text != nil && owner {
+		tx.noteRewording(&old, t)
 	}
 	if t.Role == RoleUser && t.Claim != nil {
 		if err := tx.needFree(t); err != nil {
@@ -92,6 +104,21 @@ func (m EditTodo) Apply(tx *Tx) error {
 		return tx.refuseCycle(t.ID)
 	}
 	return nil
+}
+
+// stated lists the terms that the edit speaks of.
+func (m EditTodo) stated(tx *Tx) []string {
+	ids, _ := tx.todoIDs(slices.Concat(m.After, m.NotAfter)) // they have been found once
+	terms := words.Each(ids, termAfter)
+	for term, given := range map[string]bool{
+		termText: m.Text != nil, termRole: m.Role != nil, termPlace: m.Priority != nil, termCapability: m.Capability != nil, termHandoff: m.HandoffWhen != nil,
+	} {
+		if given {
+			terms = append(terms, term)
+		}
+	}
+	slices.Sort(terms)
+	return terms
 }
 
 func (m EditTodo) after(tx *Tx, t *Todo) ([]string, error) {
@@ -119,7 +146,7 @@ func (tx *Tx) mayEdit(old, now *Todo) error {
 		return tx.needAgentTodo(old, "take on")
 	}
 	if old.Role == RoleUser {
-		if err := tx.needAuthor(old.CreatedBy, "edit the owner's own todo"); err != nil {
+		if err := tx.needAuthor(old.setter(termRole), "edit the owner's own todo"); err != nil {
 			return err
 		}
 	}
@@ -189,7 +216,17 @@ func (m MoveTodo) Apply(tx *Tx) error {
 		tx.Say("%s is already just before %s", t.ID, next.ID)
 		return nil
 	}
+	if t.ownerSet(termPlace) {
+		if err := tx.placeRefusal(t); err != nil {
+			return err
+		}
+	}
 	t.Priority = next.Priority
+	t.noteSetter(termPlace, tx.in.Actor.ID)
+	if tx.in.Actor.IsOwner() && !next.ownerSet(termPlace) { // or an agent could put that one first again
+		next.noteSetter(termPlace, Owner)
+		tx.put(next)
+	}
 	step := (rank - floor) / int64(len(moved)+1)
 	for i, todo := range moved {
 		todo.Rank = rank - step*int64(i+1)

@@ -24,7 +24,10 @@ func (Defer) Traits() Traits {
 }
 
 // Apply implements [Move].
-func (m Defer) Apply(tx *Tx) error {
+func (m Defer) Apply(tx *Tx) error { return m.as(tx, tx.in.Actor.ID) }
+
+// as defers the todo on the word of an actor, or for "" of no one.
+func (m Defer) as(tx *Tx, by string) error {
 	t, err := tx.FindTodo(m.Todo)
 	if err != nil {
 		return err
@@ -39,9 +42,17 @@ func (m Defer) Apply(tx *Tx) error {
 	if tx.passed(until) {
 		return Invalid("%s has passed. Defer until a time to come.", tx.formatTime(until))
 	}
-	if t.Status != Deferred || t.resting() || !t.Until.Equal(until) || t.Reason != m.Reason {
+	reason := m.Reason
+	if tx.setAside(t) && by != Owner { // an agent may make it longer, and it stays the owner's
+		if t.Status == Blocked || !until.IsZero() && (t.Until.IsZero() || until.Before(t.Until)) {
+			return tx.needNotSetAside(t, "bring forward")
+		}
+		by, reason = Owner, cmp.Or(t.Reason, reason)
+	}
+	if t.Status != Deferred || t.resting() || !t.Until.Equal(until) || t.Reason != reason || by == Owner && !t.ownerSet(termDeferral) {
 		tx.unclaim(t, Deferred)
-		t.Until, t.Reason = until, m.Reason
+		t.Until, t.Reason = until, reason
+		t.noteSetter(termDeferral, by)
 	}
 	tx.setResultTodo(t)
 	if until.IsZero() {
@@ -72,11 +83,21 @@ func (Supersede) Traits() Traits {
 
 // Apply implements [Move].
 func (m Supersede) Apply(tx *Tx) error {
-	if err := m.supersede(tx); err != nil {
+	t, err := tx.FindTodo(m.Todo)
+	if err != nil {
 		return err
 	}
-	t := tx.Todo(tx.Result.TodoID)
-	if tx.wrote && t.CreatedBy == Owner && t.Planning == "" && !tx.in.Actor.IsOwner() {
+	if !t.Finished() && blank(m.Next) { // a new todo takes the owner's terms over
+		heir, err := m.replacement(tx, t)
+		if err := cmp.Or(err, m.allowed(tx, t), tx.needDroppable(t, heir)); err != nil {
+			return err
+		}
+	}
+	if err := m.supersede(tx, t); err != nil {
+		return err
+	}
+	owners := t.CreatedBy == Owner && t.Planning == "" || t.ownerSet(termText) || t.OwnersText != ""
+	if tx.wrote && owners && !tx.in.Actor.IsOwner() {
 		what := tx.in.Actor.ID + " dropped it"
 		if t.SupersededBy != "" {
 			what = tx.in.Actor.ID + " replaced it by " + t.SupersededBy
@@ -87,11 +108,7 @@ func (m Supersede) Apply(tx *Tx) error {
 	return nil
 }
 
-func (m Supersede) supersede(tx *Tx) error {
-	t, err := tx.FindTodo(m.Todo)
-	if err != nil {
-		return err
-	}
+func (m Supersede) supersede(tx *Tx, t *Todo) error {
 	if t.Status == Superseded {
 		tx.setResultTodo(t)
 		tx.Say("%s is already superseded", t.ID)
@@ -101,6 +118,7 @@ func (m Supersede) supersede(tx *Tx) error {
 		return err
 	}
 	tx.withdrawStall(t)
+	old := *t
 	t.Reason = m.Reason
 	tx.endTodo(t, Superseded)
 	heir, err := m.replacement(tx, t)
@@ -108,6 +126,9 @@ func (m Supersede) supersede(tx *Tx) error {
 		return err
 	}
 	tx.Say("supersede %s: %s%s", t.ID, tx.in.Actor.ID, inParens(m.Reason))
+	if !blank(m.Next) {
+		tx.inheritTerms(heir, &old)
+	}
 	if heir != nil {
 		if err := tx.transferLinks(t, heir); err != nil {
 			return err
@@ -139,7 +160,7 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if err := tx.needNothingProtected(t); err != nil && blank(m.Next) {
 		return err
 	}
-	if t.Role == RoleUser && t.CreatedBy != tx.in.Actor.ID {
+	if t.Role == RoleUser && t.setter(termRole) != tx.in.Actor.ID {
 		return tx.needAgentTodo(t, "drop")
 	}
 	if t.Review != nil && blank(m.Next) {
@@ -148,7 +169,7 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 		}
 	}
 	if t.Monitor != nil && blank(m.Next) {
-		if err := tx.needAuthor(t.CreatedBy, "end a monitor that "+t.CreatedBy+" added"); err != nil {
+		if err := tx.needAuthor(t.setter(termMonitor), "end a monitor that "+t.setter(termMonitor)+" added"); err != nil {
 			return err
 		}
 	}
@@ -180,7 +201,8 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 	heir := &Todo{
 		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
-		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, Resolves: t.Resolves, EndsGoal: t.EndsGoal, WorkedBy: slices.Clone(t.WorkedBy), StartedAt: t.StartedAt,
+		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, Resolves: t.Resolves, EndsGoal: t.EndsGoal, StartedAt: t.StartedAt,
+		WorkedBy: slices.Clone(t.WorkedBy), WorkedIn: slices.Clone(t.WorkedIn),
 	}
 	// The change goes with the check, or rewording the todo would hide it from that.
 	heir.Change, t.Change = t.Change, nil
@@ -203,8 +225,17 @@ func (tx *Tx) transferLinks(t, heir *Todo) error {
 	t.SupersededBy = heir.ID
 	tx.put(t)
 	for _, id := range tx.idsIn(afterList(t.ID)) {
-		if later := tx.mustTodo(id, "The index"); !later.Finished() && later != heir && !slices.Contains(later.After, heir.ID) {
+		later := tx.mustTodo(id, "The index")
+		if later.Finished() || later == heir {
+			continue
+		}
+		by, waits := later.setter(termAfter(t.ID)), slices.Contains(later.After, heir.ID)
+		if !waits {
 			later.After[slices.Index(later.After, t.ID)] = heir.ID
+			later.noteSetter(termAfter(t.ID), "")
+		}
+		if !waits || by == Owner {
+			later.noteSetter(termAfter(heir.ID), by)
 			tx.put(later)
 		}
 	}
@@ -243,7 +274,7 @@ func (m Reopen) Apply(tx *Tx) error {
 		tx.Say("%s is already %s", t.ID, t.Status)
 		return nil
 	}
-	if err := cmp.Or(tx.needOpenGoal(), tx.needAgentTodo(t, "reopen"), tx.needOpenParent(t)); err != nil {
+	if err := cmp.Or(tx.needOpenGoal(), tx.needAgentTodo(t, "reopen"), tx.needNotSetAside(t, "reopen"), tx.needOpenParent(t)); err != nil {
 		return err
 	}
 	if t.Status == Superseded && t.EndedBy == Owner {

@@ -23,6 +23,9 @@ type Tx struct {
 	rows       map[string]map[string]*string // changed rows, by list
 	wrote      bool
 
+	limits *Limits   // of all goals, once read
+	others []*Ledger // of the other goals, once read
+
 	commands []Command
 	ids      int   // how many ids were drawn
 	lastRank int64 // of the last todo added

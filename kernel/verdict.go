@@ -114,8 +114,8 @@ func (tx *Tx) flagChange(t *Todo, w *Work) {
 		return
 	}
 	// A check that its worker put on another's todo may be anything, so it judges no test.
-	files, actor := t.Change.Altered, tx.in.Actor.ID
-	if t.Verify != nil && (t.Verify.Author != actor || t.CreatedBy == actor) {
+	files, actor := t.Change.Altered, tx.in.Actor
+	if c := t.Verify; c != nil && (!actor.isAmong(c.Author, c.Session) || t.CreatedBy == c.Author) {
 		files = t.Change.Unjudged
 	}
 	if files != nil && t.flag(FlagCheckWeakened) == nil {
@@ -149,7 +149,9 @@ func (f Flag) Reason() string {
 		return "it altered or deleted files on which checks stand, and no check gave a verdict on that: " + files
 	case FlagLastRunFailed:
 		return "the last command run for it failed" + inParens(f.Detail) + ": `" + run + "`"
-	case FlagDropped:
+	case FlagSelfRegistered:
+		return "the owner keeps it for the capability " + f.Detail
+	case FlagDropped, FlagReworded:
 		return "the owner wrote it, and " + f.Detail
 	case FlagUnconfirmed:
 		if files != "" {

@@ -110,7 +110,7 @@ func (m Update) Apply(tx *Tx) error {
 	case blocked && m.Waiting > 0:
 		err = Invalid("A todo is either blocked or waiting for a job, not both.")
 	case blocked:
-		err = cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "block"))
+		err = cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "block"), tx.needNotSetAside(t, "block"))
 	case m.Waiting > 0, len(entries) == 0 && m.Todo == "":
 		err = tx.needHolder(t)
 	}
@@ -122,12 +122,13 @@ func (m Update) Apply(tx *Tx) error {
 	}
 	tx.Say("update %s: %s, %s", t.ID, tx.in.Actor.ID, tx.evidenceSummary())
 	switch {
-	case blocked && (t.Status != Blocked || t.Reason != m.Blocked):
+	case blocked && (t.Status != Blocked || t.Reason != m.Blocked || tx.in.Actor.IsOwner() && !t.ownerSet(termDeferral)):
 		if t.Status != Blocked {
 			tx.markProgress()
 		}
 		tx.unclaim(t, Blocked)
 		t.Reason = m.Blocked
+		t.noteSetter(termDeferral, tx.in.Actor.ID)
 		tx.Say("block %s: %s", t.ID, m.Blocked)
 	case m.Waiting > 0 && t.Claim != nil:
 		t.Claim.WaitingUntil = tx.after(m.Waiting)
@@ -247,7 +248,7 @@ func (m Handoff) Apply(tx *Tx) error {
 	if err := cmp.Or(CheckActor(m.To), tx.needFree(t), tx.needAgentTodo(t, "hand over")); err != nil {
 		return err
 	}
-	if no := t.selfReviewRefusal(m.To); no != nil {
+	if no := t.selfReviewRefusal(Actor{ID: m.To}); no != nil {
 		return no
 	}
 	if !tx.Agent(m.To).can(t.neededCapability()) {

@@ -117,7 +117,7 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 			n = later
 		case key.Kind == kernel.KindTodo && n != nil:
 			// What was spent stays spent, and no file goes back, so the change stays too.
-			for _, name := range []string{"attempts", "spent", "change", "reverted", "worked_by"} {
+			for _, name := range []string{"attempts", "spent", "change", "reverted", "worked_by", "worked_in"} {
 				setField(n, name, field(later, name))
 			}
 		}

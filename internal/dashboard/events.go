@@ -48,6 +48,8 @@ func (w *watch) version() string {
 			}
 			w.open[e.ID] = p
 		}
+		limits, _ := w.open[e.ID].Limits()
+		fmt.Fprintln(sum, limits.PausedBy, limits.Quota)
 		goals, _ := w.open[e.ID].Goals()
 		for _, g := range goals {
 			if w.goal == "" || w.goal == g.ID() {

@@ -22,10 +22,12 @@ type identity struct {
 	conversation string
 	// byHarness says that the id is a harness's name, which many workers share.
 	byHarness bool
+	// runner is the agent whose run this process is a part of, if it is.
+	runner string
 }
 
-// identify finds the actor: the id given, else LOOPX_AGENT_ID, else the harness that
-// the environment shows, else ci, else the owner.
+// identify finds the actor: the id given, else LOOPX_AGENT_ID, else the runner above this
+// process, else the harness that the environment shows, else ci, else the owner.
 func identify(o Options) (identity, error) {
 	env := func(name string) string { return proc.Getenv(o.Env, name) }
 	inside, conversation := harness.Detect(env, o.Terminal)
@@ -34,7 +36,14 @@ func identify(o Options) (identity, error) {
 		return identity{}, kernel.Refuse(kernel.CodeOwnerOnly, "loopx agent list",
 			"No agent can take the name %q. The owner is whoever runs loopx with no agent id, outside any harness.", kernel.Owner)
 	}
-	who := identity{id: cmp.Or(given, inside), conversation: cmp.Or(o.Conversation, conversation)}
+	who := identity{conversation: cmp.Or(o.Conversation, conversation)}
+	if env(harness.RunVariable) != "" {
+		who.runner = cmp.Or(env(harness.RunAgent), env("LOOPX_AGENT_ID"))
+	}
+	if strings.EqualFold(who.runner, kernel.Owner) || kernel.CheckActor(who.runner) != nil {
+		who.runner = ""
+	}
+	who.id = cmp.Or(given, who.runner, inside)
 	who.byHarness = harness.Known(who.id)
 	if who.id == "" && proc.InCI(o.Env) {
 		who.id = "ci"
@@ -50,12 +59,32 @@ func (p *Project) Actor() kernel.Actor {
 	if p.who.conversation != "" {
 		actor.Conversation = ShortHash(p.who.conversation)
 	}
+	if session := cmp.Or(p.who.runner, actor.Conversation); session != actor.ID && !actor.IsOwner() {
+		actor.Session = session
+	}
 	var place string
 	if p.who.byHarness {
 		place = cmp.Or(p.who.conversation, p.worktreeID())
 	}
 	actor.Worker = ShortHash(p.cloneID(), place)
 	return actor
+}
+
+// AsRunner returns the goal for an actor that takes turns as a runner. Their work is
+// not that of the conversation from which the run was started.
+func (g *Goal) AsRunner() *Goal {
+	runner := *g
+	runner.runs = true
+	return &runner
+}
+
+// Input returns who acts on the goal, the time, and the repository around it.
+func (g *Goal) Input() kernel.Input {
+	actor := g.project.Actor()
+	if g.runs && g.project.who.runner == "" {
+		actor.Session = ""
+	}
+	return kernel.Input{Actor: actor, Now: g.project.Now(), Repository: repository{goal: g}}
 }
 
 // worktreeID tells the worktrees of a clone apart, and stays when the clone is moved.
@@ -108,8 +137,9 @@ func (p *Project) CloneMark(ctx context.Context) (string, error) {
 }
 
 // sign says in whose name a change is made. The owner's is their git identity.
-func (p *Project) sign(c *gitstate.Change) {
-	c.Input.Actor = p.Actor()
+func (g *Goal) sign(c *gitstate.Change) {
+	p := g.project
+	c.Input.Actor = g.Input().Actor
 	c.Name, c.Email = p.who.id, gitstate.Email(p.who.id)
 	if c.Input.Actor.IsOwner() {
 		name, email := p.repo.Identity()

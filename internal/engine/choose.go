@@ -26,15 +26,11 @@ func (p *Project) bestMatches(goals []*Goal, s Selector) (best []*Goal) {
 		goal        *Goal
 		least, most int
 	}
-	stored := make([]*gitstate.Goal, len(goals))
-	for i, g := range goals {
-		stored[i] = g.stored
-	}
 	var candidates []candidate
-	for i, line := range p.store.Catalog(stored, func(i int) string { return goals[i].catalogLine() }) {
-		state, agents, _ := strings.Cut(line, " ")
+	for i, line := range p.catalog(goals) {
+		_, agents, _ := strings.Cut(line, " ")
 		// A goal that cannot be read may well be the one that is meant.
-		c := candidate{goal: goals[i], least: cmp.Or(fitOfState[kernel.GoalState(state)], fitOfState[kernel.GoalActive])}
+		c := candidate{goal: goals[i], least: cmp.Or(fitOfState[catalogState(line)], fitOfState[kernel.GoalActive])}
 		c.most = c.least + fitExact*(min(len(s.Todo), 1)+min(len(s.Gate), 1))
 		if slices.Contains(strings.Fields(agents), p.who.id) {
 			c.most += fitTurn + fitClaim
@@ -59,6 +55,20 @@ func (p *Project) bestMatches(goals []*Goal, s Selector) (best []*Goal) {
 		}
 	}
 	return best
+}
+
+// catalog returns the line of each of the goals that [Project.Goals] listed.
+func (p *Project) catalog(goals []*Goal) []string {
+	stored := make([]*gitstate.Goal, len(goals))
+	for i, g := range goals {
+		stored[i] = g.stored
+	}
+	return p.store.Catalog(stored, func(i int) string { return goals[i].catalogLine() })
+}
+
+func catalogState(line string) kernel.GoalState {
+	state, _, _ := strings.Cut(line, " ")
+	return kernel.GoalState(state)
 }
 
 // catalogLine is the goal's state, followed by the agents that have a turn or a

@@ -12,14 +12,14 @@ import (
 func (g *Goal) Decide(ctx context.Context, read func(tx *kernel.Tx) error) (d kernel.Decision, err error) {
 	var remote string
 	decide := func(state kernel.State) (err error) {
-		actor, now := g.project.Actor(), g.project.Now()
+		in := g.Input()
 		if remote, err = sharedThrough(state); err != nil {
 			return err
 		}
-		if d, err = kernel.Decide(state, actor, now); err != nil || read == nil {
+		if d, err = in.Decide(state); err != nil || read == nil {
 			return err
 		}
-		return kernel.Look(state, actor, now, read)
+		return in.Look(state, read)
 	}
 	if err = g.stored.Skim(decide); remote != "" && g.refresh(ctx, remote, gitstate.MaxViewAge) {
 		err = g.stored.Skim(decide)

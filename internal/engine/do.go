@@ -148,7 +148,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 		Move: move, Clock: p.Now, DryRun: r.DryRun, Before: c.beforeCommit, Policy: p.syncPolicy(r.Confined),
 		Input: kernel.Input{Op: cmp.Or(p.Paths().Text(r.OpID), randomID()), Keyed: r.OpID != ""},
 	}
-	p.sign(&c.change)
+	g.sign(&c.change)
 	return c, nil
 }
 
@@ -157,7 +157,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 func (c *call) rehearse(ctx context.Context) (result Result, settled bool, err error) {
 	trial := c.change
 	trial.DryRun, trial.Rehearsal = true, true
-	out, _, err := c.stored.Write(ctx, trial)
+	out, _, err := c.write(ctx, trial)
 	var need *kernel.CheckNeeded
 	switch {
 	case errors.As(err, &need), kernel.IsRefusal(err, kernel.CodeEvidenceRequired), kernel.IsRefusal(err, kernel.CodeLeaseLost):
@@ -177,7 +177,7 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		if c.landed { // the state must follow the branch
 			writing = context.WithoutCancel(ctx)
 		}
-		out, commit, err := c.stored.Write(writing, c.change)
+		out, commit, err := c.write(writing, c.change)
 		if errors.Is(err, errGoalWouldEnd) {
 			c.request.BeforeGoalEnds(ctx)
 			c.request.BeforeGoalEnds, c.work.checked = nil, true

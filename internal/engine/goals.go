@@ -19,6 +19,8 @@ type Goal struct {
 	stored  *gitstate.Goal
 	// only says that it was the project's only goal, so commands need not name it.
 	only bool
+	// runs says that the actor takes turns as a runner.
+	runs bool
 }
 
 // ID is the goal's id.
@@ -62,7 +64,7 @@ func (g *Goal) Command(line string) string {
 // Look lets read see the goal as it now stands. It may be called twice.
 func (g *Goal) Look(read func(tx *kernel.Tx) error) error {
 	return g.stored.Read(func(state kernel.State) error {
-		return kernel.Look(state, g.project.Actor(), g.project.Now(), read)
+		return g.Input().Look(state, read)
 	})
 }
 

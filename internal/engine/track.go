@@ -82,7 +82,7 @@ func (c *call) track(ctx context.Context, rule kernel.GatherRule) error {
 // skim is [Goal.Look] for a reader of no todo's evidence, which is most of a todo.
 func (g *Goal) skim(read func(tx *kernel.Tx) error) error {
 	return g.stored.Skim(func(state kernel.State) error {
-		return kernel.Look(state, g.project.Actor(), g.project.Now(), read)
+		return g.Input().Look(state, read)
 	})
 }
 

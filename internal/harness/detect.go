@@ -18,9 +18,10 @@ type Markers struct {
 	Inherited bool
 }
 
-// What a runner tells its child: that it is one, and the runner's own conversation.
+// What a runner tells its child: that it is one, and the runner's own agent id and conversation.
 const (
 	RunVariable     = "LOOPX_RUN"
+	RunAgent        = "LOOPX_RUN_AGENT"
 	RunConversation = "LOOPX_RUN_CONVERSATION"
 )
 
@@ -51,7 +52,7 @@ func FromEnv(getenv func(string) string, terminal bool) *Harness {
 
 // Unmarked returns a copy of an environment without the variables that Detect reads.
 func Unmarked(env []string) []string {
-	return proc.EnvWithout(env, append(Variables(), RunVariable, RunConversation)...)
+	return proc.EnvWithout(env, append(Variables(), RunVariable, RunAgent, RunConversation)...)
 }
 
 // Variables returns the variables by which the harnesses show themselves and their conversations.

@@ -29,7 +29,7 @@ func (w *worker) doChores(ctx context.Context) (first time.Time) {
 	defer notify.Send(ctx, w.goal)
 	active := false
 	_ = w.goal.Look(func(tx *kernel.Tx) error { // the decision reports a goal that cannot be read
-		active = tx.Goal().State == kernel.GoalActive
+		active = tx.GoalState() == kernel.GoalActive
 		return nil
 	})
 	if !active {

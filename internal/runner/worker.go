@@ -64,7 +64,7 @@ func (w *worker) open(options engine.Options) error {
 	if err != nil {
 		return errors.Join(err, project.Close())
 	}
-	w.goal = goal
+	w.goal = goal.AsRunner()
 	return nil
 }
 

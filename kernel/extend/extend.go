@@ -31,11 +31,14 @@ func CheckName(what, name string) error {
 
 // NeedActive refuses a goal that gives out no work.
 func NeedActive(tx *kernel.Tx) error {
-	g := tx.Goal()
-	if g.State == kernel.GoalActive {
+	g, state, resume := tx.Goal(), tx.GoalState(), "loopx goal resume"
+	if state == kernel.GoalActive {
 		return nil
 	}
-	return kernel.Refuse(kernel.Code("goal_"+g.State), "loopx goal show", "Goal %s is %s. Its owner can take it up again with `loopx goal resume`.", g.ID, g.State)
+	if state != g.State {
+		resume += " --all-goals"
+	}
+	return kernel.Refuse(kernel.Code("goal_"+state), "loopx goal show", "Goal %s is %s. Its owner can take it up again with `%s`.", g.ID, state, resume)
 }
 
 // Unused gives id, or id with the first number after it that makes it new.

@@ -58,6 +58,9 @@ type goalRow struct {
 	Shared       bool             `json:"shared"`
 	Counts       kernel.Counts    `json:"counts,omitempty"`
 	PendingGates int              `json:"pending_gates"`
+	// AllPaused and StartedWhile are as in "goal show".
+	AllPaused    bool   `json:"all_goals_paused,omitempty"`
+	StartedWhile string `json:"started_while,omitempty"`
 	// Error says why a goal cannot be read.
 	Error string `json:"error,omitempty"`
 }
@@ -75,6 +78,7 @@ func listGoals(a *app.State, limit int) (goalList, error) {
 		row := goalRow{
 			GoalID: g.ID(), Objective: words.Cut(v.Objective, listedObjective), State: v.State,
 			Private: v.Private, Shared: v.Shared, Counts: v.Counts, PendingGates: v.PendingGates,
+			AllPaused: v.AllPaused, StartedWhile: v.StartedWhile,
 		}
 		if err != nil {
 			row.State = "unreadable"
@@ -89,6 +93,9 @@ func renderGoals(p *page.Page, list goalList) {
 	var rows [][]page.Cell
 	for _, g := range list.Goals {
 		state := string(g.State)
+		if g.AllPaused {
+			state = "paused with all goals"
+		}
 		progress := fmt.Sprintf("%d/%d", g.Counts[kernel.Done], g.Counts.Total()-g.Counts[kernel.Superseded])
 		if g.Private {
 			state += ", private"
@@ -102,6 +109,11 @@ func renderGoals(p *page.Page, list goalList) {
 		rows = append(rows, []page.Cell{page.Paint(page.Bold, g.GoalID), page.Plain(state), page.Plain(progress), asks, page.Plain(page.OneLine(g.Objective) + g.Error)})
 	}
 	p.Table(rows)
+	for _, g := range list.Goals {
+		if g.StartedWhile != "" {
+			p.Warn(g.GoalID + ": " + g.StartedWhile)
+		}
+	}
 	p.More(list.Omitted, "goal")
 }
 
@@ -161,6 +173,10 @@ func renderAbout(p *page.Page, v view.About) {
 	f.Add("Keep passing", v.KeepPassing)
 	f.Add("Protected", v.Protected())
 	f.Add("Reason", v.Reason)
+	if v.AllPaused {
+		f.Add("Paused", "with all goals, until `loopx goal resume --all-goals`")
+	}
+	f.Add("Started", v.StartedWhile)
 	f.Add("Todos", view.Tally(v.Counts))
 	f.Add("Quota", v.Quota.String())
 	f.Add("Turns", fmt.Sprintf("a lease lasts %s, a turn at most %s", s.Lease, s.MaxTurn))
@@ -179,14 +195,42 @@ func stateCommand(a *app.State, verb string, state kernel.GoalState, short strin
 	m := kernel.SetGoalState{State: state}
 	cmd := &cobra.Command{Use: verb + " [ID]", Short: short, Example: "  loopx goal " + verb}
 	cmd.Flags().StringVar(&m.Reason, "reason", "", "say `WHY`")
+	var all bool
+	if help := allGoalsHelp[state]; help != "" {
+		cmd.Flags().BoolVar(&all, "all-goals", false, help)
+		cmd.Example += "\n" + cmd.Example + " --all-goals"
+	}
 	return onGoal(a, cmd, func(ctx context.Context, s engine.Selector) error {
-		g, result, err := a.Do(ctx, s, engine.Request{Move: m})
-		if err != nil {
-			return err
+		if !all {
+			return setState(ctx, a, s, m)
 		}
-		if state == kernel.GoalComplete {
-			result.Notes = append(result.Notes, view.Closing(ctx, g).Lines()...)
+		if s.ID != "" {
+			return app.Usage("give either a goal or --all-goals")
 		}
-		return a.ShowMove(g, view.ShowMove(g, result), app.NextStatus)
+		return a.ChangeLimits(ctx, func(l *kernel.Limits, actor kernel.Actor) (kernel.Result, error) {
+			if state == kernel.GoalActive {
+				return l.Resume(actor)
+			}
+			return l.Pause(actor, m.Reason), nil
+		})
 	})
+}
+
+var allGoalsHelp = map[kernel.GoalState]string{
+	kernel.GoalPaused: "pause every goal of this clone, and those that are started later",
+	kernel.GoalActive: "end the pause on all goals; one that was paused by itself stays so",
+}
+
+func setState(ctx context.Context, a *app.State, s engine.Selector, m kernel.SetGoalState) error {
+	g, result, err := a.Do(ctx, s, engine.Request{Move: m})
+	if err != nil {
+		return err
+	}
+	if m.State == kernel.GoalComplete {
+		result.Notes = append(result.Notes, view.Closing(ctx, g).Lines()...)
+	}
+	if l, _ := g.Project().Limits(); m.State == kernel.GoalActive && l.PausedBy != "" { // the decision reports limits that cannot be read
+		result.Notes = append(result.Notes, "it gives out no work before `loopx goal resume --all-goals`, as all goals are paused")
+	}
+	return a.ShowMove(g, view.ShowMove(g, result), app.NextStatus)
 }

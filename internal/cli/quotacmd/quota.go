@@ -122,6 +122,9 @@ func showCommand(a *app.State) *cobra.Command {
 		RunE: app.Reads(a, func(_ context.Context, g *engine.Goal) (view.Spending, error) { return view.ReadSpending(g) }, func(p *page.Page, s view.Spending) {
 			var f page.Fields
 			f.Add("Quota", s.Quota.String())
+			if s.AllGoals != nil {
+				f.Add("All goals", s.AllGoals.String())
+			}
 			if s.Exhausted != "" {
 				f.Add("Quota exhausted", s.Exhausted)
 				f.Add("Room again", page.When(s.FreeAt))
@@ -149,25 +152,40 @@ func uncountedCost() string {
 	return "cost counts only where it is reported: " + words.And(silent) + " report none, nor does a script or an interactive agent unless it passes --cost to spend-slot"
 }
 
+// uncounted returns a note for each cap that may have nothing to count.
+func uncounted(m kernel.SetQuota) (notes []string) {
+	if m.Tokens != nil && *m.Tokens > 0 {
+		notes = append(notes, uncountedTokens)
+	}
+	if m.Cost != nil && *m.Cost > 0 {
+		notes = append(notes, uncountedCost())
+	}
+	return notes
+}
+
 func setCommand(a *app.State) *cobra.Command {
 	var m kernel.SetQuota
+	var all, none bool
 	cmd := &cobra.Command{
 		Use: "set", Short: "Change the limits; only the owner may loosen one", Args: cobra.NoArgs,
-		Example: "  loopx quota set --slots 40 --window 12h\n  loopx quota set --cost 25",
+		Example: "  loopx quota set --slots 40 --window 12h\n  loopx quota set --cost 25\n  loopx quota set --all-goals --slots 200 --cost 50",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
-			if m == (kernel.SetQuota{}) {
+			switch limits := m != (kernel.SetQuota{}); {
+			case none && (limits || !all):
+				return app.Usage("--none goes with --all-goals, and with no limit")
+			case none:
+				return a.ChangeLimits(ctx, (*kernel.Limits).RemoveQuota)
+			case !limits:
 				return app.Usage("say which limit to set")
+			case all:
+				set := func(l *kernel.Limits, actor kernel.Actor) (kernel.Result, error) { return l.SetQuota(actor, m) }
+				return a.ChangeLimits(ctx, set, uncounted(m)...)
 			}
 			v, _, err := doOnQuota(ctx, a, engine.Request{Move: m})
 			if err != nil {
 				return err
 			}
-			if m.Tokens != nil && *m.Tokens > 0 {
-				v.Notes = append(v.Notes, uncountedTokens)
-			}
-			if m.Cost != nil && *m.Cost > 0 {
-				v.Notes = append(v.Notes, uncountedCost())
-			}
+			v.Notes = append(v.Notes, uncounted(m)...)
 			return a.Show(v, func(p *page.Page) {
 				p.Moved(v.Moved)
 				p.Next(a.Chosen.Command("loopx quota show"))
@@ -180,5 +198,7 @@ func setCommand(a *app.State) *cobra.Command {
 	flags.Var(arg.Given(&m.Tokens, arg.Count[int64]), "tokens", "cap tokens at `N`; 0 for no cap")
 	flags.Var(arg.Given(&m.Cost, arg.Dollars), "cost", "cap cost at `USD`; 0 for no cap")
 	flags.Var(arg.Given(&m.Time, arg.Duration), "time", "cap the turns' time at `D`; 0 for no cap")
+	flags.BoolVar(&all, "all-goals", false, "set the quota that all goals of this clone share, besides their own")
+	flags.BoolVar(&none, "none", false, "with --all-goals, remove that quota (owner)")
 	return cmd
 }

@@ -41,11 +41,14 @@ func renderStatus(p *page.Page, s view.Status) {
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
 	}
+	if s.StartedWhile != "" {
+		needs = append(needs, s.StartedWhile+" Let it go on with `loopx goal resume`, or stop it with `loopx goal pause`.")
+	}
 	switch {
 	case len(needs) > 0:
 	case s.RequiresUserAction:
 		needs = []string{s.Reason}
-	case s.Action == kernel.Quiet && s.GoalState == kernel.GoalActive:
+	case s.Action == kernel.Quiet && s.GoalState == kernel.GoalActive && s.State != string(kernel.GoalPaused):
 		needs = []string{"only to close the goal, or to add a todo"}
 	default:
 		needs = []string{"nothing"}

@@ -166,6 +166,7 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	p.Cells(page.Paint(page.Bold, t.TodoID), page.Plain(t.Priority), standing(t.Todo))
 	var f page.Fields
 	f.Add("Text", t.Text)
+	f.Add("Owner wrote", t.OwnersText)
 	f.AddIn(page.Red, "Flags", words.Each(t.FlagDetails, view.Flag.String)...)
 	f.AddIn(page.Red, "Held", t.WaysOut())
 	if t.EndedAt.IsZero() {

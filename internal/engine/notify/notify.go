@@ -164,7 +164,7 @@ func events(ctx context.Context, g *engine.Goal, tx *kernel.Tx, visit func(key s
 	// A slot that is only reserved may come back. A rolling window runs out again
 	// with each slot that it frees, which is news once in a window.
 	b := tx.Budget()
-	if q := b.Quota; b.Exhausted != "" && (b.Reserved == 0 || b.Used.Slots >= q.Slots) {
+	if by, q := b.Binding(), b.Binding().Quota; b.Exhausted != "" && (by.Reserved == 0 || by.Used.Slots >= q.Slots) {
 		visit(fmt.Sprint("quota ", q.Slots, q.Tokens, q.Cost, q.Time, q.Window),
 			notice{Event: "quota_exhausted", Text: "Quota exhausted: " + b.Exhausted + " " + q.Per() + ".", lasts: time.Duration(q.Window)})
 	}

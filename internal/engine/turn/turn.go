@@ -123,7 +123,7 @@ func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
 		return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "The turn has no Work.")
 	}
 	options.Timeout = cmp.Or(options.Timeout, defaultTurnTimeout)
-	t := &session{Goal: g, options: options}
+	t := &session{Goal: g.AsRunner(), options: options}
 	if err := t.claim(ctx); err != nil || !t.result.Ran {
 		return t.result, err
 	}
@@ -313,7 +313,7 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	} else if t.copy != nil {
 		dir, env = landing.SameDir(p, t.copy.Dir), t.copy.Env(env)
 	}
-	env = append(env, harness.RunVariable+"=1", relay, "PWD="+dir,
+	env = append(env, harness.RunVariable+"=1", harness.RunAgent+"="+p.Actor().ID, relay, "PWD="+dir,
 		"LOOPX_GOAL_ID="+t.ID(), "LOOPX_TODO_ID="+t.todo, "LOOPX_AGENT_ID="+p.Actor().ID, "LOOPX_FENCE="+strconv.Itoa(t.fence))
 	if p.Conversation() != "" {
 		env = append(env, harness.RunConversation+"="+p.Conversation())

@@ -18,8 +18,12 @@ type About struct {
 	Authority string           `json:"authority"`
 	State     kernel.GoalState `json:"state"`
 	Reason    string           `json:"reason,omitempty"`
-	Private   bool             `json:"private"`
-	Shared    bool             `json:"shared"`
+	// AllPaused says that every goal is paused, whatever its own state.
+	AllPaused bool `json:"all_goals_paused,omitempty"`
+	// StartedWhile is as [StartedWhile] returns it.
+	StartedWhile string `json:"started_while,omitempty"`
+	Private      bool   `json:"private"`
+	Shared       bool   `json:"shared"`
 	// Remote is this clone's name for the remote that a shared goal is on.
 	Remote    string        `json:"remote,omitempty"`
 	DoneWhen  string        `json:"done_when,omitempty"`
@@ -34,6 +38,15 @@ type About struct {
 	PendingGates int   `json:"pending_gates"`
 	Quota        Quota `json:"quota"`
 	Rules
+}
+
+// StartedWhile tells of a goal that an agent started while another was held, until the
+// owner has seen that. For any other it returns "".
+func StartedWhile(doc *kernel.Goal) string {
+	if doc.StartedWhile == "" {
+		return ""
+	}
+	return doc.CreatedBy + " started this goal while " + words.Line(doc.StartedWhile, 120) + "."
 }
 
 // Rules are what a goal holds every agent's todo to, besides its own check.
@@ -115,7 +128,7 @@ func ReadAbout(g *engine.Goal) (v About, err error) {
 			Private: g.Stored().Private, Schema: doc.Schema, Ref: g.Stored().Ref(), CreatedBy: doc.CreatedBy, CreatedAt: doc.CreatedAt,
 			Settings: Settings{s.Lease, s.MaxTurn, s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls},
 			Lessons:  firstItems(budget{items: n}, n, doc.Lessons, budget.lesson), Counts: tx.Counts(), Quota: quotaOf(tx.Budget()),
-			Rules:        RulesOf(doc),
+			Rules: RulesOf(doc), AllPaused: tx.GoalState() != doc.State, StartedWhile: StartedWhile(doc),
 			PendingGates: tx.PendingGates(func(*kernel.Gate) bool { return false }),
 		}
 		v.Shared = doc.Shared != nil

@@ -86,13 +86,13 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 	g.KeepFresh(ctx)
 	var b briefing
 	err := g.Stored().Read(func(state kernel.State) error {
-		actor, now := g.Project().Actor(), g.Project().Now()
-		d, err := kernel.Decide(state, actor, now)
+		in := g.Input()
+		d, err := in.Decide(state)
 		if err != nil {
 			return err
 		}
 		b = briefing{decision: d}
-		return kernel.Look(state, actor, now, func(tx *kernel.Tx) error {
+		return in.Look(state, func(tx *kernel.Tx) error {
 			b.tips = TipsOf(g, tx)
 			b.Doubted = b.tips.Doubted(ctx, tx)
 			return b.read(tx)
@@ -198,6 +198,7 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 
 func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.widened().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
+	t.OwnersText = r.widened().cut(t.OwnersText)
 	if h := t.Handover; h != nil {
 		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open), h.Earlier}
 	}

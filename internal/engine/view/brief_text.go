@@ -56,6 +56,7 @@ func (b Brief) String() string {
 			line("Todo: %s (%s)", t.TodoID, t.Status)
 		}
 		line("  %s", t.Text)
+		field("The owner's words, which still hold", t.OwnersText)
 		field("Verify", t.Verify)
 		field("May change", strings.Join(t.MayChange, ", "))
 		if files := t.FileList(); files != "" {

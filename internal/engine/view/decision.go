@@ -107,6 +107,8 @@ func showDecision(g *engine.Goal, r budget, d kernel.Decision) Decision {
 type Spending struct {
 	GoalID string `json:"goal_id"`
 	Quota  Quota  `json:"quota"`
+	// AllGoals is the quota that the repository's goals share, if there is one.
+	AllGoals *Quota `json:"all_goals,omitempty"`
 	// Exhausted names the limit that is reached, and FreeAt is when time lifts it.
 	Exhausted string    `json:"exhausted,omitempty"`
 	FreeAt    time.Time `json:"free_at,omitzero"`
@@ -138,6 +140,9 @@ func ReadSpending(g *engine.Goal) (s Spending, err error) {
 		s = Spending{
 			GoalID: g.ID(), Quota: quotaOf(b), Exhausted: b.Exhausted, FreeAt: b.FreeAt, OpenTurns: []OpenTurn{},
 			Total: Total{b.Total.Slots, b.Total.Tokens, b.Total.Cost, seconds(b.Total.Time)},
+		}
+		if b.AllGoals != nil {
+			s.AllGoals = new(quotaOf(*b.AllGoals))
 		}
 		for _, turn := range tx.Ledger().Open {
 			s.OpenTurns = append(s.OpenTurns, OpenTurn{turn.By, turn.Todo, turn.EndsAt, turn.Spent})

@@ -93,7 +93,7 @@ func (g *flagGroup) doubt(tx *kernel.Tx, i int) Doubt {
 			d.Ways = append(d.Ways, Command(tx, "todo", "revert", f.BrokenBy))
 		}
 		d.Ways = append(d.Ways, Command(tx, "verify", "--retire", t.ID))
-	case t.Change != nil && f.Name != kernel.FlagDropped:
+	case t.Change != nil && f.Name != kernel.FlagDropped && f.Name != kernel.FlagReworded:
 		d.See = Command(tx, "todo", "diff", t.ID)
 		d.Ways = append(d.Ways, Command(tx, "todo", "revert", t.ID))
 	case t.Finished():
@@ -104,14 +104,16 @@ func (g *flagGroup) doubt(tx *kernel.Tx, i int) Doubt {
 
 // sharedReasons end a sentence about several todos.
 var sharedReasons = map[kernel.FlagName]string{
-	kernel.FlagTestsChanged:  "they altered or deleted files on which checks stand, and no check gave a verdict on that",
-	kernel.FlagLastRunFailed: "the last command run for each failed",
-	kernel.FlagDropped:       "the owner wrote them, and an agent dropped them",
-	kernel.FlagUnconfirmed:   "their checks could not be graded",
-	kernel.FlagOwnTests:      "their checks pass only with what their workers wrote or changed",
-	kernel.FlagFailedBefore:  "a command that the goal keeps passing fails, and does without their changes too",
-	kernel.FlagNoChange:      "they are done, and no file changed",
-	kernel.FlagPassedBefore:  "their checks passed before any work was done",
+	kernel.FlagTestsChanged:   "they altered or deleted files on which checks stand, and no check gave a verdict on that",
+	kernel.FlagLastRunFailed:  "the last command run for each failed",
+	kernel.FlagDropped:        "the owner wrote them, and an agent dropped them",
+	kernel.FlagReworded:       "the owner wrote them, and an agent reworded them",
+	kernel.FlagSelfRegistered: "they went to agents whose capabilities the owner did not give",
+	kernel.FlagUnconfirmed:    "their checks could not be graded",
+	kernel.FlagOwnTests:       "their checks pass only with what their workers wrote or changed",
+	kernel.FlagFailedBefore:   "a command that the goal keeps passing fails, and does without their changes too",
+	kernel.FlagNoChange:       "they are done, and no file changed",
+	kernel.FlagPassedBefore:   "their checks passed before any work was done",
 }
 
 // sharedDoubt returns one doubt for the whole group. Its ways settle the first todo.

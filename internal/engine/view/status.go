@@ -18,6 +18,8 @@ type Status struct {
 	Objective string           `json:"objective"`
 	GoalState kernel.GoalState `json:"goal_state"`
 	Counts    kernel.Counts    `json:"counts"`
+	// StartedWhile is as [StartedWhile] returns it.
+	StartedWhile string `json:"started_while,omitempty"`
 	// Gates and UserTodos are the first of what needs a person.
 	Gates        []Gate `json:"gates"`
 	PendingGates int    `json:"pending_gates"`
@@ -41,7 +43,7 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 			all.Doubted = tips.Doubted(ctx, tx)
 		}
 		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
-		all.Counts = tx.Counts()
+		all.Counts, all.StartedWhile = tx.Counts(), StartedWhile(tx.Goal())
 		collect := func(into *[]Todo) func(*kernel.Todo) bool {
 			return func(t *kernel.Todo) bool { return upTo(into, statusItems)(showTodo(tx, tips, t)) }
 		}

@@ -112,9 +112,11 @@ func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 type TodoDetail struct {
 	Todo
 	// Ready says that the actor could work on it now; NotReady says why not.
-	Ready        bool      `json:"ready"`
-	NotReady     string    `json:"not_ready,omitempty"`
-	Reason       string    `json:"reason,omitempty"`
+	Ready    bool   `json:"ready"`
+	NotReady string `json:"not_ready,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	// OwnersText is what the owner wrote, where an agent has reworded that.
+	OwnersText   string    `json:"owners_text,omitempty"`
 	After        []string  `json:"after,omitempty"`
 	Parent       string    `json:"parent,omitempty"`
 	Capability   string    `json:"capability,omitempty"`
@@ -198,7 +200,7 @@ type Spent struct {
 
 func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 	v := TodoDetail{
-		Todo: showTodo(tx, tips, t), Ready: true, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
+		Todo: showTodo(tx, tips, t), Ready: true, OwnersText: t.OwnersText, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
 		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy, Planning: t.Planning != "",
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),

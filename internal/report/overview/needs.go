@@ -19,6 +19,7 @@ const (
 	KindReview    = "review"                         // work waits to be accepted
 	KindTodo      = "todo"                           // a todo is the owner's to do
 	KindBlocked   = "blocked"                        // an agent could not go on with a todo
+	KindStarted   = "started"                        // an agent started the goal while another was held
 	KindQuota     = "quota"                          // the quota is used up for good
 	KindClose     = "close"                          // nothing is left, and the goal is still open
 	KindStuck     = "stuck"                          // the loop asks for another reason
@@ -62,6 +63,7 @@ func (n Need) Label() string {
 		string(kernel.Question): "Question", string(kernel.Approval): "Approval", string(kernel.Brake): "Stalled",
 		KindWeakened: FlagWords(kernel.FlagCheckWeakened), KindRegressed: FlagWords(kernel.FlagRegressed),
 		KindReview: "Review", KindTodo: "Your todo", KindBlocked: "Blocked", KindQuota: "Out of quota", KindClose: "All done", KindStuck: "Stuck",
+		KindStarted: "New goal",
 	}[n.Kind]
 }
 
@@ -152,9 +154,13 @@ func openGoalNeeds(tx *kernel.Tx, d view.Decision, caveat string, limit int) (li
 		}
 		return more
 	})
-	switch {
+	switch b := tx.Budget(); {
+	case d.Action == kernel.Ask && d.State == throttled && b.Binding() == b.AllGoals:
+		const raise = "loopx quota set --all-goals --slots N"
+		text := "The quota for all goals is used up (" + b.AllGoals.Exhausted + "), and only you can raise it."
+		list = append(list, Need{Kind: KindStuck, Text: text, Detail: "Run: " + raise, Command: raise})
 	case d.Action == kernel.Ask && d.State == throttled:
-		text := "The quota is used up (" + tx.Budget().Exhausted + "), and only you can raise it."
+		text := "The quota is used up (" + b.Exhausted + "), and only you can raise it."
 		list = append(list, Need{Kind: KindQuota, Text: text, Command: command("quota", "set", "--slots", "N")})
 	case d.Action == kernel.Ask && len(list) == 0 && d.GateID != "" && tx.Gate(d.GateID) != nil: // a rejected approval
 		n := gateNeed(tx, tx.Gate(d.GateID), command("gate", "answer", d.GateID, kernel.Approve))
@@ -165,8 +171,11 @@ func openGoalNeeds(tx *kernel.Tx, d view.Decision, caveat string, limit int) (li
 		list = append(list, n)
 	case d.Action == kernel.Ask && len(list) == 0:
 		list = append(list, Need{Kind: KindStuck, Text: d.Reason, Command: command("status")})
-	case d.Action == kernel.Quiet && tx.Goal().State == kernel.GoalActive:
+	case d.Action == kernel.Quiet && tx.GoalState() == kernel.GoalActive:
 		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Detail: caveat, Command: command("goal", "complete")})
+	}
+	if text := view.StartedWhile(tx.Goal()); text != "" {
+		list = append(list, Need{Kind: KindStarted, Text: text + " Should it go on?", Command: command("goal", "resume")})
 	}
 	return list, omitted
 }

@@ -49,8 +49,10 @@ func outlook(tx *kernel.Tx, d view.Decision, working []Card) Outlook {
 			names = append(names, c.By)
 		}
 	}
-	state := tx.Goal().State
+	state := tx.GoalState()
 	switch {
+	case state != tx.Goal().State:
+		return Outlook{Mood: "paused", Label: "All paused", Text: "No. Every goal here is paused until you run: loopx goal resume --all-goals"}
 	case state == kernel.GoalPaused:
 		return Outlook{Mood: "paused", Label: "Paused", Text: "No. It is paused until you resume it."}
 	case state == kernel.GoalComplete:
