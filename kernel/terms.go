@@ -188,7 +188,25 @@ func (tx *Tx) inheritTerms(heir, old *Todo) {
 		tx.unclaim(heir, old.Status)
 		heir.Until, heir.Reason = old.Until, old.Reason
 		heir.noteSetter(termDeferral, Owner)
+		tx.Todo(old.ID).noteSetter(termDeferral, Owner) // so that it cannot be reopened in the heir's place
 	}
+}
+
+// needRevivable refuses an agent a dropped todo that would come back without the owner's terms.
+func (tx *Tx) needRevivable(t *Todo) error {
+	if t.Status != Superseded {
+		return nil
+	}
+	if t.EndedBy == Owner {
+		return tx.needOwner("reopen a todo that the owner dropped")
+	}
+	lost := func(id string) bool {
+		return t.ownerSet(termAfter(id)) && tx.mustTodo(id, "Todo "+t.ID).Status == Superseded
+	}
+	if t.ownerSet(termDeferral) || slices.ContainsFunc(t.After, lost) {
+		return tx.ownersTerm(t, "reopen "+t.ID+", which would no longer wait as they said", "Go on with the todo that replaced it")
+	}
+	return nil
 }
 
 // keepOwnersText holds on to what the owner wrote in old, once an agent has given t other words.

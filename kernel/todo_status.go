@@ -274,13 +274,8 @@ func (m Reopen) Apply(tx *Tx) error {
 		tx.Say("%s is already %s", t.ID, t.Status)
 		return nil
 	}
-	if err := cmp.Or(tx.needOpenGoal(), tx.needAgentTodo(t, "reopen"), tx.needNotSetAside(t, "reopen"), tx.needOpenParent(t)); err != nil {
+	if err := cmp.Or(tx.needOpenGoal(), tx.needAgentTodo(t, "reopen"), tx.needNotSetAside(t, "reopen"), tx.needRevivable(t), tx.needOpenParent(t)); err != nil {
 		return err
-	}
-	if t.Status == Superseded && t.EndedBy == Owner {
-		if err := tx.needOwner("reopen a todo that the owner dropped"); err != nil {
-			return err
-		}
 	}
 	if t.Finished() {
 		t.EndedBy, t.EndedAt, t.SupersededBy, t.Retired = "", noTime, "", false

@@ -2,10 +2,12 @@
 package authority
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"loopx/internal/engine"
@@ -161,5 +163,35 @@ func TestTheRulesAreTheManuals(t *testing.T) {
 		if !slices.ContainsFunc(rules, func(r rule) bool { return strings.Contains(item, r.says) }) {
 			t.Errorf("no rule is tried for: %s", item)
 		}
+	}
+}
+
+func TestGoalsThatRaceForTheLastSlotsTakeNoMoreThanThereAre(t *testing.T) {
+	owner := e2e.New(t)
+	const goals = 8
+	for n := range goals {
+		owner.OK("start-goal", "Work", "--goal-id", fmt.Sprint("g", n), fmt.Sprint("--private=", n%2 == 0))
+	}
+	owner.OK("quota", "set", "--all-goals", "--slots", "3")
+	var claims sync.WaitGroup
+	codes := make([]string, goals)
+	for n := range goals {
+		claims.Go(func() {
+			codes[n] = owner.As("bot").Run("--json", "todo", "claim", "--goal-id", fmt.Sprint("g", n)).Get("error_code")
+		})
+	}
+	claims.Wait()
+	slices.Sort(codes)
+	if want := slices.Concat(make([]string, 3), slices.Repeat([]string{"quota_exhausted"}, goals-3)); !slices.Equal(codes, want) {
+		t.Errorf("the claims gave %q, want %q", codes, want)
+	}
+}
+
+func TestARunIsNotTheConversationThatStartedIt(t *testing.T) {
+	s := setUp(t, `todo add Mine --todo-id mine --review
+		todo complete mine --evidence Written --agent-id bot`)
+	s.agent.Run("run", "--once", "--agent-id", "reviewer", "--", "loopx", "todo", "review", "--accept")
+	if got := s.owner.OK("todo", "show", "mine"); got.Get("todo.status") != "done" || got.Get("todo.level") != "verified" {
+		t.Errorf("after the run's review: %s", got.Stdout)
 	}
 }

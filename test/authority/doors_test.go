@@ -312,7 +312,7 @@ func claimsNothing(rules []rule, took string) answers {
 
 func byHook(t *testing.T, s stage, rules []rule) answers {
 	input, _ := json.Marshal(map[string]string{"session_id": conversation, "cwd": s.owner.Dir})
-	cmd := s.owner.Command("hook", "stop", "--harness", "claude")
+	cmd := s.owner.As("helper").Command("hook", "stop", "--harness", "claude")
 	cmd.Stdin = strings.NewReader(string(input))
 	printed, err := cmd.CombinedOutput()
 	reply := e2e.Result{Stdout: string(printed)}
@@ -403,7 +403,7 @@ func byReplay(t *testing.T, s stage, rules []rule) answers {
 	s.owner.OK("share", "--yes")
 	other.Git("clone", "--quiet", remote, ".")
 	other.OK("connect")
-	other.OK("remember", "This came first")
+	other.OK("message", "send", "This came first")
 	s.owner.Git("remote", "set-url", "origin", remote+".away")
 	said := answers{}
 	for i, r := range rules {

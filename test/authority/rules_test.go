@@ -142,7 +142,7 @@ func ordinaryRules(door string) []rule {
 		{says: "revert a finished todo", typed: "todo revert done", move: kernel.Revert{Todo: "done"}, refused: only + "revert a finished todo"},
 		{says: "reopen a todo that they dropped", typed: "todo reopen unwanted", move: kernel.Reopen{Todo: "unwanted"}, refused: only + "reopen a todo that the owner dropped"},
 		{says: "forget a lesson of theirs", typed: "forget lesson", move: kernel.Forget{ID: "lesson"}, refused: only + "forget the owner's lesson"},
-		{says: "trust a command", typed: "trust --yes", refused: only + "trust a command"},
+		{says: "trust a command", typed: "trust", refused: only + "trust a command"},
 		{says: "the `notify` command", typed: "notify true", refused: only + "choose how they are notified"},
 
 		{says: "change or remove a verify command", typed: "todo edit checked --verify :", move: kernel.EditTodo{Todo: "checked", Verify: new("")}, refused: only + "change a verify command"},
@@ -153,9 +153,9 @@ func ordinaryRules(door string) []rule {
 		{says: "waive a review", typed: "todo supersede reviewed", move: kernel.Supersede{Todo: "reviewed"}, refused: only + "drop a todo for which"},
 		{says: "end a monitor", typed: "todo supersede watch", move: kernel.Supersede{Todo: "watch"}, refused: only + "end a monitor"},
 		{says: "withdraw a question", typed: "gate withdraw font", move: kernel.WithdrawGate{Gate: "font"}, refused: only + "withdraw another's question"},
-		{says: "a connector or its rule", typed: "connector remove sales", move: connector.Remove{ID: "sales"}, refused: only + "remove the connector"},
-		{says: "a connector or its rule", typed: "connector add sales --file other.csv --value n=count(Order) --replace", named: "connector.add", refused: only + "redefine the connector"},
-		{says: "a connector or its rule", typed: "connector when sales orders>1 --remove", move: connector.When{Connector: "sales", Condition: "orders>1", Remove: true}, refused: only + "remove the rule"},
+		{says: "a connector or its rule", typed: "connector remove sales", move: connector.Remove{Connector: "sales"}, refused: "the owner may remove the connector"},
+		{says: "a connector or its rule", typed: "connector add sales --file other.csv --value n=count(Order) --replace", named: "connector.add", refused: "the owner may redefine the connector"},
+		{says: "a connector or its rule", typed: "connector when sales orders>1 --remove", move: connector.When{Connector: "sales", Condition: "orders>1", Remove: true}, refused: "the owner may remove the rule"},
 
 		{says: "`--after`", typed: "todo edit ship --not-after build", move: kernel.EditTodo{Todo: "ship", NotAfter: []string{"build"}}, refused: only + "let ship wait no longer"},
 		{says: "`--after`", typed: "todo claim ship", move: kernel.Claim{Todo: "ship"}, refused: "waits for build"},

@@ -133,7 +133,7 @@ func (tips *Tips) WithOtherDoubts(ctx context.Context, tx *kernel.Tx, flagged []
 		}
 		grave = append(grave, d)
 	}
-	milder := slices.IndexFunc(flagged, func(d Doubt) bool { return kernel.FlagName(d.Kind).Rank() > kernel.FlagDropped.Rank() })
+	milder := slices.IndexFunc(flagged, func(d Doubt) bool { return kernel.FlagName(d.Kind).Rank() > kernel.FlagSelfRegistered.Rank() })
 	if milder < 0 {
 		milder = len(flagged)
 	}
