@@ -159,7 +159,7 @@ func TestTheRulesAreTheManuals(t *testing.T) {
 		}
 	}
 	// The first line of each item of a list, and each row of a table but its head.
-	for _, item := range regexp.MustCompile("(?m)^(- .*|\\| [^A-Z].*)$").FindAllString(section, -1) {
+	for _, item := range regexp.MustCompile(`(?m)^(- .*|\| [^A-Z].*)$`).FindAllString(section, -1) {
 		if !slices.ContainsFunc(rules, func(r rule) bool { return strings.Contains(item, r.says) }) {
 			t.Errorf("no rule is tried for: %s", item)
 		}
