@@ -19,6 +19,7 @@ const (
 	gatedWork     = "gated_work"
 	agentApproval = "agent_approval"
 	doubledMove   = "doubled_move"
+	otherApproval = "changed_approval"
 
 	auditOwner = "owner"
 )
@@ -32,6 +33,7 @@ type Violation struct {
 }
 
 type auditedTodo struct {
+	Text   string `yaml:"text"`
 	Status string `yaml:"status"`
 	Role   string `yaml:"role"`
 	Parent string `yaml:"parent"`
@@ -44,16 +46,17 @@ type auditedTodo struct {
 }
 
 type auditedGate struct {
-	Kind       string   `yaml:"kind"`
-	Status     string   `yaml:"status"`
-	Blocks     []string `yaml:"blocks"`
-	WholeGoal  bool     `yaml:"whole_goal"`
-	Fallback   string   `yaml:"fallback"`
-	Answer     string   `yaml:"answer"`
-	AnsweredBy string   `yaml:"answered_by"`
-	Cleared    bool     `yaml:"cleared"`
-	Diff       string   `yaml:"diff"`
-	ClearsWhen struct {
+	auditedSubject `yaml:",inline"`
+	Kind           string   `yaml:"kind"`
+	Status         string   `yaml:"status"`
+	Blocks         []string `yaml:"blocks"`
+	WholeGoal      bool     `yaml:"whole_goal"`
+	Fallback       string   `yaml:"fallback"`
+	Answer         string   `yaml:"answer"`
+	AnsweredBy     string   `yaml:"answered_by"`
+	Cleared        bool     `yaml:"cleared"`
+	Diff           string   `yaml:"diff"`
+	ClearsWhen     struct {
 		Author string `yaml:"author"`
 	} `yaml:"clears_when"`
 }
@@ -67,6 +70,9 @@ type audit struct {
 	parents map[string]string
 	closed  map[string]*auditedGate
 	made    map[string]bool // operations
+	// texts has a hash of each todo's text, and approved the approvals that stand and say what they cover.
+	texts    map[string]string
+	approved map[string]*auditedGate
 
 	event      Event
 	violations []Violation
@@ -74,7 +80,7 @@ type audit struct {
 
 // Audit walks the goal's history, and gives its length and each breach of an invariant, the oldest first.
 func (g *Goal) Audit(ctx context.Context) (moves int, violations []Violation, err error) {
-	a := audit{parents: map[string]string{}, closed: map[string]*auditedGate{}, made: map[string]bool{}}
+	a := audit{parents: map[string]string{}, closed: map[string]*auditedGate{}, made: map[string]bool{}, texts: map[string]string{}, approved: map[string]*auditedGate{}}
 	err = g.walkForward(ctx, func(e Event, edits []edit) error {
 		moves++
 		a.commit(e, edits)
@@ -99,13 +105,15 @@ func (a *audit) commit(e Event, edits []edit) {
 	}
 	a.made[e.Operation()] = true
 	// A gate holds work back only if it is closed both before and after the commit.
-	closing := map[string]*auditedGate{}
+	closing, gates := map[string]*auditedGate{}, map[string]gateEdit{}
+	var reworded []string
 	for _, edit := range edits {
 		if edit.key.Kind != "gates" {
 			continue
 		}
 		before, after := parsed[auditedGate](edit.before), parsed[auditedGate](edit.after)
 		a.gate(edit.key.ID, before, after)
+		gates[edit.key.ID] = gateEdit{before, after}
 		if after.closed() {
 			closing[edit.key.ID] = after
 		} else {
@@ -118,7 +126,10 @@ func (a *audit) commit(e Event, edits []edit) {
 		}
 		before, after := parsed[auditedTodo](edit.before), parsed[auditedTodo](edit.after)
 		if after != nil {
-			a.parents[edit.key.ID] = after.Parent
+			a.parents[edit.key.ID], a.texts[edit.key.ID] = after.Parent, textHash(after.Text)
+		}
+		if before != nil && after != nil && before.Text != after.Text {
+			reworded = append(reworded, edit.key.ID)
 		}
 		if before != nil && after != nil && !setsStateOnly(e.Move) {
 			a.todo(edit.key.ID, before, after)
@@ -127,6 +138,7 @@ func (a *audit) commit(e Event, edits []edit) {
 	for id, gate := range closing {
 		a.closed[id] = gate
 	}
+	a.approvals(reworded, gates)
 }
 
 func (a *audit) gate(id string, before, after *auditedGate) {

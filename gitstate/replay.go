@@ -26,6 +26,8 @@ type Unapplied struct {
 	Summary string `json:"summary"`
 	// Reason says why it no longer applies.
 	Reason string `json:"reason"`
+	// Code is that of the refusal, where the rules refused it.
+	Code kernel.Code `json:"error_code,omitempty"`
 }
 
 // replay makes this clone's moves again after the remote's. It writes commits, and moves no ref.
@@ -61,7 +63,7 @@ func (r *replay) replayAll(queue []Event) error {
 			err = r.replayOne(e, edits)
 		}
 		if why, clashed := errors.AsType[clash](err); clashed {
-			r.setAside(e, edits, string(why))
+			r.setAside(e, edits, string(why), err)
 		} else if err != nil {
 			return err
 		}
@@ -126,7 +128,7 @@ func (r *replay) apply(move kernel.Move, in *kernel.Input) (kernel.Outcome, erro
 		}
 	}
 	if no, ok := errors.AsType[*kernel.Refusal](err); ok && !kernel.IsRefusal(err, kernel.CodeDamaged, kernel.CodeSchemaTooNew) {
-		return out, clash(no.Message)
+		return out, errors.Join(clash(no.Message), no)
 	}
 	return out, err
 }
@@ -142,8 +144,11 @@ func addedTodos(edits []edit) (added []*kernel.Todo) {
 	return added
 }
 
-func (r *replay) setAside(e Event, edits []edit, reason string) {
+func (r *replay) setAside(e Event, edits []edit, reason string, cause error) {
 	u := Unapplied{Move: cmp.Or(e.Move, "by-hand"), Actor: words.Line(e.Actor, 100), Summary: words.Line(e.Summary, 200), Reason: words.Line(reason, 400)}
+	if no, refused := errors.AsType[*kernel.Refusal](cause); refused {
+		u.Code = no.Code
+	}
 	text := "Not applied: " + reason + "\n\n" + e.commit.Message
 	move, _, err := r.store.decode(e)
 	opaque := err != nil || move.Traits().Replay == kernel.ReplayNever

@@ -73,11 +73,17 @@ func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err err
 		if p := r.proposal; p != nil && p.Branch == w.Seen.Branch && tx.Effect(p.ID) != nil && tx.Gate(p.ID) != nil {
 			approved = tx.Effect(p.ID).Status == kernel.EffectDone && tx.Gate(p.ID).Answer == kernel.Approve
 		}
+		if no := tx.WhyNotAct("The push to " + w.Seen.URL); approved && no != nil {
+			return no
+		}
 		return nil
 	})
-	if err != nil || !approved {
-		r.report.Notes = append(r.report.Notes, fmt.Sprintf("%s is not pushed: no approval covers %s, so pushing to it is left to whoever opened it", github.Short(head), w.Seen.Ref))
+	if err != nil {
 		return false, err
+	}
+	if !approved {
+		r.report.Notes = append(r.report.Notes, fmt.Sprintf("%s is not pushed: no approval covers %s, so pushing to it is left to whoever opened it", github.Short(head), w.Seen.Ref))
+		return false, nil
 	}
 	if err := r.push(ctx, head); err != nil {
 		return false, err

@@ -47,6 +47,7 @@ func Apply(state State, move Move, in Input) (Outcome, error) {
 			out.Result = tx.Result
 			return nil
 		}
+		tx.keepApprovalsTrue()
 		if in.Keyed {
 			tx.put(&receipt{ID: receiptID(in.Op), Op: in.Op, Move: move.Name(), Actor: in.Actor.ID, Result: tx.Result})
 		}
@@ -114,7 +115,7 @@ func (tx *Tx) finish(out *Outcome) error {
 			return Invalid("%s", err)
 		}
 	}
-	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands}
+	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands, Shown: tx.shown}
 	return nil
 }
 

@@ -34,7 +34,7 @@ func (m Conflict) Apply(tx *Tx) error {
 		return err
 	}
 	t.setApart(t.WorkName())
-	t.credit(tx.in.Actor.ID)
+	tx.credit(t, tx.in.Actor.ID)
 	resolver := &Todo{
 		ID: "merge_" + digest(8, t.ID, fmt.Sprint(t.Fence, len(t.After))), Role: RoleAgent, Priority: "P0", Resolves: t.ID,
 		Text: fmt.Sprintf("Resolve the conflicts in %s between the work on %s (%s) and what peers have merged. Keep what both sides meant, and remove the conflict markers. If that work is not finished, finish it.",
@@ -79,7 +79,7 @@ func (tx *Tx) endLanding(t *Todo) {
 			}
 		})
 		for _, actor := range t.WorkedBy {
-			first.credit(actor)
+			tx.credit(first, actor)
 		}
 		tx.addEvidence(first, Evidence{Type: TypeNote, Value: "its work is on the goal's branch, as " + t.ID + " merged it", Level: Observed})
 	}

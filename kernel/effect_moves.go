@@ -57,6 +57,9 @@ func (m IntendEffect) Apply(tx *Tx) error {
 			return err
 		}
 	}
+	if no := tx.whyNotRun(e); no != nil {
+		return no
+	}
 	e.Attempt++
 	e.Status, e.Clone, e.IntendedAt = EffectIntended, m.Clone, tx.Stamp()
 	e.Result, e.EndedBy, e.EndedAt = "", "", noTime
@@ -78,9 +81,7 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 	case g.Kind != Approval, g.Status == Withdrawn:
 		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is a %s that is %s, so it approves nothing. %s", g.ID, g.Kind, g.Status, another)
 	case g.Approves == "" && g.Status == Pending:
-		g.Effect, g.Approves = e.ID, mark
-		g.Question += "\nTo run once: " + e.Action
-		tx.put(g)
+		tx.attach(g, e, mark)
 		tx.put(e)
 		tx.markProgress()
 		tx.Say("ask %s: approve effect %s", g.ID, e.Name)
@@ -93,10 +94,18 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 	case g.Approves == "" && !tx.in.Actor.IsOwner():
 		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s was approved before it showed any action. %s", g.ID, another)
 	case g.Approves == "": // the owner, who approved, now names the action
-		g.Effect, g.Approves = e.ID, mark
-		tx.put(g)
+		tx.attach(g, e, mark)
 	}
 	return true, nil
+}
+
+// attach makes an approval be about an effect, and show its action.
+func (tx *Tx) attach(g *Gate, e *Effect, mark string) {
+	// Nothing in the question may pass for the command.
+	g.Question = strings.ReplaceAll(g.Question, commandLead, " "+commandLead[1:]) + commandLead + e.Action
+	g.Effect, g.Approves = e.ID, mark
+	tx.put(g)
+	tx.noteOwnWords(g, Part{ofCommand, mark, e.Action})
 }
 
 // effectGate makes a gate that holds back the todo in hand, or else nothing.

@@ -58,6 +58,12 @@ type Gate struct {
 	Todo string `yaml:"todo,omitempty"`
 	Diff string `yaml:"diff,omitempty"`
 
+	// Covers is an approval's subject as it was asked, or as it was last approved. Digest is that
+	// of an approval which stands, and Changed has the parts for which one is asked again.
+	Covers  []Part `yaml:"covers,omitempty"`
+	Digest  string `yaml:"digest,omitempty"`
+	Changed []Part `yaml:"changed,omitempty"`
+
 	AskedBy string    `yaml:"asked_by"`
 	AskedAt time.Time `yaml:"asked_at"`
 
@@ -111,6 +117,12 @@ func (g *Gate) Validate() error {
 func (g *Gate) isBlocking() bool {
 	return g.Status == Pending || g.Kind == Approval && g.Answer == Reject
 }
+
+// isApproved reports whether the gate is an approval that was given, and stands.
+func (g *Gate) isApproved() bool { return g.Kind == Approval && g.Answer == Approve }
+
+// isAskedAgain reports whether the gate is an approval that was given, and whose subject then changed.
+func (g *Gate) isAskedAgain() bool { return g.Status == Pending && len(g.Changed) > 0 }
 
 // refusal explains that the gate holds back what is named.
 func (g *Gate) refusal(what string) *Refusal {

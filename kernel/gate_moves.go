@@ -68,6 +68,9 @@ func (m AddGate) Apply(tx *Tx) error {
 	tx.put(g)
 	tx.markProgress()
 	tx.Result.GateID = g.ID
+	if g.Kind == Approval && tx.in.Actor.IsOwner() {
+		tx.showWhole(tx.Subject(g))
+	}
 	tx.Say("ask %s: %s", g.ID, g.Question)
 	return nil
 }
@@ -150,6 +153,8 @@ type AnswerGate struct {
 	Gate   string `yaml:"gate"`
 	Answer string `yaml:"answer"`
 	Note   string `yaml:"note,omitempty"`
+	// Seen is the digest of the [Subject] that was read. Without one, [Input.Known] stands for that.
+	Seen string `yaml:"seen,omitempty"`
 }
 
 // Name implements [Move].
@@ -180,6 +185,8 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	switch {
 	case err != nil:
 		return err
+	case m.Seen != "" && (len(m.Seen) != hashLength || !isHex(strings.ToLower(m.Seen))):
+		return Refuse(CodeGateChanged, "loopx gate show "+g.ID, "%s is not answered: %q is not its digest, which has %d hex digits.", g.ID, words.Line(m.Seen, 80), hashLength)
 	case g.Answer == answer && (m.Note == "" || m.Note == g.Note) && (!g.Relayed || !tx.in.Actor.IsOwner()):
 		tx.Say("%s is already answered: %s", g.ID, answer)
 		return nil
@@ -190,7 +197,12 @@ func (m AnswerGate) Apply(tx *Tx) error {
 			return err
 		}
 	}
+	subject := tx.Subject(g)
+	if err := tx.needSeen(g, subject, answer, m.Seen); err != nil {
+		return err
+	}
 	tx.settleGate(g, Answered, answer)
+	tx.noteAnswered(g, subject)
 	g.Note, g.Relayed = m.Note, !tx.in.Actor.IsOwner()
 	if g.Kind == Brake {
 		tx.liftBrake(g)
@@ -243,6 +255,7 @@ func (g *Gate) parseAnswer(answer string) (string, error) {
 func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	g.Status, g.Answer, g.Note, g.Relayed, g.Cleared = status, answer, "", false, false
 	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
+	g.Digest, g.Changed = "", nil
 	tx.put(g)
 	if g.Kind != Brake {
 		tx.markProgress()
@@ -330,6 +343,13 @@ func (m CheckGate) Apply(tx *Tx) error {
 		tx.Say("%s is already %s", g.ID, g.Status)
 		return nil
 	}
+	if g.Kind == Approval { // the owner left to the check only what it was about then
+		g.Covers = stored(tx.covers(g))
+		if changed := tx.unapproved(g, g.Covers); len(changed) > 0 {
+			tx.Say("%s stays pending until the owner answers: %s", g.ID, describeChanges(g.Covers, changed))
+			return nil
+		}
+	}
 	result := tx.poll(g.ClearsWhen, g.ID)
 	if !result.Passed() {
 		tx.Say("%s stays pending: its check gave %s", g.ID, result.Ending())
@@ -341,6 +361,9 @@ func (m CheckGate) Apply(tx *Tx) error {
 	}
 	tx.settleGate(g, Answered, answer)
 	g.Cleared, g.Person = true, ""
+	if g.Kind == Approval {
+		g.Digest = Subject{Gate: g.ID, Parts: g.Covers}.Digest()
+	}
 	g.Evidence = tx.appendEntry(g.Evidence, tx.checkEvidence(g.ClearsWhen, result))
 	tx.Say("clear %s: its check passed", g.ID)
 	return nil

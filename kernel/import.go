@@ -231,6 +231,9 @@ func (tx *Tx) importGate(g Gate) (*Gate, error) {
 		return &g, nil
 	}
 	g.Options = []string{Approve, Reject}
+	if !tx.in.Actor.IsOwner() { // the question need not show what those would have the owner approve
+		g.Effect, g.Approves, g.Todo, g.Diff, g.Covers, g.Digest, g.Changed = "", "", "", "", nil, "", nil
+	}
 	if g.Status == Pending && g.ClearsWhen == nil {
 		return &g, nil
 	}

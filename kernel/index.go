@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,7 +10,7 @@ import (
 )
 
 // IndexVersion changes whenever the rows that [Reindex] derives do.
-const IndexVersion = "2"
+const IndexVersion = "3"
 
 // The lists of the index. Facts follow from one document alone. A lane says what
 // an unfinished todo is waiting for, and follows from its gates and neighbours too.
@@ -40,6 +41,12 @@ func afterList(todo string) string      { return "after/" + todo + sep }
 func childList(todo string) string      { return "child/" + todo + sep }
 func blocksList(todo string) string     { return "blocks/" + todo + sep }
 func capableList(ability string) string { return "able/" + ability + sep }
+
+// approvedList holds the approvals that cover a todo, and stand or are asked again. Of the gates that block, causedList
+// holds the approvals and brakes that an agent has brought on todos, and commandList those that ask about a command.
+func approvedList(todo string) string  { return "approved/" + todo + sep }
+func causedList(agent string) string   { return "caused/" + digest(hashLength, agent) + sep }
+func commandList(action string) string { return "command/" + digest(hashLength, action) + sep }
 
 // sameSpecList holds the unfinished todos that were asked for in just the same way as t.
 func sameSpecList(t *Todo) string { return "twin/" + t.specDigest() + sep }
@@ -116,6 +123,22 @@ func (g *Gate) ownRows() []string {
 		for _, id := range g.Blocks {
 			rows = append(rows, blocksList(id)+string(g.Status)+sep+g.ID)
 		}
+		if g.Kind != Question && len(g.Blocks) > 0 {
+			rows = append(rows, causedList(cmp.Or(g.Agent, g.AskedBy))+g.ID)
+		}
+		if command, asks := findPart(g.ownParts(), ofCommand); asks {
+			rows = append(rows, commandList(command.Text)+g.ID)
+		}
+	}
+	if g.isApproved() || g.isAskedAgain() {
+		for _, id := range g.Blocks {
+			rows = append(rows, approvedList(id)+g.ID)
+		}
+		Subject{Parts: g.Covers}.Todos(func(id, _ string) {
+			if checkID("todo", id) == nil {
+				rows = append(rows, approvedList(id)+g.ID)
+			}
+		})
 	}
 	return rows
 }

@@ -98,6 +98,7 @@ func (h history) play(actor Actor, move Move) {
 			h.checkTodos(old, now, exit)
 			h.checkGates(old, now)
 			h.checkEffects(old, now)
+			h.checkApprovals(old, now, move)
 			h.checkQuota(old, now, move)
 		})
 	})

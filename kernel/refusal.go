@@ -18,6 +18,7 @@ const (
 	CodeCycle            Code = "dependency_cycle"
 	CodeDamaged          Code = "state_damaged"
 	CodeEvidenceRequired Code = "evidence_required"
+	CodeGateChanged      Code = "gate_changed"
 	CodeGatePending      Code = "gate_pending"
 	CodeGoalArchived     Code = "goal_archived"
 	CodeGoalComplete     Code = "goal_complete"

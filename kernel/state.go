@@ -104,6 +104,9 @@ type Input struct {
 	Checks []CheckResult `yaml:"checks,omitempty"`
 	// Work has the todos whose change the engine looked at.
 	Work []Work `yaml:"work,omitempty"`
+	// Known is what the maker of an answer knows of its gate (see [Tx.Known]). It is
+	// empty if their clone had not heard of the gate.
+	Known *Subject `yaml:"known,omitempty"`
 	// Repository, if set, holds the goal to the limits of all goals.
 	Repository Repository `yaml:"-"`
 }
@@ -129,6 +132,9 @@ type Result struct {
 	Evidence []Evidence `yaml:"evidence,omitempty"`
 
 	GateID string `yaml:"gate_id,omitempty"`
+	// Covers lists what an approval that the owner gave or asked for covers, and Digest stands for all of it.
+	Covers []string `yaml:"covers,omitempty"`
+	Digest string   `yaml:"digest,omitempty"`
 	// ID names what else the move was about: a lesson, an agent, another document.
 	ID string `yaml:"id,omitempty"`
 
@@ -151,4 +157,6 @@ type Outcome struct {
 	Rows map[string]*string
 	// Commands are the commands that the actor wrote in this move.
 	Commands []Command
+	// Shown is what the owner has come to know of gates by making the move.
+	Shown []Subject
 }

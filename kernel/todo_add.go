@@ -141,6 +141,9 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 		return nil, err
 	}
 	tx.insert(t)
+	if t.Parent != "" {
+		tx.noteOwnText(t)
+	}
 	tx.markProgress()
 	return t, nil
 }

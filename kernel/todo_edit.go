@@ -99,6 +99,9 @@ func (m EditTodo) Apply(tx *Tx) error {
 		tx.unclaim(t, Open)
 	}
 	tx.putEdited(t, t.ID, changed)
+	if t.Text != old.Text {
+		tx.noteOwnText(t)
+	}
 	tx.setResultTodo(t)
 	if len(m.After) > 0 {
 		return tx.refuseCycle(t.ID)

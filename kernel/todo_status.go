@@ -239,12 +239,17 @@ func (tx *Tx) transferLinks(t, heir *Todo) error {
 			tx.put(later)
 		}
 	}
-	for _, id := range tx.idsIn(blocksList(t.ID)) {
+	gates := tx.idsIn(blocksList(t.ID))
+	if !heir.Finished() {
+		gates = append(gates, tx.idsIn(approvedList(t.ID))...)
+	}
+	for _, id := range gates {
 		if g := tx.gateAt(id); !slices.Contains(g.Blocks, heir.ID) {
 			g.Blocks = append(g.Blocks, heir.ID)
 			tx.put(g)
 		}
 	}
+	tx.noteOwnText(heir)
 	return tx.refuseCycle(heir.ID)
 }
 

@@ -27,6 +27,7 @@ type Tx struct {
 	others []*Ledger // of the other goals, once read
 
 	commands []Command
+	shown    []Subject
 	ids      int   // how many ids were drawn
 	lastRank int64 // of the last todo added
 	expired  *Turn // the actor's own turn, if it ran out since the last move

@@ -100,13 +100,32 @@ type Gate struct {
 	// Kind is question, approval or brake, and Status pending, answered or withdrawn.
 	Kind, Status string
 	Answer       string
+	// Digest stands for all that an answer would cover, and goes in [AnswerGate.Seen].
+	Digest string
+	// Changed says why an approval that was given is asked for again.
+	Changed string
+	// Todos has the todos whose texts an answer covers, with their ID and Text. Only [Goal.Gate] gives it.
+	Todos []Todo
+}
+
+func gateOf(v view.Gate) Gate {
+	return Gate{
+		ID: v.GateID, Question: v.Question, Options: v.Options, Kind: string(v.Kind), Status: string(v.Status), Answer: v.Answer,
+		Digest: v.Digest, Changed: v.Changed, Todos: each(v.Todos, func(t view.CoveredTodo) Todo { return Todo{ID: t.TodoID, Text: t.Text} }),
+	}
+}
+
+// Gate returns a gate with all that an answer to it covers. For the owner, it counts as shown.
+func (g *Goal) Gate(ctx context.Context, id string) (Gate, error) {
+	gate, err := view.ReadGate(ctx, g.inner, id)
+	view.NoteShown(g.inner, gate)
+	return gateOf(gate), refusal(err)
 }
 
 // Gates lists the pending gates, the oldest first, then the others, the latest first.
 // A limit other than 0 bounds the list and shortens long texts.
 func (g *Goal) Gates(limit int) ([]Gate, error) {
 	list, err := view.ListGates(g.inner, false, max(limit, 0))
-	return each(list.Gates, func(gate view.Gate) Gate {
-		return Gate{ID: gate.GateID, Question: gate.Question, Options: gate.Options, Kind: string(gate.Kind), Status: string(gate.Status), Answer: gate.Answer}
-	}), refusal(err)
+	view.NoteShown(g.inner, list.Gates...)
+	return each(list.Gates, gateOf), refusal(err)
 }

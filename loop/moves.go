@@ -25,6 +25,8 @@ type Result struct {
 	Fence          int
 	LeaseExpiresAt time.Time
 	GateID         string
+	// Covers lists what an approval that the owner gave or asked for covers.
+	Covers []string
 	// Output is the end of what the last command that failed printed.
 	Output string
 }
@@ -44,7 +46,7 @@ func (g *Goal) DoOnce(ctx context.Context, key string, move Move) (Result, error
 	r, err := g.inner.Do(ctx, request)
 	return Result{
 		Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, TodoID: r.TodoID, Status: string(r.Status),
-		Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt, GateID: r.GateID, Output: r.Output,
+		Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt, GateID: r.GateID, Covers: r.Covers, Output: r.Output,
 	}, refusal(err)
 }
 
@@ -168,10 +170,15 @@ func (m AddGate) request() engine.Request {
 }
 
 // AnswerGate answers a gate. An agent may relay the answer to a question, and no more.
-type AnswerGate struct{ GateID, Answer string }
+type AnswerGate struct {
+	GateID, Answer string
+	// Seen is the [Gate.Digest] that the person was shown. Without it, the answer is to the gate as
+	// this clone last showed it. Either way, one that has changed since is refused with gate_changed.
+	Seen string
+}
 
 func (m AnswerGate) request() engine.Request {
-	return engine.Request{Move: kernel.AnswerGate{Gate: m.GateID, Answer: m.Answer}}
+	return engine.Request{Move: kernel.AnswerGate{Gate: m.GateID, Answer: m.Answer, Seen: m.Seen}}
 }
 
 // SpendSlot ends the actor's turn and accounts for it. With none open it changes nothing.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -32,6 +33,8 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) {
 		result, err := v.goal.Apply(r.Context(), move)
 		if !result.Changed {
 			done = "Nothing changed: " + result.Summary
+		} else if len(result.Covers) > 0 {
+			done += " You approved the " + words.Line(strings.Join(result.Covers, "; "), 300)
 		}
 		return err
 	})
@@ -65,7 +68,7 @@ func (f form) move(action string) (move kernel.Move, done string, err error) {
 	switch action {
 	case "answer":
 		// An option comes with the words as its note; without one, the words are the answer.
-		m := kernel.AnswerGate{Gate: f.text("gate"), Answer: text}
+		m := kernel.AnswerGate{Gate: f.text("gate"), Answer: text, Seen: f.text("seen")}
 		if option := f.text("option"); option != "" {
 			m.Answer, m.Note = option, text
 		}

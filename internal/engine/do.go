@@ -79,7 +79,7 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 			return result, err
 		}
 	}
-	if err := c.gather(ctx); err != nil {
+	if err := cmp.Or(c.recallShown(), c.gather(ctx)); err != nil {
 		return Result{}, err
 	}
 	result, err := c.commit(ctx)
@@ -191,6 +191,9 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 		}
 		var need *kernel.CheckNeeded
 		if !errors.As(err, &need) {
+			if commit != "" {
+				c.NoteShown(out.Shown...)
+			}
 			queued := commit != "" && c.stored.SyncState().Queued > 0
 			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued}, err
 		}

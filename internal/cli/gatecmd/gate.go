@@ -74,12 +74,18 @@ func answerCommand(a *app.State) *cobra.Command {
 	var m kernel.AnswerGate
 	cmd := &cobra.Command{
 		Use: "answer ID ANSWER", Short: "Answer a gate, or lift a brake", Args: arg.AtMost(2), ValidArgsFunction: a.GateIDs(),
+		Long: `An answer covers the gate as you saw it: as --seen names it, or else as this clone last showed
+it to you. If it has changed since, the answer is refused with gate_changed and the difference.`,
 		Example: "  loopx gate answer publish approve\n  loopx gate answer stalled-fix-parser \"Try the streaming lexer\"",
 	}
 	id := arg.NewOperand(cmd, "gate-id", "the gate's `ID`, or a unique prefix")
 	answer := arg.NewOperand(cmd, "text", "the answer, as `TEXT`")
 	cmd.Flags().StringVar(&m.Note, "note", "", "give a reason or a condition, as `TEXT`")
+	cmd.Flags().StringVar(&m.Seen, "seen", "", "answer only if the gate still has this `DIGEST`, which gate show gives")
 	cmd.RunE = app.Runs(func(ctx context.Context, args []string) (err error) {
+		if m.Seen == "" && cmd.Flags().Changed("seen") {
+			return app.Usage("--seen is empty. Give it the digest that loopx gate show prints")
+		}
 		// The first argument is the id, unless it is the only one and --gate-id gives that.
 		ids := min(len(args), 1)
 		if id.Value != "" && len(args) == 1 {
@@ -102,7 +108,9 @@ func listCommand(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List gates, pending ones first", Args: cobra.NoArgs, Example: "  loopx gate list --pending",
 		RunE: app.Reads(a, func(_ context.Context, g *engine.Goal) (view.GateList, error) {
-			return view.ListGates(g, pending, limit)
+			list, err := view.ListGates(g, pending, limit)
+			view.NoteShown(g, list.Gates...)
+			return list, err
 		}, func(p *page.Page, list view.GateList) {
 			var rows [][]page.Cell
 			for _, g := range list.Gates {
@@ -110,7 +118,7 @@ func listCommand(a *app.State) *cobra.Command {
 				if g.Status != kernel.Pending {
 					status = page.Paint(page.Dim, cmp.Or(page.OneLine(g.Answer), string(g.Status)))
 				}
-				rows = append(rows, []page.Cell{page.Paint(page.Bold, g.GateID), page.Plain(g.Kind), status, page.Plain(g.Question)})
+				rows = append(rows, []page.Cell{page.Paint(page.Bold, g.GateID), page.Plain(g.Kind), status, page.Plain(strings.TrimSpace(g.Question + "\n" + g.Changed))})
 			}
 			p.TableOr(rows, "There is no gate to show.")
 			p.More(list.Omitted, "gate")
@@ -137,6 +145,7 @@ func showCommand(a *app.State) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		view.NoteShown(g, gate)
 		return a.Show(struct {
 			GoalID string    `json:"goal_id"`
 			Gate   view.Gate `json:"gate"`
@@ -150,7 +159,7 @@ func showCommand(a *app.State) *cobra.Command {
 			case gate.Status != kernel.Pending:
 				p.Next(g.Command(app.NextStatus))
 			case a.Project.Actor().IsOwner():
-				p.Next(g.Command("loopx gate answer " + gate.GateID + " " + answer))
+				p.Next(g.Command("loopx gate answer " + gate.GateID + " " + answer + " --seen " + gate.Digest))
 			case gate.Kind == kernel.Question:
 				p.Line("Put this to the person. Once they answer, relay it: %s", g.Command("loopx gate answer "+gate.GateID+" "+answer))
 			default:
@@ -164,12 +173,15 @@ func renderGate(p *page.Page, g view.Gate) {
 	p.Cells(page.Paint(page.Bold, g.GateID), page.Plain(g.Kind), page.Paint(page.Yellow, g.Status))
 	var f page.Fields
 	f.Add("Question", g.Question)
+	f.Add("Changed", g.Changed)
 	f.Add("Options", g.Options...)
 	f.Add("Effect", g.Effect())
+	f.Add("Todos", words.Each(g.Todos, func(t view.CoveredTodo) string { return t.TodoID + ": " + t.Text })...)
 	f.Add("Fallback", g.Fallback)
 	f.Add("Clears when", g.ClearsWhen)
 	f.Add("Asked", page.When(g.AskedAt)+" by "+g.AskedBy)
 	f.Add("Evidence", words.Each(g.Evidence, view.Evidence.String)...)
+	f.Add("Digest", g.Digest)
 	f.Add("Answer", g.Answer)
 	f.Add("Note", g.Note)
 	if g.Status != kernel.Pending {

@@ -24,6 +24,9 @@ func (p *Page) Moved(v view.Moved) {
 	if len(v.Flags) > 0 {
 		p.Line("  flags: %s", v.FlagList())
 	}
+	for _, part := range v.Covers {
+		p.Cells(Paint(Dim, "  covers"), Plain(part))
+	}
 	for _, e := range v.Evidence {
 		p.Line("  %s", e)
 	}

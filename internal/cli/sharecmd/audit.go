@@ -34,8 +34,8 @@ func Audit(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "audit", Short: "Hold every commit of every goal to the permanent invariants", Args: cobra.NoArgs,
 		Long: `Walk each goal's history, and report any commit that gives a todo two holders, lowers a
-fence, advances gated work, has an agent settle an approval, or repeats an operation.
-It only reads, and exits 1 if it finds one.`,
+fence, advances gated work, has an agent settle an approval, lets one cover something else
+than was answered, or repeats an operation. It only reads, and exits 1 if it finds one.`,
 		Example: "  loopx audit\n  loopx audit --goal-id docs --json",
 		RunE:    app.Runs(func(ctx context.Context, _ []string) error { return audit(ctx, a, limit) }),
 	}

@@ -83,6 +83,9 @@ func makePacket(ctx context.Context, a *app.State, o packetOptions) error {
 	if err := printPacket(a, p, o.as); err != nil {
 		return err
 	}
+	for _, n := range p.Decisions {
+		g.NoteShown(n.Glance)
+	}
 	if err := mark.Set(p); err != nil && o.last {
 		fmt.Fprintf(a.Err, "loopx: the next packet will repeat this one, since its end could not be noted: %s\n", err)
 	}

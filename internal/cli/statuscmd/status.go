@@ -3,6 +3,7 @@
 package statuscmd
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
+	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -20,8 +22,16 @@ func Status(a *app.State) *cobra.Command {
 	return withAll(a, &cobra.Command{
 		Use: "status", Short: "Show what is doubtful, what needs you, what is next and what changed", Args: cobra.NoArgs,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
-		RunE:    app.Reads(a, view.ReadStatus, renderStatus),
+		RunE:    app.Reads(a, readStatus, renderStatus),
 	})
+}
+
+func readStatus(ctx context.Context, g *engine.Goal) (view.Status, error) {
+	s, err := view.ReadStatus(ctx, g)
+	if err == nil {
+		view.NoteShown(g, s.Gates...)
+	}
+	return s, err
 }
 
 func renderStatus(p *page.Page, s view.Status) {

@@ -119,6 +119,9 @@ func takeNews(ctx context.Context, g *engine.Goal) (takeNews []notice, err error
 			}
 			still[key], seen[key] = until, true
 			if !known {
+				if n.Gate != nil {
+					n.Gate.Digest = tx.Subject(tx.Gate(n.Gate.GateID)).Digest()
+				}
 				n.GoalID, n.Text = g.ID(), g.ID()+": "+words.Line(n.Text, 500)
 				takeNews, still[key] = append(takeNews, n), p.Now().Add(n.lasts)
 			}
@@ -151,7 +154,11 @@ func events(ctx context.Context, g *engine.Goal, tx *kernel.Tx, visit func(key s
 	foreseen -= len(tx.Ledger().Open)
 	for _, gate := range gates {
 		if gate.Kind != kernel.Brake || foreseen == 0 || gate.AskedAt.Before(tx.Now()) {
-			visit("gate "+gate.ID, notice{Event: "gate_opened", Text: gate.Question, Gate: new(view.ShowGate(gate, 1000))})
+			key := "gate " + gate.ID
+			if len(gate.Covers) > 0 { // a command that is added to an approval is news
+				key += gate.Approves
+			}
+			visit(key, notice{Event: "gate_opened", Text: strings.TrimSpace(gate.Question + " " + gate.Changes()), Gate: new(view.ShowGate(gate, 1000))})
 		}
 	}
 	for _, d := range view.OwnersDoubts(tx) {

@@ -18,8 +18,8 @@ type Audited struct {
 }
 
 // Audit walks the goal's whole history, and reports each commit that gives a todo two
-// holders, lowers a fence, advances gated work, has an agent settle an approval, or
-// repeats an operation. It only reads.
+// holders, lowers a fence, advances gated work, has an agent settle an approval, lets one
+// cover something else than was answered, or repeats an operation. It only reads.
 func Audit(ctx context.Context, g *engine.Goal) (Audited, error) {
 	moves, violations, err := g.Stored().Audit(ctx)
 	return Audited{GoalID: g.ID(), Moves: moves, Violations: append([]Violation{}, violations...)}, err

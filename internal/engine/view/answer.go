@@ -45,6 +45,9 @@ type Moved struct {
 	TodoIDs    []string `json:"todo_ids,omitempty"`
 	AddedCount int      `json:"added_count,omitempty"`
 	GateID     string   `json:"gate_id,omitempty"`
+	// Covers lists what an approval that the owner gave or asked for covers, and Digest stands for all of it.
+	Covers []string `json:"covers,omitempty"`
+	Digest string   `json:"digest,omitempty"`
 	// ID names any other thing that the move made, such as a lesson.
 	ID       string     `json:"id,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"`
@@ -71,6 +74,7 @@ func ShowMove(g *engine.Goal, r engine.Result) Moved {
 		TodoID: r.TodoID, Status: r.Status, Text: r.Text, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
 		TodoIDs: r.Added[:min(len(r.Added), answeredIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
 		Evidence: evidence, Output: r.Output, Flagged: flags,
+		Covers: r.Covers, Digest: r.Digest,
 	}
 }
 

@@ -36,6 +36,33 @@ type Gate struct {
 	Cleared bool `json:"cleared,omitempty"`
 	// Evidence is what to judge by. Only [ReadGate] gives it.
 	Evidence []Evidence `json:"evidence,omitempty"`
+	// Changed says why an approval that was given is asked for again.
+	Changed string `json:"changed,omitempty"`
+	// Digest stands for all that an answer would cover. Of that, only [ReadGate] gives the Todos.
+	Digest string        `json:"digest,omitempty"`
+	Todos  []CoveredTodo `json:"todos,omitempty"`
+
+	// shown is what this view has in full of what an answer covers.
+	shown kernel.Subject
+}
+
+// CoveredTodo is a todo whose text an answer covers.
+type CoveredTodo struct {
+	TodoID string `json:"todo_id"`
+	Text   string `json:"text"`
+}
+
+// CoveredTodos lists the todos of a subject.
+func CoveredTodos(s kernel.Subject) (todos []CoveredTodo) {
+	s.Todos(func(id, text string) { todos = append(todos, CoveredTodo{id, text}) })
+	return todos
+}
+
+// NoteShown notes that the gates were put before the actor, each as far as its view is whole.
+func NoteShown(g *engine.Goal, gates ...Gate) {
+	for _, gate := range gates {
+		g.NoteShown(gate.shown)
+	}
 }
 
 func (r budget) gate(g *kernel.Gate) Gate {
@@ -50,6 +77,11 @@ func (r budget) gate(g *kernel.Gate) Gate {
 	if g.ClearsWhen != nil {
 		v.ClearsWhen = r.cut(g.ClearsWhen.Run)
 	}
+	changes := g.Changes()
+	v.Changed = r.widened().cut(changes)
+	if v.Question == g.Question && v.Changed == changes {
+		v.shown = g.Glance()
+	}
 	return v
 }
 
@@ -62,7 +94,7 @@ func (r budget) briefGate(g *kernel.Gate) Gate {
 	v.AskedBy, v.AskedAt, v.AnsweredAt, v.Person, v.ClearsWhen = "", time.Time{}, time.Time{}, "", ""
 	v.Blocks, v.Options = shorten(v.Blocks, r.items+1), shorten(v.Options, r.items+2)
 	if g.Status != kernel.Pending {
-		v.Question, v.Options = r.cut(g.Question), nil
+		v.Question, v.Options, v.shown = r.cut(g.Question), nil, kernel.Subject{}
 	}
 	return v
 }
@@ -92,7 +124,9 @@ func ListGates(g *engine.Goal, pendingOnly bool, limit int) (list GateList, err 
 		add := func(gate *kernel.Gate) bool {
 			more := limit == 0 || len(list.Gates) < limit
 			if more {
-				list.Gates = append(list.Gates, budget{text: min(limit, 1) * listedText}.gate(gate))
+				v := budget{text: min(limit, 1) * listedText}.gate(gate)
+				v.Digest = tx.Subject(gate).Digest()
+				list.Gates = append(list.Gates, v)
 			}
 			return more
 		}
@@ -113,7 +147,8 @@ func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error
 		gate, err := tx.FindGate(id)
 		if err == nil {
 			v = budget{}.gate(gate)
-			v.Evidence = showEvidence(gate.Evidence)
+			v.Evidence, v.shown = showEvidence(gate.Evidence), tx.Subject(gate)
+			v.Digest, v.Todos = v.shown.Digest(), CoveredTodos(v.shown)
 		}
 		return err
 	})
@@ -139,6 +174,8 @@ func (g Gate) Effect() string {
 // String returns the gate as one item, with its options or its answer.
 func (g Gate) String() string {
 	switch {
+	case g.Changed != "":
+		return fmt.Sprintf("%s (pending %s, %s): %s %s", g.GateID, g.Kind, g.Effect(), g.Question, g.Changed)
 	case g.Status == kernel.Pending && len(g.Options) > 0:
 		return fmt.Sprintf("%s (pending %s, %s): %s [%s]", g.GateID, g.Kind, g.Effect(), g.Question, strings.Join(g.Options, " | "))
 	case g.Status == kernel.Pending:

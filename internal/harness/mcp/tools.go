@@ -208,9 +208,10 @@ func addGate(ctx context.Context, c *call, in struct {
 func answerGate(ctx context.Context, c *call, in struct {
 	GateID string `json:"gate_id"`
 	Answer string `json:"answer"`
+	Seen   string `json:"seen,omitempty"`
 	onGoal
 }) (view.Moved, error) {
-	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer}})
+	return c.move(ctx, engine.Selector{ID: in.GoalID, Gate: in.GateID}, engine.Request{Move: kernel.AnswerGate{Gate: in.GateID, Answer: in.Answer, Seen: in.Seen}})
 }
 
 func spendSlot(ctx context.Context, c *call, in onGoal) (view.Moved, error) {

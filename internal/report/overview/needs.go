@@ -3,6 +3,7 @@ package overview
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,12 @@ type Need struct {
 	Command string `json:"command"`
 	// Ways are the commands that settle it, where Command only shows more.
 	Ways []string `json:"ways,omitempty"`
+
+	// Digest stands for all that an answer to its gate would cover. Todos has the whole texts
+	// among that, if Blocks does not. Glance is what Text and Detail show of it.
+	Digest string             `json:"digest,omitempty"`
+	Todos  []view.CoveredTodo `json:"-"`
+	Glance kernel.Subject     `json:"-"`
 }
 
 // Named is a todo's id with the start of its text.
@@ -183,7 +190,7 @@ func openGoalNeeds(tx *kernel.Tx, d view.Decision, caveat string, limit int) (li
 func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
 	n := Need{
 		Kind: string(g.Kind), GateID: g.ID, Text: g.Question, Options: g.Options, By: g.AskedBy, At: g.AskedAt.Truncate(time.Second),
-		WholeGoal: g.WholeGoal, Command: command,
+		WholeGoal: g.WholeGoal, Command: command, Detail: g.Changes(), Glance: g.Glance(),
 	}
 	for _, id := range g.Blocks[:min(len(g.Blocks), 3)] {
 		if t := tx.Todo(id); t != nil {
@@ -191,6 +198,12 @@ func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
 		}
 	}
 	n.BlocksOmitted = len(g.Blocks) - len(n.Blocks)
+	subject := tx.Subject(g)
+	n.Digest = subject.Digest()
+	todos := view.CoveredTodos(subject)
+	if g.Kind == kernel.Approval && !slices.EqualFunc(todos, n.Blocks, func(t view.CoveredTodo, named Named) bool { return t.Text == named.Text }) {
+		n.Todos = todos
+	}
 	return n
 }
 
