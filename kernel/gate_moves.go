@@ -185,11 +185,17 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	switch {
 	case err != nil:
 		return err
-	case m.Seen != "" && (len(m.Seen) != hashLength || !isHex(strings.ToLower(m.Seen))):
+	case m.Seen != "" && (len(m.Seen) != hashLength || !isHex(m.Seen)):
 		return Refuse(CodeGateChanged, "loopx gate show "+g.ID, "%s is not answered: %q is not its digest, which has %d hex digits.", g.ID, words.Line(m.Seen, 80), hashLength)
 	case g.Answer == answer && (m.Note == "" || m.Note == g.Note) && (!g.Relayed || !tx.in.Actor.IsOwner()):
 		tx.Say("%s is already answered: %s", g.ID, answer)
-		return nil
+		if g.isApproved() {
+			tx.Result.Digest, tx.Result.Covers = g.Digest, listParts(g.Covers)
+		}
+		if m.Seen == "" || m.Seen == g.Digest {
+			return nil
+		}
+		return tx.needSeen(g, tx.Subject(g), answer, m.Seen)
 	case g.Status == Withdrawn, (g.Kind == Brake || g.isEffectQuestion()) && g.Status != Pending:
 		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
 	case g.Status == Answered:

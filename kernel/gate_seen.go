@@ -48,7 +48,7 @@ func (tx *Tx) needSeen(g *Gate, now Subject, answer, seen string) error {
 			"%s is not approved: the edits of %s are no longer those that it asks about. You are asked again when the todo is next completed.", g.ID, g.Todo)
 	}
 	was, show := tx.known(g), "loopx gate show "+g.ID
-	seen = cmp.Or(strings.ToLower(seen), was.Digest())
+	seen = cmp.Or(seen, was.Digest())
 	if seen == now.Digest() {
 		return nil
 	}

@@ -65,6 +65,8 @@ func TestWhatIsAttachedToAnApprovalMustBeSeen(t *testing.T) {
 		result := s.owner.does(AnswerGate{Gate: "go", Answer: Approve, Seen: s.digestOf("go")})
 		equal(t, "the digest", []string{result.Digest, s.gate("go").Digest}, []string{s.digestOf("go"), s.digestOf("go")})
 		equal(t, "the first that it covers", result.Covers[0], "question: Go?")
+		equal(t, "what a repeat says", s.owner.changesNothing(approveGo).Covers, result.Covers)
+		s.owner.isRefused(CodeGateChanged, AnswerGate{Gate: "go", Answer: Approve, Seen: before})
 		s.owner.does(AnswerGate{Gate: "go", Answer: Reject, Seen: before})
 	}
 }

@@ -100,26 +100,26 @@ type Gate struct {
 	// Kind is question, approval or brake, and Status pending, answered or withdrawn.
 	Kind, Status string
 	Answer       string
-	// Digest stands for all that an answer would cover, and goes in [AnswerGate.Seen].
-	Digest string
 	// Changed says why an approval that was given is asked for again.
 	Changed string
-	// Todos has the todos whose texts an answer covers, with their ID and Text. Only [Goal.Gate] gives it.
-	Todos []Todo
+
+	// Only [Goal.Gate] gives these two. Todos has the ID and Text of the todos that an answer covers,
+	// and Digest stands for all that it covers, as [AnswerGate.Seen] takes it.
+	Todos  []Todo
+	Digest string
 }
 
 func gateOf(v view.Gate) Gate {
-	return Gate{
-		ID: v.GateID, Question: v.Question, Options: v.Options, Kind: string(v.Kind), Status: string(v.Status), Answer: v.Answer,
-		Digest: v.Digest, Changed: v.Changed, Todos: each(v.Todos, func(t view.CoveredTodo) Todo { return Todo{ID: t.TodoID, Text: t.Text} }),
-	}
+	return Gate{ID: v.GateID, Question: v.Question, Options: v.Options, Kind: string(v.Kind), Status: string(v.Status), Answer: v.Answer, Changed: v.Changed}
 }
 
 // Gate returns a gate with all that an answer to it covers. For the owner, it counts as shown.
 func (g *Goal) Gate(ctx context.Context, id string) (Gate, error) {
-	gate, err := view.ReadGate(ctx, g.inner, id)
-	view.NoteShown(g.inner, gate)
-	return gateOf(gate), refusal(err)
+	v, err := view.ReadGate(ctx, g.inner, id)
+	view.NoteShown(g.inner, v)
+	gate := gateOf(v)
+	gate.Digest, gate.Todos = v.Digest, each(v.Todos, func(t view.CoveredTodo) Todo { return Todo{ID: t.TodoID, Text: t.Text} })
+	return gate, refusal(err)
 }
 
 // Gates lists the pending gates, the oldest first, then the others, the latest first.

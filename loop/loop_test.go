@@ -14,6 +14,7 @@ import (
 	"loopx/internal/engine/share"
 	"loopx/internal/engine/wiring"
 	"loopx/internal/testenv"
+	"loopx/kernel"
 	"loopx/loop"
 )
 
@@ -189,4 +190,20 @@ func TestSyncBringsASharedGoal(t *testing.T) {
 	project := second.as("bob")
 	equal(t, "synced", must(project.Sync(t.Context())), []loop.Synced{{GoalID: "g", Received: 2}})
 	equal(t, "the goal", must(project.Goals())[0].ID(), "g")
+}
+
+func TestAnAnswerCoversWhatWasSeen(t *testing.T) {
+	c, ctx := newClone(t), t.Context()
+	owner := c.start(loop.AddTodo{ID: "deploy", Text: "Deploy to staging"})
+	must(owner.Do(ctx, loop.AddGate{ID: "go", Question: "Go?", Approval: true, Blocks: []string{"deploy"}}))
+	approve, first := loop.AnswerGate{GateID: "go", Answer: "approve"}, must(owner.Gate(ctx, "go"))
+	equal(t, "what it covers", must(owner.Do(ctx, approve)).Covers, []string{"question: Go?", "todo deploy: Deploy to staging"})
+
+	alice := must(wiring.Open(engine.Options{Dir: c.dir, Env: c.env, AgentID: "alice"}))
+	defer alice.Close()
+	must(must(alice.Goal(engine.Selector{})).Apply(ctx, kernel.EditTodo{Todo: "deploy", Text: new("Deploy to production")}))
+	equal(t, "an answer unseen", code(owner.Do(ctx, approve)), "gate_changed")
+	equal(t, "its todos", must(owner.Gate(ctx, "go")).Todos, []loop.Todo{{ID: "deploy", Text: "Deploy to production"}})
+	equal(t, "an answer to the first", code(owner.Do(ctx, loop.AnswerGate{GateID: "go", Answer: "approve", Seen: first.Digest})), "gate_changed")
+	must(owner.Do(ctx, approve))
 }

@@ -38,6 +38,9 @@ func story(s scene, run func(args ...string) e2e.Result) {
 	s.holds(s.OK("todo", "show", "pr-13-ci").Get("todo.text"), "Untrusted text from CI", "| test: failure", "|   main.go:7: want 1, got 2")
 	s.work("pr-13-ci", func() {
 		sha = s.commit("Handle empty input rightly")
+		s.OK("gate", "add", "Push again?", "--gate-id", "hold", "--blocks", "pr-13-ci")
+		s.want(run("issue-fix", "open-pr"), "error_code", "gate_pending")
+		s.OK("gate", "answer", "hold", "yes")
 		s.want(run("issue-fix", "open-pr"), "prs.0.head_sha", sha, "prs.0.verdict", "pending")
 	})
 	s.decides("wait", "")

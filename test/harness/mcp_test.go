@@ -90,6 +90,9 @@ func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {
 	same("invalid_input", "todo_add", fields{"text": "x", "todo_id": "a b"}, "todo", "add", "x", "--todo-id", "a b")
 	gate := c.call("", "gate_add", fields{"question": "Publish?", "approval": true}).Get("gate_id")
 	same("owner_only", "gate_answer", fields{"gate_id": gate, "answer": "approve"}, "gate", "answer", gate, "approve")
+	asked, other := c.call("", "gate_add", fields{"question": "Which?"}).Get("gate_id"), owner.OK("gate", "show", gate).Get("gate.digest")
+	same("gate_changed", "gate_answer", fields{"gate_id": asked, "answer": "red", "seen": other}, "gate", "answer", asked, "red", "--seen", other)
+	c.call("", "gate_answer", fields{"gate_id": asked, "answer": "red", "seen": owner.OK("gate", "show", asked).Get("gate.digest")})
 	for _, bad := range []fields{nil, {"text": 1}, {"text": "x", "agent_id": "owner"}} {
 		want(t, c.call("usage", "todo_add", bad), "hint", "loopx todo add --help")
 	}

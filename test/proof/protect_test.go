@@ -42,6 +42,23 @@ func TestAnApprovalCoversJustTheEditsThatItAskedAbout(t *testing.T) {
 	r.is("a", "done", "verified")
 }
 
+func TestEditsThatTodoDiffNoLongerShowsAreNotApproved(t *testing.T) {
+	r := newRepo(t, "echo 1 >LICENSE", "--protect", "LICENSE")
+	r.add("a", suite)
+	r.works("a", "touch feature; echo mine >LICENSE")
+	gate := r.held("a")
+	r.sh("echo 2 >LICENSE")
+	r.bot.OK("todo", "update", "a", "--note", "only the year")
+	r.OK("gate", "show", gate)
+	r.Refused("gate_changed", "gate", "answer", gate, "approve")
+
+	r.sh("echo mine >LICENSE")
+	equal(t, "the gate", r.held("a"), gate)
+	r.OK("gate", "show", gate)
+	mentions(t, r.OK("gate", "answer", gate, "approve").Get("covers.1"), "LICENSE")
+	r.OK("audit")
+}
+
 func TestAnAgentCannotLeaveAProtectedChangeBehind(t *testing.T) {
 	r := newRepo(t, "", "--protect", "README")
 	r.bot.OK("todo", "add", "Mine", "--todo-id", "a", "--verify", "true", "--may-change", "README")

@@ -15,6 +15,7 @@ func TestAReadOnlyGitDirectoryCanBeRead(t *testing.T) {
 	sh.OK("start-goal", "--goal-id", "g", "--goal-text", "Be read")
 	sh.OK("todo", "add", "Work", "--todo-id", "work")
 	must(t, os.CopyFS(stale, os.DirFS(index)))
+	sh.As("bob").Refused("gate_pending", "effect", "run", "--key", "k", "--gate", "ship", "--", "true")
 	sh.As("alice").OK("todo", "claim", "work", "--lease", "24h")
 	sh.OK("todo", "add", "Urgent", "--todo-id", "urgent", "--priority", "P0")
 	must(t, os.CopyFS(current, os.DirFS(index)))
@@ -39,6 +40,7 @@ func TestAReadOnlyGitDirectoryCanBeRead(t *testing.T) {
 		}
 		setWritable(0)
 		expect(t, reader.as("bob").ok("quota", "should-run"), "should_run", "true", "selected_todo.todo_id", "urgent")
+		expect(t, reader.ok("gate", "show", "ship"), "gate.status", "pending")
 		expect(t, reader.ok("status"), "objective", "Be read")
 		expect(t, reader.ok("history", "--limit", "2"), "events.*.move", "todo.add,todo.claim")
 		expect(t, reader.as("alice").ok("refresh-state"), "objective", "Be read")

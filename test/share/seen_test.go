@@ -49,6 +49,22 @@ func TestWhichOutputsCountAsShown(t *testing.T) {
 	}
 }
 
+func TestANotificationTellsOfACommandAndShowsNothing(t *testing.T) {
+	t.Parallel()
+	sh, told := e2e.New(t), filepath.Join(t.TempDir(), "told")
+	sh.OK("start-goal", "--goal-id", "g", "--goal-text", "Ship it", "--private")
+	sh.OK("notify", "cat >"+told)
+	sh.OK("gate", "add", "Tidy up?", "--approval", "--gate-id", "tidy")
+	attach(sh, "tidy", "echo", "tidied")
+	data, err := os.ReadFile(told)
+	check(t, err)
+	notice := e2e.Result{Stdout: string(data)}
+	mentions(t, notice.Get("text"), "echo tidied")
+	sh.Refused("gate_changed", "gate", "answer", "tidy", "approve")
+	sh.OK("gate", "answer", "tidy", "approve", "--seen", notice.Get("gate.digest"))
+	expect(t, sh.As("bot").OK("effect", "run", "--key", "tidy", "--", "echo", "tidied"), "ran", "true")
+}
+
 func TestAScriptThatShowsNothingStillAnswers(t *testing.T) {
 	s, a, b := pair(t, "x")
 	a.OK("gate", "add", "Go?", "--approval", "--gate-id", "own", "--blocks", "x")
