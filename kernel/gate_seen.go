@@ -43,10 +43,6 @@ func (tx *Tx) needSeen(g *Gate, now Subject, answer, seen string) error {
 	if g.Kind == Approval && answer == Reject && (seen == "" || g.Answer == Approve) {
 		return nil // a no lets nothing through, and one that takes back a yes must never be lost
 	}
-	if asked, found := findPart(g.Covers, ofDiff); found && answer == Approve && asked.Hash != tx.diffPart(g).Hash {
-		return Refuse(CodeGateChanged, "loopx todo reopen "+g.Todo,
-			"%s is not approved: the edits of %s are no longer those that it asks about. You are asked again when the todo is next completed.", g.ID, g.Todo)
-	}
 	was, show := tx.known(g), "loopx gate show "+g.ID
 	seen = cmp.Or(seen, was.Digest())
 	if seen == now.Digest() {

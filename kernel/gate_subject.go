@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -76,9 +75,6 @@ func (s Subject) Todos(visit func(id, text string)) {
 // command or diff, and the texts of the todos that it names and of their children.
 func (tx *Tx) Subject(g *Gate) Subject {
 	s := Subject{Gate: g.ID, Parts: g.ownParts()}
-	if g.Diff != "" {
-		s.Parts = append(s.Parts, tx.diffPart(g))
-	}
 	ids, listed := slices.Clone(g.Blocks), map[string]bool{}
 	for i := 0; i < len(ids); i++ {
 		t := tx.Todo(ids[i])
@@ -95,7 +91,7 @@ func (tx *Tx) Subject(g *Gate) Subject {
 	return s
 }
 
-// ownParts returns the parts that the gate's document alone gives: the question, and any command.
+// ownParts returns the parts that the gate's document alone gives: the question, and any command or diff.
 func (g *Gate) ownParts() []Part {
 	question, command := g.Question, ""
 	if g.Approves != "" {
@@ -109,20 +105,13 @@ func (g *Gate) ownParts() []Part {
 	if g.Approves != "" {
 		parts = append(parts, Part{ofCommand, g.Approves, command})
 	}
+	if g.Diff != "" { // the gate is withdrawn once the todo's change is another
+		parts = append(parts, Part{ofDiff, g.Diff, "the edits of " + g.Todo + " that the question names"})
+	}
 	return parts
 }
 
 func todoPart(t *Todo) Part { return Part{ofTodo + t.ID, digest(hashLength, t.Text), t.Text} }
-
-// diffPart stands for the edits that the gate asks about, and for those that `todo diff` shows in their place.
-func (tx *Tx) diffPart(g *Gate) Part {
-	var now Change
-	if t := tx.Todo(g.Todo); t != nil && t.Change != nil {
-		now = *t.Change
-	}
-	protected, altered := cmp.Or(now.Protected, &FileSet{}), cmp.Or(now.Altered, &FileSet{})
-	return Part{ofDiff, digest(hashLength, g.Todo, g.Diff, protected.Digest, altered.Digest), "the edits of " + g.Todo + " to " + cmp.Or(protected.String(), altered.String(), "guarded files")}
-}
 
 // Glance returns what someone learns who reads all of the gate's question and of [Gate.Changes],
 // as in a list. It has no parts unless those may be news since the gate was first asked.

@@ -127,10 +127,6 @@ func (tx *Tx) askAboutChange(t *Todo, diff, fault string) *Gate {
 			ID: holdPrefix + diff, Kind: Approval, Options: []string{Approve, Reject}, Status: Pending, AskedBy: "loopx", AskedAt: tx.Now(), Todo: t.ID, Diff: diff,
 			Question: fmt.Sprintf("The work on %s (%q) %s. May it stand? See it with `loopx todo diff %[1]s`.", t.ID, words.Line(t.Text, 80), fault),
 		}
-	}
-	// These are the edits that it asks about, whatever else the todo has changed since it was first asked.
-	if covers := stored(tx.Subject(g).Parts); g.isBlocking() && !slices.Equal(covers, g.Covers) {
-		g.Covers = covers
 		tx.put(g)
 	}
 	t.Hold = g.ID

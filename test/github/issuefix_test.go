@@ -38,9 +38,6 @@ func story(s scene, run func(args ...string) e2e.Result) {
 	s.holds(s.OK("todo", "show", "pr-13-ci").Get("todo.text"), "Untrusted text from CI", "| test: failure", "|   main.go:7: want 1, got 2")
 	s.work("pr-13-ci", func() {
 		sha = s.commit("Handle empty input rightly")
-		s.OK("gate", "add", "Push again?", "--gate-id", "hold", "--blocks", "pr-13-ci")
-		s.want(run("issue-fix", "open-pr"), "error_code", "gate_pending")
-		s.OK("gate", "answer", "hold", "yes")
 		s.want(run("issue-fix", "open-pr"), "prs.0.head_sha", sha, "prs.0.verdict", "pending")
 	})
 	s.decides("wait", "")
@@ -176,6 +173,19 @@ func TestAnApprovalCoversOneCommitAndText(t *testing.T) {
 	if branches := s.Git("ls-remote", "origin"); strings.Contains(branches, "fix") || s.pulls() != 0 {
 		t.Fatalf("published with no approval:\n%s", branches)
 	}
+}
+
+func TestALaterPushObeysAGate(t *testing.T) {
+	s := newScene(t)
+	first := s.fixed()
+	s.approve()
+	s.agent.OK("issue-fix", "open-pr")
+	second := s.commit("Handle more")
+	s.OK("gate", "add", "Go on?", "--gate-id", "hold")
+	s.agent.Refused("gate_pending", "issue-fix", "open-pr")
+	s.holds(s.Git("ls-remote", "origin"), first)
+	s.OK("gate", "answer", "hold", "yes")
+	s.want(s.agent.OK("issue-fix", "open-pr"), "prs.0.head_sha", second)
 }
 
 func TestFromAFork(t *testing.T) {

@@ -47,15 +47,14 @@ func TestEditsThatTodoDiffNoLongerShowsAreNotApproved(t *testing.T) {
 	r.add("a", suite)
 	r.works("a", "touch feature; echo mine >LICENSE")
 	gate := r.held("a")
+	seen := r.OK("gate", "show", gate).Get("gate.digest")
 	r.sh("echo 2 >LICENSE")
 	r.bot.OK("todo", "update", "a", "--note", "only the year")
-	r.OK("gate", "show", gate)
-	r.Refused("gate_changed", "gate", "answer", gate, "approve")
+	r.Refused("not_ready", "gate", "answer", gate, "approve")
 
-	r.sh("echo mine >LICENSE")
-	equal(t, "the gate", r.held("a"), gate)
-	r.OK("gate", "show", gate)
-	mentions(t, r.OK("gate", "answer", gate, "approve").Get("covers.1"), "LICENSE")
+	next := r.held("a")
+	r.Refused("gate_changed", "gate", "answer", next, "approve", "--seen", seen)
+	mentions(t, r.OK("gate", "answer", next, "approve").Stdout, "LICENSE", "diff: the edits of a")
 	r.OK("audit")
 }
 
