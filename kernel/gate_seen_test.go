@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-func (s *story) digestOf(gate string) string {
-	return look(s, func(tx *Tx) string { return tx.Subject(tx.Gate(gate)).Digest() })
+func (s *story) digestOfGo() string {
+	return look(s, func(tx *Tx) string { return tx.Subject(tx.Gate("go")).Digest() })
 }
 
 // asReleased leaves a gate as the first release stored it.
@@ -55,15 +55,15 @@ func TestWhatIsAttachedToAnApprovalMustBeSeen(t *testing.T) {
 	} {
 		s := begin(t, "a")
 		s.alice.does(askGo)
-		before := s.digestOf("go")
+		before := s.digestOfGo()
 		_, _ = s.alice.tries(attach, "") // an effect that asks is refused
 		mentions(t, s.owner.isRefused(CodeGateChanged, approveGo).Message, told)
 		s.owner.isRefused(CodeGateChanged, AnswerGate{Gate: "go", Answer: Approve, Seen: before}, AnswerGate{Gate: "go", Answer: Reject, Seen: before},
 			AnswerGate{Gate: "go", Answer: Approve, Seen: "null"})
 		s.owner.does(AnswerGate{Gate: "go", Answer: Reject})
 		s.owner.isRefused(CodeGateChanged, approveGo)
-		result := s.owner.does(AnswerGate{Gate: "go", Answer: Approve, Seen: s.digestOf("go")})
-		equal(t, "the digest", []string{result.Digest, s.gate("go").Digest}, []string{s.digestOf("go"), s.digestOf("go")})
+		result := s.owner.does(AnswerGate{Gate: "go", Answer: Approve, Seen: s.digestOfGo()})
+		equal(t, "the digest", []string{result.Digest, s.gate("go").Digest}, []string{s.digestOfGo(), s.digestOfGo()})
 		equal(t, "the first that it covers", result.Covers[0], "question: Go?")
 		equal(t, "what a repeat says", s.owner.changesNothing(approveGo).Covers, result.Covers)
 		s.owner.isRefused(CodeGateChanged, AnswerGate{Gate: "go", Answer: Approve, Seen: before})
@@ -92,7 +92,7 @@ func TestAChangeToWhatWasApprovedAsksAgain(t *testing.T) {
 			mentions(t, s.gate("go").Changes(), "Deploy to production")
 			s.alice.isRefused(CodeGatePending, Claim{Todo: "a"})
 			s.owner.isRefused(CodeGateChanged, approveGo)
-			s.owner.does(AnswerGate{Gate: "go", Answer: Approve, Seen: s.digestOf("go")})
+			s.owner.does(AnswerGate{Gate: "go", Answer: Approve, Seen: s.digestOfGo()})
 			equal(t, "why it is asked again", s.gate("go").Changes(), "")
 		}
 	}
