@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -42,6 +43,14 @@ func TakeLock(ctx context.Context, path string, patience time.Duration) (Lock, e
 		_ = file.Close()
 		return Lock{}, err
 	}
+}
+
+// ID is the same only for locks that exclude each other. It differs in a copy or a snapshot
+// of the file, and once the machine has started again.
+func (l Lock) ID() string {
+	var stat syscall.Stat_t
+	_ = syscall.Fstat(int(l.File.Fd()), &stat) // it is open
+	return fmt.Sprint(boot(), " ", stat.Dev, " ", stat.Ino)
 }
 
 // Release frees the lock, also for any child that has the descriptor.

@@ -65,6 +65,8 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return notStarted, err
 	}
+	tracer := tracerOf(ctx)
+	tracer.prepare(cmd)
 	output := newClip(cmp.Or(max(spec.Keep, 0), defaultKeep))
 	streams, err := connect(cmd, spec, output)
 	if err != nil {
@@ -75,6 +77,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		streams.close()
 		return notStarted, err
 	}
+	tracer.noteStart(cmd.Process.Pid)
 	streams.start()
 
 	exited := make(chan struct{})
@@ -96,6 +99,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		err = ctx.Err()
 	}
 	if result.TimedOut || err != nil {
+		tracer.noteAll()
 		stopGroup(cmd.Process.Pid, cmp.Or(spec.Grace, defaultGrace))
 		_ = cmd.Process.Kill() // in case it moved to another group
 		<-exited

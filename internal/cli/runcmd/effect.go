@@ -31,6 +31,7 @@ after, so a key that is done exits 0 with the stored result and runs nothing.
 
 If an earlier run failed or was killed, --readback finds out: exit 0 says that it
 happened, and 1 that it did not. With no answer it is refused, and never run again.
+Nor does it run again while any process that it started still lives.
 
 With --gate, the first call asks the owner to approve this very command.`,
 		Example: `  loopx effect run --key tag-v2 --readback 'tag=$(git ls-remote --tags origin v2) || exit 2; test -n "$tag"' -- git push origin v2

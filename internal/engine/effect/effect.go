@@ -19,6 +19,8 @@ import (
 	"loopx/kernel"
 )
 
+const foundByReadback = "found by its readback"
+
 // Effect is an outside action that must happen at most once under its key. It is
 // given either as Command, or as Action and Do.
 type Effect struct {
@@ -57,7 +59,8 @@ type Result struct {
 // Run makes an effect happen, unless it has. The intent is committed first and
 // the result after. If an earlier call failed, or was killed between the two, the
 // readback decides whether to run it. Without an answer it is refused, with
-// effect_failed or effect_unknown, and never run again. A nil error means done.
+// effect_failed or effect_unknown, and never run again. So it is too while
+// anything that an earlier call started still lives. A nil error means done.
 func Run(ctx context.Context, g *engine.Goal, e Effect) (Result, error) {
 	p := g.Project()
 	switch commands := len(e.Command) > 0; {
@@ -73,20 +76,29 @@ func Run(ctx context.Context, g *engine.Goal, e Effect) (Result, error) {
 	if err := r.load(); err != nil || r.known.Status == kernel.EffectDone {
 		return r.result(), err
 	}
-	clone, err := p.CloneMark(ctx)
-	if err != nil {
+	var err error
+	if r.clone, err = p.CloneMark(ctx); err != nil {
 		return Result{}, err
 	}
-	lock, err := proc.TakeLock(ctx, p.Repo().Path("effects", engine.ShortHash(g.ID(), e.Key)), e.Timeout)
+	lock, err := proc.TakeLock(ctx, r.localPath(""), e.Timeout)
 	if errors.Is(err, proc.ErrLockHeld) {
 		err = kernel.Refuse(kernel.CodeEffectUnknown, "loopx effect list", "An earlier run of the effect %s has not ended after %s. Repeat this once it has.", e.Key, kernel.Duration(e.Timeout))
+		if seen, _, _ := r.trail().Await(ctx, 0); len(seen) > 0 {
+			err = r.survivorRefusal(seen)
+		}
 	}
 	if err != nil {
 		return r.result(), err
 	}
 	defer lock.Release()
-	r.lock = lock.File
-	err = r.carryOut(ctx, clone)
+	r.lock = lock
+	r.loadAttempts()
+	if err = r.load(); err == nil && r.known.Status != kernel.EffectDone {
+		err = r.carryOut(ctx)
+	}
+	if r.known.Status == kernel.EffectDone {
+		r.removeLocalFiles()
+	}
 	return r.result(), err
 }
 
@@ -95,7 +107,10 @@ type run struct {
 	*engine.Goal
 	Effect
 	// lock is held by whatever may still be carrying the effect out in this clone.
-	lock *os.File
+	lock proc.Lock
+	// clone stands for this clone.
+	clone    string
+	attempts attempts
 	// known is the effect's document, or zero.
 	known kernel.Effect
 	ran   bool
@@ -114,6 +129,11 @@ func (r *run) move(ctx context.Context, m kernel.Move) (changed bool, err error)
 	return result.Changed, cmp.Or(err, r.load())
 }
 
+// isOpen reports whether the goal has not heard how the last attempt ended.
+func (r *run) isOpen() bool {
+	return r.known.Status == kernel.EffectIntended || r.known.Status == kernel.EffectUnknown
+}
+
 // privateName names the effect in the private store.
 func (r *run) privateName() string { return "effect_" + engine.ShortHash(r.Key) }
 
@@ -125,11 +145,14 @@ func (r *run) result() Result {
 	return v
 }
 
-func (r *run) carryOut(ctx context.Context, clone string) error {
-	mine, err := r.move(ctx, r.intent(clone))
+func (r *run) carryOut(ctx context.Context) error {
+	if err := r.outwaitEarlier(ctx); err != nil {
+		return err
+	}
+	mine, err := r.intend(ctx)
 	if err == nil && !mine && r.known.Status != kernel.EffectDone {
-		if err = r.settleEarlier(ctx, r.known.Clone == clone); err == nil && r.known.Status == kernel.EffectNotHappened {
-			mine, err = r.move(ctx, r.intent(clone))
+		if err = r.settleEarlier(ctx, r.beganHere()); err == nil && r.known.Status == kernel.EffectNotHappened {
+			mine, err = r.intend(ctx)
 		}
 	}
 	if err == nil && mine {
@@ -145,8 +168,35 @@ func (r *run) carryOut(ctx context.Context, clone string) error {
 	return kernel.Refuse(kernel.CodeEffectUnknown, "loopx effect list", "The effect %s is %s: a peer came between.", r.Key, r.known.Status)
 }
 
-func (r *run) intent(clone string) kernel.Move {
-	return kernel.IntendEffect{Key: r.Key, Action: r.Action, Gate: r.Effect.Gate, Question: r.Question, Clone: clone}
+// outwaitEarlier refuses to go on while anything of an earlier attempt lives in this
+// clone, unless the effect is found to have happened.
+func (r *run) outwaitEarlier(ctx context.Context) error {
+	no, err := r.survivors(ctx)
+	switch {
+	case err != nil:
+		return err
+	case no == nil && r.unreportedFailure() != "":
+		return r.end(ctx, kernel.EffectFailed, r.attempts.Failure)
+	case no == nil:
+		return nil
+	case r.isOpen():
+		if result, happened, err := r.readBack(ctx); err == nil && happened {
+			return r.end(ctx, kernel.EffectDone, cmp.Or(result, foundByReadback))
+		}
+	}
+	return no
+}
+
+// intend reports whether this call has taken the right to run the effect.
+func (r *run) intend(ctx context.Context) (bool, error) {
+	if r.known.Status == kernel.EffectDone {
+		return false, nil
+	}
+	signature, err := r.newSignature()
+	if err != nil {
+		return false, err
+	}
+	return r.move(ctx, kernel.IntendEffect{Key: r.Key, Action: r.Action, Gate: r.Effect.Gate, Question: r.Question, Clone: signature})
 }
 
 func (r *run) end(ctx context.Context, status kernel.EffectStatus, result string) error {
@@ -164,13 +214,13 @@ func (r *run) settleEarlier(ctx context.Context, local bool) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err == nil && happened:
-		return r.end(ctx, kernel.EffectDone, cmp.Or(result, "found by its readback"))
+		return r.end(ctx, kernel.EffectDone, cmp.Or(result, foundByReadback))
 	case err == nil && (local || failed):
-		return r.end(ctx, kernel.EffectNotHappened, "found by its readback")
+		return r.end(ctx, kernel.EffectNotHappened, foundByReadback)
 	case failed:
 		return nil
 	case !local:
-		err = errors.New("another clone began it")
+		err = errors.New("another clone began it, or this one before its machine was restarted")
 	}
 	_, err = r.move(ctx, kernel.DoubtEffect{Key: r.Key, Why: words.Line(err.Error(), 200)})
 	return err
@@ -192,33 +242,76 @@ func (r *run) readBack(ctx context.Context) (result string, happened bool, err e
 
 // act runs the action once its intent is committed. An interrupt leaves the intent open.
 func (r *run) act(ctx context.Context) error {
-	r.ran = true
+	perform := r.runCommand
 	if r.Effect.Do != nil {
-		result, err := r.Effect.Do(ctx)
-		switch {
-		case err == nil:
-			return r.end(ctx, kernel.EffectDone, result)
-		case ctx.Err() != nil:
-			return ctx.Err()
-		}
-		return r.end(ctx, kernel.EffectFailed, words.Line(err.Error(), 500))
+		perform = r.callFunction
 	}
-	ran, err := proc.Run(ctx, proc.Spec{Argv: r.Effect.Command, Dir: r.Project().Dir(), Env: r.Project().Env(), Timeout: r.Timeout, ExtraFiles: []*os.File{r.lock}})
-	if err != nil && ran.Took == 0 {
-		r.ran = false
-		return cmp.Or(r.end(ctx, kernel.EffectNotHappened, "it could not start"), err)
+	var out outcome
+	if err := r.trail().Follow(ctx, func(ctx context.Context) { out = perform(ctx) }); err != nil {
+		out = notStarted(err)
 	}
-	if err != nil {
+	r.ran = out.status != kernel.EffectNotHappened
+	switch out.status {
+	case "":
+		return out.err
+	case kernel.EffectFailed:
+		out.err = r.fail(ctx, out.result)
+	default:
+		out.err = cmp.Or(r.end(ctx, out.status, out.result), out.err)
+	}
+	if out.output == "" {
+		return out.err
+	}
+	return cmp.Or(out.err, r.KeepPrivate(context.WithoutCancel(ctx), engine.PrivateEntry{
+		Kind: gitstate.OutputEntry, About: r.privateName(), Title: words.Line(r.Action, 200), Failed: out.status != kernel.EffectDone, Text: redact.Mask(out.output),
+	}))
+}
+
+// outcome is how an action ended. It has no status after an interrupt.
+type outcome struct {
+	status         kernel.EffectStatus
+	result, output string
+	err            error
+}
+
+func notStarted(err error) outcome {
+	return outcome{status: kernel.EffectNotHappened, result: "it could not start", err: err}
+}
+
+func (r *run) callFunction(ctx context.Context) outcome {
+	result, err := r.Effect.Do(ctx)
+	switch {
+	case err == nil:
+		return outcome{status: kernel.EffectDone, result: result}
+	case ctx.Err() != nil:
+		return outcome{err: ctx.Err()}
+	}
+	return outcome{status: kernel.EffectFailed, result: words.Line(err.Error(), 500)}
+}
+
+func (r *run) runCommand(ctx context.Context) outcome {
+	ran, err := proc.Run(ctx, proc.Spec{Argv: r.Effect.Command, Dir: r.Project().Dir(), Env: r.Project().Env(), Timeout: r.Timeout, ExtraFiles: []*os.File{r.lock.File}})
+	switch {
+	case err != nil && ran.Took == 0:
+		return notStarted(err)
+	case err != nil:
+		return outcome{err: err}
+	case ran.Passed():
+		return outcome{status: kernel.EffectDone, result: engine.Ending(ran), output: ran.Output}
+	}
+	return outcome{status: kernel.EffectFailed, result: engine.Ending(ran), output: ran.Output}
+}
+
+// fail records that the attempt failed. While anything that it started lives it is not
+// over, so the intent stays open, and no other clone runs it again.
+func (r *run) fail(ctx context.Context, failure string) error {
+	r.attempts.Failed, r.attempts.Failure = r.known.Attempt, failure
+	no, err := r.survivors(context.WithoutCancel(ctx))
+	switch {
+	case err != nil:
 		return err
+	case no == nil:
+		return r.end(ctx, kernel.EffectFailed, failure)
 	}
-	status := kernel.EffectDone
-	if ran.Exit != 0 || ran.TimedOut {
-		status = kernel.EffectFailed
-	}
-	if err := r.end(ctx, status, engine.Ending(ran)); err != nil || ran.Output == "" {
-		return err
-	}
-	return r.KeepPrivate(context.WithoutCancel(ctx), engine.PrivateEntry{
-		Kind: gitstate.OutputEntry, About: r.privateName(), Title: words.Line(r.Action, 200), Failed: status != kernel.EffectDone, Text: redact.Mask(ran.Output),
-	})
+	return cmp.Or(r.saveAttempts(), error(no))
 }

@@ -1,0 +1,199 @@
+package proc
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// trailVariable has the marks of all the trails that a process is on.
+const trailVariable = "LOOPX_TRAIL"
+
+// A Trail is the path of a file by which any later process can find what some commands
+// have left alive. A process may shed each sign of where it came from, so there are four:
+// a mark in its environment, an open descriptor of the file, its group, and its parent.
+//
+// The file's first line has the mark, and the scope within which process ids mean
+// something. Each other line has a process that was seen on the trail.
+type Trail string
+
+// Process is one that lives.
+type Process struct {
+	ID   int
+	Name string
+
+	parent, group int
+	// started tells it from others that have had its id. It rises with time.
+	started int64
+}
+
+// tracer puts commands on a trail.
+type tracer struct {
+	trail Trail
+	mark  string
+	// witness is locked for as long as any process has it open.
+	witness *os.File
+}
+
+type tracerKey struct{}
+
+// Follow begins the trail anew, and calls work. Every command that [Run] starts with
+// work's context is on the trail. It returns an error only if work was not called.
+func (t Trail) Follow(ctx context.Context, work func(ctx context.Context)) error {
+	mark := rand.Text()
+	if err := os.WriteFile(string(t), []byte(mark+" "+idScope()+"\n"), 0o666); err != nil {
+		return err
+	}
+	witness, err := os.Open(string(t))
+	if err != nil {
+		return err
+	}
+	defer witness.Close()
+	if err := syscall.Flock(int(witness.Fd()), syscall.LOCK_SH); err != nil {
+		return &fs.PathError{Op: "flock", Path: string(t), Err: err}
+	}
+	work(context.WithValue(ctx, tracerKey{}, &tracer{t, mark, witness}))
+	return nil
+}
+
+// tracerOf returns nil outside [Trail.Follow]. The methods of nil do nothing.
+func tracerOf(ctx context.Context) *tracer {
+	t, _ := ctx.Value(tracerKey{}).(*tracer)
+	return t
+}
+
+// prepare gives a command the signs that it hands on to its children.
+func (t *tracer) prepare(cmd *exec.Cmd) {
+	if t == nil {
+		return
+	}
+	env := cmd.Environ()
+	cmd.Env = append(env, trailVariable+"="+strings.TrimSpace(Getenv(env, trailVariable)+" "+t.mark))
+	cmd.ExtraFiles = append(slices.Clone(cmd.ExtraFiles), t.witness)
+}
+
+// noteStart notes a command, which leads its group.
+func (t *tracer) noteStart(id int) {
+	if t == nil {
+		return
+	}
+	p, _ := lookUp(id) // one that has ended already may have left others in its group
+	t.note(Process{ID: id, started: p.started})
+}
+
+// noteAll notes all that is on the trail, before a kill parts children from their parents.
+func (t *tracer) noteAll() {
+	if t == nil {
+		return
+	}
+	found, _ := t.trail.scan()
+	t.note(found...)
+}
+
+// note adds processes to the file. If that fails, their other signs remain.
+func (t *tracer) note(seen ...Process) {
+	file, err := os.OpenFile(string(t.trail), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	for _, p := range seen {
+		_, _ = fmt.Fprintln(file, p.ID, p.started)
+	}
+}
+
+// Await waits at most patience for all that is on the trail to end, and reports whether
+// something lives on. It lists what it can see of that: nothing, from another container.
+func (t Trail) Await(ctx context.Context, patience time.Duration) (seen []Process, alive bool, err error) {
+	deadline := time.Now().Add(patience)
+	// A scan can miss a process that forks and ends meanwhile, so it takes two that find nothing.
+	for empty := 0; empty < 2; {
+		seen, err = t.scan()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, false, nil
+		} else if err != nil {
+			return nil, false, err
+		}
+		if len(seen) == 0 && !t.isHeld() {
+			empty++
+			continue
+		}
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return seen, true, ctx.Err()
+		}
+		empty = 0
+		time.Sleep(50 * time.Millisecond)
+	}
+	return nil, false, nil
+}
+
+// isHeld reports whether any process still has the descriptor that the commands were given.
+func (t Trail) isHeld() bool {
+	file, err := os.OpenFile(string(t), os.O_RDWR, 0)
+	if err != nil {
+		return false
+	}
+	defer Lock{file}.Release()
+	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// read returns the trail's mark, and when each process that it notes was started.
+func (t Trail) read() (mark string, noted map[int]int64, err error) {
+	data, err := os.ReadFile(string(t))
+	head, rest, _ := strings.Cut(string(data), "\n")
+	mark, scope, _ := strings.Cut(head, " ")
+	noted = map[int]int64{}
+	if scope != idScope() {
+		return mark, noted, err
+	}
+	for lines := strings.NewReader(rest); ; {
+		var p Process
+		if _, err := fmt.Fscanln(lines, &p.ID, &p.started); err != nil {
+			return mark, noted, nil
+		}
+		noted[p.ID] = p.started
+	}
+}
+
+// scan lists the other processes that are on the trail, by id.
+func (t Trail) scan() (found []Process, err error) {
+	mark, noted, err := t.read()
+	if err != nil || mark == "" {
+		return nil, err
+	}
+	rest := slices.DeleteFunc(processes(), func(p Process) bool { return p.ID == os.Getpid() })
+	for _, p := range rest {
+		if started, was := noted[p.ID]; was && started != p.started {
+			delete(noted, p.ID) // the id has gone to another process
+		}
+	}
+	held := t.isHeld()
+	hasSign := func(p Process) bool {
+		_, itself := noted[p.ID]
+		since, inGroup := noted[p.group]
+		return itself || inGroup && p.started >= since || strings.Contains(environment(p.ID), mark) || held && hasOpen(p.ID, string(t))
+	}
+	hasParent := func(p Process) bool {
+		return slices.ContainsFunc(found, func(parent Process) bool { return parent.ID == p.parent })
+	}
+	for belongs, before := hasSign, -1; len(found) > before; belongs = hasParent {
+		before = len(found)
+		rest = slices.DeleteFunc(rest, func(p Process) bool {
+			on := belongs(p)
+			if on {
+				found = append(found, p)
+			}
+			return on
+		})
+	}
+	slices.SortFunc(found, func(a, b Process) int { return a.ID - b.ID })
+	return found, nil
+}
