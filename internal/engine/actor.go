@@ -6,10 +6,12 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
 	"os"
 	"strings"
 
 	"loopx/gitstate"
+	"loopx/internal/git/cloneid"
 	"loopx/internal/harness"
 	"loopx/internal/proc"
 	"loopx/kernel"
@@ -101,33 +103,39 @@ func ShortHash(parts ...string) string {
 // randomID returns 80 random bits as lower-case letters and digits.
 func randomID() string { return strings.ToLower(rand.Text()[:16]) }
 
-const cloneFile = "clone-id"
-
 // cloneID tells this clone from every other. It is empty before the first write.
 func (p *Project) cloneID() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.clone == "" {
-		data, _ := os.ReadFile(p.repo.Path(cloneFile)) // absent until the first write
-		p.clone = strings.TrimSpace(string(data))
+		p.clone = cloneid.Read(p.repo)
 	}
 	return p.clone
 }
 
-// ensureCloneID returns the clone its id, once.
+// ensureCloneID stores the clone's id, before its first write.
 func (p *Project) ensureCloneID(ctx context.Context) error {
-	if p.cloneID() != "" {
+	if p.cloneSettled.Load() {
 		return nil
 	}
-	unlock, err := p.repo.Lock(ctx, "refs/loopx/"+cloneFile)
+	id, err := cloneid.Settle(ctx, p.repo, p.dropCopiedStretches)
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	if p.cloneID() != "" {
-		return nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clone = id
+	p.cloneSettled.Store(true)
+	return nil
+}
+
+// dropCopiedStretches is for a copy of a clone. The turns that were open stay the
+// original's, so what is edited here is no part of them.
+func (p *Project) dropCopiedStretches() {
+	files, _ := fs.Glob(os.DirFS(p.repo.Path("baselines")), "*/*/*"+stretchSuffix) // the pattern is sound
+	for _, file := range files {
+		_ = os.Remove(p.repo.Path("baselines", file))
 	}
-	return p.repo.WriteLocal(p.repo.Path(cloneFile), []byte(randomID()+"\n"), true)
 }
 
 // CloneMark returns what stands for this clone in public state.

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"loopx/gitstate"
@@ -69,6 +70,8 @@ type Project struct {
 	repo    *gitdb.Repo
 	store   *gitstate.Store
 	who     identity
+
+	cloneSettled atomic.Bool
 
 	mu          sync.Mutex
 	clone       string

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine/relay"
+	"loopx/internal/git/cloneid"
 	"loopx/internal/harness"
 	"loopx/internal/proc"
 	"loopx/internal/text/yamldoc"
@@ -101,7 +102,7 @@ func (g *Goal) encodeRequest(ctx context.Context, r Request) ([]byte, error) {
 			}
 		}
 	}
-	probe, err := os.OpenFile(p.repo.Path(cloneFile), os.O_WRONLY, 0)
+	probe, err := os.OpenFile(p.repo.Path(cloneid.File), os.O_WRONLY, 0)
 	q.ReadOnly = err != nil
 	if !q.ReadOnly {
 		_ = probe.Close()

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package cloneid
+
+func placeOf(string) place { return place{} }
