@@ -14,7 +14,7 @@ import (
 )
 
 // The kernel knows nothing of the state on which a queued move was first made, so it
-// cannot see the two kinds of conflict that this file finds.
+// cannot see the kinds of conflict that this file finds.
 
 // orphanClash returns a clash for a move that builds on one which was set aside.
 func (r *replay) orphanClash(e Event, edits []edit) error {
@@ -24,6 +24,42 @@ func (r *replay) orphanClash(e Event, edits []edit) error {
 		}
 	}
 	return nil
+}
+
+// attemptClash returns a clash for a move that would settle an attempt at an effect which its author never saw.
+func (r *replay) attemptClash(move kernel.Move, edits []edit) error {
+	if _, namesAttempt := move.(kernel.EndEffect); namesAttempt {
+		return nil
+	}
+	for _, edit := range edits {
+		if edit.key.Kind != kernel.KindEffect {
+			continue
+		}
+		now, err := r.fileAt(r.at.tree, edit.path)
+		if err != nil {
+			return err
+		}
+		if attemptIn(now) != attemptIn(edit.before) {
+			return clash("Another clone began the effect " + edit.key.ID + " meanwhile.")
+		}
+	}
+	return nil
+}
+
+// operationClash returns a clash for a move to be restored whose operation id, which its
+// caller chose, is that of a different move on the remote.
+func (r *replay) operationClash(e Event) error {
+	if r.mode != Restore {
+		return nil
+	}
+	if _, in, _ := r.store.decode(e); !in.Keyed { // a move that cannot be read has no such id
+		return nil
+	}
+	theirs, err := r.repo.Commit(r.remoteOps[e.Operation()])
+	if summary, _, _ := strings.Cut(theirs.Message, "\n"); err == nil && summary != e.Summary {
+		return clash("Another machine used its operation id for: " + summary + ".")
+	}
+	return err
 }
 
 // fieldClash returns a clash for a replayed move that changes one of the fields where the

@@ -44,6 +44,7 @@ func (g *Goal) link() (l link) {
 }
 
 func (g *Goal) saveLink(l link) error {
+	l.Unapplied = l.Unapplied[max(len(l.Unapplied)-maxUnreported, 0):]
 	data, err := json.Marshal(l)
 	if err != nil {
 		return err

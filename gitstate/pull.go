@@ -1,6 +1,7 @@
 package gitstate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,7 +29,10 @@ func (x *exchange) pull(ctx context.Context) (err error) {
 		}
 		x.absent = theirs == ""
 		if x.absent {
-			return x.mayCreate(ctx)
+			if err := x.mayCreate(ctx); err != nil {
+				return err
+			}
+			return x.withSnapshot(x.noteLoss)
 		}
 		err = x.withSnapshot(func(ours *snapshot) error { return x.merge(ctx, ours, theirs) })
 		// One old answer may come from a replica that lags, so a rewind is asked for twice.
@@ -44,7 +48,7 @@ type fork struct {
 	common gitdb.ID
 	// ours and theirs are the commits after it, the oldest first.
 	ours, theirs []Event
-	// rewritten says that theirs lacks the base.
+	// rewritten says that theirs lacks moves that the remote once had.
 	rewritten bool
 }
 
@@ -78,6 +82,10 @@ func (g *Goal) compare(ours, theirs, base gitdb.ID) (f fork, err error) {
 		}
 		return !shared
 	}))
+	// A note of a loss is no one's work, so one that was lost in turn is sent again unasked.
+	if sent := slices.IndexFunc(f.ours, func(e Event) bool { return e.commit.ID == base }); sent >= 0 {
+		f.rewritten = f.rewritten && slices.ContainsFunc(f.ours[sent:], func(e Event) bool { return e.Move != kernel.NoteLoss{}.Name() })
+	}
 	slices.Reverse(f.ours)
 	slices.Reverse(f.theirs)
 	return f, err
@@ -93,8 +101,9 @@ func (x *exchange) merge(ctx context.Context, ours *snapshot, head gitdb.ID) err
 		return x.remoteDamage(err)
 	}
 	theirs, err := x.validateFetched(ours, head)
+	var unsound []Event
 	if isDamage(err) && x.mode == Restore {
-		theirs, err = x.mendRemote(ours, head)
+		theirs, unsound, err = x.mendRemote(ours, head)
 	}
 	if err != nil {
 		return x.remoteDamage(err)
@@ -112,6 +121,10 @@ func (x *exchange) merge(ctx context.Context, ours *snapshot, head gitdb.ID) err
 	}
 	for _, e := range f.theirs {
 		r.remoteOps[e.Operation()] = e.commit.ID
+	}
+	for _, e := range unsound {
+		edits, _ := x.edits(e.commit) // it is listed even if it cannot be read
+		r.list(e, edits, "It damaged the goal on the remote, or came after a commit that did, and was taken back.")
 	}
 	if len(f.theirs) == 0 && theirs.head == head && x.mode != Accept {
 		r.at = ours // the queue already follows their head
@@ -211,28 +224,28 @@ func (x *exchange) mayJoin(ours, theirs *snapshot, f fork) error {
 }
 
 // mendRemote puts a commit on a damaged head that brings back the last sound documents.
-func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (*snapshot, error) {
+// It also returns the commits that this takes back, the oldest first.
+func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (mended *snapshot, unsound []Event, err error) {
 	var sound gitdb.Commit
 	var first error
-	tried := 0
-	err := x.walk(head, func(e Event) bool {
+	err = x.walk(head, func(e Event) bool {
 		_, err := x.validateFetched(ours, e.commit.ID)
-		tried++
 		if err == nil {
 			sound = e.commit
-		} else if first == nil {
-			first = err
+		} else {
+			first, unsound = cmp.Or(first, err), slices.Insert(unsound, 0, e)
 		}
-		return err != nil && tried < maxUnsound
+		return err != nil && len(unsound) < maxUnsound
 	})
 	if err != nil || sound.ID == "" {
-		return nil, errors.Join(err, first)
+		return nil, nil, errors.Join(err, first)
 	}
 	written, err := x.repo.Write(mendDraft(head, sound, x.clock()))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return x.snapshotAt(written.ID, ours.rows)
+	mended, err = x.snapshotAt(written.ID, ours.rows)
+	return mended, unsound, err
 }
 
 // rebase moves the ref from head to a state that shares its history up to common.

@@ -59,6 +59,7 @@ func (r *replay) replayAll(queue []Event) error {
 			for _, edit := range edits {
 				r.sent[edit.path] = edit.after
 			}
+			err = cmp.Or(err, r.operationClash(e))
 		} else if err == nil {
 			err = r.replayOne(e, edits)
 		}
@@ -72,7 +73,10 @@ func (r *replay) replayAll(queue []Event) error {
 }
 
 func (r *replay) replayOne(e Event, edits []edit) error {
-	if r.mode == Accept {
+	begun := begunEffect(edits)
+	if r.mode == Accept && begun != nil {
+		return clash("The owner took the remote's history as it is. That lacks this run of the effect " + begun.Name + ", which may therefore run again.")
+	} else if r.mode == Accept {
 		return clash("The owner took the remote's history as it is.")
 	}
 	move, in, err := r.store.decode(e)
@@ -84,6 +88,9 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 	case err != nil:
 		return clash(fmt.Sprintf("It cannot be made again: %s.", err))
 	}
+	if intent, ok := move.(kernel.IntendEffect); ok && begun != nil {
+		return r.restoreIntent(e, intent, in, begun)
+	}
 	traits := move.Traits()
 	switch traits.Replay {
 	case kernel.ReplayNever:
@@ -91,7 +98,7 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 	case kernel.ReplayPinned:
 		move = move.(kernel.Pinnable).Pinned(addedTodos(edits), e.Gate)
 	}
-	if err := r.orphanClash(e, edits); err != nil {
+	if err := cmp.Or(r.orphanClash(e, edits), r.attemptClash(move, edits)); err != nil {
 		return err
 	}
 	out, err := r.apply(move, &in)
@@ -101,13 +108,18 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 	switch {
 	case err != nil:
 		return err
-	case len(out.Documents) == 0 && (out.Result.Changed || traits.Replay != kernel.ReplayWithEffect):
+	// The owner who restores is told of every move that does not come back, even one that is needless now.
+	case len(out.Documents) == 0 && r.mode != Restore && (out.Result.Changed || traits.Replay != kernel.ReplayWithEffect):
 		return nil
 	case len(out.Documents) == 0:
 		return clash("Another machine came first: " + out.Result.Summary + ".")
 	case out.Result.GateID != e.Gate, out.Result.TodoID != "" && len(e.Todos) > 0 && out.Result.TodoID != e.Todos[0]:
 		return clash("It would now bear on " + cmp.Or(out.Result.GateID, out.Result.TodoID, "something else") + ", which is not what was meant.")
 	}
+	return r.commit(e, move, in, out)
+}
+
+func (r *replay) commit(e Event, move kernel.Move, in kernel.Input, out kernel.Outcome) (err error) {
 	r.at, err = r.at.writeCommit(Change{Move: move, Input: in, Name: e.commit.Author.Name, Email: e.commit.Author.Email}, out)
 	return err
 }
@@ -145,18 +157,24 @@ func addedTodos(edits []edit) (added []*kernel.Todo) {
 }
 
 func (r *replay) setAside(e Event, edits []edit, reason string, cause error) {
+	for _, edit := range edits {
+		if edit.before == nil && (edit.key.Kind == kernel.KindTodo || edit.key.Kind == kernel.KindGate) {
+			r.orphans[edit.key] = true
+		}
+	}
+	r.list(e, edits, reason, cause)
+}
+
+// list notes a move that the shared state lacks, to be reported and kept. Its cause may be nil.
+func (r *replay) list(e Event, edits []edit, reason string, cause error) {
 	u := Unapplied{Move: cmp.Or(e.Move, "by-hand"), Actor: words.Line(e.Actor, 100), Summary: words.Line(e.Summary, 200), Reason: words.Line(reason, 400)}
 	if no, refused := errors.AsType[*kernel.Refusal](cause); refused {
 		u.Code = no.Code
 	}
 	text := "Not applied: " + reason + "\n\n" + e.commit.Message
 	move, _, err := r.store.decode(e)
-	opaque := err != nil || move.Traits().Replay == kernel.ReplayNever
-	for _, edit := range edits {
-		if edit.before == nil && (edit.key.Kind == kernel.KindTodo || edit.key.Kind == kernel.KindGate) {
-			r.orphans[edit.key] = true
-		}
-		if opaque { // its message does not tell all that it did
+	if err != nil || move.Traits().Replay == kernel.ReplayNever { // its message does not tell all that it did
+		for _, edit := range edits {
 			text += fmt.Sprintf("\n--- %s\n%s", edit.path, edit.after)
 		}
 	}
@@ -174,7 +192,6 @@ func (r *replay) keepSetAside(ctx context.Context) error {
 		}
 	}
 	r.report.Unapplied = append(r.report.Unapplied, r.aside...)
-	all := slices.Concat(r.link.Unapplied, r.aside)
-	r.link.Unapplied = all[max(len(all)-maxUnreported, 0):]
+	r.link.Unapplied = append(r.link.Unapplied, r.aside...)
 	return nil
 }

@@ -211,6 +211,6 @@ func (w *sharedWrite) addNotes(shared bool) {
 	case w.remoteErr != nil:
 		note("this view may be old. %s", w.remoteErr)
 	case w.report.Restored:
-		note("the goal had been deleted from %s, and was pushed again", w.link.Remote)
+		note("the goal had been deleted from %s, and was pushed again; effects wait for the owner", w.link.Remote)
 	}
 }

@@ -27,6 +27,8 @@ type IntendEffect struct {
 	Question string `yaml:"question,omitempty"`
 	// Clone stands for the clone in which it will run.
 	Clone string `yaml:"clone"`
+	// Restores is set only in a replay, to the number of the attempt that this intent began.
+	Restores int `yaml:"restores,omitempty"`
 }
 
 // Name implements [Move].
@@ -44,12 +46,18 @@ func (m IntendEffect) Apply(tx *Tx) error {
 	}
 	e := cmp.Or(tx.Effect(m.Key), &Effect{ID: effectID(m.Key), Name: m.Key, Status: EffectAwaiting})
 	tx.Result.ID = m.Key
+	if m.Restores > 0 {
+		return m.restore(tx, e)
+	}
 	if !e.mayRun() {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
 		return nil
 	}
 	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalComplete && !tx.in.Actor.IsOwner() {
 		return no
+	}
+	if cleared, err := tx.isClearOfLoss(e.Name); !cleared {
+		return err
 	}
 	e.Action, e.Gate, e.By = m.Action, cmp.Or(m.Gate, e.Gate), tx.in.Actor.ID
 	if e.Gate != "" {
@@ -142,7 +150,8 @@ func (m EndEffect) Apply(tx *Tx) error {
 	if err := oneOf("status", m.Status, EffectDone, EffectFailed, EffectNotHappened); err != nil {
 		return Invalid("%s", err)
 	}
-	if e.Attempt == 0 || e.Attempt != m.Attempt || e.Status == EffectDone || e.Status == m.Status {
+	current := e.Attempt == m.Attempt || e.Clone == contested && m.Status == EffectDone
+	if e.Attempt == 0 || !current || e.Status == EffectDone || e.Status == m.Status {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
 		return nil
 	}

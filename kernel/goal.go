@@ -47,7 +47,9 @@ type Goal struct {
 	// Unmet tells how done_when failed when the last todo ended.
 	Unmet string `yaml:"unmet,omitempty"`
 	// Shared is set while the goal is worked from several machines.
-	Shared    *Sharing  `yaml:"shared,omitempty"`
+	Shared *Sharing `yaml:"shared,omitempty"`
+	// Lost is set once its remote has lost it.
+	Lost      *Loss     `yaml:"lost,omitempty"`
 	Quota     Quota     `yaml:"quota"`
 	Settings  Settings  `yaml:"settings"`
 	Lessons   []Lesson  `yaml:"lessons,omitempty"`
@@ -98,6 +100,7 @@ func (g *Goal) Validate() error {
 		g.KeepPassing.validate(),
 		checkPatterns(g.Protect),
 		g.Shared.validate(),
+		g.Lost.validate(),
 		g.Quota.validate(),
 		unless(s.Lease > 0 && s.MaxTurn > 0 && min(s.IdleTurns, s.MaxAttempts, s.MaxTurns, s.Stalls) > 0,
 			"every setting must be above zero"),

@@ -39,6 +39,7 @@ func Moves() []Move {
 		Handoff{},
 		IntendEffect{},
 		MoveTodo{},
+		NoteLoss{},
 		Offer{},
 		PassedBefore{},
 		Recheck{},
