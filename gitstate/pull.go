@@ -124,7 +124,7 @@ func (x *exchange) merge(ctx context.Context, ours *snapshot, head gitdb.ID) err
 	}
 	for _, e := range unsound {
 		edits, _ := x.edits(e.commit) // it is listed even if it cannot be read
-		r.list(e, edits, "It damaged the goal on the remote, or came after a commit that did, and was taken back.")
+		r.list(e, edits, "It damaged the goal on the remote, or came after a commit that did, and was taken back.", nil)
 	}
 	if len(f.theirs) == 0 && theirs.head == head && x.mode != Accept {
 		r.at = ours // the queue already follows their head
