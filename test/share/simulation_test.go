@@ -145,40 +145,48 @@ func TestMachinesWithPartitionsAndKillsConverge(t *testing.T) {
 	}
 }
 
-// In each round the machines run the same few effects among their other moves. Midway one of
-// them is copied, and one deletes the remote's ref. Then the owner does as the gate asks.
+// In each round the machines run the same few effects among their other moves. One sleeps through
+// the first half. Then another is copied, the remote's ref is deleted, and the sleeper wakes to repeat
+// all that was sent. Some rounds lose the ref again at work. At the end the owner does as the gate asks.
 func TestMachinesWithALostRefAndCopiesConvergeAndDoubleNoEffect(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(size(5, 1)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s, _, machines := simulation(t, seed, 3)
-			sent, steps, approved := filepath.Join(t.TempDir(), "sent"), size(30, 12), 0
+			sent, steps, approved := filepath.Join(t.TempDir(), "sent"), size(15, 5), 0
 			check(t, os.WriteFile(sent, nil, 0o666))
+			for i, m := range machines {
+				m.Shell = m.As(fmt.Sprint("agent", i)).With("SENT=" + sent)
+			}
 			for round := range size(4, 2) {
-				var all sync.WaitGroup
-				var twin *machine
-				play := func(m *machine, name string, from, to int) {
-					m.more = func() []string { return randomEffect(m.random, round) }
-					for step := from; step < to; step++ {
-						m.step(fmt.Sprintf("mark-%d-%s-%d-end", round, name, step))
+				// play has the machines take their steps at once, while meanwhile runs.
+				play := func(half string, players []*machine, meanwhile func()) {
+					var all sync.WaitGroup
+					for i, m := range players {
+						m.more = func() []string { return randomEffect(m.random, round) }
+						all.Go(func() {
+							for step := range steps {
+								m.step(fmt.Sprintf("mark-%d%s-%d-%d-end", round, half, i, step))
+							}
+						})
 					}
+					meanwhile()
+					all.Wait()
 				}
-				for i, m := range machines {
-					m.Shell = m.As(fmt.Sprint("agent", i)).With("SENT=" + sent)
-					all.Go(func() {
-						play(m, fmt.Sprint(i), 0, steps/2)
-						switch i {
-						case round:
-							twin = &machine{Shell: copyOf(m.Shell, round%2 == 1), random: rand.New(rand.NewPCG(seed, m.random.Uint64())), server: s}
-							all.Go(func() { play(twin, "copy", steps/2, steps) })
-						case (round + 1) % len(machines):
-							s.deleteRef()
-						}
-						play(m, fmt.Sprint(i), steps/2, steps)
-					})
+				asleep, original := machines[round], machines[round+1]
+				play("a", slices.Delete(slices.Clone(machines), round, round+1), func() {})
+				machines = append(machines, &machine{Shell: copyOf(original.Shell, round%2 == 1), random: rand.New(rand.NewPCG(seed, original.random.Uint64())), server: s})
+				s.deleteRef()
+				for _, key := range strings.Fields(readFile(t, sent)) {
+					asleep.Run(effectCommand(key, "%s")...)
 				}
-				all.Wait()
-				machines = append(machines, twin)
+				usual := original.usual
+				play("b", machines, func() {
+					if round%2 == 1 {
+						time.Sleep(usual)
+						s.deleteRef()
+					}
+				})
 				approved += recoverFromLoss(s, machines)
 			}
 
@@ -214,6 +222,11 @@ func randomEffect(random *rand.Rand, round int) []string {
 	}
 	key := fmt.Sprintf("k%d-%d", round, random.IntN(6))
 	script := []string{"%s", "sleep 0.1; %s", "(sleep 0.2; %s) & exit 1"}[random.IntN(3)]
+	return effectCommand(key, script)
+}
+
+// effectCommand returns the arguments of an effect whose script appends its key at %s.
+func effectCommand(key, script string) []string {
 	return []string{"effect", "run", "--key", key, "--readback", "grep -qx " + key + " $SENT", "--", "sh", "-c", fmt.Sprintf(script, "echo "+key+" >>$SENT")}
 }
 
