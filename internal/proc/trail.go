@@ -75,8 +75,8 @@ func (t *tracer) prepare(cmd *exec.Cmd) {
 	if t == nil {
 		return
 	}
-	env := cmd.Environ()
-	cmd.Env = append(env, trailVariable+"="+strings.TrimSpace(Getenv(env, trailVariable)+" "+t.mark))
+	cmd.Env = cmd.Environ()
+	cmd.Env = append(cmd.Env, trailVariable+"="+strings.TrimSpace(Getenv(cmd.Env, trailVariable)+" "+t.mark))
 	cmd.ExtraFiles = append(slices.Clone(cmd.ExtraFiles), t.witness)
 }
 
