@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/base64"
 	"strings"
 )
 
@@ -35,21 +34,72 @@ func afterWord(text string, start, end int) Finding {
 	if strings.HasPrefix(rest, "://") {
 		return urlPassword(text, end+len("://"))
 	}
+	if word[0] == '-' && (start == 0 || text[start-1] == ' ') {
+		if f := afterOption(text, start, end); f.Rule != "" {
+			return f
+		}
+	}
 	if at, ok := afterSeparator(text, end); ok {
 		return assigned(text, start, end, at)
 	}
-	if !strings.HasPrefix(rest, " ") {
-		return Finding{}
-	}
 	switch at := skipBlanks(text, end); {
+	case strings.HasPrefix(rest, ">") && strings.HasSuffix(text[:start], "<"): // an XML element
+		return assigned(text, start, end, end+len(">"))
+	case strings.HasSuffix(strings.TrimRight(text[:start], `"`), "name: "): // a variable, as Kubernetes lists them
+		const key = "value:"
+		if value := strings.TrimLeft(rest, "\", \r\n"); strings.HasPrefix(value, key) {
+			return assigned(text, start, end, skipBlanks(text, len(text)-len(value)+len(key)))
+		}
+	case at == end:
 	case strings.EqualFold(word, "bearer"):
 		return valueIf(text, at, "bearer token", isToken)
-	case (word == "-u" || word == "--user") && strings.Contains(text[max(start-longestValue, 0):start], "curl "):
-		return valueIf(text, at, "password", isLogin)
 	case strings.HasPrefix(word, "--") || word == "aws_secret_access_key":
 		return assigned(text, start, end, at)
+	default:
+		return afterSpace(text, start, end, at)
 	}
 	return Finding{}
+}
+
+// afterSpace returns the credential at text[at:] that a word introduces with no sign
+// between them, as in a sentence, a netrc file or SQL. Much else may stand there,
+// so the tests are stricter.
+func afterSpace(text string, start, end, at int) Finding {
+	word := text[start:end]
+	if strings.EqualFold(word, "by") && endsWith(text[:end], "identifiedby") {
+		return valueIf(text, at, "password", isPassword)
+	}
+	// This spares most words the look at every name.
+	if !endsWith(word, "password", "passphrase", "key", "token", "secret") {
+		return Finding{}
+	}
+	rule, isReal := secretNamed(text[:end], start)
+	if rule == "" {
+		return Finding{}
+	}
+	for _, verb := range [...]string{"is ", "is: ", "was ", "to ", "now "} {
+		if strings.HasPrefix(text[at:], verb) {
+			at += len(verb)
+		}
+	}
+	switch {
+	case word == "password" && netrcUser(text[:start]) != "":
+		isReal = func(v string) bool { return isLiteral(v) && v != netrcUser(text[:start]) }
+	case rule == "password":
+		isReal = func(v string) bool { return isPassword(v) && !isPhrase(v) }
+	default:
+		isReal = isOpaque
+	}
+	return valueIf(text, at, rule, isReal)
+}
+
+// netrcUser returns the user, if before ends with the start of an entry of a netrc file.
+func netrcUser(before string) string {
+	f := strings.Fields(before[max(len(before)-longestValue, 0):])
+	if n := len(f); n >= 3 && f[n-2] == "login" && (f[n-3] == "default" || n >= 4 && strings.HasSuffix(f[n-4], "machine")) {
+		return f[n-1]
+	}
+	return ""
 }
 
 // afterSeparator returns where the value starts, if the name that ends at i is
@@ -80,47 +130,35 @@ func skipBlanks(text string, i int) int {
 // assigned returns the value at text[at:] if text[start:end] names a secret
 // and the value looks like one.
 func assigned(text string, start, end, at int) Finding {
-	if start > 0 && isOneOf(text[start-1], "?&") { // a URL's query
+	if isQueryName(text, start) {
 		if n := strings.IndexByte(text[at:min(at+longestValue, len(text))], '&'); n >= 0 {
 			text = text[:at+n]
 		}
 	}
-	switch name := text[:end]; {
-	case endsWith(name, "authorization"):
+	if endsWith(text[:end], "authorization") {
 		return authorization(text, at)
-	case endsWith(name, "password", "passwd", "passphrase", "pwd", chinesePassword),
-		strings.HasSuffix(name, "_PASS"), strings.HasSuffix(name, "_pass"):
-		return valueIf(text, at, "password", isPassword)
-	case endsWith(name, "secretaccesskey"):
-		return valueIf(text, at, awsSecretKey, func(v string) bool { return isAWSSecret(v) || isToken(v) })
-	case endsWith(name, "apikey", "accesskey", "accountkey", "privatekey", "signingkey", "encryptionkey"):
-		return valueIf(text, at, "API key", isToken)
-	case endsWith(name, "secret", "secretkey", "secretkeybase"):
-		return valueIf(text, at, "secret", isToken)
-	case endsWith(name, "token"):
-		return valueIf(text, at, "token", isToken)
 	}
-	return Finding{}
+	rule, isReal := secretNamed(text[:end], start)
+	if rule == sessionCookie && text[end] != '=' { // "session: ID" is a line of a log
+		rule = ""
+	}
+	if rule == "" && text[end] == '=' && isLoginCookie(text, start, end) {
+		rule, isReal = sessionCookie, isOpaque
+	}
+	if rule == "" {
+		return Finding{}
+	}
+	return valueIf(text, at, rule, isReal)
 }
 
-// endsWith reports whether text ends with one of names, in any case and
-// however its words are joined: api_key, apiKey, API key.
-func endsWith(text string, names ...string) bool {
-	for _, name := range names {
-		i, j := len(text)-1, len(name)-1
-		for ; i >= 0 && j >= 0; i, j = i-1, j-1 {
-			if i > 0 && isOneOf(text[i], "_-. ") {
-				i--
-			}
-			if c := text[i]; c != name[j] && (!isUpper(c) || c+'a'-'A' != name[j]) {
-				break
-			}
-		}
-		if j < 0 {
-			return true
-		}
+// isLoginCookie reports whether text[start:end] names a cookie that keeps a user logged in,
+// on a line that speaks of cookies.
+func isLoginCookie(text string, start, end int) bool {
+	if !containsAny(strings.ToLower(text[start:end]), "sess", "sid", "auth", "login", "remember", "identity") {
+		return false
 	}
-	return false
+	line := text[max(start-4*longestValue, 0):start]
+	return containsAny(line[strings.LastIndexByte(line, '\n')+1:], "ookie", " -b ")
 }
 
 // longestValue is how much of a value is judged, which keeps the work linear.
@@ -140,7 +178,7 @@ func valueIf(text string, at int, rule string, isReal func(string) bool) Finding
 	}
 	end := at
 	extend := func(limit int) string {
-		for end < limit && text[end] > ' ' && text[end] <= '~' && !isOneOf(text[end], stop) {
+		for end < limit && text[end] > ' ' && text[end] <= '~' && !isOneOf(text[end], stop) && (trailing == "" || !endsValue(text[end:])) {
 			end++
 		}
 		return strings.TrimRight(text[at:end], trailing)
@@ -149,6 +187,17 @@ func valueIf(text string, at int, rule string, isReal func(string) bool) Finding
 		return Finding{}
 	}
 	return Finding{Rule: rule, Start: at, End: at + len(extend(len(text)))}
+}
+
+// endsValue reports whether rest starts with what follows a value that has no quotes: the
+// next field of a form, the next command, or a closing tag.
+func endsValue(rest string) bool {
+	if rest[0] != '&' {
+		return strings.HasPrefix(rest, "</")
+	}
+	name := rest[1:min(len(rest), 32)]
+	after := strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz_")
+	return strings.HasPrefix(name, "&") || len(after) < len(name) && strings.HasPrefix(after, "=")
 }
 
 // authorization returns the credential in an Authorization header's value.
@@ -169,10 +218,7 @@ func authorization(text string, at int) Finding {
 	}
 	isReal := isToken
 	if strings.EqualFold(text[at:end], "basic") {
-		isReal = func(v string) bool {
-			login, err := base64.StdEncoding.DecodeString(v)
-			return err == nil && strings.Contains(string(login), ":") || isToken(v)
-		}
+		isReal = func(v string) bool { return isBasicLogin(v) || isToken(v) }
 	}
 	return valueIf(text, skipBlanks(text, end), rule, isReal)
 }
@@ -185,6 +231,10 @@ func urlPassword(text string, start int) Finding {
 	}
 	login := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
 	user, password, _ := strings.Cut(login, ":")
+	// A token may stand for the user. Sentry's is meant to be published.
+	if isOpaque(user) && (password == "" || password == "x-oauth-basic") && !strings.Contains(authority, "sentry") {
+		return Finding{Rule: "token in a URL", Start: start, End: start + len(user)}
+	}
 	// postgres:postgres is a default, and in host:80?to=a@b there is no login.
 	if password == user || strings.ContainsAny(user, "?#[") || isPlaceholder(password) ||
 		strings.HasPrefix(strings.TrimLeft(password, "0123456789"), "?") {

@@ -2,6 +2,8 @@ package redact
 
 import (
 	"encoding/base64"
+	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,10 +19,10 @@ func pem(edge string) string { return "-----" + edge + " RSA PRIVATE" + " KEY---
 func tokens() map[string]string {
 	return map[string]string{
 		"ghp" + "_" + fill(36):                                       "GitHub token",
-		"gho" + "_" + strings.Repeat("x", 36):                        "GitHub token",
+		"gho" + "_" + fill(36):                                       "GitHub token",
 		"github" + "_pat_" + fill(22) + "_" + fill(59):               "GitHub token",
 		"glpat" + "-" + fill(20):                                     "GitLab token",
-		"AKIA" + "IOSFODNN7EXAMPLE":                                  "AWS access key id",
+		"AKIA" + strings.ToUpper(fill(16)):                           "AWS access key id",
 		"ASIA" + strings.Repeat("A", 16):                             "AWS access key id",
 		"sk-ant" + "-api03-" + fill(93) + "AA":                       "Anthropic API key",
 		"sk" + "-proj-" + fill(40) + "_" + fill(9):                   "OpenAI API key",
@@ -44,6 +46,7 @@ func tokens() map[string]string {
 		"dop" + "_v1_" + strings.Repeat("a1", 32):                    "DigitalOcean token",
 		"hvs" + "." + fill(24):                                       "Vault token",
 		"AGE-SECRET" + "-KEY-1" + strings.Repeat("Q2", 29):           "age secret key",
+		"glc" + "_ey" + fill(60):                                     "Grafana token",
 		"eyJ" + fill(17) + ".eyJ" + fill(30) + "." + fill(43):        "JSON Web Token",
 		pem("BEGIN") + "\n" + fill(64) + "\n" + pem("END"):           "private key",
 		pem("BEGIN") + `\n` + fill(64) + `\n` + pem("END"):           "private key",
@@ -67,9 +70,13 @@ func TestTokensAreFoundWhereverTheyStand(t *testing.T) {
 }
 
 func TestEveryFormatIsTested(t *testing.T) {
+	examples := slices.Collect(maps.Keys(tokens()))
+	for _, line := range samples(t, "testdata/first.txt") {
+		examples = append(examples, makeUp(rand.New(rand.NewPCG(1, 2)), line))
+	}
 	for i := range formats {
 		pattern, matched := regexp.MustCompile(formats[i].pattern), false
-		for token := range tokens() {
+		for _, token := range examples {
 			matched = matched || pattern.MatchString(token) && strings.Contains(token, formats[i].keyword)
 		}
 		if !matched {
@@ -79,7 +86,7 @@ func TestEveryFormatIsTested(t *testing.T) {
 }
 
 func TestSecretsKnownByContext(t *testing.T) {
-	awsSecret := "wJalrXUtnFEMI/K7MDENG" + "/bPxRfiCYEXAMPLEKEY"
+	awsSecret := "wJalrXUtnFEMI/K7MDENG" + "/" + fill(18)
 	for _, tc := range []struct{ frame, secret, rule string }{
 		{"postgres://app:§@db:5432/x", "hunter" + "2", "password in a URL"},
 		{"redis://:§@cache", "p@ss" + "w#rd", "password in a URL"},
@@ -87,7 +94,7 @@ func TestSecretsKnownByContext(t *testing.T) {
 		{`{"authorization": "token §"}`, fill(20), "Authorization header"},
 		{"Authorization: Basic §", base64.StdEncoding.EncodeToString([]byte("al:open")), "Authorization header"},
 		{"send Bearer §.", fill(32), "bearer token"},
-		{"curl -s -u § x", "al:" + "hunter2", "password"},
+		{"curl -s -u al:§ x", "hunter" + "2", "password"},
 		{"password=§", "hunter" + "2", "password"},
 		{"DB_PASS='§' make", "Tr0ub4" + "dor&3", "password"},
 		{"the password: §, for now", "super-secret" + "-123", "password"},
@@ -107,7 +114,7 @@ func TestSecretsKnownByContext(t *testing.T) {
 	} {
 		expectMask(t, tc.frame, tc.secret, tc.rule)
 	}
-	if got := Mask("AKIA" + "IOSFODNN7EXAMPLE," + awsSecret); got != "[redacted: AWS access key id],[redacted: AWS secret key]" {
+	if got := Mask("AKIA" + strings.ToUpper(fill(16)) + "," + awsSecret); got != "[redacted: AWS access key id],[redacted: AWS secret key]" {
 		t.Errorf("a pair of AWS keys became %q", got)
 	}
 }
@@ -155,6 +162,10 @@ func FuzzMask(f *testing.F) {
 	for line := range strings.Lines(ordinary) {
 		f.Add(line)
 	}
+	for _, line := range samples(f, "testdata/first.txt") {
+		text, _ := unmark(makeUp(rand.New(rand.NewPCG(1, 2)), line))
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
 		for _, found := range Secrets(text) {
@@ -172,11 +183,14 @@ func FuzzMask(f *testing.F) {
 
 func BenchmarkSecrets(b *testing.B) {
 	for name, text := range map[string]string{
-		"prose":       "Fix the password reset page, so that an expired token shows a helpful message",
-		"hash":        "Revert 3f2a9c1d5e7b4a6c8d0e1f2a3b4c5d6e7f8a9b0c: it broke the login flow on Safari",
-		"64KiB":       strings.Repeat(ordinary, 40)[:64<<10],
-		"64KiB names": strings.Repeat("token=", 64<<10/6),
-		"64KiB URLs":  strings.Repeat("a://", 64<<10/4),
+		"prose":         "Fix the password reset page, so that an expired token shows a helpful message",
+		"hash":          "Revert 3f2a9c1d5e7b4a6c8d0e1f2a3b4c5d6e7f8a9b0c: it broke the login flow on Safari",
+		"64KiB":         strings.Repeat(ordinary, 40)[:64<<10],
+		"64KiB names":   strings.Repeat("token=", 64<<10/6),
+		"64KiB options": strings.Repeat(" -p", 64<<10/3),
+		"64KiB cookies": strings.Repeat("sid=", 64<<10/4),
+		"64KiB marks":   strings.Repeat(pem("END"), 64<<10/30),
+		"64KiB URLs":    strings.Repeat("a://", 64<<10/4),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -7,9 +7,7 @@ import (
 	"sync"
 )
 
-// format is a kind of credential that its shape alone gives away. Whatever has
-// the shape is refused, even an example from the vendor's manual: telling them
-// apart would take asking the vendor.
+// format is a kind of credential that its shape alone gives away.
 type format struct {
 	rule    string
 	keyword string // every match holds it
@@ -26,8 +24,6 @@ const (
 	awsKeyID     = "AWS access key id"
 	awsSecretKey = "AWS secret key"
 
-	privateKeyLabel = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
-
 	// shortestToken is no longer than any match of any format.
 	shortestToken = 15
 )
@@ -35,10 +31,6 @@ const (
 // formats has the more specific of two that overlap first. Lengths are lower
 // bounds, since vendors lengthen their tokens without notice.
 var formats = [...]format{
-	// A key that was cut short is masked to the end of the text, and one whose
-	// start was cut off is known by its last line.
-	{rule: "private key", keyword: "PRIVATE KEY", pattern: `-----BEGIN ` + privateKeyLabel + `(?s:.*?-----END ` + privateKeyLabel + `|.*)` +
-		`|(?:[A-Za-z0-9+/=]{16,}(?:\s|\\[nr])+)+[A-Za-z0-9+/=]*(?:\s|\\[nr])*-----END ` + privateKeyLabel},
 	{rule: "age secret key", keyword: "AGE-SECRET-KEY-1", pattern: `AGE-SECRET-KEY-1[A-Z0-9]{58,}`},
 	{rule: "GitHub token", keyword: "gh", pattern: `gh[pousr]_[A-Za-z0-9]{30,}`},
 	{rule: "GitHub token", keyword: "github_pat_", pattern: `github_pat_\w{22,}`},
@@ -65,15 +57,42 @@ var formats = [...]format{
 	{rule: "Docker Hub token", keyword: "dckr_", pattern: `dckr_[po]at_[\w-]{24,}`},
 	{rule: "DigitalOcean token", keyword: "_v1_", pattern: `do[por]_v1_[0-9a-f]{64,}`},
 	{rule: "Vault token", keyword: "hvs.", word: true, pattern: `hvs\.[\w-]{24,}`},
+	{rule: "Groq API key", keyword: "gsk_", word: true, pattern: `gsk_[A-Za-z0-9]{40,}`},
+	{rule: "xAI API key", keyword: "xai-", word: true, pattern: `xai-[A-Za-z0-9]{40,}`},
+	{rule: "Linear token", keyword: "lin_", word: true, pattern: `lin_(?:api|oauth)_[A-Za-z0-9]{32,}`},
+	{rule: "Notion token", keyword: "ntn_", word: true, pattern: `ntn_[A-Za-z0-9]{40,}`},
+	{rule: "Supabase token", keyword: "sbp_", word: true, pattern: `sbp_(?:oauth_|v0_)?[0-9a-f]{40,}`},
+	{rule: "Supabase token", keyword: "sb_secret_", pattern: `sb_secret_[\w-]{20,}`},
+	{rule: "Tailscale key", keyword: "tskey-", pattern: `tskey-(?:[a-z]+-)?[A-Za-z0-9]{6,}-[A-Za-z0-9]{16,}`},
+	{rule: "Atlassian token", keyword: "TT3xFf", pattern: `AT[AC]TT3xFf[\w=-]{40,}`},
+	{rule: "Atlassian token", keyword: "ATBB", word: true, pattern: `ATBB[A-Za-z0-9]{32,}`},
+	{rule: "Shopify token", keyword: "shp", word: true, pattern: `shp(?:at|ss|ca|pa)_[0-9a-fA-F]{32,}`},
+	{rule: "Telegram bot token", keyword: ":AA", pattern: `[0-9]{8,}:AA[\w-]{32,}`},
+	{rule: "Discord bot token", keyword: ".G", word: true, pattern: `[MNO][\w-]{23,27}\.G[\w-]{5}\.[\w-]{27,}`},
+	{rule: "Databricks token", keyword: "dapi", word: true, pattern: `dapi[0-9a-f]{32,}(?:-[0-9])?`},
+	{rule: "Doppler token", keyword: "dp.", word: true, pattern: `dp\.(?:st|pt|ct|sa|scim|audit)\.(?:[\w-]+\.)?[A-Za-z0-9]{40,}`},
+	{rule: "Grafana token", keyword: "glsa_", pattern: `glsa_[A-Za-z0-9]{32,}_[0-9a-f]{8}`},
+	{rule: "Grafana token", keyword: "glc_ey", pattern: `glc_ey[A-Za-z0-9+/]{32,}=*`},
+	{rule: "Postman API key", keyword: "PMAK-", pattern: `PMAK-[0-9a-f]{24}-[0-9a-f]{34,}`},
+	{rule: "Pulumi token", keyword: "pul-", word: true, pattern: `pul-[0-9a-f]{40,}`},
+	{rule: "New Relic key", keyword: "NRAK-", pattern: `NRAK-[A-Z0-9]{27,}`},
+	{rule: "Mailchimp API key", keyword: "-us", word: true, pattern: `[0-9a-f]{32}-us[0-9]{1,2}\b`},
+	{rule: "Mailgun API key", keyword: "key-", word: true, pattern: `key-[0-9a-f]{32}\b`},
+	{rule: "Terraform token", keyword: ".atlasv1.", pattern: `[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}`},
+	{rule: "Airtable token", keyword: "pat", word: true, pattern: `pat[A-Za-z0-9]{14}\.[0-9a-f]{64,}`},
+	{rule: "Sentry token", keyword: "sntry", pattern: `sntry[su]_[\w+/=]{60,}`},
+	{rule: "RubyGems API key", keyword: "rubygems_", pattern: `rubygems_[0-9a-f]{48,}`},
+	{rule: "Microsoft Entra secret", keyword: "Q~", pattern: `[\w~.-]{3}[78]Q~[\w~.-]{31,34}`},
+	{rule: "Google OAuth token", keyword: "1//0", word: true, pattern: `1//0[\w-]{40,}`},
 	{rule: "JSON Web Token", keyword: "eyJ", word: true, pattern: `eyJ[\w-]{8,}\.ey[\w-]{8,}\.[\w-]*`},
 }
 
 // findTokens returns the credentials of a known format.
 func findTokens(text string) []Finding {
-	if !hasLongWord(text) && !strings.Contains(text, "PRIVATE KEY") {
-		return nil
+	found := findPrivateKeys(text)
+	if !hasLongWord(text) {
+		return found
 	}
-	var found []Finding
 	for i := range formats {
 		f := &formats[i]
 		if !strings.Contains(text, f.keyword) {
@@ -81,7 +100,7 @@ func findTokens(text string) []Finding {
 		}
 		f.once.Do(func() { f.compiled = regexp.MustCompile(f.pattern) })
 		for _, at := range f.compiled.FindAllStringIndex(text, -1) {
-			if (!f.word || startsWord(text, at[0])) && !isSlug(text[at[0]:at[1]]) {
+			if token := text[at[0]:at[1]]; (!f.word || startsWord(text, at[0])) && !isSlug(token) && !isExample(token) {
 				found = append(found, Finding{Rule: f.rule, Start: at[0], End: at[1]})
 			}
 		}
@@ -89,7 +108,48 @@ func findTokens(text string) []Finding {
 	if slices.ContainsFunc(found, func(f Finding) bool { return f.Rule == awsKeyID }) {
 		found = findAWSSecrets(found, text)
 	}
+	return findPrefixed(found, text)
+}
+
+// findPrefixed adds what has the shape that most vendors now give their tokens, and no
+// format above: a short prefix in lower case, and then 32 or more random letters of both
+// cases. Ids that are not secret are shorter or in hex, or have a prefix of openPrefixes.
+func findPrefixed(found []Finding, text string) []Finding {
+	const shortest, longestPrefix = 32, 16
+	for end := 0; end < len(text); end++ {
+		start := end
+		for end < len(text) && (isAlnum(text[end]) || text[end] == '_' || text[end] == '-') {
+			end++
+		}
+		word := text[start:end]
+		if len(word) <= shortest || start > 0 && isOneOf(text[start-1], `/+\%`) || end < len(text) && isOneOf(text[end], "/+") {
+			continue // it is short, or part of a path, of base64 or of an escape
+		}
+		lead := len(word) - len(strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz0123456789_-"))
+		cut := strings.LastIndexAny(word[:lead], "_-") + 1
+		prefix, body := word[:cut], word[cut:]
+		first, _, _ := strings.Cut(strings.ReplaceAll(prefix, "-", "_"), "_")
+		if len(first) >= 2 && isLower(first[0]) && len(prefix) <= longestPrefix && !strings.Contains(openPrefixes, " "+first+" ") &&
+			len(body) >= shortest && count(body, isAlnum) == len(body) && isMixed(body) && isScrambled(body) && isRandom(body) && !isExample(word) {
+			found = append(found, Finding{Rule: "token", Start: start, End: end})
+		}
+	}
 	return found
+}
+
+// openPrefixes start publishable keys, checksums, and long ids.
+const openPrefixes = " pk phc cs sha1 sha256 sha384 sha512 nonce chatcmpl call req test "
+
+// isScrambled reports whether s changes between digits, capitals and small letters at about
+// every other step, as random text does. A name in camel case changes twice a word.
+func isScrambled(s string) bool {
+	turns := 0
+	for i := 1; i < len(s); i++ {
+		if isDigit(s[i-1]) != isDigit(s[i]) || isUpper(s[i-1]) != isUpper(s[i]) {
+			turns++
+		}
+	}
+	return 5*turns >= 2*len(s)
 }
 
 // hasLongWord reports whether text has room for a token. Most prose has not.
@@ -131,5 +191,5 @@ func findAWSSecrets(found []Finding, text string) []Finding {
 func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' }
 
 func isAWSSecret(s string) bool {
-	return len(s) == 40 && count(s, isBase64) == 40 && count(s, isUpper) >= 6 && count(s, isLower) >= 6
+	return len(s) == 40 && count(s, isBase64) == 40 && count(s, isUpper) >= 6 && count(s, isLower) >= 6 && !isExample(s)
 }

@@ -1,8 +1,11 @@
 package redact
 
 import (
+	"bytes"
+	"encoding/base64"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // isToken reports whether v, given to a name like token, is one: it has a part
@@ -13,7 +16,7 @@ func isToken(v string) bool {
 	}
 	parts := words(v)
 	digits := count(v, isDigit)
-	return slices.ContainsFunc(parts, isRandom) || len(parts) == 1 && digits >= 3 && digits < len(v) && !hasJargon(v)
+	return slices.ContainsFunc(parts, isRandom) || isOpaque(v) || len(parts) == 1 && digits >= 3 && digits < len(v) && !hasJargon(v)
 }
 
 // isPassword reports whether v, given to a name like password, is one. People
@@ -22,7 +25,7 @@ func isPassword(v string) bool {
 	switch {
 	case len(v) < 7 || isPlaceholder(v) || isCode(v):
 		return false
-	case slices.ContainsFunc(words(v), isRandom):
+	case slices.ContainsFunc(words(v), isRandom), len(v) >= 10 && count(v, isAlnum) == len(v) && isMixed(v) && 3*count(v, isUpper) >= len(v) && isScrambled(v):
 		return true
 	case strings.ContainsAny(v, "./") || hasJargon(v) || count(v, isLetter) == 0:
 		return false
@@ -30,10 +33,52 @@ func isPassword(v string) bool {
 	return count(v, isDigit) > 0 || strings.ContainsAny(strings.TrimRight(v, "!*"), "!@#$%^&*")
 }
 
-// isLogin reports whether v is a user and a password with a colon between.
+// isOpaque reports whether v is a token all through. It is the test where a name only
+// hints at a secret, and may as well be given a path or a label that has a hash in it.
+func isOpaque(v string) bool {
+	if len(v) < 20 || isPlaceholder(v) || isCode(v) || strings.HasPrefix(v, "pk_") || strings.HasPrefix(v, "0x") && len(v) == 42 {
+		return false
+	}
+	parts := words(v)
+	if len(v) == 36 && len(parts) == 5 && strings.Trim(v, "0123456789abcdefABCDEF-") == "" { // a UUID
+		return true
+	}
+	if len(parts) > 1 && !isMixed(v) { // such as deploy-HASH
+		return false
+	}
+	return isRandom(strings.Join(parts, ""))
+}
+
+// isMixed reports whether s has letters of both cases, as random base64 does.
+func isMixed(s string) bool { return min(count(s, isUpper), count(s, isLower)) >= max(len(s)/8, 1) }
+
+// isLiteral reports whether v, where only a password can stand, is one and not a stand-in.
+func isLiteral(v string) bool {
+	return len(v) >= 5 && !isPlaceholder(v) && !isCode(v) && !endsWith(v, "password", "pass") && strings.Trim(v, "0123456789:") != ""
+}
+
+// isPhrase reports whether v is lower-case words with hyphens, such as 2fa-protected.
+func isPhrase(v string) bool {
+	return strings.Contains(v, "-") && count(v, isUpper) == 0 && !isOpaque(v)
+}
+
+// isFingerprint reports whether v is the id of an OpenPGP key.
+func isFingerprint(v string) bool {
+	return (len(v) == 16 || len(v) == 40) && strings.Trim(v, "0123456789ABCDEF") == ""
+}
+
+// isLogin reports whether v is a user and a password with a colon between, or a key
+// in the user's place.
 func isLogin(v string) bool {
-	_, password, _ := strings.Cut(v, ":")
-	return isPassword(password)
+	user, password, found := strings.Cut(v, ":")
+	return isPassword(password) || found && password == "" && isOpaque(user)
+}
+
+// isBasicLogin reports whether v is a user and a password in base64.
+func isBasicLogin(v string) bool {
+	login, err := base64.StdEncoding.DecodeString(v)
+	_, password, _ := strings.Cut(string(login), ":")
+	return err == nil && !isPlaceholder(password) && !bytes.ContainsFunc(login, func(c rune) bool { return c < ' ' || c == utf8.RuneError })
 }
 
 // isRandom reports whether a run of letters and digits changes between them,
@@ -51,6 +96,34 @@ func isRandom(word string) bool {
 		len(word) >= 16 && caseTurns >= 3 && 3*count(word, isUpper) >= len(word)
 }
 
+// isExample reports whether what has the shape of a token is known not to be one.
+func isExample(v string) bool {
+	// These are pieces of the keys that AWS, Stripe, Azure's emulator, GitHub and jwt.io print in their manuals.
+	if isFiller(v) || containsAny(v, "EXAMPLE", "4eC39HqLyjWD", "Eby8vdM02xNO", "16C7e42F292c", "eyJzdWIiOiIxMjM0NTY3ODkw") {
+		return true
+	}
+	return slices.ContainsFunc(words(strings.ToLower(v)), func(word string) bool {
+		return slices.Contains([]string{"your", "example", "placeholder", "redacted", "dummy", "fake"}, word)
+	})
+}
+
+// isFiller reports whether a third of s or more is runs of one character, as in ghp_xxxx.
+func isFiller(s string) bool {
+	const shortestRun = 6
+	filled := 0
+	for rest := s; rest != ""; {
+		run := 1
+		for run < len(rest) && rest[run] == rest[0] {
+			run++
+		}
+		if run >= shortestRun && isOneOf(rest[0], "xX0*") {
+			filled += run
+		}
+		rest = rest[run:]
+	}
+	return filled > 0 && 3*filled >= len(s)
+}
+
 // isPlaceholder reports whether v stands where a secret would: a variable, a
 // template, stars, or words that ask for one.
 func isPlaceholder(v string) bool {
@@ -62,7 +135,7 @@ func isPlaceholder(v string) bool {
 	case "password", "passwd", "pass", "pwd", "pw", "secret", "token", "key", "xxx", "x-oauth-basic":
 		return true
 	}
-	return count(v, isUpper)+strings.Count(v, "_") == len(v) ||
+	return count(v, isUpper)+strings.Count(v, "_") == len(v) || isExample(v) ||
 		containsAny(lower, "${", "{{", "...", "…", "***", "xxxx", "your", "example", "changeme", "placeholder", "redacted", "dummy")
 }
 
