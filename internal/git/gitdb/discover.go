@@ -35,7 +35,7 @@ func Discover(dir string, env []string) (*Repo, error) {
 		return nil, err
 	}
 	foreign := slices.ContainsFunc(at.mustOwn, ownedByAnother)
-	if foreign || at.foundBare && r.settings().get("safe.barerepository") == "explicit" {
+	if foreign || at.foundBare && r.mayRefuseBare() {
 		ctx := context.Background()
 		if _, err := output(ctx, gitCommand(ctx, e, dir, "rev-parse", "--git-dir")); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrUnsupported, err)

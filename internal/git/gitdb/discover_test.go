@@ -50,18 +50,48 @@ func TestDiscoverAgreesWithGit(t *testing.T) {
 	}
 }
 
+func TestARepositoryCannotVouchForItself(t *testing.T) {
+	t.Parallel()
+	const explicit, all = "[safe]\nbareRepository = explicit\n", "[safe]\nbareRepository = all\n"
+	home := t.TempDir()
+	putFile(t, filepath.Join(home, "explicit"), explicit)
+	putFile(t, filepath.Join(home, "including"), "[include]\npath = explicit\n")
+	putFile(t, filepath.Join(home, "git", "config"), explicit)
+	user := map[string][]string{
+		"global":  {"GIT_CONFIG_GLOBAL=" + home + "/explicit"},
+		"include": {"GIT_CONFIG_GLOBAL=" + home + "/including"},
+		"system":  {"GIT_CONFIG_NOSYSTEM=0", "GIT_CONFIG_SYSTEM=" + home + "/explicit"},
+		"xdg":     {"XDG_CONFIG_HOME=" + home},
+		"git -c":  {"GIT_CONFIG_PARAMETERS='safe.bareRepository=explicit'"},
+		"count":   {"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.bareRepository", "GIT_CONFIG_VALUE_0=explicit"},
+	}
+	f := newFixture(t, "--bare")
+	env := variables(f.env).without("GIT_CONFIG_GLOBAL")
+	putFile(t, filepath.Join(f.GitDir, "other"), all)
+	putFile(t, filepath.Join(f.GitDir, "config.worktree"), all)
+	for _, own := range []string{"", all, "[include]\npath = other\n", "[includeIf \"gitdir:/\"]\npath = other\n", "[extensions]\nworktreeConfig = true\n"} {
+		putFile(t, filepath.Join(f.GitDir, "config"), "[core]\nrepositoryformatversion = 1\nbare = true\n"+own)
+		for scope, setting := range user {
+			_, err := Discover(filepath.Join(f.dir, "refs"), env.with(setting...))
+			if !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "safe.bareRepository") {
+				t.Errorf("with %q against the user's %s setting: %v", own, scope, err)
+			}
+		}
+	}
+	// Nor can it refuse itself, and one that is named is always allowed.
+	putFile(t, filepath.Join(f.GitDir, "config"), explicit)
+	f.withoutGit()
+	openFixture(t, env.with(user["global"][0], "GIT_DIR="+f.GitDir), home)
+}
+
 func TestDiscoverRefusesWhatGitRefuses(t *testing.T) {
 	t.Parallel()
-	bare := newFixture(t, "--bare")
-	bare.git("config", "--global", "safe.bareRepository", "explicit")
-	_, err := Discover(bare.dir, bare.env)
-	wantError(t, err, ErrUnsupported, "safe.bareRepository")
-
 	f := newFixture(t)
+	f.git("config", "safe.directory", "*")
 	if err := os.Chown(f.dir, os.Geteuid()+1, -1); err != nil {
 		t.Skip("only root can give a repository away")
 	}
-	_, err = Discover(f.dir, f.env)
+	_, err := Discover(f.dir, f.env)
 	wantError(t, err, ErrUnsupported, "safe.directory")
 	testenv.Git(t, f.env, t.TempDir(), "config", "--global", "safe.directory", f.dir)
 	f.fresh()

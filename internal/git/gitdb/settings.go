@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -32,13 +33,13 @@ func (r *Repo) Enabled(key string, unset bool) bool {
 // loadSettings returns the configuration of every scope. It reads the files
 // itself where that is sure to give git's answer, and asks git otherwise.
 func (r *Repo) loadSettings() config {
-	files, sure := r.configFiles()
-	var c config
-	for _, path := range files {
-		more, ok := r.readWithIncludes(path, 0)
-		c, sure = append(c, more...), sure && ok
+	files, known := r.userConfigFiles()
+	files = append(files, filepath.Join(r.CommonDir, "config"))
+	if r.format.worktreeConfig {
+		files = append(files, filepath.Join(r.GitDir, "config.worktree"))
 	}
-	if sure {
+	c, sure := r.readConfigs(files)
+	if known && sure {
 		return c
 	}
 	out, err := r.Run(context.Background(), nil, "config", "--list", "--null")
@@ -56,9 +57,18 @@ func (r *Repo) loadSettings() config {
 	return c
 }
 
-// configFiles lists the files that git reads, weakest first, and reports
-// whether they are certainly all of its sources.
-func (r *Repo) configFiles() (files []string, sure bool) {
+// mayRefuseBare reports whether git might refuse a bare repository that it was
+// not pointed to. Like git, it takes safe.bareRepository from the user's own
+// settings alone: a repository cannot vouch for itself.
+func (r *Repo) mayRefuseBare() bool {
+	files, known := r.userConfigFiles()
+	c, sure := r.readConfigs(files)
+	return !known || !sure || slices.ContainsFunc(c, func(s setting) bool { return s.key == "safe.barerepository" && s.value != "all" })
+}
+
+// userConfigFiles lists the files that git reads before the repository's,
+// weakest first, and reports whether they are certainly all of the user's settings.
+func (r *Repo) userConfigFiles() (files []string, sure bool) {
 	sure = r.env.get("GIT_CONFIG_COUNT") == "" && r.env.get("GIT_CONFIG_PARAMETERS") == ""
 	if !isTrue(r.env.get("GIT_CONFIG_NOSYSTEM")) {
 		system, ok := r.env.lookup("GIT_CONFIG_SYSTEM")
@@ -75,11 +85,18 @@ func (r *Repo) configFiles() (files []string, sure bool) {
 		home := r.env.get("HOME")
 		files = append(files, cmp.Or(r.env.get("XDG_CONFIG_HOME"), home+"/.config")+"/git/config", home+"/.gitconfig")
 	}
-	files = append(files, filepath.Join(r.CommonDir, "config"))
-	if r.format.worktreeConfig {
-		files = append(files, filepath.Join(r.GitDir, "config.worktree"))
+	// git reads a relative path from its own directory, which need not be ours.
+	return files, sure && !slices.ContainsFunc(files, func(path string) bool { return path != "" && !filepath.IsAbs(path) })
+}
+
+// readConfigs reads files in turn, as readWithIncludes does each.
+func (r *Repo) readConfigs(files []string) (c config, sure bool) {
+	sure = true
+	for _, path := range files {
+		more, ok := r.readWithIncludes(path, 0)
+		c, sure = append(c, more...), sure && ok
 	}
-	return files, sure
+	return c, sure
 }
 
 // readWithIncludes reads a file and those that it includes. It is not sure of
