@@ -24,11 +24,12 @@ test: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m $(TESTFLAGS) ./...
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
 
-# The drills of shared goals at full size, and every cheat by every door, which takes many minutes.
+# The drills of shared goals and of git gc at full size, and every cheat by every door, which takes many minutes.
 drills: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/share -run 'Eight|Converge' -full
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/cheats -full
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m -v ./test/landing -run Drill -full
+	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/core -run PruneBeside -full
 
 lint:
 	$(GO) vet ./...

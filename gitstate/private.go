@@ -115,7 +115,7 @@ func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	for _, name := range outputs[:max(len(outputs)-maxOutputs, 0)] {
 		files[dir+name] = nil
 	}
-	written, err := side.Write(gitdb.Draft{
+	written, err := side.Write(entryRefs+g.ID, gitdb.Draft{
 		Parent: head.ID, Tree: head.Tree, Files: files, Message: strings.TrimSpace(fmt.Sprintf("keep %s %s", entry.Kind, entry.About)) + "\n",
 		Author: gitdb.Signature{Name: entry.By, Email: Email(entry.By), When: entry.At},
 	})

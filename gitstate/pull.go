@@ -240,7 +240,7 @@ func (x *exchange) mendRemote(ours *snapshot, head gitdb.ID) (mended *snapshot, 
 	if err != nil || sound.ID == "" {
 		return nil, nil, errors.Join(err, first)
 	}
-	written, err := x.repo.Write(mendDraft(head, sound, x.clock()))
+	written, err := x.repo.Write(x.Ref(), mendDraft(head, sound, x.clock()))
 	if err != nil {
 		return nil, nil, err
 	}

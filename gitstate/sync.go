@@ -63,7 +63,7 @@ func (g *Goal) Sync(ctx context.Context, s Sync) (Synced, error) {
 	if err != nil {
 		return Synced{}, err
 	}
-	defer unlock()
+	defer g.unlockAndTidy(ctx, unlock)
 	x := g.exchange(s.SyncPolicy, s.Clock)
 	x.mode, x.checks, x.advertised = s.Mode, s.Checks, gitdb.ID(s.Head)
 	x.setRemote(s.Remote)
@@ -134,7 +134,7 @@ func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	if err != nil {
 		return // a writer is at it, or this process may only read
 	}
-	defer unlock()
+	defer g.unlockAndTidy(ctx, unlock)
 	x := g.exchange(s.SyncPolicy, s.Clock)
 	if current(x.link) {
 		return

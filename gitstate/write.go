@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/git/gitdb"
+	"loopx/internal/proc"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
@@ -38,7 +39,7 @@ func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit 
 	unlock := func() {}
 	locked := !c.DryRun || c.Rehearsal
 	if locked {
-		if unlock, err = g.repo.Lock(ctx, g.Ref()); err != nil {
+		if unlock, err = g.repo.Lock(proc.WithLockPurpose(ctx, c.Move.Name()+" by "+c.Input.Actor.ID), g.Ref()); err != nil {
 			return out, "", err
 		}
 		defer unlock()
@@ -56,11 +57,16 @@ func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit 
 	if err == nil && remote != "" && locked {
 		out, commit, err = g.writeShared(ctx, c, remote)
 	}
-	if commit != "" {
-		unlock()
-		_ = g.repo.Tidy(ctx) // the move is safe; doctor reports packing that keeps failing
+	if commit != "" || remote != "" && locked {
+		g.unlockAndTidy(ctx, unlock)
 	}
 	return out, commit, err
+}
+
+// unlockAndTidy ends a turn at the lock that may have left packs, by a write or a fetch.
+func (g *Goal) unlockAndTidy(ctx context.Context, unlock func()) {
+	unlock()
+	_ = g.repo.Tidy(ctx) // the moves are safe; doctor reports packing that keeps failing
 }
 
 // goalDoc returns the goal's own document, or nil before its first commit.
@@ -124,10 +130,15 @@ func (s *snapshot) commitChecked(ctx context.Context, c Change, out kernel.Outco
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.writeCommit(c, out)
+	next, err := s.writeCommit(c, out)
+	if err != nil {
+		return nil, err
+	}
+	return next, s.goal.repo.Flush(s.goal.Ref())
 }
 
-// writeCommit writes a move's commit, and gives the goal as it leaves it. It moves no ref.
+// writeCommit stages a move's commit, and gives the goal as it leaves it. It moves no ref,
+// and git cannot read the commit before that is flushed or published.
 func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) {
 	files, err := encode(out.Documents)
 	if err != nil {
@@ -137,7 +148,7 @@ func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
-	written, err := s.goal.repo.Write(gitdb.Draft{
+	written, err := s.goal.repo.Stage(s.goal.Ref(), gitdb.Draft{
 		Parent: s.head, Tree: s.tree, Files: files, Message: text,
 		Author: gitdb.Signature{Name: c.Name, Email: c.Email, When: c.Input.Now.UTC()},
 	})
@@ -162,7 +173,7 @@ func (g *Goal) publish(head gitdb.ID, to *snapshot) error {
 
 // advance writes a commit and moves the ref to it from head. The caller holds the lock.
 func (g *Goal) advance(head gitdb.ID, draft gitdb.Draft) (gitdb.Commit, error) {
-	written, err := g.repo.Write(draft)
+	written, err := g.repo.Write(g.Ref(), draft)
 	if err == nil {
 		err = g.repo.SwapRef(g.Ref(), head, written.ID)
 	}

@@ -10,6 +10,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -23,6 +24,7 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/cli/compat"
 	"loopx/internal/cli/setupcmd"
+	"loopx/internal/proc"
 	"loopx/kernel"
 )
 
@@ -51,6 +53,9 @@ func run(ctx context.Context, a *app.State, args []string) int {
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
+	// The arguments may be private, so a lock's holder goes by the command's name alone.
+	named, _, _ := root.Find(args)
+	ctx = proc.WithLockUser(ctx, named.CommandPath(), func(line string) { fmt.Fprintln(a.Err, "loopx:", line) })
 	cmd, err := root.ExecuteContextC(ctx)
 	if a.Project != nil {
 		defer a.Project.Close()

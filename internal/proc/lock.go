@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -28,16 +29,16 @@ func TakeLock(ctx context.Context, path string, patience time.Duration) (Lock, e
 	if err != nil {
 		return Lock{}, err
 	}
+	defer ReportWait(ctx, path, path)()
 	for deadline := time.Now().Add(patience); ; time.Sleep(lockRetry) {
-		switch err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+		switch err = Flock(file, syscall.LOCK_EX|syscall.LOCK_NB); {
 		case err == nil:
+			SignLock(ctx, file)
 			return Lock{file}, nil
-		case !errors.Is(err, syscall.EWOULDBLOCK) && !errors.Is(err, syscall.EINTR):
+		case !errors.Is(err, ErrLockHeld):
 		case ctx.Err() != nil:
 			err = ctx.Err()
-		case time.Now().After(deadline):
-			err = ErrLockHeld
-		default:
+		case time.Now().Before(deadline):
 			continue
 		}
 		_ = file.Close()
@@ -55,6 +56,21 @@ func (l Lock) ID() string {
 
 // Release frees the lock, also for any child that has the descriptor.
 func (l Lock) Release() {
-	_ = syscall.Flock(int(l.File.Fd()), syscall.LOCK_UN) // at worst it ends with its last holder
+	UnsignLock(l.File)
+	_ = Flock(l.File, syscall.LOCK_UN) // at worst it ends with its last holder
 	_ = l.File.Close()
+}
+
+// Flock is flock(2). It goes on after a signal, and returns [ErrLockHeld] where it may not wait.
+func Flock(file *os.File, how int) error {
+	for {
+		switch err := syscall.Flock(int(file.Fd()), how); {
+		case err == nil:
+			return nil
+		case errors.Is(err, syscall.EWOULDBLOCK):
+			return ErrLockHeld
+		case !errors.Is(err, syscall.EINTR):
+			return &fs.PathError{Op: "flock", Path: file.Name(), Err: err}
+		}
+	}
 }

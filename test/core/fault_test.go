@@ -60,7 +60,7 @@ func TestATruncatedObjectIsNamed(t *testing.T) {
 	sh := e2e.New(t)
 	start(sh, "work")
 	blob := sh.Git("rev-parse", goalRef+":goal.yaml")
-	cut(sh, "objects/"+blob[:2]+"/"+blob[2:], 20)
+	cutObject(sh, "", blob)
 	head := sh.Git("rev-parse", goalRef)
 	for _, args := range [][]string{{"status"}, {"todo", "claim"}, {"doctor"}, {"doctor", "--fix"}} {
 		if r := sh.Refused("state_damaged", args...); !strings.Contains(r.Get("error"), blob) || !strings.Contains(r.Get("error"), "goal.yaml") {
@@ -77,7 +77,7 @@ func TestATruncatedCommitIsFoundByDoctor(t *testing.T) {
 	sh := e2e.New(t)
 	start(sh, "work")
 	commit := sh.Git("rev-parse", goalRef+"~1")
-	cut(sh, "objects/"+commit[:2]+"/"+commit[2:], 20)
+	cutObject(sh, "", commit)
 	expect(t, sh.Refused("state_damaged", "history"), "hint", "loopx doctor --fix")
 	if r := sh.Refused("state_damaged", "doctor", "--fix"); !strings.Contains(r.Get("error"), commit) || r.Get("hint") != "git fsck" {
 		t.Errorf("doctor does not name the commit and a next step: %s", r.Stdout)
@@ -118,12 +118,23 @@ func TestAMoveIsNotDisownedWhenOnlyItsPrivateNoteFails(t *testing.T) {
 	start(sh, "work")
 	sh.OK("todo", "update", "work", "--private-note", "first")
 	commit := sh.Git("--git-dir=.git/loopx/private.git", "rev-parse", "refs/loopx/kept/g")
-	cut(sh, "loopx/private.git/objects/"+commit[:2]+"/"+commit[2:], 20)
+	cutObject(sh, "loopx/private.git", commit)
 	r := sh.Refused("state_damaged", "todo", "update", "work", "--note", "public", "--private-note", "second")
 	if !strings.Contains(r.Get("error"), "The move was made") {
 		t.Errorf("the error hides that the move stands: %s", r.Stdout)
 	}
 	expect(t, sh.OK("todo", "show", "work"), "todo.evidence.*.value", "public")
+}
+
+// cutObject turns the packs of a git directory under .git into loose objects, and truncates one.
+func cutObject(sh e2e.Shell, gitDir, id string) {
+	sh.T.Helper()
+	cmd := exec.Command("sh", "-ec", `mv objects/pack old; for p in old/*.pack; do git --git-dir=. unpack-objects -q <"$p"; done; rm -r old`)
+	cmd.Dir, cmd.Env = filepath.Join(sh.Dir, ".git", gitDir), sh.Env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		sh.T.Fatalf("cannot unpack: %v\n%s", err, output)
+	}
+	cut(sh, filepath.Join(gitDir, "objects", id[:2], id[2:]), 20)
 }
 
 // cut truncates the one file under .git that a pattern matches, and gives its path.
@@ -186,7 +197,7 @@ func TestEmptiedLocalFilesLoseNoMove(t *testing.T) {
 	start(sh, "work")
 	sh.OK("todo", "claim")
 	sh.OK("todo", "update", "--note", "public", "--private-note", "private")
-	for _, pattern := range []string{"heads/g", "index/g/*", "baselines/*/g/*", "tidy/queue", "catalog", "private.git/HEAD"} {
+	for _, pattern := range []string{"heads/g", "index/g/*", "baselines/*/g/*", "locks/*", "catalog", "private.git/HEAD"} {
 		paths, _ := filepath.Glob(filepath.Join(sh.Dir, ".git/loopx", pattern))
 		for _, path := range paths {
 			if err := os.Truncate(path, 0); err != nil {

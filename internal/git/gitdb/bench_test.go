@@ -44,7 +44,7 @@ func BenchmarkRead(b *testing.B) {
 			check(b, r.Close())
 		}
 	}
-	b.Run("loose", read)
+	b.Run("new", read)
 	check(b, f.PackNow(b.Context()))
 	b.Run("packed", read)
 }
@@ -88,7 +88,7 @@ func BenchmarkBulkWrite(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			f, draft := newFixture(b), Draft{Files: documents("open", n)}
 			for b.Loop() {
-				_, err := f.Write(draft)
+				_, err := f.write(draft)
 				check(b, err)
 			}
 		})

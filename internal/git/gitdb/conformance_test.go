@@ -1,6 +1,7 @@
 package gitdb
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -170,10 +171,16 @@ func conformRefs(t *testing.T, f *fixture) {
 	equal(t, "reset ref", f.ref(name), a)
 
 	// A ref is still there when its commit is not.
-	lost, err := f.Write(Draft{Parent: a, Author: alice})
+	lost, err := f.write(Draft{Parent: a, Author: alice})
 	check(t, err)
 	check(t, f.SwapRef(name, a, lost.ID))
-	check(t, os.Remove(loosePath(f.objectDir(), lost.ID)))
+	for _, index := range f.glob("objects/pack/*.idx") {
+		if bytes.Contains(readFile(t, index), lost.ID.raw()) {
+			f.disk.discard(index, strings.TrimSuffix(index, "idx")+"pack")
+		}
+	}
+	_, err = f.fresh().Commit(lost.ID)
+	wantError(t, err, ErrDamaged)
 	equal(t, "ref to a lost commit", f.ref(name), lost.ID)
 	check(t, f.ResetRef(name, ""))
 	equal(t, "ref reset to nothing", f.ref(name), "")
@@ -184,7 +191,7 @@ func conformPacking(t *testing.T, f *fixture) {
 	check(t, err)
 	want := f.contents(head.Tree)
 	for i := range mergeWidth {
-		changes := documents(fmt.Sprint("bulk ", i), maxLoose)
+		changes := documents(fmt.Sprint("bulk ", i), bulk)
 		head = f.move(changes)
 		maps.Copy(want, changes)
 	}
@@ -215,12 +222,13 @@ func TestUnknownFormatsAreLeftUntouched(t *testing.T) {
 		"refstorage = sql":            "[extensions]\nrefStorage = sql\n",
 	} {
 		early := newFixture(t)
-		id := early.move(documents("due", maxLoose)).ID
+		early.gather()
+		id := early.ref(goalRef)
 		version := map[bool]int{true: 2, false: 1}[text == ""]
 		putFile(t, filepath.Join(early.GitDir, "config"), fmt.Sprintf("[core]\nrepositoryformatversion = %d\n%s", version, text))
 		before := snapshot(t, early.GitDir)
 		for _, f := range []*fixture{early, early.fresh()} {
-			_, write := f.Write(Draft{})
+			_, write := f.Write(goalRef, Draft{})
 			_, lock := f.Lock(t.Context(), goalRef)
 			_, side := f.Side("private.git", true)
 			for _, err := range []error{
@@ -260,8 +268,8 @@ func TestSharedModes(t *testing.T) {
 		start := snapshot(t, f.GitDir)
 		f.move(files{"packed": {}})
 		check(t, f.PackNow(t.Context()))
-		f.move(files{"loose": {1}})
-		f.move(documents("bulk", maxLoose))
+		f.move(files{"new": {1}})
+		f.move(documents("bulk", bulk))
 		check(t, f.WriteLocal("deep/index", nil, true))
 		walk(t, f.GitDir, func(path string, info fs.FileInfo) {
 			want := c.file

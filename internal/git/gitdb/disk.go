@@ -19,8 +19,8 @@ const (
 	objectFile fs.FileMode = 0o444
 )
 
-// tempPrefix starts with "tmp_", by which git prune knows a leftover too.
-const tempPrefix = "tmp_loopx_"
+// tempPrefix does not start with "tmp_", or git prune would take a file in use.
+const tempPrefix = ".tmp_loopx_"
 
 func tempPath(dir string) string {
 	return filepath.Join(dir, tempPrefix+strconv.FormatUint(rand.Uint64(), 36))

@@ -15,9 +15,14 @@
 // Objects come first and the ref last. [Repo.Write] makes a commit durable,
 // then [Repo.SwapRef] publishes it under [Repo.Lock], by git's own locking
 // protocol. Every file is written under a temporary name and renamed, so a
-// process may die at any point. [Repo.Tidy] packs what was written. The one
-// hazard is git's own: "git gc --prune=now" may take objects that no ref
-// reaches yet.
+// process may die at any point.
+//
+// Objects that no ref reaches yet are git's to delete: git prune takes loose
+// ones, with no lock and, if told to, however young they are. So each write is
+// a pack, which git prune never touches, with a .keep file until the lock is
+// let go, as in git's own fetch. git repack lists the packs that it will delete
+// before it reads the refs, so it either finds the pack kept or finds the ref
+// moved. [Repo.Tidy] merges these packs.
 //
 // # Files
 //
@@ -25,7 +30,7 @@
 // while no writer runs.
 //
 //	locks/  a file to flock for each ref, and the ref's next value during a swap
-//	tidy/   the loose objects and packs that are ours, and packing in progress
+//	tidy/   the packs that are ours, and merging in progress
 //	tmp/    files not yet renamed into place
 //
 // # What go-git does here

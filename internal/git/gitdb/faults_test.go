@@ -62,21 +62,25 @@ func (f *fixture) readAll() (commits int) {
 
 func TestFaultsInAMoveLoseNothing(t *testing.T) {
 	t.Parallel()
-	for name, changes := range map[string]files{"loose": {"a": {1}}, "bulk": documents("new", maxLoose)} {
+	for name, open := range map[string]func(testing.TB) *fixture{
+		"pack": func(t testing.TB) *fixture { return newFixture(t) }, "loose": newPreciousFixture,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			base := newFixture(t)
+			base := open(t)
 			base.move(files{"a": {}})
 			base.git("pack-refs", "--all")
 			eachFault(t, base, func(f *fixture) error {
-				_, err := move(t.Context(), f.Repo, changes)
+				_, err := move(t.Context(), f.Repo, files{"a": {1}})
 				return err
 			}, func(f *fixture, acknowledged bool) {
 				f.move(files{"next": {}})
 				if n := f.readAll(); n != 3 && (acknowledged || n != 2) {
 					t.Fatalf("%d commits; acknowledged: %v", n, acknowledged)
 				}
-				equal(t, "temporary files", len(f.glob("objects/tmp_*")), 0)
+				equal(t, "temporary files", len(f.glob("objects/*tmp_*")), 0)
+				check(t, f.PackNow(t.Context()))
+				equal(t, "kept packs", len(f.glob("objects/pack/*.keep")), 0)
 			})
 		})
 	}
@@ -127,20 +131,20 @@ func TestFlushesPrecedeWhatDependsOnThem(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		path, _ = filepath.Rel(f.GitDir, path)
-		for _, place := range []string{"objects/tmp_", "objects/pack", "objects", "refs", "loopx/locks", "loopx/tidy/pack/pack-"} {
-			if strings.HasPrefix(path, place) && (op == "fsync" || op == "rename" || op == "remove" && place == "objects") {
+		for _, place := range []string{"objects/.tmp_", "objects/pack", "objects", "refs", "loopx/locks", "loopx/tidy/gather/pack-"} {
+			if strings.HasPrefix(path, place) && (op == "fsync" || op == "rename" || op == "remove" && place == "objects/pack") {
 				steps = append(steps, op+" "+strings.Replace(place, "objects/pack", "objects", 1))
 				break
 			}
 		}
 		return nil
 	}
-	const write = "fsync objects/tmp_, rename objects, fsync objects, fsync loopx/locks, rename refs, fsync refs"
+	const write = "fsync objects/.tmp_, rename objects, fsync objects, fsync loopx/locks, rename refs, fsync refs, remove objects" // the .keep file
 	f.move(files{"a/b": {}})
-	f.move(documents("bulk", maxLoose))
+	f.move(documents("bulk", bulk))
 	check(t, f.PackNow(t.Context()))
 	equal(t, "steps", strings.Join(slices.Compact(steps), ", "),
-		write+", "+write+", fsync loopx/tidy/pack/pack-, rename objects, fsync objects, remove objects")
+		write+", "+write+", fsync loopx/tidy/gather/pack-, rename objects, fsync objects, remove objects")
 }
 
 func TestWithoutHardLinks(t *testing.T) {
@@ -150,6 +154,7 @@ func TestWithoutHardLinks(t *testing.T) {
 	f.move(files{"a": {}})
 	f.move(files{"b": {}})
 	equal(t, "commits", f.git("rev-list", "--count", goalRef), "2")
+	equal(t, "kept packs", len(f.glob("objects/pack/*.keep")), 0)
 }
 
 func TestDeniedWritesAreReadOnly(t *testing.T) {
@@ -157,8 +162,11 @@ func TestDeniedWritesAreReadOnly(t *testing.T) {
 	for _, denial := range []error{syscall.EROFS, syscall.EACCES, syscall.EPERM} {
 		f := newFixture(t)
 		head := f.move(files{"a": {}})
+		unlock, err := f.Lock(t.Context(), goalRef)
+		check(t, err)
+		t.Cleanup(unlock)
 		f.disk.fault = func(string, string) error { return denial }
-		_, write := f.Write(Draft{})
+		_, write := f.Write(goalRef, Draft{})
 		_, lock := f.Lock(t.Context(), "refs/loopx/new")
 		_, side := f.Side("private.git", true)
 		for _, err := range []error{

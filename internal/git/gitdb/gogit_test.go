@@ -54,14 +54,14 @@ func (f *fixture) goGitReads(want Commit, wantFiles files) {
 
 func TestGoGitReadsLooseObjects(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	f := newPreciousFixture(t)
 	// Git sorts the directory "a" between "a.b" and "a0".
 	want := files{"a.b": {}, "a/b/c": []byte("c"), "a0": []byte("\x00\xff"), "目标.yaml": bytes.Repeat([]byte("text\n"), 50_000)}
 	first := f.move(want)
 	f.goGitReads(first, want)
 
 	author := Signature{Name: "Zoë 李", Email: "z@example.com", When: alice.When.In(time.FixedZone("", -(3*3600 + 1800)))}
-	second, err := f.Write(Draft{Parent: first.ID, Tree: first.Tree, Files: files{"a/b/c": nil}, Author: author, Message: "subject\n\nparent of none\n\nKey: value\n"})
+	second, err := f.write(Draft{Parent: first.ID, Tree: first.Tree, Files: files{"a/b/c": nil}, Author: author, Message: "subject\n\nparent of none\n\nKey: value\n"})
 	check(t, err)
 	delete(want, "a/b/c")
 	f.goGitReads(second, want)
@@ -71,7 +71,7 @@ func TestGoGitReadsLooseObjects(t *testing.T) {
 func TestGoGitReadsPacks(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	want := documents("bulk", maxLoose)
+	want := documents("bulk", bulk)
 	head := f.move(want)
 	equal(t, "loose objects", len(f.glob("objects/??/*")), 0)
 	f.goGitReads(head, want)
@@ -90,8 +90,8 @@ func TestGoGitReadsPacks(t *testing.T) {
 	check(t, err)
 	equal(t, "index", bytes.Equal(readFile(t, strings.TrimSuffix(path, ".pack")+".idx"), encoded.Bytes()), true)
 
-	f.fillTier()
-	want = documents("last", maxLoose)
+	f.gather()
+	want = documents("last", bulk)
 	head = f.move(want)
 	check(t, f.PackNow(t.Context()))
 	f.goGitReads(head, want)

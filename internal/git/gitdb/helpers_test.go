@@ -16,6 +16,9 @@ import (
 
 const goalRef = "refs/loopx/goals/g"
 
+// bulk is the number of documents in a large move.
+const bulk = 100
+
 var alice = Signature{Name: "Alice", Email: "alice@example.com", When: time.Unix(1_700_000_000, 0).UTC()}
 
 type files = map[string][]byte
@@ -63,6 +66,24 @@ func (f *fixture) fsck() {
 	}
 }
 
+// write stores a commit that no ref reaches.
+func (f *fixture) write(d Draft) (Commit, error) {
+	const ref = "refs/loopx/unused"
+	unlock, err := f.Lock(f.t.Context(), ref)
+	if err != nil {
+		return Commit{}, err
+	}
+	defer unlock()
+	return f.Write(ref, d)
+}
+
+// newPreciousFixture makes a repository in which objects are written loose.
+func newPreciousFixture(t testing.TB) *fixture {
+	f := newFixture(t)
+	f.git("config", "extensions.preciousObjects", "true")
+	return f.fresh()
+}
+
 // move commits changes on top of goalRef.
 func (f *fixture) move(changes files) Commit {
 	f.t.Helper()
@@ -86,7 +107,7 @@ func move(ctx context.Context, r *Repo, changes files) (Commit, error) {
 		if err != nil {
 			return Commit{}, err
 		}
-		c, err := r.Write(Draft{Parent: head.ID, Tree: head.Tree, Files: changes, Author: alice, Message: "move\n"})
+		c, err := r.Write(goalRef, Draft{Parent: head.ID, Tree: head.Tree, Files: changes, Author: alice, Message: "move\n"})
 		if err != nil {
 			return Commit{}, err
 		}

@@ -5,23 +5,30 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"sync"
 	"syscall"
+
+	"loopx/internal/proc"
 )
 
 // Lock waits its turn among the writers of a ref, in this process and in
-// others. The kernel keeps the queue, and frees the lock if its holder dies.
-// Calling unlock more than once is harmless.
+// others. The kernel keeps the queue, and frees the lock if its holder dies. A
+// long wait is reported as [proc.ReportWait] says. Calling unlock more than
+// once is harmless.
 func (r *Repo) Lock(ctx context.Context, ref string) (unlock func(), err error) {
 	if err := errors.Join(checkRefName(ref), r.Writable()); err != nil {
 		return nil, err
 	}
-	if unlock, err = r.disk.lock(ctx, r.lockPath(ref)); err != nil {
+	lock, err := r.disk.signedLock(ctx, r.lockPath(ref), ref)
+	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", ref, writeError(err))
 	}
-	return unlock, nil
+	r.batches.begin(ref, proc.WaitTeller(ctx))
+	return sync.OnceFunc(func() {
+		r.batches.end(ref)
+		lock.Release()
+	}), nil
 }
 
 // lockPath hashes the ref's name, which may be too long or deep for one file.
@@ -30,30 +37,37 @@ func (r *Repo) lockPath(ref string) string {
 	return r.Path("locks", string(idOf(sum[:12])))
 }
 
-// errBusy means that another holds a lock that we chose not to wait for.
-var errBusy = errors.New("the lock is held")
+// signedLock is lock for a file that has no other use, and so can name its holder.
+func (d *disk) signedLock(ctx context.Context, path, what string) (proc.Lock, error) {
+	if ctx.Err() != nil {
+		return proc.Lock{}, context.Cause(ctx)
+	}
+	f, err := d.tryLock(path)
+	if errors.Is(err, proc.ErrLockHeld) {
+		defer proc.ReportWait(ctx, path, what)()
+		f, err = d.lock(ctx, path)
+	}
+	if err == nil {
+		proc.SignLock(ctx, f)
+	}
+	return proc.Lock{File: f}, err
+}
 
-// tryLock takes the flock on path, or returns errBusy.
-func (d *disk) tryLock(path string) (unlock func(), err error) {
+// tryLock takes the flock on path, or returns [proc.ErrLockHeld].
+func (d *disk) tryLock(path string) (*os.File, error) {
 	f, err := d.openOrCreate(path, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
-	if err := flock(f, syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := proc.Flock(f, syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		release(f)
 		return nil, err
 	}
-	return sync.OnceFunc(func() { release(f) }), nil
+	return f, nil
 }
 
 // lock takes the flock on path, waiting for as long as ctx allows.
-func (d *disk) lock(ctx context.Context, path string) (unlock func(), err error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	if unlock, err := d.tryLock(path); !errors.Is(err, errBusy) {
-		return unlock, err
-	}
+func (d *disk) lock(ctx context.Context, path string) (*os.File, error) {
 	f, err := d.openOrCreate(path, os.O_RDWR)
 	if err != nil {
 		return nil, err
@@ -63,7 +77,7 @@ func (d *disk) lock(ctx context.Context, path string) (unlock func(), err error)
 	got := make(chan error)
 	go func() {
 		select {
-		case got <- flock(f, syscall.LOCK_EX):
+		case got <- proc.Flock(f, syscall.LOCK_EX):
 		case <-ctx.Done():
 			release(f)
 		}
@@ -74,28 +88,15 @@ func (d *disk) lock(ctx context.Context, path string) (unlock func(), err error)
 			release(f)
 			return nil, err
 		}
-		return sync.OnceFunc(func() { release(f) }), nil
+		return f, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
-	}
-}
-
-func flock(f *os.File, how int) error {
-	for {
-		switch err := syscall.Flock(int(f.Fd()), how); {
-		case err == nil:
-			return nil
-		case errors.Is(err, syscall.EWOULDBLOCK):
-			return errBusy
-		case !errors.Is(err, syscall.EINTR):
-			return &fs.PathError{Op: "flock", Path: f.Name(), Err: err}
-		}
 	}
 }
 
 // release unlocks before it closes, because a child process shares the
 // descriptor, and so the lock, between its fork and its exec.
 func release(f *os.File) {
-	_ = flock(f, syscall.LOCK_UN)
+	_ = proc.Flock(f, syscall.LOCK_UN)
 	_ = f.Close()
 }

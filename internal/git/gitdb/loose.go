@@ -44,8 +44,7 @@ func readLoose(path string) (object, error) {
 // writeLoose stores objects a file each, with two rounds of flushes: contents,
 // so that no name ever shows a partial object, and then names.
 //
-// An object that exists is written again. That mends a corrupt copy, and makes
-// an unreachable one too young for git prune.
+// An object that exists is written again, which mends a corrupt copy.
 func (r *Repo) writeLoose(objects []newObject) error {
 	var temps []string
 	defer func() { r.disk.discard(temps...) }()

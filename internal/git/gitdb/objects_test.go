@@ -31,7 +31,7 @@ func TestWriteAndDiffAgreeWithAMap(t *testing.T) {
 		model := files{}
 		for _, changes := range rapid.SliceOfN(edits, 1, 4).Draw(rt, "drafts") {
 			want, ok := applyToMap(model, changes)
-			c, err := f.Write(Draft{Tree: tree, Files: changes})
+			c, err := f.write(Draft{Tree: tree, Files: changes})
 			if (err == nil) != ok {
 				rt.Fatalf("possible: %v, but the error is %v", ok, err)
 			}
@@ -84,7 +84,7 @@ func TestAnyAuthorAndMessagePassFsck(t *testing.T) {
 		zone := time.FixedZone("", rapid.IntRange(-1e6, 1e6).Draw(rt, "zone"))
 		when := time.Unix(rapid.Int64Range(-1e12, 1e12).Draw(rt, "time"), 0).In(zone)
 		message := text.Draw(rt, "message")
-		c, err := f.Write(Draft{Author: Signature{text.Draw(rt, "name"), text.Draw(rt, "email"), when}, Message: message})
+		c, err := f.write(Draft{Author: Signature{text.Draw(rt, "name"), text.Draw(rt, "email"), when}, Message: message})
 		check(t, err)
 		if c.Message != strings.ReplaceAll(message, "\x00", "\ufffd") || c.Author.When.Unix() != max(when.Unix(), 0) {
 			rt.Fatalf("written as %+v", c)
@@ -93,7 +93,7 @@ func TestAnyAuthorAndMessagePassFsck(t *testing.T) {
 	f.fsck()
 
 	when := alice.When.In(time.FixedZone("", -(3*3600 + 1800)))
-	c, err := f.Write(Draft{Author: Signature{"李 <雷>", "li@example.com", when}})
+	c, err := f.write(Draft{Author: Signature{"李 <雷>", "li@example.com", when}})
 	check(t, err)
 	equal(t, "git's reading", f.git("log", "--format=%an %aI", string(c.ID)), "李 雷 2023-11-14T18:43:20-03:30")
 	equal(t, "our reading", c.Author.When.Format(time.RFC3339), "2023-11-14T18:43:20-03:30")
@@ -103,12 +103,12 @@ func TestWriteRefusesWhatGitCannotHold(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for _, path := range []string{"", "/a", "a/", "a//b", "..", "a/./b", ".git/x", ".GIT", "GIT~1", ".g\u200cit", ".gitmodules", "a\x00b", `a\.git`} {
-		_, err := f.Write(Draft{Files: files{path: {}}})
+		_, err := f.write(Draft{Files: files{path: {}}})
 		wantError(t, err, nil, "cannot store")
 	}
-	_, err := f.Write(Draft{Parent: "HEAD"})
+	_, err := f.write(Draft{Parent: "HEAD"})
 	wantError(t, err, nil, "not a sha1 object name")
-	equal(t, "objects", len(f.glob("objects/??/*")), 0)
+	equal(t, "objects", len(f.glob("objects/*/*")), 0)
 }
 
 func TestReadsEveryKindOfPack(t *testing.T) {
@@ -171,7 +171,7 @@ func TestIndexFindsEveryName(t *testing.T) {
 
 func TestDamageIsNamed(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	f := newPreciousFixture(t)
 	content := files{"dir/file": []byte("some contents"), "other": []byte("others")}
 	head := f.move(content)
 	blob, dir := ID(f.git("rev-parse", goalRef+":dir/file")), ID(f.git("rev-parse", goalRef+":dir"))
@@ -187,7 +187,7 @@ func TestDamageIsNamed(t *testing.T) {
 			wantError(t, err, ErrDamaged, string(id), "dir/file")
 			equal(t, "mistaken for an absent path", errors.Is(err, fs.ErrNotExist), false)
 		}
-		_, err := f.Write(Draft{Files: content})
+		_, err := f.write(Draft{Files: content})
 		check(t, err)
 		f.fsck() // writing the same contents has mended it
 	}
@@ -228,7 +228,7 @@ func TestAPacksIndexIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	for _, format := range []string{"sha1", "sha256"} {
 		f := newFixture(t, "--object-format="+format)
-		f.move(documents("bulk", maxLoose))
+		f.move(documents("bulk", bulk))
 		path := f.glob("objects/pack/*.idx")[0]
 		sound := readFile(t, path)
 		flipped := slices.Clone(sound)

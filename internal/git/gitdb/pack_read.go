@@ -29,41 +29,59 @@ type pack struct {
 	data   *os.File
 }
 
+// open opens the index and the pack.
 func (p *pack) open() error {
+	err := p.openIndex()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
+	switch {
+	case p.closed:
 		return fs.ErrClosed
+	case err == nil && p.data == nil:
+		p.data, err = os.Open(p.stem + ".pack")
 	}
-	if p.index != nil {
-		return nil
+	return err
+}
+
+// openIndex opens only the index, which is all that a read needs of most packs.
+func (p *pack) openIndex() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.closed:
+		return fs.ErrClosed
+	case p.index == nil:
+		p.index, err = openIndex(p.stem+".idx", p.algorithm)
 	}
-	data, err := os.Open(p.stem + ".pack")
-	if err != nil {
-		return err
-	}
-	index, err := openIndex(p.stem+".idx", p.algorithm)
-	if err != nil {
-		return errors.Join(err, data.Close())
-	}
-	p.index, p.data = index, data
-	return nil
+	return err
 }
 
 // close makes reads in progress fail with fs.ErrClosed.
-func (p *pack) close() error {
+func (p *pack) close() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	wasOpen := p.index != nil && !p.closed
-	if p.closed = true; !wasOpen {
-		return nil
+	if !p.closed && p.index != nil {
+		err = p.index.file.Close()
 	}
-	return errors.Join(p.index.file.Close(), p.data.Close())
+	if !p.closed && p.data != nil {
+		err = errors.Join(err, p.data.Close())
+	}
+	p.closed = true
+	return err
+}
+
+// has reports whether the index can be opened and lists an object.
+func (p *pack) has(id ID) bool {
+	if p.openIndex() != nil {
+		return false
+	}
+	offset, _ := p.index.find(id.raw())
+	return offset != 0
 }
 
 // read returns an object, or fs.ErrNotExist.
 func (p *pack) read(name []byte) (object, error) {
-	if err := p.open(); err != nil {
+	if err := p.openIndex(); err != nil {
 		return object{}, err
 	}
 	offset, err := p.index.find(name)
@@ -72,6 +90,9 @@ func (p *pack) read(name []byte) (object, error) {
 	}
 	if offset == 0 {
 		return object{}, fs.ErrNotExist
+	}
+	if err := p.open(); err != nil {
+		return object{}, err
 	}
 	var deltas [][]byte
 	o, base, err := p.entry(offset)

@@ -12,7 +12,7 @@ import (
 )
 
 // packSet tracks the packs and the alternates of an object directory. It knows
-// of none until the first scan, so reading loose objects never pays for them.
+// of none until the first scan, so a command that reads no object never pays for them.
 type packSet struct {
 	root      string
 	algorithm algorithm

@@ -10,14 +10,15 @@ import (
 	"path/filepath"
 )
 
-// writePack stores objects as one pack, without deltas.
-func (r *Repo) writePack(objects []newObject) error {
+// writePack stores what a batch has staged as one pack, without deltas, and
+// keeps that for the batch.
+func (r *Repo) writePack(b *batch) error {
 	temp := tempPath(r.objectDir())
 	defer r.disk.discard(temp+".pack", temp+".idx")
 	var entries []indexEntry
 	var checksum []byte
 	err := r.disk.writeStream(temp+".pack", objectFile, false, func(w io.Writer) (err error) {
-		entries, checksum, err = encodePack(w, objects, r.format.algorithm)
+		entries, checksum, err = encodePack(w, b.staged, r.format.algorithm)
 		return err
 	})
 	if err != nil {
@@ -28,7 +29,16 @@ func (r *Repo) writePack(objects []newObject) error {
 		return err
 	}
 	name := "pack-" + string(idOf(checksum))
-	if err := r.installPack(temp, name); err != nil {
+	dirs := []string{r.packDir()}
+	if !exists(r.packDir()) {
+		dirs = append(dirs, r.objectDir())
+	}
+	k, err := r.keepPack(name)
+	if err != nil {
+		return err
+	}
+	b.keeps = append(b.keeps, k)
+	if err := r.installPack(temp, name, dirs...); err != nil {
 		return err
 	}
 	installed := pack{stem: filepath.Join(r.packDir(), name), algorithm: r.format.algorithm}
@@ -36,10 +46,10 @@ func (r *Repo) writePack(objects []newObject) error {
 }
 
 // installPack durably moves a pack and its index into the repository, and
-// notes that they are ours. The index goes last, because it is what makes git
+// flushes dirs. The index goes last, because it is what makes git
 // look at a pack. Files that an interrupted call has moved are passed over, so
 // the caller must check that the pack is there.
-func (r *Repo) installPack(stem, name string) error {
+func (r *Repo) installPack(stem, name string, dirs ...string) error {
 	if err := r.disk.syncAll(stem+".pack", stem+".idx"); err != nil {
 		return err
 	}
@@ -48,15 +58,12 @@ func (r *Repo) installPack(stem, name string) error {
 			return err
 		}
 	}
-	if err := r.ownPack(name); err != nil {
-		return err
-	}
-	return r.disk.syncAll(r.packDir(), r.objectDir())
+	return r.disk.syncAll(dirs...)
 }
 
 func encodePack(w io.Writer, objects []newObject, a algorithm) (entries []indexEntry, checksum []byte, err error) {
 	h := a.hasher()
-	out := bufio.NewWriterSize(io.MultiWriter(w, h), 64<<10)
+	out := bufio.NewWriterSize(io.MultiWriter(w, h), 16<<10)
 	header := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects)))
 	if _, err := out.Write(header); err != nil {
 		return nil, nil, err

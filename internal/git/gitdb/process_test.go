@@ -101,6 +101,7 @@ func TestKilledWritersLoseNothingAndBlockNoOne(t *testing.T) {
 		}
 		f.move(files{"last": {}})
 		f.wantHistory(acknowledged)
+		equal(t, "packs that the killed writers still keep", len(f.glob("objects/pack/*.keep")), 0)
 	})
 }
 

@@ -26,7 +26,10 @@ func (r *Repo) read(id ID, want kind) ([]byte, error) {
 		return nil, fmt.Errorf("%q is not a %s object name", id, r.format.algorithm)
 	}
 	s := search{repo: r, id: id}
-	o, ok := s.onDisk()
+	o, ok := r.batches.find(id)
+	if !ok {
+		o, ok = s.onDisk()
+	}
 	if !ok {
 		// The first look, or git has repacked since the last.
 		r.packs.scan()

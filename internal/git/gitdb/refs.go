@@ -61,6 +61,9 @@ func (r *Repo) SwapRef(name string, from, to ID) error {
 	if from == "" && to == "" {
 		return expectRef(r.refs, name, "")
 	}
+	if err := r.Flush(name); err != nil {
+		return err
+	}
 	return writeError(r.refs.swap(name, from, to))
 }
 
@@ -68,6 +71,9 @@ func (r *Repo) SwapRef(name string, from, to ID) error {
 // for mending a damaged ref. The caller holds [Repo.Lock].
 func (r *Repo) ResetRef(name string, to ID) error {
 	if err := cmp.Or(r.Writable(), checkRefName(name), r.format.algorithm.check(to)); err != nil {
+		return err
+	}
+	if err := r.Flush(name); err != nil {
 		return err
 	}
 	return writeError(r.refs.reset(name, to))

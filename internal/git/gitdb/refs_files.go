@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"loopx/internal/proc"
 )
 
 // fileRefs keeps refs as git does by default: a file each, over packed-refs.
@@ -137,7 +139,7 @@ func (s fileRefs) set(name string, to ID, check func() error) error {
 		return err
 	}
 	defer func() { _ = s.clearOwnLock(name) }() // failing that, the next writer does it
-	if err := s.takeGitLock(file+".lock", pending, value); err != nil {
+	if err := s.takeGitLock(name, pending, value); err != nil {
 		return err
 	}
 	err := check()
@@ -159,19 +161,23 @@ func (s fileRefs) set(name string, to ID, check func() error) error {
 func (s fileRefs) pendingPath(name string) string { return s.lockPath(name) + ".pending" }
 
 // takeGitLock makes the lock file, waiting a while if git has made it.
-func (s fileRefs) takeGitLock(lock, pending string, value []byte) error {
-	deadline := time.Now().Add(s.patience)
+func (s fileRefs) takeGitLock(name, pending string, value []byte) error {
+	lock, began, untold := s.file(name)+".lock", time.Now(), s.batches.of(name)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		err := s.disk.inDir("link", lock, func() error { return os.Link(pending, lock) })
-		if errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EXDEV) || errors.Is(err, errors.ErrUnsupported) {
+		if lacksLinks(err) {
 			// Without hard links the lock is as safe, but a stale one stays.
 			err = s.disk.writeFile(lock, value, plainFile, true)
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if time.Now().After(deadline) {
+		if time.Since(began) > s.patience {
 			return fmt.Errorf("%w: %s exists; if no git command is running, remove it", ErrLocked, lock)
+		}
+		if untold != nil && time.Since(began) > proc.LongWait {
+			untold.tell(fmt.Sprintf("waiting for the lock on %s: a git command holds %s", name, lock))
+			untold = nil
 		}
 		time.Sleep(pause)
 	}

@@ -22,6 +22,7 @@ type Repo struct {
 	disk     disk
 	refs     refStore
 	patience time.Duration // with a lock that git holds
+	batches  batches
 	packs    packSet
 	trees    treeCache
 }

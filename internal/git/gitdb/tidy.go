@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"loopx/internal/proc"
 )
 
 const (
@@ -21,16 +23,16 @@ const (
 	leftoverAge = 10 * time.Minute
 )
 
-// Tidy packs the objects that [Repo.Write] has left, once enough have
-// gathered, and merges the packs that result. Nothing else would, since no git
-// command need ever run here. It touches no other object, and is safe to kill
-// and to run beside writers and git gc.
+// Tidy merges the packs that [Repo.Write] and [Repo.Fetch] have left, once
+// enough have gathered, and then the packs that result. Nothing else would,
+// since no git command need ever run here. It touches no other pack, and is safe
+// to kill and to run beside writers and git gc.
 //
 // Merging needs git 2.32. After git has failed, which is reported once, Tidy
 // leaves that work alone for ten minutes.
 //
-// Call it after each write, outside [Repo.Lock]. It costs four stats when
-// nothing is due, and about 200 ms at most: git does the work, detached, and
+// Call it after each write, outside [Repo.Lock]. It reads one small directory
+// when nothing is due, and takes about 200 ms at most: git does the work, detached, and
 // what it has not finished by then a later call adopts.
 func (r *Repo) Tidy(ctx context.Context) error {
 	if r.format.precious || !r.tidyDue() || r.gcRunning() {
@@ -39,14 +41,14 @@ func (r *Repo) Tidy(ctx context.Context) error {
 	if err := r.Writable(); err != nil {
 		return err
 	}
-	unlock, err := r.disk.tryLock(r.Path("tidy", "lock"))
-	if errors.Is(err, errBusy) {
+	lock, err := r.disk.tryLock(r.Path("tidy", "lock"))
+	if errors.Is(err, proc.ErrLockHeld) {
 		return nil
 	}
 	if err != nil {
 		return writeError(err)
 	}
-	defer unlock()
+	defer release(lock)
 	wait, stopWaiting := context.WithTimeout(ctx, tidyWait)
 	defer stopWaiting()
 	limit, stop := context.WithTimeout(ctx, tidyLimit)
@@ -64,11 +66,11 @@ func (r *Repo) PackNow(ctx context.Context) error {
 	if err := r.Writable(); err != nil {
 		return err
 	}
-	unlock, err := r.disk.lock(ctx, r.Path("tidy", "lock"))
+	lock, err := r.disk.signedLock(ctx, r.Path("tidy", "lock"), "packing")
 	if err != nil {
 		return writeError(err)
 	}
-	defer unlock()
+	defer lock.Release()
 	r.sweep()
 	unmended := r.mend(ctx) // a pack that is past repair does not stop the packing
 	if r.format.precious {
@@ -82,10 +84,10 @@ func (r *Repo) PackNow(ctx context.Context) error {
 	return writeError(unmended)
 }
 
-// jobs are independent, so that a long merge does not hold up loose objects.
+// jobs are independent, so that a long merge does not hold up new packs.
 func (r *Repo) jobs() []job {
 	return []job{
-		{r, r.Path("tidy", "pack"), packLoose{r}},
+		{r, r.Path("tidy", "gather"), gatherPacks{r}},
 		{r, r.Path("tidy", "merge"), mergePacks{r}},
 	}
 }
@@ -99,9 +101,14 @@ func (r *Repo) tidyDue() bool {
 	return false
 }
 
-// gcRunning reports whether git gc is at work, by git's own test. Tidying then
-// would lose nothing, but a file deleted under gc can make it fail.
+// gcRunning reports whether git gc is at work, by git's own test, or git
+// maintenance is. Tidying then would lose nothing, but a file deleted under
+// either can make it fail.
 func (r *Repo) gcRunning() bool {
+	// This lock does not name its process, and a kill leaves it for good.
+	if lock := filepath.Join(r.objectDir(), "maintenance.lock"); exists(lock) && !olderThan(lock, leftoverAge) {
+		return true
+	}
 	path := filepath.Join(r.CommonDir, "gc.pid")
 	data, err := os.ReadFile(path)
 	if err != nil || olderThan(path, 12*time.Hour) {
@@ -112,12 +119,13 @@ func (r *Repo) gcRunning() bool {
 	return err == nil && pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
+// sweep removes old temporary files, and those of earlier releases, which had no dot.
 func (r *Repo) sweep() {
 	for _, dir := range []string{r.objectDir(), r.Path("tmp")} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
-			if strings.HasPrefix(entry.Name(), tempPrefix) && olderThan(path, leftoverAge) {
+			if strings.Contains(entry.Name(), tempPrefix[1:]) && olderThan(path, leftoverAge) {
 				r.disk.discard(path)
 			}
 		}

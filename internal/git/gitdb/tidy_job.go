@@ -7,25 +7,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
+
+	"loopx/internal/proc"
 )
 
 // retryPause is how long Tidy leaves a job alone after git has failed at it.
 const retryPause = 10 * time.Minute
 
-// task is a reason to make a pack.
+// task is a reason to merge packs.
 type task interface {
+	// notes is the directory that has a file for each pack in its charge.
+	notes() string
 	// due reports, cheaply, whether there may be enough to do.
 	due() bool
-	// prepare fills a job's directory. It returns the input of git
-	// pack-objects and its options, or no input if there is nothing to do.
-	prepare(j job) (input []byte, options []string, err error)
-	// retire deletes what an installed pack has made redundant. It may stop
-	// with ctx's error, and is then called again.
-	retire(ctx context.Context, j job, installed *pack) error
-	// abandon returns the work of a job that made no pack.
-	abandon(j job) error
+	// choose returns the packs to merge, or none if there is nothing to do.
+	choose() (names []string, err error)
 }
 
 // job is one run of git pack-objects, which may outlive this process. All of
@@ -68,7 +67,7 @@ func (j job) advance(wait, limit context.Context) error {
 	if started, err := j.start(); !started {
 		return err
 	}
-	if err := j.wait(wait); err != nil {
+	if err := j.wait(wait); err != nil || j.repo.gcRunning() {
 		return unlessStopped(wait, err)
 	}
 	return unlessStopped(limit, j.finish(limit))
@@ -109,15 +108,24 @@ func (j job) complete(ctx context.Context) error {
 // start launches git, unless the task has nothing for it.
 func (j job) start() (started bool, err error) {
 	d := &j.repo.disk
+	names, err := j.task.choose()
+	if len(names) == 0 {
+		return false, err
+	}
 	if err := d.initBare(j.dir, j.repo.format.algorithm); err != nil {
 		return false, err
 	}
-	input, options, err := j.task.prepare(j)
-	if err != nil {
-		return false, err
-	}
-	if len(input) == 0 {
-		return false, j.clear()
+	// git walks the packs' commits to learn each object's path. With only these
+	// packs in sight, the walk ends where they do.
+	var input []byte
+	for _, name := range names {
+		for _, file := range []string{name + ".pack", name + ".idx"} {
+			link := j.path("objects", "pack", file)
+			if err := d.do("symlink", link, func() error { return os.Symlink(filepath.Join(j.repo.packDir(), file), link) }); err != nil {
+				return false, err
+			}
+		}
+		input = append(input, name+".pack\n"...)
 	}
 	if err := d.writeFile(j.path("input"), input, plainFile, false); err != nil {
 		return false, err
@@ -129,12 +137,13 @@ func (j job) start() (started bool, err error) {
 		}
 		defer func() { _ = stdio[i].Close() }()
 	}
-	if err := flock(stdio[0], syscall.LOCK_EX); err != nil {
+	if err := proc.Flock(stdio[0], syscall.LOCK_EX); err != nil {
 		return false, err
 	}
 	// Short chains of deltas keep reads quick, and one thread spares the user.
-	args := append([]string{"pack-objects", "--quiet", "--delta-base-offset", "--depth=20", "--threads=1"}, options...)
-	cmd := j.repo.scratchGit(context.Background(), j.dir, append(args, j.path("pack"))...)
+	// The pack is flushed when it is installed.
+	cmd := j.repo.scratchGit(context.Background(), j.dir, "-c", "core.fsync=none",
+		"pack-objects", "--quiet", "--delta-base-offset", "--depth=20", "--threads=1", "--stdin-packs", j.path("pack"))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio[0], stdio[1], stdio[2]
 	if err := cmd.Start(); err != nil {
 		return false, errors.Join(err, d.touch(j.path("failed")))
@@ -144,56 +153,88 @@ func (j job) start() (started bool, err error) {
 }
 
 func (j job) running() bool {
-	unlock, err := j.repo.disk.tryLock(j.path("input"))
+	f, err := j.repo.disk.tryLock(j.path("input"))
 	if err == nil {
-		unlock()
+		release(f)
 	}
-	return errors.Is(err, errBusy)
+	return errors.Is(err, proc.ErrLockHeld)
 }
 
 func (j job) wait(ctx context.Context) error {
-	unlock, err := j.repo.disk.lock(ctx, j.path("input"))
+	f, err := j.repo.disk.lock(ctx, j.path("input"))
 	if err == nil {
-		unlock()
+		release(f)
 	}
 	return err
 }
 
-// finish adopts the pack of a job that has ended, or gives its work back.
+// finish adopts the pack of a job that has ended. If there is none, the old
+// packs are still ours, and come up again.
 func (j job) finish(ctx context.Context) error {
 	output, _ := os.ReadFile(j.path("output"))
+	input, _ := os.ReadFile(j.path("input"))
+	names := strings.Fields(strings.ReplaceAll(string(input), ".pack", ""))
+	text, _ := os.ReadFile(j.path("errors"))
 	if checksum := ID(bytes.TrimSpace(output)); j.repo.format.algorithm.valid(checksum) {
-		if adopted, err := j.adopt(ctx, "pack-"+string(checksum)); err != nil {
+		if err := j.adopt(ctx, "pack-"+string(checksum), names); err != nil {
 			return err
-		} else if adopted {
-			return j.clear()
 		}
-	} else if text, _ := os.ReadFile(j.path("errors")); len(text) > 0 {
-		failure := fmt.Errorf("git pack-objects: %s", bytes.TrimSpace(text))
-		return errors.Join(failure, j.repo.disk.rename(j.path("errors"), j.path("failed")))
-	}
-	if err := j.task.abandon(j); err != nil {
-		return err
+	} else if len(text) > 0 {
+		if overtaken := j.disownUnsound(names); !overtaken {
+			failure := fmt.Errorf("git pack-objects: %s", bytes.TrimSpace(text))
+			return errors.Join(failure, j.repo.disk.rename(j.path("errors"), j.path("failed")))
+		}
 	}
 	return j.clear()
 }
 
-// adopt installs the job's pack and retires what it replaces. It reports false
-// if the pack has been lost, to a power cut or to git gc between two attempts.
-func (j job) adopt(ctx context.Context, name string) (bool, error) {
+// disownUnsound gives up the packs that would fail every later job too. It
+// reports whether one is gone, as it is when git gc has overtaken the job.
+func (j job) disownUnsound(names []string) (gone bool) {
+	for _, name := range names {
+		stem, a := filepath.Join(j.repo.packDir(), name), j.repo.format.algorithm
+		if !a.sealed(stem+".pack") || !a.sealed(stem+".idx") {
+			j.repo.disk.discard(filepath.Join(j.task.notes(), name))
+			gone = gone || !exists(stem+".pack") || !exists(stem+".idx")
+		}
+	}
+	return gone
+}
+
+// adopt installs the job's pack, and deletes each old one once it has seen all
+// its objects in the new. It may stop with ctx's error, and is then called again.
+func (j job) adopt(ctx context.Context, name string, replaced []string) error {
 	r := j.repo
 	installed := &pack{stem: filepath.Join(r.packDir(), name), algorithm: r.format.algorithm}
 	defer func() { _ = installed.close() }()
-	if err := r.installPack(j.path(name), name); err != nil {
-		return false, err
+	if err := r.installPack(j.path(name), name, r.packDir()); err != nil {
+		return err
 	}
 	if installed.open() != nil {
-		return false, nil
+		return nil // it was lost, to a power cut or to git gc between two attempts
 	}
-	// git gc ages unreachable objects by their pack's time, and some of these
-	// may belong to a commit that is about to be published.
-	_ = os.Chtimes(installed.stem+".pack", time.Time{}, time.Now())
-	return true, j.task.retire(ctx, j, installed)
+	pinned := r.pinned()
+	for i, name := range replaced {
+		if i >= gatherWidth && ctx.Err() != nil { // every call gets somewhere
+			return context.Cause(ctx)
+		}
+		old := &pack{stem: filepath.Join(r.packDir(), name), algorithm: r.format.algorithm}
+		covered := old.stem != installed.stem && !pinned(name) &&
+			(!exists(old.stem+".idx") || old.open() == nil && installed.index.covers(old.index))
+		if err := old.close(); err != nil {
+			return err
+		}
+		var files []string
+		if covered {
+			files = []string{old.stem + ".idx", old.stem + ".pack", old.stem + ".rev"}
+		}
+		for _, file := range append(files, filepath.Join(j.task.notes(), name)) {
+			if err := r.disk.remove(file); err != nil {
+				return fmt.Errorf("remove a merged pack: %w", err)
+			}
+		}
+	}
+	return r.ownPack(filepath.Base(installed.stem))
 }
 
 func (j job) clear() error {

@@ -8,18 +8,14 @@ import (
 	"testing"
 )
 
-// fillQueue writes until packing is due.
-func (f *fixture) fillQueue() {
-	for !(packLoose{f.Repo}).due() {
-		f.move(documents(string(f.ref(goalRef)), 30))
+// gather writes until a merge of the new packs is due.
+func (f *fixture) gather() {
+	for !(gatherPacks{f.Repo}).due() {
+		f.move(documents(string(f.ref(goalRef)), 1))
 	}
 }
 
-func (f *fixture) fillTier() {
-	for i := range mergeWidth {
-		f.move(documents(fmt.Sprint("bulk ", i), maxLoose))
-	}
-}
+func (f *fixture) packCount() int { return len(f.glob("objects/pack/*.pack")) }
 
 // settle calls Tidy, as later writes would, until it has nothing left to do.
 func (f *fixture) settle() {
@@ -53,7 +49,7 @@ func TestTidyPacksOnlyOursAndOnlyWhenDue(t *testing.T) {
 	equal(t, "the repository with nothing due", snapshot(t, f.GitDir), before)
 
 	for range mergeWidth {
-		f.fillQueue()
+		f.gather()
 		f.settle()
 	}
 	equal(t, "loose objects", len(f.glob("objects/??/*")), 1)
@@ -68,7 +64,7 @@ func TestTidyLeavesSlowGitAndAdoptsItsPack(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	gate := filepath.Join(t.TempDir(), "gate")
-	f.fillQueue()
+	f.gather()
 	slow := f.withGit(fmt.Sprintf("while [ -d '%s' ] && [ ! -e '%s' ]; do sleep 0.01; done", filepath.Dir(gate), gate))
 	for range 2 {
 		check(t, slow.Tidy(t.Context()))
@@ -76,14 +72,14 @@ func TestTidyLeavesSlowGitAndAdoptsItsPack(t *testing.T) {
 	}
 	putFile(t, gate, "")
 	f.withoutGit().settle()
-	equal(t, "loose objects", len(f.glob("objects/??/*")), 0)
+	equal(t, "packs", f.packCount(), 1)
 	f.fsck()
 }
 
 func TestTidyRecoversFromGit(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.fillQueue()
+	f.gather()
 	check(t, f.withGit("kill -9 $$").Tidy(t.Context()))
 
 	failing := f.withGit("echo no space >&2; exit 1")
@@ -98,37 +94,58 @@ func TestTidyRecoversFromGit(t *testing.T) {
 	equal(t, "the repository during the pause", snapshot(t, f.GitDir), before)
 
 	check(t, f.PackNow(t.Context()))
-	equal(t, "loose objects", len(f.glob("objects/??/*")), 0)
+	equal(t, "packs", f.packCount(), 1)
 	f.fsck()
 }
 
-func TestCorruptObjectDoesNotStopPackingForGood(t *testing.T) {
+func TestCorruptPackDoesNotStopPackingForGood(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.move(files{"a": []byte("doomed"), "b": {}})
-	doomed := loosePath(f.objectDir(), ID(f.git("rev-parse", goalRef+":a")))
-	putFile(t, doomed, "")
+	_, err := f.write(Draft{Files: files{"a": []byte("doomed")}})
+	check(t, err)
+	doomed := f.glob("objects/pack/*.pack")[0]
+	putFile(t, doomed, string(readFile(t, doomed)[:40]))
+	f.gather()
 	wantError(t, f.PackNow(t.Context()), nil, "git pack-objects")
 	check(t, f.PackNow(t.Context()))
-	equal(t, "loose objects", fmt.Sprint(f.glob("objects/??/*")), fmt.Sprint([]string{doomed}))
+	equal(t, "packs", f.packCount(), 2)
+	equal(t, "the corrupt one is left", exists(doomed), true)
+}
+
+func TestGCThatOvertakesAMergeIsNoFailure(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.gather()
+	git, err := variables(f.env).findGit()
+	check(t, err)
+	check(t, f.withGit(fmt.Sprintf("'%s' --git-dir='%s' repack -adq", git, f.GitDir)).PackNow(t.Context()))
+	equal(t, "commits", f.readAll(), gatherWidth)
+	equal(t, "notes", len(f.glob("loopx/tidy/*/pack-*")), 0)
 }
 
 func TestTidyDefersToGit(t *testing.T) {
 	t.Parallel()
+	mark := func(suffix string) func(f *fixture) {
+		return func(f *fixture) {
+			for _, index := range f.glob("objects/pack/*.idx") {
+				putFile(t, strings.TrimSuffix(index, "idx")+suffix, "")
+			}
+		}
+	}
 	for name, claim := range map[string]func(f *fixture){
-		"multi-pack index": func(f *fixture) { f.git("multi-pack-index", "write") },
-		"precious objects": func(f *fixture) { f.git("config", "extensions.preciousObjects", "true") },
-		"running gc":       func(f *fixture) { putFile(t, filepath.Join(f.GitDir, "gc.pid"), fmt.Sprint(os.Getpid(), " host")) },
-		"kept pack": func(f *fixture) {
-			putFile(t, strings.TrimSuffix(f.glob("objects/pack/*.idx")[0], "idx")+"keep", "")
-		},
+		"multi-pack index":    func(f *fixture) { f.git("multi-pack-index", "write") },
+		"precious objects":    func(f *fixture) { f.git("config", "extensions.preciousObjects", "true") },
+		"running gc":          func(f *fixture) { putFile(t, filepath.Join(f.GitDir, "gc.pid"), fmt.Sprint(os.Getpid(), " host")) },
+		"running maintenance": func(f *fixture) { putFile(t, filepath.Join(f.objectDir(), "maintenance.lock"), "") },
+		"kept packs":          mark("keep"),
+		"promised packs":      mark("promisor"),
 	} {
 		f := newFixture(t)
-		f.fillTier()
+		f.gather()
 		claim(f)
 		before := snapshot(t, f.packDir())
 		check(t, f.fresh().Tidy(t.Context()))
 		equal(t, name, snapshot(t, f.packDir()), before)
-		equal(t, name+": a merge started", exists(f.jobs()[1].dir), false)
+		equal(t, name+": a merge started", exists(f.jobs()[0].dir), false)
 	}
 }

@@ -21,18 +21,25 @@ type Draft struct {
 	Message string
 }
 
-// maxLoose is the most objects that one commit writes a file each. Past it, a
-// pack is quicker.
-const maxLoose = 100
+// Write stores a commit and all that it adds, durably, for a ref that it does
+// not move. The caller holds that ref's [Repo.Lock], and git gc takes none of
+// it until then. Whatever git cannot hold in the author or the message is
+// dropped or replaced; the result shows the commit as it will be read.
+func (r *Repo) Write(ref string, d Draft) (Commit, error) {
+	c, err := r.Stage(ref, d)
+	if err != nil {
+		return Commit{}, err
+	}
+	return c, r.Flush(ref)
+}
 
-// Write stores a commit and all that it adds, durably, and touches no ref.
-// Whatever git cannot hold in the author or the message is dropped or
-// replaced; the result shows the commit as it will be read.
-func (r *Repo) Write(d Draft) (Commit, error) {
+// Stage is [Repo.Write] for one of a run of commits, which are stored together
+// by [Repo.Flush] or when the ref is moved. Until then only r can read them.
+func (r *Repo) Stage(ref string, d Draft) (Commit, error) {
 	if err := cmp.Or(r.Writable(), r.format.algorithm.check(d.Parent, d.Tree)); err != nil {
 		return Commit{}, err
 	}
-	b := builder{repo: r, files: d.Files, seen: make(map[ID]bool, len(d.Files))}
+	b := builder{repo: r, files: d.Files}
 	tree, err := b.edit("", d.Tree, slices.Sorted(maps.Keys(d.Files)))
 	if err != nil {
 		return Commit{}, err
@@ -42,30 +49,19 @@ func (r *Repo) Write(d Draft) (Commit, error) {
 	}
 	data := encodeCommit(tree, d)
 	id := b.add(object{kindCommit, data}, "", "")
-	if err := r.store(b.objects); err != nil {
-		return Commit{}, writeError(err)
-	}
-	return parseCommit(id, data, r.format.algorithm)
-}
-
-func (r *Repo) store(objects []newObject) error {
-	for _, o := range objects {
+	for _, o := range b.objects {
 		if err := checkSize(uint64(len(o.data))); err != nil {
-			return atPath(o.path, err) // it could not be read back
+			return Commit{}, atPath(o.path, err) // it could not be read back
 		}
 	}
-	if len(objects) > maxLoose {
-		return r.writePack(objects)
+	full, err := r.batches.add(ref, b.objects)
+	if full {
+		err = r.Flush(ref)
 	}
-	if err := r.writeLoose(objects); err != nil {
-		return err
+	if err != nil {
+		return Commit{}, err
 	}
-	queued := make([]queuedObject, len(objects))
-	for i, o := range objects {
-		queued[i] = queuedObject{o.id, o.path}
-	}
-	_ = r.enqueue(queued) // the objects are safe; at worst they wait for git gc
-	return nil
+	return parseCommit(id, data, r.format.algorithm)
 }
 
 // newObject is an object to be stored, and where in the tree it belongs.
@@ -80,14 +76,12 @@ type builder struct {
 	repo    *Repo
 	files   map[string][]byte
 	objects []newObject
-	seen    map[ID]bool
 }
 
 // add names an object, and keeps it unless it is the one that it replaces.
 func (b *builder) add(o object, path string, replaces ID) ID {
 	id := b.repo.format.algorithm.name(o)
-	if id != replaces && !b.seen[id] {
-		b.seen[id] = true
+	if id != replaces {
 		b.objects = append(b.objects, newObject{o, id, path})
 	}
 	return id

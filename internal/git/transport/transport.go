@@ -79,10 +79,14 @@ func (r Remote) Push(ctx context.Context, lease, refspec string) error {
 // Fetch brings one ref into a tracking ref, and gives its value, or "" if the remote
 // has no such ref. It touches nothing else, whatever the user's settings ask of a fetch.
 func (r Remote) Fetch(ctx context.Context, ref, tracking string) (gitdb.ID, error) {
-	args := []string{
+	return r.Repo.Fetch(func(options ...string) (gitdb.ID, error) { return r.fetch(ctx, options, ref, tracking) })
+}
+
+func (r Remote) fetch(ctx context.Context, options []string, ref, tracking string) (gitdb.ID, error) {
+	args := append(options,
 		"fetch", "--progress", "--refmap=", "--no-tags", "--no-prune", "--no-filter", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph", "--", r.Name, "+" + ref + ":" + tracking,
-	}
+		"--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph", "--", r.Name, "+"+ref+":"+tracking,
+	)
 	for tries := 1; ; tries++ {
 		_, err := r.run(ctx, args...)
 		failure, _ := errors.AsType[*Failure](err)
