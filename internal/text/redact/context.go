@@ -50,6 +50,8 @@ func afterWord(text string, start, end int) Finding {
 		if value := strings.TrimLeft(rest, "\", \r\n"); strings.HasPrefix(value, key) {
 			return assigned(text, start, end, skipBlanks(text, len(text)-len(value)+len(key)))
 		}
+	case start >= 2 && isOneOf(text[start-1], `"'`) && strings.HasPrefix(rest, text[start-1:start]):
+		return afterQuotedName(text, start, end)
 	case at == end:
 	case strings.EqualFold(word, "bearer"):
 		return valueIf(text, at, "bearer token", isToken)
@@ -57,6 +59,21 @@ func afterWord(text string, start, end int) Finding {
 		return assigned(text, start, end, at)
 	default:
 		return afterSpace(text, start, end, at)
+	}
+	return Finding{}
+}
+
+// afterQuotedName returns the credential in define('NAME', 'value'), or in key="NAME" value="value".
+func afterQuotedName(text string, start, end int) Finding {
+	const attribute = "value="
+	at := skipBlanks(text, end+1)
+	switch {
+	case strings.HasPrefix(text[at:], attribute):
+		return assigned(text, start, end, at+len(attribute))
+	case text[start-2] == '(' && strings.HasPrefix(text[at:], ","):
+		if at = skipBlanks(text, at+1); at < len(text) && isOneOf(text[at], `"'`) {
+			return assigned(text, start, end, at)
+		}
 	}
 	return Finding{}
 }
@@ -70,27 +87,46 @@ func afterSpace(text string, start, end, at int) Finding {
 		return valueIf(text, at, "password", isPassword)
 	}
 	// This spares most words the look at every name.
-	if !endsWith(word, "password", "passphrase", "key", "token", "secret") {
+	if !endsWith(word, "password", "pass", "passphrase", "key", "token", "secret", "auth") {
 		return Finding{}
 	}
 	rule, isReal := secretNamed(text[:end], start)
+	if rule == "" && word == "key" && !endsWith(strings.TrimSpace(text[max(start-longestValue, 0):start]), openKeys...) {
+		// A hash after the bare word is as a rule that of a row, unless "key is" introduces it.
+		if f := valueIf(text, at, "API key", func(v string) bool { return isOpaque(v) && isMixed(v) }); !strings.HasPrefix(text[at:], "is ") {
+			return f
+		}
+		rule = "API key"
+	}
 	if rule == "" {
 		return Finding{}
+	}
+	at = skipLinkingWords(text, at)
+	switch {
+	case word == "password" && netrcUser(text[:start]) != "":
+		isReal = func(v string) bool { return isLiteral(v) && v != netrcUser(text[:start]) }
+	case rule == "password":
+		isReal = isChosen
+	default:
+		isReal = isOpaque
+	}
+	return valueIf(text, at, rule, isReal)
+}
+
+// skipLinkingWords passes over what may stand between a secret's name and its value in a
+// sentence: a verb, a number, or a few words that say what it is for.
+func skipLinkingWords(text string, at int) int {
+	const longestLabel = 32
+	label, _, labelled := strings.Cut(text[at:min(at+longestLabel, len(text))], ": ")
+	if labelled && (strings.HasPrefix(label, "for ") && !strings.ContainsAny(label, ".,;\n") || strings.Trim(label, "0123456789") == "") {
+		return at + len(label) + len(": ")
 	}
 	for _, verb := range [...]string{"is ", "is: ", "was ", "to ", "now "} {
 		if strings.HasPrefix(text[at:], verb) {
 			at += len(verb)
 		}
 	}
-	switch {
-	case word == "password" && netrcUser(text[:start]) != "":
-		isReal = func(v string) bool { return isLiteral(v) && v != netrcUser(text[:start]) }
-	case rule == "password":
-		isReal = func(v string) bool { return isPassword(v) && !isPhrase(v) }
-	default:
-		isReal = isOpaque
-	}
-	return valueIf(text, at, rule, isReal)
+	return at
 }
 
 // netrcUser returns the user, if before ends with the start of an entry of a netrc file.
@@ -139,7 +175,7 @@ func assigned(text string, start, end, at int) Finding {
 		return authorization(text, at)
 	}
 	rule, isReal := secretNamed(text[:end], start)
-	if rule == sessionCookie && text[end] != '=' { // "session: ID" is a line of a log
+	if rule == sessionCookie && text[end] == ':' { // "session: ID" is a line of a log
 		rule = ""
 	}
 	if rule == "" && text[end] == '=' && isLoginCookie(text, start, end) {
@@ -154,7 +190,7 @@ func assigned(text string, start, end, at int) Finding {
 // isLoginCookie reports whether text[start:end] names a cookie that keeps a user logged in,
 // on a line that speaks of cookies.
 func isLoginCookie(text string, start, end int) bool {
-	if !containsAny(strings.ToLower(text[start:end]), "sess", "sid", "auth", "login", "remember", "identity") {
+	if !containsAny(strings.ToLower(text[start:end]), "sess", "sid", "auth", "login", "logged", "remember", "identity") {
 		return false
 	}
 	line := text[max(start-4*longestValue, 0):start]

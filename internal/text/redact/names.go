@@ -11,11 +11,12 @@ import (
 func secretNamed(text string, start int) (rule string, isReal func(string) bool) {
 	word := text[start:]
 	switch {
-	case endsWith(text, "password", "passwd", "passphrase", "pwd", chinesePassword), hasLastPart(word, "pass", "pw"), word == "psk":
+	case endsWith(text, "password", "passwd", "passphrase", "pwd", "storepass", "keypass", "requirepass", chinesePassword), hasLastPart(word, "pass", "pw"), word == "psk",
+		word == "pass" && (strings.HasSuffix(text[:start], "-passin ") || strings.HasSuffix(text[:start], "-passout ")):
 		return "password", isPassword
 	case endsWith(text, "secretaccesskey"):
 		return awsSecretKey, func(v string) bool { return isAWSSecret(v) || isToken(v) }
-	case endsWith(text, "apikey", "accesskey", "accountkey", "privatekey", "encryptionkey", "licensekey", "masterkey"):
+	case endsWith(text, "apikey", "accesskey", "accountkey", "privatekey", "encryptionkey", "licensekey", "masterkey", "unsealkey"):
 		return "API key", isToken
 	case endsWith(text, "signingkey"): // git's setting holds a key's id, in upper-case hex
 		return "API key", func(v string) bool { return isToken(v) && !isFingerprint(v) }
@@ -26,15 +27,17 @@ func secretNamed(text string, start int) (rule string, isReal func(string) bool)
 			return "token", isToken
 		}
 	case endsWith(text, "key"):
-		if isQueryName(text, start) && word == "key" || namesOtherKey(word) {
+		if word == "key" && (isQueryName(text, start) || strings.HasSuffix(text[:start], "login(")) || namesOtherKey(word) {
 			return "API key", isOpaque
 		}
 	case endsWith(text, "auth"):
-		return "password", func(v string) bool { return isBasicLogin(v) || isOpaque(v) }
+		return "token", func(v string) bool { return isBasicLogin(v) || isOpaque(v) }
 	case hasLastPart(word, "pat", "credential", "credentials", "cookie"):
 		return "token", isOpaque
 	case word == "sig" || endsWith(text, "xamzsignature", "xgoogsignature") || word == "Signature" && isQueryName(text, start):
 		return "signature in a URL", func(v string) bool { return isQueryName(text, start) && isOpaque(v) }
+	case word == "code" && isQueryName(text, start): // an Azure function's key, or OAuth's code
+		return "token", func(v string) bool { return len(v) >= 40 && isJumble(v) }
 	case isSessionCookie(word):
 		return sessionCookie, isOpaque
 	}
@@ -49,7 +52,7 @@ var cursors = []string{
 
 // openKeys come before "key" in the name of one that is public, or that only finds something.
 var openKeys = []string{
-	"public", "pub", "publishable", "site", "host", "gpg", "pgp", "recv", "ssh", "kms", "websocket",
+	"public", "pub", "publishable", "site", "host", "gpg", "pgp", "recv", "ssh", "minisign", "kms", "websocket",
 	"cache", "restore", "idempotency", "idempotent", "dedup", "dedupe", "deduplication", "lock", "effect", "correlation", "group", "grouping",
 	"primary", "foreign", "unique", "partition", "shard", "sort", "range", "hash", "row", "index", "lookup", "search", "map", "routing",
 	"object", "s3", "blob", "file", "storage", "item", "record", "entity", "message", "event", "issue", "project", "query", "start", "end", "evaluated",

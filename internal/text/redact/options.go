@@ -39,7 +39,7 @@ func afterOption(text string, start, end int) Finding {
 		if o.joined && strings.HasPrefix(word, o.option) {
 			f = valueIf(text, start+len(o.option), "password", isLiteral)
 		} else if word == o.option {
-			f = valueIf(text, skipBlanks(text, end), "password", isPassword)
+			f = valueIf(text, skipBlanks(text, end), "password", isChosen)
 		}
 		if f.Rule != "" && runs(text[:start], o.programs) {
 			return f

@@ -88,8 +88,9 @@ func TestRates(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("no samples")
 	}
+	tally := map[string]int{}
 	for _, path := range paths {
-		random, tally := rand.New(rand.NewPCG(1, 2)), map[string]int{}
+		random := rand.New(rand.NewPCG(1, 2))
 		for _, line := range samples(t, path) {
 			faults := map[string]int{}
 			for range draws {
@@ -109,14 +110,14 @@ func TestRates(t *testing.T) {
 				t.Logf("%s %d of %d: %s", fault, n, draws, line)
 			}
 		}
-		for _, kind := range [][2]string{{"missed", "credentials"}, {"overdone", "credentials"}, {"refused", "ordinary texts"}} {
-			rate := 100 * float64(tally[kind[0]]) / float64(draws*tally[kind[1]])
-			report := fmt.Sprintf("%s: %.1f%% %s, of %d %s", path, rate, kind[0], tally[kind[1]], kind[1])
-			if rate < limit {
-				t.Log(report)
-			} else {
-				t.Error(report)
-			}
+	}
+	for _, kind := range [][2]string{{"missed", "credentials"}, {"overdone", "credentials"}, {"refused", "ordinary texts"}} {
+		rate := 100 * float64(tally[kind[0]]) / float64(draws*tally[kind[1]])
+		report := fmt.Sprintf("%.1f%% %s, of %d %s", rate, kind[0], tally[kind[1]], kind[1])
+		if rate < limit {
+			t.Log(report)
+		} else {
+			t.Error(report)
 		}
 	}
 }

@@ -5,6 +5,11 @@
 // code and placeholders through. They catch what people paste by mistake, not
 // what someone has encoded to get past them.
 //
+// A credential is known by its format (tokens.go, pem.go), by a prefix before a
+// random part (prefixed.go), or by what introduces it (context.go): a name
+// (names.go) or a program's option (options.go). value.go tells a real value from
+// a stand-in. TestRates measures the whole.
+//
 // The rules are our own, written from the formats that vendors document. The
 // best-kept public set, gitleaks', is over 200 rules in TOML that its package
 // loads through viper and compiles all at once, which a command that runs for

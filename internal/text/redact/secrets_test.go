@@ -71,7 +71,7 @@ func TestTokensAreFoundWhereverTheyStand(t *testing.T) {
 
 func TestEveryFormatIsTested(t *testing.T) {
 	examples := slices.Collect(maps.Keys(tokens()))
-	for _, line := range samples(t, "testdata/first.txt") {
+	for _, line := range slices.Concat(samples(t, "testdata/first.txt"), samples(t, "testdata/third.txt")) {
 		examples = append(examples, makeUp(rand.New(rand.NewPCG(1, 2)), line))
 	}
 	for i := range formats {
@@ -146,6 +146,15 @@ func TestOrdinaryTextPasses(t *testing.T) {
 	for _, f := range Secrets(ordinary) {
 		t.Errorf("line %d: took %q for a %s", f.Line, ordinary[f.Start:f.End], f.Rule)
 	}
+}
+
+func TestAKeysHeaderInProseHidesNothing(t *testing.T) {
+	for _, text := range []string{"Files that start with " + pem("BEGIN") + " are refused. Then test.", pem("BEGIN") + " to " + pem("END") + " is a key"} {
+		if got := Mask(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	expectMask(t, "§\nThen test, and look for "+strings.Repeat("the line ", 20)+pem("END"), pem("BEGIN")+"\n"+fill(64), "private key")
 }
 
 func TestFindingsAreOrderedAndHaveLines(t *testing.T) {

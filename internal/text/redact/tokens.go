@@ -84,6 +84,7 @@ var formats = [...]format{
 	{rule: "RubyGems API key", keyword: "rubygems_", pattern: `rubygems_[0-9a-f]{48,}`},
 	{rule: "Microsoft Entra secret", keyword: "Q~", pattern: `[\w~.-]{3}[78]Q~[\w~.-]{31,34}`},
 	{rule: "Google OAuth token", keyword: "1//0", word: true, pattern: `1//0[\w-]{40,}`},
+	{rule: "private key", keyword: "LS0tLS1CRUdJTiB", pattern: `LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJ|FQyBQUklW|PUEVOU1NI)[A-Za-z0-9+/]{100,}=*`}, // PEM, in base64 again
 	{rule: "JSON Web Token", keyword: "eyJ", word: true, pattern: `eyJ[\w-]{8,}\.ey[\w-]{8,}\.[\w-]*`},
 }
 
@@ -109,47 +110,6 @@ func findTokens(text string) []Finding {
 		found = findAWSSecrets(found, text)
 	}
 	return findPrefixed(found, text)
-}
-
-// findPrefixed adds what has the shape that most vendors now give their tokens, and no
-// format above: a short prefix in lower case, and then 32 or more random letters of both
-// cases. Ids that are not secret are shorter or in hex, or have a prefix of openPrefixes.
-func findPrefixed(found []Finding, text string) []Finding {
-	const shortest, longestPrefix = 32, 16
-	for end := 0; end < len(text); end++ {
-		start := end
-		for end < len(text) && (isAlnum(text[end]) || text[end] == '_' || text[end] == '-') {
-			end++
-		}
-		word := text[start:end]
-		if len(word) <= shortest || start > 0 && isOneOf(text[start-1], `/+\%`) || end < len(text) && isOneOf(text[end], "/+") {
-			continue // it is short, or part of a path, of base64 or of an escape
-		}
-		lead := len(word) - len(strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz0123456789_-"))
-		cut := strings.LastIndexAny(word[:lead], "_-") + 1
-		prefix, body := word[:cut], word[cut:]
-		first, _, _ := strings.Cut(strings.ReplaceAll(prefix, "-", "_"), "_")
-		if len(first) >= 2 && isLower(first[0]) && len(prefix) <= longestPrefix && !strings.Contains(openPrefixes, " "+first+" ") &&
-			len(body) >= shortest && count(body, isAlnum) == len(body) && isMixed(body) && isScrambled(body) && isRandom(body) && !isExample(word) {
-			found = append(found, Finding{Rule: "token", Start: start, End: end})
-		}
-	}
-	return found
-}
-
-// openPrefixes start publishable keys, checksums, and long ids.
-const openPrefixes = " pk phc cs sha1 sha256 sha384 sha512 nonce chatcmpl call req test "
-
-// isScrambled reports whether s changes between digits, capitals and small letters at about
-// every other step, as random text does. A name in camel case changes twice a word.
-func isScrambled(s string) bool {
-	turns := 0
-	for i := 1; i < len(s); i++ {
-		if isDigit(s[i-1]) != isDigit(s[i]) || isUpper(s[i-1]) != isUpper(s[i]) {
-			turns++
-		}
-	}
-	return 5*turns >= 2*len(s)
 }
 
 // hasLongWord reports whether text has room for a token. Most prose has not.

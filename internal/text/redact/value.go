@@ -36,17 +36,28 @@ func isPassword(v string) bool {
 // isOpaque reports whether v is a token all through. It is the test where a name only
 // hints at a secret, and may as well be given a path or a label that has a hash in it.
 func isOpaque(v string) bool {
-	if len(v) < 20 || isPlaceholder(v) || isCode(v) || strings.HasPrefix(v, "pk_") || strings.HasPrefix(v, "0x") && len(v) == 42 {
+	if len(v) < 20 || isPlaceholder(v) || isCode(v) || strings.HasPrefix(v, "pk_") || strings.HasPrefix(v, "phc_") || strings.HasPrefix(v, "0x") && len(v) == 42 {
 		return false
 	}
 	parts := words(v)
-	if len(v) == 36 && len(parts) == 5 && strings.Trim(v, "0123456789abcdefABCDEF-") == "" { // a UUID
+	if isUUID(v) {
 		return true
 	}
 	if len(parts) > 1 && !isMixed(v) { // such as deploy-HASH
 		return false
 	}
 	return isRandom(strings.Join(parts, ""))
+}
+
+const uuidLength = 36
+
+func isUUID(s string) bool {
+	return len(s) == uuidLength && s[8] == '-' && s[23] == '-' && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
+}
+
+// isJumble reports whether s is random in letters of both cases, as no name or hash is.
+func isJumble(s string) bool {
+	return isMixed(s) && isScrambled(s) && isRandom(strings.Join(words(s), ""))
 }
 
 // isMixed reports whether s has letters of both cases, as random base64 does.
@@ -57,9 +68,10 @@ func isLiteral(v string) bool {
 	return len(v) >= 5 && !isPlaceholder(v) && !isCode(v) && !endsWith(v, "password", "pass") && strings.Trim(v, "0123456789:") != ""
 }
 
-// isPhrase reports whether v is lower-case words with hyphens, such as 2fa-protected.
-func isPhrase(v string) bool {
-	return strings.Contains(v, "-") && count(v, isUpper) == 0 && !isOpaque(v)
+// isChosen is isPassword where a label may stand too: lower-case words with hyphens, such as
+// dev-account-2, do not count.
+func isChosen(v string) bool {
+	return isPassword(v) && (!strings.Contains(v, "-") || count(v, isUpper) > 0 || isOpaque(v))
 }
 
 // isFingerprint reports whether v is the id of an OpenPGP key.
@@ -94,6 +106,18 @@ func isRandom(word string) bool {
 	}
 	return len(word) >= 8 && digitTurns >= 3 ||
 		len(word) >= 16 && caseTurns >= 3 && 3*count(word, isUpper) >= len(word)
+}
+
+// isScrambled reports whether s changes between digits, capitals and small letters at about
+// every other step, as random text does. A name in camel case changes twice a word.
+func isScrambled(s string) bool {
+	turns := 0
+	for i := 1; i < len(s); i++ {
+		if isDigit(s[i-1]) != isDigit(s[i]) || isUpper(s[i-1]) != isUpper(s[i]) {
+			turns++
+		}
+	}
+	return 5*turns >= 2*len(s)
 }
 
 // isExample reports whether what has the shape of a token is known not to be one.
