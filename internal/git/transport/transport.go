@@ -83,10 +83,10 @@ func (r Remote) Fetch(ctx context.Context, ref, tracking string) (gitdb.ID, erro
 }
 
 func (r Remote) fetch(ctx context.Context, options []string, ref, tracking string) (gitdb.ID, error) {
-	args := append(options,
+	args := slices.Concat(options, []string{
 		"fetch", "--progress", "--refmap=", "--no-tags", "--no-prune", "--no-filter", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph", "--", r.Name, "+"+ref+":"+tracking,
-	)
+		"--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph", "--", r.Name, "+" + ref + ":" + tracking,
+	})
 	for tries := 1; ; tries++ {
 		_, err := r.run(ctx, args...)
 		failure, _ := errors.AsType[*Failure](err)

@@ -90,7 +90,7 @@ func afterSpace(text string, start, end, at int) Finding {
 	if !endsWith(word, "password", "pass", "passphrase", "key", "token", "secret", "auth") {
 		return Finding{}
 	}
-	rule, isReal := secretNamed(text[:end], start)
+	rule, _ := secretNamed(text[:end], start)
 	if rule == "" && word == "key" && !endsWith(strings.TrimSpace(text[max(start-longestValue, 0):start]), openKeys...) {
 		// A hash after the bare word is as a rule that of a row, unless "key is" introduces it.
 		if f := valueIf(text, at, "API key", func(v string) bool { return isOpaque(v) && isMixed(v) }); !strings.HasPrefix(text[at:], "is ") {
@@ -101,16 +101,14 @@ func afterSpace(text string, start, end, at int) Finding {
 	if rule == "" {
 		return Finding{}
 	}
-	at = skipLinkingWords(text, at)
+	isReal := isOpaque
 	switch {
 	case word == "password" && netrcUser(text[:start]) != "":
 		isReal = func(v string) bool { return isLiteral(v) && v != netrcUser(text[:start]) }
 	case rule == "password":
 		isReal = isChosen
-	default:
-		isReal = isOpaque
 	}
-	return valueIf(text, at, rule, isReal)
+	return valueIf(text, skipLinkingWords(text, at), rule, isReal)
 }
 
 // skipLinkingWords passes over what may stand between a secret's name and its value in a

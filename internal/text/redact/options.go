@@ -16,7 +16,7 @@ type passwordOption struct {
 var passwordOptions = [...]passwordOption{
 	{"-p", " mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za unrar ", true},
 	{"-p", " sshpass login mongo mongosh mongodump mongorestore twine cqlsh cypher-shell ", false},
-	{"-P", " sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip ", false},
+	{"-P", " sqlcmd bcp ipmitool zip unzip ", false},
 	{"-a", " redis-cli valkey-cli ", false},
 	{"-w", " ldapsearch ldapadd ldapmodify ldapwhoami ", false},
 }
