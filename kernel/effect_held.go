@@ -12,7 +12,7 @@ func (tx *Tx) WhyNotAct(what string) *Refusal {
 	if actor.IsOwner() {
 		return nil
 	}
-	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalComplete {
+	if no := tx.stoppedRefusal(); no != nil {
 		return no
 	}
 	if lost := tx.lostTodo(); lost != nil {
@@ -25,6 +25,15 @@ func (tx *Tx) WhyNotAct(what string) *Refusal {
 		return g.refusal(what)
 	}
 	return nil
+}
+
+// stoppedRefusal is [Tx.inactiveRefusal] for an effect. A complete goal may still have one, such
+// as its announcement, but not while all goals are paused.
+func (tx *Tx) stoppedRefusal() *Refusal {
+	if tx.Goal().State == GoalComplete {
+		return tx.allPausedRefusal()
+	}
+	return tx.inactiveRefusal()
 }
 
 // gateOnActor returns a gate that holds the actor's work back, or nil.

@@ -53,7 +53,7 @@ func (m IntendEffect) Apply(tx *Tx) error {
 		tx.Say("effect %s is already %s", e.Name, e.Status)
 		return nil
 	}
-	if no := tx.inactiveRefusal(); no != nil && no.Code != CodeGoalComplete && !tx.in.Actor.IsOwner() {
+	if no := tx.stoppedRefusal(); no != nil && !tx.in.Actor.IsOwner() {
 		return no
 	}
 	if cleared, err := tx.isClearOfLoss(e.Name); !cleared {

@@ -124,10 +124,8 @@ func (tx *Tx) Goal() *Goal {
 // inactiveRefusal explains a goal that gives out no work, and is nil for an active one.
 func (tx *Tx) inactiveRefusal() *Refusal {
 	g := tx.Goal()
-	if g.State == GoalActive && tx.GoalState() == GoalPaused {
-		l := tx.Limits()
-		return Refuse(CodeGoalPaused, "loopx goal show",
-			"Every goal of this repository is paused, by %s%s. The owner can take them up again with `loopx goal resume --all-goals`.", l.PausedBy, inParens(l.Reason))
+	if g.State == GoalActive {
+		return tx.allPausedRefusal()
 	}
 	code, stopped := map[GoalState]Code{GoalPaused: CodeGoalPaused, GoalComplete: CodeGoalComplete, GoalArchived: CodeGoalArchived}[g.State]
 	if !stopped {

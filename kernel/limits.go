@@ -110,6 +110,16 @@ func (tx *Tx) GoalState() GoalState {
 	return state
 }
 
+// allPausedRefusal says that all goals are paused, and is nil if they are not.
+func (tx *Tx) allPausedRefusal() *Refusal {
+	l := tx.Limits()
+	if l.PausedBy == "" {
+		return nil
+	}
+	return Refuse(CodeGoalPaused, "loopx goal show",
+		"Every goal of this repository is paused, by %s%s. The owner can take them up again with `loopx goal resume --all-goals`.", l.PausedBy, inParens(l.Reason))
+}
+
 // allGoalsBudget says how the quota for all goals stands, and is nil if there is none.
 func (tx *Tx) allGoalsBudget() *Budget {
 	q := tx.Limits().Quota
