@@ -180,16 +180,24 @@ const keptWorkers = 8
 
 // credit notes that an actor did some of the todo's work.
 func (tx *Tx) credit(t *Todo, actor string) {
-	add := func(list []string, name string) []string {
-		if name == "" || slices.Contains(list, name) || len(list) >= keptWorkers {
-			return list
-		}
-		return append(list, name)
-	}
-	t.WorkedBy = add(t.WorkedBy, actor)
+	t.WorkedBy = addWorkers(t.WorkedBy, actor)
 	if actor == tx.in.Actor.ID {
-		t.WorkedIn = add(t.WorkedIn, tx.in.Actor.Session)
+		t.WorkedIn = addWorkers(t.WorkedIn, tx.in.Actor.Session)
 	}
+}
+
+// creditWorkersOf notes that t now has the work that was done on another todo.
+func (t *Todo) creditWorkersOf(other *Todo) {
+	t.WorkedBy, t.WorkedIn = addWorkers(t.WorkedBy, other.WorkedBy...), addWorkers(t.WorkedIn, other.WorkedIn...)
+}
+
+func addWorkers(list []string, names ...string) []string {
+	for _, name := range names {
+		if name != "" && !slices.Contains(list, name) && len(list) < keptWorkers {
+			list = append(list, name)
+		}
+	}
+	return list
 }
 
 // workedOnBy reports whether an actor, or any in its session, did some of the todo's work.

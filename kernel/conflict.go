@@ -47,8 +47,13 @@ func (m Conflict) Apply(tx *Tx) error {
 		resolver.Text += " These have no markers, being binary, or deleted or renamed on one side: " + m.Unmarked +
 			". HEAD has the peers' side. Decide on each; if one is right as it is, run `loopx todo complete` yourself."
 	}
+	resolver.creditWorkersOf(t)
 	tx.insert(resolver)
+	if t.Capability != "" {
+		resolver.noteSetter(termCapability, t.setter(termCapability))
+	}
 	t.After = append(t.After, resolver.ID)
+	t.noteSetter(termAfter(resolver.ID), tx.in.Actor.ID)
 	tx.put(t)
 	tx.markProgress()
 	tx.setResultTodo(resolver)
@@ -78,9 +83,7 @@ func (tx *Tx) endLanding(t *Todo) {
 				l.Landed, l.Pushed = slices.Concat(l.Landed, t.Landing.Landed), t.Landing.Pushed
 			}
 		})
-		for _, actor := range t.WorkedBy {
-			tx.credit(first, actor)
-		}
+		first.creditWorkersOf(t)
 		tx.addEvidence(first, Evidence{Type: TypeNote, Value: "its work is on the goal's branch, as " + t.ID + " merged it", Level: Observed})
 	}
 	t.Landing = nil

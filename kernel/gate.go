@@ -209,8 +209,19 @@ func (tx *Tx) findGate(list string, wanted func(g *Gate) bool) (found *Gate) {
 
 func anyGate(*Gate) bool { return true }
 
-// ownGate returns a wanted gate that names the todo or an ancestor, or nil.
+// ownGate returns a wanted gate that names the todo or an ancestor, or nil. A conflict's todo
+// would land the work of the one that it resolves, so it has that one's gates too.
 func (tx *Tx) ownGate(t *Todo, wanted func(g *Gate) bool) *Gate {
+	if g := tx.lineageGate(t, wanted); g != nil || t.Resolves == "" {
+		return g
+	}
+	if first := tx.Todo(t.Resolves); first != nil {
+		return tx.lineageGate(first, wanted)
+	}
+	return nil
+}
+
+func (tx *Tx) lineageGate(t *Todo, wanted func(g *Gate) bool) *Gate {
 	for named := range tx.lineage(t) {
 		if g := tx.findGate(blocksList(named.ID), wanted); g != nil {
 			return g

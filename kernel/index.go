@@ -40,6 +40,7 @@ func heldList(agent string) string      { return "held/" + agent + sep }
 func afterList(todo string) string      { return "after/" + todo + sep }
 func childList(todo string) string      { return "child/" + todo + sep }
 func blocksList(todo string) string     { return "blocks/" + todo + sep }
+func resolverList(todo string) string   { return "resolves/" + todo + sep }
 func capableList(ability string) string { return "able/" + ability + sep }
 
 // approvedList holds the approvals that cover a todo, and stand or are asked again. Of the gates that block, causedList
@@ -98,6 +99,9 @@ func (t *Todo) ownRows() []string {
 	}
 	if t.Parent != "" {
 		rows = append(rows, childList(t.Parent)+child+t.ID)
+	}
+	if t.Resolves != "" && !t.Finished() {
+		rows = append(rows, resolverList(t.Resolves)+t.ID)
 	}
 	if t.Claim != nil {
 		rows = append(rows, heldList(t.Claim.By)+t.ID)
@@ -270,6 +274,7 @@ func (tx *Tx) indexFacts() {
 		if id := gated[0]; !seen[id] {
 			seen[id], tx.staleLanes[id] = true, true
 			gated = append(gated, tx.idsIn(childList(id))...)
+			gated = append(gated, tx.idsIn(resolverList(id))...)
 		}
 	}
 }

@@ -79,11 +79,15 @@ var scenes = []scene{
 	}},
 	{"all goals paused", `
 		todo add Ready --todo-id ready
+		start-goal Over --goal-id over
+		goal complete --goal-id over
 		goal pause --all-goals`, func(string) []rule {
 		return []rule{
 			{says: "resume all goals", typed: "goal resume --all-goals", refused: "Only the owner may resume all goals"},
 			{says: "or all goals", typed: "todo claim ready", move: kernel.Claim{Todo: "ready"}, refused: "Every goal of this repository is paused"},
 			{says: "or all goals", typed: "todo complete ready --evidence x", move: complete("ready"), refused: "Every goal of this repository is paused"},
+			{says: "or all goals", typed: "effect run --key mail -- true", move: kernel.IntendEffect{Key: "mail", Action: "true"}, refused: "Every goal of this repository is paused"},
+			{says: "or all goals", typed: "effect run --goal-id over --key mail -- true", refused: "Every goal of this repository is paused"},
 		}
 	}},
 	{"all goals out of quota", `
@@ -183,6 +187,9 @@ func ordinaryRules(door string) []rule {
 			todo: reworded, path: "todo.owners_text", value: "Everything",
 		},
 
+		{says: "does not hold", move: kernel.Conflict{Todo: "checked", Files: "x"}, refused: "does not hold checked"},
+		{says: "is finished", move: kernel.Offer{Todo: "done", Span: kernel.Span{Base: "aa", Commit: "bb"}}, refused: "done is done"},
+
 		{says: "cannot review", typed: "todo review mine --accept", move: kernel.ReviewTodo{Todo: "mine", Accept: true}, refused: "review"},
 		{says: "cannot review", typed: "todo claim mine", move: kernel.Claim{Todo: "mine"}, refused: "review"},
 		{
@@ -201,7 +208,9 @@ func ordinaryRules(door string) []rule {
 var openMoves = []string{
 	"goal.start", "original.bootstrap", "original.refresh", "lesson.add", "message.send",
 	"todo.renew", "todo.release", "todo.amend", "todo.passed-before", "todo.recheck", "turn.end", "gate.check", "monitor.check",
-	"effect.intend", "effect.end", "effect.doubt",
+	// loopx makes these itself, in the name of whoever runs or syncs. No command or tool asks for one.
+	"landing.arrive", "landing.take-off", "landing.base", "goal.lost",
+	"effect.end", "effect.doubt",
 	"connector.sync", "connector.fail", "issue.observe", "pr.observe", "pr.propose", "preset.configure", "preset.record",
 	"research.propose", "research.submit", "research.begin", "research.record", "research.abandon", "research.conclude", "research.invalidate",
 }
