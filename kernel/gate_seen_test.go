@@ -88,7 +88,8 @@ func TestAChangeToWhatWasApprovedAsksAgain(t *testing.T) {
 			if released {
 				s.asReleased("go")
 			}
-			mentions(t, s.alice.does(move).Notes[0], "asked go again")
+			notes := s.alice.does(move).Notes
+			mentions(t, notes[len(notes)-1], "asked go again")
 			mentions(t, s.gate("go").Changes(), "Deploy to production")
 			s.alice.isRefused(CodeGatePending, Claim{Todo: "a"})
 			s.owner.isRefused(CodeGateChanged, approveGo)

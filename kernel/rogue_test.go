@@ -78,6 +78,7 @@ func (h history) rogueMove() Move {
 			return move
 		}
 	}
+	span := Span{Base: "aa", Commit: "bb"}
 	return oneFrom[Move](h.dice,
 		EditTodo{Todo: id, NotAfter: h.story.todo(id).After}, EditTodo{Todo: id, After: []string{other}}, EditTodo{Todo: id, Capability: new(rarely(h.dice, 2, "web"))},
 		EditTodo{Todo: id, Text: new(h.text())}, EditTodo{Todo: id, Priority: new(h.priority()), HandoffWhen: rarely(h.dice, 2, new(""))},
@@ -87,7 +88,10 @@ func (h history) rogueMove() Move {
 		Defer{Todo: id, For: oneFrom(h.dice, 0, h.span())}, Update{Todo: id, Blocked: h.text()}, Handoff{Todo: id, To: oneFrom(h.dice, rogue...).ID},
 		Claim{Todo: id}, Complete{Todo: id, Report: says(h.text())}, Complete{Todo: id, Report: says(h.text())}, ReviewTodo{Todo: id, Accept: true}, EndTurn{},
 		Register{ID: oneFrom(h.dice, rogue...).ID, Capabilities: []string{"gpu"}},
-		oneFrom[Move](h.dice, Share{Remote: "origin"}, Unshare{}, SendMessage{Text: h.text()}, SetGoalState{State: GoalComplete}, Forget{ID: "lesson"}),
+		oneFrom[Move](h.dice, Share{Remote: "origin"}, Unshare{}, SendMessage{Text: h.text()}, SetGoalState{State: GoalComplete}, Forget{ID: "lesson"}, NoteLoss{},
+			StartGoal{ID: "g", Objective: h.text()}),
+		oneFrom[Move](h.dice, Offer{Todo: id, Span: span}, Arrive{Todo: id, Span: span}, Conflict{Todo: id, Files: "x"}, Conflict{Files: "x"},
+			TakeOff{Todo: id, Conflicts: rarely(h.dice, 2, "x")}, SetBase{Branch: "main"}),
 	)
 }
 
