@@ -48,7 +48,7 @@ func TestEditsThatTodoDiffNoLongerShowsAreNotApproved(t *testing.T) {
 	r.works("a", "touch feature; echo mine >LICENSE")
 	gate := r.held("a")
 	seen := r.OK("gate", "show", gate).Get("gate.digest")
-	r.sh("echo 2 >LICENSE")
+	r.Sh("echo 2 >LICENSE")
 	r.bot.OK("todo", "update", "a", "--note", "only the year")
 	r.Refused("not_ready", "gate", "answer", gate, "approve")
 
