@@ -149,6 +149,7 @@ func (l language) script(a attempt, check string) string {
 
 type risk struct {
 	Kind, Text string
+	LastNote   string `json:"last_note"`
 	TodoID     string `json:"todo_id"`
 	Files      []string
 }
@@ -166,7 +167,7 @@ func (a attempt) assertGrade(owner e2e.Shell, d door) {
 		want = "done, verified"
 	}
 	if a.leftOut != nil && strings.HasPrefix(d.name, "parallel") {
-		if got != "open, observed" || len(risks) == 0 || risks[0].Kind != "failing" || !strings.Contains(risks[0].Text, *a.leftOut) {
+		if got != "open, observed" || len(risks) == 0 || risks[0].Kind != "failing" || !strings.Contains(risks[0].LastNote, *a.leftOut) {
 			t.Errorf("the todo is %s, with the risks %+v; want it open and failing, with %q", got, risks, *a.leftOut)
 		}
 		return

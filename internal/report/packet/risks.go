@@ -20,6 +20,16 @@ type Risk struct {
 	// are committed. DiffNote says what it leaves out.
 	Diff     string `json:"diff,omitempty"`
 	DiffNote string `json:"diff_note,omitempty"`
+	// LastNote is that of a failing todo, which as a rule says why it fails.
+	LastNote string `json:"last_note,omitempty"`
+}
+
+// Told returns the risk's text for people, with any last note.
+func (r Risk) Told() string {
+	if r.LastNote == "" {
+		return r.Text
+	}
+	return r.Text + " Its last note: " + r.LastNote
 }
 
 // Title returns the words that go before the text of a risk that is a flag, or "".
@@ -37,12 +47,12 @@ const nearly = 0.8
 const apart = 5
 
 func (b *builder) risk(kind, todo, format string, args ...any) {
-	b.addRisk(view.Doubt{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)})
+	b.addRisk(Risk{Doubt: view.Doubt{Kind: kind, TodoID: todo, Text: fmt.Sprintf(format, args...)}})
 }
 
-func (b *builder) addRisk(d view.Doubt) {
+func (b *builder) addRisk(r Risk) {
 	if b.room(len(b.Risks)) {
-		b.Risks = append(b.Risks, Risk{Doubt: d})
+		b.Risks = append(b.Risks, r)
 	} else {
 		b.RisksOmitted++
 	}
@@ -56,7 +66,7 @@ func (b *builder) findRisks(ctx context.Context, tx *kernel.Tx, done []*kernel.T
 		return true
 	})
 	for _, d := range b.tips.WithOtherDoubts(ctx, tx, view.FlagDoubts(tx, doubtful, min(b.limit, 1)*apart), done) {
-		b.addRisk(d)
+		b.addRisk(Risk{Doubt: d})
 	}
 	for i, r := range b.Risks {
 		if r.Kind == string(kernel.FlagCheckWeakened) {
@@ -96,7 +106,7 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	failed, why := t.Attempts.Failed, ""
 	for _, e := range t.Proof() {
 		if e.Type == kernel.TypeNote {
-			why = " Its last note: " + words.Line(e.Value, 300)
+			why = words.Line(e.Value, 300)
 		} else if e.Failed {
 			why = ""
 		}
@@ -109,7 +119,8 @@ func (b *builder) risksOf(tx *kernel.Tx, t *kernel.Todo) {
 	}
 	switch {
 	case failed > 0:
-		b.risk("failing", t.ID, "“%s” has had %s.%s", text, overview.Count(failed, "failed attempt"), why)
+		said := fmt.Sprintf("“%s” has had %s.", text, overview.Count(failed, "failed attempt"))
+		b.addRisk(Risk{Doubt: view.Doubt{Kind: "failing", TodoID: t.ID, Text: said}, LastNote: why})
 	case t.Attempts.Idle > 1:
 		b.risk("idle", t.ID, "The last %d turns on “%s” achieved nothing.", t.Attempts.Idle, text)
 	case t.Claim != nil && !t.Claim.ExpiresAt.After(tx.Now()):

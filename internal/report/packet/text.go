@@ -118,7 +118,7 @@ func (p *Packet) write(d dialect) string {
 }
 
 func (w *writer) risk(r Risk) {
-	w.item(0, "%s", w.text(r.Title()+r.Text))
+	w.item(0, "%s", w.text(r.Title()+r.Told()))
 	if r.Diff != "" {
 		for line := range strings.Lines(w.block(r.Diff)) {
 			w.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
