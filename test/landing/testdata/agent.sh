@@ -19,7 +19,7 @@ if loopx todo show --json | grep -q '"review_of"'; then
 fi
 
 # It first mends what it was told of.
-grep -v '^[<=>]\{7\}' shared >mended && mv mended shared
+for file in $(grep -ls '^[<=>]\{7\}' shared work/*); do grep -v '^[<=>]\{7\}' "$file" >mended && mv mended "$file"; done
 rm -rf nested-*/.git
 for file in vendor/edit-*; do [ ! -f "$file" ] || mv "$file" .; done
 case $id in merge_*)
