@@ -57,8 +57,8 @@ func (t Trail) Follow(ctx context.Context, work func(ctx context.Context)) error
 		return err
 	}
 	defer witness.Close()
-	if err := syscall.Flock(int(witness.Fd()), syscall.LOCK_SH); err != nil {
-		return &fs.PathError{Op: "flock", Path: string(t), Err: err}
+	if err := Flock(witness, syscall.LOCK_SH); err != nil {
+		return err
 	}
 	work(context.WithValue(ctx, tracerKey{}, &tracer{t, mark, witness}))
 	return nil
@@ -141,8 +141,10 @@ func (t Trail) isHeld() bool {
 	if err != nil {
 		return false
 	}
-	defer Lock{file}.Release()
-	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	defer file.Close()
+	err = Flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+	_ = Flock(file, syscall.LOCK_UN) // a child that is being started may have the descriptor too
+	return errors.Is(err, ErrLockHeld)
 }
 
 // read returns the trail's mark, and when each process that it notes was started.

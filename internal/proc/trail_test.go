@@ -56,6 +56,7 @@ func TestATrailFindsAChildByAnyOneSign(t *testing.T) {
 			defer interrupt()
 			check(t, <-ended)
 
+			_, _, _ = trail.Await(t.Context(), 0) // a look must leave the trail as it was
 			seen, alive, err := trail.Await(t.Context(), 0)
 			_, wronglyAlive, _ := other.Await(t.Context(), time.Minute)
 			check(t, syscall.Kill(id, syscall.SIGKILL))
