@@ -130,7 +130,13 @@ func skipLinkingWords(text string, at int) int {
 // netrcUser returns the user, if before ends with the start of an entry of a netrc file.
 func netrcUser(before string) string {
 	f := strings.Fields(before[max(len(before)-longestValue, 0):])
-	if n := len(f); n >= 3 && f[n-2] == "login" && (f[n-3] == "default" || n >= 4 && strings.HasSuffix(f[n-4], "machine")) {
+	n := len(f)
+	if n < 3 || f[n-2] != "login" {
+		return ""
+	}
+	// A sentence may have these words too, but not a host's name, nor "default" at the start of a line.
+	isHost := strings.ContainsAny(f[n-3], ".-0123456789") || f[n-3] == "localhost"
+	if isHost && n >= 4 && strings.HasSuffix(f[n-4], "machine") || f[n-3] == "default" && (n == 3 || strings.Contains(before, "\ndefault")) {
 		return f[n-1]
 	}
 	return ""

@@ -120,6 +120,9 @@ func TestSecretsKnownByContext(t *testing.T) {
 }
 
 const ordinary = `fix the password reset page
+The machine learning login page password reset is broken
+machine A login fails password expired
+The default login page password field is too short
 commit 3f2a9c1d5e7b4a6c8d0e1f2a3b4c5d6e7f8a9b0c fixes the token refresh
 request 550e8400-e29b-41d4-a716-446655440000 failed
 sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
