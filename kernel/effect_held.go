@@ -27,10 +27,10 @@ func (tx *Tx) WhyNotAct(what string) *Refusal {
 	return nil
 }
 
-// stoppedRefusal is [Tx.inactiveRefusal] for an effect. A complete goal may still have one, such
-// as its announcement, but not while all goals are paused.
+// stoppedRefusal is [Tx.inactiveRefusal] for an effect. A goal whose work is finished may still have
+// one, such as its announcement, but not while all goals are paused.
 func (tx *Tx) stoppedRefusal() *Refusal {
-	if tx.Goal().State == GoalComplete {
+	if tx.Goal().State == GoalComplete && tx.Counts().Unfinished() == 0 {
 		return tx.allPausedRefusal()
 	}
 	return tx.inactiveRefusal()
@@ -48,12 +48,9 @@ func (tx *Tx) gateOnActor() *Gate {
 	if g := tx.goalGate(); g != nil || t != nil {
 		return g
 	}
-	// To let go of a todo is no way round the approval or the brake that one has brought on it.
+	// To let go of a todo, or never to claim it, is no way round the approval or the brake that one has brought on it.
 	return tx.findGate(causedList(tx.in.Actor.ID), func(g *Gate) bool {
-		return slices.ContainsFunc(g.Blocks, func(id string) bool {
-			t := tx.mustTodo(id, "Gate "+g.ID)
-			return t.Fence > 0 && !t.Finished()
-		})
+		return slices.ContainsFunc(g.Blocks, func(id string) bool { return !tx.mustTodo(id, "Gate "+g.ID).Finished() })
 	})
 }
 

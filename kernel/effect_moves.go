@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"loopx/internal/text/words"
@@ -20,8 +21,10 @@ const (
 type IntendEffect struct {
 	Key    string `yaml:"key"`
 	Action string `yaml:"action" scrub:"command"`
+	// Dir is where a command runs, from the top of the working tree. It is empty for the top.
+	Dir string `yaml:"dir,omitempty"`
 	// Gate is the id of an approval, which is asked for if it does not exist. It
-	// approves this key and this action, and no other.
+	// approves this key, this action and this directory, and no other.
 	Gate string `yaml:"gate,omitempty"`
 	// Question leads the action in a gate that is made here.
 	Question string `yaml:"question,omitempty"`
@@ -79,7 +82,11 @@ func (m IntendEffect) Apply(tx *Tx) error {
 // approved reports whether the owner approved just this effect. If they have not
 // been shown it yet, it asks them, and the result is a refusal that is recorded.
 func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
-	g, mark := tx.Gate(e.Gate), digest(32, e.Name, e.Action)
+	shown := e.Action
+	if m.Dir != "" {
+		shown += directoryLead + strconv.Quote(m.Dir)
+	}
+	g, command := tx.Gate(e.Gate), Part{ofCommand, digest(32, e.Name, shown), shown}
 	if g == nil {
 		g = tx.effectGate(e.Gate, Approval, cmp.Or(strings.TrimSpace(m.Question), "May the effect "+e.Name+" run?"), Approve, Reject)
 	}
@@ -87,33 +94,33 @@ func (m IntendEffect) approved(tx *Tx, e *Effect) (bool, error) {
 	const another = "Name a new gate, to ask for this one."
 	switch {
 	case g.Kind != Approval, g.Status == Withdrawn:
-		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is a %s that is %s, so it approves nothing. %s", g.ID, g.Kind, g.Status, another)
+		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "The %s %s is %s, so it approves nothing. %s", g.Kind, g.ID, g.Status, another)
 	case g.Approves == "" && g.Status == Pending:
-		tx.attach(g, e, mark)
+		tx.attach(g, e, command)
 		tx.put(e)
 		tx.markProgress()
 		tx.Say("ask %s: approve effect %s", g.ID, e.Name)
 		tx.Result.Refusal = g.refusal("The effect " + e.Name)
 		return false, nil
-	case g.Approves != "" && g.Approves != mark:
-		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is about another action or key than this. %s", g.ID, another)
+	case g.Approves != "" && g.Approves != command.Hash:
+		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s is about another action, key or directory than this. %s", g.ID, another)
 	case g.isBlocking():
 		return false, g.refusal("The effect " + e.Name)
 	case g.Approves == "" && !tx.in.Actor.IsOwner():
 		return false, Refuse(CodeNotApproved, "loopx gate show "+g.ID, "%s was approved before it showed any action. %s", g.ID, another)
 	case g.Approves == "": // the owner, who approved, now names the action
-		tx.attach(g, e, mark)
+		tx.attach(g, e, command)
 	}
 	return true, nil
 }
 
 // attach makes an approval be about an effect, and show its action.
-func (tx *Tx) attach(g *Gate, e *Effect, mark string) {
+func (tx *Tx) attach(g *Gate, e *Effect, command Part) {
 	// Nothing in the question may pass for the command.
-	g.Question = strings.ReplaceAll(g.Question, commandLead, " "+commandLead[1:]) + commandLead + e.Action
-	g.Effect, g.Approves = e.ID, mark
+	g.Question = strings.ReplaceAll(g.Question, commandLead, " "+commandLead[1:]) + commandLead + command.Text
+	g.Effect, g.Approves = e.ID, command.Hash
 	tx.put(g)
-	tx.noteOwnWords(g, Part{ofCommand, mark, e.Action})
+	tx.noteOwnWords(g, command)
 }
 
 // effectGate makes a gate that holds back the todo in hand, or else nothing.

@@ -170,7 +170,7 @@ func TestAnEffectObeysWhatHoldsItsCallerBack(t *testing.T) {
 		"paused":         {CodeGoalPaused, func(s *story) { s.owner.does(SetGoalState{State: GoalPaused}) }},
 		"ousted":         {CodeLeaseLost, func(s *story) { s.owner.does(Release{Todo: "a"}) }},
 		"on another":     {"", func(s *story) { s.alice.does(ask("b")) }},
-		"on one to come": {"", func(s *story) { s.alice.does(ask("b"), Release{}, EndTurn{}) }},
+		"on one to come": {CodeGatePending, func(s *story) { s.alice.does(ask("b"), Release{}, EndTurn{}) }},
 		"the fallback":   {"", func(s *story) { s.owner.does(AddGate{Question: "Sure?", Fallback: "a"}) }},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,7 +34,9 @@ const (
 
 	// commandLead comes between a gate's question and the command that it lets run.
 	commandLead = "\nTo run once: "
-	hashLength  = 16
+	// directoryLead comes after a command that is to run below the top of the working tree.
+	directoryLead = "\nIn the directory: "
+	hashLength    = 16
 )
 
 // Bounds on a subject, and on what is stored and told of one.
@@ -135,6 +137,12 @@ func (g *Gate) Changes() string {
 		return ""
 	}
 	return "It was approved before. Since then, " + describeChanges(g.Covers, g.Changed) + "."
+}
+
+// Predates reports whether the approval was given before the todo came under it.
+func (g *Gate) Predates(todo string) bool {
+	_, covered := findPart(g.Covers, ofTodo+todo)
+	return g.isApproved() && len(g.Covers) > 0 && !covered
 }
 
 func findPart(parts []Part, of string) (Part, bool) {

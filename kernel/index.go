@@ -131,7 +131,8 @@ func (g *Gate) ownRows() []string {
 			rows = append(rows, causedList(cmp.Or(g.Agent, g.AskedBy))+g.ID)
 		}
 		if command, asks := findPart(g.ownParts(), ofCommand); asks {
-			rows = append(rows, commandList(command.Text)+g.ID)
+			action, _, _ := strings.Cut(command.Text, directoryLead)
+			rows = append(rows, commandList(action)+g.ID)
 		}
 	}
 	if g.isApproved() || g.isAskedAgain() {

@@ -176,7 +176,7 @@ func renderGate(p *page.Page, g view.Gate) {
 	f.Add("Changed", g.Changed)
 	f.Add("Options", g.Options...)
 	f.Add("Effect", g.Effect())
-	f.Add("Todos", words.Each(g.Todos, func(t view.CoveredTodo) string { return t.TodoID + ": " + t.Text })...)
+	f.Add("Todos", words.Each(g.Todos, view.CoveredTodo.String)...)
 	f.Add("Fallback", g.Fallback)
 	f.Add("Clears when", g.ClearsWhen)
 	f.Add("Asked", page.When(g.AskedAt)+" by "+g.AskedBy)

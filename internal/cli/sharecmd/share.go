@@ -114,7 +114,8 @@ keeps its own copy. What the remote already has stays readable there.`,
 				return err
 			}
 			if result.Changed {
-				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID())
+				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID(),
+					"go on in one clone only: each would now claim the same todos, and run the same effects")
 			}
 			return a.ShowMove(g, view.ShowMove(g, result), app.NextStatus)
 		}),

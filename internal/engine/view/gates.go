@@ -50,11 +50,21 @@ type Gate struct {
 type CoveredTodo struct {
 	TodoID string `json:"todo_id"`
 	Text   string `json:"text"`
+	// AddedSince says that the todo came after the approval, so the owner did not see it then.
+	AddedSince bool `json:"added_since,omitempty"`
+}
+
+// String returns the todo as one item.
+func (t CoveredTodo) String() string {
+	if t.AddedSince {
+		return t.TodoID + " (added since the approval): " + t.Text
+	}
+	return t.TodoID + ": " + t.Text
 }
 
 // CoveredTodos lists the todos of a subject.
 func CoveredTodos(s kernel.Subject) (todos []CoveredTodo) {
-	s.Todos(func(id, text string) { todos = append(todos, CoveredTodo{id, text}) })
+	s.Todos(func(id, text string) { todos = append(todos, CoveredTodo{TodoID: id, Text: text}) })
 	return todos
 }
 
@@ -149,6 +159,9 @@ func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error
 			v = budget{}.gate(gate)
 			v.Evidence, v.shown = showEvidence(gate.Evidence), tx.Subject(gate)
 			v.Digest, v.Todos = v.shown.Digest(), CoveredTodos(v.shown)
+			for i, t := range v.Todos {
+				v.Todos[i].AddedSince = gate.Predates(t.TodoID)
+			}
 		}
 		return err
 	})
