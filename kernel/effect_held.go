@@ -30,8 +30,8 @@ func (tx *Tx) WhyNotAct(what string) *Refusal {
 // stoppedRefusal is [Tx.inactiveRefusal] for an effect. A goal whose work is finished may still have
 // one, such as its announcement, but not while all goals are paused.
 func (tx *Tx) stoppedRefusal() *Refusal {
-	if tx.Goal().State == GoalComplete && tx.Counts().Unfinished() == 0 {
-		return tx.allPausedRefusal()
+	if no := tx.allPausedRefusal(); tx.Goal().State == GoalComplete && (no != nil || tx.Counts().Unfinished() == 0) {
+		return no
 	}
 	return tx.inactiveRefusal()
 }
