@@ -105,8 +105,12 @@ func simulation(t *testing.T, seed uint64, n int) (*server, []e2e.Shell, []*mach
 	return s, clones, machines
 }
 
+// seenPart is how an answer quotes what its maker knew of the gate.
+var seenPart = regexp.MustCompile(`hash: \S+\s+text: `)
+
 // timesMade counts the moves with a mark in a log, or among those that were kept.
 func timesMade(mark, text string) int {
+	text = seenPart.ReplaceAllString(text, "")
 	return len(regexp.MustCompile(` (text|note|question): `+mark).FindAllString(text, -1)) // a subject or a note may quote it too
 }
 
