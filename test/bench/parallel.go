@@ -33,7 +33,7 @@ func (p *project) parallelTurn(peers int) time.Duration {
 	check(run.Start())
 	var took []time.Duration
 	for last := time.Now(); lines.Scan(); {
-		if strings.Contains(lines.Text(), "✓ complete") {
+		if strings.Contains(lines.Text(), ": complete ") {
 			took, last = append(took, time.Since(last)), time.Now()
 		}
 	}
