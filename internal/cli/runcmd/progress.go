@@ -1,7 +1,6 @@
 package runcmd
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -20,6 +19,7 @@ import (
 	"loopx/internal/runner"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // progress prints a line for each thing that a run does. On a terminal it also keeps
@@ -44,11 +44,14 @@ type liveTurn struct {
 }
 
 // startProgress returns a run's listener, and what to call once the run has ended.
-func startProgress(ctx context.Context, a *app.State, g *engine.Goal, named bool) (tell func(runner.Event), stop func()) {
+func startProgress(a *app.State, g *engine.Goal, named bool) (tell func(runner.Event), stop func()) {
 	p := &progress{app: a, named: named, live: a.Screen && a.Getenv("TERM") != "dumb", turns: map[string]*liveTurn{}}
 	p.doubted = func(todo string) bool {
-		t, err := view.ReadTodo(ctx, g, todo, 1)
-		return err == nil && t.Doubted()
+		doubted, _ := engine.Read(g, func(tx *kernel.Tx) (bool, error) { // it only chooses a mark
+			t, err := tx.FindTodo(todo)
+			return err == nil && view.TipsOf(g, tx).Flagged(t).Doubted(), err
+		})
+		return doubted
 	}
 	return p.tell, func() {
 		p.mu.Lock()

@@ -129,7 +129,7 @@ func runLoop(ctx context.Context, a *app.State, f runFlags) error {
 	o.Project.AgentID = cmp.Or(a.AgentID, a.Getenv("LOOPX_AGENT_ID"), f.agent, "runner")
 	stop := func() {}
 	if !a.WantsJSON() {
-		o.Tell, stop = startProgress(ctx, a, g, f.Parallel > 0)
+		o.Tell, stop = startProgress(a, g, f.Parallel > 0)
 	}
 	s, err := runner.Run(ctx, o)
 	stop()
