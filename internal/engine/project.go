@@ -191,6 +191,15 @@ func (p *Project) Store() *gitstate.Store { return p.store }
 // Dir is the directory that the project was opened in.
 func (p *Project) Dir() string { return p.options.Dir }
 
+// Below returns the path of [Project.Dir] from [Project.Root], or "" if that is the top itself, or gone.
+func (p *Project) Below() string {
+	dir, _ := filepath.EvalSymlinks(p.Dir()) // one that is gone has no path from there
+	if below, err := filepath.Rel(p.Root(), dir); err == nil && below != "." {
+		return below
+	}
+	return ""
+}
+
 // Conversation is the harness's own id for the caller, or "".
 func (p *Project) Conversation() string { return p.who.conversation }
 

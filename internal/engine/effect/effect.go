@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -197,17 +196,11 @@ func (r *run) intend(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return r.move(ctx, kernel.IntendEffect{Key: r.Key, Action: r.Action, Dir: r.directory(), Gate: r.Effect.Gate, Question: r.Question, Clone: signature})
-}
-
-// directory is where the command runs, from the top of the working tree. It is "" for the top, and for a function.
-func (r *run) directory() string {
-	top, _ := filepath.EvalSymlinks(r.Project().Root()) // both exist
-	dir, _ := filepath.EvalSymlinks(r.Project().Dir())
-	if below, err := filepath.Rel(top, dir); err == nil && below != "." && r.Effect.Do == nil {
-		return filepath.ToSlash(below)
+	m := kernel.IntendEffect{Key: r.Key, Action: r.Action, Gate: r.Effect.Gate, Question: r.Question, Clone: signature}
+	if r.Effect.Do == nil {
+		m.Dir = r.Project().Below()
 	}
-	return ""
+	return r.move(ctx, m)
 }
 
 func (r *run) end(ctx context.Context, status kernel.EffectStatus, result string) error {

@@ -178,13 +178,7 @@ func (w *Workspace) findSquashed(ctx context.Context, fork, tip, theirs string) 
 	store, later := w.goal.Checkpoints(), since(theirs)
 	for _, ours := range since(tip) {
 		edits, _ := store.Diff(checkpoint.Point{Commit: fork}, checkpoint.Point{Commit: ours})
-		hasAll := func(commit string) bool {
-			at := store.Versions(checkpoint.Point{Commit: commit})
-			return !slices.ContainsFunc(edits, func(e checkpoint.Edit) bool {
-				v, err := at(e.Path)
-				return err != nil || v != e.After
-			})
-		}
+		hasAll := func(commit string) bool { return store.Intact(checkpoint.Point{Commit: commit}, edits) }
 		if len(edits) > 0 && slices.ContainsFunc(later, hasAll) {
 			return ours
 		}

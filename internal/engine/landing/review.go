@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/change"
@@ -41,15 +40,7 @@ func underReview(ctx context.Context, g *engine.Goal, t *kernel.Todo) (p checkpo
 // hasChange reports whether a tree has every file of a todo's change just as the todo left it.
 func hasChange(g *engine.Goal, t *kernel.Todo, p checkpoint.Point) bool {
 	edits, whole := change.Load(g.Checkpoints(), t.Change)
-	last := map[string]checkpoint.Version{}
-	for _, e := range edits {
-		last[e.Path] = e.After
-	}
-	at := g.Checkpoints().Versions(p)
-	return whole && !slices.ContainsFunc(edits, func(e checkpoint.Edit) bool {
-		v, err := at(e.Path)
-		return err != nil || v != last[e.Path]
-	})
+	return whole && g.Checkpoints().Intact(p, edits)
 }
 
 // enterReview checks out the tree under review. Nothing that is done in it lands.

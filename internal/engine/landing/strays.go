@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/text/words"
 )
 
@@ -151,24 +152,10 @@ func (w *Workspace) remove(strays []stray) (err error) {
 	for _, s := range strays {
 		w.clean = work{}
 		path := filepath.Join(w.dir, s.path)
-		err = errors.Join(err, removeAll(path))
+		err = errors.Join(err, checkpoint.RemoveAll(path))
 		removeEmptyParents(path, w.dir)
 	}
 	return err
-}
-
-// removeAll is [os.RemoveAll] for a tree that may have read-only directories, as Go's module cache has.
-func removeAll(top string) error {
-	if os.RemoveAll(top) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(top, func(path string, entry os.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the removal tells of one that stays shut
-		}
-		return nil
-	})
-	return os.RemoveAll(top)
 }
 
 // removeEmptyParents removes the directories above path that are empty, below top.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/gitdb"
 )
 
@@ -92,7 +93,7 @@ func (w *Workspace) provide(ctx context.Context, g git, owners string) (err erro
 				}
 				if failure := sub.do(ctx, "checkout", "--quiet", "--force", "--detach", commit); failure != nil {
 					w.branch.warn("the submodule " + listPaths([]string{path}) + " could not be checked out: " + failure.Error())
-					err = cmp.Or(err, removeAll(dir), os.Mkdir(dir, 0o777))
+					err = cmp.Or(err, checkpoint.RemoveAll(dir), os.Mkdir(dir, 0o777))
 					return
 				}
 			}

@@ -17,8 +17,7 @@ func (w *Workspace) Dir() string { return SameDir(w.branch.goal.Project(), w.dir
 // SameDir returns the directory of another working tree that matches the one in which the
 // project was opened, or that tree's top if it has none.
 func SameDir(p *engine.Project, top string) string {
-	opened, _ := filepath.EvalSymlinks(p.Dir()) // one that is gone matches none
-	if below, err := filepath.Rel(p.Root(), opened); err == nil && filepath.IsLocal(below) && exists(filepath.Join(top, below)) {
+	if below := p.Below(); filepath.IsLocal(below) && exists(filepath.Join(top, below)) {
 		return filepath.Join(top, below)
 	}
 	return top

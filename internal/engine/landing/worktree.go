@@ -229,7 +229,7 @@ func (w *Workspace) discard() error {
 		_ = w.git.repo.Close() // it has only read
 	}
 	admin := w.branch.adminDirs()[w.git.agent]
-	if err := removeAll(w.dir); err != nil {
+	if err := checkpoint.RemoveAll(w.dir); err != nil {
 		return err
 	}
 	_ = os.Remove(filepath.Dir(w.dir)) // a peer's may still be there

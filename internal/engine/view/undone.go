@@ -110,7 +110,7 @@ func parentOf(c gitdb.Commit) checkpoint.Point {
 // commit of the todo changed again.
 func (tips *Tips) reverted(ctx context.Context, points []checkpoint.Point, c gitdb.Commit, edits, last []checkpoint.Edit) bool {
 	for _, tip := range points {
-		if tips.intact(tip, edits) {
+		if tips.goal.Checkpoints().Intact(tip, edits) {
 			return false
 		}
 		for _, id := range tips.logOf(ctx, tip).reverts {
@@ -134,7 +134,9 @@ func (tips *Tips) putBack(ctx context.Context, points []checkpoint.Point, c gitd
 	for i, e := range edits {
 		undoing[i] = checkpoint.Edit{Path: e.Path, Before: e.After, After: e.Before}
 	}
-	return slices.ContainsFunc(points, func(tip checkpoint.Point) bool { return tips.intact(tip, undoing) && tips.logOf(ctx, tip).holds(c) })
+	return slices.ContainsFunc(points, func(tip checkpoint.Point) bool {
+		return tips.goal.Checkpoints().Intact(tip, undoing) && tips.logOf(ctx, tip).holds(c)
+	})
 }
 
 // tookOut reports whether edits were there before a commit, and not after it.
@@ -150,7 +152,7 @@ func (tips *Tips) tookOut(c gitdb.Commit, edits []checkpoint.Edit) bool {
 // resetAway reports whether no ref has a commit, and no tip has or had its edits.
 func (tips *Tips) resetAway(ctx context.Context, points []checkpoint.Point, c gitdb.Commit, edits []checkpoint.Edit) bool {
 	for _, tip := range points {
-		if tips.intact(tip, edits) {
+		if tips.goal.Checkpoints().Intact(tip, edits) {
 			return false
 		}
 		if tips.logOf(ctx, tip).holds(c) || tips.keeps(tip, edits) {
@@ -167,18 +169,10 @@ func (tips *Tips) resetAway(ctx context.Context, points []checkpoint.Point, c gi
 	})
 }
 
-// intact reports whether every edited file is at a point just as the edits left it.
-func (tips *Tips) intact(p checkpoint.Point, edits []checkpoint.Edit) bool {
-	return !slices.ContainsFunc(edits, func(e checkpoint.Edit) bool {
-		now, err := tips.goal.Checkpoints().At(p, e.Path)
-		return err != nil || now != e.After
-	})
-}
-
 // keeps reports whether a point has at least half of what edits did. It counts the lines
 // that they added, or in a file to which they added none, those that they removed.
 func (tips *Tips) keeps(p checkpoint.Point, edits []checkpoint.Edit) bool {
-	balance := 0
+	balance, at := 0, tips.goal.Checkpoints().Versions(p)
 	count := func(kept bool) {
 		if kept {
 			balance++
@@ -187,7 +181,7 @@ func (tips *Tips) keeps(p checkpoint.Point, edits []checkpoint.Edit) bool {
 		}
 	}
 	for _, e := range edits {
-		version, err := tips.goal.Checkpoints().At(p, e.Path)
+		version, err := at(e.Path)
 		if err != nil {
 			return true // what cannot be read is no alarm
 		}

@@ -60,6 +60,18 @@ func (s *Store) Versions(p Point) func(path string) (Version, error) {
 	}
 }
 
+// Intact reports whether every edited file is at p just as the edits left it.
+func (s *Store) Intact(p Point, edits []Edit) bool {
+	at, last := s.Versions(p), map[string]Version{}
+	for _, e := range edits {
+		last[e.Path] = e.After
+	}
+	return !slices.ContainsFunc(edits, func(e Edit) bool {
+		v, err := at(e.Path)
+		return err != nil || v != last[e.Path]
+	})
+}
+
 // With returns p with other versions at some paths. A file or a directory
 // that stands in the way of one is left out.
 func (s *Store) With(p Point, versions map[string]Version) (Point, error) {

@@ -85,17 +85,21 @@ func (t scratch) env() []string {
 // Close deletes the directory.
 func (t scratch) Close() error {
 	defer t.dir.Close()
-	if os.RemoveAll(t.path()) == nil {
+	return RemoveAll(t.path())
+}
+
+// RemoveAll is [os.RemoveAll] for a tree that may have read-only directories, as Go's module cache has.
+func RemoveAll(top string) error {
+	if os.RemoveAll(top) == nil {
 		return nil
 	}
-	// Go's module cache, for one, makes its directories read-only.
-	_ = filepath.WalkDir(t.path(), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the removal tells of one that stays shut
 		}
 		return nil
 	})
-	return os.RemoveAll(t.path())
+	return os.RemoveAll(top)
 }
 
 // lockDir locks a directory until the result is closed, or fails if another holds it.
@@ -104,7 +108,7 @@ func lockDir(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	if err := proc.Flock(dir, syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, proc.ErrLockHeld) {
 		return nil, errors.Join(err, dir.Close())
 	}
 	return dir, nil
