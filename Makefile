@@ -23,6 +23,7 @@ dist:
 test: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m $(TESTFLAGS) ./...
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
+	@test -n "$$LOOPX_TEST_CLIENTS" || echo 'LOOPX_TEST_CLIENTS is not set, so the tests in the real agent clients were skipped. .ci/run installs them.'
 
 # The drills of shared goals and of git gc at full size, and every cheat by every door, which takes many minutes.
 drills: build

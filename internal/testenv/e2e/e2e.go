@@ -33,12 +33,17 @@ func Main(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	Binary = filepath.Join(dir, "loopx")
-	build := exec.Command("go", "build", "-o", Binary, "loopx/cmd/loopx")
+	Build(Binary)
+	m.Run()
+}
+
+// Build builds the program at a path, or panics.
+func Build(path string) {
+	build := exec.Command("go", "build", "-o", path, "loopx/cmd/loopx")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building loopx: %v\n%s", err, output))
 	}
-	m.Run()
 }
 
 // Env is a hermetic environment with loopx first on its PATH.
