@@ -30,6 +30,9 @@ import (
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
+	if proc.ActAsGuard(os.Args[1:]) {
+		return 0
+	}
 	ctx := context.Background()
 	first, second := arg.CommandWords(os.Args[1:])
 	// Catching signals starts threads. The quickest reads have nothing to clean up, and do without.

@@ -14,11 +14,11 @@ func boot() string {
 // idScope is the same wherever a process id means the same process.
 func idScope() string { return boot() }
 
-// processes lists the living processes that this one may see.
-func processes() (all []Process) {
+// processes lists the living processes that this one may see, but for those that it is to skip.
+func processes(skip func(id int) bool) (all []Process) {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // a sandbox may forbid it
 	for i := range infos {
-		if p, alive := processOf(&infos[i]); alive {
+		if p, alive := processOf(&infos[i]); alive && !skip(p.ID) {
 			all = append(all, p)
 		}
 	}
@@ -49,3 +49,14 @@ func environment(id int) string {
 
 // hasOpen cannot tell without libproc. The trail's lock still shows that such a process lives.
 func hasOpen(int, string) bool { return false }
+
+// startedNow returns no more than the start of any process that is yet to be started. Starts
+// are by the wall clock, which may be set back, so it takes that of this process.
+func startedNow() int64 {
+	self, _ := lookUp(unix.Getpid())
+	return self.started
+}
+
+// There is no limit here that could carry a mark.
+func setLimitMark(int, string)      {}
+func hasLimitMark(int, string) bool { return false }

@@ -1,11 +1,14 @@
 package proc
 
 import (
+	"hash/fnv"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // boot returns what differs each time that the machine starts, or "" if that is not known.
@@ -18,18 +21,36 @@ func idScope() string {
 }
 
 // readProc returns "" for a file of a process that has ended, or is another user's.
+// It is called for every process of the machine, and makes half the calls of os.ReadFile.
 func readProc(path string) string {
-	data, _ := os.ReadFile(path)
-	return string(data)
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var text strings.Builder
+	var buf [4096]byte
+	for {
+		n, _ := unix.Read(fd, buf[:])
+		text.Write(buf[:max(n, 0)])
+		if n < len(buf) {
+			return text.String()
+		}
+	}
 }
 
 func procPath(id int, name string) string { return "/proc/" + strconv.Itoa(id) + "/" + name }
 
-// processes lists the living processes that this one may see.
-func processes() (all []Process) {
-	entries, _ := os.ReadDir("/proc") // a sandbox may have none
-	for _, entry := range entries {
-		if id, err := strconv.Atoi(entry.Name()); err == nil {
+// processes lists the living processes that this one may see, but for those that it is to skip.
+func processes(skip func(id int) bool) (all []Process) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil // a sandbox may have none
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if id, err := strconv.Atoi(name); err == nil && !skip(id) {
 			if p, alive := lookUp(id); alive {
 				all = append(all, p)
 			}
@@ -66,4 +87,33 @@ func hasOpen(id int, path string) bool {
 		target, err := os.Readlink(procPath(id, "fd/"+fd.Name()))
 		return err == nil && target == path
 	})
+}
+
+// startedNow returns no more than the start of any process that is yet to be started.
+func startedNow() int64 {
+	const ticksPerSecond = 100 // USER_HZ, wherever Go runs
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // zero will do
+	since := (int64(now.Sec) - 1) * ticksPerSecond   //nolint:unconvert // it has 32 bits on some machines
+	if self, _ := lookUp(os.Getpid()); self.started == 0 {
+		return 0 // a sandbox may not tell when processes start
+	}
+	return since
+}
+
+// limitOf makes a limit of a mark. The kernel has not heeded RLIMIT_LOCKS since 2.4.25.
+func limitOf(mark string) uint64 {
+	sum := fnv.New64a()
+	_, _ = sum.Write([]byte(mark))
+	return sum.Sum64()>>2 | 1<<62
+}
+
+// setLimitMark gives a process a mark that its later children inherit, if the system allows.
+func setLimitMark(id int, mark string) {
+	_ = unix.Prlimit(id, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: limitOf(mark), Max: unix.RLIM_INFINITY}, nil)
+}
+
+func hasLimitMark(id int, mark string) bool {
+	var limit unix.Rlimit
+	return unix.Prlimit(id, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur == limitOf(mark)
 }

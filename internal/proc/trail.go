@@ -39,8 +39,9 @@ type Process struct {
 type tracer struct {
 	trail Trail
 	mark  string
-	// witness is locked for as long as any process has it open.
+	// witness is locked for as long as any process has it open. A leash has none.
 	witness *os.File
+	leash   *Leash
 }
 
 type tracerKey struct{}
@@ -49,7 +50,7 @@ type tracerKey struct{}
 // work's context is on the trail. It returns an error only if work was not called.
 func (t Trail) Follow(ctx context.Context, work func(ctx context.Context)) error {
 	mark := rand.Text()
-	if err := os.WriteFile(string(t), []byte(mark+" "+idScope()+"\n"), 0o666); err != nil {
+	if err := t.begin(mark); err != nil {
 		return err
 	}
 	witness, err := os.Open(string(t))
@@ -60,11 +61,17 @@ func (t Trail) Follow(ctx context.Context, work func(ctx context.Context)) error
 	if err := Flock(witness, syscall.LOCK_SH); err != nil {
 		return err
 	}
-	work(context.WithValue(ctx, tracerKey{}, &tracer{t, mark, witness}))
+	work(context.WithValue(ctx, tracerKey{}, &tracer{trail: t, mark: mark, witness: witness}))
 	return nil
 }
 
-// tracerOf returns nil outside [Trail.Follow]. The methods of nil do nothing.
+// begin writes the file anew. Truncating it instead would make ext4 flush it.
+func (t Trail) begin(mark string) error {
+	_ = os.Remove(string(t))
+	return os.WriteFile(string(t), []byte(mark+" "+idScope()+"\n"), 0o666)
+}
+
+// tracerOf returns nil outside [Trail.Follow] and [Leash.Hold]. The methods of nil do nothing.
 func tracerOf(ctx context.Context) *tracer {
 	t, _ := ctx.Value(tracerKey{}).(*tracer)
 	return t
@@ -75,15 +82,31 @@ func (t *tracer) prepare(cmd *exec.Cmd) {
 	if t == nil {
 		return
 	}
-	cmd.Env = cmd.Environ()
-	cmd.Env = append(cmd.Env, trailVariable+"="+strings.TrimSpace(Getenv(cmd.Env, trailVariable)+" "+t.mark))
-	cmd.ExtraFiles = append(slices.Clone(cmd.ExtraFiles), t.witness)
+	cmd.Env = t.marked(cmd.Environ())
+	if t.leash != nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a group of its own, and no terminal
+	} else {
+		cmd.ExtraFiles = append(slices.Clone(cmd.ExtraFiles), t.witness)
+	}
+}
+
+// marked returns an environment that has the trail's mark.
+func (t *tracer) marked(env []string) []string {
+	marks := Getenv(env, trailVariable)
+	if strings.Contains(marks, t.mark) {
+		return env
+	}
+	return append(slices.Clip(env), trailVariable+"="+strings.TrimSpace(marks+" "+t.mark))
 }
 
 // noteStart notes a command, which leads its group.
 func (t *tracer) noteStart(id int) {
 	if t == nil {
 		return
+	}
+	if t.leash != nil {
+		t.leash.used.Store(true)
+		setLimitMark(id, t.mark)
 	}
 	p, _ := lookUp(id) // one that has ended already may have left others in its group
 	t.note(Process{ID: id, started: p.started})
@@ -147,15 +170,16 @@ func (t Trail) isHeld() bool {
 	return errors.Is(err, ErrLockHeld)
 }
 
-// read returns the trail's mark, and when each process that it notes was started.
+// read returns the trail's mark, and when each process that it notes was started. That
+// is nil if the ids mean nothing here.
 func (t Trail) read() (mark string, noted map[int]int64, err error) {
 	data, err := os.ReadFile(string(t))
 	head, rest, _ := strings.Cut(string(data), "\n")
 	mark, scope, _ := strings.Cut(head, " ")
-	noted = map[int]int64{}
-	if scope != idScope() {
-		return mark, noted, err
+	if mark == "" || scope != idScope() {
+		return mark, nil, err
 	}
+	noted = map[int]int64{}
 	for lines := strings.NewReader(rest); ; {
 		var p Process
 		if _, err := fmt.Fscanln(lines, &p.ID, &p.started); err != nil {
@@ -171,31 +195,9 @@ func (t Trail) scan() (found []Process, err error) {
 	if err != nil || mark == "" {
 		return nil, err
 	}
-	rest := slices.DeleteFunc(processes(), func(p Process) bool { return p.ID == os.Getpid() })
-	for _, p := range rest {
-		if started, was := noted[p.ID]; was && started != p.started {
-			delete(noted, p.ID) // the id has gone to another process
-		}
+	s := signs{mark: mark, noted: noted, groups: true}
+	if t.isHeld() {
+		s.file = string(t)
 	}
-	held := t.isHeld()
-	hasSign := func(p Process) bool {
-		_, itself := noted[p.ID]
-		since, inGroup := noted[p.group]
-		return itself || inGroup && p.started >= since || strings.Contains(environment(p.ID), mark) || held && hasOpen(p.ID, string(t))
-	}
-	hasParent := func(p Process) bool {
-		return slices.ContainsFunc(found, func(parent Process) bool { return parent.ID == p.parent })
-	}
-	for belongs, before := hasSign, -1; len(found) > before; belongs = hasParent {
-		before = len(found)
-		rest = slices.DeleteFunc(rest, func(p Process) bool {
-			on := belongs(p)
-			if on {
-				found = append(found, p)
-			}
-			return on
-		})
-	}
-	slices.SortFunc(found, func(a, b Process) int { return a.ID - b.ID })
-	return found, nil
+	return s.find(), nil
 }

@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"loopx/internal/engine"
@@ -22,16 +20,6 @@ import (
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
-)
-
-// A runner that is killed cannot end its child, which has a process group of its own.
-// So each child first writes its id to a guard, and the runner writes an empty line
-// once the child has ended. The guard outlives the runner just long enough to end the
-// group that it last heard of, and holds the run's lock until it has.
-const (
-	announce = `echo $$ >&3; exec "$@" 3>&-`
-	guard    = `while read -r line; do group=$line; done
-[ -z "$group" ] || ! kill -s TERM -- "-$group" || { sleep 0.3; kill -s KILL -- "-$group"; }`
 )
 
 const (
@@ -46,8 +34,8 @@ type child struct {
 	argv    []string
 	adapter *headless.Adapter
 	lock    proc.Lock
-	guard   *exec.Cmd
-	toGuard *os.File
+	// guard ends the turn's processes if the runner is killed, and holds the lock until it has.
+	guard *proc.Guard
 }
 
 // commandLine returns the child's command with its program's full path, so that it is
@@ -104,34 +92,16 @@ func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child
 	if err != nil {
 		return nil, err
 	}
-	c := &child{argv: argv, adapter: r.Adapter, lock: lock}
-	if err := c.startGuard(r.Project.Env); err != nil {
+	guard, err := proc.StartGuard(turn.LeashDir(r.repo), r.Project.Env, lock)
+	if err != nil {
 		lock.Release()
 		return nil, err
 	}
-	return c, nil
-}
-
-func (c *child) startGuard(env []string) error {
-	lines, toGuard, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer lines.Close()
-	c.guard = exec.Command("/bin/sh", "-c", guard)
-	c.guard.Stdin, c.guard.Env = lines, env
-	c.guard.ExtraFiles = []*os.File{c.lock.File}
-	c.guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := c.guard.Start(); err != nil {
-		return errors.Join(err, toGuard.Close())
-	}
-	c.toGuard = toGuard
-	return nil
+	return &child{argv: argv, adapter: r.Adapter, lock: lock, guard: guard}, nil
 }
 
 func (c *child) close() {
-	_ = c.toGuard.Close()
-	_ = c.guard.Wait()
+	c.guard.Dismiss()
 	c.lock.Release()
 }
 
@@ -149,7 +119,7 @@ func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.R
 	stdin := t.Prompt()
 	reading := &headless.Reading{}
 	var stderr []byte
-	spec := proc.Spec{Dir: t.Dir, Env: withLoopx(t.Env), ExtraFiles: []*os.File{c.toGuard}}
+	spec := proc.Spec{Dir: t.Dir, Env: withLoopx(t.Env)}
 	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
 	spec.Stderr = spec.Stdout
 	if c.adapter != nil {
@@ -161,10 +131,9 @@ func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.R
 			stderr = bytes.Clone(stderr[max(len(stderr)-keptStderr, 0):])
 		})
 	}
-	spec.Argv = append([]string{"/bin/sh", "-c", announce, "sh"}, argv...)
+	spec.Argv = append([]string{"/bin/sh", "-c", `exec "$@"`, "sh"}, argv...) // a script need not name its interpreter
 	spec.Stdin = strings.NewReader(stdin)
 	ran, err := proc.Run(ctx, spec)
-	_, _ = c.toGuard.WriteString("\n") // a guard that has gone guards nothing
 	if c.adapter != nil {
 		reading.End(ran.Exit, string(stderr), time.Now())
 	} else if ran.Exit != 0 {

@@ -101,7 +101,7 @@ func (w *Workspace) setUp(ctx context.Context) error {
 		}
 	}
 	w.isSetUp, w.clean = false, work{}
-	ran, err := proc.Run(ctx, proc.Spec{Line: o.Setup, Dir: w.dir, Env: w.env, Timeout: o.Timeout})
+	ran, err := proc.Run(proc.Unleashed(ctx), proc.Spec{Line: o.Setup, Dir: w.dir, Env: w.env, Timeout: o.Timeout})
 	if err != nil {
 		return err
 	}

@@ -191,7 +191,7 @@ func runCommand(ctx context.Context, p *engine.Project, command string, n notice
 		return err
 	}
 	env := append([]string{}, p.Env()...)
-	ran, err := proc.Run(ctx, proc.Spec{
+	ran, err := proc.Run(proc.Unleashed(ctx), proc.Spec{
 		Line: command, Dir: p.Root(), Env: append(env, "LOOPX_EVENT="+n.Event, "LOOPX_TEXT="+n.Text),
 		Stdin: strings.NewReader(string(event) + "\n"), Timeout: notifyTimeout,
 	})

@@ -13,6 +13,9 @@ import (
 func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly bool) (engine.Result, error) {
 	t.options.Commit = t.options.Commit || readOnly
 	_, goesOn := r.Move.(kernel.Update)
+	if goesOn {
+		defer t.spareIfWaiting() // the runner may be killed before the child exits
+	}
 	switch m := r.Move.(type) {
 	case kernel.Claim:
 		if s, err := t.todoState(); err != nil || !s.held || !strings.HasPrefix(t.todo, m.Todo) {

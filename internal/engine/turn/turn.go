@@ -16,6 +16,7 @@ import (
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
 	"loopx/internal/harness"
+	"loopx/internal/proc"
 	"loopx/kernel"
 )
 
@@ -27,7 +28,8 @@ type Turn struct {
 	TodoID string
 	Brief  view.Brief
 	// Dir and Env are those for a child process. With them, its loopx commands act
-	// within this turn, and work even where it cannot write .git.
+	// within this turn, and work even where it cannot write .git. Nothing in it prompts,
+	// and what it leaves running is ended with the turn, unless the todo then waits for a job.
 	Dir string
 	Env []string
 }
@@ -38,6 +40,7 @@ func (t Turn) Prompt() string {
 This is one turn of an unattended run, and no one reads your reply. Work on the todo in
 hand alone, then exit. When you do, loopx records what changed and runs the todo's verify
 command, whose passing completes it. A todo without one is done only if you complete it.
+What you leave running is ended before that, unless you say: loopx todo update --waiting 2h
 `
 }
 
@@ -114,7 +117,7 @@ type Result struct {
 // while Work runs, records what changed, runs the verify command, writes back and
 // accounts. A todo whose verify command passes is completed, with no follow-up; a
 // failure's output goes into the next brief. However the turn ends, even with ctx,
-// the state is left true and the todo is not held. The actor must be an agent.
+// the state is left true and the todo is not held, and what it started is ended. The actor must be an agent.
 func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
 	switch {
 	case g.Project().Actor().IsOwner():
@@ -124,10 +127,15 @@ func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
 	}
 	options.Timeout = cmp.Or(options.Timeout, defaultTurnTimeout)
 	t := &session{Goal: g.AsRunner(), options: options}
+	var err error
+	if t.leash, err = newLeash(g.Project().Repo()); err != nil {
+		return t.result, err
+	}
+	defer t.leash.Close()
 	if err := t.claim(ctx); err != nil || !t.result.Ran {
 		return t.result, err
 	}
-	alive, end := context.WithCancelCause(ctx)
+	alive, end := context.WithCancelCause(t.leash.Hold(ctx))
 	renewed := make(chan struct{})
 	go func() {
 		defer close(renewed)
@@ -148,6 +156,8 @@ type session struct {
 	result  Result
 	todo    string
 	fence   int
+	// leash has the processes of the agent and of the turn's checks.
+	leash *proc.Leash
 	// uncommitted is the tree at the turn's start, or at the runner's last commit.
 	uncommitted *worktree.Snapshot
 	// reported is the usage that the child reported itself.
@@ -318,12 +328,14 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	if p.Conversation() != "" {
 		env = append(env, harness.RunConversation+"="+p.Conversation())
 	}
-	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: env})
+	t.leash.End() // what the check's first try has left
+	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env))})
 	if errors.Is(context.Cause(ctx), errTimedOut) {
 		t.result.Outcome, err = TimedOut, nil
 		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""
 	}
 	cancel()
 	stopRelay()
+	t.endLeftovers()
 	return report, err
 }
