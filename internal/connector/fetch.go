@@ -43,8 +43,8 @@ var errOversized = &miss{why: "the reply is larger than 16 MiB"}
 type line struct {
 	Source
 	project *engine.Project
-	// env is a command's environment.
-	env []string
+	// command says how to run a source that is one.
+	command proc.Spec
 	// paged says that the last reply named a next page.
 	paged bool
 }
@@ -118,7 +118,9 @@ func (l *line) run(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &capped{stop: stop}
-	ran, err := proc.Run(ctx, proc.Spec{Line: l.Command, Dir: l.project.Root(), Env: l.env, Stdin: bytes.NewReader(body), Stdout: stdout})
+	spec := l.command
+	spec.Stdin, spec.Stdout = bytes.NewReader(body), stdout
+	ran, err := proc.Run(ctx, spec)
 	switch {
 	case len(stdout.data) > maxReply:
 		return stdout.data, errOversized

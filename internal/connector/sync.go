@@ -32,8 +32,11 @@ func open(g *engine.Goal, given string) (c *connector, l *line, now time.Time, e
 	if err != nil {
 		return nil, nil, now, err
 	}
-	env, err := g.Admit(c.stored())
-	return c, &line{Source: c.Source, project: g.Project(), env: env}, now, err
+	spec, err := g.Admit(c.stored())
+	if err == nil && c.Source.URL != "" && g.Project().Sandboxed(c.stored()) {
+		err = kernel.Refuse(engine.CodeUntrusted, "loopx trust", "An agent added this address from a sandbox, so loopx reaches it only once the owner has run `loopx trust`: %s", c.Source)
+	}
+	return c, &line{Source: c.Source, project: g.Project(), command: spec}, now, err
 }
 
 // Reads reports whether a connector reads this file already, and may do so in this clone.

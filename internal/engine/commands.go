@@ -9,6 +9,7 @@ import (
 	"loopx/gitstate"
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/proc"
+	"loopx/internal/proc/sandbox"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -21,14 +22,14 @@ const (
 	ShownOutput = 1500
 )
 
-// Admit returns the environment in which to run a stored command, or refuses one
-// that may not run in this clone.
-func (g *Goal) Admit(command kernel.Command) (env []string, err error) {
+// Admit returns how to run a stored command at the top of the working tree, or refuses
+// one that may not run in this clone.
+func (g *Goal) Admit(command kernel.Command) (proc.Spec, error) {
 	return g.admit(command, false)
 }
 
 // admit is Admit for a caller who may be confined, although this process is not.
-func (g *Goal) admit(command kernel.Command, confined bool) (env []string, err error) {
+func (g *Goal) admit(command kernel.Command, confined bool) (proc.Spec, error) {
 	p := g.project
 	switch pinned := p.pinned(command); {
 	case pinned == "":
@@ -36,15 +37,16 @@ func (g *Goal) admit(command kernel.Command, confined bool) (env []string, err e
 		if !p.Actor().IsOwner() {
 			hint = `loopx gate add "Please run: loopx trust"`
 		}
-		return nil, kernel.Refuse(CodeUntrusted, hint,
+		return proc.Spec{}, kernel.Refuse(CodeUntrusted, hint,
 			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
 	case (confined || p.options.Confined) && command.Author != kernel.Owner && pinned != pinTrusted:
-		return nil, ConfinedRefusal("run a command that " + command.Author + " wrote")
+		return proc.Spec{}, ConfinedRefusal("run a command that " + command.Author + " wrote")
 	}
-	return g.commandEnv(command), nil
+	return g.commandSpec(command, 0), nil
 }
 
-func (g *Goal) commandEnv(command kernel.Command) []string {
+// commandSpec is the one place that says with what rights a stored command runs.
+func (g *Goal) commandSpec(command kernel.Command, timeout time.Duration) proc.Spec {
 	p := g.project
 	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
 	// An agent's command has no more rights for being run by the owner.
@@ -53,7 +55,11 @@ func (g *Goal) commandEnv(command kernel.Command) []string {
 			env = append(env, "LOOPX_AGENT_ID="+id)
 		}
 	}
-	return env
+	spec := proc.Spec{Line: command.Run, Dir: p.Root(), Env: env, Timeout: timeout}
+	if name := p.sandboxOf(command); name != "" {
+		spec.Wrap = p.sandboxPolicy(name).Wrap
+	}
+	return spec
 }
 
 // check runs a stored command, if it may run in this clone.
@@ -70,6 +76,9 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	ran, err := c.runAt(ctx, command, at)
 	if err != nil {
 		return kernel.CheckResult{}, err
+	}
+	if name := c.project.sandboxOf(command); name != "" && !ran.Passed() && c.project.sandboxPolicy(name).Means(c.project.options.Env) != sandbox.Nothing {
+		ran.Output += sandboxedNote
 	}
 	result, err := c.keepOutput(ctx, need, ran)
 	result.Trusted = pinned == pinTrusted
@@ -98,7 +107,7 @@ func (c *call) runAt(ctx context.Context, command kernel.Command, at *checkpoint
 
 // run runs a command at the top of the working tree.
 func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, error) {
-	return proc.Run(ctx, proc.Spec{Line: command.Run, Dir: c.project.Root(), Env: c.commandEnv(command), Timeout: cmp.Or(c.request.Timeout, DefaultTimeout)})
+	return proc.Run(ctx, c.commandSpec(command, cmp.Or(c.request.Timeout, DefaultTimeout)))
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.

@@ -40,6 +40,8 @@ type Request struct {
 	Landing *Landing `yaml:"-"`
 	// Confined says that the request comes from a process that is, as in [Options].
 	Confined bool `yaml:",omitempty"`
+	// Sandbox names the harness in whose sandbox the actor is, where this process is not.
+	Sandbox string `yaml:",omitempty"`
 }
 
 // Result is what a move did.
@@ -134,7 +136,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 			return nil, err
 		}
 	}
-	r.Confined = r.Confined || p.options.Confined
+	r.Confined, r.Sandbox = r.Confined || p.options.Confined, p.callerSandbox(r)
 	if r.Confined && len(r.Runs) > 0 {
 		return nil, ConfinedRefusal("run a command for an agent")
 	}
@@ -228,7 +230,7 @@ func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
 		return errGoalWouldEnd
 	}
 	for _, command := range out.Commands {
-		if err := c.project.pin(command, pinWritten); err != nil {
+		if err := c.project.pin(command, c.writtenAs(command)); err != nil {
 			return err
 		}
 	}

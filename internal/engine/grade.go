@@ -30,7 +30,7 @@ const (
 // command takes in the working tree, and timeout the caller's bound on it.
 func (g *Goal) NewScratch(command kernel.Command, took, timeout time.Duration) *change.Scratch {
 	timeout = min(cmp.Or(timeout, DefaultTimeout), max(scratchSlowness*took, scratchPatience))
-	return &change.Scratch{Store: g.Checkpoints(), Spec: proc.Spec{Line: command.Run, Env: g.commandEnv(command), Timeout: timeout}}
+	return &change.Scratch{Store: g.Checkpoints(), Spec: g.commandSpec(command, timeout)}
 }
 
 // weigh adds to a check's result what the kernel asked to know besides: what a pass is
@@ -118,11 +118,12 @@ func (g *Goal) RunCheck(ctx context.Context, command kernel.Command, about strin
 
 // TryCheck reports whether a stored command passes in the working tree. It keeps nothing.
 func (g *Goal) TryCheck(ctx context.Context, command kernel.Command, timeout time.Duration) (bool, error) {
-	env, err := g.Admit(command)
+	spec, err := g.Admit(command)
 	if err != nil {
 		return false, err
 	}
-	ran, err := proc.Run(ctx, proc.Spec{Line: command.Run, Dir: g.project.Root(), Env: env, Timeout: timeout})
+	spec.Timeout = timeout
+	ran, err := proc.Run(ctx, spec)
 	return ran.Passed(), err
 }
 

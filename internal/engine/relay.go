@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -154,6 +155,12 @@ func (g *Goal) answerChild(ctx context.Context, question []byte, move ChildMove)
 	}
 	if err != nil {
 		return Result{}, err
+	}
+	if len(q.Ran) != len(q.Request.Runs) {
+		return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A runner runs no command for its child, and this request does not say how each of its own ended.")
+	}
+	if q.ReadOnly {
+		q.Request.Sandbox = cmp.Or(q.Request.Sandbox, UnknownSandbox)
 	}
 	return move(context.WithValue(ctx, ranKey{}, q.Ran), q.Request, q.ReadOnly)
 }

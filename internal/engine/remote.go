@@ -37,7 +37,7 @@ func (p *Project) syncPolicy(confined bool) gitstate.SyncPolicy {
 		Timeout: patience, NoQueue: proc.InCI(p.options.Env),
 		MayRun: func(c kernel.Command) bool {
 			how := p.pinned(c)
-			return how == pinTrusted || how == pinWritten && (!confined || c.Author == kernel.Owner)
+			return how == pinTrusted || how != "" && (!confined || c.Author == kernel.Owner)
 		},
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"loopx/kernel"
 )
 
-// A stored command runs in a clone only if its hash is pinned there, in one of two ways.
+// A stored command runs in a clone only if its hash is pinned there, in one of these ways or as [pinSandboxed].
 const (
 	pinWritten = "written" // by a move made in this clone
 	pinTrusted = "trusted" // by the owner
@@ -28,7 +28,7 @@ func (p *Project) pinned(c kernel.Command) string {
 }
 
 func (p *Project) pin(c kernel.Command, how string) error {
-	if was := p.pinned(c); was == how || was == pinTrusted {
+	if was := p.pinned(c); was == how || was == pinTrusted || was != "" && how == pinWritten {
 		return nil
 	}
 	return p.repo.WriteLocal(p.pinPath(c), []byte(how+"\n"), true)
@@ -42,6 +42,8 @@ type StoredCommand struct {
 	Author string `json:"author"`
 	// Runs says that it may run in this clone already, having been written here.
 	Runs bool `json:"runs"`
+	// Sandboxed says that it does so in a sandbox.
+	Sandboxed bool `json:"sandboxed,omitempty"`
 }
 
 // CommandLister visits the stored commands that may yet run, each with the name of what holds it.
@@ -56,8 +58,8 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			if c == nil {
 				return
 			}
-			if how := g.project.pinned(*c); how == "" || how == pinWritten && c.Author != kernel.Owner {
-				commands = append(commands, StoredCommand{About: about, Run: c.Run, Author: c.Author, Runs: how != ""})
+			if how := g.project.pinned(*c); how == "" || how != pinTrusted && c.Author != kernel.Owner {
+				commands = append(commands, StoredCommand{About: about, Run: c.Run, Author: c.Author, Runs: how != "", Sandboxed: g.project.Sandboxed(*c)})
 			}
 		}
 		consider("", tx.Goal().DoneWhen)
@@ -71,7 +73,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 				consider(t.ID, t.Monitor.Check)
 			}
 			// A finished todo's check runs again in `loopx verify`, and its pass proves nothing new.
-			if t.Rechecked() && g.project.pinned(*t.Verify) == "" && !listed[t.Verify.Author+" "+t.Verify.Run] {
+			if t.Rechecked() && (g.project.pinned(*t.Verify) == "" || g.project.Sandboxed(*t.Verify)) && !listed[t.Verify.Author+" "+t.Verify.Run] {
 				listed[t.Verify.Author+" "+t.Verify.Run] = true
 				consider(t.ID, t.Verify)
 			}

@@ -22,6 +22,7 @@ var claude = Harness{
 		Copies:    2,
 		Encode:    encodeDecision,
 	},
+	Sandbox: Sandbox{Markers: []string{"SANDBOX_RUNTIME"}, Headless: nil, Guarded: []string{".claude"}, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Claude Code, trust the folder and approve the loopx server.",
 		Start:       "/loopx <task>",

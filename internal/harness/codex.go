@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 )
 
@@ -13,6 +14,16 @@ var codex = Harness{
 	ReadOnlyAdvice: "Codex's sandbox keeps .git read-only. Reads work here; make moves with loopx's MCP tools (todo_claim, todo_complete …)," +
 		" which write from outside it. If you have none, ask the person to run this in their own terminal, and to restart Codex.",
 	Hooks: Hooks{Recognize: recognizeCodex, Copies: 2, Encode: encodeDecision},
+	Sandbox: Sandbox{
+		Markers: []string{"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Headless: func(argv []string) bool {
+			return unlessAny(argv, "--yolo", "--dangerously-bypass-approvals-and-sandbox", "danger-full-access")
+		},
+		Guarded: []string{".codex", ".agents"},
+		Program: func(writable string) []string {
+			return []string{"codex", "sandbox", "-P", "loopx", "-c", fmt.Sprintf(`permissions.loopx={extends=":workspace",filesystem={%q="write"}}`, writable), "--"}
+		},
+	},
 	Setup: Setup{
 		ManualSteps: "Restart Codex, trust the project, and trust loopx's two hooks in /hooks.",
 		Start:       "$loopx <task>",

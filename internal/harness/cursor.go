@@ -13,7 +13,8 @@ var cursor = Harness{
 	Conversation:   Conversation{Variable: "CURSOR_CONVERSATION_ID", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
 	// It also runs the hooks in Claude Code's settings.
-	Hooks: Hooks{Recognize: recognizeCursor, Copies: 4, Encode: encodeCursorReply},
+	Hooks:   Hooks{Recognize: recognizeCursor, Copies: 4, Encode: encodeCursorReply},
+	Sandbox: Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Trust the workspace in Cursor, and approve the loopx server.",
 		Start:       "/loopx <task>",

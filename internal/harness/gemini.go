@@ -13,6 +13,7 @@ var gemini = Harness{
 	Conversation:   Conversation{Variable: "", MetaKey: "", Switches: false, HooksOnly: true},
 	ReadOnlyAdvice: "",
 	Hooks:          Hooks{Recognize: recognizeGemini, Copies: 2, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Gemini CLI and trust the folder.",
 		Start:       "/loopx <task>",

@@ -17,6 +17,7 @@ type Harness struct {
 	// ReadOnlyAdvice tells its agent what to do if its sandbox is known to keep .git read-only.
 	ReadOnlyAdvice string
 	Hooks          Hooks
+	Sandbox        Sandbox
 	Setup          Setup
 	Headless       Headless
 }

@@ -12,6 +12,7 @@ var opencode = Harness{
 	Conversation:   Conversation{Variable: "", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
 	Hooks:          Hooks{Recognize: nil, Copies: 2, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart OpenCode. It has no stop hook, so work that no one watches needs loopx run.",
 		Start:       "/loopx <task>",

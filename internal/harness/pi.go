@@ -12,6 +12,7 @@ var pi = Harness{
 	Conversation:   Conversation{Variable: "PI_SESSION_ID", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
 	Hooks:          Hooks{Recognize: nil, Copies: 2, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Pi and trust the project. It has no stop hook, so work that no one watches needs loopx run.",
 		Start:       "/loopx <task>",

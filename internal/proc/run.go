@@ -40,6 +40,9 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 
 	ExtraFiles []*os.File // inherited as descriptors 3 and up
+
+	// Wrap, if set, changes the command before it starts. done is called once that has ended.
+	Wrap func(cmd *exec.Cmd) (done func(), err error)
 }
 
 // Result is how a command ended.
@@ -64,6 +67,13 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	cmd, err := command(spec)
 	if err != nil {
 		return notStarted, err
+	}
+	if spec.Wrap != nil {
+		done, err := spec.Wrap(cmd)
+		if err != nil {
+			return notStarted, err
+		}
+		defer done()
 	}
 	tracer := tracerOf(ctx)
 	tracer.prepare(cmd)

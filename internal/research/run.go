@@ -141,8 +141,7 @@ func (b *bench) checkout(ctx context.Context, t *trial, h *hypothesis) (checkout
 
 // run runs the evaluator once, and keeps what it printed in the private store.
 func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
-	command := t.command(t.split)
-	env, err := b.goal.Admit(command)
+	spec, err := b.goal.Admit(t.command(t.split))
 	if err != nil {
 		return 0, err
 	}
@@ -151,10 +150,9 @@ func (b *bench) run(ctx context.Context, t *trial, j job) (float64, error) {
 		return 0, err
 	}
 	var stdout lastBytes
-	ran, err := proc.Run(ctx, proc.Spec{
-		Line: command.Run, Dir: c.dir(), Timeout: time.Duration(t.Timeout), Stdout: &stdout,
-		Env: append(env, "PWD="+c.dir(), "LOOPX_SEED="+strconv.Itoa(j.seed), "LOOPX_SPLIT="+string(t.split)),
-	})
+	spec.Dir, spec.Timeout, spec.Stdout = c.dir(), time.Duration(t.Timeout), &stdout
+	spec.Env = append(spec.Env, "PWD="+c.dir(), "LOOPX_SEED="+strconv.Itoa(j.seed), "LOOPX_SPLIT="+string(t.split))
+	ran, err := proc.Run(ctx, spec)
 	if err != nil {
 		return 0, err
 	}

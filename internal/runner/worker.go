@@ -118,6 +118,7 @@ func (w *worker) takeTurn(ctx context.Context) (ran bool, err error) {
 	}
 	var reading headless.Reading
 	options := turn.Options{Timeout: w.Timeout, Commit: w.Commit, Resume: true, Workspace: w.workspace, TryCheckFirst: true, Recheck: w.recheck}
+	options.Sandbox = headless.Sandbox(w.child.adapter, w.child.argv)
 	options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
 		began := Event{Kind: Began, Agent: w.id, Todo: t.TodoID}
 		if t.Brief.Todo != nil {

@@ -21,7 +21,8 @@ func Trust(a *app.State) *cobra.Command {
 		Long: `Trust the goal's verify, gate, keep-passing and done-when commands that you did not
 write here, with the checks of finished todos, which "loopx verify" runs again.
 One that arrived by fetch or import runs only after that, and one that an agent wrote
-then gives verified evidence. Trust is pinned to each command's hash, in this clone.
+then gives verified evidence, and leaves its sandbox. Trust is pinned to each command's
+hash, in this clone.
 On a terminal it asks first; elsewhere, read the commands with --dry-run.`,
 		Example: "  loopx trust --dry-run\n  loopx trust",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
@@ -44,7 +45,11 @@ func trust(ctx context.Context, a *app.State, g *engine.Goal, dryRun bool) error
 	list := a.NewPage()
 	var rows [][]page.Cell
 	for _, c := range commands {
-		rows = append(rows, []page.Cell{page.Paint(page.Bold, cmp.Or(c.About, "done_when")), page.Paint(page.Dim, "by "+c.Author), page.Plain(c.Run)})
+		by := "by " + c.Author
+		if c.Sandboxed {
+			by += ", in a sandbox"
+		}
+		rows = append(rows, []page.Cell{page.Paint(page.Bold, cmp.Or(c.About, "done_when")), page.Paint(page.Dim, by), page.Plain(c.Run)})
 	}
 	list.Table(rows)
 	asks := a.Terminal && !a.WantsJSON() && !dryRun && len(commands) > 0

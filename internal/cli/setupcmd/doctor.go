@@ -96,6 +96,8 @@ func harnessChecks(a *app.State) (checks []doctor.Check) {
 	}
 	if a.Project != nil && a.Project.CommandsAllowed() {
 		checks = append(checks, doctor.Check{ID: "commands", OK: true, Detail: commandsAllowed(true)})
+	} else if a.Project != nil && a.Project.ToldShortfall() != "" {
+		checks = append(checks, doctor.Check{ID: "commands", OK: true, Detail: a.Project.ToldShortfall()})
 	}
 	return checks
 }

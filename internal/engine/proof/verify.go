@@ -127,10 +127,16 @@ func (v *Verified) choose(g *engine.Goal, o VerifyOptions) (groups [][]*kernel.T
 }
 
 func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.Todo, now checkpoint.Point, o VerifyOptions) error {
-	admitted := slices.IndexFunc(todos, func(t *kernel.Todo) bool {
-		_, err := g.Admit(*t.Verify)
-		return err == nil
-	})
+	// Where several wrote the same command, it has the rights of the one who has the most.
+	admitted := -1
+	for i, t := range todos {
+		if _, err := g.Admit(*t.Verify); err == nil {
+			admitted = i
+			if !g.Project().Sandboxed(*t.Verify) {
+				break
+			}
+		}
+	}
 	if admitted < 0 {
 		for _, t := range todos {
 			v.Skipped = append(v.Skipped, Skip{TodoID: t.ID, Reason: "its check may not run in this clone before `loopx trust`", Untrusted: true})
@@ -138,6 +144,7 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 		return nil
 	}
 	command := *todos[admitted].Verify
+	v.Notes = append(v.Notes, g.Project().SandboxNoticeFor(command)...)
 	if o.Running != nil {
 		o.Running(command.Run)
 	}

@@ -12,6 +12,8 @@ import (
 // moveForChild makes a move that the turn's child asks for.
 func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly bool) (engine.Result, error) {
 	t.options.Commit = t.options.Commit || readOnly
+	r.Sandbox = cmp.Or(t.options.Sandbox, r.Sandbox) // what the runner knows, no child can deny
+	t.result.Notes = append(t.result.Notes, t.Project().SandboxNotice(r.Sandbox)...)
 	_, goesOn := r.Move.(kernel.Update)
 	if goesOn {
 		defer t.spareIfWaiting() // the runner may be killed before the child exits

@@ -73,6 +73,8 @@ type Options struct {
 	// Commit makes a git commit of the files that the turn changed. That is done anyway
 	// for a child that shows that it cannot.
 	Commit bool
+	// Sandbox names the harness in whose sandbox the agent works, if that is known.
+	Sandbox string
 	// Workspace, if set, keeps each todo's work apart until it has passed its check.
 	Workspace *landing.Workspace
 	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"loopx/internal/harness"
+	"loopx/internal/proc/sandbox"
+	"loopx/kernel"
+)
+
+// A command that an agent wrote in a sandbox runs in one, whoever has it run, until the
+// owner trusts it or allows all commands. Its pin says so, and names the harness.
+const (
+	pinSandboxed = "sandboxed "
+	// UnknownSandbox stands for the harness of an agent that was only seen to be unable to write .git.
+	UnknownSandbox = "unknown"
+	// toldFile exists in a clone whose owner was told that this system's sandbox falls short.
+	toldFile = "sandbox-told"
+
+	sandboxedNote = "\n(This ran in a sandbox, as its author did: with no network, and writing only in the working tree and " +
+		"temporary directories, not in .git. The owner can lift that with `loopx trust`.)\n"
+)
+
+// writtenAs returns how to pin a command that the call stores.
+func (c *call) writtenAs(command kernel.Command) string {
+	if c.request.Sandbox == "" || command.Author == kernel.Owner {
+		return pinWritten
+	}
+	return pinSandboxed + c.request.Sandbox
+}
+
+// sandboxOf returns the harness in whose sandbox a command was written, if loopx has to keep it in one.
+func (p *Project) sandboxOf(command kernel.Command) string {
+	name, sandboxed := strings.CutPrefix(p.pinned(command), pinSandboxed)
+	if !sandboxed || p.CommandsAllowed() || harness.SandboxAround(p.Getenv) == name {
+		return ""
+	}
+	return name
+}
+
+// Sandboxed reports whether a stored command is to run in a sandbox.
+func (p *Project) Sandboxed(command kernel.Command) bool { return p.sandboxOf(command) != "" }
+
+func (p *Project) sandboxPolicy(name string) sandbox.Policy {
+	policy := sandbox.Policy{
+		Guarded:  []string{".git"},
+		ReadOnly: append(p.Paths().Roots, p.repo.CommonDir, p.Getenv("HOME")),
+		Cache:    p.repo.Path("sandbox-cache"),
+	}
+	if h := harness.Find(name); h != nil {
+		policy.Guarded = append(policy.Guarded, h.Sandbox.Guarded...)
+		if h.Sandbox.Program != nil {
+			policy.Program = h.Sandbox.Program(policy.Cache)
+		}
+	}
+	return policy
+}
+
+// SandboxShortfall says in what this system cannot hold the commands that were written in
+// a harness's sandbox, or returns "".
+func (p *Project) SandboxShortfall(name string) string {
+	switch p.sandboxPolicy(name).Means(p.options.Env) {
+	case sandbox.Nothing:
+		return "This system gives loopx no sandbox, so the commands that a sandboxed agent stores, such as its checks, run with your rights."
+	case sandbox.Landlock:
+		return "This system gives loopx no user namespaces, so the commands that a sandboxed agent stores, such as its checks, can write .git, and by that gain your rights."
+	}
+	return ""
+}
+
+// SandboxNotice returns the shortfall for a harness, as a note, the first time that there is one in this clone.
+func (p *Project) SandboxNotice(name string) (notes []string) {
+	if _, err := os.Stat(p.repo.Path(toldFile)); err == nil || name == "" || p.CommandsAllowed() {
+		return nil
+	}
+	text := p.SandboxShortfall(name)
+	if text == "" {
+		return nil
+	}
+	_ = p.repo.WriteLocal(p.repo.Path(toldFile), []byte(text+"\n"), false) // failing that, it is told again
+	return []string{text}
+}
+
+// SandboxNoticeFor is [Project.SandboxNotice] for a command that is about to run.
+func (p *Project) SandboxNoticeFor(command kernel.Command) []string {
+	return p.SandboxNotice(p.sandboxOf(command))
+}
+
+// ToldShortfall returns what [Project.SandboxNotice] has said in this clone, or "".
+func (p *Project) ToldShortfall() string {
+	text, _ := os.ReadFile(p.repo.Path(toldFile)) // absent as a rule
+	return strings.TrimSpace(string(text))
+}
+
+// callerSandbox returns the harness in whose sandbox a request was made, as the request or this process shows it.
+func (p *Project) callerSandbox(r Request) string {
+	name := cmp.Or(r.Sandbox, harness.SandboxAround(p.Getenv))
+	if name != "" && !harness.Known(name) {
+		return UnknownSandbox
+	}
+	return name
+}
