@@ -41,7 +41,7 @@ type Spec struct {
 
 	ExtraFiles []*os.File // inherited as descriptors 3 and up
 
-	// Wrap, if set, changes the command before it starts. done is called once that has ended.
+	// Wrap, if set, makes the last change to the command before it starts. done is called once that has ended.
 	Wrap func(cmd *exec.Cmd) (done func(), err error)
 }
 
@@ -68,6 +68,8 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return notStarted, err
 	}
+	tracer := tracerOf(ctx)
+	tracer.prepare(cmd)
 	if spec.Wrap != nil {
 		done, err := spec.Wrap(cmd)
 		if err != nil {
@@ -75,8 +77,6 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		}
 		defer done()
 	}
-	tracer := tracerOf(ctx)
-	tracer.prepare(cmd)
 	output := newClip(cmp.Or(max(spec.Keep, 0), defaultKeep))
 	streams, err := connect(cmd, spec, output)
 	if err != nil {

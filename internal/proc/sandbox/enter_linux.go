@@ -39,7 +39,7 @@ func (r rules) impose(cmd *exec.Cmd) error {
 	cmd.Path = "/proc/self/exe"
 	if r.Namespaces {
 		a := cmd.SysProcAttr
-		a.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET
+		a.Cloneflags = unix.CLONE_NEWUSER
 		a.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		a.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
 		a.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
@@ -70,6 +70,10 @@ func enter(encoded, program string, argv []string) error {
 		return path
 	})
 	if r.Namespaces {
+		// They are made here, so that however this was started, it changes no one else's mounts.
+		if err := unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_NEWNET); err != nil {
+			return os.NewSyscallError("unshare", err)
+		}
 		if err := errors.Join(r.mount(), raiseLoopback(), os.Chdir(r.Dir)); err != nil {
 			return err
 		}
