@@ -31,6 +31,8 @@ drills: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/cheats -full
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m -v ./test/landing -run Drill -full
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/core -run PruneBeside -full
+	$(GO) test -count=1 -timeout 60m ./test/spend -seeds 20
+	$(GO) test -count=1 -timeout 60m ./kernel -run EverySum -seeds 600
 
 lint:
 	$(GO) vet ./...

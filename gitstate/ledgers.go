@@ -1,10 +1,14 @@
 package gitstate
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
+	"loopx/internal/git/gitdb"
+	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
 
@@ -42,16 +46,41 @@ func (g *Goal) OtherLedgers(since time.Time) ([]*kernel.Ledger, error) {
 	return others, nil
 }
 
-func (g *Goal) ledger() (*kernel.Ledger, error) {
-	l := &kernel.Ledger{}
-	err := g.Read(func(state kernel.State) error {
-		_, err := state.Load(l.Key(), l)
+func (g *Goal) ledger() (l *kernel.Ledger, err error) {
+	err = g.Read(func(state kernel.State) (err error) {
+		l, err = kernel.LoadLedger(state) // documents can be loaded after the index is closed
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return l, nil
+}
+
+// LedgerAt returns the ledger as a commit left it, without its entries. That of "" is empty.
+func (g *Goal) LedgerAt(commit string) (*kernel.Ledger, error) {
+	l := &kernel.Ledger{}
+	if commit == "" {
+		return l, nil
+	}
+	c, err := g.repo.Commit(gitdb.ID(commit))
+	if err != nil {
+		return nil, err
+	}
+	data, err := g.repo.File(c.Tree, pathOf(l.Key()))
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	} else if err != nil {
+		return nil, err
+	}
+	root, err := yamldoc.ParseWithout("used", data, kernel.MaxDocument)
+	if err == nil {
+		err = root.Decode(l)
+	}
+	if err == nil {
+		err = l.Validate()
+	}
+	return l, err
 }
 
 // spendingLine returns the last time that a ledger speaks of, and its total. It is empty for nil.

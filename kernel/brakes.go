@@ -133,7 +133,7 @@ func (tx *Tx) tripDueBrakes(prefix string) {
 		n := tx.countsAfter(turn)
 		if n != nil && (n.stall != "" && strings.HasPrefix(stalledPrefix+turn.Todo, prefix) ||
 			n.stop != "" && strings.HasPrefix(stoppedPrefix+turn.By, prefix)) {
-			tx.endTurn(turn)
+			tx.endUnaccounted(turn)
 		}
 	}
 }

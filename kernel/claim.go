@@ -46,7 +46,7 @@ func (m Claim) Apply(tx *Tx) error {
 		}
 		t = twin
 		if turn != nil && turn.Todo == twin.ID {
-			tx.endTurn(turn)
+			tx.endUnaccounted(turn)
 		}
 		if t.Claim != nil {
 			tx.unclaim(t, Open)
@@ -120,6 +120,10 @@ func (m Claim) todoToResume(tx *Tx, wanted *Todo) *Todo {
 
 // takeOver makes an open turn the actor's own under a new fence. It keeps its slot and its start.
 func (m Claim) takeOver(tx *Tx, t *Todo, turn *Turn) error {
+	if turn.Worker != tx.in.Actor.Worker {
+		tx.dropUnaccounted()
+		tx.awaitAccount(turn)
+	}
 	turn.Worker, turn.Conversation = tx.in.Actor.Worker, tx.in.Actor.Conversation
 	tx.grantLease(t, cmp.Or(m.Lease, t.Claim.Length))
 	tx.setResultTodo(t)

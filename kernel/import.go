@@ -30,7 +30,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	}
 	last = max(last, int64(total)*rankStep)
 	for _, doc := range docs {
-		if key := doc.Key(); key.Kind == KindGoal || tx.has(key) || key.Kind == KindLedger && !fresh {
+		if key := doc.Key(); key.Kind == KindGoal || tx.has(key) || (key.Kind == KindLedger || key.Kind == KindSpending) && !fresh {
 			continue
 		}
 		switch d := doc.(type) {

@@ -319,6 +319,8 @@ func (tx *Tx) load(key Key) {
 	case KindGoal:
 	case KindLedger:
 		Get[Ledger](tx, key)
+	case KindSpending:
+		Get[page](tx, key)
 	case KindTodo:
 		Get[Todo](tx, key)
 	case KindGate:

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// longestWindow is as far back as a goal's ledger is sure to reach.
+// longestWindow is as far back as every release's ledger reaches.
 const longestWindow = Duration(keptDays * day)
 
 // Repository is what the rules need to know of the goals around the one in hand. It is asked only

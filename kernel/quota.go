@@ -94,8 +94,32 @@ func (b *Budget) Binding() *Budget {
 	return b
 }
 
-// budgetOf holds what some ledgers have together against a quota.
+// budgetOf holds what some ledgers have together against a quota. It takes apart the joined
+// entries that the window cuts through, now and when there is room again, and no others.
 func (tx *Tx) budgetOf(q Quota, ledgers ...*Ledger) Budget {
+	window := time.Duration(q.Window)
+	used := make([][]Usage, len(ledgers))
+	for i, l := range ledgers {
+		if window > 0 {
+			used[i] = tx.splitAt(l, l.Used, tx.Now().Add(-window))
+		}
+	}
+	for {
+		b, exact := tx.addUp(q, ledgers, used), true
+		for i, l := range ledgers {
+			edge := b.FreeAt.Add(-window - 1)
+			if slices.ContainsFunc(used[i], func(u Usage) bool { return u.spans(edge) }) {
+				used[i], exact = tx.splitAt(l, used[i], edge), false
+			}
+		}
+		if exact {
+			return b
+		}
+	}
+}
+
+// addUp is budgetOf, with those entries of each ledger.
+func (tx *Tx) addUp(q Quota, ledgers []*Ledger, used [][]Usage) Budget {
 	b := Budget{Quota: q}
 	window := time.Duration(q.Window)
 	// held lists what counts against the quota, each under the time when it ceases to.
@@ -103,14 +127,14 @@ func (tx *Tx) budgetOf(q Quota, ledgers ...*Ledger) Budget {
 	var lasting Usage
 	// What is dated far ahead was spent under a wrong clock, and must not hold the goal until then.
 	horizon := tx.Now().Add(max(window, day))
-	for _, l := range ledgers {
+	for i, l := range ledgers {
 		b.Total.add(l.Total)
-		for _, u := range l.Used {
+		for _, u := range used[i] {
 			if u.At.After(horizon) {
 				continue
 			}
 			u.At = u.At.Add(window)
-			if window > 0 && !tx.passed(u.At) {
+			if !tx.passed(u.At) {
 				b.Used.add(u)
 				held = append(held, u)
 			}

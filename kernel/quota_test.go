@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"slices"
 	"testing"
 	"time"
 )
@@ -59,41 +58,6 @@ func TestASlotSpentWithinASecondIsNotFreedEarly(t *testing.T) {
 	s.alice.finishes("a")
 	s.after(day - time.Millisecond)
 	s.alice.isTold(Wait, "")
-}
-
-func TestCompactionFreesASlotLateButNeverEarly(t *testing.T) {
-	s := begin(t, "a")
-	const window = 6 * time.Hour
-	s.owner.does(SetQuota{Slots: new(1000), Window: new(Duration(window))})
-	var spent []time.Time
-	within := func(span time.Duration) int {
-		return len(slices.DeleteFunc(slices.Clone(spent), func(at time.Time) bool { return !at.Add(span).After(s.now) }))
-	}
-	for i := range 400 {
-		s.after(time.Duration(i%7)*40*time.Second + time.Second)
-		s.alice.does(chargeSlot{})
-		spent = append(spent, s.now)
-		if got, least, most := s.budget().Used.Slots, within(window), within(window+window/windowParts); got < least || got > most {
-			t.Fatalf("after %d slots the window holds %d, want %d to %d", len(spent), got, least, most)
-		}
-	}
-	l := look(s, (*Tx).Ledger)
-	equal(t, "total", l.Total.Slots, 400)
-	equal(t, "the ledger is bounded", len(l.Used) <= exactEntries, true)
-}
-
-// chargeSlot spends a slot without the turn around it.
-type chargeSlot struct{}
-
-func (chargeSlot) Name() string { return "test.charge" }
-
-func (chargeSlot) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
-}
-
-func (chargeSlot) Apply(tx *Tx) error {
-	tx.charge(Usage{Slots: 1})
-	return nil
 }
 
 func TestSlotsSpentUnderAClockFarAheadDoNotHoldTheGoal(t *testing.T) {

@@ -16,16 +16,17 @@ const (
 
 // The kinds of document that the kernel knows. Other packages add their own.
 const (
-	KindGoal    = "goal"
-	KindLedger  = "turns"
-	KindTodo    = "todos"
-	KindGate    = "gates"
-	KindAgent   = "agents"
-	KindReceipt = "ops"
-	KindEffect  = "effects"
-	KindThread  = "thread"
-	KindMessage = "messages"
-	KindSource  = "sources"
+	KindGoal     = "goal"
+	KindLedger   = "turns"
+	KindSpending = "spent"
+	KindTodo     = "todos"
+	KindGate     = "gates"
+	KindAgent    = "agents"
+	KindReceipt  = "ops"
+	KindEffect   = "effects"
+	KindThread   = "thread"
+	KindMessage  = "messages"
+	KindSource   = "sources"
 )
 
 // Key names a document. ID is empty for a kind of which a goal has just one.

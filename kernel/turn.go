@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -111,6 +112,7 @@ func (tx *Tx) endTurn(turn *Turn) {
 
 // chargeTodo enters an amount in the ledger, and with that many turns in what a todo has spent.
 func (tx *Tx) chargeTodo(id string, turns int, amount Usage) {
+	amount.Cost = roundCost(amount.Cost)
 	tx.charge(amount)
 	if id == "" || turns == 0 && amount.Tokens == 0 && amount.Cost == 0 {
 		return
@@ -129,18 +131,46 @@ func (tx *Tx) endOwnTurn() {
 	}
 }
 
-// keptUnaccounted is how many workers the ledger remembers whose turn ran out.
+// keptUnaccounted is how many workers the ledger remembers whose turn was ended for them.
 const keptUnaccounted = 16
 
-// dropUnaccounted takes the actor off the list of those whose turn ran out, and reports whether it was there.
-func (tx *Tx) dropUnaccounted() bool {
-	l := tx.Ledger()
-	i := slices.Index(l.Unaccounted, tx.in.Actor.WorkerName())
-	if i >= 0 {
-		l.Unaccounted = slices.Delete(l.Unaccounted, i, i+1)
-		tx.put(l)
+// endUnaccounted ends a turn whose worker has not told what it cost, and may yet.
+func (tx *Tx) endUnaccounted(turn *Turn) {
+	tx.endTurn(turn)
+	tx.awaitAccount(turn)
+}
+
+func (tx *Tx) awaitAccount(turn *Turn) {
+	l, worker := tx.Ledger(), workerName(turn.By, turn.Worker)
+	l.forget(worker)
+	l.Unaccounted = append(l.Unaccounted[max(len(l.Unaccounted)+1-keptUnaccounted, 0):], worker)
+	l.UnaccountedOn = append(l.UnaccountedOn[max(len(l.UnaccountedOn)+1-keptUnaccounted, 0):], worker+"/"+turn.Todo)
+	tx.put(l)
+}
+
+// forget takes a worker off the lists of the unaccounted, and returns its todo if that is known.
+func (l *Ledger) forget(worker string) (todo string) {
+	l.Unaccounted = slices.DeleteFunc(l.Unaccounted, func(name string) bool { return name == worker })
+	l.UnaccountedOn = slices.DeleteFunc(l.UnaccountedOn, func(entry string) bool {
+		on, found := strings.CutPrefix(entry, worker+"/")
+		if found {
+			todo = on
+		}
+		return found
+	})
+	return todo
+}
+
+// dropUnaccounted takes the actor off the list of those whose turn was ended for them. It
+// reports whether it was there, and the turn's todo if that is known.
+func (tx *Tx) dropUnaccounted() (todo string, was bool) {
+	l, worker := tx.Ledger(), tx.in.Actor.WorkerName()
+	if !slices.Contains(l.Unaccounted, worker) {
+		return "", false
 	}
-	return i >= 0
+	todo = l.forget(worker)
+	tx.put(l)
+	return todo, true
 }
 
 // endExpiredTurns ends the turns whose time is up. Every move and every look begins with it.
@@ -153,9 +183,7 @@ func (tx *Tx) endExpiredTurns() {
 	for _, turn := range slices.SortedStableFunc(slices.Values(tx.Ledger().Open), func(a, b *Turn) int { return a.EndsAt.Compare(b.EndsAt) }) {
 		if tx.passed(turn.EndsAt) {
 			tx.Note("%s's turn on %s ran out at %s", turn.By, turn.Todo, tx.formatTime(turn.EndsAt))
-			tx.endTurn(turn)
-			l := tx.Ledger()
-			l.Unaccounted = append(l.Unaccounted[max(len(l.Unaccounted)+1-keptUnaccounted, 0):], workerName(turn.By, turn.Worker))
+			tx.endUnaccounted(turn)
 			if turn == own {
 				tx.expired = turn
 			}
@@ -177,6 +205,8 @@ type EndTurn struct {
 	// count even if the turn has been ended meanwhile. Then Todo says what they were for.
 	Measured bool   `yaml:"measured,omitempty"`
 	Todo     string `yaml:"todo,omitempty"`
+	// Late says that a runner which was killed had measured them. No turn is ended.
+	Late bool `yaml:"late,omitempty"`
 }
 
 // Name implements [Move].
@@ -196,10 +226,16 @@ func (m EndTurn) Apply(tx *Tx) error {
 	if err := cmp.Or(checkAmounts(m.Tokens, m.Cost), checkIDs("todo", optional(m.Todo)...)); err != nil {
 		return err
 	}
+	if m.Late {
+		tx.chargeTodo(m.Todo, 0, Usage{Tokens: m.Tokens, Cost: m.Cost})
+		tx.Say("account for a turn of %s on %s, whose runner had died", tx.in.Actor.ID, m.Todo)
+		return nil
+	}
 	if !blank(m.Stop) {
 		tx.stopAgent(tx.in.Actor.ID, m.Stop)
 	}
-	turn, ranOut := tx.Turn(), tx.dropUnaccounted()
+	turn := tx.Turn()
+	endedOn, ranOut := tx.dropUnaccounted()
 	switch {
 	case turn != nil:
 		turn.Excused = turn.Excused || m.Excuse != ""
@@ -209,7 +245,7 @@ func (m EndTurn) Apply(tx *Tx) error {
 		tx.put(tx.Ledger())
 	case ranOut, m.Measured: // another move has ended it meanwhile
 		tx.Result.TurnEnded = ranOut
-		tx.chargeTodo(m.Todo, 0, Usage{Tokens: m.Tokens, Cost: m.Cost})
+		tx.chargeTodo(cmp.Or(endedOn, m.Todo), 0, Usage{Tokens: m.Tokens, Cost: m.Cost})
 		tx.Say("account for a turn of %s that had ended", tx.in.Actor.ID)
 		return nil
 	default:

@@ -129,7 +129,7 @@ func (u undoing) plan(head string) (m rewrite, err error) {
 // between visits the documents that differ between two commits, bar those that only keep count.
 func (u undoing) between(from, to string, visit func(key kernel.Key, before, after *yaml.Node) error) error {
 	return u.goal.Stored().Documents(from, to, func(key kernel.Key, old, now []byte) error {
-		if key.Kind == kernel.KindLedger || key.Kind == kernel.KindReceipt {
+		if key.Kind == kernel.KindLedger || key.Kind == kernel.KindSpending || key.Kind == kernel.KindReceipt {
 			return nil
 		}
 		before, err1 := parse(key, old)

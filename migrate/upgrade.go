@@ -23,11 +23,13 @@ type step struct {
 	to, what string
 	// apply changes, adds and deletes documents in place. The schema is set for it.
 	apply func(docs map[kernel.Key]*yaml.Node) error
+	// recall, if set, follows apply with what only the goal's history can tell.
+	recall func(g *engine.Goal, docs map[kernel.Key]*yaml.Node) error
 }
 
 // released has a step for each schema after the first. A released step never changes.
 var released = []step{
-	{"1.1.0", "allow --protect and --keep-passing, and give finished todos the flags, workers and turns that their record shows", fillInFinishedTodos},
+	{"1.1.0", "allow --protect and --keep-passing, and give finished todos the flags, workers, turns and costs that their record shows", fillInFinishedTodos, recallSpent},
 }
 
 // Upgraded is what a migration did.
@@ -94,7 +96,11 @@ func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, e
 	u.From, u.Steps = text(docs[goal], "schema"), []string{}
 	u.To = u.From
 	for _, s := range after(u.From, steps) {
-		if err := s.apply(docs); err != nil {
+		err := s.apply(docs)
+		if err == nil && s.recall != nil {
+			err = s.recall(g, docs)
+		}
+		if err != nil {
 			return m, fmt.Errorf("the step to schema %s failed, and the goal stays at %s: %w", s.to, u.From, err)
 		}
 		setField(docs[goal], "schema", scalar(s.to))

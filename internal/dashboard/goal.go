@@ -153,8 +153,8 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 	err = v.goal.Look(func(tx *kernel.Tx) error {
 		data.Board = board(tx, head.place)
 		data.Moves = tell(tx, head.place, events)
-		data.Spend = spending(tx, v.FormValue("spend"))
-		return nil
+		data.Spend, err = spending(v.goal, tx, v.FormValue("spend"))
+		return err
 	})
 	return body{"overview", data}, err
 }

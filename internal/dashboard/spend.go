@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
@@ -43,7 +44,7 @@ type tick struct{ X, Label string }
 
 // spending charts the last day by the hour, or the last month by the day. Unless span
 // says which, it is the month where the day has nothing to show.
-func spending(tx *kernel.Tx, span string) spendView {
+func spending(g *engine.Goal, tx *kernel.Tx, span string) (spendView, error) {
 	b := tx.Budget()
 	used := tx.Ledger().Used
 	now := tx.Now().Local()
@@ -54,35 +55,33 @@ func spending(tx *kernel.Tx, span string) spendView {
 	v.meter("Cost", b.Used.Cost, b.Quota.Cost, overview.Dollars)
 	v.meter("Tokens", float64(b.Used.Tokens), float64(b.Quota.Tokens), func(n float64) string { return overview.Number(int(n)) })
 	v.meter("Time", float64(b.Used.Time), float64(b.Quota.Time), func(n float64) string { return overview.Span(time.Duration(n)) })
-	v.Total = overview.Spend(view.Total{Slots: b.Total.Slots, Tokens: b.Total.Tokens, Cost: b.Total.Cost, Seconds: int64(time.Duration(b.Total.Time).Seconds())})
+	v.Total = overview.Spend(view.TotalOf(b.Total))
 
 	starts, layout := periods(now, v.Month)
 	for i := 3; i < len(starts); i += 6 {
 		v.Ticks = append(v.Ticks, tick{share(float64(i)+0.5, float64(len(starts))), starts[i].Format(layout)})
 	}
-	draw := func(name, class string, amount func(u kernel.Usage) float64, write func(float64) string) bool {
+	spent, err := view.SpentIn(g, tx, starts...)
+	draw := func(name, class string, amount func(t view.Total) float64, write func(float64) string) bool {
 		values := make([]float64, len(starts))
-		for _, u := range used {
-			i, exact := slices.BinarySearchFunc(starts, u.At, time.Time.Compare)
-			if exact {
-				i++
-			}
-			if i > 0 {
-				values[i-1] += amount(u)
-			}
+		for i, t := range spent {
+			values[i] = amount(t)
 		}
 		c := bars(values, func(i int) string { return starts[i].Format(layout) }, write)
 		c.Name, c.Class = name, class
+		if slices.ContainsFunc(spent, func(t view.Total) bool { return t.Estimated }) {
+			c.Name += ", estimated"
+		}
 		if len(c.Bars) > 0 {
 			v.Charts = append(v.Charts, c)
 		}
 		return len(c.Bars) > 0
 	}
-	if !draw("Cost", "cost", func(u kernel.Usage) float64 { return u.Cost }, overview.Dollars) {
-		draw("Tokens", "cost", func(u kernel.Usage) float64 { return float64(u.Tokens) }, tokens)
+	if !draw("Cost", "cost", func(t view.Total) float64 { return t.Cost }, overview.Dollars) {
+		draw("Tokens", "cost", func(t view.Total) float64 { return float64(t.Tokens) }, tokens)
 	}
-	draw("Turns", "turns", func(u kernel.Usage) float64 { return float64(u.Slots) }, turns)
-	return v
+	draw("Turns", "turns", func(t view.Total) float64 { return float64(t.Slots) }, turns)
+	return v, err
 }
 
 func (v *spendView) meter(name string, spent, allowed float64, write func(float64) string) {

@@ -125,7 +125,7 @@ func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.R
 	if c.adapter != nil {
 		argv, stdin = c.adapter.WithPrompt(argv, stdin)
 		reading = c.adapter.Read()
-		spec.Stdout = io.MultiWriter(reading, writerFunc(func([]byte) { say(reading.Said) }))
+		spec.Stdout = io.MultiWriter(reading, writerFunc(func([]byte) { say(reading.Said); t.Used(reading.Tokens, reading.Cost) }))
 		spec.Stderr = writerFunc(func(data []byte) {
 			stderr = append(stderr, data...)
 			stderr = bytes.Clone(stderr[max(len(stderr)-keptStderr, 0):])

@@ -169,3 +169,16 @@ func TestAPeersWorktreeStaysInTheCache(t *testing.T) {
 	s.OK("run", "--parallel", "1", "--", "sh", "-c", "pwd -P >a.txt")
 	expect(t, "the peer's worktree is in HOME", strings.Contains(s.Git("show", "loopx/g:a.txt"), "/.cache/loopx/worktrees/"), true)
 }
+
+func TestWhatAKilledRunnersTurnCostCountsOnce(t *testing.T) {
+	s := project(t)
+	start(s, "run", "--", "sh", "-c", `loopx quota spend-slot --tokens 70 --cost 0.5; cp .git/loopx/runs/g/owed-* .git; kill -s KILL $PPID`).result()
+	spent := func() string {
+		return s.OK("todo", "show", "a").Get("todo.spent.cost") + " " + s.OK("quota", "show", "--since", "1h").Get("period.tokens")
+	}
+	s.OK("run", "--", "sh", "-c", "loopx quota spend-slot --tokens 5 --cost 0.25; touch a.txt")
+	expect(t, "spent", spent(), "0.75 75")
+	s.Sh("cp .git/owed-* .git/loopx/runs/g") // as if it had been killed between the move and the file's removal
+	s.OK("run", "--", "true")
+	expect(t, "spent", spent(), "0.75 75")
+}

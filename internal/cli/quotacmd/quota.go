@@ -117,9 +117,33 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 }
 
 func showCommand(a *app.State) *cobra.Command {
-	return &cobra.Command{
-		Use: "show", Short: "Show the limits, what is spent and the open turns", Args: cobra.NoArgs, Example: "  loopx quota show",
-		RunE: app.Reads(a, func(_ context.Context, g *engine.Goal) (view.Spending, error) { return view.ReadSpending(g) }, func(p *page.Page, s view.Spending) {
+	var since, until time.Time
+	read := func(_ context.Context, g *engine.Goal) (view.Spending, error) {
+		s, err := view.ReadSpending(g)
+		if err != nil || since.IsZero() && until.IsZero() {
+			return s, err
+		}
+		starts := []time.Time{since}
+		if !until.IsZero() {
+			starts = append(starts, until)
+		}
+		err = g.Look(func(tx *kernel.Tx) error {
+			spent, err := view.SpentIn(g, tx, starts...)
+			s.Period = &spent[0]
+			return err
+		})
+		return s, err
+	}
+	cmd := &cobra.Command{
+		Use: "show", Short: "Show the limits, what is spent and the open turns", Args: cobra.NoArgs,
+		Example: "  loopx quota show\n  loopx quota show --since 7d --until 24h",
+		PreRunE: func(*cobra.Command, []string) error {
+			if !until.IsZero() && until.Before(since) {
+				return app.Usage("--until is before --since")
+			}
+			return nil
+		},
+		RunE: app.Reads(a, read, func(p *page.Page, s view.Spending) {
 			var f page.Fields
 			f.Add("Quota", s.Quota.String())
 			if s.AllGoals != nil {
@@ -129,13 +153,26 @@ func showCommand(a *app.State) *cobra.Command {
 				f.Add("Quota exhausted", s.Exhausted)
 				f.Add("Room again", page.When(s.FreeAt))
 			}
-			f.Add("In all", fmt.Sprintf("%d slots, %d tokens, $%.2f, %s of work", s.Total.Slots, s.Total.Tokens, s.Total.Cost,
-				kernel.Duration(time.Duration(s.Total.Seconds)*time.Second)))
+			if s.Period != nil {
+				f.Add("In the period", amounts(*s.Period))
+			}
+			f.Add("In all", amounts(s.Total))
 			f.Add("Open turns", words.Each(s.OpenTurns, func(t view.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + page.When(t.EndsAt) })...)
 			p.Table(f)
 			p.Next(a.Chosen.Command(app.NextDecide))
 		}),
 	}
+	cmd.Flags().Var(arg.Into(&since, arg.Past), "since", "add up what was spent after `WHEN`: 12h ago, a date, or an RFC 3339 time")
+	cmd.Flags().Var(arg.Into(&until, arg.Past), "until", "end that period at `WHEN` (default now)")
+	return cmd
+}
+
+func amounts(t view.Total) string {
+	text := fmt.Sprintf("%d slots, %d tokens, $%.2f, %s of work", t.Slots, t.Tokens, t.Cost, kernel.Duration(time.Duration(t.Seconds)*time.Second))
+	if t.Estimated {
+		return "about " + text
+	}
+	return text
 }
 
 // uncountedTokens says which agents leave a cap on tokens with nothing to count.

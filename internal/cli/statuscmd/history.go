@@ -2,6 +2,7 @@ package statuscmd
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/report/overview"
 )
 
 // History returns the command "loopx history".
@@ -43,7 +45,7 @@ func History(a *app.State) *cobra.Command {
 func renderHistory(p *page.Page, h view.History) {
 	var rows [][]page.Cell
 	for _, e := range h.Events {
-		rows = append(rows, []page.Cell{page.Paint(page.Yellow, e.Commit[:8]), page.Paint(page.Dim, page.When(e.Time)), page.Plain(e.Actor), page.Plain(e.Summary)})
+		rows = append(rows, []page.Cell{page.Paint(page.Yellow, e.Commit[:8]), page.Paint(page.Dim, page.When(e.Time)), page.Plain(e.Actor), page.Plain(e.Summary + costOf(e))})
 		for _, note := range e.Notes {
 			rows = append(rows, []page.Cell{{}, {}, {}, page.Paint(page.Dim, "  "+note)})
 		}
@@ -52,4 +54,22 @@ func renderHistory(p *page.Page, h view.History) {
 	if h.More {
 		p.Cells(page.Paint(page.Dim, "… and earlier moves; --limit 0 shows all"))
 	}
+	if s := h.Spent; s != nil && *s != (view.Spent{}) {
+		p.Line("Spent on it: %s", overview.Spend(s.Total()))
+	}
+}
+
+// costOf returns the money and tokens that a move accounted for, to follow its summary.
+func costOf(e view.Event) string {
+	var parts []string
+	if e.Spent != nil && e.Spent.Cost > 0 {
+		parts = append(parts, overview.Dollars(e.Spent.Cost))
+	}
+	if e.Spent != nil && e.Spent.Tokens > 0 {
+		parts = append(parts, overview.Count(e.Spent.Tokens, "token"))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(parts, ", ")
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,18 +48,12 @@ func (o *packetOptions) setSince(text string) error {
 	if o.last {
 		return nil
 	}
-	if ago, err := arg.Span(text); err == nil {
-		o.since.Time = time.Now().Add(-time.Duration(ago))
-		return nil
+	var err error
+	o.since.Time, err = arg.Past(text)
+	if errors.Is(err, arg.ErrNoTime) {
+		return errors.New(`give a span such as 12h, a date such as 2026-03-01, an RFC 3339 time, or "last"`)
 	}
-	if at, err := arg.Time(text); err == nil {
-		o.since.Time = at
-		if at.After(time.Now()) {
-			return errors.New("that time has not come yet")
-		}
-		return nil
-	}
-	return errors.New(`give a span such as 12h, a date such as 2026-03-01, an RFC 3339 time, or "last"`)
+	return err
 }
 
 func makePacket(ctx context.Context, a *app.State, o packetOptions) error {

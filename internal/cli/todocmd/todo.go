@@ -197,8 +197,8 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	}
 	f.Add("May change", strings.Join(t.MayChange, ", "))
 	f.Add("Changed", t.FirstFiles(shownFiles).FileList())
-	if s := t.Spent; s.Turns > 0 {
-		f.Add("Spent", overview.Spend(view.Total{Slots: s.Turns, Tokens: s.Tokens, Cost: s.Cost, Seconds: s.Seconds}))
+	if s := t.Spent; s != (view.Spent{}) {
+		f.Add("Spent", overview.Spend(s.Total()))
 	}
 	if t.Fence > 0 {
 		n := t.Attempts

@@ -26,7 +26,7 @@ func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly b
 		r.Move = kernel.Renew{Todo: t.todo, Lease: m.Lease}
 	case kernel.EndTurn:
 		if !r.DryRun {
-			t.reported = m
+			t.noteUsage(&t.usage.reported, m.Tokens, m.Cost)
 		}
 		return engine.Result{Result: kernel.Result{Summary: "the runner accounts for this turn when you exit"}}, nil
 	case kernel.Complete:

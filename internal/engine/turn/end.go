@@ -207,8 +207,11 @@ func (t *session) giveBack(ctx context.Context, s todoState, report Report) erro
 // account ends the turn.
 func (t *session) account(ctx context.Context, report Report) error {
 	r := &t.result
-	r.Tokens, r.Cost = cmp.Or(report.Tokens, t.reported.Tokens), cmp.Or(report.Cost, t.reported.Cost)
+	r.Tokens, r.Cost = t.usage.sum()
 	ended, err := t.Apply(ctx, kernel.EndTurn{Tokens: r.Tokens, Cost: r.Cost, Excuse: publicLine(report.Excuse), Stop: publicLine(report.Stop), Measured: true, Todo: t.todo})
+	if err == nil {
+		t.forgetOwed()
+	}
 	r.Spent, r.Notes = r.Spent || ended.Spent, append(r.Notes, ended.Notes...)
 	if r.Outcome == "" {
 		r.Outcome = Idle

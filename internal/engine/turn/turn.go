@@ -32,6 +32,8 @@ type Turn struct {
 	// and what it leaves running is ended with the turn, unless the todo then waits for a job.
 	Dir string
 	Env []string
+	// Used may be told what the turn has cost so far, which then counts even if this process is killed.
+	Used func(tokens int64, cost float64)
 }
 
 // Prompt is the brief, and what an unattended agent must know besides.
@@ -134,6 +136,9 @@ func Run(ctx context.Context, g *engine.Goal, options Options) (Result, error) {
 		return t.result, err
 	}
 	defer t.leash.Close()
+	if err := t.payOwed(ctx); err != nil {
+		return t.result, err
+	}
 	if err := t.claim(ctx); err != nil || !t.result.Ran {
 		return t.result, err
 	}
@@ -162,8 +167,7 @@ type session struct {
 	leash *proc.Leash
 	// uncommitted is the tree at the turn's start, or at the runner's last commit.
 	uncommitted *worktree.Snapshot
-	// reported is the usage that the child reported itself.
-	reported kernel.EndTurn
+	usage       usage
 	// copy has the tree under review, for a reviewer in whose own working tree that is not.
 	copy *checkpoint.Copy
 	// reviewing says that the turn is for a review.
@@ -331,7 +335,9 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 		env = append(env, harness.RunConversation+"="+p.Conversation())
 	}
 	t.leash.End() // what the check's first try has left
-	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env))})
+	used := func(tokens int64, cost float64) { t.noteUsage(&t.usage.measured, tokens, cost) }
+	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env)), Used: used})
+	used(report.Tokens, report.Cost)
 	if errors.Is(context.Cause(ctx), errTimedOut) {
 		t.result.Outcome, err = TimedOut, nil
 		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""

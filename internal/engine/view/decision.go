@@ -115,14 +115,8 @@ type Spending struct {
 	// Total is what the goal has spent in its life.
 	Total     Total      `json:"total"`
 	OpenTurns []OpenTurn `json:"open_turns"`
-}
-
-// Total is an amount spent.
-type Total struct {
-	Slots   int     `json:"slots"`
-	Tokens  int64   `json:"tokens"`
-	Cost    float64 `json:"cost"`
-	Seconds int64   `json:"seconds"`
+	// Period is what it spent in a period that was asked for.
+	Period *Total `json:"period,omitempty"`
 }
 
 // OpenTurn is a turn under way.
@@ -139,7 +133,7 @@ func ReadSpending(g *engine.Goal) (s Spending, err error) {
 		b := tx.Budget()
 		s = Spending{
 			GoalID: g.ID(), Quota: quotaOf(b), Exhausted: b.Exhausted, FreeAt: b.FreeAt, OpenTurns: []OpenTurn{},
-			Total: Total{b.Total.Slots, b.Total.Tokens, b.Total.Cost, seconds(b.Total.Time)},
+			Total: TotalOf(b.Total),
 		}
 		if b.AllGoals != nil {
 			s.AllGoals = new(quotaOf(*b.AllGoals))

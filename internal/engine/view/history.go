@@ -22,6 +22,8 @@ type Event struct {
 	Notes  []string `json:"notes,omitempty"`
 	TodoID string   `json:"todo_id,omitempty"`
 	GateID string   `json:"gate_id,omitempty"`
+	// Spent is what the move entered in the ledger. Only [ReadHistory] gives it.
+	Spent *Total `json:"spent,omitempty"`
 }
 
 // History is the latest moves, the latest first.
@@ -30,11 +32,14 @@ type History struct {
 	Events []Event `json:"events"`
 	// More says that there are earlier ones.
 	More bool `json:"more"`
+	// Spent is what the todo has cost in all, in the history of one.
+	Spent *Spent `json:"spent,omitempty"`
 }
 
 // ReadHistory returns the last limit moves, or all for 0: those that bear on one todo,
 // or for "" on any.
 func ReadHistory(g *engine.Goal, todo string, limit int) (History, error) {
+	var spent *Spent
 	err := g.Look(func(tx *kernel.Tx) error {
 		tx.Goal()
 		if todo == "" {
@@ -42,7 +47,7 @@ func ReadHistory(g *engine.Goal, todo string, limit int) (History, error) {
 		}
 		t, err := tx.FindTodo(todo)
 		if err == nil {
-			todo = t.ID
+			todo, spent = t.ID, new(SpentOn(t))
 		}
 		return err
 	})
@@ -50,7 +55,9 @@ func ReadHistory(g *engine.Goal, todo string, limit int) (History, error) {
 	if err != nil && (todo != "" || !kernel.IsRefusal(err, kernel.CodeDamaged)) {
 		return History{}, err
 	}
-	return readHistory(g, todo, limit)
+	h, err := readHistory(g, todo, limit, spentBy(g))
+	h.Spent = spent
+	return h, err
 }
 
 // Events visits the goal's moves, the latest first, until visit says false.
@@ -69,14 +76,18 @@ func showEvent(e gitstate.Event) Event {
 	return v
 }
 
-func readHistory(g *engine.Goal, todo string, limit int) (History, error) {
+func readHistory(g *engine.Goal, todo string, limit int, spent func(gitstate.Event) *Total) (History, error) {
 	h := History{GoalID: g.ID(), Events: []Event{}}
 	visit := func(e gitstate.Event) bool {
 		h.More = limit > 0 && len(h.Events) == limit
 		if h.More {
 			return false
 		}
-		h.Events = append(h.Events, showEvent(e))
+		shown := showEvent(e)
+		if spent != nil {
+			shown.Spent = spent(e)
+		}
+		h.Events = append(h.Events, shown)
 		return true
 	}
 	var err error

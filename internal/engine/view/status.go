@@ -57,7 +57,7 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	recent, err := readHistory(g, "", 3)
+	recent, err := readHistory(g, "", 3, nil)
 	return fit(maxBrief, func(r budget) Status {
 		v := all
 		v.Decision, v.Objective = showDecision(g, r, d), r.widened().cut(all.Objective)

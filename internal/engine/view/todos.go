@@ -190,14 +190,6 @@ type Attempts struct {
 	Max int `json:"max"`
 }
 
-// Spent is what a todo's turns have used in all.
-type Spent struct {
-	Turns   int     `json:"turns"`
-	Tokens  int64   `json:"tokens"`
-	Cost    float64 `json:"cost"`
-	Seconds int64   `json:"seconds"`
-}
-
 func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 	v := TodoDetail{
 		Todo: showTodo(tx, tips, t), Ready: true, OwnersText: t.OwnersText, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
@@ -205,7 +197,7 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),
 		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
-		Spent: Spent{t.Spent.Turns, t.Spent.Tokens, t.Spent.Cost, seconds(t.Spent.Time)},
+		Spent: SpentOn(t),
 	}
 	for _, f := range t.AllFlags() {
 		if slices.Contains(v.Flags, f.Name) {

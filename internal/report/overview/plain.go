@@ -146,6 +146,9 @@ func Spend(t view.Total) string {
 	if t.Seconds >= 60 {
 		parts = append(parts, Span(time.Duration(t.Seconds)*time.Second)+" of work")
 	}
+	if t.Estimated {
+		parts[0] = "about " + parts[0]
+	}
 	return strings.Join(parts, ", ")
 }
 

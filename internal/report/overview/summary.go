@@ -56,7 +56,12 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 	}
 	err = g.Look(func(tx *kernel.Tx) error {
 		doc, since := tx.Goal(), tx.Now().Add(-lately)
-		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota, Spent: SpentSince(tx, since)}
+		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota}
+		spent, err := view.SpentIn(g, tx, since)
+		if err != nil {
+			return err
+		}
+		s.Spent = spent[0]
 		doubted := view.TipsOf(g, tx).Doubted(ctx, tx)
 		s.Doubted = doubted.First(shownDoubts)
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
@@ -134,20 +139,6 @@ func (l *Levels) Add(t *kernel.Todo) {
 
 // Total is how many were counted.
 func (l Levels) Total() int { return l.Verified + l.Observed + l.Asserted }
-
-// SpentSince adds up the ledger from a time on. The ledger joins old entries and
-// keeps about a month, so far back this is an estimate.
-func SpentSince(tx *kernel.Tx, since time.Time) (total view.Total) {
-	for _, u := range tx.Ledger().Used {
-		if !u.At.Before(since) {
-			total.Slots += u.Slots
-			total.Tokens += u.Tokens
-			total.Cost += u.Cost
-			total.Seconds += int64(time.Duration(u.Time) / time.Second)
-		}
-	}
-	return total
-}
 
 // Card is a todo as a list or a board shows it.
 type Card struct {

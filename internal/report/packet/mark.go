@@ -31,7 +31,7 @@ func (m Mark) Since() (since Since) {
 
 // Set moves the mark to the end of a packet.
 func (m Mark) Set(p *Packet) error {
-	data, err := json.Marshal(Since{Time: p.readAt.UTC().Truncate(time.Millisecond), Commit: p.Commit})
+	data, err := json.Marshal(Since{Time: p.readAt.UTC().Truncate(time.Millisecond), Commit: p.Commit, Spent: &p.Spend.Total})
 	if err != nil {
 		return err
 	}

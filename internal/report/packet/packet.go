@@ -21,6 +21,8 @@ type Since struct {
 	Time time.Time `json:"time"`
 	// Commit is the last move that an earlier packet told of.
 	Commit string `json:"commit"`
+	// Spent is the total that it told of, so that the periods of all packets add up to the total.
+	Spent *view.Total `json:"spent,omitempty"`
 }
 
 // Packet is what a goal wants decided, what it did, how sure that is, and its cost.
@@ -72,6 +74,20 @@ type Finished struct {
 	view.Changed
 	At       time.Time       `json:"at"`
 	Evidence []view.Evidence `json:"evidence"`
+	Cost
+}
+
+// Cost is what a todo has cost over its whole life.
+type Cost struct {
+	Spent view.Spent `json:"spent"`
+}
+
+// Amount returns the cost in words, or "" for none.
+func (c Cost) Amount() string {
+	if c.Spent == (view.Spent{}) {
+		return ""
+	}
+	return overview.Spend(c.Spent.Total())
 }
 
 // Credit returns who did the work, and who accepted it if that was another.
@@ -89,6 +105,7 @@ type Left struct {
 	Status kernel.Status `json:"status"`
 	// Waits says what it waits for, or why it was set aside.
 	Waits string `json:"waits,omitempty"`
+	Cost
 }
 
 // Standing returns how the todo stands: "blocked: No key".
@@ -128,10 +145,6 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	if err != nil {
 		return nil, err
 	}
-	spending, err := view.ReadSpending(g)
-	if err != nil {
-		return nil, err
-	}
 	p := b.Packet
 	p.GoalID = g.ID()
 	p.Objective = summary.Objective
@@ -139,7 +152,7 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	p.Outlook = summary.Outlook
 	p.Counts = summary.Counts
 	p.Decisions, p.DecisionsOmitted, p.private = summary.Needs, summary.NeedsOmitted, about.Private
-	p.Spend = Spend{Period: spending.Total, Total: spending.Total, Quota: spending.Quota}
+	p.Spend = Spend{Quota: summary.Quota}
 	if err := g.Look(func(tx *kernel.Tx) error { return b.read(ctx, tx, since) }); err != nil {
 		return nil, err
 	}
@@ -230,12 +243,30 @@ func (b *builder) read(ctx context.Context, tx *kernel.Tx, since Since) (err err
 		}
 		return true
 	})
-	if since.Time.After(tx.Goal().CreatedAt) {
-		b.Spend.Period = overview.SpentSince(tx, since.Time)
+	if err := b.readSpend(tx, since); err != nil {
+		return err
 	}
 	b.readLeft(tx)
 	b.findRisks(ctx, tx, done)
 	b.Study, err = readStudy(tx, b.limit)
+	return err
+}
+
+func (b *builder) readSpend(tx *kernel.Tx, since Since) error {
+	s := &b.Spend
+	s.Total = view.TotalOf(tx.Ledger().Total)
+	s.Period = s.Total
+	if since.Spent != nil {
+		// A total can fall, if a sync sets moves aside or the goal was made anew.
+		if s.Period = s.Total.Minus(*since.Spent); min(float64(s.Period.Slots), float64(s.Period.Tokens), s.Period.Cost, float64(s.Period.Seconds)) >= 0 {
+			return nil
+		}
+	}
+	if since.Time.IsZero() {
+		return nil
+	}
+	spent, err := view.SpentIn(b.goal, tx, b.Since)
+	s.Period = spent[0]
 	return err
 }
 
@@ -245,7 +276,7 @@ const comparedTodos = 100
 func (b *builder) showFinished(t *kernel.Todo) Finished {
 	f := Finished{
 		TodoID: t.ID, Text: words.Cut(t.Text, 600), By: overview.DoneBy(t), EndedBy: t.EndedBy, At: t.EndedAt,
-		Flagged: b.tips.Flagged(t), Changed: view.ChangedBy(b.goal, t),
+		Flagged: b.tips.Flagged(t), Changed: view.ChangedBy(b.goal, t), Cost: Cost{view.SpentOn(t)},
 	}
 	if b.limit > 0 {
 		f.Changed = f.FirstFiles(b.limit)
@@ -259,7 +290,7 @@ func (b *builder) readLeft(tx *kernel.Tx) {
 		more := !t.Finished() && b.room(len(b.Left))
 		if more {
 			c := overview.CardOf(tx, t)
-			b.Left = append(b.Left, Left{t.ID, c.Text, t.Status, c.Waits})
+			b.Left = append(b.Left, Left{t.ID, c.Text, t.Status, c.Waits, Cost{view.SpentOn(t)}})
 		}
 		return more
 	})

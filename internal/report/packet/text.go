@@ -90,6 +90,7 @@ func (p *Packet) write(d dialect) string {
 	w.section("What is left to do", len(p.Left), "Nothing.")
 	for _, t := range p.Left {
 		w.item(0, "%s (%s)", d.text(t.Text), d.text(t.Standing()))
+		w.cost(t.Cost)
 	}
 	w.more(p.LeftOmitted)
 
@@ -149,6 +150,13 @@ func (w *writer) finished(t Finished) {
 	}
 	if files := t.FileList(); files != "" {
 		w.item(1, "Changed: %s", w.text(files))
+	}
+	w.cost(t.Cost)
+}
+
+func (w *writer) cost(c Cost) {
+	if amount := c.Amount(); amount != "" {
+		w.item(1, "Spent: %s", w.text(amount))
 	}
 }
 
