@@ -1,9 +1,6 @@
 package gitstate
 
 import (
-	"errors"
-	"io/fs"
-
 	"loopx/internal/git/gitdb"
 	"loopx/kernel"
 )
@@ -29,21 +26,14 @@ func (g *Goal) Documents(from, to string, visit func(key kernel.Key, before, aft
 			trees[i] = c.Tree
 		}
 	}
-	return g.repo.Diff(trees[0], trees[1], func(file string, blob gitdb.ID) (err error) {
+	return g.repo.Diff(trees[0], trees[1], func(file string, was, is gitdb.ID) error {
 		key, isYAML := keyOf(file)
 		if !isYAML || file != pathOf(key) {
 			return nil
 		}
-		var before, after []byte
-		if from != "" {
-			if before, err = g.repo.File(trees[0], file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		if blob != "" {
-			if after, err = g.repo.Blob(blob); err != nil {
-				return err
-			}
+		before, after, err := g.versions(was, is)
+		if err != nil {
+			return err
 		}
 		return visit(key, before, after)
 	})

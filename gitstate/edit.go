@@ -24,16 +24,25 @@ func (g *Goal) edits(commit gitdb.Commit) (edits []edit, err error) {
 			return nil, err
 		}
 	}
-	err = g.repo.Diff(parent.Tree, commit.Tree, func(path string, blob gitdb.ID) (err error) {
+	err = g.repo.Diff(parent.Tree, commit.Tree, func(path string, before, after gitdb.ID) (err error) {
 		e := edit{path: path}
 		e.key, _ = keyOf(path)
-		if e.before, err = g.fileAt(parent.Tree, path); err == nil && blob != "" {
-			e.after, err = g.repo.Blob(blob)
-		}
+		e.before, e.after, err = g.versions(before, after)
 		edits = append(edits, e)
 		return err
 	})
 	return edits, err
+}
+
+// versions returns the content of a file before and after a change, and nil where it was absent.
+func (g *Goal) versions(from, to gitdb.ID) (before, after []byte, err error) {
+	if from != "" {
+		before, err = g.repo.Blob(from)
+	}
+	if to != "" && err == nil {
+		after, err = g.repo.Blob(to)
+	}
+	return before, after, err
 }
 
 // fileAt returns a file's content, or nil if the tree has none such.

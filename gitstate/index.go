@@ -62,7 +62,7 @@ func (g *Goal) snapshotAt(head gitdb.ID, rows *index.Table) (*snapshot, error) {
 
 // changedSince returns the keys of the documents that differ from an earlier tree's.
 func (s *snapshot) changedSince(tree gitdb.ID) (keys []kernel.Key, err error) {
-	err = s.goal.repo.Diff(tree, s.tree, func(file string, blob gitdb.ID) error {
+	err = s.goal.repo.Diff(tree, s.tree, func(file string, _, blob gitdb.ID) error {
 		key, isYAML := keyOf(file)
 		switch {
 		case isYAML && file == pathOf(key):

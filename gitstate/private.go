@@ -185,7 +185,7 @@ func (g *Goal) AllPrivateEntries() (entries []PrivateEntry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = side.Diff("", head.Tree, func(_ string, blob gitdb.ID) error {
+	err = side.Diff("", head.Tree, func(_ string, _, blob gitdb.ID) error {
 		var entry PrivateEntry
 		data, err := side.Blob(blob)
 		if err == nil {

@@ -155,7 +155,7 @@ func (p *Project) Root() string { return cmp.Or(p.repo.WorkTree, p.repo.GitDir) 
 func (p *Project) Now() time.Time { return p.options.Clock().UTC() }
 
 // Tree is the working tree.
-func (p *Project) Tree() worktree.Tree { return worktree.Tree{Root: p.Root(), Git: p.repo.Git} }
+func (p *Project) Tree() worktree.Tree { return worktree.Of(p.repo) }
 
 // Paths knows each spelling of this project's root, and the user's home.
 func (p *Project) Paths() redact.Paths {

@@ -226,7 +226,7 @@ func (c *Copy) fillSubmodule(ctx context.Context, path, commit string) error {
 	}
 	p := Point{Commit: commit}
 	if s.nestedRepo(ctx, path, worktree.Listed{}).ID == commit {
-		now, err := worktree.Tree{Root: repo.WorkTree, Git: repo.Git}.Snapshot(ctx)
+		now, err := worktree.Of(repo).Snapshot(ctx)
 		if err == nil {
 			p, err = store.Take(ctx, now)
 		}

@@ -82,7 +82,7 @@ func (p *project) sh(script string) string {
 }
 
 func (p *project) snapshot() worktree.Snapshot {
-	return must(worktree.Tree{Root: p.root, Git: p.repo.Git}.Snapshot(p.ctx))
+	return must(worktree.Of(p.repo).Snapshot(p.ctx))
 }
 
 func (p *project) take() Point { return must(p.Take(p.ctx, p.snapshot())) }

@@ -1,14 +1,14 @@
 package gitdb
 
-// Diff visits, in git's order, each file that differs between two trees, with
-// its blob in the second, or "" if it is gone. The empty ID is the empty tree.
-// Subtrees that are equal are not read. An error from visit ends the walk and
-// is returned as it is.
-func (r *Repo) Diff(from, to ID, visit func(path string, blob ID) error) error {
+// Diff visits, in git's order, each file that differs between two trees, with its
+// object in each, or "" where it has none. Those are equal if only its mode differs.
+// The empty ID is the empty tree. Subtrees that are equal are not read. An error
+// from visit ends the walk and is returned as it is.
+func (r *Repo) Diff(from, to ID, visit func(path string, before, after ID) error) error {
 	return r.diff("", from, to, visit)
 }
 
-func (r *Repo) diff(dir string, from, to ID, visit func(path string, blob ID) error) error {
+func (r *Repo) diff(dir string, from, to ID, visit func(path string, before, after ID) error) error {
 	if from == to {
 		return nil
 	}
@@ -33,11 +33,11 @@ func (r *Repo) diff(dir string, from, to ID, visit func(path string, blob ID) er
 			after, either, news = news[0], news[0], news[1:]
 		}
 		switch {
-		case before.raw == after.raw:
+		case before == after:
 		case either.isDir():
 			err = r.diff(dir+either.name+"/", before.id(), after.id(), visit)
 		default:
-			err = visit(dir+either.name, after.id())
+			err = visit(dir+either.name, before.id(), after.id())
 		}
 		if err != nil {
 			return err

@@ -132,7 +132,7 @@ func documentPath(i int) string { return fmt.Sprintf("todos/%x/%x/todo-%d.yaml",
 func (f *fixture) contents(tree ID) files {
 	f.t.Helper()
 	all := files{}
-	check(f.t, f.Diff("", tree, func(path string, blob ID) (err error) {
+	check(f.t, f.Diff("", tree, func(path string, _, blob ID) (err error) {
 		all[path], err = f.Blob(blob)
 		return err
 	}))

@@ -38,7 +38,7 @@ func TestWriteAndDiffAgreeWithAMap(t *testing.T) {
 			if !ok {
 				continue
 			}
-			check(t, f.Diff(tree, c.Tree, func(path string, blob ID) error {
+			check(t, f.Diff(tree, c.Tree, func(path string, _, blob ID) error {
 				old, had := model[path]
 				if delete(model, path); blob != "" {
 					model[path], err = f.File(c.Tree, path)

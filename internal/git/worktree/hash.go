@@ -88,12 +88,31 @@ func walk(root string, visit func(path string, info fs.FileInfo) error) error {
 
 // contentHash returns the hash of path, or "" if it cannot be read.
 func contentHash(path string) string {
+	hash, _ := hashAgainst(path, "")
+	return hash
+}
+
+// isBlob reports whether path holds the bytes of the git blob with that id.
+func isBlob(path, id string) bool {
+	if info, err := os.Lstat(path); id == "" || err != nil || info.IsDir() || info.Size() > hashLimit {
+		return false
+	}
+	_, same := hashAgainst(path, id)
+	return same
+}
+
+// hashAgainst gives what contentHash and isBlob do, from one reading.
+func hashAgainst(path, blob string) (hash string, same bool) {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return ""
+		return "", false
 	}
-	h := sha256.New()
-	if info.IsDir() {
+	h, asBlob := sha256.New(), sha1.New()
+	if len(blob) == 2*sha256.Size {
+		asBlob = sha256.New()
+	}
+	switch {
+	case info.IsDir():
 		err = walk(path, func(child string, info fs.FileInfo) error {
 			if info.IsDir() {
 				return nil
@@ -101,30 +120,19 @@ func contentHash(path string) string {
 			_, err := fmt.Fprintf(h, "%s\x00%s\x00", child[len(path):], contentHash(child))
 			return err
 		})
-	} else {
+	case blob == "":
 		err = copyContent(h, path, info)
+	default:
+		_, _ = fmt.Fprintf(asBlob, "blob %d\x00", info.Size())
+		err = copyContent(io.MultiWriter(h, asBlob), path, info)
 	}
 	if err != nil {
-		return ""
+		return "", false
 	}
-	return sum(h)
+	return sum(h), fmt.Sprintf("%x", asBlob.Sum(nil)) == blob
 }
 
 func sum(h hash.Hash) string { return fmt.Sprintf("sha256:%x", h.Sum(nil)) }
-
-// isBlob reports whether path holds the bytes of the git blob with that id.
-func isBlob(path, id string) bool {
-	info, err := os.Lstat(path)
-	if id == "" || err != nil || info.Size() > hashLimit {
-		return false
-	}
-	h := sha1.New()
-	if len(id) == 2*sha256.Size {
-		h = sha256.New()
-	}
-	_, _ = fmt.Fprintf(h, "blob %d\x00", info.Size())
-	return copyContent(h, path, info) == nil && fmt.Sprintf("%x", h.Sum(nil)) == id
-}
 
 // copyContent writes a regular file's bytes or a link's target to w.
 func copyContent(w io.Writer, path string, info fs.FileInfo) error {

@@ -1,12 +1,16 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"loopx/internal/git/gitdb"
 )
 
 // history is what a move of HEAD brought.
@@ -38,7 +42,7 @@ func (t Tree) history(ctx context.Context, before, after Snapshot) (history, err
 		return history{}, err
 	}
 	h := history{touched: map[string]bool{}}
-	if h.net, err = t.netEdits(ctx, before.Head, after.Head, patches); err != nil {
+	if h.net, err = t.netEdits(before.Head, after.Head, patches); err != nil {
 		return history{}, err
 	}
 	for _, p := range patches {
@@ -60,27 +64,55 @@ func (t Tree) history(ctx context.Context, before, after Snapshot) (history, err
 // newCommits returns the commits that after has and before had not, and that
 // were made since. It uses plumbing, which a user's log settings do not alter.
 func (t Tree) newCommits(ctx context.Context, before, after Snapshot) ([]patch, error) {
-	args := []string{"rev-list", "--ignore-missing", "--topo-order", "--reverse",
+	args := []string{"rev-list", "--ignore-missing", "--topo-order", "--reverse", "--parents", "--encoding=UTF-8", "--format=%at %s",
 		fmt.Sprintf("--max-age=%d", max(before.Taken.Unix(), 0)), after.Head}
 	if before.Head != "" {
 		args = append(args, "^"+before.Head)
 	}
-	ids, err := t.git(ctx, nil, append(args, "--")...)
-	if err != nil || ids == "" {
-		return nil, err
+	out, err := t.git(ctx, nil, append(args, "--")...)
+	var patches []patch
+	for out != "" && err == nil {
+		var header, line string
+		header, out, _ = strings.Cut(out, "\n") // "commit ID PARENT..."
+		line, out, _ = strings.Cut(out, "\n")
+		ids := strings.Fields(header)
+		if len(ids) < 2 {
+			return nil, fmt.Errorf("git rev-list: cannot read %q", header)
+		}
+		date, subject, _ := strings.Cut(line, " ")
+		p := patch{Commit: Commit{ID: ids[1], Subject: strings.ToValidUTF8(subject, "?")}}
+		p.authored, _ = strconv.ParseInt(date, 10, 64) // a broken date counts as long ago
+		p.edits, err = t.ownEdits(p.ID, ids[2:])
+		patches = append(patches, p)
 	}
-	// With -c, a merge has only the paths that differ from all its parents.
-	return t.diffTree(ctx, strings.Fields(ids), "--stdin", "--always", "--root", "-c",
-		"--encoding=UTF-8", "--format=%H %at %s")
+	return patches, cmp.Or(ctx.Err(), err)
+}
+
+// ownEdits returns a commit's edits to its first parent. Of a merge, they are only those
+// of the paths that differ from all its parents.
+func (t Tree) ownEdits(commit string, parents []string) ([]edit, error) {
+	if len(parents) == 0 {
+		return t.diff("", commit)
+	}
+	edits, err := t.diff(parents[0], commit)
+	for _, parent := range parents[1:] {
+		others, failure := t.diff(parent, commit)
+		differs := map[string]bool{}
+		for _, e := range others {
+			differs[e.path] = true
+		}
+		edits, err = slices.DeleteFunc(edits, func(e edit) bool { return !differs[e.path] }), cmp.Or(err, failure)
+	}
+	return edits, err
 }
 
 // netEdits compares two commits. If there is no older one, or it has been
 // pruned, the sum of patches stands in.
-func (t Tree) netEdits(ctx context.Context, from, to string, patches []patch) (map[string]edit, error) {
+func (t Tree) netEdits(from, to string, patches []patch) (map[string]edit, error) {
 	if from != "" {
-		if diff, err := t.diffTree(ctx, nil, from, to, "--"); err == nil {
-			patches = diff
-		} else if ids, resolveErr := t.resolve(ctx, []string{from}); resolveErr != nil || ids[0] != "" {
+		if edits, err := t.diff(from, to); err == nil {
+			patches = []patch{{edits: edits}}
+		} else if !errors.Is(err, gitdb.ErrDamaged) {
 			return nil, err
 		}
 	}
@@ -98,39 +130,21 @@ func (t Tree) netEdits(ctx context.Context, from, to string, patches []patch) (m
 	return net, nil
 }
 
-// diffTree runs git diff-tree. Edits under no commit's header, as when two
-// commits are compared, come as one patch without a commit.
-func (t Tree) diffTree(ctx context.Context, input []string, args ...string) ([]patch, error) {
-	out, err := t.git(ctx, input, append([]string{"diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames"}, args...)...)
+// diff returns the edits from one commit, or from nothing, to another.
+func (t Tree) diff(from, to string) (edits []edit, err error) {
+	var before gitdb.Commit
+	if from != "" {
+		if before, err = t.objects.Commit(gitdb.ID(from)); err != nil {
+			return nil, err
+		}
+	}
+	after, err := t.objects.Commit(gitdb.ID(to))
 	if err != nil {
 		return nil, err
 	}
-	var patches []patch
-	for out != "" {
-		var record string
-		record, out, _ = strings.Cut(out, "\x00")
-		record = strings.TrimLeft(record, "\n")
-		// An edit is a colon for each parent, the modes and then the ids of
-		// the parents and the result, and a letter. Its path comes next.
-		parents := len(record) - len(strings.TrimLeft(record, ":"))
-		switch fields := strings.Fields(record); {
-		case record == "":
-		case parents == 0:
-			id, rest, _ := strings.Cut(record, " ")
-			date, subject, _ := strings.Cut(rest, " ")
-			authored, _ := strconv.ParseInt(date, 10, 64) // a broken date counts as long ago
-			patches = append(patches, patch{Commit: Commit{ID: id, Subject: strings.ToValidUTF8(subject, "?")}, authored: authored})
-		case len(fields) == 2*(parents+1)+1:
-			e := edit{from: objectID(fields[parents+1]), to: objectID(fields[2*parents+1])}
-			e.path, out, _ = strings.Cut(out, "\x00")
-			if len(patches) == 0 {
-				patches = append(patches, patch{})
-			}
-			last := &patches[len(patches)-1]
-			last.edits = append(last.edits, e)
-		default:
-			return nil, fmt.Errorf("git diff-tree: cannot read %q", record)
-		}
-	}
-	return patches, nil
+	err = t.objects.Diff(before.Tree, after.Tree, func(path string, was, is gitdb.ID) error {
+		edits = append(edits, edit{path, string(was), string(is)})
+		return nil
+	})
+	return edits, err
 }

@@ -108,10 +108,10 @@ func (t Tree) Snapshot(ctx context.Context) (Snapshot, error) {
 		if m.Size <= bytesLeft && m.files <= filesLeft {
 			bytesLeft, filesLeft = bytesLeft-m.Size, filesLeft-m.files
 			// git also lists a path when only its mode or the index differs.
-			if isBlob(t.abs(m.path), status.paths[m.path].headBlob) {
+			var unchanged bool
+			if m.Hash, unchanged = hashAgainst(t.abs(m.path), status.paths[m.path].headBlob); unchanged {
 				continue
 			}
-			m.Hash = contentHash(t.abs(m.path))
 		}
 		s.Dirty[toKey(m.path)] = m.Entry
 	}

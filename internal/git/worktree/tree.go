@@ -5,10 +5,13 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
 	"strings"
+
+	"loopx/internal/git/gitdb"
 )
 
 // Tree is a git working tree.
@@ -17,6 +20,13 @@ type Tree struct {
 	Root string
 	// Git returns a command that runs the system's git in Root.
 	Git func(ctx context.Context, args ...string) *exec.Cmd
+
+	objects *gitdb.Repo
+}
+
+// Of returns a repository's working tree.
+func Of(repo *gitdb.Repo) Tree {
+	return Tree{Root: cmp.Or(repo.WorkTree, repo.GitDir), Git: repo.Git, objects: repo}
 }
 
 // git runs git with one line of input for each of lines, and returns its

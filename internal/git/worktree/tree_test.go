@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/git/gitdb"
 	"loopx/internal/testenv"
 )
 
@@ -29,7 +30,10 @@ type repo struct {
 
 func newRepo(t testing.TB, initArgs ...string) *repo {
 	r := &repo{t: t, env: testenv.Env(t)}
-	r.Root = testenv.Repo(t, r.env, initArgs...)
+	opened, err := gitdb.Discover(testenv.Repo(t, r.env, initArgs...), r.env)
+	check(t, err)
+	t.Cleanup(func() { check(t, opened.Close()) })
+	r.Tree = Of(opened)
 	r.Git = func(ctx context.Context, args ...string) *exec.Cmd {
 		r.processes++
 		cmd := exec.CommandContext(ctx, "git", args...)
