@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 // IndexVersion changes whenever the rows that [Reindex] derives do.
-const IndexVersion = "3"
+const IndexVersion = "4"
 
 // The lists of the index. Facts follow from one document alone. A lane says what
 // an unfinished todo is waiting for, and follows from its gates and neighbours too.
@@ -48,6 +49,11 @@ func capableList(ability string) string { return "able/" + ability + sep }
 func approvedList(todo string) string  { return "approved/" + todo + sep }
 func causedList(agent string) string   { return "caused/" + digest(hashLength, agent) + sep }
 func commandList(action string) string { return "command/" + digest(hashLength, action) + sep }
+
+// checkList has one row if the todo has a check: the command, quoted, or longCheck in place of one over listedCheck bytes.
+func checkList(todo string) string { return "check/" + todo + sep }
+
+const listedCheck, longCheck = 300, "long"
 
 // sameSpecList holds the unfinished todos that were asked for in just the same way as t.
 func sameSpecList(t *Todo) string { return "twin/" + t.specDigest() + sep }
@@ -96,6 +102,11 @@ func (t *Todo) ownRows() []string {
 	}
 	if t.Monitor != nil && !t.Finished() {
 		rows = append(rows, monitorList+t.sortKey())
+	}
+	if t.Verify != nil && len(t.Verify.Run) > listedCheck {
+		rows = append(rows, checkList(t.ID)+longCheck)
+	} else if t.Verify != nil {
+		rows = append(rows, checkList(t.ID)+strconv.Quote(t.Verify.Run))
 	}
 	if t.Parent != "" {
 		rows = append(rows, childList(t.Parent)+child+t.ID)

@@ -98,6 +98,20 @@ func (tx *Tx) todosIn(list string, visit func(t *Todo) bool) {
 	tx.scan(list, "", func(place, _ string) bool { return visit(tx.mustTodo(idIn(place), "The index")) })
 }
 
+// Checks visits the todos that [Tx.Todos] does, with the command of each one's check or "". It
+// reads the index, and as a rule no todo.
+func (tx *Tx) Checks(status Status, visit func(todo, run string) bool) {
+	tx.scan(statusList(status), "", func(place, _ string) bool {
+		id := idIn(place)
+		listed := tx.first(checkList(id), "")
+		run, _ := strconv.Unquote(listed) // "" for a todo without a check
+		if listed == longCheck {
+			run = tx.mustTodo(id, "The index").Verify.Run
+		}
+		return visit(id, run)
+	})
+}
+
 // count returns the length of a counted list.
 func (tx *Tx) count(list string) int {
 	tx.refresh(list)

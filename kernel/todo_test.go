@@ -1,6 +1,9 @@
 package kernel
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestTodosGoByPriorityThenRank(t *testing.T) {
 	s := begin(t, "z", "y")
@@ -11,6 +14,24 @@ func TestTodosGoByPriorityThenRank(t *testing.T) {
 	s.owner.changesNothing(MoveTodo{Todo: "late", Before: "y"})
 	s.alice.finishes("")
 	equal(t, "all", s.listed(""), "z late y hot")
+}
+
+func TestTheIndexListsEachCheckAsItStands(t *testing.T) {
+	long, odd := "echo "+strings.Repeat("x", listedCheck), "printf '\\0\t\"é'\ntrue"
+	s := begin(t, "a")
+	s.owner.does(add(NewTodo{ID: "ab", Text: "B", Verify: odd}, NewTodo{ID: "c", Text: "C", Verify: long}, NewTodo{ID: "d", Text: "D", Verify: longCheck}))
+	checks := func() []string {
+		return look(s, func(tx *Tx) (listed []string) {
+			tx.Checks(Open, func(todo, run string) bool {
+				listed = append(listed, todo+":"+run)
+				return true
+			})
+			return listed
+		})
+	}
+	equal(t, "checks", checks(), []string{"a:", "ab:" + odd, "c:" + long, "d:" + longCheck})
+	s.owner.does(EditTodo{Todo: "c", Verify: new("make")}, EditTodo{Todo: "d", Verify: new("")})
+	equal(t, "checks", checks(), []string{"a:", "ab:" + odd, "c:make", "d:"})
 }
 
 func TestMovingIntoOneGapNeverRunsOutOfRoom(t *testing.T) {

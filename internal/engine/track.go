@@ -53,10 +53,15 @@ func (c *call) track(ctx context.Context, rule kernel.GatherRule) error {
 	if c.request.DryRun || c.project.repo.WorkTree == "" {
 		return nil
 	}
-	err := c.skim(func(tx *kernel.Tx) error {
-		c.chooseTracked(tx, rule)
-		return nil
-	})
+	var err error
+	// A move that reports on no todo has only what is open here to bring up to date.
+	stretches, reviews := c.openHere()
+	if len(stretches)+len(reviews) > 0 || c.apart != nil || rule == kernel.GatherWork || rule == kernel.GatherProof {
+		err = c.skim(func(tx *kernel.Tx) error {
+			c.chooseTracked(tx, rule, maps.Clone(stretches), reviews)
+			return nil
+		})
+	}
 	if err != nil || len(c.tracking.todos) == 0 && rule != kernel.GatherBaseline {
 		return err
 	}
@@ -97,7 +102,7 @@ func (c *call) addTracked(tx *kernel.Tx, t *tracked) *tracked {
 	return t
 }
 
-func (c *call) chooseTracked(tx *kernel.Tx, rule kernel.GatherRule) {
+func (c *call) chooseTracked(tx *kernel.Tx, rule kernel.GatherRule, stretches map[string]*stretch, reviews []string) {
 	c.tracking = tracking{}
 	if c.apart != nil {
 		c.chooseApart(tx, rule)
@@ -112,7 +117,6 @@ func (c *call) chooseTracked(tx *kernel.Tx, rule kernel.GatherRule) {
 	if reporting && (subject == nil || subject.Finished() || subject.Role == kernel.RoleUser) {
 		return
 	}
-	stretches, reviews := c.openHere()
 	for _, id := range slices.Sorted(maps.Keys(stretches)) {
 		s, t := stretches[id], tx.Todo(id)
 		live := slices.ContainsFunc(tx.Ledger().Open, func(turn *kernel.Turn) bool { return turn.Todo == id && turn.By == s.By })
@@ -266,23 +270,21 @@ func (c *call) newEdits(ctx context.Context, t *tracked, recorded []checkpoint.E
 
 // checksAround returns the commands that judge a todo, and those of the todos around it, each on a line.
 func (c *call) checksAround(t *kernel.Todo) (own, others string, err error) {
-	lines := func(commands ...*kernel.Command) string {
-		runs := words.Each(commands, func(c *kernel.Command) string { return cmp.Or(c, &kernel.Command{}).Run })
-		return strings.TrimSpace(strings.Join(slices.Compact(runs), "\n"))
-	}
+	run := func(c *kernel.Command) string { return cmp.Or(c, &kernel.Command{}).Run }
+	lines := func(runs ...string) string { return strings.TrimSpace(strings.Join(slices.Compact(runs), "\n")) }
 	err = c.skim(func(tx *kernel.Tx) error {
-		around := []*kernel.Command{tx.Goal().DoneWhen}
+		around := []string{run(tx.Goal().DoneWhen)}
 		for _, status := range []kernel.Status{kernel.Claimed, kernel.Open, kernel.Done} {
 			seen := 0
-			tx.Todos(status, func(other *kernel.Todo) bool {
-				if other.ID != t.ID {
-					around = append(around, other.Verify)
+			tx.Checks(status, func(other, check string) bool {
+				if other != t.ID {
+					around = append(around, check)
 				}
 				seen++
 				return seen < nearbyChecks
 			})
 		}
-		own, others = lines(t.Verify, tx.Goal().KeepPassing), lines(around...)
+		own, others = lines(run(t.Verify), run(tx.Goal().KeepPassing)), lines(around...)
 		return nil
 	})
 	return own, others, err
