@@ -37,6 +37,7 @@ func Main() int {
 	first, second := arg.CommandWords(os.Args[1:])
 	// Catching signals starts threads. The quickest reads have nothing to clean up, and do without.
 	if first != "status" && first+" "+second != "quota should-run" {
+		putOffCollection()
 		var stop context.CancelFunc
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		context.AfterFunc(ctx, stop) // a second signal ends the process at once
