@@ -166,7 +166,8 @@ func (l *lander) try(ctx context.Context) (result engine.Result, err error) {
 		return result, err
 	}
 	began := l.turn.Base
-	l.turn.Base, l.turn.Landing, l.clean = tip, commit, work{}
+	l.turn.Base, l.turn.Landing = tip, commit
+	l.lendToChecks()
 	defer func() { l.turn.Base = began }() // so that takeUp can tell whether it has changed
 	if err := l.writeTurn(); err != nil {
 		return result, err

@@ -86,13 +86,18 @@ func (w *Workspace) readSetup() {
 	}
 }
 
-// setUp runs the set-up command in a clean worktree, unless all that it made is still there.
-func (w *Workspace) setUp(ctx context.Context) error {
-	o, k := w.branch.options, w.clean
+// needsSetUp reports whether the set-up command has yet to run, or something that it made is gone.
+func (w *Workspace) needsSetUp() bool {
 	missing := func(path string) bool { return !exists(filepath.Join(w.dir, path)) }
-	if o.Setup == "" || w.isSetUp && !slices.ContainsFunc(slices.Collect(maps.Keys(w.setup)), missing) {
+	return w.branch.options.Setup != "" && (!w.isSetUp || slices.ContainsFunc(slices.Collect(maps.Keys(w.setup)), missing))
+}
+
+// setUp runs the set-up command in a clean worktree, if that is needed.
+func (w *Workspace) setUp(ctx context.Context) error {
+	if !w.needsSetUp() {
 		return nil
 	}
+	o, k := w.branch.options, w.clean
 	for path := range w.setup {
 		if tracked, _ := w.git.run(ctx, "ls-files", "--", path); tracked == "" && fingerprint(w.dir, path) != "" {
 			if err := w.remove([]stray{{path: path}}); err != nil {

@@ -186,7 +186,7 @@ func (w *Workspace) checkOut(ctx context.Context, k work) error {
 			now.head = ""
 		}
 	}
-	w.clean = work{}
+	w.clean, w.checked = work{}, work{}
 	// Without --reset git looks only at the files that differ, but stops at one that is in its way.
 	if force || now.tree != k.tree && w.git.do(ctx, "read-tree", "-m", "-u", k.tree) != nil {
 		if err := w.git.do(ctx, "read-tree", "--reset", "-u", k.tree); err != nil {

@@ -13,10 +13,10 @@ import (
 // TakeOffUnwanted takes rejected or dropped work off the goal's branch, where no remote has a
 // say in that. What it cannot do now, the next turn of a parallel run does, or reports.
 func TakeOffUnwanted(ctx context.Context, g *engine.Goal) {
-	if len(unwanted(g)) == 0 {
+	b := newBranch(g, Options{})
+	if b.tip() == "" || len(unwanted(g)) == 0 {
 		return
 	}
-	b := newBranch(g, Options{})
 	if lock, err := b.lock(ctx, 0); err == nil {
 		defer lock.Release()
 		_ = b.takeOff(ctx, g, &remoteView{})

@@ -32,19 +32,48 @@ func (w *Workspace) lockAndCatchUp(ctx context.Context) (remoteView, error) {
 	return w.catchUp(ctx, true)
 }
 
-// startFromTip brings the branch up to date and checks it out, with the set-up's files.
-func (w *Workspace) startFromTip(ctx context.Context) (remoteView, error) {
+// updateBranch brings the branch up to date, and returns what it saw of the remote.
+func (w *Workspace) updateBranch(ctx context.Context) (remoteView, error) {
 	seen, err := w.branch.look(ctx)
 	if err == nil && !w.isCurrent(ctx, seen) {
-		seen, err = w.lockAndCatchUp(ctx)
+		return w.lockAndCatchUp(ctx)
 	}
-	if err != nil {
-		return seen, err
+	return seen, err
+}
+
+// startFromTip brings the branch up to date and checks it out.
+func (w *Workspace) startFromTip(ctx context.Context) error {
+	if _, err := w.updateBranch(ctx); err != nil {
+		return err
 	}
-	if err := w.reset(ctx, w.git.noWork(w.branch.tip())); err != nil {
-		return seen, err
+	return w.startFrom(ctx, w.git.noWork(w.branch.tip()))
+}
+
+// startFrom makes the worktree have just that, with the set-up's files.
+func (w *Workspace) startFrom(ctx context.Context, k work) error {
+	if err := w.reset(ctx, k); err != nil {
+		return err
 	}
-	return seen, w.setUp(ctx)
+	return w.setUp(ctx)
+}
+
+// lendToChecks notes that checks are about to run in the worktree, which is clean.
+func (w *Workspace) lendToChecks() { w.checked, w.clean = w.clean, work{} }
+
+// tryOn calls try with that in the worktree. As in a plain run, what the last check left may
+// still be there: no verdict rests on a try, and a sweep has to follow it anyway.
+func (w *Workspace) tryOn(ctx context.Context, k work, try func() error) error {
+	if w.clean.tree == "" {
+		w.clean = w.checked
+	}
+	if w.checkOut(ctx, k) != nil || w.needsSetUp() {
+		w.clean = work{}
+		if err := w.startFrom(ctx, k); err != nil {
+			return err
+		}
+	}
+	w.clean = work{}
+	return try()
 }
 
 // reset is checkOut between turns, when a worktree that git cannot use is simply replaced.
@@ -67,7 +96,7 @@ func (w *Workspace) Enter(ctx context.Context, id string, try func() error) erro
 	if err := w.leaveWaiting(ctx); err != nil {
 		return err
 	}
-	seen, err := w.startFromTip(ctx)
+	seen, err := w.updateBranch(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,10 +104,13 @@ func (w *Workspace) Enter(ctx context.Context, id string, try func() error) erro
 	if err != nil {
 		return err
 	}
+	k, name := w.git.noWork(w.branch.tip()), t.WorkName()
 	if t.InReview() {
+		if err := w.startFrom(ctx, k); err != nil {
+			return err
+		}
 		return w.enterReview(ctx, t)
 	}
-	k, name := w.clean, t.WorkName()
 	saved, err := w.branch.latestWork(ctx, name, seen)
 	if err != nil {
 		return err
@@ -93,10 +125,12 @@ func (w *Workspace) Enter(ctx context.Context, id string, try func() error) erro
 	case saved == "" && t.Landing != nil && t.Landing.Apart != "":
 		w.note(ctx, id, "its earlier work was not pushed from the machine that did it, so this turn starts without that")
 	case saved == "" && try != nil:
-		w.clean = work{}
-		if err := cmp.Or(try(), w.reset(ctx, k), w.setUp(ctx)); err != nil {
+		if err := w.tryOn(ctx, k, try); err != nil {
 			return err
 		}
+	}
+	if err := w.startFrom(ctx, k); err != nil {
+		return err
 	}
 	w.turn = turnState{Apart: engine.Apart{Todo: id, Name: name}, Saved: saved}
 	if saved != "" {
@@ -239,8 +273,8 @@ func (w *Workspace) AtTip(ctx context.Context) (back func() error, err error) {
 		back = func() error { return w.takeUp(always, k) }
 	}
 	w.watchful = w.turn.Todo != ""
-	_, err = w.startFromTip(ctx)
-	w.clean = work{}
+	err = w.startFromTip(ctx)
+	w.lendToChecks()
 	return back, err
 }
 

@@ -35,6 +35,8 @@ type Workspace struct {
 	// clean is what the worktree is known to have, with nothing beside it but the set-up's files.
 	// It is zero once any other program has run there.
 	clean work
+	// checked is what it had when clean, for as long as nothing but checks have run there since.
+	checked work
 	// watchful says that a process of an agent's may write to the worktree, although its work is saved.
 	watchful bool
 	setup    setupFiles
@@ -133,7 +135,7 @@ func (b *Branch) NewWorkspace(ctx context.Context, agent string, open func(dir s
 		w.goal, err = open(w.dir, w.env)
 	}
 	if err == nil {
-		_, err = w.startFromTip(ctx)
+		err = w.startFromTip(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.discard())
@@ -157,7 +159,7 @@ func (w *Workspace) create(ctx context.Context, admin string) (err error) {
 			return err
 		}
 	}
-	w.turn, w.clean, w.setup, w.isSetUp = turnState{}, w.git.noWork(tip), nil, false
+	w.turn, w.clean, w.checked, w.setup, w.isSetUp = turnState{}, w.git.noWork(tip), work{}, nil, false
 	w.sparse = w.sparsePatterns()
 	return w.writeTurn()
 }
