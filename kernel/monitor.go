@@ -37,7 +37,7 @@ func (spec *NewMonitor) build(tx *Tx) *Monitor {
 	if spec == nil {
 		return nil
 	}
-	return &Monitor{Every: spec.Every, Cron: strings.Join(strings.Fields(spec.Cron), " "), Zone: spec.Zone, Check: tx.NewCommand(spec.Check)}
+	return &Monitor{Every: spec.Every, Cron: strings.Join(strings.Fields(spec.Cron), " "), Zone: schedule.ZoneName(spec.Zone), Check: tx.NewCommand(spec.Check)}
 }
 
 func (m *Monitor) validate() error {

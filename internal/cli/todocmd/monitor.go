@@ -1,9 +1,7 @@
 package todocmd
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,7 +51,9 @@ when its output or exit status has changed. The check runs once now, as the base
 			return err
 		}
 		if m.Cron != "" {
-			m.Cron, m.Zone = zoned(a, m.Cron, m.Zone)
+			if m.Cron, m.Zone, err = zoned(a, m.Cron, m.Zone); err != nil {
+				return err
+			}
 		}
 		g, result, err := a.Do(ctx, engine.Selector{}, engine.Request{Move: kernel.AddTodos{Todos: []kernel.NewTodo{spec}}})
 		if err != nil {
@@ -71,23 +71,6 @@ when its output or exit status has changed. The check runs once now, as the base
 		return a.ShowMove(g, v, nextMonitors)
 	})
 	return cmd
-}
-
-// zoned returns a cron line and its zone: the flag's, the one that leads the line as in
-// a crontab, or this machine's. The zone is stored, so that every clone agrees.
-func zoned(a *app.State, line, zone string) (string, string) {
-	first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if name, found := strings.CutPrefix(strings.TrimPrefix(first, "CRON_"), "TZ="); found && zone == "" {
-		return rest, name
-	}
-	link, _ := os.Readlink("/etc/localtime") // without it, the zone is UTC
-	local := cmp.Or(strings.TrimPrefix(a.Getenv("TZ"), ":"), link)
-	if _, name, found := strings.Cut(local, "zoneinfo/"); found {
-		local = name
-	} else if strings.HasPrefix(local, "/") {
-		local = ""
-	}
-	return line, cmp.Or(zone, local)
 }
 
 type monitorsJSON struct {
