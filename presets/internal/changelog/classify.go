@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // group is a section of the draft. The zero value is no opinion.
@@ -169,13 +170,44 @@ func classify(subject, body string, labels []string, byFiles group) (g group, sc
 	return changed, scope, text
 }
 
-// breakingNote gives the paragraph of a body that declares a breaking change.
+// declaredGroup returns the group that a subject's conventional prefix names, or none.
+func declaredGroup(subject string) group {
+	prefix, _, prefixed := strings.Cut(subject, ": ")
+	kind, _, _ := strings.Cut(strings.TrimSuffix(prefix, "!"), "(")
+	g := groupOfType(strings.ToLower(kind))
+	switch {
+	case !prefixed || g == breaking: // a footer, or prose
+		return 0
+	case g != 0 && strings.HasSuffix(prefix, "!"):
+		return breaking
+	}
+	return g
+}
+
+// breakingNote gives what a body's footers say of breaking changes. Each runs to the end of its paragraph, or to the next footer.
 func breakingNote(body string) string {
-	for _, footer := range []string{"BREAKING CHANGE:", "BREAKING-CHANGE:"} {
-		if before, note, found := strings.Cut(body, footer); found && (before == "" || strings.HasSuffix(before, "\n")) {
-			note, _, _ = strings.Cut(strings.TrimSpace(note), "\n\n")
-			return note + " "
+	var note strings.Builder
+	within, empty := false, false
+	for line := range strings.Lines(body) {
+		token, rest, _ := strings.Cut(strings.TrimLeft(line, "* \t"), ":")
+		switch {
+		case slices.Contains([]string{"BREAKING CHANGE", "BREAKING-CHANGE", "BREAKING CHANGES"}, token):
+			within, empty = true, strings.TrimSpace(rest) == ""
+			note.WriteString(strings.TrimSpace(rest) + " ")
+		case strings.TrimSpace(line) == "":
+			within = within && empty
+		case isFooter(line):
+			within = false
+		case within:
+			empty = false
+			note.WriteString(strings.TrimSpace(line) + " ")
 		}
 	}
-	return ""
+	return note.String()
+}
+
+// isFooter reports a line such as "Reviewed-by: Z" or "Closes #1".
+func isFooter(line string) bool {
+	rest := strings.TrimLeftFunc(line, func(r rune) bool { return r == '-' || r < unicode.MaxASCII && unicode.IsLetter(r) })
+	return rest != line && line[0] != '-' && (strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, " #"))
 }

@@ -28,7 +28,8 @@ type Draft struct {
 
 // entry is one line of the draft.
 type entry struct {
-	group             group
+	// declared is the group that its conventional prefix names, if it has one.
+	group, declared   group
 	scope, text, note string
 	refs              []string
 }
@@ -47,16 +48,19 @@ func (h *History) Draft(pulls map[string]Pull) Draft {
 		sections[e.group] = append(sections[e.group], e)
 		changes++
 	}
-	since := "since " + h.Tag
-	if h.Tag == "" {
+	since := "since " + h.last.tag
+	if h.last.tag == "" {
 		since = "and no release tag before them"
 	}
 	if changes == 0 {
-		return Draft{Markdown: "# Changelog\n\nNothing has changed" + strings.TrimSuffix(" since "+h.Tag, " since ") + ".\n"}
+		return Draft{Markdown: "# Changelog\n\nNothing has changed" + strings.TrimSuffix(" since "+h.last.tag, " since ") + ".\n"}
 	}
 	version, why := h.next(len(sections[breaking]) > 0, len(sections[added])+len(sections[deprecated])+len(sections[removed]) > 0)
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Changelog\n\n## %s (proposed)\n\n%s %s. %s\n", version, words.Count(changes, "change"), since, why)
+	if len(h.others) > 0 {
+		fmt.Fprintf(&b, "\nThat is the nearest release. Tags of other names were passed over: %s.\n", Prose(words.List(h.others, 5)))
+	}
 	if h.Shallow {
 		b.WriteString("\nThis clone is shallow, so commits and tags may be missing: `git fetch --unshallow --tags` brings them.\n")
 	}
@@ -80,12 +84,14 @@ func (h *History) Draft(pulls map[string]Pull) Draft {
 }
 
 func (h *History) next(breaks, adds bool) (version, why string) {
-	if h.Tag == "" {
+	if h.last.tag == "" {
 		return "v0.1.0", "This would be the first release."
 	}
-	v := h.version
+	v := h.last.version
 	next, why := v.IncPatch(), "Nothing is added, so the patch version rises."
 	switch {
+	case h.last.isPrerelease(): // which IncPatch only takes off
+		why = "There are only prereleases so far, so this would be the release that they lead to."
 	case breaks && v.Major() > 0:
 		next = v.IncMajor()
 		why = "Some break compatibility, so the major version rises."
@@ -96,10 +102,7 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 		next = v.IncMinor()
 		why = "Features change, and none is declared as breaking, so the minor version rises."
 	}
-	if strings.HasPrefix(h.Tag, "v") {
-		return "v" + next.String(), why
-	}
-	return next.String(), why
+	return h.last.name(next), why
 }
 
 // entries goes along the first parents, the oldest first. A pull request's merge stands
@@ -132,11 +135,7 @@ func (h *History) entries(pulls map[string]Pull) (entries []*entry) {
 			return
 		}
 		for _, inner := range entries[from:] {
-			if inner.group == breaking {
-				e.group, e.note = breaking, cmp.Or(e.note, inner.note)
-			} else if e.group == changed && inner.group < documentation {
-				e.group = inner.group
-			}
+			e.absorb(inner)
 		}
 		entries = entries[:from]
 		if !void[c] {
@@ -188,7 +187,27 @@ func describe(c *commit, pull Pull) *entry {
 	if number > 0 {
 		e.refs[0] = "#" + strconv.Itoa(number)
 	}
+	e.declared = declaredGroup(subject)
+	for line := range strings.Lines(c.body) { // a squash lists the subjects of its commits
+		if inner := strings.TrimSpace(strings.TrimLeft(line, "*- \t")); declaredGroup(inner) == breaking || declaredGroup(inner) != 0 && line[0] == '*' {
+			e.absorb(&entry{group: declaredGroup(inner), declared: declaredGroup(inner), text: inner})
+		}
+	}
 	return e
+}
+
+// absorb lets a commit that a merge or a squash stands for decide its group. A break always
+// does, a declared feature where the title is a chore's, and any other where the title says nothing.
+func (e *entry) absorb(inner *entry) {
+	switch {
+	case inner.group == breaking:
+		if e.group != breaking && inner.text != e.text {
+			e.note = cmp.Or(e.note, inner.note, inner.text)
+		}
+		e.group, e.note = breaking, cmp.Or(e.note, inner.note)
+	case e.group == changed && inner.group < documentation, e.group == internal && inner.declared == added:
+		e.group = inner.group
+	}
 }
 
 func (e *entry) write(b *strings.Builder) {

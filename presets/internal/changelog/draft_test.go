@@ -108,3 +108,55 @@ func TestNextVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestTagsOfOtherShapes(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	for _, c := range [][3]string{
+		{"v1.0.0-rc.1", "feat!: break", "v1.0.0"},
+		{"v1.0", "feat: add", "v1.1"},
+		{"v1.1", "fix: mend", "v1.1.1"},
+		{"@shop/widget@0.4.0", "fix: trim", "@shop/widget@0.4.1"},
+		{"tools/v2/v2.3.0", "feat: print", "tools/v2/v2.4.0"},
+		{"my-app-v3.0.0", "fix: wrap", "my-app-v3.0.1"},
+		{"nightly-2030-01-02", "fix: fold", "my-app-v3.0.1"},
+		{"v1.2.0", "fix: cut", "v1.2.1"},
+	} {
+		h.commit("a.go", "Release "+c[0])
+		h.git("tag", c[0])
+		if h.commit("a.go", c[1]); h.draft().Version != c[2] {
+			t.Errorf("%q: %+v", c, h.draft())
+		}
+	}
+	if d := h.draft(); d.Changes != 1 || !strings.Contains(d.Markdown, "passed over: my-app-v3.0.0, tools/v2/v2.3.0") {
+		t.Errorf("the other series are not named: %+v", d)
+	}
+}
+
+func TestABreakIsFoundWhereverItIsDeclared(t *testing.T) {
+	for _, c := range []struct {
+		subject, body string
+		inner         []string
+		want          group
+		note          string
+	}{
+		{"Rework flags (#4)", "\n* fix: a typo\n\n* feat(cli)!: drop --old\n", nil, breaking, "feat(cli)!: drop --old"},
+		{"chore: squash", "Squashed commit of the following:\n\n    feat!: drop --old\n", nil, breaking, "feat!: drop --old"},
+		{"chore: release (#5)", "\n* feat: print\n", nil, added, ""},
+		{"fix: wrap", "\nWarning!: this is slow.\n", nil, fixed, ""},
+		{"Merge pull request #6 from a/b", "\nchore: sync", []string{"feat!: drop --old"}, breaking, "drop --old"},
+		{"Merge pull request #6 from a/b", "\nchore: sync", []string{"feat: print"}, added, ""},
+		{"fix: wrap", "\nThis is no BREAKING CHANGE: it wraps.\n", nil, fixed, ""},
+		{"fix: wrap", "\nSee the BREAKING CHANGE: below.\n\nBREAKING CHANGE: --old\nis gone\nCloses #3\nSigned-off-by: A\n", nil, breaking, "--old is gone"},
+		{"fix: wrap", "\nBREAKING CHANGE:\n\n--old is gone\n\nMore.\n", nil, breaking, "--old is gone"},
+	} {
+		top := &commit{id: "1111111", subject: c.subject, body: c.body, parents: []string{"0000000"}}
+		h := &History{commits: []*commit{top}, byID: map[string]*commit{}}
+		for _, subject := range c.inner {
+			h.byID["2222222"], top.parents = &commit{id: "2222222", subject: subject}, append(top.parents, "2222222")
+		}
+		if e := h.entries(nil); len(e) != 1 || e[0].group != c.want || strings.TrimSpace(e[0].note) != c.note {
+			t.Errorf("%q with %q and %q gives %+v", c.subject, c.body, c.inner, *e[0])
+		}
+	}
+}

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-
 	"loopx/internal/git/gitdb"
+	"loopx/internal/text/words"
 )
 
 // diffedAtMost is the longest history whose files are looked at. That takes git far
@@ -24,10 +23,10 @@ const diffedAtMost = 1000
 
 // History is the commits since the last release.
 type History struct {
-	// Tag is the last release's, or "" if there is none.
-	Tag     string
-	version *semver.Version
-	tagged  string // the commit that Tag names
+	// last is the last release. Its tag is "" if there is none.
+	last release
+	// others has the tags of other series, such as those of other packages.
+	others  []string
 	Shallow bool
 	// commits starts with HEAD.
 	commits []*commit
@@ -51,7 +50,8 @@ func Read(ctx context.Context, repo *gitdb.Repo) (*History, error) {
 	shallow, head, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	// The highest release of all is nearly always an ancestor, and to ask git would cost a second walk.
 	h, err := readSince(ctx, repo)
-	if err == nil && h.Tag != "" && h.tagged != head && !slices.ContainsFunc(h.commits, func(c *commit) bool { return slices.Contains(c.parents, h.tagged) }) {
+	isChild := func(c *commit) bool { return slices.Contains(c.parents, h.last.commit) }
+	if err == nil && h.last.tag != "" && h.last.commit != head && !slices.ContainsFunc(h.commits, isChild) {
 		h, err = readSince(ctx, repo, "--merged=HEAD")
 	}
 	if err != nil {
@@ -71,20 +71,26 @@ func Read(ctx context.Context, repo *gitdb.Repo) (*History, error) {
 }
 
 // readSince reads the commits since the highest release among the tags that pass the
-// filter. A prerelease is none.
+// filter. Of several series of tags, it takes the one whose release is nearest.
 func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*History, error) {
 	tags, err := repo.Run(ctx, nil, slices.Concat([]string{"for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)"}, filter, []string{"refs/tags"})...)
 	if err != nil {
 		return nil, err
 	}
 	h := &History{byID: map[string]*commit{}}
+	var all []release
 	for line := range strings.Lines(string(tags)) {
 		fields := strings.Fields(line)
-		name, _, _ := strings.Cut(fields[0], "+") // a build may be named in any way
-		v, err := semver.StrictNewVersion(strings.TrimPrefix(name, "v"))
-		if err == nil && v.Prerelease() == "" && (h.Tag == "" || v.GreaterThan(h.version)) {
-			h.Tag, h.version, h.tagged = fields[0], v, fields[len(fields)-1]
+		if r, ok := parseRelease(fields[0]); ok {
+			r.commit = fields[len(fields)-1]
+			all = append(all, r)
 		}
+	}
+	if all = highest(all); len(all) > 1 && len(filter) == 0 { // which of them are ancestors matters
+		return readSince(ctx, repo, "--merged=HEAD")
+	}
+	if err := h.choose(ctx, repo, all); err != nil {
+		return nil, err
 	}
 	messages, err := h.log(ctx, repo, "--format=%H %ct %P%n%B")
 	for record := range strings.SplitSeq(messages, "\x00") {
@@ -100,10 +106,29 @@ func readSince(ctx context.Context, repo *gitdb.Repo, filter ...string) (*Histor
 	return h, err
 }
 
+// choose takes, of the highest releases of several series, the one that HEAD has most lately passed.
+func (h *History) choose(ctx context.Context, repo *gitdb.Repo, all []release) error {
+	if len(all) > 1 {
+		out, err := repo.Run(ctx, nil, "rev-list", "--date-order", "HEAD")
+		if err != nil {
+			return err
+		}
+		ages := map[string]int{}
+		for _, r := range all {
+			ages[r.commit] = bytes.Index(out, []byte(r.commit))
+		}
+		slices.SortStableFunc(all, func(a, b release) int { return cmp.Compare(ages[a.commit], ages[b.commit]) })
+	}
+	if len(all) > 0 {
+		h.last, h.others = all[0], words.Each(all[1:], func(r release) string { return r.tag })
+	}
+	return nil
+}
+
 func (h *History) log(ctx context.Context, repo *gitdb.Repo, format ...string) (string, error) {
 	args := append([]string{"log", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "-z", "HEAD"}, format...)
-	if h.Tag != "" {
-		args = append(args, "^"+h.tagged)
+	if h.last.tag != "" {
+		args = append(args, "^"+h.last.commit)
 	}
 	git := repo.Git(ctx, append(args, "--")...)
 	git.Env = append(git.Env, "GIT_FLUSH=0") // into a pipe, git would write each commit by itself
