@@ -183,6 +183,7 @@ func (t *table) keepData(rows []row) error {
 			rows = rows[:i]
 		}
 	}
+	gaps := make([]bool, width) // the columns in which a row of data has had an empty cell
 	for i, r := range rows {
 		r.cells = append(r.cells, make([]string, max(width-len(r.cells), 0))...)
 		switch {
@@ -193,13 +194,20 @@ func (t *table) keepData(rows []row) error {
 		case i == 0 && len(rows) > 1 && r.overNumbers(rows[1]):
 			return fmt.Errorf("line %d has words where the next has numbers, and may be units or a row; remove it or fill it in", r.line)
 		case r.isTotal():
-			if filled(r.cells) == filled(t.header) && !t.sumsTo(r) {
+			if filled(r.cells) == filled(t.header) && t.summed(r) == nil {
 				return fmt.Errorf("line %d is labelled %q but is not the sum of the rows above; remove or rename it", r.line, r.first())
+			}
+		case t.isBareTotal(r, gaps):
+			if i < len(rows)-1 && !rows[i+1].isTotal() || len(t.rows) == 1 {
+				return fmt.Errorf("line %d has no label and is the sum of the rows above, so it may be a total or a row; label it Total, or fill it in", r.line)
 			}
 		case lone(r) && filled(t.header) > 2:
 			return fmt.Errorf("line %d has only %q, and may be a note or a row; remove it or fill it in", r.line, words.Line(r.first(), 40))
 		default:
 			t.rows = append(t.rows, r)
+			for column := range gaps {
+				gaps[column] = gaps[column] || r.cells[column] == ""
+			}
 		}
 	}
 	return nil
@@ -233,8 +241,21 @@ func (r row) isTotal() bool {
 	})
 }
 
-// sumsTo reports whether some cell of the row is the sum of its column so far.
-func (t *table) sumsTo(total row) bool {
+// isBareTotal reports a row of nothing but numbers that lacks a cell which every row above has, and that sums a column.
+func (t *table) isBareTotal(r row, gaps []bool) bool {
+	lacks := false
+	for column, gap := range gaps {
+		if cell := r.cells[column]; cell == "" {
+			lacks = lacks || !gap
+		} else if !figureOf(cell).isNumber() {
+			return false
+		}
+	}
+	return lacks && len(t.rows) > 0 && slices.ContainsFunc(t.summed(r), func(sum *big.Rat) bool { return sum.Sign() != 0 })
+}
+
+// summed returns the cells of the row that are the sums of their columns so far.
+func (t *table) summed(total row) (sums []*big.Rat) {
 	for i := range min(len(total.cells), len(t.header)) {
 		column := cellsOf(append(slices.Clip(t.rows), total), i)
 		last, sum := &column[len(column)-1], new(big.Rat)
@@ -247,10 +268,10 @@ func (t *table) sumsTo(total row) bool {
 			}
 		}
 		if sum.Cmp(last.number) == 0 {
-			return true
+			sums = append(sums, sum)
 		}
 	}
-	return false
+	return sums
 }
 
 func cellsOf(rows []row, column int) []item {

@@ -49,7 +49,13 @@ func TestTables(t *testing.T) {
 		{"sum(B)", "A,B\nx,1\nA,B\ny,2\nTotal,3\n\nMade on Monday\n", "3"},
 		{"count(A)", "A,B,C\nx,p,1\n# a note\nTotal:,,1\n", "1"},
 		{"sum(B)", "A,B,C\nTotal,5,France\nShell,2,UK\n", "7"},
+		{"sum(B)", "A,B,C\nx,1,p\ny,2,q\n,3,\n", "3"},
+		{"sum(B)", "Id,B\n1,4\n2,5\n\n,9\n", "9"},
+		{"sum(B)", "A,B\nx,1\ny,2\n,4\n", "7"},
+		{"sum(B)", "A,B\nx,1\n,2\n,3\n", "6"},
+		{"sum(B)", "B\n1\n2\n3\n", "6"},
 
+		{"sum(B)", "A,B\nx,1\ny,2\n,3\nz,1\n", "!line 4 has no label"},
 		{"sum(B)", "A,B\nx,1\nTotal,9\n", "!line 3 is labelled"},
 		{"sum(B)", "A;B\nx;1.234\n", "!--decimal"},
 		{"sum(B)", "A;B\nx;1.5\ny;2,5\n", "!write the column one way"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/width"
 
@@ -109,6 +110,10 @@ func (p *Page) Done(text string) { p.Cells(Paint(Green, "✓"), Plain(text)) }
 // columns returns how wide text is on a terminal.
 func columns(text string) (n int) {
 	for _, r := range words.Inert(text) {
+		// Marks, joiners and the later letters of a Korean syllable take no place of their own.
+		if r >= 0x300 && (unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) || r >= 0x1160 && r <= 0x11ff) {
+			continue
+		}
 		n++
 		if r > 0x10ff {
 			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
