@@ -133,6 +133,18 @@ func TestTheOwnersCommandsCheckWorkWhereItIs(t *testing.T) {
 	}
 }
 
+func TestWorkThatIsKeptApartIsNotStaleToItsOwner(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("failing", "false")
+	r.turn("touch a")
+	r.add("handed-in", "test -f b", "--review", "--priority", "P0")
+	r.turn("touch b")
+	for _, id := range []string{"failing", "handed-in"} {
+		equal(t, "the stale marks of "+id, strings.Trim(r.OK("todo", "show", id).Get("todo.evidence.*.stale"), ","), "")
+	}
+	equal(t, "the risks", r.OK("review-packet").Get("risks.*.kind"), "failing")
+}
+
 func TestDroppingWorkThatAnotherTodoNeededEndsNoGoal(t *testing.T) {
 	r := newRepo(t, "", "--done-when", "test -f b")
 	r.add("a", "test -f a", "--review")

@@ -103,7 +103,7 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 	}
 	if b.Todo != nil {
 		b.tips.markUndone(ctx, b.Todo.Evidence)
-		markStale(ctx, g.Project(), b.Todo.Evidence)
+		b.Todo.markStale(ctx, g)
 		b.LastFailure, b.LastCheck = lastFailure(g, b.Todo), lastCheck(g, b.Todo)
 	}
 	for _, t := range b.finished {

@@ -63,6 +63,15 @@ func showEvidence(entries []kernel.Evidence) []Evidence {
 	return shown
 }
 
+// markStale marks the todo's evidence, unless a parallel run keeps its work in another tree than this.
+func (v *TodoDetail) markStale(ctx context.Context, g *engine.Goal) {
+	if v.apart && !g.HoldsApart(v.TodoID) {
+		markOvertaken(v.Evidence)
+	} else {
+		markStale(ctx, g.Project(), v.Evidence)
+	}
+}
+
 // markStale compares evidence with the working tree as it is now. What cannot be
 // compared is left unmarked.
 func markStale(ctx context.Context, p *engine.Project, entries []Evidence) {

@@ -158,6 +158,9 @@ type TodoDetail struct {
 	// Evidence is the latest entries, the oldest of them first.
 	Evidence        []Evidence `json:"evidence"`
 	EvidenceOmitted int        `json:"evidence_omitted"`
+
+	// apart says that its work is a parallel run's, and so not in the owner's working tree.
+	apart bool
 }
 
 // Handover is what a peer did, what a command or an outside party bore out, and what is left.
@@ -197,7 +200,7 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),
 		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
-		Spent: SpentOn(t),
+		Spent: SpentOn(t), apart: t.Landing != nil,
 	}
 	for _, f := range t.AllFlags() {
 		if slices.Contains(v.Flags, f.Name) {
@@ -279,7 +282,7 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 		v.keepLast(limit)
 	}
 	if v.EndedAt.IsZero() {
-		markStale(ctx, g.Project(), v.Evidence)
+		v.markStale(ctx, g)
 	}
 	return v, err
 }
