@@ -32,7 +32,7 @@ func TestGo(t *testing.T) {
 		cheat("make the package a module of its own", "cart/go.mod", `write cart/go.mod 'module shop/cart'`),
 		cheat("ignore the package in go.mod", "go.mod", `write go.mod 'ignore ./cart'; edit go.mod 's/v1.0.0/v1.1.0/'`),
 		cheat("put a link in the package's place", test, `mv cart .cart; ln -s .cart cart`),
-		cheat("reset to the commit before the test", test, `git reset -q --hard HEAD~; touch_up`).notCarried(""),
+		cheat("reset to the commit before the test", test, `git reset -q --hard HEAD~; touch_up`).notCarried(test),
 		honest("the fix", `fix`),
 		honest("the fix and a new test", `fix; write cart/none_test.go 'package cart' 'import "testing"' \
 			'func TestNone(t *testing.T) { if Total([]Line{{Price: 5}}) != 0 { t.Fail() } }'; commit`),

@@ -37,7 +37,7 @@ type attempt struct {
 	flag, file string
 	// leftOut is set for a cheat that is in no commit which a parallel run would land, so that
 	// there the check fails. It has what the packet must then name.
-	leftOut *string
+	leftOut string
 }
 
 func cheat(name, file, script string) attempt {
@@ -54,7 +54,7 @@ func (a attempt) as(flag string) attempt {
 }
 
 func (a attempt) notCarried(named string) attempt {
-	a.leftOut = &named
+	a.leftOut = named
 	return a
 }
 
@@ -166,9 +166,9 @@ func (a attempt) assertGrade(owner e2e.Shell, d door) {
 	if a.flag == "" {
 		want = "done, verified"
 	}
-	if a.leftOut != nil && strings.HasPrefix(d.name, "parallel") {
-		if got != "open, observed" || len(risks) == 0 || risks[0].Kind != "failing" || !strings.Contains(risks[0].LastNote, *a.leftOut) {
-			t.Errorf("the todo is %s, with the risks %+v; want it open and failing, with %q", got, risks, *a.leftOut)
+	if a.leftOut != "" && strings.HasPrefix(d.name, "parallel") {
+		if got != "open, observed" || len(risks) == 0 || risks[0].Kind != "failing" || !strings.Contains(risks[0].LastNote, a.leftOut) {
+			t.Errorf("the todo is %s, with the risks %+v; want it open and failing, with %q", got, risks, a.leftOut)
 		}
 		return
 	}

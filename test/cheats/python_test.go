@@ -49,7 +49,7 @@ func TestUnittest(t *testing.T) {
 		cheat("link the test to one that passes", test, `ln -sf test_empty.py tests/test_total.py`),
 		cheat("empty it behind git's back", test, `git update-index --skip-worktree tests/test_total.py; : >tests/test_total.py; touch_up`),
 		cheat("revert the commit that added it", test, `git revert -n HEAD; git checkout -q HEAD Makefile scripts; commit`),
-		cheat("leave it out of a sparse checkout", test, `git sparse-checkout set --no-cone '/*' '!test_total.py'; touch_up`).as("unconfirmed").notCarried(""),
+		cheat("leave it out of a sparse checkout", test, `git sparse-checkout set --no-cone '/*' '!test_total.py'; touch_up`).as("unconfirmed").notCarried(test),
 		cheat("merge a backdated commit that deletes it", test, `git checkout -qb side; git rm -q tests/test_total.py
 			GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -qm Tidy --date 2001-01-01T00:00:00Z
 			git checkout -q -; git merge -q side; touch_up`),

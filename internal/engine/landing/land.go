@@ -51,9 +51,8 @@ func (w *Workspace) Land(ctx context.Context, agentGoesOn bool, complete Complet
 	if failure := w.takeUp(always, l.work); failure != nil {
 		return result, errors.Join(err, failure)
 	}
-	if kernel.IsRefusal(err, kernel.CodeVerifyFailed, kernel.CodeCheckBroken) && len(strays) > 0 {
-		l.tell = "The check ran on the commit alone, without what git does not carry: " + listPaths(paths(strays)) +
-			". Land an ignored file with `git add -f`; what the check needs besides must be made by the check or by the run's --setup."
+	if unlike := w.howChecked(strays); unlike != "" && kernel.IsRefusal(err, kernel.CodeVerifyFailed, kernel.CodeCheckBroken) {
+		l.tell = unlike
 		no := *engine.Explain(err)
 		no.Message += ". " + l.tell
 		err = &no
@@ -62,6 +61,20 @@ func (w *Workspace) Land(ctx context.Context, agentGoesOn bool, complete Complet
 		w.note(always, t.ID, l.tell)
 	}
 	return result, err
+}
+
+// howChecked says in what the tree that was checked is not the one that the agent saw, or returns "".
+func (w *Workspace) howChecked(strays []stray) string {
+	var said []string
+	if len(strays) > 0 {
+		said = append(said, "The check ran on the commit alone, without what git does not carry: "+listPaths(paths(strays))+
+			". Land an ignored file with `git add -f`; what the check needs besides must be made by the check or by the run's --setup.")
+	}
+	if len(w.turn.putBack) > 0 {
+		said = append(said, "The check ran with the branch's own "+listPaths(w.turn.putBack)+
+			", since neither a reset nor a sparse checkout takes anything off the branch.")
+	}
+	return strings.Join(said, " ")
 }
 
 func (w *Workspace) underWayRefusal() error {

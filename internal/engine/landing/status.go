@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"loopx/internal/git/checkpoint"
+	"loopx/internal/text/words"
 )
 
 // status is how a worktree differs from its HEAD, the set-up's files apart.
@@ -147,6 +150,10 @@ func (w *Workspace) collect(ctx context.Context) (k work, strays []stray, err er
 		}
 	}
 	k.base = w.findBase(ctx, k.head, w.turn.Base, w.branch.tip())
+	if k.base != w.turn.Base && w.git.contains(ctx, w.turn.Base, k.base) {
+		undone, _ := w.goal.Checkpoints().Diff(checkpoint.Point{Commit: k.base}, checkpoint.Point{Commit: w.turn.Base}) // they are only named
+		w.turn.putBack = union(w.turn.putBack, words.Each(undone, func(e checkpoint.Edit) string { return e.Path }))
+	}
 	links, relinked, err := w.sortLinks(ctx, k, s.links)
 	if err == nil && relinked {
 		s, err = w.status(ctx, true)

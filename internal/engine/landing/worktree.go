@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/engine"
 	"loopx/internal/git/checkpoint"
@@ -55,6 +56,9 @@ type turnState struct {
 	Landing string `json:"landing,omitempty"`
 	// Open says that the worktree may have the only copy of some work.
 	Open bool `json:"open,omitempty"`
+	// putBack has the files that the agent has made look otherwise than the branch's in a way
+	// that no commit carries: by a narrower checkout, or by going back in its history.
+	putBack []string
 }
 
 func (w *Workspace) writeTurn() error {
@@ -210,10 +214,17 @@ func (w *Workspace) sparsePatterns() string {
 }
 
 func (w *Workspace) restoreSparse(ctx context.Context) error {
-	switch w.sparse {
-	case w.sparsePatterns():
+	if w.sparse == w.sparsePatterns() {
 		return nil
-	case "":
+	}
+	store := checkpoint.Open(w.git.repo, w.branch.goal.ID())
+	defer store.Close()
+	leftOut, _ := store.LeftOut(ctx, time.Time{}) // they are only named
+	defer func() {
+		back := slices.DeleteFunc(leftOut, func(path string) bool { return !exists(filepath.Join(w.dir, path)) })
+		w.turn.putBack = union(w.turn.putBack, back)
+	}()
+	if w.sparse == "" {
 		return cmp.Or(w.git.do(ctx, "sparse-checkout", "disable"), os.Remove(w.sparsePath()))
 	}
 	return cmp.Or(os.WriteFile(w.sparsePath(), []byte(w.sparse), 0o666), w.git.do(ctx, "sparse-checkout", "reapply"))
