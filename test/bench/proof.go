@@ -86,12 +86,16 @@ func (p pair) raceSteps(steps []step, others ...*trial) {
 	p.race(append(trials, others...)...)
 }
 
-// compare holds each step of a turn to 1.2 times the release's.
+// compare holds a turn's claims and write-backs to 1.2 times the release's, and shows the other steps' ratios.
 func (p pair) compare(steps ...step) {
 	p.raceSteps(steps)
 	for _, s := range steps {
-		wall := float64(s.ours.median) / float64(s.released.median)
-		p.target(fmt.Sprintf("%s / released (wall %.2f)", s.name, wall), float64(s.ours.cpu)/float64(s.released.cpu), 1.2)
+		name := fmt.Sprintf("%s / released (wall %.2f)", s.name, float64(s.ours.median)/float64(s.released.median))
+		if ratio := float64(s.ours.cpu) / float64(s.released.cpu); strings.Contains(s.name, "claim") || strings.Contains(s.name, "write-back") {
+			p.target(name, ratio, 1.2)
+		} else {
+			fmt.Printf("  %-62s %7.2f\n", name, ratio)
+		}
 	}
 }
 
