@@ -41,6 +41,7 @@ lint:
 # Needs tsc and biome, which .ci/setup/dashboard.sh installs.
 lint-web:
 	cd internal/dashboard && tsc -p tsconfig.json && tsc -p tsconfig.worker.json && biome check --error-on-warnings
+	cd internal/harness/plugins && tsc -p tsconfig.json && biome check --error-on-warnings
 
 demo: build
 	PATH='$(CURDIR)/bin':"$$PATH" sh examples/demo.sh

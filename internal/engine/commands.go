@@ -25,11 +25,11 @@ const (
 // Admit returns how to run a stored command at the top of the working tree, or refuses
 // one that may not run in this clone.
 func (g *Goal) Admit(command kernel.Command) (proc.Spec, error) {
-	return g.admit(command, false)
+	return g.admit(command, Request{})
 }
 
-// admit is Admit for a caller who may be confined, although this process is not.
-func (g *Goal) admit(command kernel.Command, confined bool) (proc.Spec, error) {
+// admit is Admit for a request whose maker may be confined, although this process is not.
+func (g *Goal) admit(command kernel.Command, r Request) (proc.Spec, error) {
 	p := g.project
 	switch pinned := p.pinned(command); {
 	case pinned == "":
@@ -39,7 +39,8 @@ func (g *Goal) admit(command kernel.Command, confined bool) (proc.Spec, error) {
 		}
 		return proc.Spec{}, kernel.Refuse(CodeUntrusted, hint,
 			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
-	case (confined || p.options.Confined) && command.Author != kernel.Owner && pinned != pinTrusted:
+	case command.Author == kernel.Owner, pinned == pinTrusted:
+	case p.refusesCommands(r), r.Confined && !p.Sandboxed(command):
 		return proc.Spec{}, ConfinedRefusal("run a command that " + command.Author + " wrote")
 	}
 	return g.commandSpec(command, 0), nil
@@ -65,7 +66,7 @@ func (g *Goal) commandSpec(command kernel.Command, timeout time.Duration) proc.S
 // check runs a stored command, if it may run in this clone.
 func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.CheckResult, error) {
 	command := need.Command
-	if _, err := c.admit(command, c.request.Confined); err != nil {
+	if _, err := c.admit(command, c.request); err != nil {
 		return kernel.CheckResult{}, err
 	}
 	pinned := c.project.pinned(command)
@@ -108,6 +109,15 @@ func (c *call) runAt(ctx context.Context, command kernel.Command, at *checkpoint
 // run runs a command at the top of the working tree.
 func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, error) {
 	return proc.Run(ctx, c.commandSpec(command, cmp.Or(c.request.Timeout, DefaultTimeout)))
+}
+
+// runOwn runs one of the request's own commands, with no more rights than its maker has.
+func (c *call) runOwn(ctx context.Context, command kernel.Command) (proc.Result, error) {
+	spec := c.commandSpec(command, cmp.Or(c.request.Timeout, DefaultTimeout))
+	if c.request.Confined {
+		spec.Wrap = c.project.sandboxPolicy(c.request.Sandbox).Wrap
+	}
+	return proc.Run(ctx, spec)
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.

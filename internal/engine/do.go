@@ -42,6 +42,8 @@ type Request struct {
 	Confined bool `yaml:",omitempty"`
 	// Sandbox names the harness in whose sandbox the actor is, where this process is not.
 	Sandbox string `yaml:",omitempty"`
+	// Contained says that a confined process may yet take commands, by [Options.Sandbox].
+	Contained bool `yaml:",omitempty"`
 }
 
 // Result is what a move did.
@@ -137,7 +139,8 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 		}
 	}
 	r.Confined, r.Sandbox = r.Confined || p.options.Confined, p.callerSandbox(r)
-	if r.Confined && len(r.Runs) > 0 {
+	r.Contained = r.Contained || p.options.Sandbox != ""
+	if len(r.Runs) > 0 && p.refusesCommands(r) {
 		return nil, ConfinedRefusal("run a command for an agent")
 	}
 	if !r.DryRun {
@@ -220,7 +223,7 @@ var errGoalWouldEnd = errors.New("the move would complete the goal")
 
 // beforeCommit does what must be on disk by the time that the move is.
 func (c *call) beforeCommit(state kernel.State, out kernel.Outcome) error {
-	if c.request.Confined && len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() {
+	if len(out.Commands) > 0 && !c.change.Input.Actor.IsOwner() && c.project.refusesCommands(c.request) {
 		return ConfinedRefusal("store an agent's command")
 	}
 	if c.request.Landing.hasWork() && !c.landed && out.Result.Refusal == nil {

@@ -46,6 +46,9 @@ type Options struct {
 	// stores nor runs a command that an agent wrote, unless the owner trusted it
 	// or called [Project.AllowCommands].
 	Confined bool
+	// Sandbox names the harness in whose sandbox a confined server's agent runs any command
+	// that it likes. Where loopx has as good a one, the server takes commands and runs them there.
+	Sandbox string
 	// Clock tells the time. Nil is the system's.
 	Clock func() time.Time
 }

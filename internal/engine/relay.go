@@ -97,7 +97,7 @@ func (g *Goal) encodeRequest(ctx context.Context, r Request) ([]byte, error) {
 	}
 	for i, line := range r.Runs {
 		if strings.TrimSpace(line) != "" && !r.DryRun {
-			q.Ran[i], err = c.run(ctx, kernel.Command{Run: p.Paths().Command(line), Author: p.who.id})
+			q.Ran[i], err = c.runOwn(ctx, kernel.Command{Run: p.Paths().Command(line), Author: p.who.id})
 			if err != nil {
 				return nil, err
 			}
@@ -119,7 +119,7 @@ func (c *call) runOrRecall(ctx context.Context, i int, command kernel.Command) (
 	if ran, _ := ctx.Value(ranKey{}).([]proc.Result); i < len(ran) {
 		return ran[i], nil
 	}
-	return c.run(ctx, command)
+	return c.runOwn(ctx, command)
 }
 
 // ChildMove makes a move for a runner's child. readOnly says that the child cannot write .git.

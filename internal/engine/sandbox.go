@@ -94,9 +94,14 @@ func (p *Project) ToldShortfall() string {
 	return strings.TrimSpace(string(text))
 }
 
+// refusesCommands reports whether a request may bring no command of an agent's, nor have one run.
+func (p *Project) refusesCommands(r Request) bool {
+	return (r.Confined || p.options.Confined) && (!r.Contained || p.sandboxPolicy(r.Sandbox).Means(p.options.Env) < sandbox.Program)
+}
+
 // callerSandbox returns the harness in whose sandbox a request was made, as the request or this process shows it.
 func (p *Project) callerSandbox(r Request) string {
-	name := cmp.Or(r.Sandbox, harness.SandboxAround(p.Getenv))
+	name := cmp.Or(r.Sandbox, p.options.Sandbox, harness.SandboxAround(p.Getenv))
 	if name != "" && !harness.Known(name) {
 		return UnknownSandbox
 	}

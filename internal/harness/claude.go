@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"time"
 )
@@ -18,11 +19,12 @@ var claude = Harness{
 	Conversation:   Conversation{Variable: "CLAUDE_CODE_SESSION_ID", MetaKey: "", Switches: true, HooksOnly: false},
 	ReadOnlyAdvice: "",
 	Hooks: Hooks{
-		Recognize: func(HookInput, func(string) string) Match { return Fallback }, // the others have its fields too
-		Copies:    2,
-		Encode:    encodeDecision,
+		Recognize:   func(HookInput, func(string) string) Match { return Fallback }, // the others have its fields too
+		Copies:      2,
+		DeafAtClear: false,
+		Encode:      encodeClaudeReply,
 	},
-	Sandbox: Sandbox{Markers: []string{"SANDBOX_RUNTIME"}, Headless: nil, Guarded: []string{".claude"}, Program: nil},
+	Sandbox: Sandbox{Markers: []string{"SANDBOX_RUNTIME"}, Headless: nil, InCall: nil, Guarded: []string{".claude"}, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Claude Code, trust the folder and approve the loopx server.",
 		Start:       "/loopx <task>",
@@ -46,7 +48,19 @@ const loopPrompt = "Continue this repository's loopx goal: use the loopx skill, 
 	"Once the decision is no, read `scheduler_hint` in `loopx quota should-run --json`. For `wait_until`, wait until\n" +
 	"`wake_at`. For `wait_for_change`, wait ten minutes. For `stop`, or if there is no goal, end this loop.\n"
 
+// encodeClaudeReply continues a stop by context, since Claude Code shows a block as an error. Every
+// version that sets the variable reads that. Older ones do not, nor does Cursor, which runs these hooks too.
+func encodeClaudeReply(r HookReply, in HookInput, getenv func(string) string) ([]byte, error) {
+	if r.Prompt != "" && getenv("CLAUDE_CODE_CHILD_SESSION") != "" && in.CursorVersion == "" {
+		return json.Marshal(decision{Specific: &eventOutput{"Stop", r.Prompt}})
+	}
+	return encodeDecision(r, in, getenv)
+}
+
 func claudeFiles(s Scope) []File {
+	// With exec the hook is Claude Code's own child, as the MCP server is, and can tell that of a /clear.
+	start := groupedHook("SessionStart", "", "exec "+hookCommand("start", "claude"), hookSeconds)
+	start.Earlier = hookCommand("start", "claude")
 	dir := s.configDir(".claude", ".claude", "CLAUDE_CONFIG_DIR")
 	servers := ".mcp.json"
 	if s.User {
@@ -54,7 +68,7 @@ func claudeFiles(s Scope) []File {
 	}
 	files := []File{
 		skillFile(dir),
-		{Gives: "hooks", Path: filepath.Join(dir, "settings.json"), Content: startAndStopHooks("claude")},
+		{Gives: "hooks", Path: filepath.Join(dir, "settings.json"), Content: Settings{Hooks: []HookEntry{start, plainHook("Stop", "stop", "claude")}}},
 		{
 			Gives: "MCP server", Path: filepath.Join(s.configDir("", "", "CLAUDE_CONFIG_DIR"), servers),
 			Content: Settings{Server: `{"command":"loopx","args":["mcp","--harness","claude"]}`},

@@ -13,8 +13,8 @@ var cursor = Harness{
 	Conversation:   Conversation{Variable: "CURSOR_CONVERSATION_ID", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
 	// It also runs the hooks in Claude Code's settings.
-	Hooks:   Hooks{Recognize: recognizeCursor, Copies: 4, Encode: encodeCursorReply},
-	Sandbox: Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
+	Hooks:   Hooks{Recognize: recognizeCursor, Copies: 4, DeafAtClear: false, Encode: encodeCursorReply},
+	Sandbox: Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Trust the workspace in Cursor, and approve the loopx server.",
 		Start:       "/loopx <task>",
@@ -41,7 +41,7 @@ func recognizeCursor(in HookInput, _ func(string) string) Match {
 	return NoMatch
 }
 
-func encodeCursorReply(r HookReply) ([]byte, error) {
+func encodeCursorReply(r HookReply, _ HookInput, _ func(string) string) ([]byte, error) {
 	return json.Marshal(struct {
 		Context  string `json:"additional_context,omitempty"`
 		FollowUp string `json:"followup_message,omitempty"`
@@ -51,7 +51,7 @@ func encodeCursorReply(r HookReply) ([]byte, error) {
 func cursorFiles(s Scope) []File {
 	flatHook := func(event, ours, more string) HookEntry {
 		command := hookCommand(ours, "cursor")
-		return HookEntry{event, command, fmt.Sprintf(`{"command":%q%s}`, command, more)}
+		return HookEntry{Event: event, Command: command, Element: fmt.Sprintf(`{"command":%q%s}`, command, more)}
 	}
 	dir := filepath.Join(s.Root, ".cursor")
 	return append(s.commonFiles("AGENTS.md"),

@@ -33,6 +33,8 @@ type File struct {
 	Shared bool
 	// Optional says that it goes only into a file that exists.
 	Optional bool
+	// Retired says that an earlier loopx wrote it, and that setup takes it out.
+	Retired bool
 }
 
 // Content is what loopx puts in a file. Package setup merges each kind in, and takes it out again.
@@ -54,8 +56,9 @@ type (
 		// Server is the value of mcpServers.loopx, if it goes in this file.
 		Server string
 	}
-	// TOMLServer is the table [mcp_servers.loopx] of a TOML file.
-	TOMLServer string
+	// TOMLServer is the table [mcp_servers.loopx] of a TOML file. Earlier is the one
+	// that it replaces, which approved no tool.
+	TOMLServer struct{ Table, Earlier string }
 )
 
 func (Skill) isContent()      {}
@@ -67,6 +70,8 @@ func (TOMLServer) isContent() {}
 // HookEntry is one element of the list hooks.EVENT.
 type HookEntry struct {
 	Event, Command string
+	// Earlier, if set, is the command that an earlier loopx wrote in its place.
+	Earlier string
 	// Element is the JSON that holds the command: a handler, or a group with a list of one.
 	Element string
 }
@@ -75,6 +80,7 @@ type HookEntry struct {
 const (
 	MarkdownComment = "<!-- %s -->"
 	tomlComment     = "# %s"
+	scriptComment   = "// %s"
 )
 
 const (
@@ -133,12 +139,15 @@ func groupedHook(event, matcher, command string, timeout int) HookEntry {
 	if matcher != "" {
 		matcher = fmt.Sprintf(`"matcher":%q,`, matcher)
 	}
-	return HookEntry{event, command, fmt.Sprintf(`{%s"hooks":[{"type":"command","command":%q,"timeout":%d}]}`, matcher, command, timeout)}
+	return HookEntry{Event: event, Command: command, Element: fmt.Sprintf(`{%s"hooks":[{"type":"command","command":%q,"timeout":%d}]}`, matcher, command, timeout)}
 }
 
-func startAndStopHooks(harness string) Settings {
-	return Settings{Hooks: []HookEntry{
-		groupedHook("SessionStart", "", hookCommand("start", harness), hookSeconds),
-		groupedHook("Stop", "", hookCommand("stop", harness), hookSeconds),
-	}}
+// plainHook returns a hook in that shape, for the event that loopx knows as ours.
+func plainHook(event, ours, harness string) HookEntry {
+	return groupedHook(event, "", hookCommand(ours, harness), hookSeconds)
+}
+
+// pluginFile returns the hooks of a harness that takes them as JavaScript.
+func pluginFile(dir, script string) File {
+	return File{Gives: "hooks", Path: filepath.Join(dir, "loopx.js"), Content: OwnFile{script, scriptComment}}
 }

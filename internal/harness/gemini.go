@@ -12,8 +12,8 @@ var gemini = Harness{
 	Markers:        Markers{Variables: []string{"GEMINI_CLI"}, OffTerminal: nil, Inherited: false},
 	Conversation:   Conversation{Variable: "", MetaKey: "", Switches: false, HooksOnly: true},
 	ReadOnlyAdvice: "",
-	Hooks:          Hooks{Recognize: recognizeGemini, Copies: 2, Encode: encodeDecision},
-	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
+	Hooks:          Hooks{Recognize: recognizeGemini, Copies: 2, DeafAtClear: true, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Gemini CLI and trust the folder.",
 		Start:       "/loopx <task>",
@@ -43,13 +43,15 @@ func geminiFiles(s Scope) []File {
 		return groupedHook(event, matcher, hookCommand(ours, "gemini")+" || true", hookSeconds*1000)
 	}
 	dir := filepath.Join(s.configDir("", "", "GEMINI_CLI_HOME"), ".gemini")
+	command := OwnFile{fmt.Sprintf("description = %q\nprompt = %q\n", commandAbout, commandPrompt+"{{args}}"), tomlComment}
 	return append(s.commonFiles("GEMINI.md"),
-		File{Gives: "/loopx", Path: filepath.Join(dir, "commands", "loopx.toml"), Content: OwnFile{
-			fmt.Sprintf("description = %q\nprompt = %q\n", commandAbout, commandPrompt+"{{args}}"), tomlComment,
-		}},
+		// The skill is /loopx, unless a command has that name too. With -p only a command can be typed.
+		File{Gives: "/loopx", Path: filepath.Join(dir, "commands", "loopx.toml"), Content: command, Retired: true},
+		File{Gives: "/loopx:goal", Path: filepath.Join(dir, "commands", "loopx", "goal.toml"), Content: command},
 		File{Gives: "hooks, MCP server", Path: filepath.Join(dir, "settings.json"), Content: Settings{
 			Hooks: []HookEntry{
 				quietHook("SessionStart", "", "start"),
+				quietHook("BeforeAgent", "", "prompt"),
 				quietHook("AfterAgent", "", "stop"),
 				quietHook("AfterTool", "run_shell_command|todo_claim", "tool"),
 			},

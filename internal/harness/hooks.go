@@ -12,8 +12,11 @@ type Hooks struct {
 	// Copies is how many hooks of ours one stop can fire: the project's, the user's, and
 	// any that it takes from another harness's settings.
 	Copies int
-	// Encode returns a reply in the form that the harness reads.
-	Encode func(HookReply) ([]byte, error)
+	// DeafAtClear says that it drops what the start hook answers to a /clear, so that the
+	// brief must go with the next prompt.
+	DeafAtClear bool
+	// Encode returns the reply to an input in the form that the harness reads.
+	Encode func(r HookReply, in HookInput, getenv func(string) string) ([]byte, error)
 }
 
 // Match is how surely a hook's input comes from a harness.
@@ -73,23 +76,29 @@ type HookReply struct {
 	Context, Prompt, Notice string
 }
 
-// encodeDecision returns a reply in the form that most harnesses read.
-func encodeDecision(r HookReply) ([]byte, error) {
-	type specific struct {
-		Event   string `json:"hookEventName"`
-		Context string `json:"additionalContext"`
-	}
-	reply := struct {
-		Decision string    `json:"decision,omitempty"`
-		Reason   string    `json:"reason,omitempty"`
-		Notice   string    `json:"systemMessage,omitempty"`
-		Specific *specific `json:"hookSpecificOutput,omitempty"`
-	}{Reason: r.Prompt, Notice: r.Notice}
+// decision is a reply in the form that most harnesses read.
+type decision struct {
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Notice   string       `json:"systemMessage,omitempty"`
+	Specific *eventOutput `json:"hookSpecificOutput,omitempty"`
+}
+
+type eventOutput struct {
+	Event   string `json:"hookEventName"`
+	Context string `json:"additionalContext"`
+}
+
+func encodeDecision(r HookReply, in HookInput, _ func(string) string) ([]byte, error) {
+	reply := decision{Reason: r.Prompt, Notice: r.Notice}
 	if r.Prompt != "" {
 		reply.Decision = "block"
 	}
 	if r.Context != "" {
-		reply.Specific = &specific{"SessionStart", r.Context}
+		reply.Specific = &eventOutput{"SessionStart", r.Context}
+		if in.Event == "BeforeAgent" {
+			reply.Specific.Event = in.Event
+		}
 	}
 	return json.Marshal(reply)
 }

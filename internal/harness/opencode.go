@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	_ "embed" // for the plugin
 	"path/filepath"
 )
 
@@ -9,12 +10,12 @@ var opencode = Harness{
 	Name:           "opencode",
 	Title:          "OpenCode",
 	Markers:        Markers{Variables: []string{"OPENCODE", "OPENCODE_PID"}, OffTerminal: nil, Inherited: false},
-	Conversation:   Conversation{Variable: "", MetaKey: "", Switches: false, HooksOnly: false},
+	Conversation:   Conversation{Variable: "OPENCODE_SESSION_ID", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
-	Hooks:          Hooks{Recognize: nil, Copies: 2, Encode: encodeDecision},
-	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
+	Hooks:          Hooks{Recognize: nil, Copies: 1, DeafAtClear: false, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
-		ManualSteps: "Restart OpenCode. It has no stop hook, so work that no one watches needs loopx run.",
+		ManualSteps: "Restart OpenCode.",
 		Start:       "/loopx <task>",
 		Files:       opencodeFiles,
 	},
@@ -30,12 +31,17 @@ var opencode = Harness{
 	},
 }
 
+// opencodePlugin also gives the shell its conversation's id.
+//
+//go:embed plugins/opencode.js
+var opencodePlugin string
+
 func opencodeFiles(s Scope) []File {
 	dir := filepath.Join(s.Root, ".opencode")
 	if s.User {
 		dir = filepath.Join(s.configDir("", ".config", "XDG_CONFIG_HOME"), "opencode")
 	}
-	return append(s.commonFiles("AGENTS.md", "CLAUDE.md"), slashCommandFile(filepath.Join(dir, "commands")))
+	return append(s.commonFiles("AGENTS.md", "CLAUDE.md"), slashCommandFile(filepath.Join(dir, "commands")), pluginFile(filepath.Join(dir, "plugins"), opencodePlugin))
 }
 
 func readOpenCodeEvent(r *Report, line []byte) {

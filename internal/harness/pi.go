@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	_ "embed" // for the extension
 	"path/filepath"
 )
 
@@ -11,10 +12,10 @@ var pi = Harness{
 	Markers:        Markers{Variables: []string{"PI_CODING_AGENT"}, OffTerminal: nil, Inherited: false},
 	Conversation:   Conversation{Variable: "PI_SESSION_ID", MetaKey: "", Switches: false, HooksOnly: false},
 	ReadOnlyAdvice: "",
-	Hooks:          Hooks{Recognize: nil, Copies: 2, Encode: encodeDecision},
-	Sandbox:        Sandbox{Markers: nil, Headless: nil, Guarded: nil, Program: nil},
+	Hooks:          Hooks{Recognize: nil, Copies: 1, DeafAtClear: false, Encode: encodeDecision},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: nil, Program: nil},
 	Setup: Setup{
-		ManualSteps: "Restart Pi and trust the project. It has no stop hook, so work that no one watches needs loopx run.",
+		ManualSteps: "Restart Pi and trust the project.",
 		Start:       "/loopx <task>",
 		Files:       piFiles,
 	},
@@ -29,8 +30,12 @@ var pi = Harness{
 	},
 }
 
+//go:embed plugins/pi.js
+var piExtension string
+
 func piFiles(s Scope) []File {
-	return append(s.commonFiles("AGENTS.md", "CLAUDE.md"), slashCommandFile(filepath.Join(s.configDir(".pi", ".pi/agent", "PI_CODING_AGENT_DIR"), "prompts")))
+	dir := s.configDir(".pi", ".pi/agent", "PI_CODING_AGENT_DIR")
+	return append(s.commonFiles("AGENTS.md", "CLAUDE.md"), slashCommandFile(filepath.Join(dir, "prompts")), pluginFile(filepath.Join(dir, "extensions"), piExtension))
 }
 
 func readPiEvent(r *Report, line []byte) {

@@ -11,6 +11,9 @@ type Sandbox struct {
 	Markers []string
 	// Headless reports whether a headless command line has it on. It is nil if only settings tell.
 	Headless func(argv []string) bool
+	// InCall reports whether the _meta of an MCP call shows that the agent's commands run in it,
+	// and may write the working tree. It is nil if that is never told.
+	InCall func(meta map[string]any) bool
 	// Guarded are the directories of the project, besides .git, that it keeps read-only.
 	Guarded []string
 	// Program returns the start of a command line that runs any command in it, with one more

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"loopx/internal/proc/sandbox"
 	"loopx/internal/testenv/e2e"
 )
@@ -105,7 +107,9 @@ func TestOnlyTheOwnerTakesACommandOutOfItsSandbox(t *testing.T) {
 	p.Git("push", "-q", "origin", "main")
 	p.OK("share", "--yes")
 	p.run(`loopx todo add A --todo-id a --verify './probe a; false'`, "--once")
-	fails := func(s e2e.Shell) string { return s.Refused("verify_failed", "todo", "complete", "a", "--evidence", "Done").Get("output") }
+	fails := func(s e2e.Shell) string {
+		return s.Refused("verify_failed", "todo", "complete", "a", "--evidence", "Done").Get("output")
+	}
 	wantIn(t, fails(p.Shell), "ran in a sandbox", "loopx trust")
 	p.ran("a:held")
 
@@ -129,6 +133,25 @@ func TestOnlyTheOwnerTakesACommandOutOfItsSandbox(t *testing.T) {
 		t.Error(output)
 	}
 	p.ran("a:free")
+}
+
+func TestTheServerTakesCommandsFromAnAgentInASandbox(t *testing.T) {
+	p := newProbed(t)
+	p.OK("todo", "add", "The owner's", "--todo-id", "own", "--verify", "./probe own")
+	p.As("ann").OK("todo", "add", "Another's", "--todo-id", "free", "--verify", "./probe free")
+	c := serve(t, p.Shell, "--harness", "codex")
+	in := func(mode string) {
+		c.meta = sdk.Meta{"threadId": "t1", "x-codex-turn-metadata": fields{"sandbox_mode": mode}}
+	}
+	add := fields{"text": "A", "todo_id": "a", "verify": "./probe a"}
+	in("read-only")
+	c.call("untrusted_command", "todo_add", add)
+	in("workspace-write")
+	c.call("", "todo_add", add)
+	c.call("", "todo_complete", fields{"todo_id": "a", "run": "./probe run"})
+	c.call("", "todo_complete", fields{"todo_id": "own"})
+	c.call("untrusted_command", "todo_complete", fields{"todo_id": "free"})
+	p.ran("a:held own:free run:held")
 }
 
 func TestAnAgentWithoutASandboxKeepsItsRights(t *testing.T) {

@@ -235,3 +235,31 @@ func TestRepliesFitCodexsSchemas(t *testing.T) {
 	owner.OK("goal", "pause")
 	validate(t, "codex-hook-stop-output", s.fire(s.stop, fields{"turn_id": "2"}).Stdout)
 }
+
+func TestClaudeCodeIsContinuedByContextWhereItReadsThat(t *testing.T) {
+	t.Parallel()
+	owner := withGoal(t, "a", "b", "c")
+	s := converse(owner.With("CLAUDE_CODE_CHILD_SESSION=1"), "claude", "s1")
+	s.run("todo", "claim")
+	s.work()
+	r := s.fire(s.stop, nil)
+	want(t, r, "decision", "", "hookSpecificOutput.hookEventName", "Stop")
+	wantIn(t, r.Get("hookSpecificOutput.additionalContext"), "b is claimed for you")
+	s.work()
+	wantIn(t, promptIn(s.fire(s.stop, fields{"cursor_version": "3.0"})), "c is claimed for you")
+}
+
+func TestGeminiGetsTheBriefWithItsFirstPromptAfterAClear(t *testing.T) {
+	t.Parallel()
+	s := converse(withGoal(t, "a"), "gemini", "s1")
+	prompt := func() e2e.Result { return s.fire("BeforeAgent.0.hooks.0", fields{"hook_event_name": "BeforeAgent"}) }
+	s.brief("startup")
+	before := prompt()
+	s.brief("clear")
+	first := prompt()
+	want(t, first, "hookSpecificOutput.hookEventName", "BeforeAgent")
+	wantIn(t, first.Get("hookSpecificOutput.additionalContext"), "Ship the parser")
+	if extra := before.Stdout + prompt().Stdout; extra != "" {
+		t.Errorf("another prompt got %s", extra)
+	}
+}

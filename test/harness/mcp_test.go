@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -48,13 +50,16 @@ func TestTheToolList(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var readOnly []string
+	var readOnly, runCommands []string
 	for _, tool := range list.Tools {
 		if a := tool.Annotations; a.ReadOnlyHint {
 			readOnly = append(readOnly, tool.Name)
-		} else if *a.DestructiveHint || *a.OpenWorldHint {
-			t.Errorf("Codex would ask before each %s", tool.Name)
+		} else if *a.DestructiveHint && *a.OpenWorldHint {
+			runCommands = append(runCommands, tool.Name)
 		}
+	}
+	if got := strings.Join(runCommands, " "); got != "todo_complete todo_review todo_update" {
+		t.Errorf("these say that they run commands: %s", got)
 	}
 	data, _ := json.Marshal(list)
 	if got := strings.Join(readOnly, " "); got != "refresh_state should_run todo_diff todo_list" || len(data) >= 8000 {
@@ -72,6 +77,48 @@ func TestAPipedSessionWithABadLineIsAnsweredInFull(t *testing.T) {
 	if wantIn(t, answers, `"serverInfo"`, `"claimed_by":"mcp"`); strings.Count(answers, "-32700") != 2 {
 		t.Errorf("want two parse errors in:\n%s", answers)
 	}
+}
+
+func TestEachProtocolVersionThatIsOfferedIsSpoken(t *testing.T) {
+	t.Parallel()
+	owner := withGoal(t, "a")
+	call := func(id, meta string) string {
+		return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"should_run","_meta":{` + meta + `}}}`
+	}
+	const stateless = `"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}`
+	found := pipe(owner, `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{`+stateless+`}}}`, "loopx mcp")
+	want(t, found, "result.supportedVersions.*", "2026-07-28,2025-11-25,2025-06-18,2025-03-26,2024-11-05")
+	want(t, pipe(owner, call("1", stateless), "loopx mcp"), "result.structuredContent.should_run", "true", "result.resultType", "complete")
+
+	for asked, given := range map[string]string{"2025-11-25": "", "2025-06-18": "", "2025-03-26": "", "2024-11-05": "", "2031-01-01": "2025-11-25"} {
+		const initialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+		answers := pipe(owner, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"`+asked+`","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}`+
+			"\n["+initialized+"]\n["+call("2", "")+`,7,{"jsonrpc":"2.0","id":"3","method":"ping"}]`, "loopx mcp")
+		first, batch, _ := strings.Cut(strings.TrimSpace(answers.Stdout), "\n")
+		want(t, e2e.Result{Stdout: first}, "result.protocolVersion", cmp.Or(given, asked))
+		want(t, e2e.Result{Stdout: batch}, "#", "3")
+		wantIn(t, batch, `"should_run":true`, `"id":"3"`, `"id":null`)
+	}
+}
+
+func TestProgressIsToldWhileACheckRuns(t *testing.T) {
+	t.Parallel()
+	owner, told := withGoal(t, "a"), t.TempDir()
+	owner.OK("todo", "edit", "a", "--verify", "until test -f "+told+"/2; do sleep 0.02; done")
+	var progress []float64
+	options := &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, n *sdk.ProgressNotificationClientRequest) {
+		if len(progress) > 0 && n.Params.Progress <= progress[len(progress)-1] || n.Params.ProgressToken != "mine" {
+			t.Errorf("%+v follows %v", n.Params, progress)
+		}
+		progress = append(progress, n.Params.Progress)
+		owner.In(told).Write(strconv.Itoa(len(progress)), "")
+	}}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, options).Connect(t.Context(), &sdk.CommandTransport{Command: owner.Command("mcp")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	want(t, client{t, session, sdk.Meta{"progressToken": "mine"}}.call("", "todo_complete", fields{"todo_id": "a"}), "status", "done")
 }
 
 func TestRefusalsAreThoseOfTheCommandLine(t *testing.T) {

@@ -6,10 +6,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/pelletier/go-toml/v2"
+	"github.com/rogpeppe/go-internal/txtar"
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/testenv/e2e"
@@ -108,11 +111,50 @@ func TestWhatSetupWritesIsValid(t *testing.T) {
 		data, _ := json.Marshal(value)
 		return string(data)
 	}
-	wantIn(t, e2e.Result{Stdout: asJSON(".gemini/commands/loopx.toml")}.Get("prompt"), "{{args}}")
+	wantIn(t, e2e.Result{Stdout: asJSON(".gemini/commands/loopx/goal.toml")}.Get("prompt"), "{{args}}")
 	validate(t, "claude-code-settings", file(".claude/settings.json"))
 	validate(t, "codex-hooks", file(".codex/hooks.json"))
 	validate(t, "codex-config", asJSON(".codex/config.toml"))
 	validate(t, "gemini-settings", file(".gemini/settings.json"))
+}
+
+// withReleasedSetUp returns a project with the files that the first release wrote for Claude Code, Codex and Gemini CLI.
+func withReleasedSetUp(t *testing.T) e2e.Shell {
+	archive, err := txtar.ParseFile("testdata/released_setup.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := e2e.New(t)
+	for _, file := range archive.Files {
+		s.Write(file.Name, string(file.Data))
+	}
+	return s
+}
+
+func TestSetupUpgradesAndRemovesWhatTheReleaseWrote(t *testing.T) {
+	t.Parallel()
+	upgraded, removed, fresh := withReleasedSetUp(t), withReleasedSetUp(t), e2e.New(t)
+	runsCommands := func() bool {
+		list, err := serve(t, upgraded, "--harness", "codex").ListTools(t.Context(), nil)
+		return err != nil || slices.ContainsFunc(list.Tools, func(tool *sdk.Tool) bool { return !tool.Annotations.ReadOnlyHint && *tool.Annotations.OpenWorldHint })
+	}
+	if runsCommands() {
+		t.Error("Codex would refuse tools that it took before")
+	}
+	for _, h := range []string{"claude", "codex", "gemini"} {
+		wantIn(t, upgraded.Run("doctor").Stdout, "Next: loopx setup "+h)
+		upgraded.OK("setup", h)
+		fresh.OK("setup", h)
+		removed.OK("setup", h, "--remove")
+	}
+	if !runsCommands() || strings.Contains(upgraded.Run("doctor").Stdout, "out of date") {
+		t.Error("the upgrade has not taken")
+	}
+	// Only the order of Gemini CLI's hooks may differ.
+	upgraded.Sh("diff -r -x .git -x .gemini . " + fresh.Dir + "; diff -r .gemini/commands " + fresh.Dir + "/.gemini/commands; grep -q BeforeAgent .gemini/settings.json")
+	if left := removed.Sh("ls -A"); left != ".git" {
+		t.Errorf("removal left %s", left)
+	}
 }
 
 func TestAnUnparsableFileIsLeftAndReported(t *testing.T) {

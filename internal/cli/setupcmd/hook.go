@@ -18,13 +18,14 @@ import (
 func Hook(a *app.State) *cobra.Command {
 	var name string
 	cmd := &cobra.Command{
-		Use: "hook EVENT", Short: "Answer a harness's hook; setup installs it", ValidArgs: []string{"start", "stop", "tool"},
+		Use: "hook EVENT", Short: "Answer a harness's hook; setup installs it", ValidArgs: []string{"start", "prompt", "stop", "tool"},
 		Long: `Answer a harness's hook, whose JSON comes on standard input. It always exits 0, and on
 any error lets the agent stop.
 
-start gives the brief. stop ends the turn of a conversation that is working a goal,
-and opens the next if the decision allows. tool tells which conversation made a claim,
-in a harness that does not tell its tools.`,
+start gives the brief, and prompt does where the harness dropped it after a /clear.
+stop ends the turn of a conversation that is working a goal, and opens the next if the
+decision allows. tool tells which conversation made a claim, in a harness that does not
+tell its tools.`,
 		Example: `  echo '{"session_id": "s1"}' | loopx hook start --harness claude`,
 		Args:    cobra.ArbitraryArgs,
 		Run: func(cmd *cobra.Command, args []string) {

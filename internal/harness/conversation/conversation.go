@@ -101,6 +101,15 @@ func (r Record) Drop() error {
 	return nil
 }
 
+// owedSuffix ends the name of a file that exists while a conversation has not heard the brief.
+const owedSuffix = ".owed"
+
+// OweBrief notes that the conversation has not heard the brief.
+func (r Record) OweBrief() error { return r.repo.WriteLocal(r.path()+owedSuffix, nil, false) }
+
+// TakeOwedBrief reports, to one caller only, that the conversation has not heard the brief.
+func (r Record) TakeOwedBrief() bool { return os.Remove(r.path()+owedSuffix) == nil }
+
 // Lock makes hooks that fire together take turns. Sixteen locks serve all records.
 func (r Record) Lock(ctx context.Context) (unlock func(), err error) {
 	return r.repo.Lock(ctx, "refs/loopx/conversations/"+r.name[:1])

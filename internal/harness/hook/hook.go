@@ -20,7 +20,7 @@ import (
 
 // Call is one firing of a hook.
 type Call struct {
-	// Event is start, stop or tool, or the harness's own name for one of them.
+	// Event is start, prompt, stop or tool, or the harness's own name for one of them.
 	Event string
 	// Harness is the one whose settings hold the hook. If empty, it is told from the input.
 	Harness string
@@ -75,7 +75,7 @@ func (c Call) Answer(ctx context.Context) ([]byte, error) {
 	if err != nil || r == (reply{}) {
 		return nil, err
 	}
-	data, err := cmp.Or(named, from).Hooks.Encode(r)
+	data, err := cmp.Or(named, from).Hooks.Encode(r, harness.HookInput(in), c.Env.Get)
 	return append(data, '\n'), err
 }
 
@@ -83,12 +83,14 @@ func handlerOf(event string) (func(*call, context.Context) (reply, error), error
 	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(event)) {
 	case "start", "sessionstart":
 		return (*call).start, nil
+	case "prompt", "beforeagent":
+		return (*call).prompt, nil
 	case "stop", "afteragent":
 		return (*call).stop, nil
 	case "tool", "aftertool":
 		return (*call).tool, nil
 	}
-	return nil, fmt.Errorf("there is no event %q: the events are start, stop and tool", event)
+	return nil, fmt.Errorf("there is no event %q: the events are start, prompt, stop and tool", event)
 }
 
 // loadWork finds what this conversation is at, or returns nil. A claim made with no

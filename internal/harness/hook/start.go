@@ -23,8 +23,24 @@ const (
 // listedGoals is how many goals a start names.
 const listedGoals = 8
 
-// start gives the brief to a conversation that is new, resumed or compacted. It only reads.
+// start gives the brief to a conversation that is new, resumed or compacted. It makes no move.
 func (c *call) start(ctx context.Context) (reply, error) {
+	r, err := c.introduce(ctx)
+	if r.Context != "" && c.input.Source == "clear" && c.from.Hooks.DeafAtClear {
+		err = c.caller.RecordIn(c.repo).OweBrief()
+	}
+	return r, err
+}
+
+// prompt gives the brief that a conversation did not hear at its start.
+func (c *call) prompt(ctx context.Context) (reply, error) {
+	if !c.caller.RecordIn(c.repo).TakeOwedBrief() {
+		return reply{}, nil
+	}
+	return c.introduce(ctx)
+}
+
+func (c *call) introduce(ctx context.Context) (reply, error) {
 	if _, w := c.loadWork(); w != nil && (w.Conversation != "" || w.Session != "") {
 		if g, err := c.openGoal(w); err == nil {
 			defer g.Project().Close()

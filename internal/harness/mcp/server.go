@@ -23,6 +23,9 @@ const instructions = "loopx keeps a goal's todos, questions and evidence in git.
 
 const briefURI = "loopx://brief"
 
+// protocolVersions are those that the tests hold the server to. A newer SDK adds none by itself.
+var protocolVersions = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
+
 // Server is the settings of one stdio server.
 type Server struct {
 	// Harness names the client, where its environment does not.
@@ -31,6 +34,9 @@ type Server struct {
 	Dir, AgentID, GoalID string
 	Env                  conversation.Env
 	Version              string
+	// ApprovedByHints says that the client was set up to let tools through by their hints
+	// alone, and would refuse one that says that it runs commands.
+	ApprovedByHints bool
 
 	started time.Time
 }
@@ -39,13 +45,17 @@ type Server struct {
 func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	s.started = time.Now()
 	server := sdk.NewServer(&sdk.Implementation{Name: "loopx", Version: s.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
+		Instructions: instructions, SupportedProtocolVersions: protocolVersions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
 	})
 	for _, t := range tools() {
+		if s.ApprovedByHints && !t.about.Annotations.ReadOnlyHint {
+			t.about.Annotations = moveHints(false)
+		}
 		server.AddTool(t.about, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			c := s.newCall(req.Params.Meta)
 			defer c.close()
+			defer reportProgress(ctx, req)()
 			return c.result(t.run(ctx, c, req.Params.Arguments))
 		})
 	}
@@ -76,7 +86,9 @@ func (s Server) readBrief(ctx context.Context, req *sdk.ReadResourceRequest) (*s
 // settings, and a repository that was made after the server started.
 type call struct {
 	Server
-	caller  conversation.Caller
+	caller conversation.Caller
+	// sandbox names the harness, if the call shows that its agent's commands run in its sandbox.
+	sandbox string
 	project *engine.Project
 	chosen  *engine.Goal
 	// command is the tool as a command line, and output what a failed check printed.
@@ -85,7 +97,13 @@ type call struct {
 
 func (s Server) newCall(meta sdk.Meta) *call {
 	name, id := s.identify(meta)
-	return &call{Server: s, caller: conversation.Caller{Harness: name, ID: id, Name: s.Env.Get("LOOPX_AGENT_ID")}}
+	c := &call{Server: s, caller: conversation.Caller{Harness: name, ID: id, Name: s.Env.Get("LOOPX_AGENT_ID")}}
+	for _, h := range harness.All() {
+		if h.Sandbox.InCall != nil && h.Sandbox.InCall(meta) {
+			c.sandbox = h.Name
+		}
+	}
+	return c
 }
 
 // identify returns the harness and the conversation that the agent's own shell commands would show.
@@ -113,7 +131,9 @@ func (s Server) identify(meta sdk.Meta) (name, id string) {
 
 func (c *call) open() (p *engine.Project, err error) {
 	agent := cmp.Or(c.AgentID, c.caller.Name, c.caller.Harness, "mcp")
-	c.project, err = wiring.Open(c.Env.Options(c.Dir, agent, c.caller.ID))
+	options := c.Env.Options(c.Dir, agent, c.caller.ID)
+	options.Sandbox = c.sandbox
+	c.project, err = wiring.Open(options)
 	return c.project, err
 }
 

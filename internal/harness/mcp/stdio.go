@@ -3,6 +3,7 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -22,18 +23,28 @@ const (
 
 // stdio stands between the client and the SDK, which would end the session at the
 // first line that is no message, and drop the calls under way when the input ends.
+// It takes batches apart too, which one version of the protocol requires a server to accept.
 type stdio struct {
 	*io.PipeReader
 
 	mu  sync.Mutex
 	out io.Writer
-	// waiting has the calls that are not answered yet, each closed with its answer.
-	waiting map[jsonrpc.ID]chan struct{}
+	// waiting has the line of each call that is not answered yet.
+	waiting map[jsonrpc.ID]*exchange
+}
+
+// exchange is one line of the client's: a message, or a batch whose answers go back together.
+type exchange struct {
+	batch   bool
+	open    int // how many of its calls wait
+	answers [][]byte
+	// answered is closed once they are sent.
+	answered chan struct{}
 }
 
 func newStdio(in io.Reader, out io.Writer) *stdio {
 	r, w := io.Pipe()
-	s := &stdio{PipeReader: r, out: out, waiting: map[jsonrpc.ID]chan struct{}{}}
+	s := &stdio{PipeReader: r, out: out, waiting: map[jsonrpc.ID]*exchange{}}
 	go func() {
 		err := s.forward(in, w)
 		s.drain()
@@ -51,16 +62,9 @@ func (s *stdio) forward(in io.Reader, to io.Writer) error {
 		if len(line) == 0 {
 			continue
 		}
-		message, err := jsonrpc.DecodeMessage(line)
-		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-			s.mu.Lock()
-			s.waiting[request.ID] = make(chan struct{})
-			s.mu.Unlock()
-		}
-		if err == nil {
-			_, err = fmt.Fprintf(to, "%s\n", line)
-		} else {
-			_, err = fmt.Fprintf(s, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"Each line must be one JSON-RPC message."}}`+"\n", jsonrpc.CodeParseError)
+		messages, err := s.receive(line)
+		if err == nil && len(messages) > 0 {
+			_, err = fmt.Fprintf(to, "%s\n", bytes.Join(messages, []byte("\n")))
 		}
 		if err != nil {
 			return err
@@ -72,17 +76,67 @@ func (s *stdio) forward(in io.Reader, to io.Writer) error {
 	return nil
 }
 
-// Write sends one whole message.
+// receive returns the messages of a line, and notes which of them wait for an answer.
+func (s *stdio) receive(line []byte) (messages [][]byte, err error) {
+	var parts []json.RawMessage
+	e := &exchange{answered: make(chan struct{})}
+	e.batch = json.Unmarshal(line, &parts) == nil && len(parts) > 0
+	if !e.batch {
+		parts = []json.RawMessage{line}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, part := range parts {
+		message, err := jsonrpc.DecodeMessage(part)
+		request, _ := message.(*jsonrpc.Request)
+		switch {
+		case err != nil:
+			e.refuse(jsonrpc.CodeParseError, "Each line must be one JSON-RPC message, or a batch of them.")
+			continue
+		case request == nil || !request.IsCall():
+		case s.waiting[request.ID] != nil:
+			e.refuse(jsonrpc.CodeInvalidRequest, "A call with this id is under way.")
+			continue
+		default:
+			s.waiting[request.ID] = e
+			e.open++
+		}
+		messages = append(messages, part)
+	}
+	return messages, s.sendIfAnswered(e)
+}
+
+func (e *exchange) refuse(code int, why string) {
+	e.answers = append(e.answers, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, why))
+}
+
+func (s *stdio) sendIfAnswered(e *exchange) error {
+	if e.open > 0 || len(e.answers) == 0 {
+		return nil
+	}
+	defer close(e.answered)
+	format := "%s\n"
+	if e.batch {
+		format = "[%s]\n"
+	}
+	_, err := fmt.Fprintf(s.out, format, bytes.Join(e.answers, []byte(",")))
+	return err
+}
+
+// Write takes one whole message.
 func (s *stdio) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n, err := s.out.Write(data)
 	message, _ := jsonrpc.DecodeMessage(data) // what cannot be read answers no call
-	if response, ok := message.(*jsonrpc.Response); ok && s.waiting[response.ID] != nil {
-		close(s.waiting[response.ID])
-		delete(s.waiting, response.ID)
+	response, ok := message.(*jsonrpc.Response)
+	if !ok || s.waiting[response.ID] == nil {
+		return s.out.Write(data)
 	}
-	return n, err
+	e := s.waiting[response.ID]
+	delete(s.waiting, response.ID)
+	e.open--
+	e.answers = append(e.answers, bytes.Clone(bytes.TrimSpace(data)))
+	return len(data), s.sendIfAnswered(e)
 }
 
 func (s *stdio) drain() {
@@ -90,9 +144,9 @@ func (s *stdio) drain() {
 	calls := slices.Collect(maps.Values(s.waiting))
 	s.mu.Unlock()
 	deadline := time.After(lastAnswers)
-	for _, answered := range calls {
+	for _, e := range calls {
 		select {
-		case <-answered:
+		case <-e.answered:
 		case <-deadline:
 			return
 		}

@@ -28,15 +28,23 @@ func readTool[In, Out any](command, description string, run func(context.Context
 	return t
 }
 
+// commandTool makes a tool whose move may run a command, which can do anything.
+func commandTool[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
+	t := writeTool(command, description, run)
+	t.about.Annotations = moveHints(true)
+	return t
+}
+
+func moveHints(runsCommands bool) *sdk.ToolAnnotations {
+	return &sdk.ToolAnnotations{DestructiveHint: &runsCommands, OpenWorldHint: &runsCommands}
+}
+
 // writeTool makes a tool whose move only adds to the goal's history. Its input is checked
 // here rather than by the SDK, so that a slip is a refusal like any other.
 func writeTool[In, Out any](command, description string, run func(context.Context, *call, In) (Out, error)) tool {
 	schema, resolved := schemaOf[In]()
 	name := strings.NewReplacer("quota ", "", " ", "_", "-", "_").Replace(command)
-	about := &sdk.Tool{
-		Name: name, Description: description, InputSchema: schema,
-		Annotations: &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)},
-	}
+	about := &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: moveHints(false)}
 	return tool{about, func(ctx context.Context, c *call, arguments json.RawMessage) (any, error) {
 		c.command = "loopx " + command
 		var in In

@@ -3,6 +3,7 @@ package setup
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -103,6 +104,12 @@ func (h hook) add(text string) (string, error) {
 	case chain[2].Value.Kind() != '[':
 		return "", fmt.Errorf("hooks.%s is not a list", h.Event)
 	}
+	for _, handler := range handlers(chain) {
+		if h.Earlier != "" && commandOf(handler) == h.Earlier {
+			command := member(handler[len(handler)-1], "command")
+			return text[:command.StartOffset] + strconv.Quote(h.Command) + text[command.EndOffset:], nil
+		}
+	}
 	// The user may have given our command a path, or a wrapper.
 	if slices.ContainsFunc(handlers(chain), func(c []*hujson.Value) bool { return strings.Contains(commandOf(c), "loopx hook ") }) {
 		return text, nil
@@ -116,7 +123,7 @@ func (h hook) remove(text string) (string, error) {
 		return text, err
 	}
 	for _, handler := range handlers(chain) {
-		if commandOf(handler) != h.Command {
+		if command := commandOf(handler); command == "" || command != h.Command && command != h.Earlier {
 			continue
 		}
 		if n := len(handler); n > len(chain)+1 && len(entriesOf(handler[n-2])) == 1 {

@@ -67,9 +67,9 @@ func (s Scope) Run(h Harness, remove, dryRun bool) []Change {
 		f, err := s.open(p.Path)
 		switch {
 		case err != nil:
-		case p.Optional && !f.exists:
+		case (p.Optional || p.Retired) && !f.exists:
 			continue
-		case remove:
+		case remove || p.Retired:
 			err = s.uninstall(h, p, f, &c, dryRun)
 		default:
 			err = s.install(p, f, &c, dryRun)

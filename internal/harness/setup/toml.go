@@ -4,14 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"loopx/internal/harness"
 )
 
 // tomlServer is the table [mcp_servers.loopx], as lines to append. It has no
 // markers: Codex rewrites this file, and could put its own tables between them.
-type tomlServer string
+type tomlServer harness.TOMLServer
 
 // serverIn returns our table as it is parsed, or nil.
 func serverIn(text string) (map[string]any, error) {
@@ -30,12 +33,43 @@ func serverIn(text string) (map[string]any, error) {
 	return config.Servers["loopx"], nil
 }
 
+// findTable returns the span of lines that are all of the text's table, which is empty if they are not.
+func findTable(text, lines string) (from, to int) {
+	lines = withLineEndsOf(text, lines)
+	found, _ := serverIn(text) // what cannot be parsed has none
+	ours, _ := serverIn(lines)
+	from = strings.Index(text, lines)
+	if from < 0 || !reflect.DeepEqual(found, ours) {
+		return 0, 0
+	}
+	return from, from + len(lines)
+}
+
+// HasEarlierServer reports whether the harness has the table that an earlier loopx wrote.
+func (s Scope) HasEarlierServer(h Harness) bool {
+	return slices.ContainsFunc(h.parts(s), func(p part) bool {
+		server, ok := p.edit.(tomlServer)
+		if !ok {
+			return false
+		}
+		f, err := s.open(p.Path)
+		if err != nil {
+			return false
+		}
+		from, to := findTable(f.text, server.Earlier)
+		return from < to
+	})
+}
+
 func (c tomlServer) add(text string) (string, error) {
+	if from, to := findTable(text, c.Earlier); from < to {
+		return text[:from] + withLineEndsOf(text, c.Table) + text[to:], nil
+	}
 	if found, err := serverIn(text); err != nil || found != nil {
 		_, err = c.remove(text)
 		return text, err
 	}
-	text = appendLines(text, string(c))
+	text = appendLines(text, c.Table)
 	if _, err := serverIn(text); err != nil {
 		return "", errors.New("its mcp_servers is an inline table, to which no table can be added")
 	}
@@ -47,11 +81,10 @@ func (c tomlServer) remove(text string) (string, error) {
 	if found == nil {
 		return text, err
 	}
-	lines := withLineEndsOf(text, string(c))
-	from := strings.Index(text, lines)
-	ours, _ := serverIn(lines)
-	if from < 0 || !reflect.DeepEqual(found, ours) {
-		return "", errTheirs
+	for _, lines := range []string{c.Table, c.Earlier} {
+		if from, to := findTable(text, lines); from < to {
+			return cutLines(text, from, to), nil
+		}
 	}
-	return cutLines(text, from, from+len(lines)), nil
+	return "", errTheirs
 }
