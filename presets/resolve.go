@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/text/typed"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -20,18 +21,18 @@ func (d *definition) fill(key string, t template, values map[string]string, chec
 		if !opens {
 			break
 		}
-		if !closes || !d.has(normal(name)) {
-			return "", wrong(t.line, "{{%s}} is not one of the preset's parameters", words.Line(name, 60))
+		if !closes || !d.has(typed.Key(name)) {
+			return "", typed.Wrong(t.line, "{{%s}} is not one of the preset's parameters", words.Line(name, 60))
 		}
-		value, known := values[normal(name)]
+		value, known := values[typed.Key(name)]
 		if !known {
-			value, check = "<"+normal(name)+">", anything
+			value, check = "<"+typed.Key(name)+">", anything
 		}
 		filled.WriteString(value)
 		rest = tail
 	}
 	if err := check(filled.String()); err != nil {
-		return "", wrong(t.line, "%s: %s", key, err)
+		return "", typed.Wrong(t.line, "%s: %s", key, err)
 	}
 	return filled.String(), nil
 }
@@ -99,8 +100,8 @@ func (d *definition) settle(before, now map[string]string) (plan, string, error)
 	set, show := map[string]string{}, "loopx preset show "+d.Name
 	maps.Copy(set, before)
 	for name, value := range now {
-		set[normal(name)] = strings.TrimSpace(value)
-		if !d.has(normal(name)) {
+		set[typed.Key(name)] = strings.TrimSpace(value)
+		if !d.has(typed.Key(name)) {
 			return plan{}, "", kernel.Refuse(kernel.CodeInvalid, show, "The preset %s has no parameter %q.", d.Name, words.Line(name, 60))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loopx/internal/forge/github"
+	"loopx/internal/text/typed"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -75,7 +76,7 @@ func kindNamed(name string) (*stepKind, error) {
 	var names []string
 	for _, kind := range stepKinds() {
 		names = append(names, kind.name)
-		if normal(kind.name) == normal(name) {
+		if typed.Key(kind.name) == typed.Key(name) {
 			return kind, nil
 		}
 	}
