@@ -92,6 +92,8 @@ may continue. Every move is a commit under refs/loopx/.`
 	)
 	add("unattended", "Run unattended:",
 		runcmd.Run(a),
+		runcmd.Runs(a),
+		runcmd.Stop(a),
 		todocmd.Monitor(a),
 		runcmd.Effect(a),
 		runcmd.Heartbeat(a),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/runs"
 )
 
 // A page that is in view has its goals' heads read this often. With none in view,
@@ -50,6 +51,9 @@ func (w *watch) version() string {
 		}
 		limits, _ := w.open[e.ID].Limits()
 		fmt.Fprintln(sum, limits.PausedBy, limits.Quota)
+		for _, r := range runs.Current(w.open[e.ID].Repo()) {
+			fmt.Fprintln(sum, r.ID, r.State, r.Problems)
+		}
 		goals, _ := w.open[e.ID].Goals()
 		for _, g := range goals {
 			if w.goal == "" || w.goal == g.ID() {

@@ -21,7 +21,9 @@ type need struct {
 }
 
 // Key tells its elements from those of every other need, across refreshes.
-func (n need) Key() string { return "need-" + sign(n.Base, n.Kind+" "+n.GateID+" "+n.TodoID)[:12] }
+func (n need) Key() string {
+	return "need-" + sign(n.Base, n.Kind+" "+n.GateID+" "+n.TodoID+n.RunID)[:12]
+}
 
 type goalRow struct {
 	overview.Summary
@@ -57,9 +59,11 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) {
 	s.render(w, http.StatusOK, f, body{"home", v})
 }
 
-// urgency is the lower, the more of the loop a need holds up. A doubt comes before all that.
+// urgency is the lower, the more of the loop a need holds up. A dead run and a doubt come before all that.
 func (n need) urgency() int {
 	switch {
+	case n.Kind == overview.KindRun:
+		return -2
 	case len(n.Ways) > 0:
 		return -1
 	case n.WholeGoal:

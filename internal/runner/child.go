@@ -40,10 +40,10 @@ type child struct {
 
 // commandLine returns the child's command with its program's full path, so that it is
 // found from any worktree and a slip shows before anything is claimed.
-func (r *run) commandLine(ctx context.Context) ([]string, error) {
-	argv := slices.Clone(r.Command)
-	if r.Adapter != nil {
-		argv = r.Adapter.Command(argv)
+func (r *run) commandLine(ctx context.Context, a Agent) ([]string, error) {
+	argv := slices.Clone(a.Command)
+	if a.Adapter != nil {
+		argv = a.Adapter.Command(argv)
 	}
 	here := proc.Spec{Dir: r.Project.Dir, Env: r.Project.Env}
 	here.Argv = []string{"/bin/sh", "-c", `path=$(command -v -- "$1") && case $path in */*) test -f "$path" -a -x "$path";; esac && printf %s "$path"`, "sh", argv[0]}
@@ -59,7 +59,7 @@ func (r *run) commandLine(ctx context.Context) ([]string, error) {
 	} else if strings.Contains(path, "/") {
 		argv[0], err = filepath.Abs(filepath.Join(r.Project.Dir, path))
 	}
-	if r.Adapter != nil {
+	if a.Adapter != nil {
 		argv = r.withVersionFlags(ctx, argv)
 	}
 	return argv, err
@@ -79,15 +79,15 @@ func (r *run) withVersionFlags(ctx context.Context, argv []string) []string {
 	return argv
 }
 
-func (r *run) agentLockPath(agent string) string {
-	return r.repo.Path("runs", r.GoalID, "agent-"+engine.ShortHash(agent))
+func (r *run) agentLockPath(goal, actor string) string {
+	return r.repo.Path("runs", goal, "agent-"+engine.ShortHash(actor))
 }
 
-// newChild makes this process the only runner of an agent on the goal, in this clone.
-func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child, error) {
-	lock, err := proc.TakeLock(ctx, r.agentLockPath(agent), lockPatience)
+// newChild makes this process the only runner of an actor on a goal, in this clone.
+func (r *run) newChild(ctx context.Context, goal, actor string, a *agent) (*child, error) {
+	lock, err := proc.TakeLock(ctx, r.agentLockPath(goal, actor), lockPatience)
 	if errors.Is(err, proc.ErrLockHeld) {
-		err = kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx status", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", agent)
+		err = kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx runs", "Another run works on this goal as %s. Let it end, or give this one an --agent-id of its own.", actor)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (r *run) newChild(ctx context.Context, agent string, argv []string) (*child
 		lock.Release()
 		return nil, err
 	}
-	return &child{argv: argv, adapter: r.Adapter, lock: lock, guard: guard}, nil
+	return &child{argv: a.argv, adapter: a.Adapter, lock: lock, guard: guard}, nil
 }
 
 func (c *child) close() {

@@ -14,7 +14,7 @@ import (
 )
 
 // Chore is work that a run does itself, as its own actor and outside any turn. It is
-// called before each decision, and so at least once a minute while the goal is active.
+// called before each decision while the goal is active: when that changes, and now and then besides.
 // It does what is due, says through did what that changed, and gives when it is next
 // due: zero for no time of its own, or a time that has come to be called again
 // before any agent starts. Its error is shown once, and does not end a run that waits
@@ -22,52 +22,57 @@ import (
 type Chore func(ctx context.Context, g *engine.Goal, now time.Time, did func(summary string)) (next time.Time, err error)
 
 // doChores does what is due, and returns the first time at which a chore is due again.
-func (w *worker) doChores(ctx context.Context) (first time.Time) {
-	if len(w.chores) == 0 {
+func (p *post) doChores(ctx context.Context) (first time.Time) {
+	if len(p.chores) == 0 {
 		return first
 	}
-	defer notify.Send(ctx, w.goal)
+	defer notify.Send(ctx, p.opened)
 	active := false
-	_ = w.goal.Look(func(tx *kernel.Tx) error { // the decision reports a goal that cannot be read
+	_ = p.opened.Look(func(tx *kernel.Tx) error { // the decision reports a goal that cannot be read
 		active = tx.GoalState() == kernel.GoalActive
 		return nil
 	})
 	if !active {
+		p.problems = nil
 		return first
 	}
 	problems := map[int]error{}
-	for i, chore := range w.chores {
-		next, err := chore(ctx, w.goal, w.now(), func(summary string) { w.tell(Event{Kind: Did, Agent: w.id, Text: summary}) })
+	for i, chore := range p.chores {
+		next, err := chore(ctx, p.opened, p.now(), func(summary string) { p.tell(Event{Kind: Did, Goal: p.goal.id, Agent: p.name, Text: summary}) })
 		if err != nil && ctx.Err() == nil {
 			problems[i] = err
-			if w.problems[i] == nil || w.problems[i].Error() != err.Error() {
-				w.tell(Event{Kind: Problem, Agent: w.id, Text: view.RefusedBy(err).Error})
+			if p.problems[i] == nil || p.problems[i].Error() != err.Error() {
+				p.tell(Event{Kind: Problem, Goal: p.goal.id, Agent: p.name, Text: view.RefusedBy(err).Error})
 			}
-			if !next.After(w.now()) {
+			if !next.After(p.now()) {
 				continue
 			}
 		}
 		first = schedule.Earliest(first, next)
 	}
-	w.problems = problems
+	p.problems = problems
 	return first
 }
 
 // choreFailure is the failure of a run that had only its chores to do.
-func (w *worker) choreFailure() (err error) {
-	if w.child == nil && w.Parallel == 0 {
-		for i := range w.chores {
-			err = cmp.Or(err, w.problems[i])
+func (r *run) choreFailure() (err error) {
+	for p := range r.posts {
+		for i := range p.chores {
+			if len(r.agents) == 0 {
+				err = cmp.Or(err, p.problems[i])
+			}
 		}
 	}
 	return err
 }
 
 // Monitors is the chore that runs the monitors' checks when they are due.
-func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
+func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (next time.Time, err error) {
 	monitors, err := view.ListMonitors(g)
+	checked := false
 	for _, m := range monitors {
 		if m.Check != "" && !m.DueAt.IsZero() && !m.DueAt.After(now) {
+			checked = true
 			result, failure := g.CheckMonitor(ctx, m.TodoID)
 			err = errors.Join(err, failure)
 			if result.Changed {
@@ -75,7 +80,15 @@ func Monitors(ctx context.Context, g *engine.Goal, now time.Time, did func(strin
 			}
 		}
 	}
-	return time.Time{}, err // the decision tells when the next check is due
+	if checked {
+		monitors, _ = view.ListMonitors(g) // the decision reports a goal that cannot be read
+	}
+	for _, m := range monitors {
+		if m.Check != "" && m.DueAt.After(now) {
+			next = schedule.Earliest(next, m.DueAt)
+		}
+	}
+	return next, err
 }
 
 // The bounds on the time between two checks of a gate.

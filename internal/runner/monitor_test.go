@@ -36,9 +36,9 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 		if now = now.Add(time.Hour); hour >= 100 && hour < 110 { // the machine is off
 			continue
 		}
-		run := Options{Project: options, GoalID: "g", Chores: []Chore{Monitors}}
+		run := Options{Project: options, GoalID: "g", Chores: func() []Chore { return []Chore{Monitors} }}
 		s, err := Run(t.Context(), run)
-		if run.Command = []string{"true"}; s.Decision.ShouldRun || hour%24 == 0 {
+		if run.Agents = []Agent{{ID: "runner", Command: []string{"true"}}}; s.Decision.ShouldRun || hour%24 == 0 {
 			must(err)
 			s, err = Run(t.Context(), run)
 		}

@@ -1,193 +1,202 @@
-// Package runner is the loop behind "loopx run": it does the chores that are due,
-// takes a turn with a child process while the decision allows, and sleeps.
+// Package runner is the loop behind "loopx run". A run has goals, workers and agents. Its
+// dispatcher sends each free worker to the goal that has waited longest. There the worker does the
+// chores that are due, or takes a turn with the first agent whose provider allows it, or says until
+// when that goal can rest. One goal, one worker and one agent are the simple case of many.
 package runner
 
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"os"
 	"sync"
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/engine/landing"
-	"loopx/internal/engine/turn"
-	"loopx/internal/engine/view"
+	"loopx/internal/engine/runs"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
+	"loopx/internal/proc"
+	"loopx/kernel"
 )
 
 // Options say what a run does.
 type Options struct {
-	// Project says where, and under which agent id. The run is never the owner.
+	// Project says where, and under which agent id the chores are done. The run is never the owner.
 	Project engine.Options
-	GoalID  string
-	// Command is the child. With an Adapter it holds the user's words for that. With
-	// neither, the run does only its chores.
-	Command []string
-	Adapter *headless.Adapter
-	Chores  []Chore
+	// GoalID is the goal to work on, or "" for all that the repository has or comes to have.
+	GoalID string
+	// Agents are in the order of preference. With none, the run does only its chores.
+	Agents []Agent
+	// Chores returns those of one goal.
+	Chores func() []Chore
+	// Prepare, if set, is called before a goal's first turn. It returns what is to be told.
+	Prepare func(ctx context.Context, goal string) (notes []string, err error)
 
-	// Wait sleeps where the run would stop, until the goal has nothing left.
+	// Wait sleeps where the run would stop, until its one goal has nothing left.
 	Wait bool
 	// MaxTurns bounds the turns of all peers together. Zero is no bound.
 	MaxTurns int
 	Timeout  time.Duration
 	// Pause is the rest after a child's failure, which doubles while failures go on.
-	Pause  time.Duration
-	Commit bool
+	Pause time.Duration
+	// KeepAwake keeps the machine from sleeping while there is work.
+	KeepAwake bool
 
 	// Parallel is the number of peers in worktrees of their own, or zero.
 	Parallel int
 	// Setup is run in each worktree. Push is the remote for the integration branch.
 	Setup, Push string
 
+	// Detached says that no one sees how the run ends. Service names the service that started it.
+	Detached bool
+	Service  string
+	// Started, if set, is called with the run's id once it is set up. Its error ends the run.
+	Started func(id string) error
 	// Tell hears how the run goes, one event at a time.
 	Tell func(Event)
 }
 
-// Event is something that happened in a run.
-type Event struct {
-	Kind  EventKind
-	Agent string
-	Todo  string
-	Text  string
-	// Turn is set when one has ended, and Until for a sleep that has an end.
-	Turn  turn.Result
-	Until time.Time
+// Agent is a program that takes turns.
+type Agent struct {
+	// ID is the actor that it works as, and with a number after it, its peers.
+	ID string
+	// Command is the child. With an Adapter it holds the user's words for that.
+	Command []string
+	Adapter *headless.Adapter
+	// Commit has the runner commit what each of its turns changed.
+	Commit bool
 }
 
-// EventKind says what an [Event] is about.
-type EventKind int
+// ErrHungUp is the cause with which to end a run's context when its terminal has closed.
+var ErrHungUp = errors.New("its terminal was closed")
 
-// The kinds of event.
-const (
-	Began   EventKind = iota // a turn
-	Working                  // the child said something
-	Ended                    // a turn
-	Sleeps
-	Did     // a chore
-	Problem // that does not end the run
-)
+// errStopAsked is the cause with which a run ends its own context for "loopx stop".
+var errStopAsked = errors.New("it was asked to stop")
 
-// Why a run stops.
-const (
-	ByDecision = "decision"
-	ByMaxTurns = "max_turns"
-	ByProvider = "provider_limit"
-	ByRemote   = "remote_unreachable"
-)
-
-// Summary tells of a whole run.
-type Summary struct {
-	GoalID  string `json:"goal_id"`
-	AgentID string `json:"agent_id"`
-	Stopped string `json:"stopped"`
-	// Reason says why, and WakeAt when another run may find things changed.
-	Reason string    `json:"reason"`
-	WakeAt time.Time `json:"wake_at,omitzero"`
-
-	Turns    int                  `json:"turns"`
-	Outcomes map[turn.Outcome]int `json:"outcomes"`
-	Spent    int                  `json:"spent_slots"`
-	Tokens   int64                `json:"tokens"`
-	Cost     float64              `json:"cost"`
-	// LastFailure is the last turn that failed, unless that todo was done after all.
-	LastFailure *turn.Result `json:"last_failure,omitempty"`
-	// Branch holds the work of a parallel run.
-	Branch   string        `json:"branch,omitempty"`
-	Decision view.Decision `json:"decision"`
-}
-
-// run is what the workers of one run share.
+// run is what the workers of one run share. What has no lock belongs to the dispatcher.
 type run struct {
 	Options
-	// repo is the user's, as the first worker has it open.
-	repo *gitdb.Repo
+	// project is the user's, opened under the run's own agent id.
+	project *engine.Project
+	repo    *gitdb.Repo
+	record  *runs.Record
+	// allGoals keeps a second run on all goals from taking this one's name.
+	allGoals *proc.Lock
+
+	agents  []*agent
+	workers []*worker
+	goals   []*goal
+	watch   watch
+	// started says that the run is set up, and rounds counts the times that a goal has had its go.
+	started bool
+	rounds  int
+	// lastWait is what was last told of a wait.
+	lastWait wait
+
+	// furnishing lets one worktree be made or removed at a time, as git needs.
+	furnishing sync.Mutex
 
 	mu      sync.Mutex
 	summary Summary
-	// begun counts the turns that were taken or are about to be.
-	begun int
-	// idle has, for each worker, the head at which it found nothing to do, or "".
-	idle map[*worker]string
+	// counted is how many turns count toward MaxTurns, and begun how many do or are about to.
+	counted, begun int
+	// awake is the input of the program that keeps the machine from sleeping, while that runs.
+	awake *os.File
 }
 
-// Run runs until the decision, the options or ctx stop it.
+// Run runs until the decision, the options, "loopx stop" or ctx stop it.
 func Run(ctx context.Context, o Options) (Summary, error) {
-	o.Project.Env = harness.Unmarked(o.Project.Env)
+	o.Project.Env = proc.EnvWithout(harness.Unmarked(o.Project.Env), "LOOPX_GOAL_ID")
 	o.Project.Terminal = false
-	if o.Tell == nil {
-		o.Tell = func(Event) {}
+	r := &run{Options: o, summary: newSummary(o)}
+	var err error
+	if r.project, err = wiring.Open(o.Project); err != nil {
+		return r.summary, err
 	}
-	r := &run{Options: o, idle: map[*worker]string{}}
-	r.summary = Summary{GoalID: o.GoalID, AgentID: o.Project.AgentID, Outcomes: map[turn.Outcome]int{}}
-
-	workers, err := r.newWorkers(ctx)
-	defer func() {
-		for _, w := range slices.Backward(workers) { // the peers still need the first one's repository
-			w.close(ctx)
-		}
-	}()
+	defer r.project.Close() // it has written nothing that is not durable
+	r.repo = r.project.Repo()
+	r.record, err = runs.Begin(ctx, r.repo, runs.Run{GoalID: o.GoalID, AllGoals: o.GoalID == "", AgentID: o.Project.AgentID, Service: o.Service})
 	if err != nil {
 		return r.summary, err
 	}
-	failures := make([]error, len(workers))
-	var all sync.WaitGroup
-	for i, w := range workers {
-		all.Go(func() {
-			failures[i] = w.loop(ctx)
-			r.withLock(func() { delete(r.idle, w) })
-			if failures[i] != nil && ctx.Err() == nil && r.Parallel > 0 { // the others may go on for hours
-				r.tell(Event{Kind: Problem, Agent: w.id, Text: "stops: " + view.RefusedBy(failures[i]).Error})
-			}
-		})
+	r.summary.RunID = r.record.ID
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if err = r.setUp(ctx); err == nil {
+		err = r.dispatch(ctx, cancel)
 	}
-	all.Wait()
-	s := &r.summary
-	last := workers[len(workers)-1]
-	s.Decision, err = view.Decide(ctx, last.goal)
-	if s.Stopped == "" {
-		s.Stopped, s.Reason = ByDecision, s.Decision.Reason
-		if s.Decision.ShouldRun && len(r.Command) == 0 && r.Adapter == nil {
-			s.Reason += " This run has no agent to start: name one with --agent, or after --."
-		}
-		if at := s.Decision.SchedulerHint.WakeAt; at != nil {
-			s.WakeAt = *at
-		}
+	// A service is sent TERM when it is stopped, which is no failure.
+	if cause := context.Cause(ctx); errors.Is(cause, errStopAsked) || cause != nil && o.Service != "" {
+		r.stopBy(ByStop, "It was asked to stop.")
+		err = nil
 	}
-	return *s, cmp.Or(cmp.Or(failures...), err)
+	if r.started {
+		err = cmp.Or(err, r.sumUp(context.WithoutCancel(ctx)))
+	}
+	r.close(ctx)
+	r.endRecord(ctx, err)
+	return r.summary, err
 }
 
-// newWorkers makes the workers: one, or one for the chores and then the peers.
-func (r *run) newWorkers(ctx context.Context) (workers []*worker, err error) {
-	first := &worker{run: r, id: r.Project.AgentID}
-	if err := first.open(r.Project); err != nil {
-		return nil, err
+// setUp finds the agents and makes the workers. A goal that is named is made ready at
+// once, so that what would keep the run from its work is refused before it begins.
+func (r *run) setUp(ctx context.Context) error {
+	_ = r.project.PruneCheckpoints() // the next run tries again
+	if err := cmp.Or(r.findAgents(ctx), r.lockAllGoals(ctx)); err != nil {
+		return err
 	}
-	r.repo = first.goal.Project().Repo()
-	_ = first.goal.Project().PruneCheckpoints() // the next run tries again
-	first.chores = r.Chores
-	workers = []*worker{first}
-	if len(r.Command) == 0 && r.Adapter == nil {
-		return workers, nil
-	}
-	argv, err := r.commandLine(ctx)
-	if err != nil {
-		return workers, err
-	}
-	if r.Parallel == 0 && r.Commit {
-		if err := landing.CheckSigning(ctx, r.repo); err != nil {
-			return workers, err
+	for _, old := range runs.Current(r.repo) {
+		if old.State == runs.Died {
+			_, _ = r.settleTurns(ctx, old, false) // what stays owed is paid with that agent's next turn
 		}
 	}
-	if r.Parallel == 0 {
-		first.child, err = r.newChild(ctx, r.Project.AgentID, argv)
-		return workers, err
+	if err := r.newWorkers(); err != nil {
+		return err
 	}
-	peers, err := r.newPeers(ctx, first, argv)
-	return append(workers, peers...), err
+	if err := r.scan(); err != nil {
+		return err
+	}
+	if r.GoalID != "" {
+		if err := r.furnishAll(ctx, r.goals[0]); err != nil {
+			return err
+		}
+	}
+	if r.Started != nil {
+		if err := r.Started(r.record.ID); err != nil {
+			return err
+		}
+	}
+	r.started = true
+	r.noteStart()
+	return nil
+}
+
+func (r *run) lockAllGoals(ctx context.Context) error {
+	if r.GoalID != "" || len(r.agents) == 0 {
+		return nil
+	}
+	lock, err := proc.TakeLock(ctx, r.repo.Path("locks", "all-goals-"+engine.ShortHash(r.Project.AgentID)), 0)
+	if errors.Is(err, proc.ErrLockHeld) {
+		return kernel.Refuse(kernel.CodeAlreadyClaimed, "loopx runs", "Another run works on all goals as %s. Stop it, or give this one an --agent-id of its own.", r.Project.AgentID)
+	}
+	if err == nil {
+		r.allGoals = &lock
+	}
+	return err
+}
+
+func (r *run) close(ctx context.Context) {
+	for _, w := range r.workers {
+		w.close(ctx)
+	}
+	r.withLock(r.letSleep)
+	if r.allGoals != nil {
+		r.allGoals.Release()
+	}
 }
 
 func (r *run) withLock(do func()) {
@@ -196,72 +205,9 @@ func (r *run) withLock(do func()) {
 	do()
 }
 
-func (r *run) tell(e Event) { r.withLock(func() { r.Tell(e) }) }
-
 func (r *run) now() time.Time {
 	if r.Project.Clock != nil {
 		return r.Project.Clock()
 	}
 	return time.Now().Round(0) // by the wall, which goes on while a laptop sleeps
-}
-
-// reserveTurn takes one of the turns that the run may have, and reports false if none is left.
-func (r *run) reserveTurn() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.MaxTurns > 0 && r.begun >= r.MaxTurns {
-		return false
-	}
-	r.begun++
-	return true
-}
-
-// countTurn enters a reserved turn in the summary, or gives it back if it was not taken.
-func (r *run) countTurn(agent string, t turn.Result) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !t.Ran {
-		r.begun--
-		return
-	}
-	s := &r.summary
-	s.Turns++
-	s.Tokens += t.Tokens
-	s.Cost += t.Cost
-	s.Outcomes[t.Outcome]++
-	if t.Spent {
-		s.Spent++
-	}
-	switch {
-	case t.Outcome == turn.Failed, t.Outcome == turn.TimedOut:
-		s.LastFailure = &t
-	case t.Outcome == turn.Done && s.LastFailure != nil && s.LastFailure.TodoID == t.TodoID:
-		s.LastFailure = nil
-	}
-	if s.Turns == r.MaxTurns {
-		s.Stopped, s.Reason = ByMaxTurns, "It took as many turns as it was allowed."
-	}
-	r.Tell(Event{Kind: Ended, Agent: agent, Todo: t.TodoID, Turn: t})
-}
-
-// isOver reports whether the run has had its turns, or has lost all its peers.
-func (w *worker) isOver() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	onlyChoresLeft := w.Parallel > 0 && w.child == nil && len(w.idle) == 1
-	return w.summary.Stopped == ByMaxTurns || onlyChoresLeft
-}
-
-// noteIdle notes the head at which a worker has nothing to do, and reports whether
-// that is so of them all.
-func (r *run) noteIdle(w *worker, head string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.idle[w] = head
-	for _, at := range r.idle {
-		if at != head {
-			return false
-		}
-	}
-	return true
 }

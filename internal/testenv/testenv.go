@@ -25,7 +25,7 @@ const gitConfig = `[user]
 `
 
 // Env returns an environment with a fresh HOME, whose git configuration holds
-// a test identity. Only PATH is inherited. The directory that
+// a test identity, and which has no system bus. Only PATH is inherited. The directory that
 // LOOPX_TEST_GIT_DIR names, if any, goes first on it, to test another git.
 func Env(t testing.TB) []string {
 	t.Helper()
@@ -37,7 +37,7 @@ func Env(t testing.TB) []string {
 	if dir := os.Getenv("LOOPX_TEST_GIT_DIR"); dir != "" {
 		path = dir + string(filepath.ListSeparator) + path
 	}
-	return []string{"HOME=" + home, "PATH=" + path, "GIT_CONFIG_NOSYSTEM=1"}
+	return []string{"HOME=" + home, "PATH=" + path, "GIT_CONFIG_NOSYSTEM=1", "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus")}
 }
 
 // Repo runs git init with initArgs in a new temporary directory, and returns

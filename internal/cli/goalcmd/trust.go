@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
+	"loopx/internal/runner/runfile"
 	"loopx/internal/text/words"
 )
 
@@ -23,28 +25,59 @@ write here, with the checks of finished todos, which "loopx verify" runs again.
 One that arrived by fetch or import runs only after that, and one that an agent wrote
 then gives verified evidence, and leaves its sandbox. Trust is pinned to each command's
 hash, in this clone.
-On a terminal it asks first; elsewhere, read the commands with --dry-run.`,
+On a terminal it asks first; elsewhere, read the commands with --dry-run.
+
+It also trusts the present version of .loopx/run.yaml, once it has shown you that.`,
 		Example: "  loopx trust --dry-run\n  loopx trust",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
-			g, err := a.Goal(engine.Selector{})
-			if err != nil {
-				return err
-			}
-			return trust(ctx, a, g, dryRun)
+			return trust(ctx, a, dryRun)
 		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list the commands, and trust none")
 	return cmd
 }
 
-func trust(ctx context.Context, a *app.State, g *engine.Goal, dryRun bool) error {
-	commands, err := g.Untrusted()
+// untrusted is what waits to be trusted, and once that is settled, whether it was.
+type untrusted struct {
+	GoalID   string                 `json:"goal_id"`
+	Changed  bool                   `json:"changed"`
+	Commands []engine.StoredCommand `json:"commands"`
+	RunFile  runfile.File           `json:"run_file,omitempty"`
+	// RunFileTrusted is false after a dry run, and for a version that is shown here for the first time.
+	RunFileTrusted bool     `json:"run_file_trusted,omitempty"`
+	Notes          []string `json:"notes,omitempty"`
+
+	// goal is nil if none can be chosen, and only the run file is meant.
+	goal *engine.Goal
+}
+
+func readUntrusted(a *app.State) (v untrusted, err error) {
+	project, err := a.Open()
 	if err != nil {
-		return err
+		return v, err
 	}
+	if file, err := runfile.Read(project); err != nil {
+		v.Notes = []string{engine.Explain(err).Message}
+	} else if !file.Trusted(project) {
+		v.RunFile = file
+	}
+	g, err := a.Goal(engine.Selector{})
+	if err != nil && v.RunFile != nil && a.GoalID == "" {
+		v.Commands, v.Notes = []engine.StoredCommand{}, []string{"no goal's commands are listed: " + engine.Explain(err).Message}
+		return v, nil
+	}
+	if err != nil {
+		return v, err
+	}
+	v.goal, v.GoalID = g, g.ID()
+	v.Commands, err = g.Untrusted()
+	return v, err
+}
+
+func (v untrusted) list(a *app.State) string {
 	list := a.NewPage()
 	var rows [][]page.Cell
-	for _, c := range commands {
+	for _, c := range v.Commands {
 		by := "by " + c.Author
 		if c.Sandboxed {
 			by += ", in a sandbox"
@@ -52,34 +85,72 @@ func trust(ctx context.Context, a *app.State, g *engine.Goal, dryRun bool) error
 		rows = append(rows, []page.Cell{page.Paint(page.Bold, cmp.Or(c.About, "done_when")), page.Paint(page.Dim, by), page.Plain(c.Run)})
 	}
 	list.Table(rows)
-	asks := a.Terminal && !a.WantsJSON() && !dryRun && len(commands) > 0
+	if v.RunFile != nil {
+		list.Cells(page.Paint(page.Bold, runfile.Name))
+		list.Line("  %s", strings.TrimSpace(v.RunFile.Text()))
+	}
+	return list.String()
+}
+
+// command returns a command line for the goal, if there is one.
+func (v untrusted) command(line string) string {
+	if v.goal == nil {
+		return line
+	}
+	return v.goal.Command(line)
+}
+
+func trust(ctx context.Context, a *app.State, dryRun bool) error {
+	v, err := readUntrusted(a)
+	if err != nil {
+		return err
+	}
+	waits := len(v.Commands) > 0 || v.RunFile != nil
+	asks := a.Terminal && !a.WantsJSON() && !dryRun && waits
 	if asks {
-		_, _ = io.WriteString(a.Err, list.String()) // the question that follows would fail alike
+		_, _ = io.WriteString(a.Err, v.list(a)) // the question that follows would fail alike
 		dryRun = !app.Yes(a.Asker(ctx)("Let these run here, with your rights? [y/N]"))
 	}
-	if !dryRun {
-		if err := g.Trust(ctx, commands); err != nil {
+	if !dryRun && v.goal != nil {
+		if err := v.goal.Trust(ctx, v.Commands); err != nil {
 			return err
 		}
 	}
-	v := struct {
-		GoalID   string                 `json:"goal_id"`
-		Changed  bool                   `json:"changed"`
-		Commands []engine.StoredCommand `json:"commands"`
-	}{g.ID(), !dryRun && len(commands) > 0, commands}
+	switch {
+	case v.RunFile == nil:
+	case !dryRun && (asks || v.RunFile.Seen(a.Project) || !a.Project.Actor().IsOwner()): // the last is refused
+		if err := v.RunFile.Trust(a.Project); err != nil {
+			return err
+		}
+		v.RunFileTrusted = true
+	case !dryRun:
+		v.Notes = append(v.Notes, runfile.Name+" is not trusted yet, since you had not been shown this version")
+		fallthrough
+	default:
+		v.RunFile.NoteShown(a.Project)
+	}
+	v.Changed = !dryRun && len(v.Commands) > 0 || v.RunFileTrusted
 	return a.Show(v, func(p *page.Page) {
 		if !asks {
-			p.WriteString(list.String())
+			p.WriteString(v.list(a))
 		}
-		switch {
-		case len(commands) == 0:
+		if !waits {
 			p.Line("No command waits to be trusted.")
-		case dryRun:
-			p.Next(g.Command("loopx trust"))
-			return
-		default:
-			p.Done("trusted " + words.Count(len(commands), "command"))
 		}
-		p.Next(g.Command(app.NextDecide))
+		if !dryRun && len(v.Commands) > 0 {
+			p.Done("trusted " + words.Count(len(v.Commands), "command"))
+		}
+		if v.RunFileTrusted {
+			p.Done("trusted " + runfile.Name)
+		}
+		p.Changes(nil, v.Notes)
+		switch {
+		case v.RunFileTrusted:
+			p.Next("loopx run")
+		case waits && (dryRun || v.RunFile != nil):
+			p.Next(v.command("loopx trust"))
+		default:
+			p.Next(v.command(app.NextDecide))
+		}
 	})
 }

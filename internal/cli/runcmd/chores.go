@@ -8,7 +8,7 @@ import (
 )
 
 // chores lists what a run does itself, before each decision. They are made anew for
-// each run, so each may keep its own times.
+// each goal of each run, so each may keep its own times.
 func chores() []runner.Chore {
 	return []runner.Chore{
 		runner.Monitors,

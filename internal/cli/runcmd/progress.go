@@ -1,12 +1,14 @@
 package runcmd
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -27,9 +29,11 @@ import (
 type progress struct {
 	app *app.State
 	// doubted reports whether a todo has a flag that the owner has yet to see.
-	doubted func(todo string) bool
-	// named says that there are peers, so each line says whose it is.
-	named, live bool
+	doubted func(goal, todo string) bool
+	// named says that there are several actors, so each line says whose it is, and allGoals likewise of goals.
+	named, allGoals, live bool
+	// hangUp is called when no one can read any more.
+	hangUp func()
 
 	mu    sync.Mutex
 	turns map[string]*liveTurn
@@ -44,9 +48,16 @@ type liveTurn struct {
 }
 
 // startProgress returns a run's listener, and what to call once the run has ended.
-func startProgress(a *app.State, g *engine.Goal, named bool) (tell func(runner.Event), stop func()) {
-	p := &progress{app: a, named: named, live: a.Screen && a.Getenv("TERM") != "dumb", turns: map[string]*liveTurn{}}
-	p.doubted = func(todo string) bool {
+func startProgress(a *app.State, o runner.Options, hangUp func()) (tell func(runner.Event), stop func()) {
+	p := &progress{
+		app: a, named: o.Parallel > 0 || len(o.Agents) > 1, allGoals: o.GoalID == "", live: a.Screen && a.Getenv("TERM") != "dumb",
+		hangUp: hangUp, turns: map[string]*liveTurn{},
+	}
+	p.doubted = func(goal, todo string) bool {
+		g, err := a.Project.Goal(engine.Selector{ID: goal})
+		if err != nil {
+			return false
+		}
 		doubted, _ := engine.Read(g, func(tx *kernel.Tx) (bool, error) { // it only chooses a mark
 			t, err := tx.FindTodo(todo)
 			return err == nil && view.TipsOf(g, tx).Flagged(t).Doubted(), err
@@ -66,8 +77,11 @@ func (p *progress) tell(e runner.Event) {
 	defer p.mu.Unlock()
 	out := p.app.NewPage()
 	line := func(mark page.Cell, text string) {
-		if p.named {
+		if p.named && e.Agent != "" {
 			text = e.Agent + ": " + text
+		}
+		if p.allGoals && e.Goal != "" {
+			text = "[" + e.Goal + "] " + text
 		}
 		out.Cells(page.Paint(page.Dim, time.Now().Format(time.TimeOnly)), mark, page.Plain(text))
 	}
@@ -83,7 +97,7 @@ func (p *progress) tell(e runner.Event) {
 	case runner.Ended:
 		delete(p.turns, e.Agent)
 		mark := outcomeMark(e.Turn.Outcome)
-		if e.Turn.Outcome == turn.Done && p.doubted(e.Turn.TodoID) {
+		if e.Turn.Outcome == turn.Done && p.doubted(e.Goal, e.Turn.TodoID) {
 			mark = page.Paint(page.Yellow, "!")
 		}
 		line(mark, e.Turn.Summary+amounts(e.Turn.Tokens, e.Turn.Cost))
@@ -143,5 +157,8 @@ func (p *progress) draw(lasting string) {
 	} else {
 		p.drawn = 0
 	}
-	_, _ = io.WriteString(p.app.Out, lasting+out.String()) // a run goes on though no one reads it
+	// A run goes on though a disk has no room for its lines.
+	if _, err := io.WriteString(p.app.Out, lasting+out.String()); errors.Is(err, syscall.EPIPE) {
+		p.hangUp()
+	}
 }

@@ -37,10 +37,11 @@ func readStatus(ctx context.Context, g *engine.Goal) (view.Status, error) {
 func renderStatus(p *page.Page, s view.Status) {
 	p.Cells(page.Paint(page.Bold, s.GoalID), page.Paint(page.Dim, "("+s.GoalState+")"))
 	var f page.Fields
+	alarms, needs, working := runLines(s.Runs)
+	f.AddIn(page.Red, "Run", alarms...)
 	f.AddIn(page.Red, "Doubtful", s.Lines()...)
 	f.Add("Objective", s.Objective)
 	f.Add("Todos", tally(s.Counts, s.Doubted))
-	var needs []string
 	for _, d := range s.Doubts {
 		if d.NeedsYou {
 			needs = append(needs, fmt.Sprintf("%s (%s): see `%s`,\nthen `%s`", d.TodoID, d.Kind, d.See, strings.Join(d.Ways, "` or `")))
@@ -67,6 +68,7 @@ func renderStatus(p *page.Page, s view.Status) {
 	f.Add("In hand", words.Each(s.Claimed, func(t view.Todo) string {
 		return fmt.Sprintf("%s (%s): %s", t.TodoID, page.Holder(t), page.OneLine(t.Text))
 	})...)
+	f.Add("Running", working...)
 	if t := s.SelectedTodo; t != nil {
 		f.Add("Up next", t.TodoID+": "+page.OneLine(t.Text))
 	}
@@ -79,6 +81,18 @@ func renderStatus(p *page.Page, s view.Status) {
 	p.Table(f)
 	p.Stale(s.Sync)
 	p.Next(s.NextCommand)
+}
+
+// runLines returns what has gone wrong with runs, what the owner can do about that, and how the others stand.
+func runLines(all []view.Run) (alarms, needs, working []string) {
+	for _, r := range all {
+		if r.NeedsYou {
+			alarms, needs = append(alarms, r.Text), append(needs, fmt.Sprintf("%s (%s): %s", r.RunID, r.State, r.Remedy()))
+		} else {
+			working = append(working, r.Text)
+		}
+	}
+	return alarms, needs, working
 }
 
 // tally returns the counts of todos, with those that are doubtful.

@@ -191,6 +191,14 @@ func (t *session) giveBack(ctx context.Context, s todoState, report Report) erro
 	if !s.lost && (!s.held || s.waiting) {
 		return nil
 	}
+	if report.HandTo != "" && !s.lost && !s.InReview() && t.result.Outcome == "" {
+		why := kernel.Report{Note: "the turn was cut short: " + publicLine(report.Excuse)}
+		// A peer who may not have the todo, for want of a capability, leaves it open to all.
+		if _, err := t.do(ctx, engine.Request{Move: kernel.Handoff{Todo: t.todo, To: report.HandTo, Report: why}}); err == nil {
+			t.result.Notes = append(t.result.Notes, t.todo+" is handed to "+report.HandTo)
+			return nil
+		}
+	}
 	summary := t.result.Summary
 	result, err := t.do(ctx, engine.Request{Move: kernel.Release{Todo: t.todo, Failed: words.Line(redact.Mask(report.Failed), maxReason)}})
 	if len(result.Evidence) == 0 {

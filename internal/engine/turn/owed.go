@@ -62,7 +62,12 @@ func (t *session) forgetOwed() {
 	}
 }
 
-// payOwed accounts for the actor's last turn, if its runner did not live to.
+// PayOwed accounts for the actor's last turn, if its runner did not live to. The caller
+// knows that the actor has no turn under way.
+func PayOwed(ctx context.Context, g *engine.Goal) error {
+	return (&session{Goal: g.AsRunner(), options: Options{Resume: true}}).payOwed(ctx)
+}
+
 func (t *session) payOwed(ctx context.Context) error {
 	if !t.options.Resume {
 		return nil

@@ -60,6 +60,8 @@ type Report struct {
 	// Stop excuses the turn and holds the agent until the owner answers. It says
 	// why, as in "is not logged in".
 	Stop string
+	// HandTo names the peer who goes on with the todo after an excused turn.
+	HandTo string
 }
 
 // Options say how to take a turn. Only Work is needed.
@@ -81,6 +83,8 @@ type Options struct {
 	Workspace *landing.Workspace
 	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.
 	TryCheckFirst bool
+	// Claimed, if set, hears of the todo as soon as the turn has it.
+	Claimed func(t *kernel.Todo)
 	// Recheck, if set, is called in a tree that has all finished work: after a todo is done, and
 	// before the goal's own check completes it. passed is a command that has just passed there.
 	Recheck func(ctx context.Context, goalEnds bool, passed string)
@@ -291,6 +295,9 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 	s, err := t.todoState()
 	if err != nil {
 		return view.Brief{}, err
+	}
+	if t.options.Claimed != nil {
+		t.options.Claimed(s.Todo)
 	}
 	if err := t.admitChecks(s); err != nil {
 		return view.Brief{}, err

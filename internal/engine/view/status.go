@@ -28,6 +28,8 @@ type Status struct {
 	Claimed []Todo `json:"claimed"`
 	// Recent is what changed last.
 	Recent []Event `json:"recent"`
+	// Runs are this clone's, while the goal is open. Those that need the owner come first.
+	Runs []Run `json:"runs,omitempty"`
 }
 
 // ReadStatus tells how the goal stands. Like [Decide], it fetches an old view.
@@ -57,6 +59,9 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	if all.GoalState == kernel.GoalActive || all.GoalState == kernel.GoalPaused {
+		all.Runs = ReadRuns(g)
+	}
 	recent, err := readHistory(g, "", 3, nil)
 	return fit(maxBrief, func(r budget) Status {
 		v := all
@@ -67,6 +72,8 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 				v.Doubts[i].See, v.Doubts[i].Ways, v.RequiresUserAction = all.Doubts[i].See, all.Doubts[i].Ways, true
 			}
 		}
+		v.Runs = firstItems(budget{max(r.items, 1), r.text}, statusItems, all.Runs, budget.run)
+		v.RequiresUserAction = v.RequiresUserAction || len(v.Runs) > 0 && v.Runs[0].NeedsYou
 		v.Gates = firstItems(r, statusItems, gates, budget.briefGate)
 		v.UserTodos, v.Claimed = firstItems(r, statusItems, all.UserTodos, budget.todo), firstItems(r, statusItems, all.Claimed, budget.todo)
 		v.Recent = firstItems(r, statusItems, recent.Events, func(r budget, e Event) Event {

@@ -45,8 +45,10 @@ func survey(ctx context.Context, e projects.Entry, options engine.Options, limit
 	defer p.Close()
 	goals, err := p.Goals()
 	failed(err)
+	told := map[string]bool{}
 	for _, g := range goals {
 		if s, err := Read(ctx, g, limit); !failed(err) {
+			s.dropToldRuns(told)
 			v.Goals = append(v.Goals, s)
 		}
 	}

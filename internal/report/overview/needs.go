@@ -15,6 +15,7 @@ import (
 
 // The kinds of need, besides those of gates.
 const (
+	KindRun       = "run"                            // a run died or failed, or cannot work on the goal
 	KindWeakened  = string(kernel.FlagCheckWeakened) // a check passes only because it was changed
 	KindRegressed = string(kernel.FlagRegressed)     // a finished todo's check fails, and no todo is mending it
 	KindReview    = "review"                         // work waits to be accepted
@@ -34,6 +35,7 @@ type Need struct {
 	Kind    string    `json:"kind"`
 	GateID  string    `json:"gate_id,omitempty"`
 	TodoID  string    `json:"todo_id,omitempty"`
+	RunID   string    `json:"run_id,omitempty"`
 	Text    string    `json:"text"`
 	Detail  string    `json:"detail,omitempty"`
 	Options []string  `json:"options,omitempty"`
@@ -70,7 +72,7 @@ func (n Need) Label() string {
 		string(kernel.Question): "Question", string(kernel.Approval): "Approval", string(kernel.Brake): "Stalled",
 		KindWeakened: FlagWords(kernel.FlagCheckWeakened), KindRegressed: FlagWords(kernel.FlagRegressed),
 		KindReview: "Review", KindTodo: "Your todo", KindBlocked: "Blocked", KindQuota: "Out of quota", KindClose: "All done", KindStuck: "Stuck",
-		KindStarted: "New goal",
+		KindStarted: "New goal", KindRun: "Run",
 	}[n.Kind]
 }
 

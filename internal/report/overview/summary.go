@@ -39,6 +39,9 @@ type Summary struct {
 	NeedsOmitted int        `json:"needs_omitted"`
 	Quota        view.Quota `json:"quota"`
 
+	// Runs are those of this clone that live or need the owner.
+	Runs []view.Run `json:"runs,omitempty"`
+
 	// Working is the first of the todos under a lease that still runs.
 	Working []Card `json:"-"`
 	// Next is the todo that an agent would take next, if one is ready.
@@ -54,6 +57,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 	if err != nil {
 		return s, err
 	}
+	runs := view.ReadRuns(g)
 	err = g.Look(func(tx *kernel.Tx) error {
 		doc, since := tx.Goal(), tx.Now().Add(-lately)
 		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota}
@@ -65,7 +69,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 		doubted := view.TipsOf(g, tx).Doubted(ctx, tx)
 		s.Doubted = doubted.First(shownDoubts)
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
-			if t.Claim.ExpiresAt.After(tx.Now()) {
+			if t.Claim.ExpiresAt.After(tx.Now()) && !isAbandoned(t, runs) {
 				s.Working = append(s.Working, CardOf(tx, t))
 			}
 			return len(s.Working) < 5
@@ -94,7 +98,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 			err = s.Needs[i].loadEvidence(ctx, g)
 		}
 	}
-	return s, err
+	return s.withRuns(runs), err
 }
 
 // NeedCount is how many things wait for the owner.

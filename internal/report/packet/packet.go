@@ -6,6 +6,7 @@ package packet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"loopx/internal/engine"
@@ -151,6 +152,7 @@ func Make(ctx context.Context, g *engine.Goal, since Since, limit int) (*Packet,
 	p.State = summary.State
 	p.Outlook = summary.Outlook
 	p.Counts = summary.Counts
+	summary.Needs = slices.DeleteFunc(summary.Needs, func(n overview.Need) bool { return n.Kind == overview.KindRun }) // runs are this clone's affair
 	p.Decisions, p.DecisionsOmitted, p.private = summary.Needs, summary.NeedsOmitted, about.Private
 	p.Spend = Spend{Quota: summary.Quota}
 	if err := g.Look(func(tx *kernel.Tx) error { return b.read(ctx, tx, since) }); err != nil {

@@ -1,0 +1,89 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"loopx/internal/engine"
+	"loopx/internal/engine/runs"
+	"loopx/internal/text/words"
+)
+
+// Run is a run of this clone as it bears on one goal.
+type Run struct {
+	RunID   string     `json:"run_id"`
+	AgentID string     `json:"agent_id"`
+	State   runs.State `json:"state"`
+	// Text says in a sentence how it stands, and NeedsYou that the goal waits for the owner on that account.
+	Text           string    `json:"text"`
+	NeedsYou       bool      `json:"needs_you,omitempty"`
+	LastActivityAt time.Time `json:"last_activity_at"`
+	// Turns are its turns on this goal: those under way, or those in which it died.
+	Turns []runs.Turn `json:"-"`
+}
+
+// ReadRuns returns the runs for a goal that live or need the owner, with the latter first.
+func ReadRuns(g *engine.Goal) []Run {
+	var needing, others []Run
+	for _, r := range runs.Current(g.Project().Repo()) {
+		switch v := showRun(r, g.ID()); {
+		case !r.Covers(g.ID()):
+		case v.NeedsYou:
+			needing = append(needing, v)
+		case r.Lives():
+			others = append(others, v)
+		}
+	}
+	return append(needing, others...)
+}
+
+func showRun(r runs.Run, goal string) Run {
+	v := Run{RunID: r.ID, AgentID: r.AgentID, State: r.State, NeedsYou: r.NeedsYou, LastActivityAt: r.LastActivityAt}
+	v.Turns = slices.DeleteFunc(slices.Clone(r.Turns), func(t runs.Turn) bool { return t.GoalID != goal })
+	todos := words.List(words.Each(v.Turns, func(t runs.Turn) string { return t.TodoID }), 3)
+	name, last := "The run of "+cmp.Or(r.AgentID, "an agent"), r.LastActivityAt.UTC().Format("2006-01-02 15:04 UTC")
+	switch {
+	case r.State == runs.Died && todos != "":
+		v.Text = fmt.Sprintf("%s died while at work on %s. It was last active at %s.", name, todos, last)
+	case r.State == runs.Died:
+		v.Text = fmt.Sprintf("%s died. It was last active at %s.", name, last)
+	case r.State == runs.Stopped:
+		v.Text = fmt.Sprintf("%s stopped at %s. %s", name, last, r.Reason)
+	case r.Problems[goal] != "":
+		v.Text, v.NeedsYou = name+" cannot work on this goal. "+r.Problems[goal], true
+	case todos != "":
+		v.Text = name + " is at work on " + todos + "."
+	case len(r.Turns) > 0:
+		v.Text = name + " is at work on another goal."
+	case r.State == runs.Waiting && !r.Until.IsZero():
+		v.Text = fmt.Sprintf("%s waits until %s. %s", name, r.Until.UTC().Format("2006-01-02 15:04 UTC"), r.Reason)
+	case r.State == runs.Waiting:
+		v.Text = name + " waits. " + r.Reason
+	default:
+		v.Text = name + " is between turns."
+	}
+	return v
+}
+
+// HasEnded reports whether the run's process is gone.
+func (r Run) HasEnded() bool { return r.State == runs.Died || r.State == runs.Stopped }
+
+// Remedy says how the owner settles a run that needs them.
+func (r Run) Remedy() string {
+	if r.HasEnded() {
+		return "Start it again, and it goes on from there. Or let it go with `loopx stop " + r.RunID + "`."
+	}
+	return "It tries again by itself, once that is mended."
+}
+
+// HasLeft reports whether the run died in an agent's turn on a todo.
+func (r Run) HasLeft(agent, todo string) bool {
+	return r.State == runs.Died && slices.ContainsFunc(r.Turns, func(t runs.Turn) bool { return t.AgentID == agent && t.TodoID == todo })
+}
+
+func (r budget) run(v Run) Run {
+	v.Text = r.widened().cut(v.Text)
+	return v
+}

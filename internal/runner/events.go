@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"loopx/internal/engine/runs"
+	"loopx/internal/engine/turn"
+	"loopx/internal/engine/view"
+	"loopx/internal/text/redact"
+	"loopx/internal/text/words"
+)
+
+// Event is something that happened in a run.
+type Event struct {
+	Kind EventKind
+	// Goal is empty for what concerns the whole run.
+	Goal  string
+	Agent string
+	Todo  string
+	Text  string
+	// Turn is set when one has ended, and Until for a sleep that has an end.
+	Turn  turn.Result
+	Until time.Time
+}
+
+// EventKind says what an [Event] is about.
+type EventKind int
+
+// The kinds of event.
+const (
+	Began   EventKind = iota // a turn
+	Working                  // the child said something
+	Ended                    // a turn
+	Sleeps
+	Did     // a chore
+	Problem // that does not end the run
+)
+
+// maxReason is how much of a reason the run's record keeps.
+const maxReason = 400
+
+// tell enters an event in the run's record, and passes it on.
+func (r *run) tell(e Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch e.Kind {
+	case Began:
+		r.keepAwake()
+		r.record.Update(func(now *runs.Run) {
+			now.State, now.Reason, now.Until = runs.Running, "", time.Time{}
+			now.Turns = append(now.Turns, runs.Turn{GoalID: e.Goal, AgentID: e.Agent, TodoID: e.Todo, StartedAt: time.Now().UTC(), Apart: r.Parallel > 0})
+		})
+	case Ended:
+		r.record.Update(func(now *runs.Run) {
+			now.Turns = slices.DeleteFunc(now.Turns, func(t runs.Turn) bool { return t.AgentID == e.Agent })
+			now.TurnsTaken++
+		})
+	case Sleeps:
+		r.letSleep()
+		r.record.Update(func(now *runs.Run) {
+			now.State, now.Reason, now.Until = runs.Waiting, r.recordable(e.Text), e.Until.UTC()
+		})
+	}
+	if r.Tell != nil {
+		r.Tell(e)
+	}
+}
+
+// recordable returns a reason as the record may have it, which lies outside the private store.
+func (r *run) recordable(reason string) string {
+	if r.GoalID != "" && len(r.goals) > 0 && r.goals[0].private {
+		return "Its goal is private: see `loopx status`."
+	}
+	return words.Line(redact.Mask(reason), maxReason)
+}
+
+// noteStart records that the run is set up, and clears the ended runs whose place it takes.
+func (r *run) noteStart() {
+	if r.Detached {
+		r.record.Update(func(now *runs.Run) { now.Output = runs.OutputPath(r.repo, r.record.ID) })
+	}
+	for _, old := range runs.Current(r.repo) {
+		covered := r.GoalID == "" || !old.AllGoals && old.GoalID == r.GoalID
+		// The turns that it left open are resumed only under the same names.
+		follows := len(r.agents) > 0 && len(old.Turns) == 0 || old.AgentID == r.Project.AgentID && (len(r.agents) > 0 || len(old.Turns)+old.TurnsTaken == 0)
+		if old.Lives() || !covered || !follows || runs.Clear(r.repo, old) != nil {
+			continue
+		}
+		if old.State == runs.Died {
+			r.tell(Event{Kind: Problem, Text: fmt.Sprintf("going on after %s, which died; it was last active at %s", old.ID, old.LastActivityAt.Local().Format("Jan 2 15:04:05"))})
+		}
+	}
+}
+
+// noteProblem records why the run cannot work on a goal, or for nil that it can.
+func (r *run) noteProblem(g *goal, err error) {
+	r.record.Update(func(now *runs.Run) {
+		switch {
+		case err == nil:
+			delete(now.Problems, g.id)
+			return
+		case now.Problems == nil:
+			now.Problems = map[string]string{}
+		}
+		now.Problems[g.id] = "The run's output says why."
+		if no := view.RefusedBy(err); !g.private {
+			now.Problems[g.id] = r.recordable(no.Error)
+		}
+	})
+}
+
+// endRecord says why the run has ended. The owner is told of an end that they did not
+// ask for and may not have seen.
+func (r *run) endRecord(ctx context.Context, err error) {
+	for _, old := range runs.Current(r.repo) { // a service that fails at each start says so once
+		if r.Service != "" && old.Service == r.Service && old.State == runs.Stopped {
+			_ = runs.Clear(r.repo, old) // the next end tries again
+		}
+	}
+	unseen := r.Service != "" || r.started && r.Detached
+	switch {
+	case err == nil:
+		r.record.End(r.recordable(r.summary.Reason), false)
+	case errors.Is(context.Cause(ctx), ErrHungUp):
+		r.record.End("Its terminal was closed.", r.started)
+	case ctx.Err() != nil && unseen:
+		r.record.End("A signal ended it, as at a shutdown.", true)
+	case ctx.Err() != nil:
+		r.record.End("It was interrupted.", false)
+	default:
+		r.record.End(r.recordable(view.RefusedBy(err).Error), unseen || r.started && r.Wait)
+	}
+}

@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"loopx/internal/testenv/e2e"
+)
+
+// What claude prints at each kind of trouble.
+const (
+	limit       = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":4102444800}}'; ` + shortLimit
+	shortLimit  = `echo '{"type":"result","is_error":true,"api_error_status":429,"result":"Limit"}'; exit 1`
+	outage      = `echo '{"type":"result","is_error":true,"api_error_status":529,"result":"Overloaded"}'; exit 1`
+	loginNeeded = `echo '{"type":"result","is_error":true,"api_error_status":401,"result":"Please run /login"}'; exit 1`
+)
+
+// both gives a shell whose claude and codex are scripts. Each notes its turns in $TURNS, and keeps its last brief.
+func both(s e2e.Shell, claude, codex string) e2e.Shell {
+	const note = `case "$*" in *--help*) exit;; esac; printf '%s ' $LOOPX_AGENT_ID:$LOOPX_TODO_ID >>"$TURNS"; cat >"$TURNS.brief"` + "\n"
+	s.Write(".git/bin/codex", "#!/bin/sh\n"+note+codex)
+	return standIn(s, note+claude).With("TURNS="+filepath.Join(s.Dir, ".git/turns"), "CLAUDECODE=")
+}
+
+func TestTheNextAgentTakesTheSameTodoWithAHandoff(t *testing.T) {
+	for name, trouble := range map[string]string{"limit": limit, "outage": outage, "login": loginNeeded} {
+		t.Run(name, func(t *testing.T) {
+			s := project(t)
+			s.OK("todo", "add", "Later", "--todo-id", "b")
+			r := both(s, "echo half >half.txt; "+trouble, "touch a.txt").OK("run", "--agent", "claude,codex", "--once", "--pause", "1m")
+			expect(t, "the turns", read(s.Dir, ".git/turns"), "claude:a codex:a")
+			expect(t, "the outcomes", r.Get("outcomes.excused")+" "+r.Get("outcomes.done"), "1 1")
+			_, handover, _ := strings.Cut(read(s.Dir, ".git/turns.brief"), "Handed over")
+			contains(t, handover, "half.txt")
+			contains(t, handover, "cut short")
+			todo := s.OK("todo", "show", "a")
+			expect(t, "the todo", todo.Get("todo.level")+" "+todo.Get("todo.ended_by")+" "+todo.Get("todo.attempts.failed"), "verified codex 0")
+		})
+	}
+}
+
+func TestAPeersHalfDoneWorkGoesToTheNextAgent(t *testing.T) {
+	s := project(t)
+	s.Git("commit", "-q", "--allow-empty", "-m", "first")
+	both(s, "echo half >half.txt; "+limit, "cp half.txt a.txt").OK("run", "--agent", "claude,codex", "--parallel", "1")
+	expect(t, "the turns", read(s.Dir, ".git/turns"), "claude-1:a codex-1:a")
+	expect(t, "the work", s.Git("show", "loopx/g:a.txt"), "half")
+}
+
+func TestTheFirstAgentComesBackWhenItsLimitEnds(t *testing.T) {
+	s := project(t)
+	s.OK("todo", "add", "Write b.txt", "--todo-id", "b", "--verify", "test -f b.txt")
+	// A limit that names no end is tried again after a second, which has passed when codex is through.
+	both(s, "test -e .git/back || { touch .git/back; "+shortLimit+"; }; touch $LOOPX_TODO_ID.txt", "sleep 1; touch $LOOPX_TODO_ID.txt").
+		OK("run", "--agent", "claude,codex", "--pause", "1ms")
+	expect(t, "the turns", read(s.Dir, ".git/turns"), "claude:a codex:a claude:b")
+}
+
+func TestWhenAllAgentsAreOutTheRunNamesTheFirstToReturn(t *testing.T) {
+	s := project(t)
+	r := both(s, limit, `echo '{"type":"turn.failed","error":{"message":"You have hit your usage limit."}}'; exit 1`).
+		OK("run", "--agent", "claude,codex", "--pause", "1m")
+	expect(t, "the turns", read(s.Dir, ".git/turns"), "claude:a codex:a")
+	expect(t, "the stop", r.Get("stopped"), "provider_limit")
+	contains(t, r.Get("reason"), "codex: ")
+	todo := s.OK("todo", "show", "a")
+	expect(t, "the todo", todo.Get("todo.status")+todo.Get("todo.handed_to")+todo.Get("todo.attempts.turns"), "open0")
+}
+
+func TestALostLoginIsAskedAboutOnceForAllGoals(t *testing.T) {
+	t.Parallel()
+	s := e2e.New(t)
+	addGoal(s, "a", 1)
+	addGoal(s, "b", 1)
+	s = both(s, "test -e .git/login || { "+loginNeeded+"; }; touch $LOOPX_GOAL_ID-$LOOPX_TODO_ID", "false")
+	detach(s, "--agent", "claude", "--all-goals", "--wait")
+	await(t, "it waits", func() bool { return latest(s, "state") == "waiting" })
+	expect(t, "the turns", read(s.Dir, ".git/turns"), "claude:t1")
+	s.Write(".git/login", "")
+	s.OK("gate", "answer", "stopped-claude", "continue", "--goal-id", "a")
+	await(t, "the other goal is done", func() bool { return s.OK("todo", "show", "t1", "--goal-id", "b").Get("todo.status") == "done" })
+}
