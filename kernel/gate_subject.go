@@ -113,7 +113,14 @@ func (g *Gate) ownParts() []Part {
 	return parts
 }
 
-func todoPart(t *Todo) Part { return Part{ofTodo + t.ID, digest(hashLength, t.Text), t.Text} }
+// todoPart returns all that a todo tells its worker to do.
+func todoPart(t *Todo) Part {
+	text := t.Text
+	if t.Details != "" {
+		text += "\n\n" + t.Details
+	}
+	return Part{ofTodo + t.ID, digest(hashLength, text), text}
+}
 
 // Glance returns what someone learns who reads all of the gate's question and of [Gate.Changes],
 // as in a list. It has no parts unless those may be news since the gate was first asked.

@@ -173,7 +173,7 @@ func (tx *Tx) needDroppable(t, heir *Todo) error {
 }
 
 // inheritTerms gives a todo that rewords another, which was as old is, the setters of that one's
-// terms, and the owner's deferral and words.
+// terms, and the owner's deferral and words. An agent's keeps the details too.
 func (tx *Tx) inheritTerms(heir, old *Todo) {
 	for _, term := range old.terms() {
 		if term != termText && term != termDeferral {
@@ -184,6 +184,7 @@ func (tx *Tx) inheritTerms(heir, old *Todo) {
 		return
 	}
 	heir.keepOwnersText(old)
+	heir.Details = old.Details
 	if tx.setAside(old) {
 		tx.unclaim(heir, old.Status)
 		heir.Until, heir.Reason = old.Until, old.Reason

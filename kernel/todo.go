@@ -50,7 +50,9 @@ type Todo struct {
 	Text string `yaml:"text"`
 	// OwnersText is what the owner wrote, once an agent has reworded that. It still holds.
 	OwnersText string `yaml:"owners_text,omitempty"`
-	Status     Status `yaml:"status"`
+	// Details is what its plan says of it beyond the text, such as its criteria. It is prose, and never changes.
+	Details string `yaml:"details,omitempty"`
+	Status  Status `yaml:"status"`
 	// Reason says why it is blocked, deferred or superseded.
 	Reason   string   `yaml:"reason,omitempty"`
 	Role     Role     `yaml:"role"`

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,10 @@ type NewTodo struct {
 	Reviewer string `yaml:"reviewer,omitempty"`
 	// Monitor makes it come due on a schedule.
 	Monitor *NewMonitor `yaml:"monitor,omitempty"`
+	// Details and Imported are what a plan says of it, as in [Todo]. Planning makes it a todo that asks for a plan.
+	Details  string            `yaml:"details,omitempty"`
+	Imported map[string]string `yaml:"imported,omitempty"`
+	Planning bool              `yaml:"planning,omitempty"`
 }
 
 // AddTodos adds todos, all or none. One that repeats an unfinished todo exactly is
@@ -72,7 +77,7 @@ func (m AddTodos) Apply(tx *Tx) error {
 	if len(m.Todos) == 0 {
 		return Invalid("There is no todo to add.")
 	}
-	todos := make([]*Todo, len(m.Todos))
+	todos, known := make([]*Todo, len(m.Todos)), twins{}
 	for i, spec := range m.Todos {
 		if spec.Under < 0 || spec.Under > i {
 			return Invalid("Todo %d cannot be under todo %d, which does not come before it.", i+1, spec.Under)
@@ -81,7 +86,7 @@ func (m AddTodos) Apply(tx *Tx) error {
 			spec.Parent = todos[spec.Under-1].ID
 		}
 		var err error
-		todos[i], err = tx.addTodo(spec)
+		todos[i], err = tx.addAmong(known, spec)
 		if err != nil {
 			return err
 		}
@@ -121,13 +126,16 @@ func (tx *Tx) creditPlan(added []string) {
 }
 
 // addTodo adds one todo, or gives its twin.
-func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
+func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) { return tx.addAmong(twins{}, spec) }
+
+// addAmong is addTodo for one of several.
+func (tx *Tx) addAmong(known twins, spec NewTodo) (*Todo, error) {
 	t, err := spec.build(tx)
 	if err != nil {
 		return nil, err
 	}
 	if spec.ID == "" {
-		if twin := tx.first(sameSpecList(t), ""); twin != "" {
+		if twin := known.find(tx, t); twin != "" {
 			return tx.mustTodo(twin, "The index"), nil
 		}
 		t.ID = tx.NewID(KindTodo, "todo")
@@ -141,6 +149,7 @@ func (tx *Tx) addTodo(spec NewTodo) (*Todo, error) {
 		return nil, err
 	}
 	tx.insert(t)
+	known.add(t)
 	if t.Parent != "" {
 		tx.noteOwnText(t)
 	}
@@ -153,6 +162,10 @@ func (spec NewTodo) build(tx *Tx) (*Todo, error) {
 		ID: spec.ID, Text: strings.TrimSpace(spec.Text), Role: cmp.Or(spec.Role, RoleAgent),
 		Priority: cmp.Or(spec.Priority, priorityIn(spec.Text), defaultPriority), Capability: spec.Capability,
 		Verify: tx.NewCommand(spec.Verify), HandoffWhen: spec.HandoffWhen, MaxAttempts: spec.MaxAttempts, Monitor: spec.Monitor.build(tx),
+		Details: strings.TrimSpace(spec.Details), Imported: maps.Clone(spec.Imported),
+	}
+	if spec.Planning {
+		t.Planning = firstPlan
 	}
 	if spec.Review || spec.Reviewer != "" {
 		t.Review = &Review{Capability: spec.Reviewer, Author: tx.in.Actor.ID}

@@ -143,7 +143,7 @@ func (p page) todo(t *kernel.Todo, flags []kernel.Flag) {
 		p.fact("  ", "Ended", stamp(t.EndedAt)+" by "+t.EndedBy)
 	}
 	for _, f := range [][2]string{
-		{"Reason", t.Reason}, {"Replaced by", t.SupersededBy}, {"After", strings.Join(t.After, ", ")}, {"Part of", t.Parent},
+		{"Details", t.Details}, {"Reason", t.Reason}, {"Replaced by", t.SupersededBy}, {"After", strings.Join(t.After, ", ")}, {"Part of", t.Parent},
 		{"Not before", stamp(t.Until)}, {"Needs", t.Capability}, {"Handed to", t.For}, {"Hand off when", t.HandoffWhen}, {"Verify", run(t.Verify)},
 		{"May change", strings.Join(cmp.Or(t.MayChange, &kernel.Exemption{}).Patterns, ", ")}, {"Mends", t.Mends}, {"Its change waits on", t.Hold},
 		{"Worked by", strings.Join(t.WorkedBy, ", ")}, {"Spent", spent(t.Spent)}, {"Changed", changedFiles(t.Change)}, {"Reverted", changedFiles(t.Reverted)},

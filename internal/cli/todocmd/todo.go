@@ -167,6 +167,8 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	var f page.Fields
 	f.Add("Text", t.Text)
 	f.Add("Owner wrote", t.OwnersText)
+	f.Add("Heading", t.Heading)
+	f.Add("Details", t.Details)
 	f.AddIn(page.Red, "Flags", words.Each(t.FlagDetails, view.Flag.String)...)
 	f.AddIn(page.Red, "Held", t.WaysOut())
 	if t.EndedAt.IsZero() {
@@ -180,6 +182,7 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	f.Add("Replaced by", t.SupersededBy)
 	f.Add("After", strings.Join(t.After, ", "))
 	f.Add("Parent", t.Parent)
+	f.AddIn(page.Yellow, "In its source", words.Each(t.Unlinked, view.Unlinked.String)...)
 	f.Add("Needs", t.Capability)
 	f.Add("Handed to", t.HandedTo)
 	f.Add("Handed over", t.Handover.String())

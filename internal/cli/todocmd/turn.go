@@ -46,6 +46,9 @@ the todo in hand again, or else the one that the decision picks.`,
 		return a.Show(v, func(p *page.Page) {
 			p.Moved(v.Moved)
 			p.Line("  %s", v.Text)
+			if v.Details != "" {
+				p.Line("    %s", strings.ReplaceAll(v.Details, "\n", "\n    "))
+			}
 			p.Term("Done when this passes", page.OneLine(v.Verify))
 			p.Term("This must keep passing", page.OneLine(v.KeepPassing))
 			p.Term("Protected, unless the owner approves", v.Protected())

@@ -16,8 +16,9 @@ import (
 
 // How much of a move's result an answer repeats.
 const (
-	answeredIDs  = 100
-	answeredText = 300
+	answeredIDs     = 100
+	answeredText    = 300
+	answeredDetails = 2000
 )
 
 // Moved is what a move did, as programs read it.
@@ -35,6 +36,7 @@ type Moved struct {
 	TodoID         string        `json:"todo_id,omitempty"`
 	Status         kernel.Status `json:"status,omitempty"`
 	Text           string        `json:"text,omitempty"`
+	Details        string        `json:"details,omitempty"`
 	ClaimedBy      string        `json:"claimed_by,omitempty"`
 	Fence          int           `json:"fence,omitempty"`
 	LeaseExpiresAt time.Time     `json:"lease_expires_at,omitzero"`
@@ -61,17 +63,21 @@ func ShowMove(g *engine.Goal, r engine.Result) Moved {
 		evidence[i].Value = words.Cut(e.Value, answeredText)
 	}
 	var flags Flagged
+	var details string
 	if r.TodoID != "" {
 		_ = g.Look(func(tx *kernel.Tx) error { // the move is made, and its notes tell of new flags
 			if t := tx.Todo(r.TodoID); t != nil {
 				flags = TipsOf(g, tx).Flagged(t)
+				if r.ClaimedBy != "" && len(r.Evidence) == 0 { // a claim, as a write-back need not repeat them
+					details = cutDetails(t.ID, t.Details, answeredDetails)
+				}
 			}
 			return nil
 		})
 	}
 	return Moved{
 		GoalID: g.ID(), Changed: r.Changed, Summary: r.Summary, Notes: r.Notes, Commit: r.Commit, Queued: r.Queued, Repeated: r.Repeated,
-		TodoID: r.TodoID, Status: r.Status, Text: r.Text, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
+		TodoID: r.TodoID, Status: r.Status, Text: r.Text, Details: details, ClaimedBy: r.ClaimedBy, Fence: r.Fence, LeaseExpiresAt: r.LeaseExpiresAt,
 		TodoIDs: r.Added[:min(len(r.Added), answeredIDs)], AddedCount: len(r.Added), GateID: r.GateID, ID: r.ID,
 		Evidence: evidence, Output: r.Output, Flagged: flags,
 		Covers: r.Covers, Digest: r.Digest,

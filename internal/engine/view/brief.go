@@ -199,6 +199,8 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.widened().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
 	t.OwnersText = r.widened().cut(t.OwnersText)
+	t.Heading, t.Details = r.cut(t.Heading), cutDetails(t.TodoID, t.Details, r.widened().text)
+	t.Unlinked = firstItems(r, briefDoubts, t.Unlinked, func(r budget, u Unlinked) Unlinked { return Unlinked{u.TodoID, u.Link, r.cut(u.Target), u.Why} })
 	if h := t.Handover; h != nil {
 		t.Handover = &Handover{h.From, r.cut(h.Done), r.cut(h.Verified), r.cut(h.Open), h.Earlier}
 	}

@@ -57,6 +57,9 @@ func (b Brief) String() string {
 		}
 		line("  %s", t.Text)
 		field("The owner's words, which still hold", t.OwnersText)
+		field("Under the heading", t.Heading)
+		field("Details", t.Details)
+		field("In its source", strings.Join(words.Each(t.Unlinked, Unlinked.String), "; "))
 		field("Verify", t.Verify)
 		field("May change", strings.Join(t.MayChange, ", "))
 		if files := t.FileList(); files != "" {

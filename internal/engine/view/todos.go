@@ -116,16 +116,20 @@ type TodoDetail struct {
 	NotReady string `json:"not_ready,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	// OwnersText is what the owner wrote, where an agent has reworded that.
-	OwnersText   string    `json:"owners_text,omitempty"`
-	After        []string  `json:"after,omitempty"`
-	Parent       string    `json:"parent,omitempty"`
-	Capability   string    `json:"capability,omitempty"`
-	HandedTo     string    `json:"handed_to,omitempty"`
-	HandoffWhen  string    `json:"handoff_when,omitempty"`
-	Verify       string    `json:"verify,omitempty"`
-	VerifyAuthor string    `json:"verify_author,omitempty"`
-	Until        time.Time `json:"until,omitzero"`
-	SupersededBy string    `json:"superseded_by,omitempty"`
+	OwnersText string `json:"owners_text,omitempty"`
+	// Heading, Details and Unlinked are from the plan that it came from.
+	Heading      string     `json:"heading,omitempty"`
+	Details      string     `json:"details,omitempty"`
+	Unlinked     []Unlinked `json:"unlinked,omitempty"`
+	After        []string   `json:"after,omitempty"`
+	Parent       string     `json:"parent,omitempty"`
+	Capability   string     `json:"capability,omitempty"`
+	HandedTo     string     `json:"handed_to,omitempty"`
+	HandoffWhen  string     `json:"handoff_when,omitempty"`
+	Verify       string     `json:"verify,omitempty"`
+	VerifyAuthor string     `json:"verify_author,omitempty"`
+	Until        time.Time  `json:"until,omitzero"`
+	SupersededBy string     `json:"superseded_by,omitempty"`
 	// Review says that another actor must accept it; Reviewer is the capability for that.
 	Review   bool   `json:"review,omitempty"`
 	Reviewer string `json:"reviewer,omitempty"`
@@ -202,6 +206,7 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
 		Spent: SpentOn(t), apart: t.Landing != nil,
 	}
+	v.Heading, v.Details, v.Unlinked = t.Imported[kernel.ImportedHeading], t.Details, UnlinkedOf(t)
 	for _, f := range t.AllFlags() {
 		if slices.Contains(v.Flags, f.Name) {
 			v.FlagDetails = append(v.FlagDetails, showFlag(f))
