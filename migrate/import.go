@@ -10,6 +10,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/guard"
+	"loopx/internal/engine/view"
 	"loopx/internal/importer"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -64,7 +65,7 @@ func (c Counts) String() string {
 // Imported is what an import did to one goal.
 type Imported struct {
 	GoalID string `json:"goal_id"`
-	// Kind is that of the source: original, contract, beads, checklist or export.
+	// Kind is that of the source: original, contract, beads, checklist, plan, spec-kit, kiro, task-master, ralph, backlog or export.
 	Kind    string `json:"kind"`
 	Created bool   `json:"created"`
 	Changed bool   `json:"changed"`
@@ -74,6 +75,10 @@ type Imported struct {
 	Skipped Counts `json:"skipped"`
 	// Unmapped names what has no place here, and is kept as it came.
 	Unmapped []string `json:"unmapped"`
+	// UnmappedIn has, for each of those that is a field, the todos or gates that have it.
+	UnmappedIn map[string][]string `json:"unmapped_in,omitempty"`
+	// Unlinked has each prerequisite and parent that could not be linked.
+	Unlinked []view.Unlinked `json:"unlinked,omitempty"`
 	// Redacted names the texts that held a credential. The private store has them whole.
 	Redacted []string `json:"redacted"`
 	// Commands counts the commands that came, which wait for the owner's trust.
@@ -81,17 +86,19 @@ type Imported struct {
 	Notes    []string `json:"notes"`
 }
 
-// Import brings in a project of the original LoopX, a contract, beads issues, a
-// checklist or an export. It makes one commit for each goal, and none for any if
+// Import brings in a project of the original LoopX, a contract, a tracker's tasks, a
+// Markdown plan or an export. It makes one commit for each goal, and none for any if
 // one is refused. What a goal has already is left as it is.
 func Import(ctx context.Context, p *engine.Project, path string, o ImportOptions) ([]Imported, error) {
-	sources, err := importer.Read(path, importer.Options{RuntimeRoot: o.RuntimeRoot, Home: o.Home})
+	sources, err := importer.Read(path, importer.Options{Root: p.Root(), RuntimeRoot: o.RuntimeRoot, Home: o.Home})
 	if err != nil {
 		return nil, err
 	}
 	if o.GoalID != "" && len(sources) > 1 {
+		names := words.Each(sources, func(s *importer.Goal) string { return s.Goal.ID })
 		if sources = slices.DeleteFunc(sources, func(s *importer.Goal) bool { return s.Goal.ID != o.GoalID }); len(sources) == 0 {
-			return nil, kernel.Refuse(kernel.CodeNotFound, "", "%s has several goals, and none of them is %s. Leave out --goal-id to import them all.", path, o.GoalID)
+			return nil, kernel.Refuse(kernel.CodeNotFound, "", "%s has several goals (%s), and none of them is %s. Leave out --goal-id to import them all.",
+				path, words.List(names, 10), o.GoalID)
 		}
 	}
 	jobs, ids := make([]*job, len(sources)), map[string]bool{}
@@ -136,6 +143,9 @@ type job struct {
 	added   []kernel.Key
 	created bool
 	differ  []string
+	// unordered has the todos that the source now has wait for more, and placed says how ids were changed.
+	unordered []string
+	placed    string
 }
 
 // largeImport is the number of documents from which progress is told.
@@ -145,6 +155,13 @@ func newJob(p *engine.Project, source *importer.Goal, o ImportOptions) (j *job, 
 	j = &job{source: source, progress: func(string) {}}
 	if j.goal, err = target(p, source, o); err != nil {
 		return nil, err
+	}
+	if head, _ := j.goal.Head(); head != "" && source.Loose { // a goal that cannot be read is refused by the move
+		source, err = engine.Read(j.goal, func(tx *kernel.Tx) (*importer.Goal, error) { return source.ReadingIn(tx), nil })
+		if err != nil {
+			return nil, err
+		}
+		j.source = source
 	}
 	source.Goal.ID = j.goal.ID()
 	j.docs = source.Documents()
@@ -186,35 +203,6 @@ func checkPatterns(doc kernel.Document) error {
 	return nil
 }
 
-// target gives the goal that a source goes into. Bare todos join the goal that has
-// them, or else the active one; with neither, they get a goal of their own.
-func target(p *engine.Project, source *importer.Goal, o ImportOptions) (*engine.Goal, error) {
-	private := o.Private || source.Private
-	id := cmp.Or(o.GoalID, source.Goal.ID)
-	if source.Loose && o.GoalID == "" && !private {
-		g, err := p.Goal(engine.Selector{Todo: source.Todos[0].ID})
-		if err != nil && engine.Explain(err).Code != kernel.CodeStateMissing {
-			return nil, err
-		}
-		joins := false
-		if g != nil {
-			err = g.Look(func(tx *kernel.Tx) error {
-				state := tx.Goal().State
-				joins = state == kernel.GoalActive || state == kernel.GoalPaused || tx.Todo(source.Todos[0].ID) != nil
-				return nil
-			})
-			if err != nil || joins {
-				return g, err
-			}
-		}
-	}
-	g, err := p.GoalAt(id, private)
-	if err == nil && private && !g.Stored().Private {
-		err = kernel.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "The goal %s exists and is not private. Choose another id with --goal-id.", id)
-	}
-	return g, err
-}
-
 // importMove adds a source's documents. They are in its commit's tree, so its data need not repeat them.
 type importMove struct {
 	Source string `yaml:"source"`
@@ -230,8 +218,11 @@ func (importMove) Traits() kernel.Traits {
 func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	j := m.job
 	j.progress("checking the rules")
-	if j.added, err = tx.Import(j.docs); err != nil {
-		return err
+	j.placed, j.added = j.source.Place(tx), nil
+	if j.source.Brings(tx) {
+		if j.added, err = tx.Import(j.docs); err != nil {
+			return err
+		}
 	}
 	given, has := j.source.Goal, tx.Goal()
 	j.created = slices.Contains(j.added, given.Key())
@@ -244,11 +235,15 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	for _, key := range j.added {
 		added.add(key)
 	}
-	j.differ = nil
+	j.differ, j.unordered = nil, nil
 	if added.Todos < len(j.source.Todos) {
 		for _, t := range j.source.Todos {
-			if ours := tx.Todo(t.ID); ours.Text != t.Text || t.Finished() && !ours.Finished() {
+			ours := tx.Todo(t.ID)
+			if ours.Text != t.Text || t.Finished() && !ours.Finished() {
 				j.differ = append(j.differ, t.ID)
+			}
+			if !ours.Finished() && slices.ContainsFunc(t.After, func(id string) bool { return !slices.Contains(ours.After, id) && isUnfinished(tx.Todo(id)) }) {
+				j.unordered = append(j.unordered, t.ID)
 			}
 		}
 	}
@@ -256,6 +251,8 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	j.progress("adding " + added.String())
 	return nil
 }
+
+func isUnfinished(t *kernel.Todo) bool { return t != nil && !t.Finished() }
 
 func (j *job) run(ctx context.Context, dryRun bool) (Imported, error) {
 	if err := j.leaveOutOwnHistory(); err != nil {
@@ -276,7 +273,7 @@ func (j *job) run(ctx context.Context, dryRun bool) (Imported, error) {
 func (j *job) report(result engine.Result) (r Imported, redacted []engine.PrivateEntry) {
 	r = Imported{
 		GoalID: j.goal.ID(), Kind: j.source.Kind, Created: j.created, Changed: result.Changed, Commit: result.Commit,
-		Notes: j.source.Notes,
+		Notes: slices.Clone(j.source.Notes),
 	}
 	fresh := make(map[kernel.Key]bool, len(j.added))
 	for _, key := range j.added {
@@ -286,6 +283,7 @@ func (j *job) report(result engine.Result) (r Imported, redacted []engine.Privat
 		if key := doc.Key(); fresh[key] {
 			r.Added.add(key)
 			r.Commands += j.cleaner.commands[key]
+			r.nameUnmapped(j.source, doc)
 		} else {
 			r.Skipped.add(key)
 		}
@@ -296,10 +294,21 @@ func (j *job) report(result engine.Result) (r Imported, redacted []engine.Privat
 		}
 		r.Unmapped = append(r.Unmapped, what)
 	}
-	if len(j.differ) > 0 {
-		r.Notes = append(slices.Clone(r.Notes), "reworded or finished in the source, and left as they are here: "+words.List(j.differ, 10))
+	for _, note := range [][2]string{
+		{"", j.placed},
+		{"not items of the list, and so kept as text: ", j.source.LeftOut},
+		{"reworded or finished in the source, and left as they are here: ", words.List(j.differ, listed)},
+		{"waiting for more in the source, and left as they are here: ", words.List(j.unordered, listed)},
+	} {
+		if note[1] != "" {
+			r.Notes = append(r.Notes, note[0]+note[1])
+		}
 	}
+	placed := j.source.PlacedIDs()
 	for _, found := range j.cleaner.found {
+		if found.key.Kind == kernel.KindTodo {
+			found.key.ID = cmp.Or(placed[found.key.ID], found.key.ID)
+		}
 		if fresh[found.key] {
 			r.Redacted = append(r.Redacted, found.String())
 			redacted = append(redacted, found.kept())
@@ -307,6 +316,27 @@ func (j *job) report(result engine.Result) (r Imported, redacted []engine.Privat
 	}
 	r.Unmapped, r.Redacted, r.Notes = bounded(r.Unmapped), bounded(r.Redacted), bounded(r.Notes)
 	return r, redacted
+}
+
+// nameUnmapped names a document under each of its fields and links that has no place here.
+func (r *Imported) nameUnmapped(source *importer.Goal, doc kernel.Document) {
+	var thing string
+	var fields map[string]string
+	switch doc := doc.(type) {
+	case *kernel.Todo:
+		thing, fields = "todo.", doc.Imported
+		r.Unlinked = append(r.Unlinked, view.UnlinkedOf(doc)...)
+	case *kernel.Gate:
+		thing, fields = "gate.", doc.Imported
+	}
+	for name := range fields {
+		if source.Unmapped[thing+name] > 0 {
+			if r.UnmappedIn == nil {
+				r.UnmappedIn = map[string][]string{}
+			}
+			r.UnmappedIn[thing+name] = append(r.UnmappedIn[thing+name], doc.Key().ID)
+		}
+	}
 }
 
 // leaveOutOwnHistory drops an export's history where the goal exists, since it has that itself.
@@ -354,7 +384,7 @@ func (j *job) keep(ctx context.Context, redacted []engine.PrivateEntry) error {
 func bounded(items []string) []string {
 	short := make([]string, min(len(items), listed))
 	for i := range short {
-		short[i] = words.Line(redact.Mask(items[i]), 300)
+		short[i] = words.Line(redact.Mask(items[i]), importer.LongestNote)
 	}
 	if len(items) > listed {
 		short = append(short, fmt.Sprintf("and %d more", len(items)-listed))

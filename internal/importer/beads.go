@@ -90,8 +90,7 @@ func parseBeads(text string) (*Goal, error) {
 		return nil, errors.New("it holds no issue")
 	}
 	g.untangle()
-	g.inheritBlockers()
-	return g, nil
+	return g, g.inheritBlockers()
 }
 
 // updated gives the time of an issue's last change, or zero. Beads writes each in its author's zone.
@@ -166,29 +165,4 @@ func (g *Goal) issueStatus(t *kernel.Todo, f *fields) {
 			assign(t, kernel.Lease{By: g.agent(by).ID})
 		}
 	}
-}
-
-// inheritBlockers makes children wait for what their ancestors wait for, as they do in beads.
-func (g *Goal) inheritBlockers() {
-	byID, inherited := g.byID(), false
-	for _, t := range g.Todos {
-		for up := byID[t.Parent]; up != nil && !t.Finished(); up = byID[up.Parent] {
-			for _, id := range up.After {
-				if !byID[id].Finished() && !descends(byID, byID[id], up) && !slices.Contains(t.After, id) {
-					t.After = append(t.After, id)
-					inherited = true
-				}
-			}
-		}
-	}
-	if inherited {
-		g.untangle()
-	}
-}
-
-func descends(byID map[string]*kernel.Todo, t, from *kernel.Todo) bool {
-	for t != nil && t != from {
-		t = byID[t.Parent]
-	}
-	return t != nil
 }

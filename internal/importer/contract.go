@@ -20,6 +20,9 @@ type contract struct {
 	claimed []*kernel.Todo
 }
 
+// contractSections are the keys by which a file is known to be meant as a contract.
+var contractSections = []string{"goal", "goals", "objective", "todo", "todos", "gate", "claim", "evidence", "budget"}
+
 func parseContract(top *fields) (*Goal, error) {
 	goal := top.object("objective", "goal", "goals")
 	objective := goal.word("objective")

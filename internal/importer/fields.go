@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -143,7 +144,7 @@ func (v value) empty() bool {
 	if v.node != nil {
 		return v.node.ShortTag() == "!!null" || v.node.Value == "" && len(v.node.Content) == 0
 	}
-	return slices.Contains([]string{"", "null", `""`, "[]", "{}"}, string(v.raw))
+	return len(v.raw) <= len("null") && slices.Contains([]string{"", "null", `""`, "[]", "{}"}, string(v.raw))
 }
 
 func (v value) scalar() bool {
@@ -222,6 +223,9 @@ func (f *fields) list(names ...string) (texts []string) {
 
 // ids is a list of ids, which may also be written with commas.
 func (f *fields) ids(names ...string) (ids []string) {
+	if i := slices.IndexFunc(names, func(name string) bool { return len(f.values[name].raw) > kernel.MaxText }); i >= 0 {
+		f.fail(names[i], f.take(names[i]).String(), "a list of at most 64 KiB")
+	}
 	for name := range strings.SplitSeq(strings.Join(f.list(names...), ","), ",") {
 		if id := slug(name); id != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)
@@ -252,6 +256,37 @@ func (f *fields) objects(bare string, names ...string) (all []*fields) {
 		}
 	}
 	return all
+}
+
+// each yields the objects of a JSON list one by one, so that a reader can stop at its limit.
+func (f *fields) each(noun string, names ...string) iter.Seq[*fields] {
+	return func(yield func(*fields) bool) {
+		v := f.take(names...)
+		decoder := json.NewDecoder(bytes.NewReader(v.raw))
+		if start, _ := decoder.Token(); start != json.Delim('[') { // it was parsed once
+			if !v.empty() {
+				f.fail(names[0], v.String(), "a list")
+			}
+			return
+		}
+		for n := 1; decoder.More(); n++ {
+			var raw json.RawMessage
+			_ = decoder.Decode(&raw)
+			item, err := jsonFields(raw, fmt.Sprintf("%s %d of %s", noun, n, f.where))
+			if f.err = cmp.Or(f.err, err); err != nil || !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+// points gives a field that is a text as it is, and one that is a list with a line for each item.
+func (f *fields) points(names ...string) string {
+	v := f.take(names...)
+	if v.scalar() || v.empty() || len(v.raw) > kernel.MaxDocument {
+		return v.String()
+	}
+	return "- " + strings.Join(words.Each(v.items(), value.String), "\n- ")
 }
 
 // object gives a field that is one mapping, which is empty if the field is absent.

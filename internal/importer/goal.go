@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"loopx/gitstate"
+	"loopx/internal/text/checklist"
+	"loopx/internal/text/redact"
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
@@ -21,7 +23,8 @@ const author = "import"
 var errTooManyTodos = fmt.Errorf("it has more than the %d todos that a goal holds", kernel.MaxTodos)
 
 func tooLarge(err error) bool {
-	return errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, yamldoc.ErrTooLarge) || errors.Is(err, errTooManyTodos)
+	return errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, yamldoc.ErrTooLarge) || errors.Is(err, errTooManyTodos) ||
+		errors.Is(err, errTooManyLinks) || errors.Is(err, errTooDeep) || errors.Is(err, checklist.ErrTooLong)
 }
 
 // Goal is all that a source says of one goal.
@@ -30,6 +33,10 @@ type Goal struct {
 	Goal *kernel.Goal
 	// Loose says that the source is only todos, which may join a goal that exists.
 	Loose bool
+	// Apart says that it is one of a file's several lists, each of which needs a goal of its own.
+	Apart bool
+	// Plan is the name of a plan whose todos' ids may be those of another. See [Goal.Place].
+	Plan  string
 	Todos []*kernel.Todo
 	// Roots are the paths at which the source knows the project.
 	Roots []string
@@ -41,6 +48,15 @@ type Goal struct {
 	Unmapped map[string]int
 	// Notes tell where the meaning had to change.
 	Notes []string
+	// LeftOut names the lines of a list that no todo holds.
+	LeftOut string
+
+	isList bool
+	// asChecklist reads a plan as a plain checklist.
+	asChecklist func() (*Goal, error)
+	// sourceIDs are the todos' ids before they were placed, and within what all start with.
+	sourceIDs []string
+	within    string
 
 	gates []*kernel.Gate
 	// others are its remaining documents.
@@ -68,7 +84,38 @@ func (g *Goal) Documents() []kernel.Document {
 }
 
 func (g *Goal) note(format string, args ...any) {
-	g.Notes = append(g.Notes, words.Line(fmt.Sprintf(format, args...), 300))
+	g.Notes = append(g.Notes, quoted(fmt.Sprintf(format, args...), LongestNote))
+}
+
+// What a report holds at most: bytes in a note, and items that one names.
+const (
+	LongestNote = 4000
+	namedItems  = 100
+)
+
+// quoted returns words of a source for a report. They are masked first, as a credential that is cut short is not known as one.
+func quoted(text string, limit int) string {
+	return words.Line(redact.Mask(cutWords(text, kernel.MaxText)), limit)
+}
+
+// cutWords shortens a text at a space, so that no credential is cut in two.
+func cutWords(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return firstPart(text, limit) + " " + words.Ellipsis
+}
+
+// firstPart returns as much of a text as fits the limit, and ends it at a space if it has one.
+func firstPart(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	part := strings.TrimSuffix(words.Cut(text, limit), words.Ellipsis)
+	if end := strings.LastIndexAny(part, " \n"); end > 0 {
+		return part[:end]
+	}
+	return part
 }
 
 // unmapped counts the fields left over from a thing, and gives them back to be stored on it.
@@ -88,13 +135,7 @@ func (g *Goal) keep(what, text string) {
 		g.Unmapped[what]++
 	}
 	for text != "" {
-		part := text
-		if len(part) > kernel.MaxText/2 {
-			part = strings.TrimSuffix(words.Cut(text, kernel.MaxText/2), words.Ellipsis)
-			if end := strings.LastIndexAny(part, " \n"); end > 0 { // so that no credential is cut in two
-				part = part[:end]
-			}
-		}
+		part := firstPart(text, kernel.MaxText/2)
 		g.others = append(g.others, &Record{ID: "text-" + hash(12, what, part), What: what, Text: part})
 		text = strings.TrimSpace(text[len(part):])
 	}
@@ -166,10 +207,7 @@ func slugWith(name, marks string) string {
 func (g *Goal) untangle() {
 	byID := g.byID()
 	drop := func(t *kernel.Todo, field, id string) {
-		if t.Imported == nil {
-			t.Imported = map[string]string{}
-		}
-		t.Imported[field] = strings.TrimSpace(t.Imported[field] + " " + id)
+		keepField(t, field, id)
 		g.Unmapped["todo."+field]++
 	}
 	children := map[string][]*kernel.Todo{}
@@ -202,8 +240,12 @@ func (g *Goal) untangle() {
 		}
 		seen[t.ID] = true
 		mark(t, 1)
+		named := make(map[string]bool, len(t.After))
 		t.After = slices.DeleteFunc(t.After, func(id string) bool {
+			repeated := named[id]
+			named[id] = true
 			switch {
+			case repeated:
 			case byID[id] == nil:
 				drop(t, "after_unknown", id)
 			case waiting[id] > 0:

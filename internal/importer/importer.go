@@ -1,15 +1,20 @@
 // Package importer reads what people bring to loopx, as documents of the kernel: the
-// original LoopX's state, a contract, beads issues, a checklist, or an export.
+// original LoopX's state, a contract, a tracker's tasks, a Markdown plan, or an export.
 // It writes nothing; package migrate makes the commit. It also has the moves behind
 // those of the original's commands that have no twin among ours.
 package importer
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
@@ -21,20 +26,45 @@ const (
 	Original = "original"
 	Export   = "export"
 
-	contractKind  = "contract"
-	beadsKind     = "beads"
-	checklistKind = "checklist"
+	contractKind   = "contract"
+	beadsKind      = "beads"
+	checklistKind  = "checklist"
+	specKitKind    = "spec-kit"
+	kiroKind       = "kiro"
+	taskMasterKind = "task-master"
+	ralphKind      = "ralph"
+	backlogKind    = "backlog"
+	proseKind      = "plan"
 )
 
-// Options say where the original keeps what is not in the project.
-type Options struct{ RuntimeRoot, Home string }
+// kinds tells someone whose file is of none of them.
+const kinds = "loopx imports a Markdown checklist or plan, a .txt with one todo a line, the tasks.md of spec-kit or Kiro, Task Master's tasks.json, " +
+	"Ralph's prd.json or fix_plan.md, the directory of Backlog.md, beads issues, a YAML contract, an export, or a project of the original LoopX"
+
+var (
+	errUnknownKind = errors.New("it is of no kind that loopx knows. " + kinds)
+	errNoTodo      = errors.New("it holds no todo")
+)
+
+// Options say where things are.
+type Options struct {
+	// Root is the project's.
+	Root string
+	// RuntimeRoot and Home are where the original keeps what is not in the project.
+	RuntimeRoot, Home string
+}
 
 // Read reads a file or a directory, and tells its kind by itself.
 func Read(path string, o Options) ([]*Goal, error) {
 	goals, err := read(path, o)
+	return goals, refusal(path, err)
+}
+
+// refusal returns a reader's error, if it has one, as the user is to see it.
+func refusal(path string, err error) error {
 	var no *kernel.Refusal
 	if err == nil || errors.As(err, &no) {
-		return goals, err
+		return err
 	}
 	code := kernel.CodeInvalid
 	if tooLarge(err) {
@@ -42,37 +72,47 @@ func Read(path string, o Options) ([]*Goal, error) {
 	} else if errors.Is(err, os.ErrNotExist) {
 		code = kernel.CodeNotFound
 	}
-	return nil, kernel.Refuse(code, "", "Cannot import %s: %s.", path, strings.TrimSuffix(words.Line(err.Error(), 600), "."))
+	return kernel.Refuse(code, "", "Cannot import %s: %s.", path, strings.TrimSuffix(words.Line(err.Error(), 600), "."))
 }
 
-func read(path string, o Options) ([]*Goal, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		file := firstThatExists(path, ".loopx/registry.json", "registry.json", ".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl")
-		if file == "" {
-			return nil, errors.New("it has neither .loopx/registry.json nor .beads/issues.jsonl; name the file to import")
+func read(path string, o Options) (goals []*Goal, err error) {
+	if isDirectory(path) {
+		if path, err = sourceIn(path); err != nil {
+			return nil, err
 		}
-		path = file
 	}
-	text, err := readFile(path)
-	if err != nil {
-		return nil, err
+	var text string
+	if !isDirectory(path) {
+		if text, err = readFile(path); err != nil {
+			return nil, err
+		}
 	}
-	if isRegistry(text) {
+	switch {
+	case isRegistry(text):
 		return readOriginal(path, text, o)
-	}
-	if o.RuntimeRoot != "" {
+	case o.RuntimeRoot != "":
 		return nil, errors.New("--runtime-root is for a project of the original LoopX, and this is none")
+	case isDirectory(path):
+		g, err := readBacklog(path)
+		return []*Goal{g}, err
 	}
-	return parse(filepath.Base(path), text)
+	return parse(PathFrom(o.Root, path), text)
 }
 
-func firstThatExists(dir string, names ...string) string {
-	for _, name := range names {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			return filepath.Join(dir, name)
-		}
+// PathFrom returns a file's path as an agent at the project's root would name it.
+func PathFrom(root, path string) string {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
 	}
-	return ""
+	if err != nil {
+		return path
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	if below, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(below) {
+		return below
+	}
+	return path
 }
 
 func readFile(path string) (string, error) {
@@ -88,7 +128,6 @@ func readFile(path string) (string, error) {
 func parse(name, text string) ([]*Goal, error) {
 	text = unfenced(text)
 	start, ext := strings.TrimSpace(text), strings.ToLower(filepath.Ext(name))
-	prose := ext == ".md" || ext == ".markdown"
 	var g *Goal
 	var err error
 	switch {
@@ -102,10 +141,14 @@ func parse(name, text string) ([]*Goal, error) {
 		return parseJSONExport(text)
 	case isIssues(start), ext == ".jsonl", ext == ".ndjson":
 		g, err = parseBeads(text)
-	case start[0] == '{', ext == ".yaml", ext == ".yml", ext == ".json", !prose && hasSection(text):
+	case start[0] == '{', ext == ".json":
+		return parseJSON(text)
+	case ext == ".yaml", ext == ".yml", !isMarkdown(name) && hasSection(text):
 		return parseYAML(text)
+	case isBacklogTask(text):
+		g, err = parseBacklogTask(name, text)
 	default:
-		g, err = parseChecklist(name, text)
+		g, err = parseList(name, text, ext == ".txt")
 	}
 	if err != nil {
 		return nil, err
@@ -133,6 +176,37 @@ func hasSection(text string) bool {
 	return false
 }
 
+// parseJSON reads an object as a tracker's file, or else as YAML, of which JSON is a part.
+func parseJSON(text string) ([]*Goal, error) {
+	var top map[string]json.RawMessage
+	err := json.Unmarshal([]byte(text), &top)
+	if bad, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax && namesTasks(text) {
+		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:bad.Offset], "\n"), err)
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(top)), func(key string) bool { return slices.Contains(names, normal(key)) })
+	}
+	if has(storyLists...) {
+		f, err := jsonFields([]byte(text), "the file")
+		if err != nil {
+			return nil, err
+		}
+		g, err := parseRalph(f)
+		return []*Goal{g}, err
+	}
+	if !has("goal", "goals", ExportKey) {
+		if tags := taskMasterTags(top, text); len(tags) > 0 {
+			return parseTaskMaster(top, tags)
+		}
+	}
+	return parseYAML(text)
+}
+
+// namesTasks reports whether a text has a key of a tracker's, and not that of a contract.
+func namesTasks(text string) bool {
+	return !strings.Contains(text, `"goal"`) && slices.ContainsFunc([]string{`"tasks"`, `"userStories"`, `"stories"`}, func(key string) bool { return strings.Contains(text, key) })
+}
+
 func parseYAML(text string) ([]*Goal, error) {
 	if goals := parseInParts(text); goals != nil {
 		return goals, nil
@@ -141,12 +215,18 @@ func parseYAML(text string) ([]*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
+	if root.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("it is not a mapping, with lines of `key: value`, and %w", errUnknownKind)
+	}
 	top, err := yamlFields(root, "the file")
 	if err != nil {
 		return nil, err
 	}
 	if _, ours := top.values[ExportKey]; ours {
 		return parseYAMLExport(root, nil)
+	}
+	if !slices.ContainsFunc(contractSections, func(name string) bool { _, has := top.values[name]; return has }) {
+		return nil, errUnknownKind
 	}
 	g, err := parseContract(top)
 	return []*Goal{g}, err

@@ -198,9 +198,7 @@ func (g *original) todo(e *entry) *kernel.Todo {
 	if e.role == string(kernel.RoleUser) {
 		t.Role = kernel.RoleUser
 	}
-	if tag := strings.ToUpper(e.text[:min(len(e.text), 4)]); len(tag) == 4 && tag[:2] == "[P" && tag[2] >= '0' && tag[2] <= '4' && (tag[3] == ']' || tag[3] == '-') {
-		t.Priority = kernel.Priority(tag[1:3])
-	}
+	t.Priority = cmp.Or(priorityTag(e.text), t.Priority)
 	if t.Status == kernel.Done {
 		t.EndedAt = e.time("completed_at")
 		if e.meta["note"] == "superseded" {

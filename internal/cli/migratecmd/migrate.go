@@ -23,16 +23,20 @@ import (
 // importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.
 const importMemory = 920 << 20
 
+// How many todos a page names for each field, and how many links.
+const namedTodos, namedLinks = 10, 40
+
 // Import returns the command "loopx import".
 func Import(a *app.State) *cobra.Command {
 	var o migrate.ImportOptions
 	cmd := &cobra.Command{
-		Use: "import PATH", Short: "Bring in the original LoopX, a contract, beads, a checklist or an export", Args: arg.AtMost(1),
-		Long: `Bring in a project directory of the original LoopX, a YAML contract, a beads
-issues.jsonl, a Markdown checklist, or an export. It makes one commit for each goal,
-never writes the source, and leaves what a goal has already as it is. Beads issues and a
-checklist join the active goal, unless --goal-id names another or a new one.`,
-		Example: "  loopx import . --dry-run\n  loopx import .beads/issues.jsonl\n  loopx import plan.md --goal-id release",
+		Use: "import PATH", Short: "Bring in a plan, a tracker's tasks, the original LoopX or an export", Args: arg.AtMost(1),
+		Long: `Bring in a Markdown checklist or plan, the tasks of spec-kit, Kiro, Task Master, Ralph,
+Backlog.md or beads, a YAML contract, an export, or a project of the original LoopX.
+It makes one commit for each goal, never writes the source, and leaves what a goal has
+already as it is. Plans and tasks join the active goal, unless --goal-id names another
+or a new one. The report names all that could not be mapped.`,
+		Example: "  loopx import . --dry-run\n  loopx import specs/001-search/tasks.md\n  loopx import plan.md --goal-id release",
 		RunE: app.Runs(func(ctx context.Context, args []string) error {
 			if len(args) == 0 {
 				return app.Usage("name the file or directory to import")
@@ -79,13 +83,16 @@ func renderImported(p *page.Page, g migrate.Imported, dryRun bool) {
 	if g.Created {
 		goal = "the new " + goal
 	}
+	kind := cmp.Or(map[string]string{
+		"spec-kit": "spec-kit plan", "kiro": "Kiro plan", "task-master": "Task Master list", "ralph": "Ralph plan",
+	}[g.Kind], g.Kind)
 	switch {
 	case !g.Changed:
-		p.Cells(page.Paint(page.Dim, "No change:"), page.Plain(goal+" has all of this "+g.Kind+" already"))
+		p.Cells(page.Paint(page.Dim, "No change:"), page.Plain(goal+" has all of this "+kind+" already"))
 	case dryRun:
-		p.Line("Would import the %s into %s", g.Kind, goal)
+		p.Line("Would import the %s into %s", kind, goal)
 	default:
-		p.Cells(page.Paint(page.Green, "✓"), page.Plain("imported the "+g.Kind+" into "+goal))
+		p.Cells(page.Paint(page.Green, "✓"), page.Plain("imported the "+kind+" into "+goal))
 	}
 	var f page.Fields
 	f.Add("  Added", g.Added.String())
@@ -93,8 +100,19 @@ func renderImported(p *page.Page, g migrate.Imported, dryRun bool) {
 		f.Add("  Skipped", g.Skipped.String()+", already there")
 	}
 	if g.Changed {
-		f.Add("  Kept, not mapped", strings.Join(g.Unmapped, ", "))
+		f.Add("  Kept, not mapped", words.Each(g.Unmapped, func(what string) string {
+			field, _, _ := strings.Cut(what, " (")
+			if ids := g.UnmappedIn[field]; len(ids) > 0 {
+				return field + ": " + words.List(ids, namedTodos)
+			}
+			return what
+		})...)
 	}
+	links, omitted := page.FirstOf(words.Each(g.Unlinked, view.Unlinked.String), namedLinks)
+	if omitted > 0 {
+		links = append(links, fmt.Sprintf("and %d more; --json has them all", omitted))
+	}
+	f.AddIn(page.Yellow, "  Not linked", links...)
 	f.Add("  Redacted, kept privately", g.Redacted...)
 	if g.Commands > 0 {
 		f.Add("  Commands", words.Count(g.Commands, "command")+" came, and none runs before `loopx trust`")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,8 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
-	"loopx/internal/text/checklist"
+	"loopx/internal/importer"
+	"loopx/internal/text/redact"
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -26,9 +26,10 @@ func addCommand(a *app.State) *cobra.Command {
 		Use: "add TEXT", Short: "Add a todo, or a file of them",
 		Long: `Add a todo. One that repeats an unfinished todo exactly is not added again.
 
---from takes one todo a line, or a Markdown list, and adds them in one commit with
-the other flags applied to each. Nested items become children, ticked ones are left
-out, and a leading [P0] to [P4] sets the priority.`,
+--from takes one todo a line, a Markdown list or a plan, reads it as "loopx import"
+does, and adds its todos in one commit with the other flags applied to each. Nested
+items become children, ticked ones are left out, a plan's steps follow each other,
+and a leading [P0] to [P4] sets the priority.`,
 		Example: `  loopx todo add "Fix the parser" --todo-id fix-parser --verify "go test ./parser"
   loopx todo add "Update the changelog" --after fix-parser --priority P3
   loopx todo add "Reword the errors" --verify "make test" --may-change "*.golden"
@@ -100,43 +101,46 @@ func readText(a *app.State, name string) (string, error) {
 	return text, nil
 }
 
-// openItems returns a todo like spec for each item that is not ticked. The children of a
-// ticked item go under its nearest open ancestor.
-func openItems(list checklist.List, spec kernel.NewTodo) (todos []kernel.NewTodo) {
-	// Both count from 1, with 0 for none: places[n] is the todo under which item n's children go.
-	places := make([]int, len(list.Items)+1)
-	for i, item := range list.Items {
-		if item.Done {
-			places[i+1] = places[item.Parent]
-			continue
-		}
-		spec.Text, spec.Under = item.Text, places[item.Parent]
-		todos = append(todos, spec)
-		places[i+1] = len(todos)
-	}
-	return todos
-}
-
 func addFrom(ctx context.Context, a *app.State, s engine.Selector, name string, spec kernel.NewTodo) error {
 	text, err := readText(a, name)
 	if err != nil {
 		return err
 	}
-	list := checklist.Parse(text)
-	m := kernel.AddTodos{Todos: openItems(list, spec)}
-	if len(m.Todos) == 0 {
-		return kernel.Invalid("%s holds no open todo. Write one a line, or a Markdown checklist.", name)
+	g, err := a.Goal(s)
+	if err != nil {
+		return err
 	}
-	g, result, err := a.Do(ctx, s, engine.Request{Move: m})
+	path := ""
+	if name != "-" {
+		path = importer.PathFrom(g.Project().Root(), name)
+	}
+	list, err := importer.ReadList(path, text)
+	if err != nil {
+		return err
+	}
+	paths := g.Project().Paths()
+	for _, t := range list.Todos { // as the move will store them, so that they are known again
+		t.Text = paths.Text(t.Text)
+	}
+	more, err := engine.Read(g, func(tx *kernel.Tx) (importer.Additions, error) { return list.Additions(tx, spec), nil })
+	if err != nil {
+		return err
+	}
+	result := engine.Result{Result: kernel.Result{Summary: "the goal has all " + words.Count(more.Present, "open item") + " already"}}
+	if len(more.Todos) > 0 {
+		g, result, err = a.Do(ctx, s, engine.Request{Move: kernel.AddTodos{Todos: more.Todos}})
+	} else if more.Present == 0 {
+		err = kernel.Invalid("%s holds no open todo. Write one a line, or a Markdown checklist.", name)
+	}
 	if err != nil {
 		return err
 	}
 	v := view.ShowMove(g, result)
-	if ticked := len(list.Items) - len(m.Todos); ticked > 0 {
-		v.Notes = append(v.Notes, "left out: "+words.Count(ticked, "ticked item"))
-	}
-	if len(list.Skipped) > 0 {
-		v.Notes = append(v.Notes, "left out, as they are not items of the list: lines "+words.List(words.Each(list.Skipped, strconv.Itoa), 10))
+	v.Notes = append(v.Notes, more.Notes...)
+	for _, t := range list.Todos {
+		for _, link := range view.UnlinkedOf(t) {
+			v.Notes = append(v.Notes, redact.Mask("not linked: "+link.String()))
+		}
 	}
 	return a.ShowMove(g, v, app.NextList)
 }

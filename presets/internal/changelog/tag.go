@@ -21,7 +21,7 @@ type release struct {
 func parseRelease(tag string) (r release, ok bool) {
 	name, _, _ := strings.Cut(tag, "+") // a build may be named in any way
 	for at := range len(name) {
-		if at > 0 && !strings.Contains("@/-_", name[at-1:at]) {
+		if at > 0 && !strings.ContainsAny(name[at-1:at], "@/-_") {
 			continue
 		}
 		text := strings.TrimLeft(name[at:], "vV")

@@ -1,0 +1,2 @@
+project_name: "Garden"
+statuses: ["To Do", "Growing", "Done", "Compost"]
