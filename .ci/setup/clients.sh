@@ -17,3 +17,9 @@ if [ "$(cat "$clients/installed" 2>/dev/null)" != "$client_packages" ]; then
 fi
 # With this set, a test that cannot run a client fails, and does not skip.
 export LOOPX_TEST_CLIENTS=$clients/bin
+# The terminal in which the tests type to them.
+if ! command -v tmux >/dev/null; then
+  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+  $as_root apt-get update -q
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends tmux
+fi

@@ -2,7 +2,17 @@
 import { execFile } from "node:child_process";
 
 /** @typedef {{ hookSpecificOutput?: { additionalContext: string }, reason?: string, systemMessage?: string }} Reply */
-/** @typedef {{ id: string, role: string, agent?: string, providerID?: string, modelID?: string, variant?: string, error?: object }} Message */
+/**
+ * @typedef {object} Message
+ * @property {string} id
+ * @property {string} [agent]
+ * @property {string} [providerID]
+ * @property {string} [modelID]
+ * @property {string} [variant]
+ * @property {string} [finish] why the model stopped
+ * @property {unknown} [summary] set on what a compaction wrote
+ * @property {object} [error]
+ */
 /** @typedef {{ path: { id: string }, query?: object, body?: object }} Call */
 /**
  * @typedef {object} Client
@@ -13,10 +23,6 @@ import { execFile } from "node:child_process";
  * }} session
  * @property {{ showToast: (call: { body: object }) => Promise<unknown> }} tui
  */
-
-// The project's copy of this file and the user's share what they have done, so that each thing is done once.
-globalThis.loopxSessions ??= new Map();
-const sessions = globalThis.loopxSessions;
 
 /**
  * Runs a hook. One that fails has nothing to say.
@@ -33,8 +39,29 @@ function hook(event, input) {
   });
 }
 
+/**
+ * Reports whether the model ended its turn by itself. A session is also idle after an error, a refused
+ * tool, a compaction and an interrupt, and the last comes before the message says so.
+ * @param {Message} message
+ */
+function isLastWord({ finish, summary, error }) {
+  return Boolean(finish) && finish !== "tool-calls" && !summary && !error;
+}
+
 /** @param {{ client: Client, directory: string }} opencode */
 export const Loopx = async ({ client, directory }) => {
+  if (process.env.LOOPX_RUN) return {};
+
+  // Of the project's copy of this file and the user's, the one that is loaded last does the work.
+  globalThis.loopxPlugins ??= new Map();
+  const copies = globalThis.loopxPlugins.set(directory, Loopx);
+  const isInCharge = () => copies.get(directory) === Loopx;
+
+  /** @type {Set<string>} The sessions that have had the brief. */
+  const briefed = new Set();
+  /** @type {Map<string, string>} For each session, the last reply at which it stopped. */
+  const stops = new Map();
+
   /**
    * Returns the session that the person talks to, of which a subagent's is a part.
    * @param {string} id
@@ -48,24 +75,18 @@ export const Loopx = async ({ client, directory }) => {
   /** @param {string} id */
   async function stop(id) {
     const last = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.at(-1)?.info;
-    if (last?.role !== "assistant" || sessions.get(id) === last.id) return;
-    sessions.set(id, last.id);
-    const status = last.error ? "error" : "completed";
-    const { reason: prompt, systemMessage: notice } = await hook("stop", {
-      session_id: id,
-      cwd: directory,
-      turn_id: last.id,
-      status,
-      permission_mode: last.agent,
-    });
+    if (!last || !isLastWord(last) || stops.get(id) === last.id) return;
+    stops.set(id, last.id);
+    const input = { session_id: id, cwd: directory, turn_id: last.id, permission_mode: last.agent };
+    const { reason: prompt, systemMessage: notice } = await hook("stop", input);
     if (notice) await client.tui.showToast({ body: { message: notice, variant: "info", duration: 30_000 } });
     if (!prompt) return;
+    briefed.add(id); // the prompt holds it
     const { agent, variant, providerID, modelID } = last;
     const body = { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: prompt }] };
     await client.session.promptAsync({ path: { id }, body });
   }
 
-  if (process.env.LOOPX_RUN) return {};
   // `opencode run` exits at the first stop, and would leave the next todo claimed.
   const exitsAtStop = process.argv.slice(2).includes("run");
   return {
@@ -76,8 +97,8 @@ export const Loopx = async ({ client, directory }) => {
 
     /** @type {(input: { sessionID: string }, output: { message: Message, parts: object[] }) => Promise<void>} */
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      if (sessions.has(sessionID)) return;
-      sessions.set(sessionID, "");
+      if (!isInCharge() || briefed.has(sessionID)) return;
+      briefed.add(sessionID);
       if ((await conversationOf(sessionID)) !== sessionID) return;
       const brief = (await hook("start", { session_id: sessionID, cwd: directory })).hookSpecificOutput?.additionalContext;
       const id = message.id.replace("msg", "prt");
@@ -86,8 +107,8 @@ export const Loopx = async ({ client, directory }) => {
 
     /** @type {(input: { event: { type: string, properties: { sessionID: string } } }) => Promise<void>} */
     event: async ({ event }) => {
-      if (event.type === "session.compacted") sessions.delete(event.properties.sessionID);
-      if (event.type === "session.idle" && !exitsAtStop) await stop(event.properties.sessionID);
+      if (event.type === "session.compacted") briefed.delete(event.properties.sessionID);
+      if (event.type === "session.idle" && isInCharge() && !exitsAtStop) await stop(event.properties.sessionID);
     },
   };
 };

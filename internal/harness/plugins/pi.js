@@ -16,10 +16,6 @@ import { execFile } from "node:child_process";
  * @property {(text: string, options: { deliverAs: "followUp" }) => void} sendUserMessage
  */
 
-// The project's copy of this file and the user's share what they have done, so that each thing is done once.
-globalThis.loopxSessions ??= new Map();
-const sessions = globalThis.loopxSessions;
-
 /**
  * Runs a hook. One that fails has nothing to say.
  * @param {"start" | "stop"} event
@@ -39,33 +35,66 @@ function hook(event, input) {
 export default function loopx(pi) {
   if (process.env.LOOPX_RUN) return;
 
-  pi.on("session_start", (_, { sessionManager }) => {
+  // Of the project's copy of this file and the user's, the one that is loaded last does the work.
+  globalThis.loopxExtension = loopx;
+  /** @type {Pi["on"]} */
+  const on = (name, handler) =>
+    pi.on(name, (event, context) => (globalThis.loopxExtension === loopx ? handler(event, context) : undefined));
+
+  let briefed = false;
+  let compacting = false;
+  /** @type {number | undefined} The time of the reply at which the agent stopped, until that has been answered. */
+  let stoppedAt;
+
+  /** @param {Context} context */
+  async function answerStop({ cwd, sessionManager, ui }) {
+    const input = { session_id: sessionManager.getSessionId(), cwd, turn_id: String(stoppedAt) };
+    stoppedAt = undefined;
+    const { reason: prompt, systemMessage: notice } = await hook("stop", input);
+    if (notice) ui.notify(notice, "info");
+    if (!prompt) return;
+    briefed = true; // the prompt holds it
+    pi.sendUserMessage(prompt, { deliverAs: "followUp" });
+  }
+
+  /**
+   * Answers a stop once Pi has had its chance to compact, since a prompt that came first would start a second compaction.
+   * @param {Context} context
+   */
+  function answerStopSoon(context) {
+    setTimeout(() => {
+      if (stoppedAt && !compacting) answerStop(context).catch(() => {}); // the person has left the session
+    });
+  }
+
+  on("session_start", (_, { sessionManager }) => {
     process.env.PI_SESSION_ID = sessionManager.getSessionId(); // not every version tells its shell
+    briefed = false;
   });
 
-  pi.on("session_compact", (_, { sessionManager }) => {
-    sessions.delete(sessionManager.getSessionId());
-  });
-
-  pi.on("before_agent_start", async (_, { cwd, sessionManager }) => {
-    const id = sessionManager.getSessionId();
-    if (sessions.has(id)) return undefined;
-    sessions.set(id, "");
-    const brief = (await hook("start", { session_id: id, cwd })).hookSpecificOutput?.additionalContext;
+  on("before_agent_start", async (_, { cwd, sessionManager }) => {
+    if (briefed) return undefined;
+    briefed = true;
+    const brief = (await hook("start", { session_id: sessionManager.getSessionId(), cwd })).hookSpecificOutput?.additionalContext;
     return brief ? { message: { customType: "loopx", content: brief, display: false } } : undefined;
   });
 
-  pi.on("agent_end", async ({ messages }, context) => {
+  on("agent_end", ({ messages }, context) => {
     const last = messages?.findLast((message) => message.role === "assistant");
+    const endedByItself = last?.stopReason === "stop" || last?.stopReason === "length";
     // `pi -p` exits at the first stop, and would leave the next todo claimed.
-    if (!last || !context.hasUI) return;
-    const id = context.sessionManager.getSessionId();
-    const turn = String(last.timestamp);
-    if (sessions.get(id) === turn) return;
-    sessions.set(id, turn);
-    const status = last.stopReason === "error" || last.stopReason === "aborted" ? last.stopReason : "completed";
-    const { reason: prompt, systemMessage: notice } = await hook("stop", { session_id: id, cwd: context.cwd, turn_id: turn, status });
-    if (notice) context.ui.notify(notice, "info");
-    if (prompt) pi.sendUserMessage(prompt, { deliverAs: "followUp" });
+    stoppedAt = endedByItself && context.hasUI ? last.timestamp : undefined;
+    compacting = false;
+    answerStopSoon(context);
+  });
+
+  on("session_before_compact", () => {
+    compacting = true;
+  });
+
+  on("session_compact", (_, context) => {
+    compacting = false;
+    briefed = false;
+    answerStopSoon(context);
   });
 }

@@ -15,5 +15,8 @@ declare module "node:child_process" {
 
 declare const process: { argv: string[]; env: Record<string, string | undefined> };
 
-/** For each session that has had the brief, the last reply at which it stopped. */
-declare var loopxSessions: Map<string, string> | undefined;
+declare function setTimeout(callback: () => void): void;
+
+/** The copy that does the work: in Pi, and in OpenCode for each directory. */
+declare var loopxExtension: object | undefined;
+declare var loopxPlugins: Map<string, object> | undefined;
