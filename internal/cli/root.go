@@ -94,6 +94,7 @@ may continue. Every move is a commit under refs/loopx/.`
 		runcmd.Run(a),
 		runcmd.Runs(a),
 		runcmd.Stop(a),
+		runcmd.Service(a),
 		todocmd.Monitor(a),
 		runcmd.Effect(a),
 		runcmd.Heartbeat(a),

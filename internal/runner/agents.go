@@ -7,6 +7,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/landing"
+	"loopx/internal/engine/wiring"
 	"loopx/internal/harness/headless"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -32,6 +33,17 @@ type agent struct {
 	troubles int
 	// asked is where the owner was last asked to log it in, until they have answered.
 	asked *seat
+}
+
+// CheckAgents refuses what would keep a run from starting its agents, such as a program that is not there.
+func CheckAgents(ctx context.Context, o Options) error {
+	project, err := wiring.Open(o.Project)
+	if err != nil {
+		return err
+	}
+	defer project.Close()
+	r := &run{Options: o, project: project, repo: project.Repo()}
+	return r.findAgents(ctx)
 }
 
 func (r *run) findAgents(ctx context.Context) error {
@@ -86,16 +98,17 @@ func (r *run) heed(s *seat, told headless.Reading, todo string) {
 	a.troubles++
 }
 
-// agentHold returns what keeps an agent from working on a goal now, if anything does. The question about
-// a lost login holds it in that goal by itself. It holds it in the others too, or each would ask again.
-func (r *run) agentHold(a *agent, on *goal) wait {
+// agentHold returns what keeps a seat's agent from working now, if anything does. The question about a
+// lost login holds the seat that asked by itself. It holds the agent's other seats too, or each would ask again.
+func (r *run) agentHold(s *seat) wait {
+	a := s.agent
 	r.mu.Lock()
 	hold, asked := a.hold, a.asked
 	r.mu.Unlock()
 	if hold.until.After(r.now()) {
 		return hold
 	}
-	if asked == nil || asked.goal.ID() == on.id {
+	if asked == nil || asked == s {
 		return wait{}
 	}
 	unanswered, _ := engine.Read(asked.goal, func(tx *kernel.Tx) (bool, error) { // a goal that cannot be read holds no other

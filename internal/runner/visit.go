@@ -164,7 +164,7 @@ func (p *post) restAfter(d kernel.Decision) rest {
 
 // holdOn returns what keeps a seat from taking a turn now, if anything does.
 func (p *post) holdOn(s *seat) wait {
-	for _, h := range []wait{p.agentHold(s.agent, p.goal), p.unreachable, p.pause} {
+	for _, h := range []wait{p.agentHold(s), p.unreachable, p.pause} {
 		if h.held && (h.until.IsZero() || h.until.After(p.now())) {
 			return h
 		}
@@ -185,7 +185,7 @@ func (r *run) sooner(a, b wait) wait {
 
 // takeBack opens to all a todo that one of the run's agents handed to another, which is now held too.
 func (p *post) takeBack(ctx context.Context, held *seat, t *kernel.Todo) {
-	if t == nil || t.For != held.id || t.Handover == nil || !p.agentHold(held.agent, p.goal).held {
+	if t == nil || t.For != held.id || t.Handover == nil || !p.agentHold(held).held {
 		return
 	}
 	if slices.ContainsFunc(p.seats, func(s *seat) bool { return s != held && s.id == t.Handover.From }) {
@@ -268,6 +268,8 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 		return false, err
 	case result.Outcome == turn.TimedOut:
 		p.pauseAfterFailure("The turn timed out.")
+	case result.Outcome == turn.Failed && reading.Failure != "" && p.goal.private: // every goal's status tells of a pause
+		p.pauseAfterFailure("The agent failed.")
 	case result.Outcome == turn.Failed && reading.Failure != "":
 		p.pauseAfterFailure("The agent failed: " + causeOf(reading))
 	case reading.Trouble == headless.None:
@@ -280,7 +282,7 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 // successor returns the actor who takes over a turn that its provider's trouble has ended, or "".
 func (p *post) successor(s *seat, r headless.Reading) string {
 	for _, next := range p.seats {
-		if r.Trouble == headless.None || next == s || p.agentHold(next.agent, p.goal).held {
+		if r.Trouble == headless.None || next == s || p.agentHold(next).held {
 			continue
 		}
 		stopped, err := engine.Read(next.goal, func(tx *kernel.Tx) (bool, error) { return tx.Stopped(next.id), nil })
