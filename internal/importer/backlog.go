@@ -213,7 +213,7 @@ func taskBody(body string) string {
 	for line := range strings.Lines(body) {
 		mark := strings.ToUpper(strings.TrimSpace(line))
 		if !strings.HasPrefix(mark, "<!--") || !strings.HasSuffix(mark, ":BEGIN -->") && !strings.HasSuffix(mark, ":END -->") {
-			b.WriteString(line)
+			b.WriteString(strings.TrimRight(line, " \t\n") + "\n")
 		}
 	}
 	return strings.TrimSpace(b.String())

@@ -101,6 +101,7 @@ func (l *list) items(shape checklist.Shape, filter func(at int) bool) ([]checkli
 }
 
 // start begins the plan, which is named after its file, or after the directory of a file that all such plans have.
+// A plan in prose is named after its title, as harnesses write each new one over the last.
 func (l *list) start(kind string) {
 	file := filepath.Base(cmp.Or(l.path, "list"))
 	stem := strings.TrimSuffix(file, filepath.Ext(file))
@@ -108,7 +109,14 @@ func (l *list) start(kind string) {
 	if dir := filepath.Base(filepath.Dir(l.path)); dir != "." && (strings.EqualFold(stem, "tasks") || strings.EqualFold(stem, "plan")) {
 		name = dir
 	}
-	l.plan = newPlan(kind, name, cmp.Or(l.Title, "Finish the plan "+file))
+	title := l.Title
+	if title != "" && l.Sections[1].Level > 1 && (l.roles[1] != unknownPart || slices.Contains(l.steps, 1)) {
+		title = "" // it heads the first part, and not the whole
+	}
+	if kind == proseKind && title != "" {
+		name = quoted(title, 40)
+	}
+	l.plan = newPlan(kind, name, cmp.Or(title, "Finish the plan "+file))
 	l.Goal.Goal.ID = cmp.Or(GoalID(strings.ToLower(stem)), kind)
 	l.isList = true
 }

@@ -139,7 +139,7 @@ func (o *outline) isWriting() bool {
 			sentences++
 		}
 	}
-	return o.count[checklist.Heading] > 0 && (o.has(contextPart, excludedPart) || 2*sentences > o.count[checklist.Plain])
+	return o.count[checklist.Heading] > 0 && o.has(contextPart, excludedPart) || o.count[checklist.Heading] > 1 && 2*sentences > o.count[checklist.Plain]
 }
 
 // headingSection returns the section of the last heading above a line, which a label is not.

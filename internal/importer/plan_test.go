@@ -225,6 +225,22 @@ func needAllKept(t *testing.T, text string, g *Goal) {
 	}
 }
 
+func TestATitleLeavesATodoALine(t *testing.T) {
+	g, err := ReadList("", "# Chores\nMend the gate.\nMow the lawn.\n")
+	if err != nil || outlineOf(g) != "#1 Mend the gate.; #2 Mow the lawn." {
+		t.Errorf("got %q, %v", outlineOf(g), err)
+	}
+}
+
+func TestOnlyATitleIsTheObjective(t *testing.T) {
+	const steps = "### 1. a\n### 2. b"
+	for top, want := range map[string]string{"# Shed\n": "Shed", "## Context\nWhy.\n## Steps\n": "Finish the plan p.md", "": "Finish the plan p.md"} {
+		if g, err := parseList("p.md", top+steps, false); err != nil || g.Goal.Objective != want {
+			t.Errorf("under %q, the goal is %+v, %v", top, g, err)
+		}
+	}
+}
+
 func TestFilesThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"name": "widget"}`:                                "Task Master's tasks.json",

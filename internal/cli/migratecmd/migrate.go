@@ -113,7 +113,7 @@ func renderImported(p *page.Page, g migrate.Imported, dryRun bool) {
 		links = append(links, fmt.Sprintf("and %d more; --json has them all", omitted))
 	}
 	f.AddIn(page.Yellow, "  Not linked", links...)
-	f.Add("  Redacted, kept privately", g.Redacted...)
+	f.Add("  Redacted, kept privately", slices.Compact(slices.Clone(g.Redacted))...)
 	if g.Commands > 0 {
 		f.Add("  Commands", words.Count(g.Commands, "command")+" came, and none runs before `loopx trust`")
 	}
