@@ -48,7 +48,7 @@ const screenPoll, keyPause = 200 * time.Millisecond, 500 * time.Millisecond
 // until waits for a condition, and agrees to the dialogs that come meanwhile.
 func (term *terminal) until(what string, met func(screen string) bool) {
 	term.T.Helper()
-	for deadline := time.Now().Add(patience/2); ; time.Sleep(screenPoll) {
+	for deadline := time.Now().Add(patience / 2); ; time.Sleep(screenPoll) {
 		screen := term.screen()
 		if term.agree(screen) {
 			continue
