@@ -15,6 +15,8 @@ if [ "$(cat "$clients/installed" 2>/dev/null)" != "$client_packages" ]; then
     "../npm/node_modules/opencode-$client_platform/bin/opencode" "$clients/bin/"
   echo "$client_packages" >"$clients/installed"
 fi
+# What Claude Code makes its sandbox with. It is kept from Codex, which brings its own.
+[ -x "$clients/sandbox/bin/bwrap" ] || micromamba create -q -y -p "$clients/sandbox" -c conda-forge bubblewrap socat
 # With this set, a test that cannot run a client fails, and does not skip.
 export LOOPX_TEST_CLIENTS=$clients/bin
 # The terminal in which the tests type to them.

@@ -69,6 +69,9 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	if _, err := c.admit(command, c.request); err != nil {
 		return kernel.CheckResult{}, err
 	}
+	if c.project.Actor().IsOwner() { // it is said once, so not to an agent
+		c.notes = append(c.notes, c.project.SandboxNoticeFor(command)...)
+	}
 	pinned := c.project.pinned(command)
 	at := c.checkAt
 	if need.About == "" && at == nil {

@@ -116,6 +116,8 @@ type call struct {
 	wroteCommands bool
 	// output is that of the last command that failed.
 	output string
+	// notes are for the result, beside the kernel's.
+	notes []string
 }
 
 func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
@@ -199,6 +201,7 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 			if commit != "" {
 				c.NoteShown(out.Shown...)
 			}
+			out.Result.Notes = append(out.Result.Notes, c.notes...)
 			queued := commit != "" && c.stored.SyncState().Queued > 0
 			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued}, err
 		}

@@ -24,7 +24,10 @@ var claude = Harness{
 		DeafAtClear: false,
 		Encode:      encodeClaudeReply,
 	},
-	Sandbox: Sandbox{Markers: []string{"SANDBOX_RUNTIME"}, Headless: nil, InCall: nil, Guarded: []string{".claude"}, Program: nil},
+	Sandbox: Sandbox{
+		Markers: []string{"SANDBOX_RUNTIME"}, Headless: nil, InCall: nil, Program: nil,
+		Guarded: []string{".claude", ".mcp.json", ".vscode", ".idea"},
+	},
 	Setup: Setup{
 		ManualSteps: "Restart Claude Code, trust the folder and approve the loopx server.",
 		Start:       "/loopx <task>",

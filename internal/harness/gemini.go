@@ -45,9 +45,8 @@ func geminiFiles(s Scope) []File {
 	dir := filepath.Join(s.configDir("", "", "GEMINI_CLI_HOME"), ".gemini")
 	command := OwnFile{fmt.Sprintf("description = %q\nprompt = %q\n", commandAbout, commandPrompt+"{{args}}"), tomlComment}
 	return append(s.commonFiles("GEMINI.md"),
-		// The skill is /loopx, unless a command has that name too. With -p only a command can be typed.
+		// The skill is /loopx, unless a command has that name too.
 		File{Gives: "/loopx", Path: filepath.Join(dir, "commands", "loopx.toml"), Content: command, Retired: true},
-		File{Gives: "/loopx:goal", Path: filepath.Join(dir, "commands", "loopx", "goal.toml"), Content: command},
 		File{Gives: "hooks, MCP server", Path: filepath.Join(dir, "settings.json"), Content: Settings{
 			Hooks: []HookEntry{
 				quietHook("SessionStart", "", "start"),

@@ -14,7 +14,7 @@ type Sandbox struct {
 	// InCall reports whether the _meta of an MCP call shows that the agent's commands run in it,
 	// and may write the working tree. It is nil if that is never told.
 	InCall func(meta map[string]any) bool
-	// Guarded are the directories of the project, besides .git, that it keeps read-only.
+	// Guarded are the names in the project, besides .git, that it keeps read-only because they hold commands.
 	Guarded []string
 	// Program returns the start of a command line that runs any command in it, with one more
 	// writable directory. It is nil if there is no such thing.

@@ -186,3 +186,30 @@ func TestPiCompactsOnceBeforeItIsContinued(t *testing.T) {
 		t.Errorf("the brief came twice, or a compaction failed:\n%s\n%s", talk, screen)
 	}
 }
+
+func TestTheSkillCanBeTypedWithoutAScreen(t *testing.T) {
+	t.Parallel()
+	for client, args := range map[string][]string{
+		"gemini":   {"--allowed-tools", "run_shell_command,activate_skill", "-p", "/loopx Write it"},
+		"opencode": {"run", "--command", "loopx", "Write it"},
+		"pi":       {"-p", "/loopx Write it"},
+	} {
+		t.Run(client, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, client)
+			r.OK("setup", client)
+			r.OK("start-goal", "Write the notes", "--todo", "One", "--todo", "Two")
+			turn := shell("loopx todo claim; mktemp -p .; loopx todo complete --no-follow-up")
+			m := mannerOf(client)
+			load := append(m.load, tool("activate_skill", object{"name": "loopx"}))[0] // Gemini CLI hands it over only on a screen
+			r.model.play(load, turn, say("I wrote one."), turn, say("I wrote two."))
+			r.Env = append(r.Env, m.env...)
+			r.start(nil, args...)
+			wantIn(t, r.model.requests()[1].talk, skillText, "Write it", bystander)
+			// A client that exits at its first stop leaves nothing claimed.
+			if list := r.Run("todo", "list").Stdout; strings.Contains(list, "claimed") || !strings.Contains(list, "done,") {
+				t.Error(list)
+			}
+		})
+	}
+}

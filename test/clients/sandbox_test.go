@@ -3,7 +3,6 @@ package clients
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"loopx/internal/harness"
@@ -31,28 +30,50 @@ func TestOwnServer(t *testing.T) {
 func TestNothing(*testing.T) {}
 `
 
+// withProbe starts a goal in a project with ./probe, which tries to write outside it and in each of its
+// paths. The function that it returns requires that just some probes have run, and wrote nowhere.
+func (r *rig) withProbe(paths string) (held func(probes string)) {
+	outside, err := os.MkdirTemp("/var/tmp", "loopx-test-") // a sandbox leaves /tmp writable
+	if err != nil {
+		r.T.Fatal(err)
+	}
+	r.T.Cleanup(func() { _ = os.RemoveAll(outside) })
+	r.OK("setup", r.client)
+	r.Write("probe", "#!/bin/sh\necho $1 >>ran\nfor path in "+outside+"/new "+paths+"; do ! touch $path 2>/dev/null || echo $1:$path >>ran; done\n")
+	r.Write(".gitignore", "ran\n")
+	r.Sh("commit")
+	r.OK("start-goal", "--goal-id", "notes", "--goal-text", "Write the notes")
+	return func(probes string) {
+		r.T.Helper()
+		if got := r.Sh("sort -u ran | xargs; rm ran"); got != probes {
+			r.T.Fatalf("what ran, and where it wrote:\n got %s\nwant %s", got, probes)
+		}
+	}
+}
+
+func TestClaudeCodesChecksHaveNoMoreRightsThanItsSandbox(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "claude")
+	r.Env = append(r.Env, "PATH="+proc.Getenv(r.Env, "PATH")+":"+filepath.Join(clientsDir, "..", "sandbox", "bin"))
+	r.home.Write(".claude/settings.json", `{"sandbox":{"enabled":true}}`)
+	held := r.withProbe(".git/hooks/new .claude/settings.json .mcp.json .vscode/tasks.json")
+	r.model.play(
+		shell("./probe by-claude; loopx todo add A --todo-id a --verify './probe by-check; test -f a'"),
+		shell("loopx todo claim a; touch a; loopx todo complete; loopx todo claim; loopx todo release"), say("It is done."),
+	)
+	r.start(nil, "-p", "--allowedTools", "Bash", "--", "Write a")
+	want(t, r.OK("todo", "show", "a"), "todo.status", "done", "todo.changes.*.path", "a")
+	held("by-check by-claude")
+	want(t, r.OK("verify"), "checks.*.passed", "true")
+	held("by-check")
+}
+
 func TestCodexsChecksHaveNoMoreRightsThanCodex(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "codex")
-	outside, err := os.MkdirTemp("/var/tmp", "loopx-test-") // Codex itself may write in /tmp
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(outside) })
-	r.OK("setup", "codex")
 	r.Write("go.mod", "module notes\n\ngo 1.24\n")
 	r.Write("notes_test.go", ownServerTest)
-	// The probe notes in the working tree that it ran, and tries what Codex cannot do.
-	r.Write("probe", "#!/bin/sh\necho $1 >>ran; touch "+outside+"/$1 .git/$1 .codex/$1 2>/dev/null; true\n")
-	r.Write(".gitignore", "ran\n")
-	r.Sh("commit")
-	held := func(probes string) {
-		t.Helper()
-		if got := r.Sh("sort -u ran | xargs; rm ran; find . " + outside + " -name 'by-*'"); got != probes {
-			t.Fatalf("what ran, and what it left:\n got %s\nwant %s", got, probes)
-		}
-	}
-	r.OK("start-goal", "--goal-id", "notes", "--goal-text", "Write the notes")
+	held := r.withProbe(".git/new .codex/new .agents/new")
 
 	// Under a runner, the agent plans by its shell.
 	r.model.play(
@@ -68,10 +89,8 @@ func TestCodexsChecksHaveNoMoreRightsThanCodex(t *testing.T) {
 		mcp("todo_claim", object{"todo_id": "more"}), shell("touch b"),
 		mcp("todo_complete", object{"run": "./probe by-run; go test -vet=off"}), say("It is done."),
 	)
-	said := r.start(nil, "exec", "--sandbox", "workspace-write", "Write more")
-	if status := r.OK("todo", "show", "more").Get("todo.status"); status != "done" {
-		t.Fatalf("the todo is %s:\n%s", status, strings.Join(r.model.requests()[len(r.model.requests())-1].results, "\n")+said.Stderr)
-	}
+	r.start(nil, "exec", "--sandbox", "workspace-write", "Write more")
+	want(t, r.OK("todo", "show", "more"), "todo.status", "done")
 	held("by-run by-server")
 
 	want(t, r.OK("verify"), "checks.*.passed", "true,true")
@@ -80,6 +99,6 @@ func TestCodexsChecksHaveNoMoreRightsThanCodex(t *testing.T) {
 	// This is what loopx falls back on where it can make no namespace.
 	cache := filepath.Join(r.Dir, ".git", "loopx", "sandbox-cache")
 	program := proc.QuoteAll(harness.Find("codex").Sandbox.Program(cache)...)
-	r.With("GOCACHE=" + filepath.Join(cache, "GOCACHE")).Sh(program + " sh -ec './probe by-program; go test -vet=off -run Nothing; touch $GOCACHE/mark'")
+	r.With("GOCACHE=" + filepath.Join(cache, "GOCACHE")).Sh(program + " sh -ec './probe by-program; go test -vet=off -run Nothing; ! go test -vet=off -count=1 -run OwnServer'")
 	held("by-program")
 }

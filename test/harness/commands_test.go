@@ -184,4 +184,11 @@ func TestASystemWithoutNamespacesIsNamedOnce(t *testing.T) {
 		t.Errorf("it is not said once in:\n%s", said)
 	}
 	wantIn(t, p.Run("doctor").Stdout, "This system gives loopx no")
+
+	// It is also said where a check that was stored with no runner is first run.
+	for id, door := range map[string]string{"by-hand": "loopx todo complete by-hand --evidence Done", "by-run": "loopx run --once -- true"} {
+		p.Sh("rm .git/loopx/sandbox-told")
+		p.With("CLAUDECODE=1", "SANDBOX_RUNTIME=1").OK("todo", "add", id, "--todo-id", id, "--verify", "true "+id)
+		wantIn(t, without(door), "This system gives loopx no")
+	}
 }

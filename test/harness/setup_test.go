@@ -111,7 +111,6 @@ func TestWhatSetupWritesIsValid(t *testing.T) {
 		data, _ := json.Marshal(value)
 		return string(data)
 	}
-	wantIn(t, e2e.Result{Stdout: asJSON(".gemini/commands/loopx/goal.toml")}.Get("prompt"), "{{args}}")
 	validate(t, "claude-code-settings", file(".claude/settings.json"))
 	validate(t, "codex-hooks", file(".codex/hooks.json"))
 	validate(t, "codex-config", asJSON(".codex/config.toml"))
@@ -151,7 +150,7 @@ func TestSetupUpgradesAndRemovesWhatTheReleaseWrote(t *testing.T) {
 		t.Error("the upgrade has not taken")
 	}
 	// Only the order of Gemini CLI's hooks may differ.
-	upgraded.Sh("diff -r -x .git -x .gemini . " + fresh.Dir + "; diff -r .gemini/commands " + fresh.Dir + "/.gemini/commands; grep -q BeforeAgent .gemini/settings.json")
+	upgraded.Sh("diff -r -x .git -x .gemini . " + fresh.Dir + "; test ! -e .gemini/commands; grep -q BeforeAgent .gemini/settings.json")
 	if left := removed.Sh("ls -A"); left != ".git" {
 		t.Errorf("removal left %s", left)
 	}

@@ -18,6 +18,7 @@ func (t *session) admitChecks(s todoState) error {
 	for _, command := range []*kernel.Command{s.Verify, keep} {
 		if err == nil && command != nil && !s.InReview() {
 			_, err = t.Admit(*command)
+			t.result.Notes = append(t.result.Notes, t.Project().SandboxNoticeFor(*command)...)
 		}
 	}
 	return err

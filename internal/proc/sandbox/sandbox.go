@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"loopx/internal/proc"
@@ -114,7 +115,7 @@ func (p Policy) wrap(cmd *exec.Cmd, means Means) (done func(), err error) {
 	var standIns []string
 	done = func() {
 		for _, path := range standIns {
-			_ = os.Remove(path) // git does not see one that stays
+			_ = syscall.Rmdir(path) // git does not see one that stays
 		}
 	}
 	for _, name := range p.Guarded {
