@@ -44,7 +44,7 @@ func (g *Goal) Command(line string) string {
 	}
 	p := g.project
 	var flags []string
-	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && proc.Getenv(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
+	if !g.only && !strings.HasPrefix(line, "loopx start-goal") && !strings.Contains(line, " --all-goals") && proc.Getenv(p.options.Env, "LOOPX_GOAL_ID") != g.ID() {
 		flags = append(flags, "--goal-id", g.ID())
 	}
 	if p.options.AgentID != "" {
@@ -160,7 +160,7 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 	}
 	objective := p.Paths().Text(s.Goal.Objective)
 	if s.Goal.ID == "" && s.OpID != "" {
-		s.Goal.ID = "goal_" + ShortHash(s.OpID, objective)[:8]
+		s.Goal.ID = keyedGoalID(goals, *s, objective)
 	}
 	for _, g := range goals {
 		same := strings.EqualFold(g.ID(), s.Goal.ID) // some file systems do not tell such refs apart
@@ -178,7 +178,9 @@ func (p *Project) goalToStart(s *Start) (*Goal, error) {
 			return g, nil
 		}
 	}
-	s.Goal.ID = cmp.Or(s.Goal.ID, "goal_"+randomID()[:8])
+	if s.Goal.ID == "" {
+		s.Goal.ID = freshGoalID(goals, *s, objective)
+	}
 	if err := checkText(s.Goal.ID, "The goal id"); err != nil {
 		return nil, err
 	}
