@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,4 +31,29 @@ func TestATerminalObeysNothingInAPatch(t *testing.T) {
 	if !strings.Contains(patch, "\x1b[32m"+`+rm x\u000d\u001b[2K\u202eok`+"\x1b[0m\n") || !strings.Contains(stat, `a\u001b[2J.sh`) || strings.Contains(patch+stat, "\x1b[2J") {
 		t.Errorf("got %q and %q", patch, stat)
 	}
+}
+
+func TestAPersonSeesEveryGoalAndAScriptIsAskedWhich(t *testing.T) {
+	env := testenv.Env(t)
+	dir := testenv.Repo(t, env)
+	says := func(screen bool, wantExit int, command string, wanted ...string) {
+		t.Helper()
+		var out strings.Builder
+		exit := run(t.Context(), &app.State{Out: &out, Err: &out, Env: append(env, "NO_COLOR=1"), Screen: screen}, append(strings.Fields(command), "--project", dir))
+		if exit != wantExit || slices.ContainsFunc(wanted, func(part string) bool { return !strings.Contains(out.String(), part) }) {
+			t.Errorf("%s: exit %d, want %d and %q in:\n%s", command, exit, wantExit, wanted, &out)
+		}
+	}
+	says(false, 0, "start-goal Document --goal-id docs")
+	says(false, 0, "start-goal Parse --goal-id parser --private")
+	says(false, 0, "gate add Which --goal-id parser")
+	says(true, 0, "status", "Needs you: 1", "Document", "Parse", "Next: loopx status --goal-id parser")
+	says(false, 1, "status", "Say which goal")
+	says(true, 1, "status --json", "goal_ambiguous")
+	says(true, 1, "status --agent-id ann", "Say which goal")
+	says(false, 0, "goal pause --goal-id parser")
+	says(true, 0, "status", "Other goals: parser (paused)", "Document")
+	says(true, 2, "todo done", "Did you mean loopx todo complete?")
+	says(true, 2, "todo clam", "Did you mean loopx todo claim?")
+	says(true, 2, "claim", "Did you mean loopx todo claim?")
 }

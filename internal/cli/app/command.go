@@ -3,12 +3,14 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
+	"loopx/internal/text/words"
 )
 
 // Runs makes a command's body. Cobra's own errors are all about usage; whatever
@@ -49,8 +51,8 @@ func Parent(use, short string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				return cmd.Help()
 			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return Usage("there is no command %q. Did you mean %s %s?", args[0], cmd.CommandPath(), strings.Join(near, " or "))
+			if near := suggestions(cmd, args[0]); len(near) > 0 {
+				return Usage("there is no command %q. Did you mean %s?", args[0], strings.Join(near, " or "))
 			}
 			return Usage("there is no command %q under %s", args[0], cmd.CommandPath())
 		},
@@ -63,4 +65,46 @@ func Parent(use, short string, commands ...*cobra.Command) *cobra.Command {
 		}
 	}
 	return cmd
+}
+
+// meanings has, for a command's name, the words that people try in its place.
+var meanings = map[string]string{
+	"add":       "new create ask",
+	"answer":    "accept approve reject resolve close reply",
+	"archive":   "rm remove delete drop cancel",
+	"claim":     "start take next",
+	"complete":  "done finish close resolve",
+	"list":      "ls",
+	"pause":     "stop",
+	"reopen":    "open unblock retry",
+	"resume":    "continue unpause",
+	"review":    "accept approve reject",
+	"show":      "view get info",
+	"supersede": "rm remove delete drop cancel skip",
+	"update":    "note block",
+	"withdraw":  "rm remove delete drop cancel",
+}
+
+// suggestions returns the commands that a word may mean. Its sense counts before its spelling,
+// or "done" would be taken for "move". Last come the commands whose group was left out.
+func suggestions(parent *cobra.Command, word string) []string {
+	near := meantAmong(parent, word)
+	if len(near) == 0 {
+		near = words.Each(parent.SuggestionsFor(word), func(name string) string { return parent.CommandPath() + " " + name })
+	}
+	if len(near) == 0 {
+		for _, group := range parent.Commands() {
+			near = append(near, meantAmong(group, word)...)
+		}
+	}
+	return near[:min(len(near), 4)]
+}
+
+func meantAmong(parent *cobra.Command, word string) (paths []string) {
+	for _, sub := range parent.Commands() {
+		if sub.IsAvailableCommand() && slices.Contains(strings.Fields(sub.Name()+" "+meanings[sub.Name()]), strings.ToLower(word)) {
+			paths = append(paths, sub.CommandPath())
+		}
+	}
+	return paths
 }

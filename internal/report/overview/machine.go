@@ -31,26 +31,34 @@ func Survey(ctx context.Context, entries []projects.Entry, options engine.Option
 }
 
 func survey(ctx context.Context, e projects.Entry, options engine.Options, limit int) Project {
-	v := Project{ID: e.ID, Name: e.Name(), Dir: e.Dir, Goals: []Summary{}}
-	failed := func(err error) bool {
-		if err != nil {
-			v.Faults = append(v.Faults, view.RefusedBy(err).Error)
-		}
-		return err != nil
+	v := Project{Goals: []Summary{}}
+	if p, err := e.Open(options); !v.failed(err) {
+		defer p.Close()
+		v = ReadProject(ctx, p, limit)
 	}
-	p, err := e.Open(options)
-	if failed(err) {
-		return v
-	}
-	defer p.Close()
+	v.ID, v.Name, v.Dir = e.ID, e.Name(), e.Dir
+	return v
+}
+
+// ReadProject reads every goal of one project, which it leaves unnamed.
+func ReadProject(ctx context.Context, p *engine.Project, limit int) Project {
+	v := Project{Goals: []Summary{}}
 	goals, err := p.Goals()
-	failed(err)
+	v.failed(err)
 	told := map[string]bool{}
 	for _, g := range goals {
-		if s, err := Read(ctx, g, limit); !failed(err) {
+		if s, err := Read(ctx, g, limit); !v.failed(err) {
 			s.dropToldRuns(told)
 			v.Goals = append(v.Goals, s)
 		}
 	}
 	return v
+}
+
+// failed notes an error, and reports whether there was one.
+func (p *Project) failed(err error) bool {
+	if err != nil {
+		p.Faults = append(p.Faults, view.RefusedBy(err).Error)
+	}
+	return err != nil
 }
