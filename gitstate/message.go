@@ -43,13 +43,14 @@ type moveData[M any] struct {
 	Now     string               `yaml:"now"`
 	KeyedOp bool                 `yaml:"keyed,omitempty"`
 	Checks  []kernel.CheckResult `yaml:"checks,omitempty"`
+	Head    string               `yaml:"head,omitempty"`
 	Work    []kernel.Work        `yaml:"work,omitempty"`
 	Known   *kernel.Subject      `yaml:"known,omitempty"`
 }
 
 func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, error) {
 	data, err := yamldoc.Encode(moveData[kernel.Move]{
-		Move: move, Actor: in.Actor, Now: in.Now.UTC().Format("2006-01-02T15:04:05.999Z"), KeyedOp: in.Keyed, Checks: in.Checks, Work: in.Work, Known: in.Known,
+		Move: move, Actor: in.Actor, Now: in.Now.UTC().Format("2006-01-02T15:04:05.999Z"), KeyedOp: in.Keyed, Checks: in.Checks, Head: in.Head, Work: in.Work, Known: in.Known,
 	})
 	if err != nil {
 		return "", fmt.Errorf("encoding the move %s: %w", move.Name(), err)
@@ -110,7 +111,7 @@ func (s *Store) decode(e Event) (kernel.Move, kernel.Input, error) {
 	}
 	now, badTime := time.Parse(time.RFC3339, data.Now)
 	move, err := s.DecodeMove(e.Move, &data.Move)
-	return move, kernel.Input{Actor: data.Actor, Now: now, Op: e.Op, Keyed: data.KeyedOp, Checks: data.Checks, Work: data.Work, Known: data.Known}, cmp.Or(err, badTime)
+	return move, kernel.Input{Actor: data.Actor, Now: now, Op: e.Op, Keyed: data.KeyedOp, Checks: data.Checks, Head: data.Head, Work: data.Work, Known: data.Known}, cmp.Or(err, badTime)
 }
 
 // todosOf lists the todo that a move was about, then the others that it bears on.

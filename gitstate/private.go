@@ -41,7 +41,9 @@ type PrivateEntry struct {
 	// Title says in a line what Text is: the command that printed it, say.
 	Title  string `yaml:"title,omitempty" json:"title,omitempty"`
 	Failed bool   `yaml:"failed,omitempty" json:"failed,omitempty"`
-	Text   string `yaml:"text" json:"text"`
+	// Said is the last words of the agent whose output Text is.
+	Said string `yaml:"said,omitempty" json:"said,omitempty"`
+	Text string `yaml:"text" json:"text"`
 }
 
 func entryDir(about string) string {

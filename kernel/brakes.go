@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopx/internal/text/words"
@@ -93,10 +94,14 @@ func (tx *Tx) countTurn(turn *Turn) {
 			t.Claim, t.Status = nil, Open
 			tx.put(t)
 		}
+		what := strconv.Quote(words.Line(t.Text, 80))
+		if t.Planning != "" { // its text is loopx's own prompt
+			what = "Planning"
+		}
 		tx.openBrake(&Gate{
 			ID: stalledPrefix + t.ID, Blocks: []string{t.ID}, Agent: a.ID, Options: []string{"retry", dropAnswer},
-			Question: fmt.Sprintf("%q stalled after %s. Should agents retry it, or drop it? An answer in your own words retries with that guidance.",
-				words.Line(t.Text, 80), n.stall),
+			Question: fmt.Sprintf("%s stalled after %s. Should agents retry it, or drop it? An answer in your own words retries with that guidance.",
+				what, n.stall),
 		})
 		tx.Note("%s stalled after %s", t.ID, n.stall)
 	}

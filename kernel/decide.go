@@ -72,6 +72,10 @@ func (in Input) Decide(state State) (d Decision, err error) {
 				Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
 				Reason: fmt.Sprintf("Your turn on %s is open until %s: do the work, then write back.", t.ID, tx.formatTime(tx.Turn().EndsAt)),
 			}
+			if t.InReview() {
+				d.Next = "loopx todo diff " + t.ID
+				d.Reason = fmt.Sprintf("Your turn on %s is open until %s: read %s's work, then give your verdict.", t.ID, tx.formatTime(tx.Turn().EndsAt), t.Review.Of)
+			}
 		} else {
 			tx.endOwnTurn()
 			d = tx.decide()
@@ -215,6 +219,9 @@ func (tx *Tx) unavailableWork() (waiting, orphan *Todo) {
 	}
 	return waiting, orphan
 }
+
+// HasTaker reports whether a registered agent has the capability that a todo needs.
+func (tx *Tx) HasTaker(t *Todo) bool { return tx.anyoneIn(withCapability + t.neededCapability()) }
 
 // anyoneIn reports whether a registered agent belongs to the audience.
 func (tx *Tx) anyoneIn(audience string) bool {

@@ -175,6 +175,9 @@ func (tx *Tx) record(t *Todo, entries ...Evidence) {
 		}
 		if e.progress() && !t.hadEvidence(e) {
 			tx.markProgress()
+			if t.Claim != nil {
+				t.Claim.Failed = false
+			}
 		}
 		t.Evidence = tx.appendEntry(t.Evidence, e)
 		tx.put(t)

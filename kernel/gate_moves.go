@@ -213,6 +213,7 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	if g.Kind == Brake {
 		tx.liftBrake(g)
 	}
+	tx.adviseByAnswer(g)
 	if g.Diff != "" {
 		tx.releaseHeld(g)
 	}

@@ -177,7 +177,7 @@ func (tx *Tx) lane(t *Todo) []string {
 	switch {
 	case t.Status == Blocked, gate != nil && gate.Status != Pending:
 		return []string{stuckLane + t.sortKey()}
-	case gate != nil, tx.waitsFor(t) != "":
+	case gate != nil, tx.WaitsFor(t) != "":
 		return nil
 	case t.Status == Deferred && t.Until.IsZero():
 		return []string{parkedLane + t.sortKey()}

@@ -69,12 +69,16 @@ func (tx *Tx) Ousted(t *Todo) bool { return slices.Contains(t.Ousted, tx.in.Acto
 // grantLease gives the todo to the actor under a new fence.
 func (tx *Tx) grantLease(t *Todo, length Duration) {
 	a := tx.in.Actor
+	failed := tx.Holds(t) && t.Claim.Failed
 	tx.unclaim(t, Claimed)
 	tx.noteDeclared(t)
 	t.Ousted = slices.DeleteFunc(t.Ousted, func(name string) bool { return name == a.WorkerName() })
 	t.Fence++
-	t.For, t.StartedAt = "", cmp.Or(t.StartedAt, tx.Now())
-	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease)}
+	t.For = ""
+	if t.StartedAt.IsZero() {
+		t.StartedAt, t.StartedOn = tx.Now(), tx.in.Head
+	}
+	t.Claim = &Lease{By: a.ID, Worker: a.Worker, Since: tx.Now(), Length: cmp.Or(length, tx.Goal().Settings.Lease), Failed: failed}
 	tx.renewLease(t)
 }
 
@@ -141,7 +145,11 @@ func (tx *Tx) needHolder(t *Todo) error {
 	if t.Finished() {
 		return tx.alreadyFinished(t)
 	}
-	return Refuse(CodeNotClaimed, "loopx todo claim "+t.ID, "%s does not hold %s.", tx.in.Actor.ID, t.ID)
+	hint := "loopx todo claim " + t.ID
+	if tx.turnRefusal() != nil || tx.WhyNotReady(t) != nil || tx.currentTodo() != nil {
+		hint = "loopx todo show " + t.ID
+	}
+	return Refuse(CodeNotClaimed, hint, "%s does not hold %s.", tx.in.Actor.ID, t.ID)
 }
 
 // needFree refuses a todo that is finished, and an agent one that a peer holds.

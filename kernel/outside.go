@@ -38,7 +38,7 @@ func (tx *Tx) addEvidence(t *Todo, e Evidence) {
 // changes nothing, so the move may go on. noFollowUp is as in [Complete].
 func (tx *Tx) Confirm(t *Todo, system string, noFollowUp bool) *Refusal {
 	show := "loopx todo show " + t.ID
-	switch gate, first := tx.GateOn(t), tx.waitsFor(t); {
+	switch gate, first := tx.GateOn(t), tx.WaitsFor(t); {
 	case t.Status == Done:
 		return nil
 	case t.Finished():

@@ -254,7 +254,7 @@ func (h history) obey(actor Actor, d Decision) error {
 	}
 	return Look(h.state, actor, h.now, func(tx *Tx) (err error) {
 		switch command {
-		case "todo show":
+		case "todo show", "todo diff":
 			_, err = tx.FindTodo(id)
 		case "gate show":
 			_, err = tx.FindGate(id)

@@ -7,8 +7,8 @@ import (
 	"loopx/internal/text/words"
 )
 
-// waitsFor returns one unfinished todo that t comes after or is the parent of, or "".
-func (tx *Tx) waitsFor(t *Todo) string {
+// WaitsFor returns one unfinished todo that t comes after or is the parent of, or "".
+func (tx *Tx) WaitsFor(t *Todo) string {
 	for _, id := range t.After {
 		if !tx.mustTodo(id, "Todo "+t.ID).Finished() {
 			return id
@@ -77,6 +77,9 @@ func (tx *Tx) WhyNotReady(t *Todo) *Refusal {
 		return no
 	}
 	show, reopen := "loopx todo show "+t.ID, "loopx todo reopen "+t.ID
+	if tx.needAgentTodo(t, "") != nil || tx.needNotSetAside(t, "") != nil {
+		reopen = show
+	}
 	switch own := t.selfReviewRefusal(tx.in.Actor); {
 	case own != nil:
 		return own
@@ -113,7 +116,7 @@ func (tx *Tx) whyNotFinishable(t *Todo) *Refusal {
 	if no := tx.heldByAnother(t); no != nil {
 		return no
 	}
-	if id := tx.waitsFor(t); id != "" {
+	if id := tx.WaitsFor(t); id != "" {
 		return Refuse(CodeNotReady, "loopx todo show "+id, "%s waits for %s to be finished.", t.ID, id)
 	}
 	return nil

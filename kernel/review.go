@@ -114,7 +114,11 @@ func (m Complete) submit(tx *Tx, t *Todo) error {
 // repeatInReview answers a completion of a todo that is in review.
 func (Complete) repeatInReview(tx *Tx, t *Todo) error {
 	if t.Review.Of != tx.in.Actor.ID {
-		return Refuse(CodeNotReady, "loopx todo review "+t.ID+" --accept", "%s's work on %s awaits review. Accept it, or reject it with --reject WHY.", t.Review.Of, t.ID)
+		hint := "loopx todo review " + t.ID + " --accept"
+		if tx.WhyNotReady(t) != nil {
+			hint = "loopx todo show " + t.ID
+		}
+		return Refuse(CodeNotReady, hint, "%s's work on %s awaits review. Accept it, or reject it with --reject WHY.", t.Review.Of, t.ID)
 	}
 	tx.setResultTodo(t)
 	tx.Say("%s already awaits review", t.ID)
@@ -192,6 +196,7 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	} else {
 		tx.unclaim(t, Open)
 		tx.returnToExecutor(t)
+		tx.advise(t, "", m.Reason)
 		if !actor.IsOwner() { // so that two cannot argue for ever
 			t.Attempts.Failed++
 		}

@@ -103,6 +103,8 @@ type Input struct {
 	Keyed bool `yaml:"keyed,omitempty"`
 	// Checks answer earlier [CheckNeeded] errors.
 	Checks []CheckResult `yaml:"checks,omitempty"`
+	// Head is the commit that is checked out where a todo is claimed, if the engine looked.
+	Head string `yaml:"head,omitempty"`
 	// Work has the todos whose change the engine looked at.
 	Work []Work `yaml:"work,omitempty"`
 	// Known is what the maker of an answer knows of its gate (see [Tx.Known]). It is

@@ -70,6 +70,8 @@ type Todo struct {
 	For string `yaml:"for,omitempty"`
 	// Handover is how it stood when it was last handed on.
 	Handover *Handover `yaml:"handover,omitempty"`
+	// Advice is the latest that the owner said about it, the oldest first.
+	Advice []Advice `yaml:"advice,omitempty"`
 	// Until is when a deferred todo comes back by itself.
 	Until  time.Time `yaml:"until,omitempty"`
 	Verify *Command  `yaml:"verify,omitempty"`
@@ -98,8 +100,9 @@ type Todo struct {
 
 	CreatedBy string    `yaml:"created_by"`
 	CreatedAt time.Time `yaml:"created_at"`
-	// StartedAt is the time of its first claim.
+	// StartedAt is the time of its first claim, and StartedOn the commit that was checked out then.
 	StartedAt    time.Time `yaml:"started_at,omitempty"`
+	StartedOn    string    `yaml:"started_on,omitempty"`
 	EndedBy      string    `yaml:"ended_by,omitempty"`
 	EndedAt      time.Time `yaml:"ended_at,omitempty"`
 	SupersededBy string    `yaml:"superseded_by,omitempty"`
@@ -147,7 +150,9 @@ type Lease struct {
 	Grace Duration `yaml:"grace,omitempty"`
 	// WaitingUntil is set while the holder waits for a long job.
 	WaitingUntil time.Time `yaml:"waiting_until,omitempty"`
-	Rest         unknown   `yaml:",inline"`
+	// Failed says that the holder's attempt was counted as failed, and that no new work has come since.
+	Failed bool    `yaml:"failed,omitempty"`
+	Rest   unknown `yaml:",inline"`
 }
 
 // Attempts are the counters behind a todo's brakes.

@@ -202,7 +202,7 @@ func (m Supersede) replacement(tx *Tx, t *Todo) (*Todo, error) {
 		ID: tx.NewID(KindTodo, "todo"), Text: strings.TrimSpace(m.Next), Role: t.Role, Priority: t.Priority, After: slices.Clone(t.After), Parent: t.Parent,
 		Capability: t.Capability, Verify: t.Verify, HandoffWhen: t.HandoffWhen, MaxAttempts: t.MaxAttempts, Attempts: t.Attempts,
 		Review: t.Review.unsubmitted(), MayChange: t.MayChange, Mends: t.Mends, Resolves: t.Resolves, EndsGoal: t.EndsGoal, StartedAt: t.StartedAt,
-		WorkedBy: slices.Clone(t.WorkedBy), WorkedIn: slices.Clone(t.WorkedIn),
+		WorkedBy: slices.Clone(t.WorkedBy), WorkedIn: slices.Clone(t.WorkedIn), StartedOn: t.StartedOn, Advice: slices.Clone(t.Advice),
 	}
 	// The change goes with the check, or rewording the todo would hide it from that.
 	heir.Change, t.Change = t.Change, nil
@@ -295,6 +295,7 @@ func (m Reopen) Apply(tx *Tx) error {
 	t.For = ""
 	tx.unclaim(t, Open)
 	tx.record(t, Report{Note: m.Reason}.entries()...)
+	tx.advise(t, "", m.Reason)
 	tx.clearGoalEnd()
 	tx.setResultTodo(t)
 	tx.Say("reopen %s: %s%s", t.ID, tx.in.Actor.ID, inParens(m.Reason))

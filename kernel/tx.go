@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -123,7 +124,13 @@ func (tx *Tx) NewID(kind, prefix string) string {
 	}
 }
 
-func (tx *Tx) needOwner(what string) error { return tx.in.Actor.NeedOwner(what) }
+func (tx *Tx) needOwner(what string) error {
+	err := tx.in.Actor.NeedOwner(what)
+	if no, refused := errors.AsType[*Refusal](err); refused && tx.goal != nil && tx.needOpenGoal() != nil { // that takes no gate
+		no.Hint = `loopx message send "<what you need from the owner>"`
+	}
+	return err
+}
 
 // needAuthor refuses an agent other than the one who wrote the thing.
 func (tx *Tx) needAuthor(author, what string) error {

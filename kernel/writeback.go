@@ -43,6 +43,10 @@ func (tx *Tx) failAttempt(t *Todo) {
 	if turn := tx.Turn(); turn != nil && turn.Todo == t.ID {
 		turn.Failed, turn.WroteBack = true, true
 		tx.put(tx.Ledger())
+		if tx.Holds(t) {
+			t.Claim.Failed = true
+			tx.put(t)
+		}
 	}
 }
 
@@ -117,6 +121,7 @@ func (m Update) Apply(tx *Tx) error {
 	if err := cmp.Or(checkDurations(m.Waiting), err); err != nil {
 		return err
 	}
+	tx.adviseByNote(t, m.Report)
 	if blocked || m.Waiting > 0 || !tx.nothingToWrite(t, entries) {
 		tx.report(t, entries...)
 	}
@@ -194,10 +199,17 @@ func (m Release) Apply(tx *Tx) error {
 	if !blank(m.Failed) {
 		entries = append(entries, Evidence{Type: TypeNote, Value: m.Failed, Failed: true, Level: Asserted})
 	}
+	lease := t.Claim
+	tx.adviseByNote(t, m.Report)
 	tx.reportAndRelease(t, entries)
 	tx.Say("release %s: %s", t.ID, tx.in.Actor.ID)
 	if !blank(m.Failed) {
-		tx.failAttempt(t)
+		if turn := tx.Turn(); !lease.Failed {
+			tx.failAttempt(t)
+		} else if turn != nil && turn.Todo == t.ID && !turn.Failed && !turn.Spent {
+			turn.Excused = true // it only gives up the attempt that an earlier turn has counted
+			tx.put(tx.Ledger())
+		}
 		tx.Say("release %s: %s failed (%s)", t.ID, tx.in.Actor.ID, words.Line(m.Failed, 70))
 	}
 	tx.setResultTodo(t)
@@ -259,6 +271,7 @@ func (m Handoff) Apply(tx *Tx) error {
 	if news {
 		entries = append(entries, Evidence{Type: TypeNote, Value: "handed to " + m.To, Level: Asserted})
 	}
+	tx.adviseByNote(t, m.Report)
 	tx.reportAndRelease(t, entries)
 	t.For, t.Role = m.To, RoleAgent
 	if news {

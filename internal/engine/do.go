@@ -9,6 +9,7 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -57,6 +58,8 @@ type Result struct {
 	Output string
 	// Queued says that the goal is shared, and that its remote does not have the move yet.
 	Queued bool
+	// Tree is the working tree as the call last saw it, or nil if it did not look.
+	Tree *worktree.Snapshot `yaml:"-"`
 }
 
 // Apply makes a move that needs nothing else.
@@ -203,7 +206,7 @@ func (c *call) commit(ctx context.Context) (Result, error) {
 			}
 			out.Result.Notes = append(out.Result.Notes, c.notes...)
 			queued := commit != "" && c.stored.SyncState().Queued > 0
-			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued}, err
+			return Result{Result: out.Result, Commit: commit, Repeated: out.Repeated, Output: c.output, Queued: queued, Tree: c.work.now}, err
 		}
 		if c.request.DryRun {
 			return Result{}, kernel.Refuse(kernel.CodeInvalid, "", "A dry run cannot tell the result, which depends on a check: %s", words.Line(need.Command.Run, 200))

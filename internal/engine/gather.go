@@ -53,6 +53,9 @@ func (c *call) gather(ctx context.Context) (err error) {
 		if err := c.snapshot(ctx); err != nil {
 			return err
 		}
+		if c.work.now != nil {
+			c.change.Input.Head = c.work.now.Head
+		}
 		return c.track(ctx, kernel.GatherBaseline)
 	case kernel.GatherChange, kernel.GatherNothing:
 		if len(c.request.Files)+len(c.request.Runs) > 0 {

@@ -53,17 +53,31 @@ func (g *Goal) relayNotePath() string {
 	return g.project.repo.Path("runs", g.ID(), "relay-"+ShortHash(g.project.who.id))
 }
 
-// relay hands a request to the runner whose child this process is, and reports
-// whether there is one.
-func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
+// relayDir returns the directory at which the runner whose child this process is listens, or "".
+func (g *Goal) relayDir() string {
 	p := g.project
 	dir := proc.Getenv(p.options.Env, relayVariable)
 	if dir == "" && p.options.Confined && p.Getenv(harness.RunVariable) != "" {
 		noted, _ := os.ReadFile(g.relayNotePath()) // absent outside a turn
 		dir = string(noted)
 	}
-	if dir == "" || r.Move == nil || r.Move.Traits().Relay != kernel.ByRunner || !p.store.KnowsMove(r.Move.Name()) ||
-		!strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
+	if dir == "" || !strings.HasPrefix(filepath.Base(dir), g.relayName()) || !relay.Listening(dir) {
+		return ""
+	}
+	return dir
+}
+
+// UnderRunner reports whether this process is part of a runner's turn on the goal.
+func (g *Goal) UnderRunner() bool { return g.relayDir() != "" }
+
+// relay hands a request to the runner whose child this process is, and reports
+// whether there is one.
+func (g *Goal) relay(ctx context.Context, r Request) (result Result, taken bool, err error) {
+	if r.Move == nil || r.Move.Traits().Relay != kernel.ByRunner || !g.project.store.KnowsMove(r.Move.Name()) {
+		return result, false, nil
+	}
+	dir := g.relayDir()
+	if dir == "" {
 		return result, false, nil
 	}
 	question, err := g.encodeRequest(ctx, r)

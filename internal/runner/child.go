@@ -137,9 +137,9 @@ func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.R
 	if c.adapter != nil {
 		reading.End(ran.Exit, string(stderr), time.Now())
 	} else if ran.Exit != 0 {
-		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, lastLine(ran.Output)), ": ")
+		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, t.LastWords(ran.Output)), ": ")
 	}
-	report := turn.Report{Output: ran.Output, Tokens: reading.Tokens, Cost: reading.Cost}
+	report := turn.Report{Output: ran.Output, Said: reading.Said, Tokens: reading.Tokens, Cost: reading.Cost}
 	cause := words.Line(redact.Mask(reading.Failure), 160)
 	switch reading.Trouble {
 	case headless.Limit:

@@ -24,6 +24,8 @@ func TestOutputIsBoundedHoweverLargeTheGoal(t *testing.T) {
 		sh.OK("remember", fmt.Sprint(i, long))
 		sh.OK("gate", "add", fmt.Sprint(i, long), "--non-blocking", "--option", long, "--option", "no")
 		sh.OK("todo", "update", "--evidence", fmt.Sprint(i, long), "--note", long)
+		sh.OK("message", "send", fmt.Sprint(i, long))
+		sh.Write(fmt.Sprint(i, strings.Repeat("很長的", 20)), "uncommitted")
 		sh.As(fmt.Sprint("peer", i)).OK("todo", "claim")
 	}
 	for command, limit := range map[string]int{"quota should-run": 1000, "status": 4000, "refresh-state": 4000, "todo list": 10_000} {

@@ -32,7 +32,7 @@ command. A message approves nothing and spends no quota.`,
 		if err != nil {
 			return err
 		}
-		return a.Move(ctx, engine.Selector{}, engine.Request{Move: kernel.SendMessage{Text: text}}, "loopx message list")
+		return a.Move(ctx, engine.Selector{}, engine.Request{Move: kernel.SendMessage{Text: text}}, app.NextDecide)
 	})
 	return cmd
 }

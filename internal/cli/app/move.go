@@ -57,9 +57,13 @@ func renderNextInTurn(p *page.Page, g *engine.Goal, next string) {
 		return
 	}
 	open, todo := turnAtHand(g)
-	switch {
+	switch underRunner := g.UnderRunner(); {
+	case underRunner && todo == "":
+		p.Next(view.ExitStep)
+	case underRunner:
+		p.Next("go on with " + todo + ", then " + g.Command("loopx todo complete") + " or exit")
 	case !open:
-		p.Next(g.Command(NextDecide))
+		p.Next(Onward(g))
 	case todo == "":
 		p.Next(g.Command(NextSpend))
 	default:
@@ -67,6 +71,17 @@ func renderNextInTurn(p *page.Page, g *engine.Goal, next string) {
 			page.Paint(page.Dim, "or end the turn with"), page.Paint(page.Cyan, g.Command(NextSpend)))
 	}
 }
+
+// Hub returns the command that tells the actor what to do: an agent takes turns, and the owner looks on.
+func Hub(g *engine.Goal) string {
+	if g.Project().Actor().IsOwner() {
+		return NextStatus
+	}
+	return NextDecide
+}
+
+// Onward returns [Hub] as the actor would type it.
+func Onward(g *engine.Goal) string { return g.Command(Hub(g)) }
 
 // turnAtHand reports whether the actor has a turn open, and returns its todo if work on that can go on.
 func turnAtHand(g *engine.Goal) (open bool, todo string) {

@@ -98,7 +98,7 @@ func issueStatusCommand(a *app.State) *cobra.Command {
 			p.Cells(page.Paint(page.Bold, v.Issue.URL), page.Paint(page.Dim, "("+v.Issue.State+")"))
 			p.Line("%s", v.Issue.Text)
 			renderPulls(p, v)
-			p.Next(a.Chosen.Command(app.NextDecide))
+			p.Next(app.Onward(a.Chosen))
 		}),
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "show all the issue's text that is stored")

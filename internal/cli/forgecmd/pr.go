@@ -100,7 +100,7 @@ func reported(a *app.State, g *engine.Goal, r issuefix.Report, failed error) err
 		}
 		renderPulls(p, v)
 		if failed == nil {
-			p.Next(g.Command(app.NextDecide))
+			p.Next(app.Onward(g))
 		}
 	})
 	if failed != nil {

@@ -156,6 +156,10 @@ func showCommand(a *app.State) *cobra.Command {
 				answer = "<" + strings.Join(words.Each(gate.Options, proc.Quote), " or ") + ">"
 			}
 			switch {
+			case gate.Kind == kernel.Approval && gate.Answer == kernel.Reject && a.Project.Actor().IsOwner():
+				p.Next("if you have changed your mind, " + g.Command("loopx gate answer "+gate.GateID+" approve --seen "+gate.Digest))
+			case gate.Kind == kernel.Approval && gate.Answer == kernel.Reject:
+				p.Line("The owner said no. Leave what it blocks alone.")
 			case gate.Status != kernel.Pending:
 				p.Next(g.Command(app.NextStatus))
 			case a.Project.Actor().IsOwner():
@@ -173,6 +177,7 @@ func renderGate(p *page.Page, g view.Gate) {
 	p.Cells(page.Paint(page.Bold, g.GateID), page.Plain(g.Kind), page.Paint(page.Yellow, g.Status))
 	var f page.Fields
 	f.Add("Question", g.Question)
+	f.Add("Its last words", g.LastWords)
 	f.Add("Changed", g.Changed)
 	f.Add("Options", g.Options...)
 	f.Add("Effect", g.Effect())

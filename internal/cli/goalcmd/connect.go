@@ -48,7 +48,11 @@ func connect(ctx context.Context, a *app.State, remote string) error {
 		AgentID  string   `json:"agent_id"`
 		Warnings []string `json:"warnings,omitempty"`
 	}{goalList: list, AgentID: project.Actor().ID, Warnings: warnings}
-	next := "loopx refresh-state --goal-id " + list.Goals[0].GoalID
+	look := "loopx refresh-state"
+	if project.Actor().IsOwner() {
+		look = app.NextStatus
+	}
+	next := look + " --goal-id " + list.Goals[0].GoalID
 	if g := a.Chosen; g != nil {
 		waiting, err := g.Untrusted()
 		if err != nil {
@@ -57,7 +61,7 @@ func connect(ctx context.Context, a *app.State, remote string) error {
 		if slices.ContainsFunc(waiting, func(c engine.StoredCommand) bool { return !c.Runs }) {
 			v.Warnings = append(v.Warnings, "Its stored commands run here only once the owner has read and trusted them: "+g.Command("loopx trust"))
 		}
-		v.GoalID, next = g.ID(), g.Command("loopx refresh-state")
+		v.GoalID, next = g.ID(), g.Command(look)
 	}
 	return a.Show(v, func(p *page.Page) {
 		p.Line("Connected to %s as %s.", project.Root(), v.AgentID)

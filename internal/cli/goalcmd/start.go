@@ -26,7 +26,8 @@ func Start(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "start-goal --goal-text TEXT", Short: "Start a goal in this repository", Args: arg.AtMost(1),
 		Long: `Start a goal. Without --todo it gets one todo: to plan the objective into steps.
-Its id is random unless you choose one with --goal-id.
+Unless you choose its id with --goal-id, that is the objective's first words and a
+random end, or for a private goal all random. Any unique start of an id names it.
 
 ` + rulesHelp,
 		Example: `  loopx start-goal --goal-text "Make the parser tests pass"
@@ -85,7 +86,7 @@ func start(ctx context.Context, a *app.State, o startOptions) error {
 	}
 	a.ListProject()
 	if o.Goal.Protect != nil || o.Goal.KeepPassing != "" {
-		return showRules(a, g, ruled{Moved: view.ShowMove(g, result)}, app.NextDecide)
+		return showRules(a, g, ruled{Moved: view.ShowMove(g, result)}, app.Hub(g))
 	}
 	return a.ShowMove(g, view.ShowMove(g, result), app.NextDecide)
 }

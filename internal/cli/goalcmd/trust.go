@@ -150,7 +150,7 @@ func trust(ctx context.Context, a *app.State, dryRun bool) error {
 		case waits && (dryRun || v.RunFile != nil):
 			p.Next(v.command("loopx trust"))
 		default:
-			p.Next(v.command(app.NextDecide))
+			p.Next(v.command(app.NextStatus))
 		}
 	})
 }

@@ -62,7 +62,7 @@ func renderDecision(p *page.Page, d view.Decision) {
 	}
 	p.Table(f)
 	p.Stale(d.Sync)
-	p.Next(d.NextCommand)
+	p.Next(d.Step)
 }
 
 // quotaMoveJSON is a move, and the quota as it then stands.
@@ -106,7 +106,11 @@ its tokens, cost and time count either way. With no turn open it changes nothing
 			return a.Show(v, func(p *page.Page) {
 				p.Moved(v.Moved)
 				p.Line("  %s", v.Quota)
-				p.Next(a.Chosen.Command(app.NextDecide))
+				if a.Chosen.UnderRunner() {
+					p.Next(view.ExitStep)
+				} else {
+					p.Next(a.Chosen.Command(app.NextDecide))
+				}
 			})
 		}),
 	}
@@ -159,7 +163,7 @@ func showCommand(a *app.State) *cobra.Command {
 			f.Add("In all", amounts(s.Total))
 			f.Add("Open turns", words.Each(s.OpenTurns, func(t view.OpenTurn) string { return t.AgentID + " on " + t.TodoID + ", until " + page.When(t.EndsAt) })...)
 			p.Table(f)
-			p.Next(a.Chosen.Command(app.NextDecide))
+			p.Next(app.Onward(a.Chosen))
 		}),
 	}
 	cmd.Flags().Var(arg.Into(&since, arg.Past), "since", "add up what was spent after `WHEN`: 12h ago, a date, or an RFC 3339 time")

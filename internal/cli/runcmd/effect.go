@@ -56,7 +56,7 @@ With --gate, the first call asks the owner to approve this very command.`,
 			}{g.ID(), result}, func(p *page.Page) {
 				summary := "effect " + result.Key + " is done (" + result.Result + ")"
 				p.Moved(view.Moved{Changed: result.Ran, Summary: summary, Output: output})
-				p.Next(g.Command(app.NextDecide))
+				p.Next(app.Onward(g))
 			})
 		}),
 	}

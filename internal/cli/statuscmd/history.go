@@ -55,7 +55,7 @@ func renderHistory(p *page.Page, h view.History) {
 		p.Cells(page.Paint(page.Dim, "… and earlier moves; --limit 0 shows all"))
 	}
 	if s := h.Spent; s != nil && *s != (view.Spent{}) {
-		p.Line("Spent on it: %s", overview.Spend(s.Total()))
+		p.Line("Spent on it: %s", overview.SpentOn(*s))
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 func Status(a *app.State) *cobra.Command {
 	return withAll(a, &cobra.Command{
 		Use: "status", Short: "Show what is doubtful, what needs you, what is next and what changed", Args: cobra.NoArgs,
+		Long: `Show what is doubtful, what needs you, what is next and what changed. On a terminal,
+where it is not clear which goal is meant, it shows a line for each.`,
 		Example: "  loopx status\n  loopx status --goal-id docs --json",
 		RunE:    app.Reads(a, readStatus, renderStatus),
 	})
@@ -47,7 +49,13 @@ func renderStatus(p *page.Page, s view.Status) {
 			needs = append(needs, fmt.Sprintf("%s (%s): see `%s`,\nthen `%s`", d.TodoID, d.Kind, d.See, strings.Join(d.Ways, "` or `")))
 		}
 	}
-	needs = append(needs, words.Each(s.Gates, view.Gate.String)...)
+	for _, gate := range s.Gates {
+		text := gate.String()
+		if said := s.LastWords[gate.GateID]; said != "" {
+			text += "\nIts last words: " + words.Line(said, 200)
+		}
+		needs = append(needs, text)
+	}
 	needs = append(needs, words.Each(s.UserTodos, func(t view.Todo) string { return t.TodoID + " (yours to do): " + t.Text })...)
 	if omitted := s.PendingGates - len(s.Gates); omitted > 0 {
 		needs = append(needs, fmt.Sprintf("… and %s: loopx gate list", words.Count(omitted, "more gate")))
@@ -80,7 +88,7 @@ func renderStatus(p *page.Page, s view.Status) {
 	}
 	p.Table(f)
 	p.Stale(s.Sync)
-	p.Next(s.NextCommand)
+	p.Next(s.Step)
 }
 
 // runLines returns what has gone wrong with runs, what the owner can do about that, and how the others stand.

@@ -90,7 +90,7 @@ func renderRevert(p *page.Page, g *engine.Goal, v revertJSON) {
 	}
 	p.Term("The change is kept", g.Command("loopx todo diff "+v.TodoID+" --reverted"))
 	warnOfBuiltOn(p, v)
-	p.Next(g.Command(app.NextDecide))
+	p.Next(app.Onward(g))
 }
 
 func (v revertJSON) filesPutBack() string {

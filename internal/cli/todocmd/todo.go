@@ -3,6 +3,7 @@
 package todocmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -66,7 +67,7 @@ func listCommand(a *app.State) *cobra.Command {
 		Example: "  loopx todo list\n  loopx todo list --status done --search parser --limit 0",
 		RunE: app.Reads(a, func(_ context.Context, g *engine.Goal) (view.TodoList, error) { return view.ListTodos(g, f) }, func(p *page.Page, list view.TodoList) {
 			renderTodos(p, list)
-			p.Next(a.Chosen.Command(app.NextDecide))
+			p.Next(app.Onward(a.Chosen))
 		}),
 	}
 	statuses := []kernel.Status{kernel.Open, kernel.Claimed, kernel.Blocked, kernel.Deferred, kernel.Done, kernel.Superseded}
@@ -154,7 +155,7 @@ func showCommand(a *app.State) *cobra.Command {
 		return a.Show(v, func(p *page.Page) {
 			renderTodo(p, v.Todo)
 			renderPrivate(p, v.Private, v.PrivateOmitted)
-			p.Next(g.Command(app.NextDecide))
+			p.Next(cmp.Or(v.Todo.Step, app.Onward(g)))
 		})
 	})
 }
@@ -169,6 +170,7 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	f.Add("Owner wrote", t.OwnersText)
 	f.Add("Heading", t.Heading)
 	f.Add("Details", t.Details)
+	f.Add("Owner's advice", words.Each(t.Advice, view.Advice.String)...)
 	f.AddIn(page.Red, "Flags", words.Each(t.FlagDetails, view.Flag.String)...)
 	f.AddIn(page.Red, "Held", t.WaysOut())
 	if t.EndedAt.IsZero() {
@@ -201,13 +203,14 @@ func renderTodo(p *page.Page, t view.TodoDetail) {
 	f.Add("May change", strings.Join(t.MayChange, ", "))
 	f.Add("Changed", t.FirstFiles(shownFiles).FileList())
 	if s := t.Spent; s != (view.Spent{}) {
-		f.Add("Spent", overview.Spend(s.Total()))
+		f.Add("Spent", overview.SpentOn(s))
 	}
 	if t.Fence > 0 {
 		n := t.Attempts
 		f.Add("Attempts", fmt.Sprintf("%s ended, %d idle in a row, %d of %d failed; fence %d", words.Count(n.Turns, "turn"), n.Idle, n.Failed, n.Max, t.Fence))
 	}
 	f.Add("Added", page.When(t.CreatedAt)+" by "+t.CreatedBy)
+	f.Add("Began", t.Began())
 	f.Add("Evidence", words.Each(t.Evidence, view.Evidence.String)...)
 	p.Table(f)
 	p.More(t.EvidenceOmitted, "earlier line")

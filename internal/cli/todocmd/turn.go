@@ -53,6 +53,10 @@ the todo in hand again, or else the one that the decision picks.`,
 			p.Term("This must keep passing", page.OneLine(v.KeepPassing))
 			p.Term("Protected, unless the owner approves", v.Protected())
 			p.Term("It may change", strings.Join(v.MayChange, ", "))
+			if v.InReview {
+				p.Next(view.ReviewStep(g, v.TodoID))
+				return
+			}
 			p.Cells(page.Paint(page.Dim, "Next: do the work, then"), page.Paint(page.Cyan, g.Command("loopx todo update")), page.Paint(page.Dim, "or"), page.Paint(page.Cyan, g.Command("loopx todo complete")))
 		})
 	})
@@ -114,7 +118,7 @@ func renewCommand(a *app.State) *cobra.Command {
 	fenceFlag(cmd, &m.Fence)
 	return onTodo(a, cmd, func(ctx context.Context, todo string) error {
 		m.Todo, m.Fence = todo, fenceOf(a, m.Fence, todo)
-		return a.Move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, "loopx todo update")
+		return a.Move(ctx, engine.Selector{Todo: todo}, engine.Request{Move: m}, app.NextDecide)
 	})
 }
 

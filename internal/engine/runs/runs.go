@@ -58,6 +58,9 @@ type Run struct {
 	Output  string `json:"output,omitempty"`
 }
 
+// SavedFile, below the top of the working tree, says how the project is run.
+const SavedFile = ".loopx/run.yaml"
+
 // Turn is one peer's turn.
 type Turn struct {
 	GoalID    string    `json:"goal_id"`

@@ -48,7 +48,7 @@ func (t *session) writeBack(ctx context.Context, report *Report) error {
 	if report.Output != "" {
 		kept = t.KeepPrivate(always, engine.PrivateEntry{
 			Kind: gitstate.OutputEntry, About: t.todo, Title: "the agent's turn: " + publicLine(cmp.Or(report.Excuse, report.Failed, "ended")),
-			Failed: report.Failed != "", Text: redact.Mask(words.Tail(report.Output, maxAgentOutput)),
+			Failed: report.Failed != "", Said: words.Line(redact.Mask(report.Said), maxReason), Text: redact.Mask(words.Tail(report.Output, maxAgentOutput)),
 		})
 	}
 	err := t.conclude(ctx, report)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"loopx/internal/engine"
@@ -46,11 +47,27 @@ What you leave running is ended before that, unless you say: loopx todo update -
 `
 }
 
+// LastWords returns the last line of an agent's output that is no echo of its prompt.
+func (t Turn) LastWords(output string) string {
+	prompt := strings.Split(t.Prompt(), "\n")
+	for _, line := range slices.Backward(strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })) {
+		echoes := func(asked string) bool {
+			return asked == line || len(asked) > 20 && strings.Contains(line, strings.TrimSpace(asked))
+		}
+		if strings.TrimSpace(line) != "" && !slices.ContainsFunc(prompt, echoes) {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}
+
 // Report is what came of an agent's work. It cannot say that the todo is done:
 // that follows from state and evidence.
 type Report struct {
 	// Output is what the agent printed. It is kept in the private store.
 	Output string
+	// Said is its last words, which are kept with that. By default they are the output's last line.
+	Said   string
 	Tokens int64
 	Cost   float64
 	// Failed says why the attempt failed, which counts toward the brakes.
@@ -169,6 +186,8 @@ type session struct {
 	fence   int
 	// leash has the processes of the agent and of the turn's checks.
 	leash *proc.Leash
+	// atClaim is the working tree as the claim saw it, which under a parallel run it does not.
+	atClaim *worktree.Snapshot
 	// uncommitted is the tree at the turn's start, or at the runner's last commit.
 	uncommitted *worktree.Snapshot
 	usage       usage
@@ -196,7 +215,7 @@ func (t *session) claim(ctx context.Context) (err error) {
 			claim, err = t.Do(ctx, engine.Request{Move: kernel.Claim{Resume: true}, Unattended: true})
 		}
 		if err == nil {
-			t.todo, t.fence = claim.TodoID, claim.Fence
+			t.todo, t.fence, t.atClaim = claim.TodoID, claim.Fence, claim.Tree
 			t.result.Ran, t.result.TodoID, t.result.Notes = true, claim.TodoID, claim.Notes
 			return nil
 		}
@@ -319,7 +338,13 @@ func (t *session) prepareWork(ctx context.Context) (view.Brief, error) {
 	if err != nil {
 		return view.Brief{}, err
 	}
-	return view.ReadBrief(ctx, t.Goal)
+	tree := t.atClaim
+	if t.copy != nil {
+		tree = nil
+	} else if t.options.Workspace != nil && s.Change != nil { // else the worktree is clean
+		tree = t.snapshot(ctx)
+	}
+	return view.ReadBriefOn(ctx, t.Goal, tree)
 }
 
 func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error) {
@@ -343,7 +368,11 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	}
 	t.leash.End() // what the check's first try has left
 	used := func(tokens int64, cost float64) { t.noteUsage(&t.usage.measured, tokens, cost) }
-	report, err := t.options.Work(ctx, Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env)), Used: used})
+	turn := Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env)), Used: used}
+	report, err := t.options.Work(ctx, turn)
+	if report.Said == "" {
+		report.Said = turn.LastWords(report.Output)
+	}
 	used(report.Tokens, report.Cost)
 	if errors.Is(context.Cause(ctx), errTimedOut) {
 		t.result.Outcome, err = TimedOut, nil

@@ -77,6 +77,8 @@ type Claimed struct {
 	Verify    string   `json:"verify,omitempty"`
 	MayChange []string `json:"may_change,omitempty"`
 	Rules
+	// InReview says that the turn is for a verdict on another's work.
+	InReview bool `json:"in_review,omitempty"`
 }
 
 // claimedPatterns is how many patterns of a list the answer to a claim repeats.
@@ -91,6 +93,7 @@ func ShowClaim(g *engine.Goal, moved Moved) Claimed {
 		rules := RulesOf(tx.Goal())
 		v.Rules = Rules{Protect: bounded(rules.Protect), KeepPassing: limits.cut(rules.KeepPassing)}
 		if t := tx.Todo(v.TodoID); t != nil {
+			v.InReview = t.InReview()
 			v.Verify = limits.cut(cmp.Or(t.Verify, &kernel.Command{}).Run)
 			v.MayChange = bounded(cmp.Or(t.MayChange, &kernel.Exemption{}).Patterns)
 		}

@@ -21,15 +21,24 @@ var budgets = []budget{
 	{20, 2000}, {12, 1000}, {8, 600}, {6, 400}, {5, 280}, {5, 200}, {4, 150}, {3, 120}, {2, 90}, {1, 60}, {0, 30},
 }
 
+// readable are the budgets in which a text still says something.
+var readable = budgets[:len(budgets)-3]
+
 // fit returns the most generous view whose JSON takes at most limit bytes.
-func fit[V any](limit int, build func(r budget) V) (view V) {
+func fit[V any](limit int, build func(r budget) V) V {
+	view, _ := fitWithin(limit, budgets, build)
+	return view
+}
+
+// fitWithin is fit for some budgets, of which none may do.
+func fitWithin[V any](limit int, budgets []budget, build func(r budget) V) (view V, fits bool) {
 	for _, r := range budgets {
 		view = build(r)
 		if data, err := json.Marshal(view); err == nil && len(data) <= limit {
-			break
+			return view, true
 		}
 	}
-	return view
+	return view, false
 }
 
 // cut shortens a text to the room; a room with no bound on text leaves it whole.

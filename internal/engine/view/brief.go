@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
+	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -29,6 +30,9 @@ type Brief struct {
 	// Todo is the todo in hand, else the one that the decision picks, with its recent evidence.
 	Todo   *TodoDetail `json:"todo"`
 	InHand bool        `json:"in_hand"`
+	// AdviceCut says that the todo has more of the owner's advice than is here.
+	AdviceCut bool `json:"advice_cut,omitempty"`
+	Surroundings
 	// LastFailure is the end of what the todo's last failed command printed here.
 	LastFailure string `json:"last_failure,omitempty"`
 	// LastCheck is the end of what a monitor's check last printed here.
@@ -83,6 +87,12 @@ type briefing struct {
 
 // ReadBrief returns the actor's brief. It only reads.
 func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
+	tree, _ := g.Project().Snapshot(ctx) // a brief can do without the uncommitted files
+	return ReadBriefOn(ctx, g, tree)
+}
+
+// ReadBriefOn is [ReadBrief] for a caller who has just seen the working tree, as a claim does, or wants none.
+func ReadBriefOn(ctx context.Context, g *engine.Goal, tree *worktree.Snapshot) (Brief, error) {
 	g.KeepFresh(ctx)
 	var b briefing
 	err := g.Stored().Read(func(state kernel.State) error {
@@ -95,7 +105,7 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 		return in.Look(state, func(tx *kernel.Tx) error {
 			b.tips = TipsOf(g, tx)
 			b.Doubted = b.tips.Doubted(ctx, tx)
-			return b.read(tx)
+			return b.read(tx, tree)
 		})
 	})
 	if err != nil {
@@ -110,10 +120,22 @@ func ReadBrief(ctx context.Context, g *engine.Goal) (Brief, error) {
 		b.Finished = append(b.Finished, b.tips.showFinished(ctx, t))
 	}
 	b.MissingCommits = missingCommits(g.Project(), b.Todo, b.finished)
-	return fit(maxBrief, func(r budget) Brief { return b.cut(g, r) }), nil
+	return b.fit(g), nil
 }
 
-func (b *briefing) read(tx *kernel.Tx) error {
+// fit gives the owner's words room first. They are cut only where all else is down to its gist.
+func (b *briefing) fit(g *engine.Goal) Brief {
+	if len(b.steering.messages) > 0 || b.Todo != nil && len(b.Todo.Advice) > 0 {
+		for _, owners := range []budget{{20, 2400}, {3, 2400}, {3, 800}, {3, 300}} {
+			if v, fits := fitWithin(maxBrief, readable, func(r budget) Brief { return b.cut(g, r, owners) }); fits {
+				return v
+			}
+		}
+	}
+	return fit(maxBrief, func(r budget) Brief { return b.cut(g, r, budget{min(r.items, 2), 3 * r.text}) })
+}
+
+func (b *briefing) read(tx *kernel.Tx, tree *worktree.Snapshot) error {
 	goal := tx.Goal()
 	b.AgentID, b.Objective, b.Scope, b.Authority, b.GoalState = tx.Actor().ID, goal.Objective, goal.Scope, goal.Authority, goal.State
 	if goal.DoneWhen != nil {
@@ -139,6 +161,7 @@ func (b *briefing) read(tx *kernel.Tx) error {
 		detail.keepLast(briefEvidence)
 		b.Todo, b.InHand = &detail, tx.Holds(t)
 	}
+	b.Surroundings = readSurroundings(tx, t, tree)
 	var answered []*kernel.Gate
 	b.GatesOmitted = tx.PendingGates(upTo(&b.gates, briefGates)) + tx.SettledGates(upTo(&answered, briefGates))
 	b.gates = append(b.gates, answered...)
@@ -176,8 +199,10 @@ func lastCheck(g *engine.Goal, t *TodoDetail) string {
 	}).Text
 }
 
-func (b *briefing) cut(g *engine.Goal, r budget) Brief {
+// cut cuts the brief to one room, and the owner's messages and advice to another.
+func (b *briefing) cut(g *engine.Goal, r, owners budget) Brief {
 	v := b.Brief
+	v.Surroundings = r.surroundings(b.Surroundings)
 	v.Decision = showDecision(g, budget{text: r.text / 2}, b.decision)
 	v.Objective, v.Authority, v.Scope, v.DoneWhen = r.widened().cut(b.Objective), r.widened().cut(b.Authority), r.cut(b.Scope), r.cut(b.DoneWhen)
 	v.Doubted = budget{r.items, min(r.text/2, listedText)}.doubted(b.Doubted, briefDoubts)
@@ -187,18 +212,20 @@ func (b *briefing) cut(g *engine.Goal, r budget) Brief {
 	v.Gates = firstItems(r, 2*briefGates, b.gates, budget.briefGate)
 	v.Lessons = firstItems(budget{2 * r.items, r.text}, len(b.lessons), b.lessons, budget.lesson)
 	v.GatesOmitted, v.LessonsOmitted = b.GatesOmitted-len(v.Gates), len(b.lessons)-len(v.Lessons)
-	v.Messages, v.MessagesOmitted = b.steering.cut(r)
+	v.Messages, v.MessagesOmitted = b.steering.cut(r, owners)
 	v.Finished = firstItems(budget{r.items, min(r.text, listedText)}, r.items/2, b.Finished, budget.finished)
 	v.MissingCommits = firstItems(r, briefFinished, b.MissingCommits, budget.missingCommit)
 	if b.Todo != nil {
 		v.Todo = r.briefTodo(*b.Todo)
+		advice, whole := owners.lastAdvice(b.Todo.Advice)
+		v.Todo.Advice, v.AdviceCut = advice, !whole
 	}
 	return v
 }
 
 func (r budget) briefTodo(t TodoDetail) *TodoDetail {
 	t.Text, t.Verify, t.HandoffWhen, t.Reason, t.NotReady = r.widened().cut(t.Text), r.cut(t.Verify), r.cut(t.HandoffWhen), r.cut(t.Reason), r.cut(t.NotReady)
-	t.OwnersText = r.widened().cut(t.OwnersText)
+	t.OwnersText, t.StartedOn = r.widened().cut(t.OwnersText), t.StartedOn[:min(len(t.StartedOn), 10)]
 	t.Heading, t.Details = r.cut(t.Heading), cutDetails(t.TodoID, t.Details, r.widened().text)
 	t.Unlinked = firstItems(r, briefDoubts, t.Unlinked, func(r budget, u Unlinked) Unlinked { return Unlinked{u.TodoID, u.Link, r.cut(u.Target), u.Why} })
 	if h := t.Handover; h != nil {

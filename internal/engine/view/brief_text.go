@@ -47,6 +47,8 @@ func (b Brief) String() string {
 	section("Lessons", words.Each(b.Lessons, func(l Lesson) string { return l.Text + " (" + l.By + ")" }), b.LessonsOmitted, "loopx goal show")
 	section("Messages (reply with `loopx message send TEXT`)", words.Each(b.Messages, Message.String), b.MessagesOmitted, "loopx message list")
 	section("Gates", words.Each(b.Gates, Gate.String), b.GatesOmitted, "loopx gate list")
+	section("Notes on what this todo comes after", words.Each(b.Prerequisites, Prerequisite.String), 0, "")
+	section("Up next, for later turns", words.Each(b.UpNext, func(t SelectedTodo) string { return t.TodoID + ": " + t.Text }), 0, "")
 	section("Last done", words.Each(b.Finished, Finished.String), 0, "")
 	if t := b.Todo; t != nil {
 		out.WriteString("\n")
@@ -60,7 +62,14 @@ func (b Brief) String() string {
 		field("Under the heading", t.Heading)
 		field("Details", t.Details)
 		field("In its source", strings.Join(words.Each(t.Unlinked, Unlinked.String), "; "))
+		for _, a := range t.Advice {
+			field("The owner's advice on it", a.Text)
+		}
+		if b.AdviceCut {
+			line("There is more of that advice: read it with `loopx todo show %s`.", t.TodoID)
+		}
 		field("Verify", t.Verify)
+		field("Began", t.Began())
 		field("May change", strings.Join(t.MayChange, ", "))
 		if files := t.FileList(); files != "" {
 			line("Changed: %s. See it with `loopx todo diff %s`.", files, t.TodoID)
@@ -83,6 +92,7 @@ func (b Brief) String() string {
 			line("The last failed command printed:\n%s", b.LastFailure)
 		}
 	}
+	section("Uncommitted files, which may be another's work", b.UncommittedFiles, b.UncommittedOmitted, "git status")
 	section("Missing from this clone", words.Each(b.MissingCommits, MissingCommit.String), 0, "")
 	out.WriteString("\n")
 	field("Sync", b.Sync.Warning())
@@ -93,7 +103,7 @@ func (b Brief) String() string {
 	if b.InHand {
 		line("%s", b.Todo.task())
 	}
-	line("Next: %s", b.NextCommand)
+	line("Next: %s", b.Step)
 	return out.String()
 }
 

@@ -18,6 +18,8 @@ type Decision struct {
 	Reason    string        `json:"reason"`
 	// NextCommand is what to type next. It succeeds unless a peer comes between.
 	NextCommand string `json:"next_command"`
+	// Step is the same for people. It leads to a move, or says that there is none to make.
+	Step string `json:"-"`
 	// RequiresUserAction says that something waits for the owner, even if work can go on.
 	RequiresUserAction bool          `json:"requires_user_action"`
 	SelectedTodo       *SelectedTodo `json:"selected_todo"`
@@ -79,7 +81,7 @@ func Decide(ctx context.Context, g *engine.Goal) (Decision, error) {
 func showDecision(g *engine.Goal, r budget, d kernel.Decision) Decision {
 	v := Decision{
 		GoalID: g.ID(), ShouldRun: d.ShouldRun(), Action: d.Action, State: d.State, Reason: r.widened().cut(d.Reason),
-		NextCommand: g.Command(d.Next), RequiresUserAction: d.NeedsOwner, Quota: quotaOf(d.Budget), Sync: readSyncState(g, r),
+		NextCommand: g.Command(d.Next), Step: stepAfter(g, d), RequiresUserAction: d.NeedsOwner, Quota: quotaOf(d.Budget), Sync: readSyncState(g, r),
 	}
 	if d.Todo != nil {
 		v.SelectedTodo = &SelectedTodo{TodoID: d.Todo.ID, Text: r.cut(d.Todo.Text)}

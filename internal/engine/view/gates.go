@@ -36,6 +36,8 @@ type Gate struct {
 	Cleared bool `json:"cleared,omitempty"`
 	// Evidence is what to judge by. Only [ReadGate] gives it.
 	Evidence []Evidence `json:"evidence,omitempty"`
+	// LastWords are those of the agent who set off a brake. Only [ReadGate] gives them.
+	LastWords string `json:"last_words,omitempty"`
 	// Changed says why an approval that was given is asked for again.
 	Changed string `json:"changed,omitempty"`
 	// Digest stands for all that an answer would cover. Of that, only [ReadGate] gives the Todos.
@@ -158,6 +160,7 @@ func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error
 		if err == nil {
 			v = budget{}.gate(gate)
 			v.Evidence, v.shown = showEvidence(gate.Evidence), tx.Subject(gate)
+			v.LastWords = lastWords(g, tx, gate)
 			v.Digest, v.Todos = v.shown.Digest(), CoveredTodos(v.shown)
 			for i, t := range v.Todos {
 				v.Todos[i].AddedSince = gate.Predates(t.TodoID)

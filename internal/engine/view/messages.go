@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"loopx/internal/engine"
@@ -17,6 +18,8 @@ type Message struct {
 	At   time.Time `json:"at"`
 	// Unanswered marks a message of the owner's after which no agent has written.
 	Unanswered bool `json:"unanswered,omitempty"`
+	// ReadAll is the command that prints it whole, if it is cut short here.
+	ReadAll string `json:"read_all,omitempty"`
 }
 
 func showMessage(tx *kernel.Tx, n int) Message {
@@ -26,6 +29,9 @@ func showMessage(tx *kernel.Tx, n int) Message {
 
 // String returns the message as one item: "owner (no reply yet): Keep the old API".
 func (m Message) String() string {
+	if m.ReadAll != "" {
+		m.Text += " [cut short: read it all with `" + m.ReadAll + "`]"
+	}
 	if m.Unanswered {
 		return m.By + " (no reply yet): " + m.Text
 	}
@@ -78,12 +84,15 @@ func readSteering(tx *kernel.Tx) steering {
 
 // cut returns the messages that fit the room, the oldest first, and how many others
 // there are. The owner's last word is kept however tight the room.
-func (s steering) cut(r budget) (shown []Message, omitted int) {
-	shown = firstItems(budget{max(r.items, 1), r.text}, len(s.messages), s.messages, func(r budget, m Message) Message {
-		if m.Unanswered && m.N == s.total {
-			r = r.widened()
+func (s steering) cut(r, owners budget) (shown []Message, omitted int) {
+	shown = firstItems(budget{max(owners.items, 1), 0}, len(s.messages), s.messages, func(_ budget, m Message) Message {
+		room := r
+		if m.By == kernel.Owner && (m.Unanswered || m.N == s.messages[0].N) {
+			room = owners
 		}
-		m.Text = r.cut(m.Text)
+		if text := room.cut(m.Text); text != m.Text {
+			m.Text, m.ReadAll = text, "loopx message list --limit "+strconv.Itoa(s.total-m.N+1)
+		}
 		return m
 	})
 	slices.SortFunc(shown, func(a, b Message) int { return cmp.Compare(a.N, b.N) })

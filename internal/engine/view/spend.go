@@ -43,11 +43,6 @@ func SpentOn(t *kernel.Todo) Spent {
 	return Spent{t.Spent.Turns, t.Spent.Tokens, t.Spent.Cost, seconds(t.Spent.Time)}
 }
 
-// Total returns the amount, with its turns as slots.
-func (s Spent) Total() Total {
-	return Total{Slots: s.Turns, Tokens: s.Tokens, Cost: s.Cost, Seconds: s.Seconds}
-}
-
 // SpentIn returns what a goal spent in some periods. Each runs from just after its start to
 // the next one's, and the last has no end. The starts are in order.
 //

@@ -26,6 +26,8 @@ type Status struct {
 	UserTodos    []Todo `json:"user_todos"`
 	// Claimed is the first of the todos that are in someone's hands.
 	Claimed []Todo `json:"claimed"`
+	// LastWords has, for people, those of the agent behind each of those gates that is a brake.
+	LastWords map[string]string `json:"-"`
 	// Recent is what changed last.
 	Recent []Event `json:"recent"`
 	// Runs are this clone's, while the goal is open. Those that need the owner come first.
@@ -63,7 +65,7 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 		all.Runs = ReadRuns(g)
 	}
 	recent, err := readHistory(g, "", 3, nil)
-	return fit(maxBrief, func(r budget) Status {
+	s := fit(maxBrief, func(r budget) Status {
 		v := all
 		v.Decision, v.Objective = showDecision(g, r, d), r.widened().cut(all.Objective)
 		v.Doubted = r.doubted(all.Doubted, statusItems)
@@ -81,5 +83,13 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 			return e
 		})
 		return v
-	}), err
+	})
+	if len(gates) > 0 && err == nil {
+		s.LastWords, err = readLastWords(g, gates)
+	}
+	if g.Project().Actor().IsOwner() {
+		all.Step, all.Gates = s.Step, s.Gates
+		s.Step = stepForOwner(g, all, d)
+	}
+	return s, err
 }

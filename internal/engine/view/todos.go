@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -156,6 +157,13 @@ type TodoDetail struct {
 	// HoldRejected says that the owner answered no.
 	HeldBy       string `json:"held_by,omitempty"`
 	HoldRejected bool   `json:"hold_rejected,omitempty"`
+	// Advice is what the owner said about it, the oldest first.
+	Advice []Advice `json:"advice,omitempty"`
+	// StartedAt is the time of its first claim, and StartedOn the commit that was checked out then.
+	StartedAt time.Time `json:"started_at,omitzero"`
+	StartedOn string    `json:"started_on,omitempty"`
+	// Step is what the actor can do about it now, for people, or "".
+	Step string `json:"-"`
 	// CheckRetired says that the owner wants its check run no more.
 	CheckRetired bool  `json:"check_retired,omitempty"`
 	Spent        Spent `json:"spent"`
@@ -204,7 +212,8 @@ func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),
 		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
-		Spent: SpentOn(t), apart: t.Landing != nil,
+		Spent: SpentOn(t), Advice: showAdvice(t), StartedAt: t.StartedAt.Truncate(time.Second), StartedOn: t.StartedOn,
+		apart: t.Landing != nil,
 	}
 	v.Heading, v.Details, v.Unlinked = t.Imported[kernel.ImportedHeading], t.Details, UnlinkedOf(t)
 	for _, f := range t.AllFlags() {
@@ -262,6 +271,7 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 		if err == nil {
 			tips, proofAfter = TipsOf(g, tx), t.ProofAfter
 			v = showDetail(tx, tips, t)
+			v.Step = stepOnTodo(g, tx, t)
 		}
 		return err
 	})
@@ -290,4 +300,16 @@ func ReadTodo(ctx context.Context, g *engine.Goal, id string, limit int) (v Todo
 		v.markStale(ctx, g)
 	}
 	return v, err
+}
+
+// Began says where work on the todo began, or is "" if it has not.
+func (v *TodoDetail) Began() string {
+	if v.StartedAt.IsZero() {
+		return ""
+	}
+	text := v.StartedAt.UTC().Format("2006-01-02 15:04 UTC")
+	if v.StartedOn != "" {
+		text += fmt.Sprintf(", on commit %.10s", v.StartedOn)
+	}
+	return text
 }

@@ -78,15 +78,16 @@ func (c *call) answerStop(ctx context.Context, g *engine.Goal, w *conversation.W
 	if !d.ShouldRun {
 		return allowStop(ctx, g, w, turn.open, d.Reason, d.NextCommand), d.Action == kernel.Quiet, nil
 	}
+	var claim engine.Result
 	if !answered {
-		if _, err := g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
+		if claim, err = g.Apply(ctx, kernel.Claim{}); err != nil { // a peer came between, or the remote is down
 			no := view.RefusedBy(err)
 			return allowStop(ctx, g, w, turn.open, no.Error, g.Command(cmp.Or(no.Hint, "loopx status"))), false, nil
 		}
 		w.Stop, w.Repeats = stop, 0
 		w.Told, w.ClaimedAt = "", time.Now()
 	}
-	r, err = promptForTurn(ctx, g)
+	r, err = promptForTurn(ctx, g, claim)
 	return r, false, err
 }
 
@@ -106,8 +107,11 @@ func readTurn(tx *kernel.Tx) (turnState, error) {
 }
 
 // promptForTurn returns the prompt for the turn that has been opened.
-func promptForTurn(ctx context.Context, g *engine.Goal) (reply, error) {
-	b, err := view.ReadBrief(ctx, g)
+func promptForTurn(ctx context.Context, g *engine.Goal, claim engine.Result) (reply, error) {
+	if claim.Tree == nil { // the turn was opened for an earlier firing of this stop
+		claim.Tree, _ = g.Project().Snapshot(ctx) // a brief can do without the uncommitted files
+	}
+	b, err := view.ReadBriefOn(ctx, g, claim.Tree)
 	if err != nil || !b.InHand {
 		return reply{}, err
 	}

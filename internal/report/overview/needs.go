@@ -53,6 +53,9 @@ type Need struct {
 	// Ways are the commands that settle it, where Command only shows more.
 	Ways []string `json:"ways,omitempty"`
 
+	// LastWords are those of the agent who set off a brake. They may be private, and are for the dashboard.
+	LastWords string `json:"-"`
+
 	// Digest stands for all that an answer to its gate would cover. Todos has the whole texts
 	// among that, if Blocks does not. Glance is what Text and Detail show of it.
 	Digest string             `json:"digest,omitempty"`
@@ -218,6 +221,7 @@ func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 		if err != nil {
 			return err
 		}
+		n.LastWords = gate.LastWords
 		n.EvidenceOmitted = max(len(gate.Evidence)-shownEvidence, 0)
 		n.Evidence = gate.Evidence[n.EvidenceOmitted:]
 		if len(n.Evidence) > 0 || len(n.Blocks) != 1 {

@@ -134,9 +134,17 @@ func Span(d time.Duration) string {
 	return Count(int(d/(24*time.Hour)), "day")
 }
 
-// Spend sums up an amount: "$4.20, 12 turns, 310,000 tokens, 2 h 10 min of work".
-func Spend(t view.Total) string {
-	parts := []string{Count(t.Slots, "turn")}
+// Spend sums up what a goal spent: "$4.20, 12 productive turns, 310,000 tokens, 2 h 10 min of work".
+// Its idle turns spent no slot, and are only in the other amounts.
+func Spend(t view.Total) string { return spend(t, "productive turn") }
+
+// SpentOn sums up what a todo cost, with all its turns.
+func SpentOn(s view.Spent) string {
+	return spend(view.Total{Slots: s.Turns, Tokens: s.Tokens, Cost: s.Cost, Seconds: s.Seconds}, "turn")
+}
+
+func spend(t view.Total, slot string) string {
+	parts := []string{Count(t.Slots, slot)}
 	if t.Cost > 0 {
 		parts = []string{Dollars(t.Cost), parts[0]}
 	}

@@ -88,7 +88,7 @@ func (c Cost) Amount() string {
 	if c.Spent == (view.Spent{}) {
 		return ""
 	}
-	return overview.Spend(c.Spent.Total())
+	return overview.SpentOn(c.Spent)
 }
 
 // Credit returns who did the work, and who accepted it if that was another.

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/runs"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/typed"
 	"loopx/internal/text/words"
@@ -23,7 +24,7 @@ import (
 )
 
 // Name is the file's path from the top of the working tree.
-const Name = ".loopx/run.yaml"
+const Name = runs.SavedFile
 
 const maxSize = 64 << 10
 
