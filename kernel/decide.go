@@ -101,7 +101,7 @@ func (tx *Tx) decide() Decision {
 	if t := tx.nextTodo(); t != nil {
 		return tx.decideWork(t)
 	}
-	if g := tx.firstGate(pendingList); g != nil {
+	if g := tx.findGate(pendingList, func(g *Gate) bool { return g.allows() == nil }); g != nil { // no plan waits for that kind
 		d := askAbout(g, g.refusal("The loop"))
 		d.Reason = tx.heldElsewhere() + d.Reason + tx.otherGates()
 		return d

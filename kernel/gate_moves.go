@@ -214,6 +214,9 @@ func (m AnswerGate) Apply(tx *Tx) error {
 		tx.liftBrake(g)
 	}
 	tx.adviseByAnswer(g)
+	if g.isApproved() {
+		tx.noteAllowed(g)
+	}
 	if g.Diff != "" {
 		tx.releaseHeld(g)
 	}

@@ -24,6 +24,7 @@ func Moves() []Move {
 		Amend{},
 		AnswerGate{},
 		Arrive{},
+		AskToAllow{},
 		CheckGate{},
 		CheckMonitor{},
 		Claim{},

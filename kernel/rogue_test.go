@@ -89,7 +89,7 @@ func (h history) rogueMove() Move {
 		Claim{Todo: id}, Complete{Todo: id, Report: says(h.text())}, Complete{Todo: id, Report: says(h.text())}, ReviewTodo{Todo: id, Accept: true}, EndTurn{},
 		Register{ID: oneFrom(h.dice, rogue...).ID, Capabilities: []string{"gpu"}},
 		oneFrom[Move](h.dice, Share{Remote: "origin"}, Unshare{}, SendMessage{Text: h.text()}, SetGoalState{State: GoalComplete}, Forget{ID: "lesson"}, NoteLoss{},
-			StartGoal{ID: "g", Objective: h.text()}),
+			StartGoal{ID: "g", Objective: h.text()}, AskToAllow{Commands: []string{"make " + id}}),
 		oneFrom[Move](h.dice, Offer{Todo: id, Span: span}, Arrive{Todo: id, Span: span}, Conflict{Todo: id, Files: "x"}, Conflict{Files: "x"},
 			TakeOff{Todo: id, Conflicts: rarely(h.dice, 2, "x")}, SetBase{Branch: "main"}),
 	)

@@ -93,6 +93,7 @@ may continue. Every move is a commit under refs/loopx/.`
 	add("unattended", "Run unattended:",
 		runcmd.Run(a),
 		runcmd.Runs(a),
+		runcmd.Logs(a),
 		runcmd.Stop(a),
 		runcmd.Service(a),
 		todocmd.Monitor(a),

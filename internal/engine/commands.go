@@ -117,8 +117,11 @@ func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, er
 // runOwn runs one of the request's own commands, with no more rights than its maker has.
 func (c *call) runOwn(ctx context.Context, command kernel.Command) (proc.Result, error) {
 	spec := c.commandSpec(command, cmp.Or(c.request.Timeout, DefaultTimeout))
+	p := c.project
 	if c.request.Confined {
-		spec.Wrap = c.project.sandboxPolicy(c.request.Sandbox).Wrap
+		spec.Wrap = p.sandboxPolicy(c.request.Sandbox).Wrap
+	} else if name := c.deniedBy(command); name != "" && c.request.Sandbox == "" && !p.CommandsAllowed() {
+		spec.Wrap = p.sandboxPolicy(name).Wrap
 	}
 	return proc.Run(ctx, spec)
 }

@@ -10,6 +10,7 @@ import (
 	"loopx/gitstate"
 	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
+	"loopx/internal/proc/permit"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -45,6 +46,8 @@ type Request struct {
 	Sandbox string `yaml:",omitempty"`
 	// Contained says that a confined process may yet take commands, by [Options.Sandbox].
 	Contained bool `yaml:",omitempty"`
+	// Held, if set, is all that the actor's harness lets it run. Its other commands go in a sandbox.
+	Held *permit.Held `yaml:",omitempty"`
 }
 
 // Result is what a move did.
@@ -144,6 +147,7 @@ func (g *Goal) prepare(ctx context.Context, r Request) (*call, error) {
 		}
 	}
 	r.Confined, r.Sandbox = r.Confined || p.options.Confined, p.callerSandbox(r)
+	r.Held = cmp.Or(r.Held, permit.FromEnv(p.Getenv))
 	r.Contained = r.Contained || p.options.Sandbox != ""
 	if len(r.Runs) > 0 && p.refusesCommands(r) {
 		return nil, ConfinedRefusal("run a command for an agent")

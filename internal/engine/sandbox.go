@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"loopx/internal/harness"
+	"loopx/internal/proc/permit"
 	"loopx/internal/proc/sandbox"
 	"loopx/kernel"
 )
 
-// A command that an agent wrote in a sandbox runs in one, whoever has it run, until the
-// owner trusts it or allows all commands. Its pin says so, and names the harness.
+// A command that an agent wrote in a sandbox, or had no permit to run, runs in one, whoever has it run,
+// until the owner trusts it or allows all commands. Its pin says so, and names the harness.
 const (
 	pinSandboxed = "sandboxed "
 	// UnknownSandbox stands for the harness of an agent that was only seen to be unable to write .git.
@@ -19,16 +20,25 @@ const (
 	// toldFile exists in a clone whose owner was told that this system's sandbox falls short.
 	toldFile = "sandbox-told"
 
-	sandboxedNote = "\n(This ran in a sandbox, as its author did: with no network, and writing only in the working tree and " +
+	sandboxedNote = "\n(This ran in a sandbox, to have no more rights than its author: with no network, and writing only in the working tree and " +
 		"temporary directories, not in .git. The owner can lift that with `loopx trust`.)\n"
 )
 
 // writtenAs returns how to pin a command that the call stores.
 func (c *call) writtenAs(command kernel.Command) string {
-	if c.request.Sandbox == "" || command.Author == kernel.Owner {
+	name := cmp.Or(c.request.Sandbox, c.deniedBy(command))
+	if name == "" || command.Author == kernel.Owner {
 		return pinWritten
 	}
-	return pinSandboxed + c.request.Sandbox
+	return pinSandboxed + name
+}
+
+// deniedBy returns the harness that would not let the request's maker run a command itself, or "".
+func (c *call) deniedBy(command kernel.Command) string {
+	if held := c.request.Held; held != nil && !permit.Covers(held.Permits, command.Run) {
+		return cmp.Or(held.Harness, UnknownSandbox)
+	}
+	return ""
 }
 
 // sandboxOf returns the harness in whose sandbox a command was written, if loopx has to keep it in one.

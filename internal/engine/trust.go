@@ -34,6 +34,12 @@ func (p *Project) pin(c kernel.Command, how string) error {
 	return p.repo.WriteLocal(p.pinPath(c), []byte(how+"\n"), true)
 }
 
+// OwnerStandsBehind reports whether the owner wrote or trusted a command in this clone.
+func (p *Project) OwnerStandsBehind(c kernel.Command) bool {
+	how := p.pinned(c)
+	return how == pinTrusted || how != "" && c.Author == kernel.Owner
+}
+
 // StoredCommand is a command that a goal holds.
 type StoredCommand struct {
 	// About names what holds it, such as a todo or a gate, and is empty for the goal's own check.
@@ -83,6 +89,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 			consider(gate.ID, gate.ClearsWhen)
 			return true
 		})
+		tx.AllowedCommands(consider)
 		for _, list := range g.project.parts.Commands {
 			list(tx, consider)
 		}

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"time"
 )
 
 var claude = Harness{
@@ -34,16 +32,19 @@ var claude = Harness{
 		Files:       claudeFiles,
 	},
 	Headless: Headless{
-		Command: []string{"claude", "-p", "--output-format", "stream-json", "--verbose"},
-		Grants: []Grant{
-			{Flag: "--permission-mode", Value: "acceptEdits", Rivals: []string{"--permission-mode", "--dangerously-skip-permissions"}},
-			{Flag: "--allowedTools", Value: "Bash(loopx todo:*),Bash(loopx gate add:*),Bash(loopx refresh-state:*),Bash(loopx remember:*),Bash(loopx message:*)"},
-		},
-		VersionFlags:  nil,
-		PromptArgs:    nil,
-		ReadEvent:     readClaudeEvent,
-		ReportsCost:   true,
-		RunnerCommits: false,
+		Command:      []string{"claude", "-p", "--output-format", "stream-json", "--verbose"},
+		Grants:       claudeGrants,
+		VersionFlags: nil,
+		// A turn ends when it exits, so nothing may go on in the background, and a check needs time in the foreground.
+		Env:         []string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "BASH_DEFAULT_TIMEOUT_MS=600000"},
+		PermitArgs:  claudePermitArgs,
+		AllowsAll:   claudeAllowsAll,
+		BudgetFlag:  "--max-budget-usd",
+		PromptArgs:  nil,
+		ReadEvent:   readClaudeEvent,
+		ReadLog:     nil,
+		ReportsCost: true,
+		Leaves:      nil,
 	},
 }
 
@@ -84,34 +85,4 @@ func claudeFiles(s Scope) []File {
 	memory := s.instructionsFile("CLAUDE.md")
 	memory.Optional = true
 	return append(files, File{Gives: "/loop", Path: filepath.Join(dir, "loop.md"), Content: OwnFile{loopPrompt, MarkdownComment}}, memory)
-}
-
-func readClaudeEvent(r *Report, line []byte) {
-	e, ok := decode[struct {
-		streamEvent
-		Cost  float64 `json:"total_cost_usd"`
-		Usage struct {
-			Input   int64 `json:"input_tokens"`
-			Output  int64 `json:"output_tokens"`
-			Read    int64 `json:"cache_read_input_tokens"`
-			Created int64 `json:"cache_creation_input_tokens"`
-		}
-		ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
-		Limit      struct {
-			Status   string
-			ResetsAt int64
-		} `json:"rate_limit_info"`
-	}](line)
-	if ok && e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
-		r.ResetsAt = time.Unix(e.Limit.ResetsAt, 0)
-	}
-	if !ok || !r.readStreamEvent(e.streamEvent) {
-		return
-	}
-	var all int64 // with subagents, which usage leaves out
-	for _, u := range e.ModelUsage {
-		all += u.InputTokens + u.OutputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens
-	}
-	r.Tokens = cmp.Or(all, e.Usage.Input+e.Usage.Output+e.Usage.Read+e.Usage.Created)
-	r.Cost = e.Cost
 }

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 )
@@ -38,11 +37,16 @@ var codex = Harness{
 		Grants: []Grant{
 			{Flag: "--sandbox", Value: "workspace-write", Rivals: []string{"--sandbox", "-s", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}},
 		},
-		VersionFlags:  nil,
-		PromptArgs:    nil,
-		ReadEvent:     readCodexEvent,
-		ReportsCost:   false,
-		RunnerCommits: true,
+		VersionFlags: nil,
+		Env:          nil,
+		PermitArgs:   nil,
+		AllowsAll:    nil,
+		BudgetFlag:   "",
+		PromptArgs:   nil,
+		ReadEvent:    readCodexEvent,
+		ReadLog:      nil,
+		ReportsCost:  false,
+		Leaves:       nil,
 	},
 }
 
@@ -71,24 +75,4 @@ func codexFiles(s Scope) []File {
 			Table: codexServer + "\ndefault_tools_approval_mode = \"approve\"", Earlier: codexServer,
 		}},
 	)
-}
-
-func readCodexEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
-		Type  string
-		Item  struct{ Text, Command string }
-		Error struct{ Message string }
-		Usage struct {
-			Input  int64 `json:"input_tokens"` // with those that were cached
-			Output int64 `json:"output_tokens"`
-		}
-	}](line)
-	r.Said = cmp.Or(e.Item.Text, e.Item.Command, r.Said)
-	switch e.Type {
-	case "turn.completed":
-		r.Tokens += e.Usage.Input + e.Usage.Output
-		r.setEnd("", 0)
-	case "turn.failed":
-		r.setEnd(cmp.Or(e.Error.Message, "failed"), 0)
-	}
 }

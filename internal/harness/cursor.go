@@ -21,13 +21,18 @@ var cursor = Harness{
 		Files:       cursorFiles,
 	},
 	Headless: Headless{
-		Command:       []string{"cursor-agent", "-p", "--output-format", "stream-json"},
-		Grants:        nil,
-		VersionFlags:  nil,
-		PromptArgs:    func(prompt string) []string { return []string{prompt} },
-		ReadEvent:     readCursorEvent,
-		ReportsCost:   false,
-		RunnerCommits: false,
+		Command:      []string{"cursor-agent", "-p", "--output-format", "stream-json"},
+		Grants:       nil,
+		VersionFlags: nil,
+		Env:          nil,
+		PermitArgs:   nil,
+		AllowsAll:    nil,
+		BudgetFlag:   "",
+		PromptArgs:   func(prompt string) []string { return []string{prompt} },
+		ReadEvent:    readCursorEvent,
+		ReadLog:      nil,
+		ReportsCost:  false,
+		Leaves:       nil,
 	},
 }
 
@@ -65,15 +70,4 @@ func cursorFiles(s Scope) []File {
 			Server: `{"type":"stdio","command":"loopx","args":["mcp","--harness","cursor","--project","${workspaceFolder}"]}`,
 		}},
 	)
-}
-
-func readCursorEvent(r *Report, line []byte) {
-	e, ok := decode[struct {
-		streamEvent
-		Usage struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens int64 }
-	}](line)
-	u := e.Usage
-	if ok && r.readStreamEvent(e.streamEvent) {
-		r.Tokens = u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
-	}
 }

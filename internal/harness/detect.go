@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopx/internal/proc"
+	"loopx/internal/proc/permit"
 )
 
 // Markers are the variables by which a harness shows itself to the commands that it runs.
@@ -52,7 +53,7 @@ func FromEnv(getenv func(string) string, terminal bool) *Harness {
 
 // Unmarked returns a copy of an environment without the variables that Detect reads.
 func Unmarked(env []string) []string {
-	return proc.EnvWithout(env, append(Variables(), RunVariable, RunAgent, RunConversation)...)
+	return proc.EnvWithout(env, append(Variables(), RunVariable, RunAgent, RunConversation, permit.Variable)...)
 }
 
 // Variables returns the variables by which the harnesses show themselves and their conversations.

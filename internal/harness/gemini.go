@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 )
@@ -20,13 +19,19 @@ var gemini = Harness{
 		Files:       geminiFiles,
 	},
 	Headless: Headless{
-		Command:       []string{"gemini", "--output-format", "stream-json"},
-		Grants:        []Grant{{Flag: "--approval-mode", Value: "auto_edit", Rivals: []string{"--approval-mode", "--yolo", "-y"}}},
-		VersionFlags:  nil,
-		PromptArgs:    func(prompt string) []string { return []string{"-p", prompt} },
-		ReadEvent:     readGeminiEvent,
-		ReportsCost:   false,
-		RunnerCommits: false,
+		Command:      []string{"gemini", "--output-format", "stream-json"},
+		Grants:       []Grant{{Flag: "--approval-mode", Value: "auto_edit", Rivals: []string{"--approval-mode", "--yolo", "-y"}}},
+		VersionFlags: nil,
+		// It refuses a folder that no one has trusted, as a new worktree is. This holds for the one turn.
+		Env:         []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+		PermitArgs:  geminiPermitArgs,
+		AllowsAll:   geminiAllowsAll,
+		BudgetFlag:  "",
+		PromptArgs:  func(prompt string) []string { return []string{"-p", prompt} },
+		ReadEvent:   readGeminiEvent,
+		ReadLog:     readGeminiLog,
+		ReportsCost: false,
+		Leaves:      nil,
 	},
 }
 
@@ -57,31 +62,4 @@ func geminiFiles(s Scope) []File {
 			Server: `{"command":"loopx","args":["mcp","--harness","gemini"]}`,
 		}},
 	)
-}
-
-func readGeminiEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
-		Type, Status, Role, Content string
-		Tool                        string `json:"tool_name"`
-		Error                       struct{ Message string }
-		Stats                       *struct {
-			Total  int64 `json:"total_tokens"`
-			Models map[string]struct{ Tokens struct{ Total int64 } }
-		}
-	}](line)
-	if e.Role != "user" {
-		r.Said = cmp.Or(e.Content, e.Tool, r.Said)
-	}
-	if e.Stats != nil {
-		var all int64
-		for _, model := range e.Stats.Models {
-			all += model.Tokens.Total
-		}
-		r.Tokens = cmp.Or(e.Stats.Total, all)
-	}
-	if e.Status == "error" && e.Type == "result" {
-		r.setEnd(cmp.Or(e.Error.Message, "failed"), 0)
-	} else if e.Stats != nil {
-		r.setEnd(e.Error.Message, 0)
-	}
 }

@@ -1,31 +1,55 @@
 package harness
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"time"
+	"slices"
+	"strings"
+
+	"loopx/internal/proc/permit"
 )
 
 // Headless says how "loopx run" drives a harness.
 type Headless struct {
 	// Command selects the non-interactive mode and its stream of JSON events.
 	Command []string
-	// Grants let it edit the project and call loopx. Its permission checks stay on.
+	// Grants let it edit the project. Its permission checks stay on.
 	Grants []Grant
 	// VersionFlags are added if the installed program has them.
 	VersionFlags []VersionFlag
+	// Env has the variables that it gets, unless the user has set them.
+	Env []string
+	// PermitArgs returns the arguments that let it do what the permits say, and use loopx's MCP
+	// server. It is nil for a harness that asks before no command.
+	PermitArgs func(permits []permit.Permit, in Setting) ([]string, error)
+	// AllowsAll reports whether one of the user's words lets it run any command. It is nil if PermitArgs is.
+	AllowsAll func(word string) bool
+	// BudgetFlag takes the most dollars that a turn may cost. It is empty if there is none.
+	BudgetFlag string
 	// PromptArgs returns the arguments that carry a prompt. It is nil if standard input does.
 	PromptArgs func(prompt string) []string
 	// ReadEvent adds one event of its output to the report.
 	ReadEvent func(r *Report, event []byte)
+	// ReadLog adds one line of its standard error. It is nil if its events tell all.
+	ReadLog func(r *Report, line string)
 	// ReportsCost says that its events tell the cost, and not only the tokens.
 	ReportsCost bool
-	// RunnerCommits says that it cannot commit, so that the runner does unless told not to.
-	RunnerCommits bool
+	// Leaves are the ignored files that it makes in a project whenever it lacks them.
+	Leaves []string
 }
 
-// Grant is a flag that allows something, with its value.
+// Leaves reports whether an ignored file is one that a harness makes by itself, and so no one's work.
+func Leaves(path string) bool {
+	isIt := func(name string) bool { return strings.HasSuffix(path, "/"+name) }
+	return first(func(h *Harness) bool { return slices.ContainsFunc(h.Headless.Leaves, isIt) }) != nil
+}
+
+// Setting is where a turn starts.
+type Setting struct {
+	Getenv func(string) string
+	// Keep writes a file that the agent cannot change, and returns its path.
+	Keep func(name, content string) (string, error)
+}
+
+// Grant is a flag that allows or forbids something, with its value.
 type Grant struct {
 	Flag, Value string
 	// Rivals are the flags that settle the same thing. If the user gives one, the grant is left out.
@@ -37,62 +61,4 @@ type VersionFlag struct {
 	Flag string
 	// HelpArgs make the program print a help that names the flag, if it has it.
 	HelpArgs []string
-}
-
-// Report is what a harness's events have told of one turn.
-type Report struct {
-	// Tokens counts input, cached or not, and output.
-	Tokens int64
-	Cost   float64
-	// Said is the agent's latest words, or the tool that it last called.
-	Said string
-	// Ended says that the harness reported the turn's end, good or bad.
-	Ended bool
-	// Failure is the harness's own word on why the turn failed, and Status the HTTP status behind it.
-	Failure string
-	Status  int
-	// ResetsAt is when a limit ends, if the harness tells.
-	ResetsAt time.Time
-}
-
-// setEnd notes how the turn ended: failed for a reason or, with none, well.
-func (r *Report) setEnd(failure string, status int) {
-	r.Failure, r.Status, r.Ended = failure, status, true
-}
-
-// decode reads an event. A field whose type has changed is left empty.
-func decode[E any](line []byte) (event E, ok bool) {
-	err := json.Unmarshal(line, &event)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return event, err == nil || mistyped
-}
-
-// contentBlocks is the blocks of a message, in the shape that several harnesses share.
-type contentBlocks []struct{ Text, Name string }
-
-func (r *Report) readBlocks(blocks contentBlocks) {
-	for _, block := range blocks {
-		r.Said = cmp.Or(block.Text, block.Name, r.Said)
-	}
-}
-
-// streamEvent is the part of an event that Claude Code and Cursor share.
-type streamEvent struct {
-	Type, Subtype, Result string
-	IsError               bool `json:"is_error"`
-	Status                int  `json:"api_error_status"`
-	Message               struct{ Content contentBlocks }
-}
-
-// readStreamEvent reads that part, and reports whether the event is the turn's result.
-func (r *Report) readStreamEvent(e streamEvent) bool {
-	switch {
-	case e.Type == "assistant":
-		r.readBlocks(e.Message.Content)
-	case e.Type == "result" && e.IsError:
-		r.setEnd(cmp.Or(e.Result, e.Subtype, "failed"), e.Status)
-	case e.Type == "result":
-		r.setEnd("", 0)
-	}
-	return e.Type == "result"
 }

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	_ "embed" // for the plugin
 	"path/filepath"
 )
@@ -23,11 +22,17 @@ var opencode = Harness{
 		Command: []string{"opencode", "run", "--format", "json"},
 		Grants:  nil,
 		// From version 2, it would hand a turn to a shared service, with another's environment.
-		VersionFlags:  []VersionFlag{{Flag: "--standalone", HelpArgs: []string{"run", "--help"}}},
-		PromptArgs:    nil,
-		ReadEvent:     readOpenCodeEvent,
-		ReportsCost:   true,
-		RunnerCommits: false,
+		VersionFlags: []VersionFlag{{Flag: "--standalone", HelpArgs: []string{"run", "--help"}}},
+		// Only its log tells that it is waiting for its provider.
+		Env:         []string{"OPENCODE_PRINT_LOGS=1", "OPENCODE_LOG_LEVEL=ERROR"},
+		PermitArgs:  nil,
+		AllowsAll:   nil,
+		BudgetFlag:  "",
+		PromptArgs:  nil,
+		ReadEvent:   readOpenCodeEvent,
+		ReadLog:     readOpenCodeLog,
+		ReportsCost: true,
+		Leaves:      []string{".opencode/.gitignore", ".opencode/package.json", ".opencode/package-lock.json", ".opencode/bun.lock"},
 	},
 }
 
@@ -42,35 +47,4 @@ func opencodeFiles(s Scope) []File {
 		dir = filepath.Join(s.configDir("", ".config", "XDG_CONFIG_HOME"), "opencode")
 	}
 	return append(s.commonFiles("AGENTS.md", "CLAUDE.md"), slashCommandFile(filepath.Join(dir, "commands")), pluginFile(filepath.Join(dir, "plugins"), opencodePlugin))
-}
-
-func readOpenCodeEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
-		Type string
-		Part struct {
-			Text, Tool string
-			Cost       float64
-			Tokens     struct {
-				Input, Output, Reasoning int64
-				Cache                    struct{ Read, Write int64 }
-			}
-		}
-		Error struct {
-			Name, Message string
-			Status        int
-			Data          struct {
-				Message    string
-				StatusCode int
-			}
-		}
-	}](line)
-	r.Said = cmp.Or(e.Part.Text, e.Part.Tool, r.Said)
-	switch e.Type {
-	case "step_finish":
-		t := e.Part.Tokens
-		r.Tokens += t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write
-		r.Cost += e.Part.Cost
-	case "error":
-		r.setEnd(cmp.Or(e.Error.Message, e.Error.Data.Message, e.Error.Name, "failed"), cmp.Or(e.Error.Status, e.Error.Data.StatusCode))
-	}
 }

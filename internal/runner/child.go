@@ -1,12 +1,9 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +14,6 @@ import (
 	"loopx/internal/engine/turn"
 	"loopx/internal/harness/headless"
 	"loopx/internal/proc"
-	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -26,14 +22,18 @@ const (
 	// lockPatience lets the guard of a run that was killed finish.
 	lockPatience = 3 * time.Second
 	helpTimeout  = 30 * time.Second
-	keptStderr   = 4 << 10
 )
 
 // child starts one actor's agent, turn after turn.
 type child struct {
 	argv    []string
 	adapter *headless.Adapter
-	lock    proc.Lock
+	// words are the user's for the adapter.
+	words   []string
+	silence time.Duration
+	// keep writes a file for it to read.
+	keep func(name, content string) (string, error)
+	lock proc.Lock
 	// guard ends the turn's processes if the runner is killed, and holds the lock until it has.
 	guard *proc.Guard
 }
@@ -97,7 +97,11 @@ func (r *run) newChild(ctx context.Context, goal, actor string, a *agent) (*chil
 		lock.Release()
 		return nil, err
 	}
-	return &child{argv: a.argv, adapter: a.Adapter, lock: lock, guard: guard}, nil
+	keep := func(name, content string) (string, error) {
+		path := r.repo.Path("runs", goal, engine.ShortHash(actor)+"-"+name)
+		return path, r.repo.WriteLocal(path, []byte(content), false)
+	}
+	return &child{argv: a.argv, adapter: a.Adapter, words: a.Command, silence: r.Silence, keep: keep, lock: lock, guard: guard}, nil
 }
 
 func (c *child) close() {
@@ -111,52 +115,6 @@ type writerFunc func(data []byte)
 func (f writerFunc) Write(data []byte) (int, error) {
 	f(data)
 	return len(data), nil
-}
-
-// work runs the agent for one turn, and passes on what it says as it goes.
-func (c *child) work(ctx context.Context, t turn.Turn, say func(string)) (turn.Report, headless.Reading, error) {
-	argv := c.argv
-	stdin := t.Prompt()
-	reading := &headless.Reading{}
-	var stderr []byte
-	spec := proc.Spec{Dir: t.Dir, Env: withLoopx(t.Env)}
-	spec.Stdout = writerFunc(func(data []byte) { say(lastLine(string(data))) })
-	spec.Stderr = spec.Stdout
-	if c.adapter != nil {
-		argv, stdin = c.adapter.WithPrompt(argv, stdin)
-		reading = c.adapter.Read()
-		spec.Stdout = io.MultiWriter(reading, writerFunc(func([]byte) { say(reading.Said); t.Used(reading.Tokens, reading.Cost) }))
-		spec.Stderr = writerFunc(func(data []byte) {
-			stderr = append(stderr, data...)
-			stderr = bytes.Clone(stderr[max(len(stderr)-keptStderr, 0):])
-		})
-	}
-	spec.Argv = append([]string{"/bin/sh", "-c", `exec "$@"`, "sh"}, argv...) // a script need not name its interpreter
-	spec.Stdin = strings.NewReader(stdin)
-	ran, err := proc.Run(ctx, spec)
-	if c.adapter != nil {
-		reading.End(ran.Exit, string(stderr), time.Now())
-	} else if ran.Exit != 0 {
-		reading.Failure = strings.TrimSuffix(fmt.Sprintf("exit %d: %s", ran.Exit, t.LastWords(ran.Output)), ": ")
-	}
-	report := turn.Report{Output: ran.Output, Said: reading.Said, Tokens: reading.Tokens, Cost: reading.Cost}
-	cause := words.Line(redact.Mask(reading.Failure), 160)
-	switch reading.Trouble {
-	case headless.Limit:
-		report.Excuse = "the provider's limit: " + cause
-	case headless.Outage:
-		report.Excuse = "the provider's error: " + cause
-	case headless.Account:
-		report.Stop = "needs a login or credit (" + cause + ")"
-	default:
-		report.Failed = cause
-	}
-	return report, *reading, err
-}
-
-func lastLine(text string) string {
-	text = strings.TrimSpace(text)
-	return text[strings.LastIndexAny(text, "\r\n")+1:]
 }
 
 // withLoopx lets a child find loopx, even if that was started by its path.

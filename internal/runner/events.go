@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"loopx/internal/engine/activity"
 	"loopx/internal/engine/runs"
 	"loopx/internal/engine/turn"
 	"loopx/internal/engine/view"
+	"loopx/internal/harness"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 )
@@ -22,6 +25,8 @@ type Event struct {
 	Agent string
 	Todo  string
 	Text  string
+	// Action is what a working agent did.
+	Action harness.ActionKind
 	// Turn is set when one has ended, and Until for a sleep that has an end.
 	Turn  turn.Result
 	Until time.Time
@@ -33,7 +38,7 @@ type EventKind int
 // The kinds of event.
 const (
 	Began   EventKind = iota // a turn
-	Working                  // the child said something
+	Working                  // the agent did something
 	Ended                    // a turn
 	Sleeps
 	Did     // a chore
@@ -43,7 +48,7 @@ const (
 // maxReason is how much of a reason the run's record keeps.
 const maxReason = 400
 
-// tell enters an event in the run's record, and passes it on.
+// tell enters an event in the run's record and the log, and passes it on.
 func (r *run) tell(e Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -65,9 +70,29 @@ func (r *run) tell(e Event) {
 			now.State, now.Reason, now.Until = runs.Waiting, r.recordable(e.Text), e.Until.UTC()
 		})
 	}
-	if r.Tell != nil {
+	logged, kept := r.log.Add(e.entry())
+	if e.Kind == Working {
+		e.Text = logged.Text
+	}
+	if r.Tell != nil && (kept || e.Kind != Working) {
 		r.Tell(e)
 	}
+}
+
+// entry returns the event as the log has it.
+func (e Event) entry() activity.Entry {
+	entry := activity.Entry{GoalID: e.Goal, TodoID: e.Todo, AgentID: e.Agent, Kind: activity.Notes, Text: e.Text}
+	switch e.Kind {
+	case Began:
+		entry.Kind = activity.Begins
+	case Working:
+		entry.Kind = string(e.Action)
+	case Ended:
+		entry.Kind, entry.Text = activity.Ends, strings.Join(append([]string{string(e.Turn.Outcome) + ": " + e.Turn.Summary}, e.Turn.Notes...), "\n")
+	case Sleeps:
+		entry.Kind = activity.Waits
+	}
+	return entry
 }
 
 // recordable returns a reason as the record may have it, which lies outside the private store.

@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/activity"
 	"loopx/internal/engine/runs"
 	"loopx/internal/engine/wiring"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
 	"loopx/internal/proc"
+	"loopx/internal/proc/permit"
 	"loopx/kernel"
 )
 
@@ -40,6 +42,10 @@ type Options struct {
 	// MaxTurns bounds the turns of all peers together. Zero is no bound.
 	MaxTurns int
 	Timeout  time.Duration
+	// Silence is how long an agent may print nothing and make no move. Zero is no bound.
+	Silence time.Duration
+	// Allow has what an agent may run besides its checks, in a harness that would deny it.
+	Allow []permit.Permit
 	// Pause is the rest after a child's failure, which doubles while failures go on.
 	Pause time.Duration
 	// KeepAwake keeps the machine from sleeping while there is work.
@@ -83,6 +89,7 @@ type run struct {
 	project *engine.Project
 	repo    *gitdb.Repo
 	record  *runs.Record
+	log     *activity.Log
 	// allGoals keeps a second run on all goals from taking this one's name.
 	allGoals *proc.Lock
 
@@ -118,6 +125,7 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	}
 	defer r.project.Close() // it has written nothing that is not durable
 	r.repo = r.project.Repo()
+	r.log = activity.Open(r.repo)
 	r.record, err = runs.Begin(ctx, r.repo, runs.Run{GoalID: o.GoalID, AllGoals: o.GoalID == "", AgentID: o.Project.AgentID, Service: o.Service})
 	if err != nil {
 		return r.summary, err

@@ -9,6 +9,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/turn"
 	"loopx/internal/engine/view"
+	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
 	"loopx/kernel"
 	"loopx/kernel/schedule"
@@ -236,13 +237,16 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 	if err = p.furnish(ctx, s); err == nil {
 		options := turn.Options{Timeout: p.Timeout, Commit: s.Commit, Resume: true, Workspace: s.workspace, TryCheckFirst: true}
 		options.Sandbox = headless.Sandbox(s.Adapter, s.argv)
+		if s.Adapter.Asks(s.Command) {
+			options.Asks, options.Allow = s.Adapter.Name, p.Allow
+		}
 		options.Recheck = func(ctx context.Context, goalEnds bool, passed string) { p.recheck(ctx, s, goalEnds, passed) }
 		options.Claimed = func(t *kernel.Todo) {
 			p.tell(Event{Kind: Began, Goal: p.goal.id, Agent: s.id, Todo: t.ID, Text: t.Text})
 		}
 		options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
-			report, reading, err = s.child.work(ctx, t, func(said string) {
-				p.tell(Event{Kind: Working, Goal: p.goal.id, Agent: s.id, Todo: t.TodoID, Text: said})
+			report, reading, err = s.child.work(ctx, t, func(did harness.Action) {
+				p.tell(Event{Kind: Working, Goal: p.goal.id, Agent: s.id, Todo: t.TodoID, Action: did.Kind, Text: did.Text})
 			})
 			if ctx.Err() == nil && err == nil {
 				p.heed(s, reading, t.TodoID)

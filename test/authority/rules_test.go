@@ -209,7 +209,7 @@ var openMoves = []string{
 	"goal.start", "original.bootstrap", "original.refresh", "lesson.add", "message.send",
 	"todo.renew", "todo.release", "todo.amend", "todo.passed-before", "todo.recheck", "turn.end", "gate.check", "monitor.check",
 	// loopx makes these itself, in the name of whoever runs or syncs. No command or tool asks for one.
-	"landing.arrive", "landing.take-off", "landing.base", "goal.lost",
+	"landing.arrive", "landing.take-off", "landing.base", "goal.lost", "gate.allow",
 	"effect.end", "effect.doubt",
 	"connector.sync", "connector.fail", "issue.observe", "pr.observe", "pr.propose", "preset.configure", "preset.record",
 	"research.propose", "research.submit", "research.begin", "research.record", "research.abandon", "research.conclude", "research.invalidate",

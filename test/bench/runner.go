@@ -70,3 +70,37 @@ func residentMiB(b *bench, pid int) float64 {
 	}
 	return must(strconv.ParseFloat(b.run(b.dir, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)), 64)) / (1 << 10)
 }
+
+func init() { suites["logs"] = logsSuite }
+
+// logsSuite takes how long an agent's line needs to come out of "loopx logs --follow".
+func logsSuite(b *bench) {
+	dir := b.repo()
+	b.run(dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite")
+	follow := b.command(dir, "loopx", "logs", "--follow")
+	lines := bufio.NewScanner(must(follow.StdoutPipe()))
+	check(follow.Start())
+	// The agent prints what this process writes to a pipe.
+	b.run(dir, "mkfifo", ".git/lines")
+	run := b.command(dir, "loopx", "run", "--once", "--", "cat", ".git/lines")
+	check(run.Start())
+	agent := must(os.OpenFile(dir+"/.git/lines", os.O_WRONLY, 0))
+	var took []time.Duration
+	for n := range b.rounds {
+		time.Sleep(time.Duration(n%10) * 11 * time.Millisecond) // at every point between two of the follower's looks
+		began := time.Now()
+		must(fmt.Fprintln(agent, "line", n))
+		for !strings.HasSuffix(lines.Text(), fmt.Sprint("line ", n)) {
+			if !lines.Scan() {
+				check(fmt.Errorf("the follower ended at line %d", n))
+			}
+		}
+		took = append(took, time.Since(began))
+	}
+	check(agent.Close())
+	check(run.Wait())
+	check(follow.Process.Signal(os.Interrupt))
+	check(follow.Wait())
+	fmt.Printf("ms until a line is shown: %.0f at the median\n", median(took).Seconds()*1000)
+	b.target("ms until a line is shown, at worst", slices.Max(took).Seconds()*1000, 1000)
+}

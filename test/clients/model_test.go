@@ -57,11 +57,11 @@ func shell(command string) step {
 // write writes a file with the client's own tool. Codex takes a patch through its shell.
 func write(path, content string) step {
 	return step{call: func(r request) (string, object) {
-		switch name := r.tool("Write", "write_file", "write", "exec_command"); {
-		case name == "exec_command":
+		switch name := r.tool("Write", "write_file", "write", "exec_command"); name {
+		case "exec_command":
 			lines := strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
 			return shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+" + lines + "\n*** End Patch\nEOF").call(r)
-		case name == "write":
+		case "write":
 			return name, object{"path": path, "filePath": path, "content": content} // Pi's key and OpenCode's
 		default:
 			return name, object{"file_path": path, "content": content}

@@ -57,7 +57,7 @@ func newRig(t *testing.T, client string) *rig {
 	r.home = r.In(proc.Getenv(r.Env, "HOME"))
 	path := toolPath(t)
 	r.home.Write(".profile", "PATH="+proc.Quote(path)+"\n") // Codex runs commands in a login shell
-	temp, err := os.MkdirTemp("", "client-")               // a short path, since clients put sockets in it
+	temp, err := os.MkdirTemp("", "client-")                // a short path, since clients put sockets in it
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -153,7 +153,7 @@ touch a.txt; CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=x LOOPX_RELAY= loopx todo updat
 echo '{"type":"result","total_cost_usd":0.25,"usage":{"input_tokens":30,"output_tokens":12}}'`).OK("run", "--agent", "claude")
 	quota := s.OK("quota", "show")
 	expect(t, "the spending", quota.Get("total.slots")+" "+quota.Get("total.tokens")+" "+quota.Get("total.cost"), "1 42 0.25")
-	expect(t, "the evidence", s.OK("todo", "show", "a").Get("todo.evidence.*.type"), "file,check")
+	expect(t, "the evidence", s.OK("todo", "show", "a").Get("todo.evidence.*.type"), "file,commit,check")
 }
 
 func TestAPeersWorktreeStaysInTheCache(t *testing.T) {

@@ -15,23 +15,26 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
+	"loopx/internal/proc/permit"
 	"loopx/internal/runner"
-	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
 // maxPeers keeps a slip of the hand from starting hundreds of agents.
 const maxPeers = 64
 
+// usualSilence is well above the longest pause of a harness that is at work.
+const usualSilence = 20 * time.Minute
+
 // runFlags are the flags that say what a run does. Each is also a key of the run file.
 type runFlags struct {
 	runner.Options
 	agents []string
 	// agentArgs has the words for each harness that was given some.
-	agentArgs              map[string][]string
-	protect                []string
-	allGoals, once, commit bool
-	timeout, pause         kernel.Duration
+	agentArgs               map[string][]string
+	protect                 []string
+	allGoals, once, commit  bool
+	timeout, silence, pause kernel.Duration
 
 	// given has those that were set, as they were typed.
 	given *settings
@@ -48,10 +51,12 @@ func addRunFlags(a *app.State, cmd *cobra.Command) *runFlags {
 	flags.BoolVar(&f.once, "once", false, "take at most one turn")
 	flags.Var(arg.Into(&f.MaxTurns, arg.Positive), "max-turns", "take at most `N` turns")
 	flags.Var(arg.Into(&f.timeout, arg.Span), "timeout", "end a turn after `D` (default 1h)")
+	flags.Var(arg.Into(&f.silence, arg.Duration), "silence", "end a turn whose agent has shown no sign of life for `D`; 0 for never (default 20m with --agent)")
+	flags.Var(arg.Value{Kind: repeatable, Parse: f.addPermit}, "allow", "let a harness that would ask run the commands that start with `WORDS`; repeat for more")
 	flags.Var(arg.Into(&f.pause, arg.Duration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
 	flags.BoolVar(&f.KeepAwake, "keep-awake", true, "keep the machine from sleeping while an agent works")
 	flags.StringArrayVar(&f.protect, "protect", nil, "have each goal protect files of this `PATTERN`, or with \"tests\" its checks, before its first turn (owner)")
-	flags.BoolVar(&f.commit, "commit", false, "commit the files that each turn changed (the default with "+words.And(append(committedByRunner(), "--parallel"))+")")
+	flags.BoolVar(&f.commit, "commit", false, "commit the files that each turn changed (the default with --agent and --parallel)")
 	flags.Var(arg.Into(&f.Parallel, arg.Positive), "parallel", "run `N` peers in worktrees of their own, and land their work on the branch loopx/GOAL")
 	flags.StringVar(&f.Setup, "setup", "", "run `CMD` in each peer's worktree, to make what git does not carry")
 	flags.StringVar(&f.Push, "push", "", "push that branch to `REMOTE`; on a shared goal or under CI, no todo is done before that")
@@ -61,14 +66,13 @@ func addRunFlags(a *app.State, cmd *cobra.Command) *runFlags {
 	return f
 }
 
-// committedByRunner returns the harnesses whose work a run commits by default.
-func committedByRunner() (names []string) {
-	for _, h := range harness.All() {
-		if h.Headless.RunnerCommits {
-			names = append(names, h.Name)
-		}
+func (f *runFlags) addPermit(text string) error {
+	p, valid := permit.Parse(text)
+	if !valid {
+		return errors.New("give the first words of a command, with no quotes, patterns or operators, as in 'go test'")
 	}
-	return names
+	f.Allow = append(f.Allow, p)
+	return nil
 }
 
 func (f *runFlags) setAgents(text string) error {
@@ -90,7 +94,7 @@ func (f *runFlags) addAgentArgs(text string) error {
 	given, line, found := strings.Cut(text, "=")
 	var name string
 	if !found || arg.Choice(&name, harness.Names()...).Set(strings.TrimSpace(given)) != nil {
-		return errors.New("start with an agent's name, as in 'codex=-m MODEL'")
+		return errors.New("start with an agent's name, as in 'NAME=-m MODEL'")
 	}
 	more, err := shell.Fields(line, func(string) string { return "" })
 	if err != nil || strings.Contains(line, "$") {
@@ -132,6 +136,10 @@ func (f *runFlags) options(a *app.State) runner.Options {
 	o := f.Options
 	o.Project, o.Chores = a.Options(), chores
 	o.Timeout, o.Pause = time.Duration(f.timeout), time.Duration(f.pause)
+	o.Silence = time.Duration(f.silence)
+	if len(f.agents) > 0 && !f.given.has("silence") { // a plain command need not print as it works
+		o.Silence = usualSilence
+	}
 	if f.once {
 		o.MaxTurns = 1
 	}
@@ -142,14 +150,11 @@ func (f *runFlags) options(a *app.State) runner.Options {
 	}
 	for i, name := range f.agents {
 		// Each works under a name of its own, so that history, brakes and reviews tell them apart.
-		agent := runner.Agent{ID: name, Command: f.agentArgs[name], Adapter: headless.Find(name), Commit: f.commit}
+		agent := runner.Agent{ID: name, Command: f.agentArgs[name], Adapter: headless.Find(name), Commit: f.commit || !f.given.has("commit")}
 		if i == 0 {
 			agent.ID, agent.Command = o.Project.AgentID, slices.Concat(f.given.command, agent.Command)
 		} else if named != "" {
 			agent.ID = named + "-" + name
-		}
-		if !f.given.has("commit") {
-			agent.Commit = slices.Contains(committedByRunner(), name)
 		}
 		o.Agents = append(o.Agents, agent)
 	}

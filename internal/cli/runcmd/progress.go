@@ -19,7 +19,6 @@ import (
 	"loopx/internal/engine/turn"
 	"loopx/internal/engine/view"
 	"loopx/internal/runner"
-	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -88,7 +87,7 @@ func (p *progress) tell(e runner.Event) {
 	switch e.Kind {
 	case runner.Working:
 		if t := p.turns[e.Agent]; t != nil && e.Text != "" {
-			t.said = e.Text
+			t.said = string(e.Action) + " " + e.Text
 		}
 		return
 	case runner.Began:
@@ -147,7 +146,7 @@ func (p *progress) draw(lasting string) {
 		for _, agent := range agents[:p.drawn] {
 			t := p.turns[agent]
 			// No character is wider than its bytes, so the line cannot wrap.
-			out.Cells(page.Paint(page.Dim, words.Line(fmt.Sprintf("%s on %s, %s: %s", agent, t.todo, time.Since(t.began).Round(time.Second), redact.Mask(t.said)), width-1)))
+			out.Cells(page.Paint(page.Dim, words.Line(fmt.Sprintf("%s on %s, %s: %s", agent, t.todo, time.Since(t.began).Round(time.Second), t.said), width-1)))
 		}
 		p.redraw = time.AfterFunc(time.Second, func() {
 			p.mu.Lock()

@@ -1,4 +1,4 @@
-// Package runcmd has the commands for unattended work: run, runs, stop, service, effect,
+// Package runcmd has the commands for unattended work: run, runs, logs, stop, service, effect,
 // heartbeat-prompt and notify.
 package runcmd
 
@@ -38,7 +38,7 @@ If you name no agent, the flags that you leave out come from .loopx/run.yaml, wh
 --save writes. With no agent there either, run does only what loopx can do itself,
 such as the checks of monitors and gates.
 
-Read what an agent printed with: loopx todo show ID --private`,
+See what the agent is doing with: loopx logs --follow`,
 		Example: `  loopx run --agent claude --wait
   loopx run --max-turns 5 -- ./agent.sh
   loopx run --agent codex --parallel 3 --setup "npm ci"

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -94,6 +95,10 @@ func renderStatus(p *page.Page, s view.Status) {
 // runLines returns what has gone wrong with runs, what the owner can do about that, and how the others stand.
 func runLines(all []view.Run) (alarms, needs, working []string) {
 	for _, r := range all {
+		for _, last := range r.LastActions {
+			ago := kernel.Duration(max(time.Since(last.At), 0).Round(time.Second))
+			r.Text += fmt.Sprintf("\n%s ago, %s %s: %s", ago, last.AgentID, last.Kind, last.Text)
+		}
 		if r.NeedsYou {
 			alarms, needs = append(alarms, r.Text), append(needs, fmt.Sprintf("%s (%s): %s", r.RunID, r.State, r.Remedy()))
 		} else {

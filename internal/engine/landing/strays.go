@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/harness"
 	"loopx/internal/text/words"
 )
 
@@ -41,7 +42,7 @@ var cacheNames = []string{"node_modules", "__pycache__", ".mypy_cache", ".gradle
 
 // isCache reports whether a path is a cache or installed packages, and so no one's work.
 func isCache(path string) bool {
-	return slices.Contains(cacheNames, filepath.Base(path)) || filepath.Ext(path) == ".pyc" ||
+	return slices.Contains(cacheNames, filepath.Base(path)) || filepath.Ext(path) == ".pyc" || harness.Leaves(path) ||
 		exists(filepath.Join(path, "CACHEDIR.TAG")) || exists(filepath.Join(path, "pyvenv.cfg"))
 }
 

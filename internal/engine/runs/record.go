@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -87,7 +88,10 @@ func (r *Record) End(reason string, needsOwner bool) {
 
 // Clear moves a run that has ended among the past ones, where it needs no one.
 func Clear(repo *gitdb.Repo, r Run) error {
-	r.NeedsYou = false
+	r.NeedsYou, r.Turns = false, slices.Clone(r.Turns)
+	for i := range r.Turns {
+		r.Turns[i].LastAction = nil
+	}
 	if err := write(repo, pastDir, r); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"loopx/internal/engine/activity"
 	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
 )
@@ -69,6 +70,8 @@ type Turn struct {
 	StartedAt time.Time `json:"started_at"`
 	// Apart says that it works in a worktree of its own.
 	Apart bool `json:"apart,omitempty"`
+	// LastAction is the turn's latest entry in the log. It is as private as that, and no part of the record.
+	LastAction *activity.Entry `json:"last_action,omitempty"`
 }
 
 // Lives reports whether the run's process is there.
@@ -126,6 +129,12 @@ func readCurrent(repo *gitdb.Repo, id string) (Run, bool) {
 	// lets go. So a record that is read after the lock was found free has its last word.
 	held := isHeld(repo.Path(dir, id+lockSuffix))
 	r, found := read(repo.Path(dir), id)
+	for i, t := range r.Turns {
+		if last, found := activity.Last(repo, activity.Filter{GoalID: t.GoalID, TodoID: t.TodoID, AgentID: t.AgentID}, t.StartedAt); found {
+			r.Turns[i].LastAction = &last
+			r.LastActivityAt = slices.MaxFunc([]time.Time{r.LastActivityAt, last.At}, time.Time.Compare)
+		}
+	}
 	if !held && r.State != Stopped {
 		r.State, r.NeedsYou, r.Reason, r.Until, r.Problems = Died, true, "", time.Time{}, nil
 	}

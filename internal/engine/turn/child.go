@@ -4,16 +4,42 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
+	"time"
 
 	"loopx/internal/engine"
 	"loopx/kernel"
 )
 
+// childMoves knows when the runner was last at work for its child.
+type childMoves struct {
+	mu       sync.Mutex
+	underWay int
+	at       time.Time
+}
+
+func (m *childMoves) add(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.underWay, m.at = m.underWay+n, time.Now()
+}
+
+func (m *childMoves) last() time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.underWay > 0 {
+		return time.Now()
+	}
+	return m.at
+}
+
 // moveForChild makes a move that the turn's child asks for.
 func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly bool) (engine.Result, error) {
+	t.moves.add(1)
+	defer t.moves.add(-1)
 	t.options.Commit = t.options.Commit || readOnly
 	r.Sandbox = cmp.Or(t.options.Sandbox, r.Sandbox) // what the runner knows, no child can deny
-	t.result.Notes = append(t.result.Notes, t.Project().SandboxNotice(r.Sandbox)...)
+	t.result.Notes = append(t.result.Notes, t.Project().SandboxNotice(cmp.Or(r.Sandbox, t.options.Asks))...)
 	_, goesOn := r.Move.(kernel.Update)
 	if goesOn {
 		defer t.spareIfWaiting() // the runner may be killed before the child exits

@@ -51,6 +51,7 @@ func (t *session) writeBack(ctx context.Context, report *Report) error {
 			Failed: report.Failed != "", Said: words.Line(redact.Mask(report.Said), maxReason), Text: redact.Mask(words.Tail(report.Output, maxAgentOutput)),
 		})
 	}
+	t.askToAllow(always, report.Denied)
 	err := t.conclude(ctx, report)
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errLeaseLost), kernel.IsRefusal(err, kernel.CodeLeaseLost):

@@ -18,6 +18,7 @@ import (
 	"loopx/internal/git/worktree"
 	"loopx/internal/harness"
 	"loopx/internal/proc"
+	"loopx/internal/proc/permit"
 	"loopx/kernel"
 )
 
@@ -35,6 +36,15 @@ type Turn struct {
 	Env []string
 	// Used may be told what the turn has cost so far, which then counts even if this process is killed.
 	Used func(tokens int64, cost float64)
+	// MovedAt returns when the agent's last move ended, or the present during one, as in a long check.
+	MovedAt func() time.Time
+	// Permits are what the agent may run besides loopx, if [Options.Asks] is set.
+	Permits []permit.Permit
+	// CostLeft is how many dollars the quotas have left, or zero if they have no such cap.
+	CostLeft float64
+
+	// advice is what the prompt says of commits and permits.
+	advice string
 }
 
 // Prompt is the brief, and what an unattended agent must know besides.
@@ -44,7 +54,7 @@ This is one turn of an unattended run, and no one reads your reply. Work on the 
 hand alone, then exit. When you do, loopx records what changed and runs the todo's verify
 command, whose passing completes it. A todo without one is done only if you complete it.
 What you leave running is ended before that, unless you say: loopx todo update --waiting 2h
-`
+` + t.advice
 }
 
 // LastWords returns the last line of an agent's output that is no echo of its prompt.
@@ -79,6 +89,8 @@ type Report struct {
 	Stop string
 	// HandTo names the peer who goes on with the todo after an excused turn.
 	HandTo string
+	// Denied names the permits that the agent lacked, for which the owner is asked.
+	Denied []string
 }
 
 // Options say how to take a turn. Only Work is needed.
@@ -96,6 +108,10 @@ type Options struct {
 	Commit bool
 	// Sandbox names the harness in whose sandbox the agent works, if that is known.
 	Sandbox string
+	// Asks names the agent's harness if that denies the commands which it has no permit for.
+	// Allow has the permits that the owner gave the run.
+	Asks  string
+	Allow []permit.Permit
 	// Workspace, if set, keeps each todo's work apart until it has passed its check.
 	Workspace *landing.Workspace
 	// TryCheckFirst runs a todo's check before its first turn, to learn whether it passes with no work.
@@ -197,6 +213,7 @@ type session struct {
 	reviewing bool
 	// rechecked says that finished todos' checks were run again before the goal could end.
 	rechecked bool
+	moves     childMoves
 }
 
 // claimAttempts bounds how often a claim follows a decision that a peer overtakes.
@@ -351,6 +368,10 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	ctx, cancel := context.WithTimeoutCause(ctx, t.options.Timeout, errTimedOut)
 	defer cancel()
 	p := t.Project()
+	turn := Turn{TodoID: t.todo, Brief: brief, MovedAt: t.moves.last}
+	if err := t.readRights(&turn); err != nil {
+		return Report{}, err
+	}
 	relay, stopRelay, err := t.ServeChild(ctx, t.moveForChild)
 	if err != nil {
 		return Report{}, err
@@ -366,14 +387,17 @@ func (t *session) runAgent(ctx context.Context, brief view.Brief) (Report, error
 	if p.Conversation() != "" {
 		env = append(env, harness.RunConversation+"="+p.Conversation())
 	}
+	if t.options.Asks != "" {
+		env = append(env, permit.Held{Harness: t.options.Asks, Permits: turn.Permits}.Setting())
+	}
 	t.leash.End() // what the check's first try has left
-	used := func(tokens int64, cost float64) { t.noteUsage(&t.usage.measured, tokens, cost) }
-	turn := Turn{TodoID: t.todo, Brief: brief, Dir: dir, Env: t.leash.Mark(proc.WithoutPrompts(env)), Used: used}
+	turn.Dir, turn.Env = dir, t.leash.Mark(proc.WithoutPrompts(env))
+	turn.Used = func(tokens int64, cost float64) { t.noteUsage(&t.usage.measured, tokens, cost) }
 	report, err := t.options.Work(ctx, turn)
+	turn.Used(report.Tokens, report.Cost)
 	if report.Said == "" {
 		report.Said = turn.LastWords(report.Output)
 	}
-	used(report.Tokens, report.Cost)
 	if errors.Is(context.Cause(ctx), errTimedOut) {
 		t.result.Outcome, err = TimedOut, nil
 		report.Failed, report.Excuse, report.Stop = "timed out after "+kernel.Duration(t.options.Timeout).String(), "", ""

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/activity"
 	"loopx/internal/engine/runs"
 	"loopx/internal/text/words"
 )
@@ -20,6 +21,8 @@ type Run struct {
 	Text           string    `json:"text"`
 	NeedsYou       bool      `json:"needs_you,omitempty"`
 	LastActivityAt time.Time `json:"last_activity_at"`
+	// LastActions has the latest of each of its turns. Only a status has them, since they are private.
+	LastActions []activity.Entry `json:"last_actions,omitempty"`
 	// Turns are its turns on this goal: those under way, or those in which it died.
 	Turns []runs.Turn `json:"-"`
 }
@@ -85,5 +88,12 @@ func (r Run) HasLeft(agent, todo string) bool {
 
 func (r budget) run(v Run) Run {
 	v.Text = r.widened().cut(v.Text)
+	for _, t := range v.Turns[:min(len(v.Turns), max(r.items, 1), statusItems)] {
+		if t.LastAction != nil {
+			last := *t.LastAction
+			last.Text = r.cut(words.Line(last.Text, 120))
+			v.LastActions = append(v.LastActions, last)
+		}
+	}
 	return v
 }

@@ -13,7 +13,7 @@ import (
 	"loopx/internal/testenv/e2e"
 )
 
-func TestRecordedOutputs(t *testing.T) {
+func TestPublishedOutputs(t *testing.T) {
 	now := time.Date(2026, 3, 1, 13, 0, 0, 0, time.UTC)
 	type told struct {
 		tokens  int64
@@ -54,12 +54,14 @@ func TestRecordedOutputs(t *testing.T) {
 		client, _, _ := strings.Cut(name, "-")
 		r := Find(strings.TrimRight(client, "12")).Read()
 		if strings.HasSuffix(name, ".txt") {
-			r.End(1, string(data), now)
+			r.Log(data)
+			r.End(1, now)
 		} else {
 			for piece := range slices.Chunk(append([]byte("a banner, not JSON\r\n"), data...), 7) {
 				_, _ = r.Write(piece)
 			}
-			r.End(0, "Attempt 1 failed: rate limit. Retrying", now)
+			r.Log([]byte("Attempt 1 failed: rate limit. Retrying"))
+			r.End(0, now)
 		}
 		got := told{r.Tokens, math.Round(r.Cost*1e6) / 1e6, r.Failure != "", r.Trouble, max(r.ResetsAt.Unix(), 0)}
 		if got != want {
@@ -74,6 +76,14 @@ func TestOnlyTheUserTurnsPermissionChecksOff(t *testing.T) {
 		line := strings.Join(Find(name).Command(nil), " ")
 		if i := slices.IndexFunc(off, func(word string) bool { return strings.Contains(line, word) }); i >= 0 {
 			t.Errorf("%s has %s", line, off[i])
+		}
+	}
+	for words, asks := range map[string]bool{
+		"": true, "--allowedTools Bash(make:*)": true, "--permission-mode plan": true,
+		"--allowedTools Read,Bash": false, "--permission-mode=bypassPermissions": false, "wrap claude": false,
+	} {
+		if got := Find("claude").Asks(strings.Fields(words)); got != asks {
+			t.Errorf("with %q it asks: %v", words, got)
 		}
 	}
 	for words, want := range map[string]string{
