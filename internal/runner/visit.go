@@ -285,8 +285,11 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 
 // successor returns the actor who takes over a turn that its provider's trouble has ended, or "".
 func (p *post) successor(s *seat, r headless.Reading) string {
+	if r.Trouble == headless.None || p.isStopping() {
+		return ""
+	}
 	for _, next := range p.seats {
-		if r.Trouble == headless.None || next == s || p.agentHold(next).held {
+		if next == s || p.agentHold(next).held {
 			continue
 		}
 		stopped, err := engine.Read(next.goal, func(tx *kernel.Tx) (bool, error) { return tx.Stopped(next.id), nil })

@@ -16,6 +16,7 @@ func TestAMistakeInTheRunFileIsNamedWithItsLine(t *testing.T) {
 		"wait: true\ncommand: ./agent.sh -x\n": ":2: command is a list of words",
 		"wait: true\n\tagent: claude\n":        ":2: the line starts with a tab",
 		"wait: true\nagent: a: b\n":            ":2: this is not YAML",
+		"wait: true\nagent-id: my bot\n":       ":2: ",
 		"- claude\n":                           ":1: the file must be lines of the form key: value",
 		"agent: claude\ndetach: true\n":        `:2: there is no key "detach"`,
 	} {

@@ -11,6 +11,7 @@ import (
 	"loopx/internal/runner/runfile"
 	"loopx/internal/text/typed"
 	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // repeatable is the type of a flag of which each value counts, and not the last alone.
@@ -136,6 +137,9 @@ func (s *settings) set(saved runfile.Setting) error {
 		s.app.GoalID = values[0]
 		return nil
 	case saved.Key == agentKey:
+		if err := kernel.CheckActor(values[0]); err != nil {
+			return wrong("%s", err)
+		}
 		s.app.AgentID = values[0]
 		return nil
 	case flag.Value.Type() == "bool":
