@@ -9,31 +9,41 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var runnerTurns = flag.Int("turns", 1000, "how many turns the runner suite takes")
 
 func init() { suites["runner"] = runnerSuite }
 
-// runnerSuite takes what a run adds to its agent's time, its memory over many turns,
-// and what it costs while it waits.
 func runnerSuite(b *bench) {
-	turns := *runnerTurns
+	fmt.Println("one goal")
+	measureRun(b, 1, "--goal-id=bench0")
+	fmt.Println("200 goals")
+	measureRun(b, 200, "--all-goals")
+}
+
+// measureRun takes what a run adds to its agent's time, its memory over many turns,
+// and what it costs while it waits.
+func measureRun(b *bench, goals int, which string) {
+	turns := max(*runnerTurns/goals, 1) * goals
 	dir := b.repo()
-	b.run(dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite")
-	b.run(dir, "loopx", "quota", "set", "--slots", "1000000")
-	b.run(dir, "loopx", "todo", "supersede", "todo_")
-	b.run(dir, "sh", "-c", fmt.Sprintf("seq -f 'Measure case %%g' %d | loopx todo add --from - --verify true", turns))
-	b.run(dir, "loopx", "todo", "add", "Read the report", "--role", "user")
+	for n := range goals {
+		id := fmt.Sprint("bench", n)
+		b.run(dir, "loopx", "start-goal", "--goal-id", id, "--goal-text", "Run the suite")
+		b.run(dir, "sh", "-ec", fmt.Sprintf(`export LOOPX_GOAL_ID=%s; loopx quota set --slots 1000000; loopx todo supersede todo_
+			seq -f 'Measure case %%g' %d | loopx todo add --from - --verify true; loopx todo add 'Read the report' --role user`, id, turns/goals))
+	}
 
 	// Each turn changes a file, prints, and passes its check. The agent's own time is counted too.
-	run := b.command(dir, "loopx", "run", "--wait", "--", "sh", "-c", `echo "$LOOPX_TODO_ID" >file0.txt; echo done`)
+	run := b.command(dir, "loopx", "run", which, "--wait", "--keep-awake=false", "--", "sh", "-c", `echo "$LOOPX_TODO_ID" >file0.txt; echo done`)
 	lines := bufio.NewScanner(must(run.StdoutPipe()))
 	check(run.Start())
 	var took []time.Duration
 	var resident []float64
 	for last := time.Now(); len(took) < turns && lines.Scan(); {
-		if strings.Contains(lines.Text(), "✓ complete") {
+		if strings.Contains(lines.Text(), "✓") && strings.Contains(lines.Text(), " complete ") {
 			took, last = append(took, time.Since(last)), time.Now()
 			if len(took)%max(turns/20, 1) == 0 {
 				resident = append(resident, residentMiB(b, run.Process.Pid))
@@ -48,20 +58,26 @@ func runnerSuite(b *bench) {
 	early, late := slices.Max(resident[:max(len(resident)/4, 1)]), slices.Max(resident[len(resident)*3/4:])
 	fmt.Printf("resident MiB: %.1f in the first quarter, %.1f in the last\n", early, late)
 	b.target("last quarter's memory / first quarter's", late/early, 1.25)
+
+	for lines.Scan() && !strings.Contains(lines.Text(), "waiting until") {
+		continue
+	}
+	time.Sleep(3 * time.Second) // a run looks closely for two seconds after a change
+	const nap = 20 * time.Second
+	before, known := cpuOf(run.Process.Pid)
+	time.Sleep(nap)
+	if after, _ := cpuOf(run.Process.Pid); known {
+		b.target("% of one core while waiting", 100*(after-before).Seconds()/nap.Seconds(), 0.2)
+	}
 	check(run.Process.Signal(os.Interrupt))
 	_ = run.Wait() // it was interrupted
+}
 
-	// A short wait and a long one differ only by the time spent asleep.
-	const nap = 10 * time.Second
-	cost := func(d time.Duration) time.Duration {
-		wait := b.command(dir, "loopx", "run", "--wait", "--", "true")
-		check(wait.Start())
-		time.Sleep(d)
-		check(wait.Process.Signal(os.Interrupt))
-		_ = wait.Wait() // it was interrupted
-		return wait.ProcessState.UserTime() + wait.ProcessState.SystemTime()
-	}
-	b.target("% of one core while waiting", max(100*(cost(time.Second+nap)-cost(time.Second)).Seconds()/nap.Seconds(), 0), 0.2)
+// cpuOf returns the time for which a live process has run, which only Linux tells exactly.
+func cpuOf(pid int) (_ time.Duration, known bool) {
+	var used unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|2), &used) // as clock_getcpuclockid(3) names it
+	return time.Duration(used.Nano()), err == nil
 }
 
 func residentMiB(b *bench, pid int) float64 {
