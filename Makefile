@@ -7,7 +7,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 BUILDFLAGS ?= -trimpath
 
-.PHONY: build install dist test drills lint lint-web demo demo-research bench docs clean
+.PHONY: build install dist test drills soak lint lint-web demo demo-research bench docs clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '$(LDFLAGS)' -o bin/loopx ./cmd/loopx
@@ -33,6 +33,10 @@ drills: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m ./test/core -run PruneBeside -full
 	$(GO) test -count=1 -timeout 60m ./test/spend -seeds 20
 	$(GO) test -count=1 -timeout 60m ./kernel -run EverySum -seeds 600
+
+# A week alone in about seven minutes. SOAK="-seed 2 -peers 0 -day 3m" plays another.
+soak: build
+	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 120m -v ./test/soak -full $(SOAK)
 
 lint:
 	$(GO) vet ./...
