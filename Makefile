@@ -19,9 +19,14 @@ install: build
 dist:
 	VERSION='$(VERSION)' BUILDFLAGS='$(BUILDFLAGS)' LDFLAGS='$(LDFLAGS)' TARGETS='$(TARGETS)' DIST='$(DIST)' scripts/dist.sh
 
-# TESTFLAGS=-race adds the race detector.
+# Tests often wait for a process or the clock, so more packages run at once than there are cores, the slowest first.
+TESTJOBS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 3)))
+SLOWEST = $(addprefix ./test/,share landing runner proof harness core github cheats)
+
+# TESTFLAGS=-race adds the race detector. Only that needs cgo, and without it the tests reuse what build compiled.
 test: build
-	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 60m $(TESTFLAGS) ./...
+	CGO_ENABLED=$(if $(findstring -race,$(TESTFLAGS)),1,0) LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' \
+		$(GO) test -count=1 -vet=off -timeout 60m -p $(TESTJOBS) $(TESTFLAGS) $(SLOWEST) ./...
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || echo 'No Chromium is on PATH, so the browser tests of the dashboard were skipped.'
 	@test -n "$$LOOPX_TEST_CLIENTS" || echo 'LOOPX_TEST_CLIENTS is not set, so the tests in the real agent clients were skipped. .ci/run installs them.'
 

@@ -12,9 +12,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"loopx/internal/testenv"
 )
 
-var seeds = flag.Int("seeds", 12, "how many random histories TestRandomHistories plays")
+var seeds = flag.Int("seeds", testenv.Size(6, 12), "how many random histories TestRandomHistories plays")
 
 // TestRandomHistories plays random moves and holds the invariants after each. A
 // history follows from its seed alone, and a failure prints the moves that led to it.

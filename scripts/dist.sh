@@ -3,6 +3,7 @@
 # which sets VERSION, BUILDFLAGS, LDFLAGS, TARGETS and DIST.
 set -eu
 umask 022
+export CGO_ENABLED=0
 : "${VERSION:?}" "${LDFLAGS:?}" "${TARGETS:?}" "${DIST:?}"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -15,7 +16,7 @@ share=$stage/share
 mkdir -p "$share/man/man1" "$share/doc/loopx" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
 go run ./scripts/manpages "$share/man/man1"
 gzip -9n "$share"/man/man1/*.1
-CGO_ENABLED=0 go build -o "$stage/loopx" ./cmd/loopx
+go build -o "$stage/loopx" ./cmd/loopx
 "$stage/loopx" completion bash >"$share/bash-completion/completions/loopx"
 "$stage/loopx" completion zsh >"$share/zsh/site-functions/_loopx"
 "$stage/loopx" completion fish >"$share/fish/vendor_completions.d/loopx.fish"
@@ -64,7 +65,7 @@ for target in $TARGETS; do
   name=loopx_${VERSION}_${os}_$arch
   mkdir -p "$stage/$name/bin"
   # shellcheck disable=SC2086 # a list of flags
-  CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build $BUILDFLAGS -ldflags "$LDFLAGS" -o "$stage/$name/bin/loopx" ./cmd/loopx
+  GOOS=$os GOARCH=$arch go build $BUILDFLAGS -ldflags "$LDFLAGS" -o "$stage/$name/bin/loopx" ./cmd/loopx
   cp -R "$share" "$stage/$name/share"
   tar -C "$stage" -czf "$DIST/$name.tar.gz" "$name"
   if [ "$os" != linux ]; then

@@ -14,7 +14,7 @@ import (
 	"loopx/kernel"
 )
 
-func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
+func TestDaysOfAnHourlyMonitor(t *testing.T) {
 	must := func(err error) {
 		if t.Helper(); err != nil {
 			t.Fatal(err)
@@ -30,10 +30,11 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 	must(err)
 
 	options.AgentID = "runner"
-	turns := 0
-	for hour := range 30 * 24 {
-		must(os.WriteFile(filepath.Join(options.Dir, ".git/feed"), []byte(strconv.Itoa(hour/200)), 0o644))
-		if now = now.Add(time.Hour); hour >= 100 && hour < 110 { // the machine is off
+	turns, hours := 0, 24*testenv.Size(4, 30)
+	steady := hours * 5 / 18 // the feed changes three times
+	for hour := range hours {
+		must(os.WriteFile(filepath.Join(options.Dir, ".git/feed"), []byte(strconv.Itoa(hour/steady)), 0o644))
+		if now = now.Add(time.Hour); hour >= steady/2 && hour < steady/2+10 { // the machine is off
 			continue
 		}
 		run := Options{Project: options, GoalID: "g", Chores: func() []Chore { return []Chore{Monitors} }}
@@ -54,7 +55,7 @@ func TestThirtyDaysOfAnHourlyMonitor(t *testing.T) {
 	checks, err := os.ReadFile(filepath.Join(options.Dir, ".git/checks"))
 	must(err)
 	// The start, the baseline, and for each change: wake, claim, handle, end of turn.
-	if got, want := [4]int{turns, spending.Total.Slots, len(history.Events), len(checks)}, [4]int{3, 3, 2 + 3*4, 710}; got != want {
+	if got, want := [4]int{turns, spending.Total.Slots, len(history.Events), len(checks)}, [4]int{3, 3, 2 + 3*4, hours - 10}; got != want {
 		t.Errorf("turns, slots, moves and checks are %v, want %v", got, want)
 	}
 }

@@ -11,6 +11,17 @@ import (
 	"testing"
 )
 
+// Long reports whether LOOPX_TEST_LONG asks for the long form of each test, as CI does.
+func Long() bool { return os.Getenv("LOOPX_TEST_LONG") != "" }
+
+// Size returns how often a test repeats itself: a few times, or many in its long form.
+func Size(short, long int) int {
+	if Long() {
+		return long
+	}
+	return short
+}
+
 // gitConfig names a test user and stops git from leaving background work
 // behind, which would race with the removal of the test's directories.
 const gitConfig = `[user]

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -39,13 +40,14 @@ func TestKillsLoseNoAcknowledgedMove(t *testing.T) {
 	start(owner, "work")
 	owner.OK("goal", "edit", "--max-turns", "1000", "--idle-turns", "1000")
 	sh := owner.As("alice")
+	began := time.Now()
 	sh.OK("todo", "claim", "work")
 
 	random := rand.New(rand.NewPCG(2, 200))
 	var notes, todos []string
 	// The span follows how long a write takes here, so that kills fall all through one.
-	span, kills, landed := 20*time.Millisecond, 0, 0
-	for i := 0; kills < 200; i++ {
+	span, kills, landed := time.Since(began), 0, 0
+	for i := 0; kills < testenv.Size(60, 200) || len(notes) == 0; i++ {
 		name := fmt.Sprint("n", i)
 		args := [][]string{
 			{"todo", "update", "work", "--evidence", name}, {"todo", "update", "work", "--evidence", name},

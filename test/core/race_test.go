@@ -9,6 +9,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -131,7 +132,7 @@ func housekeep(sh e2e.Shell) (stop func()) {
 
 func TestWritersBesideGitGCAreLinearizable(t *testing.T) {
 	t.Parallel()
-	const rounds = 6
+	rounds := testenv.Size(2, 6)
 	sh := e2e.New(t)
 	start(sh, "work", "log")
 	sh.OK("goal", "edit", "--max-turns", "1000", "--idle-turns", "1000")

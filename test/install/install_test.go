@@ -173,7 +173,13 @@ func TestRelease(t *testing.T) {
 			t.Skip(err)
 		}
 		prefix := openDir(t)
-		build(t, []string{"PREFIX=" + prefix}, script, "file://"+checkout)
+		env := []string{"PREFIX=" + prefix}
+		if !testenv.Long() { // in a new clone every package is compiled again, so this go unpacks what was built above
+			unpack := filepath.Join(t.TempDir(), "go")
+			must(t, os.WriteFile(unpack, []byte("#!/bin/sh\ntar -xzf \"$ARCHIVE\" --strip-components 1\n"), 0o755))
+			env = append(env, "GO="+unpack, "ARCHIVE="+archive)
+		}
+		build(t, env, script, "file://"+checkout)
 		newAccount(t).worksAGoal(prefix + "/bin")
 	})
 }

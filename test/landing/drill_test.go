@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -29,7 +30,7 @@ case $1 in refs/loopx/goals/*) exit;; esac
 // Three peers on two clones work through the todos with agents that make every kind of mess,
 // while their runners are killed and the remote refuses pushes.
 func TestDrill(t *testing.T) {
-	todos := 12
+	todos := testenv.Size(6, 12)
 	if *full {
 		todos = 200
 	}
@@ -55,7 +56,7 @@ func TestDrill(t *testing.T) {
 	var kills atomic.Int64
 	for n, clone := range []repo{r, other} {
 		args := []string{"--json", "run", "--agent-id", "m" + strconv.Itoa(n), "--parallel", strconv.Itoa(2 - n), "--pause", "1ms", "--push", "origin", "--", "sh", agent}
-		machines.Go(func() { kills.Add(keepRunning(clone, args, rand.New(rand.NewPCG(*seed, uint64(n))), 20*todos)) })
+		machines.Go(func() { kills.Add(keepRunning(clone, args, rand.New(rand.NewPCG(*seed, uint64(n))), todos)) })
 	}
 	machines.Wait()
 	if t.Failed() {
@@ -101,8 +102,9 @@ func lastLine(text string) string { return text[strings.LastIndex(text, "\n")+1:
 
 // keepRunning starts a run again and again, and kills most at a random moment, until one finds
 // that nothing is left. It returns how many it killed.
-func keepRunning(r repo, args []string, dice *rand.Rand, limit int) (kills int64) {
+func keepRunning(r repo, args []string, dice *rand.Rand, todos int) (kills int64) {
 	var last string
+	limit, span := max(20*todos, 240), min(50*todos, 600)
 	for range limit {
 		var out strings.Builder
 		run := r.Command(args...)
@@ -114,7 +116,7 @@ func keepRunning(r repo, args []string, dice *rand.Rand, limit int) (kills int64
 		// The span grows with the time that a command takes here, so that a slow machine gets work done too.
 		began := time.Now()
 		r.Run("status")
-		timer := time.AfterFunc(time.Duration(dice.IntN(600))*time.Since(began), func() { _ = run.Process.Kill() })
+		timer := time.AfterFunc(time.Duration(dice.IntN(span))*time.Since(began), func() { _ = run.Process.Kill() })
 		_ = run.Wait() // its output tells how it ended
 		if !timer.Stop() {
 			kills++

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"loopx/internal/testenv"
 )
 
 // TestMain lets the test binary stand in for a writer in a process of its own.
@@ -107,7 +109,7 @@ func TestKilledWritersLoseNothingAndBlockNoOne(t *testing.T) {
 
 func TestWritersBesideGit(t *testing.T) {
 	eachRefStore(t, func(t *testing.T, f *fixture) {
-		const writers, moves = 6, 10
+		writers, moves := 6, testenv.Size(4, 10)
 		var mu sync.Mutex
 		acknowledged := []string{string(f.move(files{"first": {}}).ID)}
 		acknowledge := func(ids []byte) {
