@@ -59,7 +59,7 @@ type Run struct {
 	Output  string `json:"output,omitempty"`
 }
 
-// SavedFile, below the top of the working tree, says how the project is run.
+// SavedFile is the file that says how the project is run, from the top of the working tree.
 const SavedFile = ".loopx/run.yaml"
 
 // Turn is one peer's turn.
