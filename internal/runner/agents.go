@@ -8,6 +8,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/landing"
 	"loopx/internal/engine/wiring"
+	"loopx/internal/harness"
 	"loopx/internal/harness/headless"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -33,6 +34,8 @@ type agent struct {
 	troubles int
 	// asked is where the owner was last asked to log it in, until they have answered.
 	asked *seat
+	// windows has how much of its subscription is used, if a share is to be kept.
+	windows []harness.Window
 }
 
 // CheckAgents refuses what would keep a run from starting its agents, such as a program that is not there.
@@ -52,7 +55,9 @@ func (r *run) findAgents(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.agents = append(r.agents, &agent{Agent: a, argv: argv})
+		found := &agent{Agent: a, argv: argv}
+		r.recallUse(found)
+		r.agents = append(r.agents, found)
 	}
 	if r.Parallel == 0 && slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Commit }) {
 		return landing.CheckSigning(ctx, r.repo)
@@ -67,6 +72,7 @@ func (r *run) heed(s *seat, told headless.Reading, todo string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a, now := s.agent, r.now()
+	r.noteUse(a, told.Windows)
 	if a.hold.until.After(now) && told.ResetsAt.IsZero() && told.Trouble != headless.Account {
 		return // a peer has met the same trouble, or met it after this turn was through the worst
 	}
@@ -104,6 +110,9 @@ func (r *run) agentHold(s *seat) wait {
 	a := s.agent
 	r.mu.Lock()
 	hold, asked := a.hold, a.asked
+	if kept := r.shareHold(a); kept.until.After(hold.until) {
+		hold = kept
+	}
 	r.mu.Unlock()
 	if hold.until.After(r.now()) {
 		return hold

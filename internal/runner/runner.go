@@ -48,6 +48,8 @@ type Options struct {
 	Allow []permit.Permit
 	// Pause is the rest after a child's failure, which doubles while failures go on.
 	Pause time.Duration
+	// KeepShare is the percentage of each of a subscription's windows that is left to its owner.
+	KeepShare int
 	// KeepAwake keeps the machine from sleeping while there is work.
 	KeepAwake bool
 

@@ -68,6 +68,22 @@ func TestWhenAllAgentsAreOutTheRunNamesTheFirstToReturn(t *testing.T) {
 	expect(t, "the todo", todo.Get("todo.status")+todo.Get("todo.handed_to")+todo.Get("todo.attempts.turns"), "open0")
 }
 
+func TestTheOwnersShareIsLeftAlsoByLaterRuns(t *testing.T) {
+	t.Parallel()
+	s := e2e.New(t)
+	addGoal(s, "g", 5)
+	const does = "touch g-$LOOPX_TODO_ID; "
+	s = both(s, does+`echo '{"type":"rate_limit_event","rate_limit_info":{"status":"allowed_warning","rateLimitType":"seven_day","utilization":0.'$((78 + ${LOOPX_TODO_ID#t}))',"resetsAt":4102444800}}'`, does)
+	expect(t, "the exit code without a harness", s.Run("run", "--keep-share", "20", "--", "true").Exit, 2)
+	for _, turns := range []string{"2", "0"} {
+		r := s.OK("run", "--agent", "claude", "--keep-share", "20%")
+		expect(t, "the stop", r.Get("turns")+" "+r.Get("stopped")+" "+r.Get("wake_at"), turns+" provider_limit 2100-01-01T00:00:00Z")
+		expect(t, "the reason", r.Get("reason"), "claude has used 80% of its seven_day window, and 20% is kept for you.")
+	}
+	s.OK("run", "--agent", "claude,codex", "--keep-share", "19")
+	expect(t, "the turns", read(s.Dir, ".git/turns"), "claude:t1 claude:t2 claude:t3 codex:t4 codex:t5")
+}
+
 func TestALostLoginIsAskedAboutOnceForAllGoals(t *testing.T) {
 	t.Parallel()
 	s := e2e.New(t)

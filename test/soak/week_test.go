@@ -52,7 +52,7 @@ func TestDaysAlone(t *testing.T) {
 	if *full {
 		// The peers have work for about four fifths of the time.
 		turn := *day * time.Duration(max(*peers, 1)) / 110
-		play(t, size{days: 7, goals: 5, todos: 500, peers: *peers, day: *day, turn: turn, silence: max(*day/72, time.Second)}).checkTimeAtWork()
+		play(t, size{days: 7, goals: 5, todos: 500, peers: *peers, day: *day, turn: turn, silence: max(*day/72, 2*time.Second)}).checkTimeAtWork()
 		return
 	}
 	for _, peers := range []int{0, 2} {
@@ -175,7 +175,7 @@ func (w *week) plan() (events []event) {
 func (w *week) startRun() {
 	w.runs++
 	// The usual pause is two seconds, which is next to nothing in a day.
-	args := []string{"run", "--all-goals", "--wait", "--agent", "claude,codex", "--pause", "2ms", "--timeout", (w.silence + 2*w.turn).String()}
+	args := []string{"run", "--all-goals", "--wait", "--agent", "claude,codex", "--pause", "2ms", "--silence", w.silence.String()}
 	if w.peers > 0 {
 		args = append(args, "--parallel", strconv.Itoa(w.peers))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,6 +55,7 @@ func addRunFlags(a *app.State, cmd *cobra.Command) *runFlags {
 	flags.Var(arg.Into(&f.silence, arg.Duration), "silence", "end a turn whose agent has shown no sign of life for `D`; 0 for never (default 20m with --agent)")
 	flags.Var(arg.Value{Kind: repeatable, Parse: f.addPermit}, "allow", "let a harness that would ask run the commands that start with `WORDS`; repeat for more")
 	flags.Var(arg.Into(&f.pause, arg.Duration), "pause", "rest for `D` after the agent fails, and twice that after the next (default 2s)")
+	flags.Var(arg.Into(&f.KeepShare, percent), "keep-share", "leave `PERCENT` of a subscription's window to you, where the harness tells how much is used")
 	flags.BoolVar(&f.KeepAwake, "keep-awake", true, "keep the machine from sleeping while an agent works")
 	flags.StringArrayVar(&f.protect, "protect", nil, "have each goal protect files of this `PATTERN`, or with \"tests\" its checks, before its first turn (owner)")
 	flags.BoolVar(&f.commit, "commit", false, "commit the files that each turn changed (the default with --agent and --parallel)")
@@ -104,6 +106,14 @@ func (f *runFlags) addAgentArgs(text string) error {
 	return nil
 }
 
+func percent(text string) (int, error) {
+	n, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(text, "%")))
+	if err != nil || n < 0 || n > 99 {
+		return 0, errors.New("give a whole percentage from 0 to 99, such as 20%")
+	}
+	return n, nil
+}
+
 // hasAgent reports whether the run is to start one.
 func (f *runFlags) hasAgent() bool { return len(f.agents)+len(f.given.command) > 0 }
 
@@ -125,6 +135,8 @@ func (f *runFlags) check(a *app.State) (flag string, err error) {
 		return "parallel", app.Usage("--parallel takes at most %d peers", maxPeers)
 	case f.allGoals && a.GoalID != "":
 		return "all-goals", app.Usage("give either a goal or --all-goals")
+	case f.KeepShare > 0 && len(f.agents) == 0:
+		return "keep-share", app.Usage("--keep-share goes with --agent, which says how to read what is used")
 	case f.once && f.MaxTurns > 0:
 		return "once", app.Usage("give either --once or --max-turns")
 	}
