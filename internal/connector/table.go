@@ -194,13 +194,15 @@ func (t *table) keepData(rows []row) error {
 		case i == 0 && len(rows) > 1 && r.overNumbers(rows[1]):
 			return fmt.Errorf("line %d has words where the next has numbers, and may be units or a row; remove it or fill it in", r.line)
 		case r.isTotal():
-			if filled(r.cells) == filled(t.header) && t.summed(r) == nil {
+			if filled(r.cells) == filled(t.header) && t.summed(r, nearly) == nil {
 				return fmt.Errorf("line %d is labelled %q but is not the sum of the rows above; remove or rename it", r.line, r.first())
 			}
-		case t.isBareTotal(r, gaps):
+		case t.isBareTotal(r, gaps, exactly):
 			if i < len(rows)-1 && !rows[i+1].isTotal() || len(t.rows) == 1 {
 				return fmt.Errorf("line %d has no label and is the sum of the rows above, so it may be a total or a row; label it Total, or fill it in", r.line)
 			}
+		case i == len(rows)-1 && len(t.rows) > 1 && t.isBareTotal(r, gaps, nearly):
+			return fmt.Errorf("line %d has no label and is nearly the sum of the rows above, so it may be a rounded total or a row; label it Total, or fill it in", r.line)
 		case lone(r) && filled(t.header) > 2:
 			return fmt.Errorf("line %d has only %q, and may be a note or a row; remove it or fill it in", r.line, words.Line(r.first(), 40))
 		default:
@@ -242,7 +244,7 @@ func (r row) isTotal() bool {
 }
 
 // isBareTotal reports a row of nothing but numbers that lacks a cell which every row above has, and that sums a column.
-func (t *table) isBareTotal(r row, gaps []bool) bool {
+func (t *table) isBareTotal(r row, gaps []bool, equal func(a, b *big.Rat) bool) bool {
 	lacks := false
 	for column, gap := range gaps {
 		if cell := r.cells[column]; cell == "" {
@@ -251,11 +253,19 @@ func (t *table) isBareTotal(r row, gaps []bool) bool {
 			return false
 		}
 	}
-	return lacks && len(t.rows) > 0 && slices.ContainsFunc(t.summed(r), func(sum *big.Rat) bool { return sum.Sign() != 0 })
+	return lacks && len(t.rows) > 0 && slices.ContainsFunc(t.summed(r, equal), func(sum *big.Rat) bool { return sum.Sign() != 0 })
+}
+
+func exactly(a, b *big.Rat) bool { return a.Cmp(b) == 0 }
+
+// nearly reports whether b is within a hundredth of a, as the total of cells that were saved rounded is.
+func nearly(a, b *big.Rat) bool {
+	gap := new(big.Rat).Sub(a, b)
+	return gap.Abs(gap.Mul(gap, big.NewRat(100, 1))).Cmp(new(big.Rat).Abs(a)) <= 0
 }
 
 // summed returns the cells of the row that are the sums of their columns so far.
-func (t *table) summed(total row) (sums []*big.Rat) {
+func (t *table) summed(total row, equal func(a, b *big.Rat) bool) (sums []*big.Rat) {
 	for i := range min(len(total.cells), len(t.header)) {
 		column := cellsOf(append(slices.Clip(t.rows), total), i)
 		last, sum := &column[len(column)-1], new(big.Rat)
@@ -267,7 +277,7 @@ func (t *table) summed(total row) (sums []*big.Rat) {
 				sum.Add(sum, it.number)
 			}
 		}
-		if sum.Cmp(last.number) == 0 {
+		if equal(sum, last.number) {
 			sums = append(sums, sum)
 		}
 	}

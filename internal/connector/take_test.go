@@ -56,6 +56,8 @@ func TestTables(t *testing.T) {
 		{"sum(B)", "B\n1\n2\n3\n", "6"},
 
 		{"sum(B)", "A,B\nx,1\ny,2\n,3\nz,1\n", "!line 4 has no label"},
+		{"sum(B)", "A,B\nx,33.33\ny,33.33\nz,33.33\n,100.00\n", "!line 5 has no label and is nearly the sum"},
+		{"sum(B)", "A,B\nx,33.33\ny,33.33\nz,33.33\nTotal,100.00\n", "99.99"},
 		{"sum(B)", "A,B\nx,1\nTotal,9\n", "!line 3 is labelled"},
 		{"sum(B)", "A;B\nx;1.234\n", "!--decimal"},
 		{"sum(B)", "A;B\nx;1.5\ny;2,5\n", "!write the column one way"},
