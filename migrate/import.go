@@ -239,7 +239,7 @@ func (m importMove) Apply(tx *kernel.Tx) (err error) {
 	if added.Todos < len(j.source.Todos) {
 		for _, t := range j.source.Todos {
 			ours := tx.Todo(t.ID)
-			if ours.Text != t.Text || t.Finished() && !ours.Finished() {
+			if ours.Text != t.Text || !ours.Finished() && (t.Finished() || j.source.Plan != "" && ours.Details != t.Details) {
 				j.differ = append(j.differ, t.ID)
 			}
 			if !ours.Finished() && slices.ContainsFunc(t.After, func(id string) bool { return !slices.Contains(ours.After, id) && isUnfinished(tx.Todo(id)) }) {

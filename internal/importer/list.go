@@ -244,6 +244,7 @@ func (l *list) finish() (*Goal, error) {
 				kept, last = append(kept, int32(at)), at
 			}
 		}
+		at = max(at-1, first) // the line that ended them may be left too
 		place := strconv.Itoa(first + 1)
 		if last > first {
 			place += fmt.Sprint("-", last+1)
@@ -265,5 +266,14 @@ func (l *list) finish() (*Goal, error) {
 
 func (l *list) isLeft(at int) bool {
 	line := l.Lines[at]
-	return !l.used[at] && line.Text != "" && line.Shape != checklist.Heading
+	return !l.used[at] && line.Text != "" && (line.Shape != checklist.Heading || l.standsAlone(at))
+}
+
+// standsAlone reports whether a heading has nothing under it and may be work, so that it would go unmentioned.
+func (l *list) standsAlone(at int) bool {
+	s := l.Sections[l.Lines[at].Section]
+	if kind, _ := stepKind(s.Title); kind == noStep && l.Kind != proseKind || s.Title == l.Title {
+		return false
+	}
+	return !slices.ContainsFunc(l.Lines[at+1:s.End], func(line checklist.Line) bool { return line.Text != "" })
 }

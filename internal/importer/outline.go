@@ -20,10 +20,17 @@ const (
 	finishedPart
 	// The rest are beside the work.
 	notesPart    // which a bare list may have too
-	criteriaPart // how the work is judged
+	criteriaPart // when the work may begin, and how it is judged
 	contextPart  // which only a written plan has
 	excludedPart // what is not to be done
 )
+
+// prerequisites are the names of a section that lists what must hold before the work.
+const prerequisites = "prerequisites, prerequisite, pre requisites, preconditions, before you start, before you begin, entry criteria"
+
+func isPrerequisites(name string) bool {
+	return slices.Contains(strings.Split(prerequisites, ", "), name)
+}
 
 var roles = sync.OnceValue(func() map[string]role {
 	roles := map[string]role{}
@@ -35,12 +42,12 @@ var roles = sync.OnceValue(func() map[string]role {
 		finishedPart: "completed, done, finished, completed tasks",
 		notesPart:    "notes, note, references, links, resources, see also, appendix, further reading",
 		criteriaPart: "verification, final verification, validation, testing, tests, test plan, testing strategy, acceptance criteria, acceptance, " +
-			"success criteria, success metrics, definition of done, 验证, 验收标准",
+			"success criteria, success metrics, definition of done, validation criteria, exit criteria, 验证, 验收标准, " + prerequisites,
 		contextPart: "context, background, overview, summary, executive summary, introduction, motivation, problem, problems, problem statement, " +
 			"goal, goals, objective, objectives, purpose, scope, in scope, current state, assumptions, constraints, risks, risks and mitigations, open questions, " +
 			"questions, decisions, key decisions, design decisions, alternatives, alternatives considered, trade offs, tradeoffs, requirements, " +
 			"functional requirements, technical considerations, design considerations, architecture, files, critical files, key files, files to modify, " +
-			"files to change, edge cases, findings, root cause, rollback, 背景, 目标, 风险",
+			"files to change, edge cases, findings, root cause, rollback, rollback plan, conclusion, 背景, 目标, 风险, 概述, 结论",
 		excludedPart: "out of scope, not in scope, non goals, nongoals, explicitly out of scope, not doing, what we re not doing, what we are not doing, " +
 			"what not to do, won t do, wont do, will not do, exclusions, excluded, 非目标, 不在范围内",
 	} {
@@ -128,7 +135,18 @@ func (o *outline) has(wanted ...role) bool {
 func (o *outline) isWritten() bool {
 	const few = 5
 	prose := o.count[checklist.Plain]
-	return prose > 0 && o.has(contextPart) && len(o.Sections) > 2 || prose >= few && prose > o.count[checklist.Bullet]+o.count[checklist.Box]
+	if prose > 0 && o.has(contextPart) && len(o.Sections) > 2 {
+		return true
+	}
+	// Bullets may outnumber the paragraphs of a document whose headings tell nothing.
+	return prose >= few && (prose > o.count[checklist.Bullet]+o.count[checklist.Box] || o.count[checklist.Box] == 0 && o.count[checklist.Heading] >= few && 4*prose > o.count[checklist.Bullet])
+}
+
+// listsWork reports whether there are numbered items where the work may be.
+func (o *outline) listsWork() bool {
+	return slices.ContainsFunc(o.Lines, func(l checklist.Line) bool {
+		return l.Shape == checklist.Bullet && l.Numbered && l.Indent == 0 && o.roles[l.Section] < notesPart
+	})
 }
 
 // isWriting reports whether a text that has no bullets is prose under headings, and no todo a line.

@@ -122,7 +122,7 @@ func statusOf(word string) (status kernel.Status, known bool) {
 		return kernel.Blocked, true
 	case "deferred", "on_hold", "draft", "icebox", "later", "postponed":
 		return kernel.Deferred, true
-	case "cancelled", "canceled", "wontfix", "won't_fix", "won't_do", "wont_do", "dropped", "rejected", "duplicate", "obsolete", "superseded", "archived":
+	case "cancelled", "canceled", "wontfix", "won't_fix", "won't_do", "wont_do", "dropped", "skipped", "rejected", "duplicate", "obsolete", "superseded", "archived":
 		return kernel.Superseded, true
 	}
 	return "", false

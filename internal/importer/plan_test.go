@@ -3,6 +3,7 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -184,8 +185,70 @@ var lists = map[string]string{
 	"- [ ] a\n```\n- [ ] b":                                                     "checklist: #1 a",
 }
 
+// Boxes beside the work do not take its place, and headings that speak of it do not add to it.
+var strays = map[string]string{
+	"## Task 1: a\n## Task 2: b\nPrerequisites:\n- [x] x\n## Task 3: c":                       "plan: #1 a; #2 [#1] b; #3 [#2] c",
+	"## Phase 1: a\n- x\n## Phase 2: b\n- [ ] y\n## Phase 3: c\n- z":                          "plan: #1 a; #2 [#1] b; #3 [#2] c",
+	"## Prerequisites\n- [x] x\n## Implementation steps\n1. a\n2. b":                          "plan: #1 a; #2 [#1] b",
+	"## Back\n1. a\n2. b\n## Front\n3. c\n## Testing\n- [ ] x":                                "planning",
+	"## Summary\nWhy.\n## Phase 1: a\n## Phase 2: b\n## Readiness\n- [x] x":                   "plan: #1 a; #2 [#1] b",
+	"## Summary\nWhy.\n## Phase 1: x\n## Phase 2: y\n## Tasks\n- [ ] a":                       "checklist: #1 a",
+	"## Step 1: a\n## Step 2: b\n## Rollback\n### Step 1: x\n### Step 2: y":                   "plan: #1 a; #2 [#1] b",
+	"## Steps\n1. a\n2. b\n## Rollback\n### Step 1: x\nHow.":                                  "plan: #1 a; #2 [#1] b",
+	"## Back\n### Task 1: a\n## Testing\n### Task 2: b":                                       "plan: #1 a; #2 [#1] b",
+	"## Overview\n### Step 1: a\n### Step 2: b":                                               "plan: #1 a; #2 [#1] b",
+	"## Phase 1: a\n## Phase 2: b\n## Testing\n**User Story 3 tests:**\n- x":                  "plan: #1 a; #2 [#1] b",
+	"## Task 1: a\n## Task 2: b\n## Ending\nPhase 1 is complete when:\n- x":                   "plan: #1 a; #2 [#1] b",
+	"## Work\n### Task 1: a\n### Task 2: b\n## Schedule\n### Phase 1\n### Phase 2":            "plan: #1 a; #2 [#1] b",
+	"## Changes\n### 1. a\n#### Step 1: x\n#### Step 2: y\n### 2. b":                          "plan: #1 a; #2 [#1] b",
+	"## 1. Layers\n## 2. Delivery\n### Phase 1: a\n### Phase 2: b\n## 3. Layout":              "plan: #1 a; #2 [#1] b",
+	"# Shed design\n## 1. Walls\nWood.\n## 2. Roof\nTin.":                                     "planning",
+	"# X\n## A\nP.\n- a\n- b\n## B\nP.\n- c\n- d\n## C\nP.\nP.\n- e\n## D\nP.\n- f\n- g\n- h": "planning",
+
+	"## Step 1: a (✅ COMPLETE)\n## ~~Step 2: b~~\n## Step 3: c (SKIPPED)\n## ✅ Step 4: d": "plan: #1 done a; #2 superseded [#1] b; #3 superseded [#2] c; #4 done [#3] d",
+	"## Steps\n1. a ✅\n2. ~~b~~\n3. ~~x~~ c\n4. Swap ❌ for ✅":                             "plan: #1 done a; #2 superseded [#1] b; #3 [#2] ~~x~~ c; #4 [#3] Swap ❌ for ✅",
+	"## Stage 1: a\n**Status**: Complete\n## Stage 2: b\n**Status:** Not complete":        "plan: #1 done a; #2 [#1] b",
+	"## Task 1: a\nStatus: in progress\n- [x] x\n## Task 2: b\n- status: closed":          "plan: #1 a; #2 [#1] b",
+}
+
+func TestTheReportNamesWhatWasReadIntoAPlan(t *testing.T) {
+	g, err := parseList("p.md", "# P\n## Phase 1 ✅\n### Step 1: a\n### Step 2: b ✅\n### Step 3: c\n- [x] x\n### Release it\n### Tell all\n", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"says that they are done: line 3", "marked so: line 4", "boxes are ticked: line 5", "7 (Release it), 8 (Tell all)"} {
+		if report := fmt.Sprint(g.Notes, g.LeftOut); !strings.Contains(report, want) {
+			t.Errorf("the report lacks %q: %s", want, report)
+		}
+	}
+}
+
+func TestMarkingAStepLeavesItsID(t *testing.T) {
+	for _, shape := range []string{"## Steps\n1. %s\n2. b", "## Step 1: %s\n## Step 2: b"} {
+		plain, _ := parseList("p.md", fmt.Sprintf(shape, "a"), false)
+		for _, marked := range []string{"a ✅", "✅ a", "a - ✅ **DONE**", "a (✅ Complete)", "a [done]", "~~a~~", "~~a~~ (dropped)", "a (in progress)"} {
+			if g, err := parseList("p.md", fmt.Sprintf(shape, marked), false); err != nil || g.Todos[0].ID != plain.Todos[0].ID {
+				t.Errorf("%q in %q gives %s, %v", marked, shape, outlineOf(g), err)
+			}
+		}
+	}
+}
+
+func TestAStoryThatDoesNotPassKeepsItsStatus(t *testing.T) {
+	goals, err := parse("prd.json", `{"userStories": [{"id": "A", "title": "a", "passes": false, "status": "cancelled"},
+		{"id": "B", "title": "b", "passes": false, "status": "done"}, {"id": "C", "title": "c", "passes": false, "status": "blocked"}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := outlineOf(goals[0]); got != "A superseded a; B b; C blocked c" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWhatIsTakenForTheSteps(t *testing.T) {
-	for text, want := range lists {
+	all := maps.Clone(lists)
+	maps.Copy(all, strays)
+	for text, want := range all {
 		goals, err := parse("docs/p.md", text)
 		if err != nil {
 			if !strings.Contains(err.Error(), want) {
@@ -219,7 +282,7 @@ func needAllKept(t *testing.T, text string, g *Goal) {
 	}
 	doc, _ := checklist.Scan(text)
 	for at, line := range doc.Lines {
-		if parts := strings.Fields(strings.Trim(line.Text, "*")); len(parts) > 0 && doc.Sections[line.Section].Start != at && !strings.Contains(kept.String(), parts[len(parts)-1]) {
+		if parts := strings.Fields(strings.Trim(line.Text, "*~")); len(parts) > 0 && doc.Sections[line.Section].Start != at && !strings.Contains(kept.String(), parts[len(parts)-1]) {
 			t.Errorf("of %q, line %d is lost", text, at+1)
 		}
 	}
@@ -337,9 +400,7 @@ func FuzzRalph(f *testing.F)      { fuzzPlan(f, as("prd"), sample(f, "prd.json")
 
 func FuzzProse(f *testing.F) {
 	seeds := []string{sample(f, "plan.md")}
-	for text := range lists {
-		seeds = append(seeds, text)
-	}
+	seeds = slices.AppendSeq(slices.AppendSeq(seeds, maps.Keys(lists)), maps.Keys(strays))
 	fuzzPlan(f, as("plan.md"), seeds...)
 }
 

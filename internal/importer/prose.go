@@ -4,138 +4,37 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"loopx/internal/text/checklist"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
-// stepLabel matches the start of a step's heading: "Task 1:", "Step 2 -", "US-003:", "Phase 4", "5." or "6.1".
-var stepLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^[^\pL\pN]*(?:(task|step|story|user story|us|phase|stage|milestone|步骤|任务|阶段)[ #-]*\d+(?:\.\d+)*[a-z]?\b|第[一二三四五六七八九十\d]+(阶段|步)|\d{1,3}(?:(?:\.\d+)+\.?|[.)、:])(?:[\s*]|$))[\s*.:：)—–-]*`)
-})
-
-// The kinds of numbered heading. A phase or a bare number gives way to the named steps under it.
-const (
-	noStep = iota
-	numberedStep
-	phaseStep
-	namedStep
-)
-
-// stepKind returns what kind of step a heading is, and its words without the label.
-func stepKind(title string) (kind int, text string) {
-	m := stepLabel().FindStringSubmatch(title[:min(len(title), longestHeading)])
-	if m == nil {
-		return noStep, title
-	}
-	text = title[len(m[0]):]
-	if strings.Count(text, "**")%2 == 1 {
-		text = strings.Replace(text, "**", "", 1)
-	}
-	text = cmp.Or(strings.TrimSpace(text), title)
-	switch strings.ToLower(m[1] + m[2]) {
-	case "":
-		return numberedStep, text
-	case "phase", "stage", "milestone", "阶段":
-		return phaseStep, text
-	}
-	return namedStep, text
-}
-
-func (o *outline) findSteps() []int {
-	kinds, holds := make([]int, len(o.Sections)), make([]bool, len(o.Sections))
-	chapters := map[int]bool{} // the sections whose numbered headings are a document's chapters, as one of them is "Background"
-	for i, s := range slices.Backward(o.Sections) {
-		if above := o.roles[s.Parent]; above == excludedPart || s.Level == 1 && s.Title == o.Title {
-			continue
-		}
-		kinds[i], _ = stepKind(s.Title)
-		if kinds[i] == numberedStep && o.roles[s.Parent] >= notesPart {
-			kinds[i] = noStep
-		} else if kinds[i] == numberedStep && o.roles[i] >= contextPart && o.roles[s.Parent] == unknownPart {
-			chapters[s.Parent] = true
-		}
-		holds[s.Parent] = holds[s.Parent] || holds[i] || kinds[i] == namedStep && s.Level < checklist.LabelLevel
-	}
-	var named, numbered []int
-	end := 0
-	for i, s := range o.Sections {
-		switch {
-		case s.Start < end, kinds[i] == noStep, kinds[i] < namedStep && holds[i], kinds[i] == numberedStep && chapters[s.Parent]:
-			continue
-		case kinds[i] == numberedStep:
-			numbered = append(numbered, i)
-		default:
-			named = append(named, i)
-		}
-		end = s.End
-	}
-	if len(named) > 0 {
-		return named
-	}
-	return o.oneSeries(numbered, func(i int) int { return o.Sections[i].Parent })
-}
-
-// oneSeries chooses, of numbered things in several sections, those that are the steps. It returns none if that cannot be told.
-func (o *outline) oneSeries(all []int, sectionOf func(int) int) []int {
-	for _, r := range []role{stepsPart, approachPart, unknownPart} {
-		chosen := slices.DeleteFunc(slices.Clone(all), func(i int) bool { return o.roles[sectionOf(i)] != r })
-		if len(chosen) == 0 {
-			continue
-		}
-		if r != stepsPart && (sectionOf(chosen[0]) != sectionOf(chosen[len(chosen)-1]) || len(chosen) == 1) {
-			return nil
-		}
-		if r == unknownPart && !o.mayHoldSteps(sectionOf(chosen[0])) {
-			return nil
-		}
-		return chosen
-	}
-	return nil
-}
-
-// mayHoldSteps reports whether what is numbered in a section of unknown purpose can be the work, and not the parts of
-// a design: its heading speaks of work, or no other section could hold that.
-func (o *outline) mayHoldSteps(place int) bool {
-	s := o.Sections[place]
-	name := headingName(s.Title)
-	if place == 0 || s.Title == o.Title || slices.ContainsFunc([]string{"step", "task", "plan", "implement", "change", "fix", "work", "order"}, func(stem string) bool {
-		return strings.Contains(" "+name, " "+stem)
-	}) {
-		return true
-	}
-	for i, other := range o.Sections {
-		isBeside := other.End <= s.Start || other.Start >= s.End
-		if isBeside && other.Level <= s.Level && other.Title != o.Title && o.roles[i] <= approachPart {
-			return false
-		}
-	}
-	return true
-}
-
 // stepsOutrank reports whether the numbered headings are the work, and the boxes their details or the plan's criteria.
 // Headings that only group the boxes are a checklist's.
 func (l *list) stepsOutrank(steps []int, boxes []checklist.Item) bool {
 	kind, _ := stepKind(l.Sections[steps[0]].Title)
-	first, last := l.Sections[steps[0]].Start, l.Sections[steps[len(steps)-1]].End
-	within := slices.ContainsFunc(boxes, func(box checklist.Item) bool { return box.At > first && box.At < last })
+	boxed := 0
+	for n, place := range steps {
+		if slices.ContainsFunc(l.Lines[l.Sections[place].Start:l.endOfStep(place, steps[n+1:])], func(line checklist.Line) bool { return line.Shape == checklist.Box }) {
+			boxed++
+		}
+	}
 	switch {
-	case !within:
-		return l.areCriteria(boxes) || kind == namedStep
+	case l.areCriteria(boxes), kind == namedStep && boxed < len(steps):
+		return true
 	case kind == namedStep:
 		return l.count[checklist.Plain] >= len(steps) || l.count[checklist.Code] > 0 || l.has(criteriaPart, contextPart, excludedPart)
+	case boxed == 0:
+		return kind == phaseStep && l.isWritten() && !slices.ContainsFunc(boxes, func(box checklist.Item) bool { return l.roleAt(box.At) == stepsPart })
 	}
-	return l.areCriteria(boxes) || kind == numberedStep && l.isWritten()
+	return 2*boxed < len(steps) && len(boxes) <= len(steps) || kind == numberedStep && l.isWritten()
 }
 
-// areCriteria reports whether all the boxes say how some other work is judged.
+// areCriteria reports whether all the boxes say when some other work may begin, or how it is judged.
 func (l *list) areCriteria(boxes []checklist.Item) bool {
-	return (len(boxes) == 0 || l.isWritten() || l.has(stepsPart) || len(l.steps) > 0) &&
+	return (len(boxes) == 0 || l.isWritten() || l.has(stepsPart) || len(l.steps) > 0 || l.listsWork()) &&
 		!slices.ContainsFunc(boxes, func(box checklist.Item) bool { return l.roleAt(box.At) != criteriaPart })
 }
 
@@ -147,27 +46,16 @@ func (l *list) headingSteps(steps []int) (*Goal, error) {
 	l.start(proseKind)
 	for n, place := range steps {
 		s := l.Sections[place]
-		_, text := stepKind(s.Title)
 		item := checklist.Item{At: s.Start}
-		boxes, ticked := 0, 0
 		for at := s.Start + 1; at < l.endOfStep(place, steps[n+1:]); at++ {
-			if line := l.Lines[at]; line.Text != "" {
+			if l.Lines[at].Text != "" {
 				item.More = append(item.More, int32(at))
-				if line.Shape == checklist.Box {
-					boxes++
-				}
-				if line.State == checklist.Ticked {
-					ticked++
-				}
 			}
 		}
-		text, done := cutDoneMark(text)
-		if done || strings.HasPrefix(s.Title, "✅") || boxes > 0 && ticked == boxes {
-			item.State = checklist.Ticked
-		}
-		t := l.todo(item, text)
-		t.ID, t.Details = l.wordsID("", text), l.Quote(item.More)
-		l.add(t)
+		title, mark := cutMark(s.Title)
+		_, text := stepKind(title)
+		text, innerMark := cutMark(text)
+		l.addStep(item, text, l.Quote(item.More), cmp.Or(mark, innerMark))
 	}
 	return l.inOrder(fmt.Sprintf("the headings from line %d on", l.Sections[steps[0]].Start+1))
 }
@@ -179,16 +67,6 @@ func (l *list) endOfStep(place int, later []int) int {
 		place++
 	}
 	return l.Sections[place].End
-}
-
-// cutDoneMark returns a heading without the mark by which people say that it is done.
-func cutDoneMark(text string) (rest string, done bool) {
-	for _, mark := range []string{"✅ done", "✅ complete", "✅ completed", "(done)", "(complete)", "(completed)", "[done]", "✅", "✓"} {
-		if end := len(text) - len(mark); end > 0 && strings.EqualFold(text[end:], mark) {
-			return strings.TrimRight(text[:end], " —–-"), true
-		}
-	}
-	return text, false
 }
 
 // bullets reads a text whose items have no boxes: a bare list, or a written plan that lists its steps.
@@ -213,7 +91,11 @@ func (l *list) bullets() (*Goal, error) {
 	case len(steps) > 0 && (written || l.has(excludedPart, criteriaPart, stepsPart) && len(steps) >= among[unknownPart]+among[stepsPart]+among[approachPart]):
 		return l.listedSteps(items, steps)
 	case among[stepsPart] > 0 && (written || l.has(excludedPart, contextPart) && among[unknownPart] == 0):
-		return l.checklist(checklist.Bullet, func(at int) bool { return l.roleAt(at) == stepsPart })
+		g, err := l.checklist(checklist.Bullet, func(at int) bool { return l.roleAt(at) == stepsPart })
+		if err == nil {
+			g.note(`it has no numbered steps, so the bullets under headings such as "Tasks" and "User stories" were taken for the work`)
+		}
+		return g, err
 	case written || among[excludedPart] > 0 && among[unknownPart]+among[approachPart] == 0:
 		return l.planningTodo()
 	}
@@ -238,9 +120,8 @@ func (l *list) listedSteps(items []checklist.Item, steps []int) (*Goal, error) {
 			item.More = append(item.More, int32(at))
 		}
 		text, details := l.split(item)
-		t := l.todo(item, text)
-		t.ID, t.Details = l.wordsID("", text), details
-		l.add(t)
+		text, mark := cutMark(text)
+		l.addStep(item, text, details, mark)
 	}
 	return l.inOrder(fmt.Sprintf("the numbered items from line %d on", items[steps[0]].At+1))
 }

@@ -71,6 +71,10 @@ func (p *plan) story(f *fields) *kernel.Todo {
 		}
 	} else if f.flag("passes") {
 		t.Status = kernel.Done
+	} else if status, _ := statusOf(f.values["status"].String()); status != kernel.Done { // which only passes can say
+		if p.setStatus(t, f.values["status"].String()) {
+			f.take("status")
+		}
 	}
 	maps.Copy(t.Imported, p.leftOver(f))
 	return t
