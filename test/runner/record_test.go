@@ -38,12 +38,14 @@ func TestARunThatDiedNeedsTheOwnerUntilItIsCleared(t *testing.T) {
 	run := start(s, "run", "--agent-id", "bot", "--", "sh", "-c", "loopx quota spend-slot --cost 0.5; "+stubborn)
 	awaitStubborn(t, s)
 	expect(t, "the run", latest(s, "state", "goal_id", "agent_id", "todo_id", "pid"), "running g bot a "+strconv.Itoa(run.Process.Pid))
+	contains(t, s.Run("status").Stdout, "Next: nothing for you to do")
 	expect(t, "error", run.Process.Kill(), nil)
 	run.result()
 
 	expect(t, "the run", latest(s, "state", "todo_id", "needs_you"), "died a true")
 	expect(t, "the owner is needed", s.OK("status").Get("requires_user_action"), "true")
 	contains(t, strings.Split(s.Run("status").Stdout, "\n")[1], "The run of bot died while at work on a.")
+	contains(t, s.Run("status").Stdout, "Next: loopx run --agent <your agent> or loopx stop run_")
 	expect(t, "the first need", s.OK("status", "--all").Get("projects.0.goals.0.needs.0.kind"), "run")
 
 	expect(t, "an agent has cleared it", s.As("other").OK("stop").Get("changed"), "false")

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -22,8 +23,17 @@ func addMany(sh e2e.Shell, n int) (ids []string) {
 	return strings.Split(sh.OK("todo", "list", "--status", "open", "--limit", "0").Get("todos.*.todo_id"), ",")
 }
 
+// raceServers runs a race between many clones over HTTP, and in its long form against every kind of server.
+func raceServers(t *testing.T, test func(t *testing.T, s *server)) {
+	if *fullSize || testenv.Long() {
+		eachServer(t, test)
+		return
+	}
+	test(t, smartHTTP(t))
+}
+
 func TestOneOfEightClonesWinsEachTodo(t *testing.T) {
-	eachServer(t, func(t *testing.T, s *server) {
+	raceServers(t, func(t *testing.T, s *server) {
 		clones := team(s, 8)
 		for _, id := range addMany(clones[0], size(50, 2)) {
 			results := make([]e2e.Result, len(clones))
@@ -44,7 +54,7 @@ func TestOneOfEightClonesWinsEachTodo(t *testing.T) {
 }
 
 func TestEightClonesDrainTheTodos(t *testing.T) {
-	eachServer(t, func(t *testing.T, s *server) {
+	raceServers(t, func(t *testing.T, s *server) {
 		clones := team(s, 8)
 		ids := addMany(clones[0], size(200, 10))
 		done := make([][]string, len(clones))

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -121,7 +122,7 @@ func TestMachinesWithPartitionsAndKillsConverge(t *testing.T) {
 			s, clones, machines := simulation(t, seed, 4)
 			eachAtOnce(clones, func(i int, agent e2e.Shell) {
 				machines[i].Shell = agent
-				for step := range size(60, 40) {
+				for step := range size(60, testenv.Size(20, 40)) {
 					machines[i].step(fmt.Sprintf("mark-%d-%d-end", i, step))
 				}
 				machines[i].connect(true)

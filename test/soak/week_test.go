@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -55,7 +56,7 @@ func TestDaysAlone(t *testing.T) {
 		play(t, size{days: 7, goals: 5, todos: 500, peers: *peers, day: *day, turn: turn, silence: max(*day/72, 2*time.Second)}).checkTimeAtWork()
 		return
 	}
-	for _, peers := range []int{0, 2} {
+	for _, peers := range []int{0, 2}[:testenv.Size(1, 2)] {
 		t.Run(fmt.Sprint(peers, " peers"), func(t *testing.T) {
 			t.Parallel()
 			play(t, size{days: 2, goals: 3, todos: 16, peers: peers, day: 3 * time.Second, turn: 200 * time.Millisecond, silence: 3 * time.Second})
