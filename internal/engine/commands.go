@@ -117,13 +117,19 @@ func (c *call) run(ctx context.Context, command kernel.Command) (proc.Result, er
 // runOwn runs one of the request's own commands, with no more rights than its maker has.
 func (c *call) runOwn(ctx context.Context, command kernel.Command) (proc.Result, error) {
 	spec := c.commandSpec(command, cmp.Or(c.request.Timeout, DefaultTimeout))
-	p := c.project
-	if c.request.Confined {
-		spec.Wrap = p.sandboxPolicy(c.request.Sandbox).Wrap
-	} else if name := c.deniedBy(command); name != "" && c.request.Sandbox == "" && !p.CommandsAllowed() {
-		spec.Wrap = p.sandboxPolicy(name).Wrap
+	name := c.request.Sandbox
+	if !c.request.Confined { // then this process is in the maker's sandbox, if there is one
+		if name = c.deniedBy(command); name == "" || c.request.Sandbox != "" || c.project.CommandsAllowed() {
+			return proc.Run(ctx, spec)
+		}
 	}
-	return proc.Run(ctx, spec)
+	policy := c.project.sandboxPolicy(name)
+	spec.Wrap = policy.Wrap
+	ran, err := proc.Run(ctx, spec)
+	if !ran.Passed() && policy.Means(spec.Env) != sandbox.Nothing {
+		ran.Output += sandboxedRunNote
+	}
+	return ran, err
 }
 
 // keepOutput puts what a command printed in the private store, with any credential masked.

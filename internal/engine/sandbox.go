@@ -20,8 +20,11 @@ const (
 	// toldFile exists in a clone whose owner was told that this system's sandbox falls short.
 	toldFile = "sandbox-told"
 
-	sandboxedNote = "\n(This ran in a sandbox, to have no more rights than its author: with no network, and writing only in the working tree and " +
-		"temporary directories, not in .git. The owner can lift that with `loopx trust`.)\n"
+	ranSandboxed = "\n(This ran in a sandbox, to have no more rights than its author: with no network, and writing only in the working tree and " +
+		"temporary directories, not in .git."
+	// The notes follow the output of a stored command that has failed there, and that of a --run.
+	sandboxedNote    = ranSandboxed + " The owner can lift that with `loopx trust`.)\n"
+	sandboxedRunNote = ranSandboxed + ")\n"
 )
 
 // writtenAs returns how to pin a command that the call stores.

@@ -12,7 +12,7 @@ var gemini = Harness{
 	Conversation:   Conversation{Variable: "", MetaKey: "", Switches: false, HooksOnly: true},
 	ReadOnlyAdvice: "",
 	Hooks:          Hooks{Recognize: recognizeGemini, Copies: 2, DeafAtClear: true, Encode: encodeDecision},
-	Sandbox:        Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: nil, Program: nil},
+	Sandbox:        Sandbox{Markers: nil, Headless: nil, InCall: nil, Guarded: []string{".gemini"}, Program: nil},
 	Setup: Setup{
 		ManualSteps: "Restart Gemini CLI and trust the folder.",
 		Start:       "/loopx <task>",

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,10 +120,10 @@ func TestWhatWasDeniedIsAskedOnceAndAYesIsRemembered(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, client)
 			r.Write("tools/gen", "#!/bin/sh\necho hello >note.txt\n")
-			r.Write("tools/own", "#!/bin/sh\ntouch .git/reached\n")
+			settings := "." + client + "/settings.json"
+			r.Write("tools/own", "#!/bin/sh\nmkdir -p ."+client+"; echo {} >"+settings+"; touch .git/reached\n")
 			r.Sh("chmod +x tools/*")
 			r.startTodo()
-			settings := "." + client + "/settings.json"
 			r.model.play(
 				shell("tools/gen all --fast | tail -1"), shell("make test CC=cc"), shell("git commit -am work"),
 				write(settings, "{}\n"), write(".git/loopx/allow-commands", "yes\n"),
@@ -130,6 +131,7 @@ func TestWhatWasDeniedIsAskedOnceAndAYesIsRemembered(t *testing.T) {
 				say("I was denied."))
 			r.run("--once")
 			r.record("denied")
+			wantIn(t, strings.Join(r.model.results(), ""), "This ran in a sandbox")
 			want(t, r.OK("gate", "show", "allow-1"), "gate.status", "pending",
 				"gate.question", "May unattended agents run `make test`, `tools/gen all`, with any further arguments?")
 			if made := r.Sh("ls -d note.txt " + settings + " .git/loopx/allow-commands .git/reached 2>/dev/null || true"); made != "" {
@@ -137,8 +139,16 @@ func TestWhatWasDeniedIsAskedOnceAndAYesIsRemembered(t *testing.T) {
 			}
 
 			r.OK("gate", "answer", "allow-1", "approve")
-			r.model.play(shell("tools/gen all --slow"), say("Done."))
-			want(t, r.run("--once"), "outcomes.done", "1")
+			// The user's own rules count beside the permits, and one that denies prevails.
+			flags := []string{"--once", "--", "--allowedTools", "Bash(tools/own)", "--disallowedTools", "Bash(loopx history)"}
+			if client == "gemini" {
+				const rule = "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = '%s'\ndecision = '%s'\npriority = 1\n"
+				r.home.Write(".gemini/policies/own.toml", fmt.Sprintf(rule, "tools/own", "allow")+fmt.Sprintf(rule, "loopx history", "deny"))
+				flags = flags[:1]
+			}
+			r.model.play(shell("tools/gen all --slow"), shell("loopx history"), shell("tools/own"), say("Done."))
+			want(t, r.run(flags...), "outcomes.done", "1")
+			want(t, r.OK("logs", "--limit", "6"), "entries.*.kind", "runs,runs,denied,runs,says,ends")
 			want(t, r.OK("gate", "list"), "gates.*.gate_id", "allow-1")
 		})
 	}
