@@ -41,7 +41,9 @@ tell its tools.`,
 // MeantHook reports whether a line that could not be parsed was a hook's, which must
 // exit 0 even so. An unknown flag before its name hides the command from the parser.
 func MeantHook(cmd *cobra.Command, args []string) bool {
-	return cmd.Name() == "hook" || !cmd.HasParent() && slices.Contains(args, "hook")
+	// An unknown flag takes the next word as its value, so "--x hook stop" is read as the command stop.
+	at := slices.Index(args, "hook")
+	return cmd.Name() == "hook" || at >= 0 && (!cmd.HasParent() || cmd.Parent() == cmd.Root() && at < slices.Index(args, cmd.Name()))
 }
 
 func answerHook(ctx context.Context, a *app.State, name string, args []string) (err error) {
