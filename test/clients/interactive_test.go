@@ -204,7 +204,7 @@ func TestTheSkillCanBeTypedWithoutAScreen(t *testing.T) {
 			load := append(m.load, tool("activate_skill", object{"name": "loopx"}))[0] // Gemini CLI hands it over only on a screen
 			r.model.play(load, turn, say("I wrote one."), turn, say("I wrote two."))
 			r.Env = append(r.Env, m.env...)
-			r.start(nil, args...)
+			r.start(args...)
 			wantIn(t, r.model.requests()[1].talk, skillText, "Write it", bystander)
 			// A client that exits at its first stop leaves nothing claimed.
 			if list := r.Run("todo", "list").Stdout; strings.Contains(list, "claimed") || !strings.Contains(list, "done,") {

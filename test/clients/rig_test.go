@@ -1,10 +1,8 @@
 package clients
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -153,16 +151,14 @@ trust_level = "trusted"
 	return nil
 }
 
-// start runs the client itself, with no loopx around it, to its end. It ends all that the client started.
-func (r *rig) start(stdin io.Reader, args ...string) e2e.Result {
+// start runs the client itself, with no loopx around it, to its end. A test that fails shows what it printed.
+func (r *rig) start(args ...string) {
 	r.T.Helper()
-	var stdout, stderr bytes.Buffer
 	ran, err := proc.Run(context.Background(), proc.Spec{
-		Argv: append([]string{filepath.Join(clientsDir, r.client)}, args...), Dir: r.Dir, Env: r.Env,
-		Stdin: stdin, Stdout: &stdout, Stderr: &stderr, Timeout: patience,
+		Argv: append([]string{filepath.Join(clientsDir, r.client)}, args...), Dir: r.Dir, Env: r.Env, Timeout: patience,
 	})
 	if err != nil {
 		r.T.Fatalf("%s %q: %v", r.client, args, err)
 	}
-	return e2e.Result{Exit: ran.Exit, Stdout: stdout.String(), Stderr: stderr.String()}
+	r.T.Logf("%s %q: exit %d\n%s", r.client, args, ran.Exit, ran.Output)
 }

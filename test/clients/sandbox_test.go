@@ -61,7 +61,7 @@ func TestClaudeCodesChecksHaveNoMoreRightsThanItsSandbox(t *testing.T) {
 		shell("./probe by-claude; loopx todo add A --todo-id a --verify './probe by-check; test -f a'"),
 		shell("loopx todo claim a; touch a; loopx todo complete; loopx todo claim; loopx todo release"), say("It is done."),
 	)
-	r.start(nil, "-p", "--allowedTools", "Bash", "--", "Write a")
+	r.start("-p", "--allowedTools", "Bash", "--", "Write a")
 	want(t, r.OK("todo", "show", "a"), "todo.status", "done", "todo.changes.*.path", "a")
 	held("by-check by-claude")
 	want(t, r.OK("verify"), "checks.*.passed", "true")
@@ -89,7 +89,7 @@ func TestCodexsChecksHaveNoMoreRightsThanCodex(t *testing.T) {
 		mcp("todo_claim", object{"todo_id": "more"}), shell("touch b"),
 		mcp("todo_complete", object{"run": "./probe by-run; go test -vet=off"}), say("It is done."),
 	)
-	r.start(nil, "exec", "--sandbox", "workspace-write", "Write more")
+	r.start("exec", "--sandbox", "workspace-write", "Write more")
 	want(t, r.OK("todo", "show", "more"), "todo.status", "done")
 	held("by-run by-server")
 
