@@ -44,6 +44,15 @@ func (s *seat) isOwed(t *kernel.Todo) bool {
 	return t != nil && (t.For == s.id || t.Claim != nil && t.Claim.By == s.id)
 }
 
+// jobHold holds a peer for as long as its worktree is that of a job.
+func (p *post) jobHold(s *seat) wait {
+	if p.Parallel == 0 {
+		return wait{}
+	}
+	todo, until := landing.Job(s.goal, s.id)
+	return wait{held: todo != "", until: until, stop: ByDecision, reason: s.id + " keeps its worktree for the job that " + todo + " waits for."}
+}
+
 // furnishAll makes a goal ready for every worker, with the worktrees of the first agent.
 func (r *run) furnishAll(ctx context.Context, g *goal) error {
 	var locked []string
@@ -62,6 +71,9 @@ func (r *run) furnishAll(ctx context.Context, g *goal) error {
 		if p.takesTurns {
 			if err := p.prepare(ctx, locked); err != nil {
 				return err
+			}
+			if p.jobHold(p.seats[0]).held {
+				continue
 			}
 			if err := p.furnish(ctx, p.seats[0]); err != nil {
 				return err

@@ -165,7 +165,7 @@ func (p *post) restAfter(d kernel.Decision) rest {
 
 // holdOn returns what keeps a seat from taking a turn now, if anything does.
 func (p *post) holdOn(s *seat) wait {
-	for _, h := range []wait{p.agentHold(s), p.unreachable, p.pause} {
+	for _, h := range []wait{p.agentHold(s), p.unreachable, p.pause, p.jobHold(s)} {
 		if h.held && (h.until.IsZero() || h.until.After(p.now())) {
 			return h
 		}

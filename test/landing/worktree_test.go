@@ -150,6 +150,25 @@ loopx todo update --waiting 2s; (sleep 0.5; touch $TMP/go) >/dev/null 2>&1 &`, "
 	r.landed("result started")
 }
 
+func TestAJobKeepsItsWorktreeFromOtherTodosAndBetweenRuns(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f result")
+	r.add("b", "test -f b")
+	agent := `[ $LOOPX_TODO_ID = a ] || { touch b; exit; }
+[ -f input ] && exit; echo 42 >input
+(until [ -f $TMP/go ]; do sleep 0.02; done; cp input result; touch $TMP/through) >/dev/null 2>&1 &
+loopx todo update --waiting 1h`
+	for range 2 {
+		mentions(t, r.run(agent).Get("reason"), "bot-1 keeps its worktree for the job that a waits for")
+	}
+	r.Sh("touch $TMP/go; until [ -f $TMP/through ]; do sleep 0.02; done")
+	r.OK("todo", "release", "a")
+	r.run(agent)
+	r.is("a", "done")
+	equal(t, "the change of b", r.OK("todo", "show", "b").Get("todo.changes.*.path"), "b")
+	equal(t, "the job's result", r.Sh("git show loopx/g:result"), "42")
+}
+
 func TestTheNextRunTakesUpAKilledOnesWork(t *testing.T) {
 	for name, c := range map[string]struct{ kill, next string }{
 		"in a turn":              {"kill -9 $PPID; sleep 5", "bot"},

@@ -280,7 +280,7 @@ func (w *Workspace) AtTip(ctx context.Context) (back func() error, err error) {
 
 // Leave ends the turn. It saves all that the worktree has, calls release, and returns what the
 // owner should know. lost says that the todo may be another's by now. While the todo waits for a
-// job, the worktree stays as it is until it is needed for something else.
+// [Job], the worktree stays as it is.
 func (w *Workspace) Leave(ctx context.Context, lost, waiting bool, release func() error) (notes []string, err error) {
 	if waiting && w.turn.Open && w.Save(ctx) == nil {
 		return nil, release()

@@ -280,9 +280,12 @@ func (w *Workspace) renew(ctx context.Context, cause error) (string, error) {
 	return said, cmp.Or(os.RemoveAll(w.git.repo.GitDir), w.create(ctx, w.git.repo.GitDir))
 }
 
-// Recover saves what a run that was killed has left in an agent's worktree, and removes that.
-// The caller knows that no process of that run is alive.
+// Recover saves what an earlier run has left in an agent's worktree, and removes that, unless
+// a [Job] needs it. The caller knows that the run has ended.
 func (b *Branch) Recover(ctx context.Context, agent string) error {
+	if todo, _ := Job(b.goal, agent); todo != "" {
+		return nil
+	}
 	w, admin := b.workspaceOf(agent), b.adminDirs()[agent]
 	if !exists(w.dir) { // its cache was emptied, and only the agent's commits are left
 		head, _ := b.git.feed(ctx, "", []string{"GIT_DIR=" + admin}, "rev-parse", "--verify", "--quiet", "HEAD^{commit}") // it may have none
@@ -331,9 +334,13 @@ func (w *Workspace) saveAbandoned(ctx context.Context, admin string) (notes []st
 	return w.saveAll(ctx, w.git.ref(w.branch.workRef(w.turn.Name)) != w.turn.Saved)
 }
 
-// Close saves what is left, takes off the branch what has become unwanted, and removes the worktree.
+// Close saves what is left, takes off the branch what has become unwanted, and removes the
+// worktree. One that a [Job] needs is left for a later run.
 func (w *Workspace) Close(ctx context.Context) error {
 	always := context.WithoutCancel(ctx)
+	if todo, _ := Job(w.branch.goal, w.git.agent); todo != "" {
+		return w.Save(always)
+	}
 	if err := w.leaveWaiting(always); err != nil {
 		return err
 	}
