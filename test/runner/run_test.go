@@ -56,6 +56,7 @@ func TestAKilledRunnerTakesItsChildAlongAndTheNextResumes(t *testing.T) {
 	await(t, "the grandchild is gone", gone)
 	expect(t, "done", s.OK("run", "--", "touch", "a.txt").Get("outcomes.done"), "1")
 	expect(t, "the evidence", s.OK("todo", "show", "a").Get("todo.evidence.*.value"), "a.txt,half.txt,test -f a.txt")
+	expect(t, "that the log names what was taken over", strings.Contains(s.OK("logs").Stdout, "counts as its work: half.txt"), true)
 }
 
 func TestAKilledPeersWorkReachesTheBranch(t *testing.T) {

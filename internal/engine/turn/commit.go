@@ -14,6 +14,7 @@ import (
 
 	"loopx/internal/engine/change"
 	"loopx/internal/engine/landing"
+	"loopx/internal/git/checkpoint"
 	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -39,6 +40,19 @@ func (t *session) resetBaseline(ctx context.Context) error {
 // commits reports whether the runner commits the turn's work in the user's own working tree.
 func (t *session) commits() bool {
 	return t.options.Commit && t.options.Workspace == nil && t.uncommitted != nil
+}
+
+// noteResumed names what counts as the work of a turn that was cut short. The owner may have
+// used the tree since, and nothing tells their edits from the agent's.
+func (t *session) noteResumed() {
+	s, err := t.todoState()
+	if err != nil || t.options.Workspace != nil {
+		return
+	}
+	if edits, _ := change.Load(t.Checkpoints(), s.Change); len(edits) > 0 {
+		paths := words.Each(edits, func(e checkpoint.Edit) string { return publicLine(e.Path) })
+		t.result.Notes = append(t.result.Notes, "its last turn was cut short, so all that changed here since that began counts as its work: "+words.List(slices.Compact(paths), 8))
+	}
 }
 
 // mayCommit refuses a working tree in which someone else is using git, where a commit

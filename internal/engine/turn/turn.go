@@ -228,12 +228,16 @@ func (t *session) claim(ctx context.Context) (err error) {
 		}
 		var claim engine.Result
 		claim, err = t.Do(ctx, engine.Request{Move: kernel.Claim{}, Unattended: true})
-		if t.options.Resume && kernel.IsRefusal(err, kernel.CodeTurnOpen) {
+		resumes := t.options.Resume && kernel.IsRefusal(err, kernel.CodeTurnOpen)
+		if resumes {
 			claim, err = t.Do(ctx, engine.Request{Move: kernel.Claim{Resume: true}, Unattended: true})
 		}
 		if err == nil {
 			t.todo, t.fence, t.atClaim = claim.TodoID, claim.Fence, claim.Tree
 			t.result.Ran, t.result.TodoID, t.result.Notes = true, claim.TodoID, claim.Notes
+			if resumes {
+				t.noteResumed()
+			}
 			return nil
 		}
 		overtaken := []kernel.Code{
