@@ -43,7 +43,7 @@ func measureRun(b *bench, goals int, which string) {
 	var took []time.Duration
 	var resident []float64
 	for last := time.Now(); len(took) < turns && lines.Scan(); {
-		if strings.Contains(lines.Text(), "✓") && strings.Contains(lines.Text(), " complete ") {
+		if strings.Contains(lines.Text(), " complete todo_") {
 			took, last = append(took, time.Since(last)), time.Now()
 			if len(took)%max(turns/20, 1) == 0 {
 				resident = append(resident, residentMiB(b, run.Process.Pid))
@@ -71,6 +71,7 @@ func measureRun(b *bench, goals int, which string) {
 	}
 	check(run.Process.Signal(os.Interrupt))
 	_ = run.Wait() // it was interrupted
+	fmt.Printf("ms of CPU a turn, with git, the agent and the check: %.0f\n", (run.ProcessState.UserTime()+run.ProcessState.SystemTime()).Seconds()*1000/float64(turns))
 }
 
 // cpuOf returns the time for which a live process has run, which only Linux tells exactly.
