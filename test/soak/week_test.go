@@ -27,6 +27,7 @@ var (
 	full  = flag.Bool("full", false, "play a week of 500 todos, and hold it to the share of time at work")
 	seed  = flag.Uint64("seed", 1, "choose the todos and what happens when")
 	peers = flag.Int("peers", 3, "how many peers a full week has; 0 is a run without --parallel")
+	days  = flag.Int("days", 7, "how many days of a full week are played, at the same pace")
 	day   = flag.Duration("day", time.Minute, "how long a day of a full week lasts")
 )
 
@@ -53,7 +54,7 @@ func TestDaysAlone(t *testing.T) {
 	if *full {
 		// The peers have work for about four fifths of the time.
 		turn := *day * time.Duration(max(*peers, 1)) / 110
-		play(t, size{days: 7, goals: 5, todos: 500, peers: *peers, day: *day, turn: turn, silence: max(*day/72, 2*time.Second)}).checkTimeAtWork()
+		play(t, size{days: *days, goals: 5, todos: 500 * *days / 7, peers: *peers, day: *day, turn: turn, silence: max(*day/72, 2*time.Second)}).checkTimeAtWork()
 		return
 	}
 	for _, peers := range []int{0, 2}[:testenv.Size(1, 2)] {
