@@ -45,7 +45,7 @@ func (m AskToAllow) Apply(tx *Tx) error {
 	var pending *Gate
 	var asked, commands []string
 	for _, g := range gates {
-		if asked = append(asked, g.allows()...); g.Status == Pending {
+		if asked = append(asked, g.allows()...); g.Status == Pending && g.allows() != nil {
 			pending, commands = g, g.allows()
 		}
 	}

@@ -43,3 +43,11 @@ func TestTheQuestionAboutCommandsIsBoundedAndHoldsNoPlanBack(t *testing.T) {
 	s.owner.does(AnswerGate{Answer: Approve})
 	equal(t, "allowed", len(allowed(s)), maxAllowed)
 }
+
+func TestAskingForCommandsLeavesAnotherGateOfThatName(t *testing.T) {
+	s := begin(t, "a")
+	s.alice.does(AddGate{ID: "allow-1", Question: "Publish?", Approval: true}, AskToAllow{[]string{"go test"}})
+	equal(t, "its status", look(s, func(tx *Tx) GateStatus { return tx.Gate("allow-1").Status }), Pending)
+	s.owner.does(AnswerGate{Gate: "allow-2", Answer: Approve})
+	equal(t, "allowed", allowed(s), []string{"go test"})
+}

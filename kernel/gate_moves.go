@@ -197,7 +197,7 @@ func (m AnswerGate) Apply(tx *Tx) error {
 		}
 		return tx.needSeen(g, tx.Subject(g), answer, m.Seen)
 	case g.Status == Withdrawn, (g.Kind == Brake || g.isEffectQuestion()) && g.Status != Pending:
-		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s, and takes no answer now.", g.ID, g.Status)
+		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s%s, and takes no answer now.", g.ID, g.Status, inParens(g.Note))
 	case g.Status == Answered:
 		if err := tx.needOwner("change an answer"); err != nil {
 			return err

@@ -33,7 +33,7 @@ func open(g *engine.Goal, given string) (c *connector, l *line, now time.Time, e
 		return nil, nil, now, err
 	}
 	spec, err := g.Admit(c.stored())
-	if err == nil && c.Source.URL != "" && g.Project().Sandboxed(c.stored()) {
+	if err == nil && c.Source.URL != "" && g.Sandboxed(c.stored()) {
 		err = kernel.Refuse(engine.CodeUntrusted, "loopx trust", "An agent added this address from a sandbox, so loopx reaches it only once the owner has run `loopx trust`: %s", c.Source)
 	}
 	return c, &line{Source: c.Source, project: g.Project(), command: spec}, now, err

@@ -40,7 +40,7 @@ func (g *Goal) admit(command kernel.Command, r Request) (proc.Spec, error) {
 		return proc.Spec{}, kernel.Refuse(CodeUntrusted, hint,
 			"This command was not written in this clone, so it runs only once the owner has run `loopx trust` here: %s", words.Line(command.Run, 300))
 	case command.Author == kernel.Owner, pinned == pinTrusted:
-	case p.refusesCommands(r), r.Confined && !p.Sandboxed(command):
+	case p.refusesCommands(r), r.Confined && !g.Sandboxed(command):
 		return proc.Spec{}, ConfinedRefusal("run a command that " + command.Author + " wrote")
 	}
 	return g.commandSpec(command, 0), nil
@@ -57,7 +57,7 @@ func (g *Goal) commandSpec(command kernel.Command, timeout time.Duration) proc.S
 		}
 	}
 	spec := proc.Spec{Line: command.Run, Dir: p.Root(), Env: env, Timeout: timeout}
-	if name := p.sandboxOf(command); name != "" {
+	if name := g.sandboxOf(command); name != "" {
 		spec.Wrap = p.sandboxPolicy(name).Wrap
 	}
 	return spec
@@ -70,7 +70,7 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 		return kernel.CheckResult{}, err
 	}
 	if c.project.Actor().IsOwner() { // it is said once, so not to an agent
-		c.notes = append(c.notes, c.project.SandboxNoticeFor(command)...)
+		c.notes = append(c.notes, c.SandboxNoticeFor(command)...)
 	}
 	pinned := c.project.pinned(command)
 	at := c.checkAt
@@ -81,7 +81,7 @@ func (c *call) check(ctx context.Context, need *kernel.CheckNeeded) (kernel.Chec
 	if err != nil {
 		return kernel.CheckResult{}, err
 	}
-	if name := c.project.sandboxOf(command); name != "" && !ran.Passed() && c.project.sandboxPolicy(name).Means(c.project.options.Env) != sandbox.Nothing {
+	if name := c.sandboxOf(command); name != "" && !ran.Passed() && c.project.sandboxPolicy(name).Means(c.project.options.Env) != sandbox.Nothing {
 		ran.Output += sandboxedNote
 	}
 	result, err := c.keepOutput(ctx, need, ran)

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"os"
+	"slices"
 	"strings"
 
 	"loopx/internal/harness"
@@ -12,7 +13,8 @@ import (
 )
 
 // A command that an agent wrote in a sandbox, or had no permit to run, runs in one, whoever has it run,
-// until the owner trusts it or allows all commands. Its pin says so, and names the harness.
+// until the owner trusts it or allows all commands. Its pin says so, and names the harness. Any further
+// lines of the pin name approved permits, and let the command out for as long as all of those stand.
 const (
 	pinSandboxed = "sandboxed "
 	// UnknownSandbox stands for the harness of an agent that was only seen to be unable to write .git.
@@ -30,6 +32,11 @@ const (
 // writtenAs returns how to pin a command that the call stores.
 func (c *call) writtenAs(command kernel.Command) string {
 	name := cmp.Or(c.request.Sandbox, c.deniedBy(command))
+	if held := c.request.Held; name == "" && held != nil {
+		if approvals := permit.Approvals(held.Permits, command.Run); len(approvals) > 0 {
+			name = cmp.Or(held.Harness, UnknownSandbox) + "\n" + strings.Join(approvals, "\n")
+		}
+	}
 	if name == "" || command.Author == kernel.Owner {
 		return pinWritten
 	}
@@ -45,16 +52,29 @@ func (c *call) deniedBy(command kernel.Command) string {
 }
 
 // sandboxOf returns the harness in whose sandbox a command was written, if loopx has to keep it in one.
-func (p *Project) sandboxOf(command kernel.Command) string {
-	name, sandboxed := strings.CutPrefix(p.pinned(command), pinSandboxed)
-	if !sandboxed || p.CommandsAllowed() || harness.SandboxAround(p.Getenv) == name {
+func (g *Goal) sandboxOf(command kernel.Command) string {
+	p := g.project
+	pin, sandboxed := strings.CutPrefix(p.pinned(command), pinSandboxed)
+	name, approvals, relies := strings.Cut(pin, "\n")
+	if !sandboxed || p.CommandsAllowed() || harness.SandboxAround(p.Getenv) == name || relies && g.approves(strings.Split(approvals, "\n")) {
 		return ""
 	}
 	return name
 }
 
+// approves reports whether the owner's yes to each of some permits stands.
+func (g *Goal) approves(names []string) bool {
+	err := g.Look(func(tx *kernel.Tx) error {
+		tx.AllowedCommands(func(_ string, c *kernel.Command) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == c.Run })
+		})
+		return nil
+	})
+	return err == nil && len(names) == 0
+}
+
 // Sandboxed reports whether a stored command is to run in a sandbox.
-func (p *Project) Sandboxed(command kernel.Command) bool { return p.sandboxOf(command) != "" }
+func (g *Goal) Sandboxed(command kernel.Command) bool { return g.sandboxOf(command) != "" }
 
 func (p *Project) sandboxPolicy(name string) sandbox.Policy {
 	policy := sandbox.Policy{
@@ -97,8 +117,8 @@ func (p *Project) SandboxNotice(name string) (notes []string) {
 }
 
 // SandboxNoticeFor is [Project.SandboxNotice] for a command that is about to run.
-func (p *Project) SandboxNoticeFor(command kernel.Command) []string {
-	return p.SandboxNotice(p.sandboxOf(command))
+func (g *Goal) SandboxNoticeFor(command kernel.Command) []string {
+	return g.project.SandboxNotice(g.sandboxOf(command))
 }
 
 // ToldShortfall returns what [Project.SandboxNotice] has said in this clone, or "".

@@ -65,7 +65,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 				return
 			}
 			if how := g.project.pinned(*c); how == "" || how != pinTrusted && c.Author != kernel.Owner {
-				commands = append(commands, StoredCommand{About: about, Run: c.Run, Author: c.Author, Runs: how != "", Sandboxed: g.project.Sandboxed(*c)})
+				commands = append(commands, StoredCommand{About: about, Run: c.Run, Author: c.Author, Runs: how != "", Sandboxed: g.Sandboxed(*c)})
 			}
 		}
 		consider("", tx.Goal().DoneWhen)
@@ -79,7 +79,7 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 				consider(t.ID, t.Monitor.Check)
 			}
 			// A finished todo's check runs again in `loopx verify`, and its pass proves nothing new.
-			if t.Rechecked() && (g.project.pinned(*t.Verify) == "" || g.project.Sandboxed(*t.Verify)) && !listed[t.Verify.Author+" "+t.Verify.Run] {
+			if t.Rechecked() && (g.project.pinned(*t.Verify) == "" || g.Sandboxed(*t.Verify)) && !listed[t.Verify.Author+" "+t.Verify.Run] {
 				listed[t.Verify.Author+" "+t.Verify.Run] = true
 				consider(t.ID, t.Verify)
 			}

@@ -37,6 +37,9 @@ func TestOnlyTheOwnersWordInThisClonePermitsACommand(t *testing.T) {
 
 	other := e2e.New(t)
 	other.Git("fetch", "-q", s.Dir, "refs/loopx/goals/*:refs/loopx/goals/*")
+	if hint := standIn(other, deniedMake).Refused("untrusted_command", "run", "--agent", "claude", "--once").Get("hint"); !strings.HasPrefix(hint, "loopx trust") {
+		t.Errorf("the owner is told to run %s", hint)
+	}
 	other.OK("goal", "edit", "--keep-passing", "true")
 	other.OK("todo", "edit", "mine", "--verify", "false")
 	expect(t, "in another clone", permitted(other), "Bash(false) Bash(true)")
@@ -63,6 +66,29 @@ touch a.txt`
 	s.OK("todo", "complete", "allowed")
 	s.Refused("verify_failed", "todo", "complete", "mine")
 	expect(t, "what was made", s.Sh("ls .git | grep -e by- -e allowed"), "allowed")
+}
+
+func TestAYesThatIsTakenBackPutsTheAgentsChecksInASandbox(t *testing.T) {
+	s := project(t)
+	s.Write("Makefile", "lint:\n\ttouch .git/by-$(BY)\n")
+	asked := standIn(s, deniedMake).Run("run", "--agent", "claude", "--once")
+	if hint := "see `loopx gate show allow-1 --goal-id " + s.OK("status").Get("goal_id") + "`"; !strings.Contains(asked.Stdout+asked.Stderr, hint) {
+		t.Errorf("the owner is not told to %s:\n%s%s", hint, asked.Stdout, asked.Stderr)
+	}
+	s.OK("gate", "answer", "allow-1", "approve")
+	agent := `cat >.git/prompt
+for id in early late kept; do loopx todo add $id --todo-id $id --verify "make lint BY=$id | tail -1; test -f .git/by-$id"; done`
+	standIn(s, agent).OK("run", "--agent", "claude", "--once", "--allow", "make lint BY=kept")
+	if !strings.Contains(read(s.Dir, ".git/prompt"), "in a sandbox") {
+		t.Skip("this system has no sandbox that keeps .git from a command")
+	}
+	s.OK("todo", "complete", "early")
+	s.OK("gate", "answer", "allow-1", "reject")
+	s.Refused("verify_failed", "todo", "complete", "late")
+	s.OK("todo", "complete", "kept")
+	expect(t, "what was made", s.Sh("ls .git | grep by- | xargs"), "by-early by-kept")
+	s.OK("trust")
+	s.OK("todo", "complete", "late")
 }
 
 func TestClaudeIsHandedWhatTheTightestCapHasLeft(t *testing.T) {

@@ -132,7 +132,7 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 	for i, t := range todos {
 		if _, err := g.Admit(*t.Verify); err == nil {
 			admitted = i
-			if !g.Project().Sandboxed(*t.Verify) {
+			if !g.Sandboxed(*t.Verify) {
 				break
 			}
 		}
@@ -144,7 +144,7 @@ func (v *Verified) recheck(ctx context.Context, g *engine.Goal, todos []*kernel.
 		return nil
 	}
 	command := *todos[admitted].Verify
-	v.Notes = append(v.Notes, g.Project().SandboxNoticeFor(command)...)
+	v.Notes = append(v.Notes, g.SandboxNoticeFor(command)...)
 	if o.Running != nil {
 		o.Running(command.Run)
 	}

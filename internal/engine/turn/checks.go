@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"loopx/internal/engine"
@@ -18,8 +19,11 @@ func (t *session) admitChecks(s todoState) error {
 	for _, command := range []*kernel.Command{s.Verify, keep} {
 		if err == nil && command != nil && !s.InReview() {
 			_, err = t.Admit(*command)
-			t.result.Notes = append(t.result.Notes, t.Project().SandboxNoticeFor(*command)...)
+			t.result.Notes = append(t.result.Notes, t.SandboxNoticeFor(*command)...)
 		}
+	}
+	if refusal, is := errors.AsType[*kernel.Refusal](err); is && refusal.Code == engine.CodeUntrusted {
+		refusal.Hint = "loopx trust --goal-id " + t.ID() // it is read by whoever started the run, and by no agent
 	}
 	return err
 }

@@ -72,7 +72,8 @@ func (t *session) permits(tx *kernel.Tx) []permit.Permit {
 		}
 	}
 	tx.AllowedCommands(func(_ string, c *kernel.Command) {
-		if p, valid := permit.Parse(c.Run); valid && t.Project().OwnerStandsBehind(*c) {
+		if p, valid := permit.Parse(c.Run); valid && t.Project().OwnerStandsBehind(*c) && !slices.Contains(permits, p) {
+			p.Approved = true
 			add(p)
 		}
 	})
@@ -93,7 +94,7 @@ func (t *session) askToAllow(ctx context.Context, denied []string) {
 	switch {
 	case err != nil: // as when the turn has completed the goal
 		t.result.Notes = append(t.result.Notes, "the agent was denied "+words.List(denied, 5))
-	case asked.GateID != "":
-		t.result.Notes = append(t.result.Notes, fmt.Sprintf("the agent was denied %s: see `%s`", words.List(denied, 5), t.Command("loopx gate show "+asked.GateID)))
+	case asked.GateID != "": // the note is for the owner, so its command names no agent
+		t.result.Notes = append(t.result.Notes, fmt.Sprintf("the agent was denied %s: see `loopx gate show %s --goal-id %s`", words.List(denied, 5), asked.GateID, t.ID()))
 	}
 }

@@ -128,14 +128,16 @@ func (f Finished) String() string {
 
 // WaysOut returns what a worker can do about a change that is held, or "" if none is.
 func (v *TodoDetail) WaysOut() string {
+	// An unattended agent may have no permit for git, and its runner may have committed the change.
+	putBack := "Put those files back and do the work. Outside a sandbox, `loopx todo revert " + v.TodoID + "` takes the whole change out."
 	switch {
 	case v.HeldBy == "":
 		return ""
 	case v.HoldRejected:
-		return "the owner rejected its change to what is protected, in " + v.HeldBy + ". Put those files back and do the work."
+		return "the owner rejected its change to what is protected, in " + v.HeldBy + ". " + putBack
 	}
-	return fmt.Sprintf("its change touches what is protected. Put those files back and do the work. "+
-		"Or, if the change is right, say why with `loopx todo update %s --blocked WHY`: the owner is asked in %s.", v.TodoID, v.HeldBy)
+	return fmt.Sprintf("its change touches what is protected. %s "+
+		"Or, if the change is right, say why with `loopx todo update %s --blocked WHY`: the owner is asked in %s.", putBack, v.TodoID, v.HeldBy)
 }
 
 // task says how to end the work on a todo in hand.

@@ -67,7 +67,7 @@ func (a *Adapter) PermitArgs(permits []permit.Permit, in harness.Setting) ([]str
 func Lacked(denied []harness.Call, held []permit.Permit) (names []string) {
 	for _, c := range denied {
 		tool := permit.Permit{Tool: c.Tool}
-		if _, valid := permit.Parse(tool.String()); valid && c.Command == "" && c.Path == "" && !slices.Contains(held, tool) {
+		if _, valid := permit.Parse(tool.String()); valid && c.Command == "" && c.Path == "" && !slices.ContainsFunc(held, func(p permit.Permit) bool { return p.Tool == c.Tool }) {
 			names = append(names, tool.String())
 		}
 		names = append(names, permit.ToAskFor(c.Command, held)...)

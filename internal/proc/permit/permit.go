@@ -17,6 +17,8 @@ type Permit struct {
 	// Prefix allows any further arguments after the command.
 	Prefix bool   `json:"prefix,omitempty" yaml:"prefix,omitempty"`
 	Tool   string `json:"tool,omitempty" yaml:"tool,omitempty"`
+	// Approved says that it rests on an approval, which the owner can take back.
+	Approved bool `json:"approved,omitempty" yaml:"approved,omitempty"`
 }
 
 // Held is all that an agent was permitted, in a harness that denies it the rest.
@@ -94,20 +96,29 @@ func ForCheck(line string) (permits []Permit) {
 // ToAskFor returns the names of the permits that a denied command line lacked. Each is a
 // program with its subcommand or first operand, or with its leading options.
 func ToAskFor(line string, held []Permit) []string {
-	calls, _ := parse(line)
+	calls, simple := parse(line)
 	calls = slices.DeleteFunc(calls, func(c call) bool { return c.isAmong(held) })
-	// A harness lets most that only look run unasked, so they were hardly the cause.
-	if others := slices.DeleteFunc(slices.Clone(calls), call.onlyLooks); len(others) > 0 {
+	// A harness lets most that only look run unasked. So the cause was rather another, an expansion or a redirection.
+	if others := slices.DeleteFunc(slices.Clone(calls), call.onlyLooks); len(others) > 0 || !simple {
 		calls = others
 	}
 	var names []string
 	for _, c := range calls {
-		end := 0
-		for end < len(c.words) && isPlain(c.words[end]) && (end < 2 || strings.HasPrefix(c.words[end-1], "-")) {
-			end++
-		}
-		if name := strings.Join(c.words[:end], " "); name != "" && !slices.Contains(names, name) {
+		if name := c.name(); name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Approvals returns the names of the approved permits on which a command line relies.
+func Approvals(permits []Permit, line string) (names []string) {
+	calls, _ := parse(line)
+	lasting := slices.DeleteFunc(slices.Clone(permits), func(p Permit) bool { return p.Approved })
+	for _, c := range calls {
+		at := slices.IndexFunc(permits, c.isAllowedBy)
+		if at >= 0 && !c.onlyLooks() && !c.isAmong(lasting) {
+			names = append(names, permits[at].Command)
 		}
 	}
 	return names
@@ -127,16 +138,35 @@ type call struct {
 
 func (c call) program() string { return c.words[0][strings.LastIndex(c.words[0], "/")+1:] }
 
+// name returns the words by which to ask for the call, or "". Where loopx would run another
+// command, they reach into that one: a yes to fewer would allow any command, and not say so.
+func (c call) name() string {
+	start := 0
+	if c.program() == "loopx" && (len(c.words) == 1 || !isPlain(c.words[1]) || c.words[1][0] == '-' || slices.Contains([]string{"effect", "run", "service"}, c.words[1])) {
+		if start = slices.Index(c.words, "--") + 1; start == 0 {
+			return ""
+		}
+	}
+	end := 0
+	for end < len(c.words) && isPlain(c.words[end]) && (end < start+2 || strings.HasPrefix(c.words[end-1], "-")) {
+		end++
+	}
+	if end <= start {
+		return ""
+	}
+	return strings.Join(c.words[:end], " ")
+}
+
 // onlyLooks reports whether the program can neither write, nor run another, nor reach the network.
 func (c call) onlyLooks() bool {
 	return slices.Contains([]string{"cat", "cd", "cmp", "cut", "diff", "echo", "false", "grep", "head", "ls", "pwd", "tail", "tr", "true", "wc"}, c.words[0]) ||
 		(c.words[0] == "test" || c.words[0] == "[") && !strings.ContainsAny(strings.Join(c.words[1:], ""), "[\\") // bash would evaluate a subscript
 }
 
-func (c call) isAmong(permits []Permit) bool {
-	return slices.ContainsFunc(permits, func(p Permit) bool {
-		return c.text == p.Command || p.Prefix && strings.HasPrefix(c.text, p.Command+" ")
-	})
+func (c call) isAmong(permits []Permit) bool { return slices.ContainsFunc(permits, c.isAllowedBy) }
+
+func (c call) isAllowedBy(p Permit) bool {
+	return c.text == p.Command || p.Prefix && strings.HasPrefix(c.text, p.Command+" ")
 }
 
 // parse returns a line's calls. It reports whether the line is nothing but those, joined by

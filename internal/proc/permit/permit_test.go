@@ -50,15 +50,24 @@ func TestCovers(t *testing.T) {
 
 func TestToAskFor(t *testing.T) {
 	for line, want := range map[string]string{
-		"cd x && npm install left-pad | tail -1": "npm install",
-		"go test ./... && go vet ./...":          "go vet",
-		"python3 -m pytest -q tests/a.py":        "python3 -m pytest",
-		"rm -rf build dist":                      "rm -rf build",
-		`curl "https://example.com/?a=1"`:        "curl",
-		"make a; make a; make b":                 "make a,make b",
-		"cat ../notes":                           "cat ../notes",
-		"$TOOL run":                              "",
-		"go test":                                "",
+		"cd x && npm install left-pad | tail -1":        "npm install",
+		"go test ./... && go vet ./...":                 "go vet",
+		"python3 -m pytest -q tests/a.py":               "python3 -m pytest",
+		"rm -rf build dist":                             "rm -rf build",
+		`curl "https://example.com/?a=1"`:               "curl",
+		"make a; make a; make b":                        "make a,make b",
+		"cat ../notes":                                  "cat ../notes",
+		"echo $HOME; ls >../list":                       "",
+		"loopx pr list":                                 "loopx pr",
+		"loopx effect run --key v2 -- git push origin":  "loopx effect run --key v2 -- git push",
+		"loopx effect run --readback 'a b' -- git push": "",
+		"loopx effect run --key v2 -- $TOOL":            "",
+		"loopx effect list":                             "",
+		"loopx --json status":                           "",
+		"bin/loopx run --once":                          "",
+		"loopx":                                         "",
+		"$TOOL run":                                     "",
+		"go test":                                       "",
 	} {
 		names := ToAskFor(line, held)
 		if got := strings.Join(names, ","); got != want {
