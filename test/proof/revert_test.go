@@ -90,3 +90,13 @@ func TestAChangeThatWasTakenOutByHandOnlyReopens(t *testing.T) {
 	equal(t, "HEAD", r.Git("rev-parse", "HEAD"), head)
 	r.is("a", "open", "")
 }
+
+func TestAnAgentIsTheAuthorOfItsOwnRevert(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f a")
+	r.bot.OK("todo", "claim", "a")
+	r.Sh("touch half; commit")
+	r.bot.OK("todo", "update", "a")
+	r.bot.OK("todo", "revert", "a")
+	equal(t, "the commit", r.Git("log", "-1", "--format=%an: %s"), `bot: Revert "Do a"`)
+}

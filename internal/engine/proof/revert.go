@@ -154,9 +154,13 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 
 func (p revertPlan) carryOut(ctx context.Context, g *engine.Goal, t *kernel.Todo) (commit string, err error) {
 	store := g.Checkpoints()
+	var identity []string
+	if actor := g.Project().Actor(); !actor.IsOwner() {
+		identity = landing.Identity(g.Project().Repo(), actor.ID)
+	}
 	if p.branch != "" {
 		if err = store.CanApply(ctx, p.now, p.undone); err == nil {
-			commit, err = store.Commit(ctx, p.branch, p.tip, p.next, landing.RevertMessage(g, t))
+			commit, err = store.Commit(ctx, p.branch, p.tip, p.next, landing.RevertMessage(g, t), identity...)
 		}
 	}
 	if err == nil {

@@ -13,12 +13,13 @@ import (
 
 // Commit records the difference between two points as a new commit on a
 // branch, and returns its id. The branch must have each such path as from has
-// it, so no other uncommitted change can slip in. It runs no hook.
+// it, so no other uncommitted change can slip in. It runs no hook. The identity
+// is as for [Store.WriteCommit].
 //
 // If the branch is checked out, those paths are updated in that index, where
 // nothing else may be staged for them. The files of this working tree are left
 // to [Store.Apply]; those of another are updated too.
-func (s *Store) Commit(ctx context.Context, branch string, from, to Point, message string) (string, error) {
+func (s *Store) Commit(ctx context.Context, branch string, from, to Point, message string, identity ...string) (string, error) {
 	ref := "refs/heads/" + strings.TrimPrefix(branch, "refs/heads/")
 	tip, err := s.Head(ctx, ref)
 	if err != nil {
@@ -64,7 +65,7 @@ func (s *Store) Commit(ctx context.Context, branch string, from, to Point, messa
 			return "", err
 		}
 	}
-	commit, err := s.WriteCommit(ctx, next, message)
+	commit, err := s.WriteCommit(ctx, next, message, identity...)
 	if err != nil {
 		return "", err
 	}
@@ -140,7 +141,8 @@ func (s *Store) stagedVersions(ctx context.Context, edits []Edit) (map[string]Ve
 }
 
 // WriteCommit puts p in the user's repository as a child of its commit, and moves no ref.
-func (s *Store) WriteCommit(ctx context.Context, p Point, message string) (string, error) {
+// The identity is git's variables for an author other than the user.
+func (s *Store) WriteCommit(ctx context.Context, p Point, message string, identity ...string) (string, error) {
 	temp, err := s.scratchRepo()
 	if err != nil {
 		return "", err
@@ -172,8 +174,7 @@ func (s *Store) WriteCommit(ctx context.Context, p Point, message string) (strin
 	if s.repo.Enabled("commit.gpgsign", false) {
 		args = append(args, "--gpg-sign")
 	}
-	var identity []string
-	if name, email := s.repo.Identity(); name == "" || email == "" { // as under CI
+	if name, email := s.repo.Identity(); len(identity) == 0 && (name == "" || email == "") { // as under CI
 		identity = []string{"GIT_AUTHOR_NAME=loopx", "GIT_AUTHOR_EMAIL=loopx@loopx.invalid", "GIT_COMMITTER_NAME=loopx", "GIT_COMMITTER_EMAIL=loopx@loopx.invalid"}
 	}
 	commit, err := run(s.userGit(ctx, identity, append(args, top)...), strings.TrimRight(message, "\n")+"\n")
