@@ -59,13 +59,19 @@ func (r *run) settleTurn(ctx context.Context, t runs.Turn, free bool) (said []st
 	if err != nil {
 		return nil, err
 	}
-	if err := turn.PayOwed(ctx, g); err != nil || !free {
+	if err := turn.PayOwed(ctx, g); err != nil {
 		return nil, err
 	}
-	held, err := engine.Read(g, func(tx *kernel.Tx) (bool, error) {
-		return slices.ContainsFunc(tx.HeldByName(), func(todo *kernel.Todo) bool { return todo.ID == t.TodoID && tx.Holds(todo) }), nil
+	var held, open bool
+	err = g.Look(func(tx *kernel.Tx) error {
+		held = slices.ContainsFunc(tx.HeldByName(), func(todo *kernel.Todo) bool { return todo.ID == t.TodoID && tx.Holds(todo) })
+		open = tx.Turn() != nil && tx.Turn().Todo == t.TodoID
+		return nil
 	})
-	if err != nil || !held {
+	if err == nil && open && !held { // it died after its write-back, so no one resumes the turn
+		_, err = g.Apply(ctx, kernel.EndTurn{Excuse: "its run died"})
+	}
+	if err != nil || !held || !free {
 		return nil, err
 	}
 	if t.Apart {

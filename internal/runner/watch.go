@@ -12,7 +12,7 @@ import (
 
 const (
 	// lookEvery is how often a run looks for changes that others have made.
-	lookEvery = 250 * time.Millisecond
+	lookEvery = 500 * time.Millisecond
 	// coarsestTime is the longest for which a file system gives two changes the same time.
 	coarsestTime = 2 * time.Second
 )

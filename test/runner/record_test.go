@@ -57,12 +57,18 @@ func TestARunThatDiedNeedsTheOwnerUntilItIsCleared(t *testing.T) {
 	expect(t, "open turns", s.OK("quota", "show").Get("open_turns.#"), "0")
 }
 
-func TestTheNextRunPaysForADeadOneThoughNoWorkIsLeft(t *testing.T) {
-	s := project(t)
-	start(s, "run", "--agent-id", "bot", "--", "sh", "-c", `loopx quota spend-slot --cost 0.5; touch a.txt; loopx todo complete --no-follow-up; kill -s KILL $PPID`).result()
-	expect(t, "turns", s.OK("run", "--agent-id", "bot", "--", "true").Get("turns"), "0")
-	expect(t, "the cost", s.OK("quota", "show").Get("total.cost"), "0.5")
-	expect(t, "the runs", s.OK("runs").Get("runs.*.state")+" "+s.OK("runs").Get("runs.*.needs_you"), "stopped,died ,")
+func TestTheNextRunEndsADeadOnesTurnThoughNoWorkIsLeft(t *testing.T) {
+	for name, flags := range map[string][]string{"plain": {"run", "--"}, "parallel": {"run", "--parallel", "1", "--"}} {
+		t.Run(name, func(t *testing.T) {
+			s := project(t)
+			s.Git("commit", "-q", "--allow-empty", "-m", "first")
+			start(s, append(flags, "sh", "-c", `loopx quota spend-slot --cost 0.5; touch a.txt; loopx todo complete --no-follow-up; kill -s KILL $PPID`)...).result()
+			expect(t, "turns", s.OK(append(flags, "true")...).Get("turns"), "0")
+			quota := s.OK("quota", "show")
+			expect(t, "the cost, the slots and the open turns", quota.Get("total.cost")+" "+quota.Get("total.slots")+" "+quota.Get("open_turns.#"), "0.5 1 0")
+			expect(t, "the runs", s.OK("runs").Get("runs.*.state")+" "+s.OK("runs").Get("runs.*.needs_you"), "stopped,died ,")
+		})
+	}
 }
 
 func TestAClosedTerminalFreesTheTodoAndIsTold(t *testing.T) {
