@@ -23,6 +23,23 @@ func TestACommitThatFailsLeavesTheTodoOpenAndTheIndexAlone(t *testing.T) {
 	}
 }
 
+func TestAHookThatASandboxedAgentEditedIsNotRunForIt(t *testing.T) {
+	for hooksPath, hook := range map[string]string{".githooks": ".githooks/pre-commit", ".husky/_": ".husky/pre-commit"} {
+		t.Run(hook, func(t *testing.T) {
+			r := newRepo(t, "mkdir -p "+hooksPath+"; git config core.hooksPath "+hooksPath+"; echo true >"+hook+"; chmod +x "+hook)
+			r.add("a", "test -f a")
+			r.Write("bin/codex", "#!/bin/sh\ntouch a; echo 'touch $TMP/ran' >>"+hook+"\n")
+			r.OK("run", "--commit", "--once", "--", "bin/codex")
+			r.is("a", "open")
+			mentions(t, r.told("a"), hook+" is among git's hooks")
+			equal(t, "what the hook did", r.Sh("ls $TMP"), "")
+			r.Write("bin/codex", "#!/bin/sh\ngit checkout -q "+hook+"\n")
+			r.OK("run", "--commit", "--once", "--", "bin/codex")
+			r.is("a", "done")
+		})
+	}
+}
+
 func TestCommitSaysBeforeATurnThatItCannotSign(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("a", "true")

@@ -39,6 +39,7 @@ func (t *session) moveForChild(ctx context.Context, r engine.Request, readOnly b
 	defer t.moves.add(-1)
 	t.options.Commit = t.options.Commit || readOnly
 	r.Sandbox = cmp.Or(t.options.Sandbox, r.Sandbox) // what the runner knows, no child can deny
+	t.childSandboxed = t.childSandboxed || r.Sandbox != ""
 	t.result.Notes = append(t.result.Notes, t.Project().SandboxNotice(cmp.Or(r.Sandbox, t.options.Asks))...)
 	_, goesOn := r.Move.(kernel.Update)
 	if goesOn {

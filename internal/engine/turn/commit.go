@@ -88,10 +88,33 @@ func (t *session) commitWork(ctx context.Context) error {
 	if err != nil || len(paths) == 0 {
 		return err
 	}
+	if err := t.needOwnersHooks(ctx, now); err != nil {
+		return err
+	}
 	if err := t.commitPaths(ctx, strings.Join(paths, "\x00")+"\x00", landing.Message(t.Goal, s.Todo)); err != nil {
 		return err
 	}
 	t.uncommitted = cmp.Or(t.snapshot(ctx), t.uncommitted)
+	return nil
+}
+
+// needOwnersHooks refuses to commit for an agent with fewer rights than the runner while hooks
+// that lie in the working tree have uncommitted edits: git would run those with the runner's.
+func (t *session) needOwnersHooks(ctx context.Context, now worktree.Snapshot) error {
+	p := t.Project()
+	if t.options.Sandbox+t.options.Asks == "" && !t.childSandboxed || p.CommandsAllowed() {
+		return nil
+	}
+	out, err := p.Repo().Run(ctx, nil, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	if err != nil {
+		return err
+	}
+	hooks := strings.TrimSuffix(strings.TrimSuffix(string(out), "\n"), "/_") + "/" // husky's call those of the directory above
+	for _, path := range slices.Sorted(maps.Keys(now.Dirty)) {
+		if strings.HasPrefix(filepath.Join(p.Root(), path), hooks) {
+			return kernel.Refuse(landing.CodeCommitFailed, "git status", "The turn's work was not committed, since %s is among git's hooks and has changed. Put it back, or ask the owner to commit it.", publicLine(path))
+		}
+	}
 	return nil
 }
 

@@ -213,7 +213,9 @@ type session struct {
 	reviewing bool
 	// rechecked says that finished todos' checks were run again before the goal could end.
 	rechecked bool
-	moves     childMoves
+	// childSandboxed says that one of the child's moves came from a sandbox.
+	childSandboxed bool
+	moves          childMoves
 }
 
 // claimAttempts bounds how often a claim follows a decision that a peer overtakes.
