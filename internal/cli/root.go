@@ -126,7 +126,7 @@ may continue. Every move is a commit under refs/loopx/.`
 	add(groupMore, "More:",
 		setupcmd.MCP(a, release()),
 		setupcmd.Hook(a),
-		goalcmd.Trust(a),
+		goalcmd.Trust(a, runcmd.CheckFile),
 		versionCommand(a),
 	)
 	root.SetHelpCommandGroupID(groupMore)

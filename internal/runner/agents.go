@@ -72,7 +72,6 @@ func (r *run) heed(s *seat, told headless.Reading, todo string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a, now := s.agent, r.now()
-	r.noteUse(a, told.Windows)
 	if a.hold.until.After(now) && told.ResetsAt.IsZero() && told.Trouble != headless.Account {
 		return // a peer has met the same trouble, or met it after this turn was through the worst
 	}
@@ -106,7 +105,7 @@ func (r *run) heed(s *seat, told headless.Reading, todo string) {
 
 // agentHold returns what keeps a seat's agent from working now, if anything does. The question about a
 // lost login holds the seat that asked by itself. It holds the agent's other seats too, or each would ask again.
-func (r *run) agentHold(s *seat) wait {
+func (r *run) agentHold(s *seat, now time.Time) wait {
 	a := s.agent
 	r.mu.Lock()
 	hold, asked := a.hold, a.asked
@@ -114,7 +113,7 @@ func (r *run) agentHold(s *seat) wait {
 		hold = kept
 	}
 	r.mu.Unlock()
-	if hold.until.After(r.now()) {
+	if hold.until.After(now) {
 		return hold
 	}
 	if asked == nil || asked == s {

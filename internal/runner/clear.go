@@ -53,7 +53,7 @@ func (r *run) settleTurn(ctx context.Context, t runs.Turn, free bool) (said []st
 	w := &worker{run: r, projects: map[string]*engine.Project{}}
 	defer w.close(ctx)
 	g, err := w.open(t.AgentID, t.GoalID)
-	if kernel.IsRefusal(err, kernel.CodeNotFound) || kernel.IsRefusal(err, kernel.CodeStateMissing) {
+	if isGone(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -84,4 +84,9 @@ func (r *run) settleTurn(ctx context.Context, t runs.Turn, free bool) (said []st
 	}
 	_, err = g.Apply(ctx, kernel.EndTurn{Excuse: "its run died"})
 	return []string{t.TodoID + " is free again, with what was done on it"}, err
+}
+
+// isGone reports whether a goal could not be opened because it no longer exists.
+func isGone(err error) bool {
+	return kernel.IsRefusal(err, kernel.CodeNotFound) || kernel.IsRefusal(err, kernel.CodeStateMissing)
 }

@@ -202,6 +202,22 @@ func (r *run) heedStop(cancel context.CancelCauseFunc) bool {
 	return true
 }
 
+// heedStopMeanwhile stands in for the dispatcher in that, until done is called. A set-up may take minutes.
+func (r *run) heedStopMeanwhile(cancel context.CancelCauseFunc) (done func()) {
+	over := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-over:
+				return
+			case <-time.After(lookEvery):
+				r.heedStop(cancel)
+			}
+		}
+	}()
+	return func() { over <- struct{}{} }
+}
+
 // settle takes in a visit.
 func (r *run) settle(ctx context.Context, v visit) {
 	p, g, w := v.post, v.post.goal, v.post.worker

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/engine"
 	"loopx/internal/engine/activity"
 	"loopx/internal/engine/runs"
 	"loopx/internal/engine/turn"
@@ -24,6 +25,8 @@ type Event struct {
 	Goal  string
 	Agent string
 	Todo  string
+	// Fence is that of the claim with which a turn begins.
+	Fence int
 	Text  string
 	// Action is what a working agent did.
 	Action harness.ActionKind
@@ -57,7 +60,7 @@ func (r *run) tell(e Event) {
 		r.keepAwake()
 		r.record.Update(func(now *runs.Run) {
 			now.State, now.Reason, now.Until = runs.Running, "", time.Time{}
-			now.Turns = append(now.Turns, runs.Turn{GoalID: e.Goal, AgentID: e.Agent, TodoID: e.Todo, StartedAt: time.Now().UTC(), Apart: r.Parallel > 0})
+			now.Turns = append(now.Turns, runs.Turn{GoalID: e.Goal, AgentID: e.Agent, TodoID: e.Todo, Fence: e.Fence, StartedAt: time.Now().UTC(), Apart: r.Parallel > 0})
 		})
 	case Ended:
 		r.record.Update(func(now *runs.Run) {
@@ -70,7 +73,7 @@ func (r *run) tell(e Event) {
 			now.State, now.Reason, now.Until = runs.Waiting, r.recordable(e.Text), e.Until.UTC()
 		})
 	}
-	logged, kept := r.log.Add(e.entry())
+	logged, kept := r.log.Add(e.entry(r.record.ID))
 	if e.Kind == Working {
 		e.Text = logged.Text
 	}
@@ -80,8 +83,8 @@ func (r *run) tell(e Event) {
 }
 
 // entry returns the event as the log has it.
-func (e Event) entry() activity.Entry {
-	entry := activity.Entry{GoalID: e.Goal, TodoID: e.Todo, AgentID: e.Agent, Kind: activity.Notes, Text: e.Text}
+func (e Event) entry(run string) activity.Entry {
+	entry := activity.Entry{RunID: run, GoalID: e.Goal, TodoID: e.Todo, AgentID: e.Agent, Kind: activity.Notes, Text: e.Text}
 	switch e.Kind {
 	case Began:
 		entry.Kind = activity.Begins
@@ -109,16 +112,40 @@ func (r *run) noteStart() {
 		r.record.Update(func(now *runs.Run) { now.Output = runs.OutputPath(r.repo, r.record.ID) })
 	}
 	for _, old := range runs.Current(r.repo) {
-		covered := r.GoalID == "" || !old.AllGoals && old.GoalID == r.GoalID
-		// The turns that it left open are resumed only under the same names.
-		follows := len(r.agents) > 0 && len(old.Turns) == 0 || old.AgentID == r.Project.AgentID && (len(r.agents) > 0 || len(old.Turns)+old.TurnsTaken == 0)
-		if old.Lives() || !covered || !follows || runs.Clear(r.repo, old) != nil {
+		if old.Lives() || r.GoalID != "" && !old.Covers(r.GoalID) {
+			continue
+		}
+		left := slices.DeleteFunc(slices.Clone(old.Turns), r.takesUp)
+		for _, t := range left {
+			if len(r.agents) > 0 && (r.GoalID == "" || t.GoalID == r.GoalID) {
+				r.tell(Event{Kind: Problem, Goal: t.GoalID, Text: fmt.Sprintf("this run does not resume the turn of %s on %s, in which %s died; see `loopx runs`", t.AgentID, t.TodoID, old.ID)})
+			}
+		}
+		covered := r.GoalID == "" || !old.AllGoals
+		follows := len(r.agents) > 0 || old.AgentID == r.Project.AgentID && len(old.Turns)+old.TurnsTaken == 0
+		if !covered || !follows || len(left) > 0 || runs.Clear(r.repo, old) != nil {
 			continue
 		}
 		if old.State == runs.Died {
 			r.tell(Event{Kind: Problem, Text: fmt.Sprintf("going on after %s, which died; it was last active at %s", old.ID, old.LastActivityAt.Local().Format("Jan 2 15:04:05"))})
 		}
 	}
+}
+
+// takesUp reports whether the run does all that a dead run's turn still needs. A turn is resumed only under
+// its own name and in its own kind of tree, and only a parallel run saves what is left in a worktree.
+func (r *run) takesUp(t runs.Turn) bool {
+	seated := slices.ContainsFunc(r.workers, func(w *worker) bool {
+		return w.takesTurns && slices.ContainsFunc(r.agents, func(a *agent) bool { return a.ID+w.suffix == t.AgentID })
+	})
+	if seated && t.Apart == (r.Parallel > 0) {
+		return true
+	}
+	if t.Apart && r.Parallel == 0 {
+		return false
+	}
+	g, err := r.project.Goal(engine.Selector{ID: t.GoalID})
+	return isGone(err) || err == nil && view.IsSettled(g, t)
 }
 
 // noteProblem records why the run cannot work on a goal, or for nil that it can.

@@ -61,6 +61,8 @@ type Options struct {
 	// Detached says that no one sees how the run ends. Service names the service that started it.
 	Detached bool
 	Service  string
+	// Args are for the record: see [runs.Run].
+	Args []string
 	// Started, if set, is called with the run's id once it is set up. Its error ends the run.
 	Started func(id string) error
 	// Tell hears how the run goes, one event at a time.
@@ -128,7 +130,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 	defer r.project.Close() // it has written nothing that is not durable
 	r.repo = r.project.Repo()
 	r.log = activity.Open(r.repo)
-	r.record, err = runs.Begin(ctx, r.repo, runs.Run{GoalID: o.GoalID, AllGoals: o.GoalID == "", AgentID: o.Project.AgentID, Service: o.Service})
+	r.record, err = runs.Begin(ctx, r.repo, runs.Run{
+		GoalID: o.GoalID, AllGoals: o.GoalID == "", AgentID: o.Project.AgentID, Service: o.Service, Args: o.Args, Dir: r.project.Dir(),
+	})
 	if err != nil {
 		return r.summary, err
 	}
@@ -136,7 +140,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if err = r.setUp(ctx); err == nil {
+	unheed := r.heedStopMeanwhile(cancel)
+	err = r.setUp(ctx)
+	if unheed(); err == nil {
 		err = r.dispatch(ctx, cancel)
 	}
 	// A service is sent TERM when it is stopped, which is no failure.

@@ -24,11 +24,13 @@ func (r *run) recallUse(a *agent) {
 	}
 }
 
-// noteUse takes in what a turn has told, which may be of only some windows. The caller holds the run's lock.
+// noteUse takes in what a turn has told, which may be of only some windows.
 func (r *run) noteUse(a *agent, told []harness.Window) {
 	if !r.keepsShareOf(a) || len(told) == 0 {
 		return
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, w := range told {
 		i := slices.IndexFunc(a.windows, func(known harness.Window) bool { return known.Name == w.Name })
 		switch {

@@ -109,24 +109,26 @@ func (p *post) choose(ctx context.Context) (chosen *seat, idle rest, err error) 
 		return nil, idle, err
 	}
 	var held wait
-	var owed bool
+	var owed, endless bool
+	now := p.now() // a pause that ended between two seats would put the second agent first
 	for i, s := range p.seats {
 		d, err := s.goal.Decide(ctx, nil)
 		if err != nil {
 			return nil, idle, err
 		}
-		if now := p.restAfter(d); i == 0 {
-			idle = now
+		if own := p.restAfter(d); i == 0 {
+			idle = own
 		} else {
-			idle.until, idle.lasts = schedule.Earliest(idle.until, now.until), idle.lasts || now.lasts
+			idle.until, idle.lasts = schedule.Earliest(idle.until, own.until), idle.lasts || own.lasts
 		}
+		p.passOnHeld(ctx, s, now)
 		if !d.ShouldRun() {
 			continue
 		}
-		switch h := p.holdOn(s); {
+		switch h := p.holdOn(s, now); {
 		case h.held:
-			held = p.sooner(held, h)
-			p.takeBack(ctx, s, d.Todo)
+			held, endless = p.sooner(held, h), endless || h.until.IsZero()
+			p.takeBack(ctx, s, d.Todo, now)
 		case chosen == nil, !owed && s.isOwed(d.Todo):
 			chosen, owed = s, s.isOwed(d.Todo)
 		}
@@ -136,7 +138,7 @@ func (p *post) choose(ctx context.Context) (chosen *seat, idle rest, err error) 
 		return nil, rest{wait: wait{until: p.now().Add(lookEvery)}}, nil
 	case chosen == nil && held.held:
 		idle.revisit = idle.until
-		idle.wait, idle.lasts, idle.onOthers = held, p.Wait || held.stop == "", held.until.IsZero()
+		idle.wait, idle.lasts, idle.onOthers = held, p.Wait || held.stop == "", idle.onOthers || endless
 	}
 	return chosen, idle, nil
 }
@@ -164,9 +166,9 @@ func (p *post) restAfter(d kernel.Decision) rest {
 }
 
 // holdOn returns what keeps a seat from taking a turn now, if anything does.
-func (p *post) holdOn(s *seat) wait {
-	for _, h := range []wait{p.agentHold(s), p.unreachable, p.pause, p.jobHold(s)} {
-		if h.held && (h.until.IsZero() || h.until.After(p.now())) {
+func (p *post) holdOn(s *seat, now time.Time) wait {
+	for _, h := range []wait{p.agentHold(s, now), p.unreachable, p.pause, p.jobHold(s)} {
+		if h.held && (h.until.IsZero() || h.until.After(now)) {
 			return h
 		}
 	}
@@ -182,16 +184,6 @@ func (r *run) sooner(a, b wait) wait {
 		return a
 	}
 	return b
-}
-
-// takeBack opens to all a todo that one of the run's agents handed to another, which is now held too.
-func (p *post) takeBack(ctx context.Context, held *seat, t *kernel.Todo) {
-	if t == nil || t.For != held.id || t.Handover == nil || !p.agentHold(held).held {
-		return
-	}
-	if slices.ContainsFunc(p.seats, func(s *seat) bool { return s != held && s.id == t.Handover.From }) {
-		_, _ = held.goal.Apply(ctx, kernel.Reopen{Todo: t.ID}) // at worst it waits for that agent
-	}
 }
 
 // settleDown completes a rest with the times that no decision knows.
@@ -242,15 +234,18 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 		}
 		options.Recheck = func(ctx context.Context, goalEnds bool, passed string) { p.recheck(ctx, s, goalEnds, passed) }
 		options.Claimed = func(t *kernel.Todo) {
-			p.tell(Event{Kind: Began, Goal: p.goal.id, Agent: s.id, Todo: t.ID, Text: t.Text})
+			p.tell(Event{Kind: Began, Goal: p.goal.id, Agent: s.id, Todo: t.ID, Fence: t.Fence, Text: t.Text})
 		}
 		options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
 			report, reading, err = s.child.work(ctx, t, func(did harness.Action) {
 				p.tell(Event{Kind: Working, Goal: p.goal.id, Agent: s.id, Todo: t.TodoID, Action: did.Kind, Text: did.Text})
 			})
+			p.noteUse(s.agent, reading.Windows)
 			if ctx.Err() == nil && err == nil {
 				p.heed(s, reading, t.TodoID)
-				report.HandTo = p.successor(s, reading)
+				if reading.Trouble != headless.None {
+					report.HandTo = p.successor(s, p.now())
+				}
 			}
 			passedOn = report.HandTo != ""
 			return report, err
@@ -281,23 +276,6 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 	}
 	p.misses = 0
 	return passedOn, nil
-}
-
-// successor returns the actor who takes over a turn that its provider's trouble has ended, or "".
-func (p *post) successor(s *seat, r headless.Reading) string {
-	if r.Trouble == headless.None || p.isStopping() {
-		return ""
-	}
-	for _, next := range p.seats {
-		if next == s || p.agentHold(next).held {
-			continue
-		}
-		stopped, err := engine.Read(next.goal, func(tx *kernel.Tx) (bool, error) { return tx.Stopped(next.id), nil })
-		if err == nil && !stopped {
-			return next.id
-		}
-	}
-	return ""
 }
 
 // decision returns the goal's decision for the worker's first agent.

@@ -97,3 +97,57 @@ func TestALostLoginIsAskedAboutOnceForAllGoals(t *testing.T) {
 	s.OK("gate", "answer", "stopped-claude", "continue", "--goal-id", "a")
 	await(t, "the other goal is done", func() bool { return s.OK("todo", "show", "t1", "--goal-id", "b").Get("todo.status") == "done" })
 }
+
+func TestALoginWakesAllGoalsWhileAnotherAgentHasALimit(t *testing.T) {
+	t.Parallel()
+	s := e2e.New(t)
+	addGoal(s, "a", 1)
+	addGoal(s, "b", 1)
+	for _, idle := range []string{"c", "d", "e", "f", "g", "h"} { // with these, no revisit comes while the test waits
+		s.OK("start-goal", "Idle", "--goal-id", idle, "--todo", "Later")
+	}
+	s = both(s, "test -e .git/login || { "+loginNeeded+"; }; touch $LOOPX_GOAL_ID-$LOOPX_TODO_ID; [ $LOOPX_GOAL_ID = a ] || { echo yes >.git/other; sleep 600; }",
+		`echo '{"type":"turn.failed","error":{"message":"You have hit your usage limit."}}'; exit 1`)
+	detach(s, "--agent", "claude,codex", "--all-goals", "--wait", "--pause", "1m")
+	await(t, "it waits", func() bool { return latest(s, "state") == "waiting" })
+	s.Write(".git/login", "")
+	s.OK("gate", "answer", "stopped-claude", "continue", "--goal-id", "a")
+	await(t, "another goal has a turn", func() bool { return read(s.Dir, ".git/other") != "" })
+}
+
+func TestATodoWhoseWaitIsOverGoesToTheNextAgent(t *testing.T) {
+	const (
+		waits = `echo half >half.txt; loopx todo update --waiting 2s; `
+		full  = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"allowed_warning","rateLimitType":"seven_day","utilization":0.9,"resetsAt":4102444800}}'`
+	)
+	for name, c := range map[string]struct{ claude, flags, tree string }{
+		"limit":          {waits + limit, "", "HEAD"},
+		"login":          {waits + loginNeeded, "", "HEAD"},
+		"a peer's limit": {waits + limit, "--parallel 1", "loopx/g"},
+		// Here the result reaches the worktree after the turn was saved: see codex's script.
+		"a peer's share": {`pwd >"$TURNS.tree"; loopx todo update --waiting 3s; ` + full, "--parallel 1 --keep-share 20", "loopx/g"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := project(t)
+			s.Git("commit", "-q", "--allow-empty", "-m", "first")
+			s.OK("todo", "add", "Write b.txt", "--todo-id", "b", "--verify", "test -f b.txt")
+			// On a slow machine the wait may be over before b's turn, and the job's result then comes with a's.
+			s = both(s, c.claude, `job() { [ ! -e "$TURNS.tree" ] || echo half >"$1/half.txt"; }
+				if [ $LOOPX_TODO_ID = b ]; then touch b.txt; job "$(cat "$TURNS.tree")"; else [ -e b.txt ] || job .; cp half.txt a.txt; fi`)
+			detach(s, strings.Fields("--agent claude,codex --wait "+c.flags)...)
+			await(t, "it is done", func() bool { return s.OK("todo", "show", "a").Get("todo.status") == "done" })
+			expect(t, "the work", s.Git("show", c.tree+":a.txt"), "half")
+			contains(t, s.OK("todo", "show", "a").Get("todo.ended_by"), "codex")
+		})
+	}
+}
+
+func TestTheUseThatAStoppedTurnToldIsKept(t *testing.T) {
+	s := both(project(t), `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"allowed_warning","rateLimitType":"seven_day","utilization":0.9,"resetsAt":4102444800}}'
+		[ -e .git/began ] || { echo yes >.git/began; sleep 600; }`, "false")
+	detach(s, "--agent", "claude", "--keep-share", "20")
+	await(t, "the agent runs", func() bool { return read(s.Dir, ".git/began") != "" })
+	s.OK("stop")
+	r := s.OK("run", "--agent", "claude", "--keep-share", "20")
+	expect(t, "the next run", r.Get("turns")+" "+r.Get("stopped"), "0 provider_limit")
+}

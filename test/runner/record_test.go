@@ -45,7 +45,7 @@ func TestARunThatDiedNeedsTheOwnerUntilItIsCleared(t *testing.T) {
 	expect(t, "the run", latest(s, "state", "todo_id", "needs_you"), "died a true")
 	expect(t, "the owner is needed", s.OK("status").Get("requires_user_action"), "true")
 	contains(t, strings.Split(s.Run("status").Stdout, "\n")[1], "The run of bot died while at work on a.")
-	contains(t, s.Run("status").Stdout, "Next: loopx run --agent <your agent> or loopx stop run_")
+	contains(t, s.Run("status").Stdout, "Next: loopx run --goal-id g --agent-id bot -- sh -c ")
 	expect(t, "the first need", s.OK("status", "--all").Get("projects.0.goals.0.needs.0.kind"), "run")
 
 	expect(t, "an agent has cleared it", s.As("other").OK("stop").Get("changed"), "false")
@@ -66,6 +66,7 @@ func TestTheNextRunEndsADeadOnesTurnThoughNoWorkIsLeft(t *testing.T) {
 			expect(t, "turns", s.OK(append(flags, "true")...).Get("turns"), "0")
 			quota := s.OK("quota", "show")
 			expect(t, "the cost, the slots and the open turns", quota.Get("total.cost")+" "+quota.Get("total.slots")+" "+quota.Get("open_turns.#"), "0.5 1 0")
+			expect(t, "the todo's turns", s.OK("todo", "show", "a").Get("todo.spent.turns"), "1")
 			expect(t, "the runs", s.OK("runs").Get("runs.*.state")+" "+s.OK("runs").Get("runs.*.needs_you"), "stopped,died ,")
 		})
 	}
@@ -147,4 +148,21 @@ func TestTheMachineIsKeptAwakeOnlyWhileThereIsWork(t *testing.T) {
 	await(t, "it keeps the machine awake", func() bool { return read(s.Dir, ".git/awake") == "yes" })
 	expect(t, "error", run.Process.Kill(), nil)
 	await(t, "that ends with the runner", func() bool { return read(s.Dir, ".git/awake") == "no" })
+}
+
+func TestAStopIsHeardDuringTheFirstSetUp(t *testing.T) {
+	s := project(t)
+	s.Git("commit", "-q", "--allow-empty", "-m", "first")
+	run := start(s, "run", "--parallel", "1", "--setup", `echo yes >"$LOOPX_MAIN_ROOT/.git/began"; sleep 600`, "--", "true")
+	await(t, "the set-up runs", func() bool { return read(s.Dir, ".git/began") != "" })
+	s.OK("stop")
+	expect(t, "the end", run.result().Get("stopped"), "stop")
+	expect(t, "the worktrees", strings.Count(s.Git("worktree", "list", "--porcelain"), "worktree "), 1)
+}
+
+func TestARunThatHasEndedSetsNoGoalAside(t *testing.T) {
+	s := project(t)
+	s.Git("commit", "-q", "--allow-empty", "-m", "first")
+	contains(t, s.Run("run", "--all-goals", "--parallel", "1", "--setup", "false", "--", "true").Stdout+s.Run("logs").Stdout, "is set aside")
+	expect(t, "what is set aside", latest(s, "state", "problems.g"), "stopped ")
 }

@@ -22,5 +22,8 @@ func TestAMistakeInTheRunFileIsNamedWithItsLine(t *testing.T) {
 	} {
 		s.Write(".loopx/run.yaml", text)
 		contains(t, s.Refused("invalid_input", "run").Get("error"), ".loopx/run.yaml"+want)
+		trust := s.OK("trust")
+		contains(t, trust.Get("notes.0"), ".loopx/run.yaml"+want)
+		expect(t, "what is offered", trust.Get("run_file.0.key"), "")
 	}
 }

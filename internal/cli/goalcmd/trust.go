@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +14,8 @@ import (
 	"loopx/internal/text/words"
 )
 
-// Trust returns the command "loopx trust".
-func Trust(a *app.State) *cobra.Command {
+// Trust returns the command "loopx trust". checkFile finds the mistakes in a run file, which is then not offered.
+func Trust(a *app.State, checkFile func(runfile.File) error) *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use: "trust", Short: "Let a goal's stored commands run in this clone (owner)", Args: cobra.NoArgs,
@@ -30,7 +29,7 @@ On a terminal it asks first; elsewhere, read the commands with --dry-run.
 It also trusts the present version of .loopx/run.yaml, once it has shown you that.`,
 		Example: "  loopx trust --dry-run\n  loopx trust",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
-			return trust(ctx, a, dryRun)
+			return trust(ctx, a, checkFile, dryRun)
 		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list the commands, and trust none")
@@ -51,19 +50,20 @@ type untrusted struct {
 	goal *engine.Goal
 }
 
-func readUntrusted(a *app.State) (v untrusted, err error) {
+func readUntrusted(a *app.State, checkFile func(runfile.File) error) (v untrusted, err error) {
 	project, err := a.Open()
 	if err != nil {
 		return v, err
 	}
-	if file, err := runfile.Read(project); err != nil {
-		v.Notes = []string{engine.Explain(err).Message}
+	file, mistake := runfile.Read(project)
+	if mistake = cmp.Or(mistake, checkFile(file)); mistake != nil {
+		v.Notes = []string{engine.Explain(mistake).Message}
 	} else if !file.Trusted(project) {
 		v.RunFile = file
 	}
 	g, err := a.Goal(engine.Selector{})
-	if err != nil && v.RunFile != nil && a.GoalID == "" {
-		v.Commands, v.Notes = []engine.StoredCommand{}, []string{"no goal's commands are listed: " + engine.Explain(err).Message}
+	if err != nil && (v.RunFile != nil || mistake != nil) && a.GoalID == "" {
+		v.Commands, v.Notes = []engine.StoredCommand{}, append(v.Notes, "no goal's commands are listed: "+engine.Explain(err).Message)
 		return v, nil
 	}
 	if err != nil {
@@ -87,7 +87,7 @@ func (v untrusted) list(a *app.State) string {
 	list.Table(rows)
 	if v.RunFile != nil {
 		list.Cells(page.Paint(page.Bold, runfile.Name))
-		list.Line("  %s", strings.TrimSpace(v.RunFile.Text()))
+		list.Indented(v.RunFile.Text())
 	}
 	return list.String()
 }
@@ -100,8 +100,8 @@ func (v untrusted) command(line string) string {
 	return v.goal.Command(line)
 }
 
-func trust(ctx context.Context, a *app.State, dryRun bool) error {
-	v, err := readUntrusted(a)
+func trust(ctx context.Context, a *app.State, checkFile func(runfile.File) error, dryRun bool) error {
+	v, err := readUntrusted(a, checkFile)
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,13 @@ func (p *Page) Cells(cells ...Cell) {
 	p.WriteString(strings.ReplaceAll(strings.Join(parts, " "), "\n", "\n    ") + "\n")
 }
 
+// Indented writes the lines of a text, all indented alike.
+func (p *Page) Indented(text string) {
+	for line := range strings.Lines(text) {
+		p.Line("  %s", strings.TrimSuffix(line, "\n"))
+	}
+}
+
 // Blank writes an empty line.
 func (p *Page) Blank() { p.WriteString("\n") }
 

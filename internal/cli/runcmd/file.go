@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"loopx/internal/cli/app"
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
@@ -56,9 +58,7 @@ func (f *runFlags) complete(ctx context.Context, a *app.State, command []string,
 			return err
 		}
 	}
-	if key, err := f.check(a); f.given.lines[key] > 0 {
-		return runfile.Mistake(typed.Wrong(f.given.lines[key], "%s", strings.ReplaceAll(err.Error(), "--", "")))
-	} else if err != nil || file.Trusted(p) {
+	if err := f.checkWithFile(a); err != nil || file.Trusted(p) {
 		return err
 	}
 	if !a.Terminal || a.WantsJSON() || !p.Actor().IsOwner() {
@@ -69,6 +69,25 @@ func (f *runFlags) complete(ctx context.Context, a *app.State, command []string,
 		return runfile.Untrusted()
 	}
 	return file.Trust(p)
+}
+
+// checkWithFile is check, and names the line of a mistake that is the run file's.
+func (f *runFlags) checkWithFile(a *app.State) error {
+	key, err := f.check(a)
+	if line := f.given.lines[key]; line > 0 {
+		return runfile.Mistake(typed.Wrong(line, "%s", strings.ReplaceAll(err.Error(), "--", "")))
+	}
+	return err
+}
+
+// CheckFile refuses a run file for any mistake that a bare "loopx run" would find in it.
+func CheckFile(file runfile.File) error {
+	a := &app.State{}
+	f := addRunFlags(a, &cobra.Command{})
+	if err := f.given.take(file); err != nil {
+		return err
+	}
+	return f.checkWithFile(a)
 }
 
 func isAtTop(p *engine.Project) bool {
@@ -117,7 +136,7 @@ func (f *runFlags) save(a *app.State) error {
 	}{runfile.Name, file.Trusted(p), file, notes}
 	return a.Show(v, func(p *page.Page) {
 		p.Done("saved " + runfile.Name + "; commit it for your team")
-		p.Line("  %s", strings.TrimSpace(file.Text()))
+		p.Indented(file.Text())
 		p.Changes(nil, notes)
 		p.Next(next)
 	})

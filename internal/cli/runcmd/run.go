@@ -111,6 +111,7 @@ func runLoop(ctx context.Context, a *app.State, f *runFlags) (err error) {
 	if o.GoalID, err = f.chooseGoal(a); err != nil {
 		return err
 	}
+	o.Args = f.recordedArgs(a, o.GoalID)
 	ctx, hangUp, release := withHangUp(ctx)
 	defer release()
 	if o.Detached {

@@ -49,11 +49,11 @@ func Runs(a *app.State) *cobra.Command {
 			return a.Show(v, func(p *page.Page) {
 				renderRuns(p, v.Runs)
 				p.More(v.Omitted, "run")
-				if slices.ContainsFunc(all, runs.Run.Lives) {
-					p.Next(app.NextStatus)
-				} else {
-					p.Next("loopx run --detach")
+				next := ""
+				if i := slices.IndexFunc(all, func(r runs.Run) bool { return r.NeedsYou }); i >= 0 {
+					next = all[i].Restart()
 				}
+				p.Next(cmp.Or(next, app.NextStatus))
 			})
 		}),
 	}
@@ -86,7 +86,11 @@ func renderRuns(p *page.Page, all []runs.Run) {
 			goal = "all goals"
 		}
 		if len(r.Turns) > 0 {
-			about = strings.Join(words.Each(r.Turns, func(t runs.Turn) string { return t.AgentID + " on " + t.GoalID + "/" + t.TodoID }), ", ")
+			on := " on "
+			if !r.Lives() {
+				on = " was on "
+			}
+			about = strings.Join(words.Each(r.Turns, func(t runs.Turn) string { return t.AgentID + on + t.GoalID + "/" + t.TodoID }), ", ")
 		} else if !r.Until.IsZero() {
 			about = "until " + page.When(r.Until) + ". " + about
 		}
@@ -99,7 +103,7 @@ func renderRuns(p *page.Page, all []runs.Run) {
 			p.Warn(r.ID + " has set aside " + goal + ": " + r.Problems[goal])
 		}
 		if r.NeedsYou {
-			p.Warn(r.ID + " ended unasked. Start it again, or let it go with `loopx stop " + r.ID + "`.")
+			p.Warn(r.ID + " ended unasked. " + runs.Remedy(r.ID, r.Restart()))
 		}
 		if r.Output != "" && (r.Lives() || r.NeedsYou) {
 			p.Term("output of "+r.ID, r.Output)

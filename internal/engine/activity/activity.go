@@ -22,6 +22,7 @@ import (
 // Entry is one thing that happened.
 type Entry struct {
 	At      time.Time `json:"at"`
+	RunID   string    `json:"run_id,omitempty"`
 	GoalID  string    `json:"goal_id"`
 	TodoID  string    `json:"todo_id"`
 	AgentID string    `json:"agent_id"`
@@ -94,7 +95,7 @@ func (l *Log) Add(e Entry) (Entry, bool) {
 		return e, false
 	}
 	if t.omitted > 0 {
-		l.write(Entry{e.At, e.GoalID, e.TodoID, e.AgentID, Notes, fmt.Sprintf("%s left out", words.Count(t.omitted, "line"))})
+		l.write(Entry{e.At, e.RunID, e.GoalID, e.TodoID, e.AgentID, Notes, fmt.Sprintf("%s left out", words.Count(t.omitted, "line"))})
 	}
 	e.Text = words.Cut(words.Inert(redact.Mask(e.Text)), maxText)
 	t.written, t.writtenAt, t.omitted = t.written+l.write(e), now, 0

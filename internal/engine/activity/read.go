@@ -18,13 +18,13 @@ import (
 const pollEvery = 100 * time.Millisecond
 
 // Filter chooses entries. An empty field chooses any.
-type Filter struct{ GoalID, TodoID, AgentID string }
+type Filter struct{ RunID, GoalID, TodoID, AgentID string }
 
 // read returns the entry of a line, and reports whether it is one that is wanted.
 func (f Filter) read(line []byte) (e Entry, wanted bool) {
 	// Ids need no escaping, and a search is far quicker than decoding.
 	has := func(key, id string) bool { return id == "" || bytes.Contains(line, []byte(`"`+key+`":"`+id+`"`)) }
-	wanted = has("todo_id", f.TodoID) && has("goal_id", f.GoalID) && has("agent_id", f.AgentID) && json.Unmarshal(line, &e) == nil
+	wanted = has("run_id", f.RunID) && has("todo_id", f.TodoID) && has("goal_id", f.GoalID) && has("agent_id", f.AgentID) && json.Unmarshal(line, &e) == nil
 	return e, wanted
 }
 

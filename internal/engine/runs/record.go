@@ -78,7 +78,7 @@ func (r *Record) Update(change func(r *Run)) {
 func (r *Record) End(reason string, needsOwner bool) {
 	r.Update(func(r *Run) {
 		r.State, r.Reason, r.NeedsYou = Stopped, reason, needsOwner
-		r.Turns, r.Until = nil, time.Time{}
+		r.Turns, r.Until, r.Problems = nil, time.Time{}, nil
 	})
 	if !needsOwner {
 		_ = Clear(r.repo, r.run) // one that stays is read as stopped all the same

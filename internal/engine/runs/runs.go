@@ -57,6 +57,10 @@ type Run struct {
 	// Service names the service that started it, and Output the file that has what a detached run prints.
 	Service string `json:"service,omitempty"`
 	Output  string `json:"output,omitempty"`
+	// Args are the words after "loopx run" that start the same run in Dir, with [Withheld] for some.
+	// An agent can write the record, so they are only ever shown, by [Run.Restart].
+	Args []string `json:"args,omitempty"`
+	Dir  string   `json:"dir,omitempty"`
 }
 
 // SavedFile is the file that says how the project is run, from the top of the working tree.
@@ -68,6 +72,8 @@ type Turn struct {
 	AgentID   string    `json:"agent_id"`
 	TodoID    string    `json:"todo_id"`
 	StartedAt time.Time `json:"started_at"`
+	// Fence is that of its claim.
+	Fence int `json:"fence,omitempty"`
 	// Apart says that it works in a worktree of its own.
 	Apart bool `json:"apart,omitempty"`
 	// LastAction is the turn's latest entry in the log. It is as private as that, and no part of the record.
@@ -130,7 +136,7 @@ func readCurrent(repo *gitdb.Repo, id string) (Run, bool) {
 	held := isHeld(repo.Path(dir, id+lockSuffix))
 	r, found := read(repo.Path(dir), id)
 	for i, t := range r.Turns {
-		if last, found := activity.Last(repo, activity.Filter{GoalID: t.GoalID, TodoID: t.TodoID, AgentID: t.AgentID}, t.StartedAt); found {
+		if last, found := activity.Last(repo, activity.Filter{RunID: id, GoalID: t.GoalID, TodoID: t.TodoID, AgentID: t.AgentID}, t.StartedAt); found {
 			r.Turns[i].LastAction = &last
 			r.LastActivityAt = slices.MaxFunc([]time.Time{r.LastActivityAt, last.At}, time.Time.Compare)
 		}

@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine/activity"
 	"loopx/internal/engine/runs"
 	"loopx/internal/text/words"
+	"loopx/kernel"
 )
 
 // Run is a run of this clone as it bears on one goal.
@@ -23,15 +24,17 @@ type Run struct {
 	LastActivityAt time.Time `json:"last_activity_at"`
 	// LastActions has the latest of each of its turns. Only a status has them, since they are private.
 	LastActions []activity.Entry `json:"last_actions,omitempty"`
-	// Turns are its turns on this goal: those under way, or those in which it died.
+	// Turns are its turns on this goal: those under way, or those in which it died and that are not settled.
 	Turns []runs.Turn `json:"-"`
+	// restart is as [runs.Run.Restart] has it, once the run has ended.
+	restart string
 }
 
 // ReadRuns returns the runs for a goal that live or need the owner, with the latter first.
 func ReadRuns(g *engine.Goal) []Run {
 	var needing, others []Run
 	for _, r := range runs.Current(g.Project().Repo()) {
-		switch v := showRun(r, g.ID()); {
+		switch v := showRun(r, g); {
 		case !r.Covers(g.ID()):
 		case v.NeedsYou:
 			needing = append(needing, v)
@@ -42,9 +45,13 @@ func ReadRuns(g *engine.Goal) []Run {
 	return append(needing, others...)
 }
 
-func showRun(r runs.Run, goal string) Run {
+func showRun(r runs.Run, g *engine.Goal) Run {
+	goal := g.ID()
 	v := Run{RunID: r.ID, AgentID: r.AgentID, State: r.State, NeedsYou: r.NeedsYou, LastActivityAt: r.LastActivityAt}
-	v.Turns = slices.DeleteFunc(slices.Clone(r.Turns), func(t runs.Turn) bool { return t.GoalID != goal })
+	v.Turns = slices.DeleteFunc(slices.Clone(r.Turns), func(t runs.Turn) bool { return t.GoalID != goal || !r.Lives() && IsSettled(g, t) })
+	if !r.Lives() {
+		v.restart = r.Restart()
+	}
 	todos := words.List(words.Each(v.Turns, func(t runs.Turn) string { return t.TodoID }), 3)
 	name, last := "The run of "+cmp.Or(r.AgentID, "an agent"), r.LastActivityAt.UTC().Format("2006-01-02 15:04 UTC")
 	switch {
@@ -70,13 +77,22 @@ func showRun(r runs.Run, goal string) Run {
 	return v
 }
 
+// IsSettled reports whether the claim with which a turn began has ended, or been taken over.
+func IsSettled(g *engine.Goal, t runs.Turn) bool {
+	settled, _ := engine.Read(g, func(tx *kernel.Tx) (bool, error) { // what cannot be read is not known to be
+		todo := tx.Todo(t.TodoID)
+		return todo == nil || todo.Claim == nil || todo.Claim.By != t.AgentID || todo.Fence != t.Fence, nil
+	})
+	return settled
+}
+
 // HasEnded reports whether the run's process is gone.
 func (r Run) HasEnded() bool { return r.State == runs.Died || r.State == runs.Stopped }
 
 // Remedy says how the owner settles a run that needs them.
 func (r Run) Remedy() string {
 	if r.HasEnded() {
-		return "Start it again, and it goes on from there. Or let it go with `loopx stop " + r.RunID + "`."
+		return runs.Remedy(r.RunID, r.restart)
 	}
 	return "It tries again by itself, once that is mended."
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -134,7 +135,7 @@ func stepOnTodo(g *engine.Goal, tx *kernel.Tx, t *kernel.Todo) string {
 // stepForOwner returns the step of an owner who looks at a goal, and takes no turns: first what needs them.
 func stepForOwner(g *engine.Goal, s Status, d kernel.Decision) string {
 	if len(s.Runs) > 0 && s.Runs[0].HasEnded() {
-		return runStep(g) + " or loopx stop " + s.Runs[0].RunID
+		return cmp.Or(s.Runs[0].restart, runStep(g)) + " or loopx stop " + s.Runs[0].RunID
 	}
 	for _, doubt := range s.Doubts {
 		if doubt.NeedsYou {
