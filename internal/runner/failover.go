@@ -9,6 +9,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 // canWork reports whether a seat's agent is neither held nor stopped.
@@ -42,24 +43,29 @@ func (p *post) takeBack(ctx context.Context, held *seat, t *kernel.Todo, now tim
 
 // passOnHeld hands to the next agent a todo that a seat has kept for a job, if that wait is over
 // and its own agent cannot go on. No one else could claim it until the lease ends.
-func (p *post) passOnHeld(ctx context.Context, s *seat, now time.Time) {
+// It returns when the next such wait is over, which a stopped agent's decision does not say.
+func (p *post) passOnHeld(ctx context.Context, s *seat, now time.Time) (due time.Time) {
 	if len(p.seats) == 1 {
-		return
+		return due
 	}
 	todo, _ := engine.Read(s.goal, func(tx *kernel.Tx) (string, error) { // its decision reports a goal that cannot be read
 		for _, t := range tx.HeldByName() {
-			if tx.Turn() == nil && tx.Holds(t) && !t.Claim.WaitingUntil.After(tx.Now()) && tx.WhyNotReady(t) == nil && tx.GoalState() == kernel.GoalActive {
+			switch {
+			case !tx.Holds(t), tx.GoalState() != kernel.GoalActive:
+			case t.Claim.WaitingUntil.After(tx.Now()):
+				due = schedule.Earliest(due, t.Claim.WaitingUntil)
+			case tx.Turn() == nil && tx.WhyNotReady(t) == nil:
 				return t.ID, nil
 			}
 		}
 		return "", nil
 	})
 	if todo == "" || p.canWork(s, now) || p.jobHold(s).held {
-		return
+		return due
 	}
 	next := p.successor(s, now)
 	if next == "" {
-		return
+		return due
 	}
 	notes, err := p.handOn(ctx, s, todo, next)
 	if err != nil { // at worst it waits for the lease to end
@@ -68,6 +74,7 @@ func (p *post) passOnHeld(ctx context.Context, s *seat, now time.Time) {
 	for _, note := range notes {
 		p.tell(Event{Kind: Problem, Goal: p.goal.id, Agent: s.id, Todo: todo, Text: note})
 	}
+	return due
 }
 
 // handOn gives up a seat's todo between turns, and returns what is to be told.

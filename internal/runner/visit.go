@@ -121,7 +121,7 @@ func (p *post) choose(ctx context.Context) (chosen *seat, idle rest, err error) 
 		} else {
 			idle.until, idle.lasts = schedule.Earliest(idle.until, own.until), idle.lasts || own.lasts
 		}
-		p.passOnHeld(ctx, s, now)
+		idle.until = schedule.Earliest(idle.until, p.passOnHeld(ctx, s, now))
 		if !d.ShouldRun() {
 			continue
 		}

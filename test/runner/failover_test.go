@@ -151,3 +151,9 @@ func TestTheUseThatAStoppedTurnToldIsKept(t *testing.T) {
 	r := s.OK("run", "--agent", "claude", "--keep-share", "20")
 	expect(t, "the next run", r.Get("turns")+" "+r.Get("stopped"), "0 provider_limit")
 }
+
+func TestTheRunWakesWhenAStoppedAgentsWaitIsOver(t *testing.T) {
+	s := both(project(t), "loopx todo update --waiting 1h; "+loginNeeded, "false")
+	wake := s.OK("run", "--agent", "claude,codex").Get("wake_at")
+	expect(t, "it would wake before the lease ends", wake != "" && wake < s.OK("todo", "show", "a").Get("todo.lease_expires_at"), true)
+}
