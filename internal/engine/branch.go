@@ -72,8 +72,13 @@ func (c *call) finishedWork(ctx context.Context) *checkpoint.Point {
 	if t := c.tracking.proving; t != nil && len(t.graded.Net) > 0 && t.whence == "" {
 		return nil
 	}
+	return c.LatestOnlyOnBranch(ctx)
+}
+
+// LatestOnlyOnBranch is [Goal.OnlyOnBranch] for the latest work that was finished or handed in.
+func (g *Goal) LatestOnlyOnBranch(ctx context.Context) *checkpoint.Point {
 	var latest *kernel.Todo
-	_ = c.skim(func(tx *kernel.Tx) error { // the move reports a goal that cannot be read
+	_ = g.skim(func(tx *kernel.Tx) error { // the next move reports a goal that cannot be read
 		latest = nil
 		for _, status := range []kernel.Status{kernel.Claimed, kernel.Open, kernel.Done} { // the first two may be in review
 			seen := 0
@@ -90,5 +95,5 @@ func (c *call) finishedWork(ctx context.Context) *checkpoint.Point {
 	if latest == nil {
 		return nil
 	}
-	return c.OnlyOnBranch(ctx, latest)
+	return g.OnlyOnBranch(ctx, latest)
 }

@@ -179,6 +179,9 @@ func (p *post) prepare(ctx context.Context, locked []string) error {
 			warn(note)
 		}
 	}
+	if p.Parallel == 0 && p.opened.LatestOnlyOnBranch(ctx) != nil {
+		warn("this working tree lacks finished work that is on " + p.opened.Branch() + ", and so will its agent. Merge that branch, or run with --parallel")
+	}
 	if p.Parallel > 0 {
 		own, err := p.open(p.Project.AgentID, g.id)
 		if err != nil {

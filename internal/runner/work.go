@@ -78,6 +78,9 @@ func (c *child) work(ctx context.Context, t turn.Turn, tell func(harness.Action)
 	l.passOn()
 	report := c.report(t, l.Reading, capped)
 	report.Output, report.Said = ran.Output, cmp.Or(l.said, l.did)
+	if c.adapter != nil { // its last line is an event, and no word of its own
+		report.Said = cmp.Or(report.Said, "(none)")
+	}
 	return report, *l.Reading, err
 }
 

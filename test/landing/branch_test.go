@@ -133,6 +133,20 @@ func TestTheOwnersCommandsCheckWorkWhereItIs(t *testing.T) {
 	}
 }
 
+func TestAPlainRunSaysThatItLacksTheBranchsWork(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("a", "test -f a")
+	r.add("b", "false")
+	r.turn("touch a")
+	warnings := func() int {
+		r.OK("run", "--once", "--", "true")
+		return strings.Count(r.OK("logs").Stdout, "lacks finished work that is on loopx/g")
+	}
+	equal(t, "the warnings", warnings(), 1)
+	r.Git("merge", "-q", "loopx/g")
+	equal(t, "the warnings after a merge", warnings(), 1)
+}
+
 func TestWorkThatIsKeptApartIsNotStaleToItsOwner(t *testing.T) {
 	r := newRepo(t, "")
 	r.add("failing", "false")
