@@ -39,7 +39,7 @@ drills: build
 	$(GO) test -count=1 -timeout 60m ./test/spend -seeds 20
 	$(GO) test -count=1 -timeout 60m ./kernel -run EverySum -seeds 600
 
-# A week alone in about seven minutes. SOAK="-seed 2 -peers 0 -day 3m" plays another.
+# A week alone in about eight minutes. SOAK="-seed 2 -peers 0 -day 3m" plays another.
 soak: build
 	LOOPX_TEST_BINARY='$(CURDIR)/bin/loopx' $(GO) test -count=1 -timeout 120m -v ./test/soak -full $(SOAK)
 
