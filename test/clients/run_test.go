@@ -78,7 +78,10 @@ func TestPeersWorkSideBySide(t *testing.T) {
 		publish := mcp("todo_add", object{"text": "Publish", "todo_id": "publish", "after": []string{"left", "right"}})
 		ask := mcp("gate_add", object{"question": "Publish today?", "blocks": []string{"publish"}})
 		complete := mcp("todo_complete", object{"evidence": "written", "no_follow_up": true})
-		if slices.Contains([]string{"opencode", "pi"}, r.client) { // setup gives them no MCP server
+		switch r.client {
+		case "opencode": // setup writes no entry, and the manual gives this one
+			r.home.Write(".config/opencode/opencode.jsonc", `{"mcp": {"loopx": {"type": "local", "command": ["loopx", "mcp"]}}}`)
+		case "pi": // it has no MCP client
 			left, right = shell("loopx todo add 'Write left' --todo-id left"), shell("loopx todo add 'Write right' --todo-id right")
 			publish = shell("loopx todo add Publish --todo-id publish --after left --after right")
 			ask = shell("loopx gate add 'Publish today?' --blocks publish")
