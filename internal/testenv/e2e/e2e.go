@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"loopx/internal/testenv"
@@ -23,6 +25,9 @@ var Binary string
 // Main is the TestMain of a package that runs loopx. It builds the program, unless
 // LOOPX_TEST_BINARY names one.
 func Main(m *testing.M) {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup. Children would ignore it too, unless it is caught here.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	if Binary = os.Getenv("LOOPX_TEST_BINARY"); Binary != "" {
 		m.Run()
 		return
