@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"loopx/internal/text/words"
 )
 
 // Tx is a goal while one move is applied to it, or one look taken. Documents got
@@ -65,7 +67,7 @@ func (tx *Tx) formatTime(t time.Time) string {
 	if t.UTC().Format(time.DateOnly) == tx.in.Now.Format(time.DateOnly) {
 		return t.UTC().Format("15:04 UTC")
 	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	return words.Moment(t)
 }
 
 // Get returns the document at key, or nil.

@@ -52,7 +52,7 @@ func stamp(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	return words.Moment(t)
 }
 
 func run(c *kernel.Command) string {

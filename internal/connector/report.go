@@ -22,19 +22,19 @@ func Report(tx *kernel.Tx, period time.Duration) string {
 		}
 		fmt.Fprintf(&b, "\n## %s\n\n", shown(v.Name))
 		if v.Failure != nil {
-			fmt.Fprintf(&b, "**These values may be out of date.** Syncs have failed since %s: %s.\n\n", moment(v.Failure.Since), shown(v.Failure.Why))
+			fmt.Fprintf(&b, "**These values may be out of date.** Syncs have failed since %s: %s.\n\n", words.Moment(v.Failure.Since), shown(v.Failure.Why))
 		}
 		b.WriteString("| Value | Now | Before | Change | Read |\n|---|--:|--:|--:|---|\n")
 		for _, s := range v.Values {
 			before, read := s.before(from), "never"
 			if s.Value != "" {
-				read = moment(s.At)
+				read = words.Moment(s.At)
 			}
 			if s.Value != "" && s.At.Before(from) {
 				read += ", **before this period**"
 			}
 			if before.Value != "" {
-				read += "; before: " + moment(before.At)
+				read += "; before: " + words.Moment(before.At)
 			}
 			fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", shown(s.Name), shown(string(s.Value)), shown(string(before.Value)), change(before.Value, s.Value), read)
 		}
@@ -73,8 +73,6 @@ func change(before, now Value) string {
 	}
 	return text
 }
-
-func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // shown returns the start of a text, as Markdown.
 func shown(text string) string { return markdown.Escape(words.Line(text, 300)) }

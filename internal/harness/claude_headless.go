@@ -86,7 +86,7 @@ type claudeEvent struct {
 }
 
 func readClaudeEvent(r *Report, line []byte) {
-	e, _ := decode[claudeEvent](line)
+	e := decode[claudeEvent](line)
 	switch {
 	case e.Limit != nil:
 		r.readClaudeLimit(e.Limit)

@@ -16,7 +16,7 @@ type codexItem struct {
 }
 
 func readCodexEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
+	e := decode[struct {
 		Type, Message string
 		Item          codexItem
 		Error         struct{ Message string }

@@ -7,7 +7,7 @@ import (
 )
 
 func readCursorEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
+	e := decode[struct {
 		Type, Subtype, Result string
 		IsError               bool `json:"is_error"`
 		Message               struct{ Content contentBlocks }

@@ -67,7 +67,7 @@ func jsonString(text string) string {
 func geminiAllowsAll(word string) bool { return word == "-y" || strings.HasSuffix(word, "yolo") }
 
 func readGeminiEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
+	e := decode[struct {
 		Type, Status, Role, Content, Message string
 		Tool                                 string `json:"tool_name"`
 		CallID                               string `json:"tool_id"`

@@ -8,7 +8,7 @@ import (
 )
 
 func readOpenCodeEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
+	e := decode[struct {
 		Type string
 		Part struct {
 			Text, Tool, Reason string

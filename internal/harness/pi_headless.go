@@ -6,7 +6,7 @@ import (
 )
 
 func readPiEvent(r *Report, line []byte) {
-	e, _ := decode[struct {
+	e := decode[struct {
 		Type    string
 		DelayMs float64
 		Message struct {

@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -144,7 +143,7 @@ func (r *Report) begin(id string, c Call) {
 }
 
 func readCall(tool string, arguments json.RawMessage) Call {
-	a, _ := decode[struct {
+	a := decode[struct {
 		Command, Path, FilePath string
 		File                    string `json:"file_path"`
 		Notebook                string `json:"notebook_path"`
@@ -189,11 +188,10 @@ func (r *Report) setEnd(failure string, status int) {
 	r.Ended, r.Waits, r.Delay = true, false, 0
 }
 
-// decode reads an event. A field whose type has changed is left empty.
-func decode[E any](line []byte) (event E, ok bool) {
-	err := json.Unmarshal(line, &event)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return event, err == nil || mistyped
+// decode reads an event.
+func decode[E any](line []byte) (event E) {
+	_ = json.Unmarshal(line, &event) // a field whose type has changed is left empty, and so is all of what is no JSON
+	return event
 }
 
 // contentBlocks is the blocks of a message, in the shape that several harnesses share.

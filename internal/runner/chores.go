@@ -56,11 +56,12 @@ func (p *post) doChores(ctx context.Context) (first time.Time) {
 
 // choreFailure is the failure of a run that had only its chores to do.
 func (r *run) choreFailure() (err error) {
+	if len(r.agents) > 0 {
+		return nil
+	}
 	for p := range r.posts {
 		for i := range p.chores {
-			if len(r.agents) == 0 {
-				err = cmp.Or(err, p.problems[i])
-			}
+			err = cmp.Or(err, p.problems[i])
 		}
 	}
 	return err

@@ -77,6 +77,11 @@ func (r *run) isStopping() (is bool) {
 func (r *run) hasTurnLeft() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.mayBegin()
+}
+
+// mayBegin is hasTurnLeft for a caller who holds the run's lock.
+func (r *run) mayBegin() bool {
 	return r.summary.Stopped == "" && (r.MaxTurns == 0 || r.begun < r.MaxTurns)
 }
 
@@ -84,7 +89,7 @@ func (r *run) hasTurnLeft() bool {
 func (r *run) reserveTurn() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.summary.Stopped != "" || r.MaxTurns > 0 && r.begun >= r.MaxTurns {
+	if !r.mayBegin() {
 		return false
 	}
 	r.begun++

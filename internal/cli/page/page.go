@@ -162,7 +162,7 @@ func When(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	return words.Moment(t)
 }
 
 // OneLine shortens a text for a list.

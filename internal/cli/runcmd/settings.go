@@ -105,11 +105,8 @@ func rival(key string) string {
 
 // take sets from the run file what was not typed.
 func (s *settings) take(f runfile.File) error {
-	overruled := slices.DeleteFunc(slices.Clone(f), func(saved runfile.Setting) bool { return !s.has(saved.Key) && !s.has(rival(saved.Key)) })
-	for _, saved := range f {
-		if slices.ContainsFunc(overruled, func(o runfile.Setting) bool { return o.Key == saved.Key }) {
-			continue
-		}
+	untyped := slices.DeleteFunc(slices.Clone(f), func(saved runfile.Setting) bool { return s.has(saved.Key) || s.has(rival(saved.Key)) })
+	for _, saved := range untyped {
 		if err := s.set(saved); err != nil {
 			return runfile.Mistake(err)
 		}

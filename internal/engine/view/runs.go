@@ -34,8 +34,10 @@ type Run struct {
 func ReadRuns(g *engine.Goal) []Run {
 	var needing, others []Run
 	for _, r := range runs.Current(g.Project().Repo()) {
+		if !r.Covers(g.ID()) {
+			continue
+		}
 		switch v := showRun(r, g); {
-		case !r.Covers(g.ID()):
 		case v.NeedsYou:
 			needing = append(needing, v)
 		case r.Lives():
@@ -53,7 +55,7 @@ func showRun(r runs.Run, g *engine.Goal) Run {
 		v.restart = r.Restart()
 	}
 	todos := words.List(words.Each(v.Turns, func(t runs.Turn) string { return t.TodoID }), 3)
-	name, last := "The run of "+cmp.Or(r.AgentID, "an agent"), r.LastActivityAt.UTC().Format("2006-01-02 15:04 UTC")
+	name, last := "The run of "+cmp.Or(r.AgentID, "an agent"), words.Moment(r.LastActivityAt)
 	switch {
 	case r.State == runs.Died && todos != "":
 		v.Text = fmt.Sprintf("%s died while at work on %s. It was last active at %s.", name, todos, last)
@@ -68,7 +70,7 @@ func showRun(r runs.Run, g *engine.Goal) Run {
 	case len(r.Turns) > 0:
 		v.Text = name + " is at work on another goal."
 	case r.State == runs.Waiting && !r.Until.IsZero():
-		v.Text = fmt.Sprintf("%s waits until %s. %s", name, r.Until.UTC().Format("2006-01-02 15:04 UTC"), r.Reason)
+		v.Text = fmt.Sprintf("%s waits until %s. %s", name, words.Moment(r.Until), r.Reason)
 	case r.State == runs.Waiting:
 		v.Text = name + " waits. " + r.Reason
 	default:

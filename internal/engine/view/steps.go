@@ -9,6 +9,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/runs"
 	"loopx/internal/proc"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -43,7 +44,7 @@ func stepAfter(g *engine.Goal, d kernel.Decision) string {
 	case d.ShouldRun(), d.Gate != nil:
 		return g.Command(d.Next)
 	case d.Action == kernel.Wait && !d.WakeAt.IsZero():
-		return nothingToDo + " before " + d.WakeAt.UTC().Format("2006-01-02 15:04 UTC") + ", unless the goal changes"
+		return nothingToDo + " before " + words.Moment(d.WakeAt) + ", unless the goal changes"
 	case d.Action == kernel.Wait:
 		return nothingToDo + " until the goal changes"
 	case !owner:

@@ -9,6 +9,7 @@ import (
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -307,7 +308,7 @@ func (v *TodoDetail) Began() string {
 	if v.StartedAt.IsZero() {
 		return ""
 	}
-	text := v.StartedAt.UTC().Format("2006-01-02 15:04 UTC")
+	text := words.Moment(v.StartedAt)
 	if v.StartedOn != "" {
 		text += fmt.Sprintf(", on commit %.10s", v.StartedOn)
 	}

@@ -124,7 +124,7 @@ func scalar(text string) *yaml.Node {
 
 // Write replaces the project's file. It is meant to be committed, so it takes no credential.
 func (f File) Write(p *engine.Project) error {
-	if err := f.NeedNoSecret(Name); err != nil {
+	if err := f.needNoSecret(); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(p.Root()) // a link that was planted leads nowhere outside the project
@@ -141,11 +141,11 @@ func (f File) Write(p *engine.Project) error {
 	return root.Rename(Name+".new", Name)
 }
 
-// NeedNoSecret refuses settings that hold a credential, which would be kept in a file.
-func (f File) NeedNoSecret(file string) error {
+// needNoSecret refuses settings that hold a credential.
+func (f File) needNoSecret() error {
 	for _, s := range f {
 		if line := strings.Join(s.Values, " "); redact.Mask(line) != line {
-			return kernel.Refuse(kernel.CodeInvalid, "", "Nothing was written to %s, since %s seems to hold a credential: %s. Have it read from a variable or a file.", file, s.Key, words.Line(redact.Mask(line), 200))
+			return kernel.Refuse(kernel.CodeInvalid, "", "Nothing was written to %s, since %s seems to hold a credential: %s. Have it read from a variable or a file.", Name, s.Key, words.Line(redact.Mask(line), 200))
 		}
 	}
 	return nil
