@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
@@ -18,16 +18,16 @@ const (
 
 // follow brings the goal's todos and gates in line with the pull request.
 func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding) error {
-	if w.Seen.State != github.PullClosed && w.Gate != "" {
+	if w.Seen.State != forge.PullClosed && w.Gate != "" {
 		extend.Withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
 		w.Gate, w.Settled = "", false
 		tx.Put(w)
 	}
 	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
-	if w.Seen.State == github.PullOpen && t.Status != kernel.Superseded {
+	if w.Seen.State == forge.PullOpen && t.Status != kernel.Superseded {
 		return w.track(tx, causes)
 	}
-	if w.Seen.State == github.PullOpen && !w.Settled {
+	if w.Seen.State == forge.PullOpen && !w.Settled {
 		w.Settled, ended.Detail = true, "the pull request is no longer watched"
 		tx.Put(w)
 	}
@@ -36,7 +36,7 @@ func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Findin
 			tx.Put(w)
 		}
 	}
-	if w.Seen.State == github.PullClosed {
+	if w.Seen.State == forge.PullClosed {
 		return w.askOwner(tx, t)
 	}
 	return nil
@@ -69,14 +69,14 @@ func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
 	}
 	for _, key := range gone {
 		var acted bool
-		switch head, cause := github.Short(s.Head), strings.TrimPrefix(key, w.ID); {
-		case cause == causeCI && s.CI == github.Passed:
+		switch head, cause := forge.Short(s.Head), strings.TrimPrefix(key, w.ID); {
+		case cause == causeCI && s.CI == forge.Passed:
 			acted = w.Causes.Clear(tx, key, s.evidence(typeCI, s.URL, "passed on "+head, false))
 		case cause == causeCI:
 			acted = w.Causes.Await(tx, key, "CI has no verdict on "+head+" yet")
-		case cause == causeConflict && s.Merge == github.MergeClean:
+		case cause == causeConflict && s.Merge == forge.MergeClean:
 			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no conflict at "+head, false))
-		case cause == causeConflict && s.Merge == github.MergeUnknown:
+		case cause == causeConflict && s.Merge == forge.MergeUnknown:
 			acted = w.Causes.Await(tx, key, "GitHub has yet to say whether "+head+" can be merged")
 		case cause != causeConflict:
 			acted = w.Causes.Clear(tx, key, s.evidence(typeReview, s.URL, "the request for changes is lifted", false))

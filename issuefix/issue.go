@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -41,7 +41,7 @@ type issue struct {
 }
 
 type issueSeen struct {
-	Ref      github.Ref      `yaml:",inline"`
+	Ref      forge.Ref       `yaml:",inline"`
 	GitHubID int64           `yaml:"github_id"`
 	URL      string          `yaml:"url"`
 	State    string          `yaml:"state"`
@@ -89,10 +89,10 @@ func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
 	}
 	switch fix := s.fix(); {
 	case i.Ended:
-	case fix != nil && fix.Seen.State == github.PullMerged:
+	case fix != nil && fix.Seen.State == forge.PullMerged:
 		news = cmp.Or(m.closeOut(tx, s, fix.Seen), news)
 	default:
-		if fix != nil && fix.Seen.State == github.PullOpen && opened(tx, s, fix.Seen) {
+		if fix != nil && fix.Seen.State == forge.PullOpen && opened(tx, s, fix.Seen) {
 			news = "PR " + fix.Seen.Ref.String() + " is open for it"
 		}
 		var asked string
@@ -118,7 +118,7 @@ func (m observeIssue) record(tx *kernel.Tx, i *issue) {
 	tx.Put(i)
 	for _, id := range []string{stepReproduce, stepFix} {
 		if t := extend.Unfinished(tx, id); t != nil {
-			own, _, _ := strings.Cut(t.Text, "\n"+github.QuoteStart)
+			own, _, _ := strings.Cut(t.Text, "\n"+forge.QuoteStart)
 			tx.Reword(t, own+"\n"+words.Cut(now.Text, 4000))
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 	"loopx/kernel/extend"
@@ -58,7 +58,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 	if m.Private {
 		findings.NotePrivate(tx, m.Seen.Ref.Repo)
 	}
-	if m.Named && w.Settled && m.Seen.State == github.PullOpen && t.Status == kernel.Superseded {
+	if m.Named && w.Settled && m.Seen.State == forge.PullOpen && t.Status == kernel.Superseded {
 		if err := (kernel.Reopen{Todo: t.ID}).Apply(tx); err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 	}
 	old := w.Seen
 	// A slower reader's older view must not replace a newer one.
-	if old.State != github.PullMerged && !m.ReadAt.Before(w.SeenAt) {
+	if old.State != forge.PullMerged && !m.ReadAt.Before(w.SeenAt) {
 		if now := m.Seen.after(old); !now.same(old) {
 			w.Seen, w.SeenAt = now, m.ReadAt
 			tx.Put(w)
@@ -76,7 +76,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 		}
 		err = w.follow(tx, t, m.Causes)
 	}
-	if w.Seen.State == github.PullMerged && t.ID != stepReview && !t.Finished() {
+	if w.Seen.State == forge.PullMerged && t.ID != stepReview && !t.Finished() {
 		noteIf(tx, tx.Confirm(t, findings.System, true))
 	}
 	tx.Result.ID = w.ID
@@ -97,7 +97,7 @@ func (m observePull) watch(tx *kernel.Tx, s state) (w *watched, err error) {
 	return w, nil
 }
 
-func awaiting(ref github.Ref) string {
+func awaiting(ref forge.Ref) string {
 	return "a person merges " + ref.String() + "; `loopx pr sync` or `loopx run --wait` follows it"
 }
 
@@ -107,7 +107,7 @@ func (s snapshot) after(old snapshot) snapshot {
 	if s.Head != old.Head {
 		return s
 	}
-	if s.Merge == github.MergeUnknown && s.State == github.PullOpen { // it is worked out afresh whenever the base moves
+	if s.Merge == forge.MergeUnknown && s.State == forge.PullOpen { // it is worked out afresh whenever the base moves
 		s.Merge = old.Merge
 	}
 	return s
@@ -119,12 +119,12 @@ func (s snapshot) evidence(kind, value, detail string, failed bool) kernel.Evide
 
 // standing is the evidence of the pull request itself.
 func (s snapshot) standing() kernel.Evidence {
-	if s.State == github.PullMerged {
+	if s.State == forge.PullMerged {
 		return s.evidence(typeMerge, s.URL, "merged as "+s.MergeCommit, false)
 	}
 	verdict := s.verdict()
-	bad := slices.Contains([]string{github.PullClosed, github.MergeConflict, "failing", github.ChangesRequested}, verdict)
-	return s.evidence(typePull, s.URL, verdict+" at "+github.Short(s.Head), bad)
+	bad := slices.Contains([]string{forge.PullClosed, forge.MergeConflict, "failing", forge.ChangesRequested}, verdict)
+	return s.evidence(typePull, s.URL, verdict+" at "+forge.Short(s.Head), bad)
 }
 
 // attest records what is new, the weightiest last.
@@ -134,18 +134,18 @@ func attest(tx *kernel.Tx, t *kernel.Todo, old, now snapshot) {
 		known[[3]string{c.Name, string(c.State), c.URL}] = old.Head == now.Head
 	}
 	results := slices.DeleteFunc(slices.Clone(now.Checks), func(c check) bool {
-		return c.State != github.Passed && c.State != github.Failed || known[[3]string{c.Name, string(c.State), c.URL}]
+		return c.State != forge.Passed && c.State != forge.Failed || known[[3]string{c.Name, string(c.State), c.URL}]
 	})
 	for _, c := range slices.Backward(results[:min(len(results), attestedChecks)]) {
-		tx.Attest(t, findings.System, now.evidence(typeCI, c.Name, fmt.Sprintf("%s on %s", c.State, github.Short(now.Head)), c.State == github.Failed))
+		tx.Attest(t, findings.System, now.evidence(typeCI, c.Name, fmt.Sprintf("%s on %s", c.State, forge.Short(now.Head)), c.State == forge.Failed))
 	}
 	reviews := slices.DeleteFunc(slices.Clone(now.Reviews), func(r review) bool { return slices.ContainsFunc(old.Reviews, r.same) })
 	for _, r := range reviews[max(len(reviews)-attestedChecks, 0):] {
-		detail := r.State + " on " + github.Short(r.Commit)
+		detail := r.State + " on " + forge.Short(r.Commit)
 		if r.Commit != now.Head {
 			detail += ", which is older code"
 		}
-		tx.Attest(t, findings.System, now.evidence(typeReview, r.By, detail, r.State == github.ChangesRequested))
+		tx.Attest(t, findings.System, now.evidence(typeReview, r.By, detail, r.State == forge.ChangesRequested))
 	}
 	tx.Attest(t, findings.System, now.standing())
 }
@@ -154,11 +154,11 @@ func attest(tx *kernel.Tx, t *kernel.Todo, old, now snapshot) {
 func (w *watched) news(old snapshot) string {
 	now := w.Seen
 	switch {
-	case now.State == github.PullMerged:
-		return "merged as " + github.Short(now.MergeCommit)
+	case now.State == forge.PullMerged:
+		return "merged as " + forge.Short(now.MergeCommit)
 	case w.Settled:
 		return "no longer watched"
-	case now.State == github.PullClosed:
+	case now.State == forge.PullClosed:
 		return "closed without merging"
 	}
 	var parts []string
@@ -178,8 +178,8 @@ func (w *watched) news(old snapshot) string {
 			parts = append(parts, strings.ReplaceAll(r.State, "_", " ")+" by "+r.By)
 		}
 	}
-	if now.Merge == github.MergeConflict || len(parts) == 0 {
+	if now.Merge == forge.MergeConflict || len(parts) == 0 {
 		parts = append(parts, strings.ReplaceAll(now.verdict(), "_", " "))
 	}
-	return words.List(parts, 4) + " (" + github.Short(now.Head) + ")"
+	return words.List(parts, 4) + " (" + forge.Short(now.Head) + ")"
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
 	"loopx/internal/testenv"
 	"loopx/kernel"
 )
@@ -22,19 +22,19 @@ func TestReadsThatComeOutOfOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ref := github.Ref{Repo: github.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}, Number: 7}
+	ref := forge.Ref{Repo: forge.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}, Number: 7}
 	for _, read := range []struct {
 		second      int64
 		state, head string
 		want        string
 	}{
-		{10, github.PullOpen, "aaa", "open aaa"},
-		{30, github.PullOpen, "ccc", "open ccc"},
-		{20, github.PullClosed, "bbb", "open ccc"}, // a slow reader
-		{40, github.PullMerged, "ccc", "merged ccc"},
-		{50, github.PullOpen, "ccc", "merged ccc"}, // a clock that is ahead
+		{10, forge.PullOpen, "aaa", "open aaa"},
+		{30, forge.PullOpen, "ccc", "open ccc"},
+		{20, forge.PullClosed, "bbb", "open ccc"}, // a slow reader
+		{40, forge.PullMerged, "ccc", "merged ccc"},
+		{50, forge.PullOpen, "ccc", "merged ccc"}, // a clock that is ahead
 	} {
-		seen := snapshot{Ref: ref, URL: "https://github.com/acme/widgets/pull/7", State: read.state, Head: read.head, Merge: github.MergeClean, CI: github.Passed}
+		seen := snapshot{Ref: ref, URL: "https://github.com/acme/widgets/pull/7", State: read.state, Head: read.head, Merge: forge.MergeClean, CI: forge.Passed}
 		if _, err := g.Apply(t.Context(), observePull{Seen: seen, ReadAt: time.Unix(read.second, 0).UTC()}); err != nil {
 			t.Fatal(err)
 		}

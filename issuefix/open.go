@@ -9,7 +9,8 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/effect"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
+	"loopx/internal/forge/hosts"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -43,7 +44,7 @@ func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error
 			return err
 		}
 		if r.report.Limited {
-			return kernel.Refuse(github.CodeLimited, "loopx issue-fix open-pr", "Nothing was published. %s", strings.Join(r.report.Notes, " "))
+			return kernel.Refuse(forge.CodeLimited, "loopx issue-fix open-pr", "Nothing was published. %s", strings.Join(r.report.Notes, " "))
 		}
 		act := r.open
 		if r.fix() != nil {
@@ -59,10 +60,10 @@ func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error
 // update pushes new commits to the pull request, where the owner's approval covers that.
 func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err error) {
 	w, head := r.fix(), r.site.Ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	if w.Seen.State == github.PullClosed {
+	if w.Seen.State == forge.PullClosed {
 		return false, kernel.Refuse(kernel.CodeGatePending, "loopx gate show "+w.Gate, "%s was closed without merging, and the owner is asked what follows.", w.Seen.URL)
 	}
-	if w.Seen.State == github.PullMerged || r.within(ctx, head, w.Seen.Head) {
+	if w.Seen.State == forge.PullMerged || r.within(ctx, head, w.Seen.Head) {
 		return false, nil
 	}
 	if head == "" { // to push nothing would delete the branch
@@ -82,13 +83,13 @@ func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err err
 		return false, err
 	}
 	if !approved {
-		r.report.Notes = append(r.report.Notes, fmt.Sprintf("%s is not pushed: no approval covers %s, so pushing to it is left to whoever opened it", github.Short(head), w.Seen.Ref))
+		r.report.Notes = append(r.report.Notes, fmt.Sprintf("%s is not pushed: no approval covers %s, so pushing to it is left to whoever opened it", forge.Short(head), w.Seen.Ref))
 		return false, nil
 	}
 	if err := r.push(ctx, head); err != nil {
 		return false, err
 	}
-	r.report.Notes = append(r.report.Notes, "pushed "+github.Short(head)+" to "+r.proposal.Branch)
+	r.report.Notes = append(r.report.Notes, "pushed "+forge.Short(head)+" to "+r.proposal.Branch)
 	return true, nil
 }
 
@@ -119,7 +120,7 @@ func (r *round) open(ctx context.Context, o PullOptions) (opened bool, err error
 	if err != nil {
 		return false, err
 	}
-	var pull github.Pull
+	var pull forge.Pull
 	readback := func(ctx context.Context) (string, bool, error) {
 		pulls, err := client.PullsFrom(ctx, p.Repo, p.Owner, p.Branch)
 		for _, found := range pulls {
@@ -140,11 +141,11 @@ func (r *round) open(ctx context.Context, o PullOptions) (opened bool, err error
 	if pull.Number == 0 { // another call opened it meanwhile, and the sync that follows finds it
 		return true, nil
 	}
-	return true, r.observe(ctx, pull.Ref, func(github.Pull) bool { return true })
+	return true, r.observe(ctx, pull.Ref, func(forge.Pull) bool { return true })
 }
 
 // publish asks for the approval, and once that is given pushes and opens the pull request.
-func (r *round) publish(ctx context.Context, client *github.Client, draft proposal, readback func(context.Context) (string, bool, error), pull *github.Pull) error {
+func (r *round) publish(ctx context.Context, client forge.Client, draft proposal, readback func(context.Context) (string, bool, error), pull *forge.Pull) error {
 	if err := r.apply(ctx, propose{draft}); err != nil {
 		return err
 	}
@@ -154,7 +155,7 @@ func (r *round) publish(ctx context.Context, client *github.Client, draft propos
 		Key: p.ID, Gate: p.ID, Question: question, Action: p.action(), Readback: readback,
 		Do: func(ctx context.Context) (string, error) {
 			if cause = r.push(ctx, p.Commit); cause == nil {
-				*pull, cause = client.Create(ctx, p.Repo, github.NewPull{Owner: p.Owner, Branch: p.Branch, Base: p.Base, Title: p.Title, Body: p.Body, Draft: p.Draft})
+				*pull, cause = client.Create(ctx, p.Repo, forge.NewPull{Owner: p.Owner, Branch: p.Branch, Base: p.Base, Title: p.Title, Body: p.Body, Draft: p.Draft})
 			}
 			return pull.URL, cause
 		},
@@ -166,7 +167,7 @@ func (r *round) publish(ctx context.Context, client *github.Client, draft propos
 }
 
 // draft works out the pull request from the options, the last proposal and the repository.
-func (r *round) draft(ctx context.Context, client *github.Client, o PullOptions) (p proposal, err error) {
+func (r *round) draft(ctx context.Context, client forge.Client, o PullOptions) (p proposal, err error) {
 	ref, last := r.issue.Seen.Ref, cmp.Or(r.proposal, &proposal{})
 	git := func(args ...string) string { return r.site.Ask(ctx, args...) }
 	about, err := client.About(ctx, ref.Repo)
@@ -201,20 +202,20 @@ func (r *round) draft(ctx context.Context, client *github.Client, o PullOptions)
 	}
 	p.Title = words.Line(cmp.Or(strings.TrimSpace(o.Title), last.Title, git("log", "-1", "--no-show-signature", "--format=%s"), "Fix "+ref.String()), 250)
 	p.Body = strings.TrimSpace(cmp.Or(o.Body, last.Body, git("log", "-1", "--no-show-signature", "--format=%b")))
-	if !(github.Pull{Ref: ref, Body: p.Body}).Closes(ref) {
+	if !(forge.Pull{Ref: ref, Body: p.Body}).Closes(ref) {
 		p.Body = strings.TrimSpace(fmt.Sprintf("%s\n\nFixes #%d", p.Body, ref.Number))
 	}
 	return p, nil
 }
 
 // remote gives the remote of that name; for none, origin or else the first.
-func (r *round) remote(ctx context.Context, name string) (github.Remote, error) {
+func (r *round) remote(ctx context.Context, name string) (hosts.Remote, error) {
 	remotes := r.site.Remotes(ctx)
-	if i := slices.IndexFunc(remotes, func(remote github.Remote) bool { return remote.Name == cmp.Or(name, "origin") }); i >= 0 {
+	if i := slices.IndexFunc(remotes, func(remote hosts.Remote) bool { return remote.Name == cmp.Or(name, "origin") }); i >= 0 {
 		return remotes[i], nil
 	}
 	if name == "" && len(remotes) > 0 {
 		return remotes[0], nil
 	}
-	return github.Remote{}, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "This clone has no remote %q to push to.", cmp.Or(words.Line(redact.Mask(name), 100), "origin"))
+	return hosts.Remote{}, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "This clone has no remote %q to push to.", cmp.Or(words.Line(redact.Mask(name), 100), "origin"))
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 	"loopx/kernel/extend"
@@ -21,7 +21,7 @@ type proposal struct {
 	Owner  string          `yaml:"owner"`
 	Branch string          `yaml:"branch"`
 	Commit string          `yaml:"commit"`
-	Repo   github.Repo     `yaml:"repo,flow"`
+	Repo   forge.Repo      `yaml:"repo,flow"`
 	Base   string          `yaml:"base"`
 	Title  string          `yaml:"title"`
 	Body   string          `yaml:"body"`
@@ -50,8 +50,8 @@ func (p *proposal) action() string {
 
 // fulfilledBy reports whether a pull request from the proposal's branch is the one
 // proposed, and not an old one from a branch of the same name.
-func (p *proposal) fulfilledBy(pull github.Pull) bool {
-	return pull.State == github.PullOpen || pull.Head == p.Commit
+func (p *proposal) fulfilledBy(pull forge.Pull) bool {
+	return pull.State == forge.PullOpen || pull.Head == p.Commit
 }
 
 const question = "May loopx publish this fix? Approving also lets it push later commits to the same branch while the pull request is open."
@@ -90,6 +90,6 @@ func (m propose) Apply(tx *kernel.Tx) error {
 		}
 	}
 	tx.Result.Refusal = nil
-	extend.Conclude(tx, "", "ask %s: publish %s as %s, and open a PR", p.ID, github.Short(p.Commit), p.Branch)
+	extend.Conclude(tx, "", "ask %s: publish %s as %s, and open a PR", p.ID, forge.Short(p.Commit), p.Branch)
 	return nil
 }

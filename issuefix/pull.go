@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
@@ -29,7 +29,7 @@ type watched struct {
 
 // snapshot is one whole read of a pull request.
 type snapshot struct {
-	Ref         github.Ref      `yaml:",inline"`
+	Ref         forge.Ref       `yaml:",inline"`
 	GitHubID    int64           `yaml:"github_id"`
 	URL         string          `yaml:"url"`
 	Title       string          `yaml:"title"`
@@ -39,7 +39,7 @@ type snapshot struct {
 	Head        string          `yaml:"head"`
 	Merge       string          `yaml:"merge"`
 	MergeCommit string          `yaml:"merge_commit,omitempty"`
-	CI          github.State    `yaml:"ci"`
+	CI          forge.State     `yaml:"ci"`
 	Checks      []check         `yaml:"checks,omitempty"`
 	Reviews     []review        `yaml:"reviews,omitempty"`
 	Rest        yamldoc.Unknown `yaml:",inline"`
@@ -47,7 +47,7 @@ type snapshot struct {
 
 type check struct {
 	Name  string          `yaml:"name"`
-	State github.State    `yaml:"state"`
+	State forge.State     `yaml:"state"`
 	URL   string          `yaml:"url,omitempty"`
 	Rest  yamldoc.Unknown `yaml:",inline"`
 }
@@ -76,7 +76,7 @@ func (w *watched) Validate() error {
 }
 
 // live reports whether GitHub may yet have news of it.
-func (w *watched) live() bool { return w.Seen.State != github.PullMerged && !w.Settled }
+func (w *watched) live() bool { return w.Seen.State != forge.PullMerged && !w.Settled }
 
 // is reports whether two reads are of one pull request, even across a rename.
 func (s snapshot) is(o snapshot) bool {
@@ -90,6 +90,6 @@ func (s snapshot) same(o snapshot) bool {
 }
 
 func (s snapshot) verdict() string {
-	changes := slices.ContainsFunc(s.Reviews, func(r review) bool { return r.State == github.ChangesRequested })
-	return github.Verdict(s.State, s.Merge, s.Draft, s.CI, changes)
+	changes := slices.ContainsFunc(s.Reviews, func(r review) bool { return r.State == forge.ChangesRequested })
+	return forge.Verdict(s.State, s.Merge, s.Draft, s.CI, changes)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 	"loopx/kernel/extend"
@@ -17,7 +17,7 @@ const storedChecks = 1500
 
 // read reads a pull request whole, or fails. fixes is nil for one that is watched
 // already, and otherwise says whether it fixes the goal's issue.
-func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull) bool) (m observePull, err error) {
+func (r *round) read(ctx context.Context, ref forge.Ref, fixes func(forge.Pull) bool) (m observePull, err error) {
 	m.ReadAt = r.g.Project().Now()
 	client, err := r.site.Client(ctx, ref.Repo)
 	if err != nil {
@@ -27,7 +27,7 @@ func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull
 	if err != nil {
 		return m, err
 	}
-	checks, err := client.Checks(ctx, p.Repo, p.Head, p.Base)
+	checks, err := client.Checks(ctx, p)
 	if err != nil {
 		return m, err
 	}
@@ -38,7 +38,7 @@ func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull
 	m.Private, m.Named, m.Fixes = p.Private, fixes != nil, fixes != nil && fixes(p)
 	m.Seen = snapshot{
 		Ref: p.Ref, GitHubID: p.ID, URL: words.Line(p.URL, 300), Title: p.Title, State: p.State, Draft: p.Draft,
-		Branch: words.Line(p.Branch, 255), Head: p.Head, Merge: p.Merge, MergeCommit: p.MergeCommit, CI: github.Fold(checks),
+		Branch: words.Line(p.Branch, 255), Head: p.Head, Merge: p.Merge, MergeCommit: p.MergeCommit, CI: forge.Fold(checks),
 	}
 	for _, c := range checks[:min(len(checks), storedChecks)] {
 		m.Seen.Checks = append(m.Seen.Checks, check{Name: c.Title(), State: c.State, URL: webAddress(c.URL)})
@@ -46,7 +46,7 @@ func (r *round) read(ctx context.Context, ref github.Ref, fixes func(github.Pull
 	for _, v := range reviews {
 		m.Seen.Reviews = append(m.Seen.Reviews, review{By: v.By, State: v.State, Commit: v.Commit, Association: v.Association})
 	}
-	if p.State == github.PullOpen {
+	if p.State == forge.PullOpen {
 		m.Causes, err = r.causes(ctx, client, p, m.Seen, checks, reviews)
 	}
 	return m, err
@@ -61,7 +61,7 @@ func webAddress(url string) string {
 }
 
 // causes lists what is wrong with an open pull request. Details are fetched only for news.
-func (r *round) causes(ctx context.Context, client *github.Client, p github.Pull, seen snapshot, checks []github.Check, reviews []github.Review) (causes []findings.Finding, err error) {
+func (r *round) causes(ctx context.Context, client forge.Client, p forge.Pull, seen snapshot, checks []forge.Check, reviews []forge.Review) (causes []findings.Finding, err error) {
 	w := r.find(func(w *watched) bool { return w.Seen.is(seen) })
 	then := "Commit, push if you may, and complete this todo; it comes back if that did not help."
 	if r.proposal != nil && r.proposal.Branch == p.Branch {
@@ -71,19 +71,28 @@ func (r *round) causes(ctx context.Context, client *github.Client, p github.Pull
 		f := findings.Finding{Key: key, Mark: mark, Priority: kernel.Priority("P1")}
 		if err == nil && (w == nil || !w.Causes.Knows(findings.Finding{Key: w.ID + key, Mark: mark})) {
 			f.Text, err = detail()
-			f.Text = fmt.Sprintf("%s (%s, at %s). %s\n%s", task, p.Ref, github.Short(p.Head), then, f.Text)
+			f.Text = fmt.Sprintf("%s (%s, at %s). %s\n%s", task, p.Ref, forge.Short(p.Head), then, f.Text)
 		}
 		causes = append(causes, f)
 	}
-	if p.Merge == github.MergeConflict {
+	if p.Merge == forge.MergeConflict {
 		add(causeConflict, extend.Mark(p.Head), "Merge the base branch in and resolve the conflict", func() (string, error) { return "", nil })
 	}
-	if seen.CI == github.Failed {
-		add(causeCI, github.FailureMark(p.Head, checks), "Fix the failing CI", func() (string, error) { return client.Failures(ctx, p.Repo, checks) })
+	if seen.CI == forge.Failed {
+		add(causeCI, forge.FailureMark(p.Head, checks), "Fix the failing CI", func() (string, error) { return forge.Failures(ctx, client, p.Repo, checks) })
 	}
 	for _, v := range reviews {
-		if v.State == github.ChangesRequested {
-			add(causeReview+slug(v.By), fmt.Sprint(v.ID), "Weigh and answer a request for changes", func() (string, error) { return client.Remarks(ctx, p.Ref, v) })
+		if v.State == forge.ChangesRequested {
+			add(causeReview+slug(v.By), fmt.Sprint(v.ID), "Weigh and answer a request for changes", func() (string, error) {
+				remarks, err := client.Remarks(ctx, p)
+				text := v.Body
+				for _, remark := range remarks {
+					if remark.Review == v.ID {
+						text += "\n" + remark.Text()
+					}
+				}
+				return forge.Quote("the reviewer "+v.By, text, 12<<10), err
+			})
 		}
 	}
 	return causes, err

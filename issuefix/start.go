@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"loopx/internal/engine"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
+	"loopx/internal/forge/hosts"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -30,7 +31,7 @@ type StartOptions struct {
 
 // Start makes a goal from an issue, or gives the goal that it has already.
 func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal, Report, error) {
-	site := github.Open(p)
+	site := hosts.Open(p)
 	defer site.Close()
 	ref, err := site.Resolve(ctx, o.Issue)
 	if err != nil {
@@ -110,7 +111,7 @@ func plan(i issueSeen, verify string) kernel.StartGoal {
 	}
 }
 
-func readIssue(ctx context.Context, site *github.Site, ref github.Ref) (m observeIssue, err error) {
+func readIssue(ctx context.Context, site *hosts.Site, ref forge.Ref) (m observeIssue, err error) {
 	client, err := site.Client(ctx, ref.Repo)
 	if err != nil {
 		return m, err
@@ -126,7 +127,7 @@ func readIssue(ctx context.Context, site *github.Site, ref github.Ref) (m observ
 	if err != nil {
 		return m, err
 	}
-	var comments []github.Comment
+	var comments []forge.Comment
 	if i.Comments > 0 {
 		if comments, err = client.Comments(ctx, i.Ref); err != nil {
 			return m, err
@@ -137,6 +138,6 @@ func readIssue(ctx context.Context, site *github.Site, ref github.Ref) (m observ
 	for _, c := range comments[max(len(comments)-quotedComments, 0):] {
 		text += "\n\nComment by " + c.By + ":\n" + words.Cut(redact.Mask(c.Body), 2<<10)
 	}
-	seen := issueSeen{Ref: i.Ref, GitHubID: i.ID, URL: words.Line(i.URL, 300), State: i.State, Text: github.Quote("the issue by "+i.Author, text, 44<<10)}
+	seen := issueSeen{Ref: i.Ref, GitHubID: i.ID, URL: words.Line(i.URL, 300), State: i.State, Text: forge.Quote("the issue by "+i.Author, text, 44<<10)}
 	return observeIssue{Seen: &seen, Private: about.Private}, nil
 }

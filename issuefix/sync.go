@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
+	"loopx/internal/forge/hosts"
 	"loopx/kernel"
 )
 
@@ -37,9 +38,9 @@ type failures map[string]string
 
 const failedReads = "failures"
 
-func recallFailures(site *github.Site, s state) failures {
+func recallFailures(site *hosts.Site, s state) failures {
 	all := failures{}
-	maps.Copy(all, github.Recall[failures](site, failedReads, s.goal.UID))
+	maps.Copy(all, forge.Recall[failures](site.Notes, failedReads, s.goal.UID))
 	return all
 }
 
@@ -47,7 +48,7 @@ func recallFailures(site *github.Site, s state) failures {
 type round struct {
 	state
 	g      *engine.Goal
-	site   *github.Site
+	site   *hosts.Site
 	unread failures
 	report Report
 	// failure is the first thing that could not be read or recorded.
@@ -60,7 +61,7 @@ func during(ctx context.Context, g *engine.Goal, work func(r *round) error) (Rep
 	if err != nil {
 		return Report{}, err
 	}
-	site := github.Open(g.Project())
+	site := hosts.Open(g.Project())
 	defer site.Close()
 	r := &round{state: s, g: g, site: site, unread: recallFailures(site, s), report: Report{WakeAt: g.Due(chore)}}
 	err = work(r)
@@ -69,7 +70,7 @@ func during(ctx context.Context, g *engine.Goal, work func(r *round) error) (Rep
 	}
 	if r.issue != nil || len(r.pulls) > 0 {
 		g.SetDue(chore, r.report.WakeAt)
-		github.Note(site, failedReads, r.goal.UID, r.unread)
+		forge.Note(site.Notes, failedReads, r.goal.UID, r.unread)
 	}
 	r.report.Pulls = r.show(r.unread)
 	return r.report, cmp.Or(err, ctx.Err(), r.failure)
@@ -91,7 +92,7 @@ func (r *round) apply(ctx context.Context, move kernel.Move) error {
 
 // survive notes a failure that need not end the round. A rate limit is a wait, and no failure.
 func (r *round) survive(err error) {
-	if until := github.LimitedUntil(err); until.IsZero() {
+	if until := forge.LimitedUntil(err); until.IsZero() {
 		r.failure = cmp.Or(r.failure, err)
 	} else if !r.report.Limited {
 		r.report.Limited, r.report.WakeAt = true, until
@@ -99,7 +100,7 @@ func (r *round) survive(err error) {
 	}
 }
 
-func (r *round) observe(ctx context.Context, ref github.Ref, fixes func(github.Pull) bool) error {
+func (r *round) observe(ctx context.Context, ref forge.Ref, fixes func(forge.Pull) bool) error {
 	m, err := r.read(ctx, ref, fixes)
 	if err == nil {
 		err = r.apply(ctx, m)
@@ -168,7 +169,7 @@ func (r *round) sync(ctx context.Context) error {
 		}
 		if w.live() {
 			r.survive(r.observe(ctx, w.Seen.Ref, nil))
-		} else if w.Seen.State == github.PullMerged && w.Todo != stepReview { // a gate may have held its todo back
+		} else if w.Seen.State == forge.PullMerged && w.Todo != stepReview { // a gate may have held its todo back
 			r.survive(r.apply(ctx, observePull{Seen: w.Seen}))
 		}
 	}
@@ -196,7 +197,7 @@ func Watch(ctx context.Context, g *engine.Goal, pr string) (Report, error) {
 		if r.report.WakeAt.IsZero() {
 			r.schedule()
 		}
-		if err := r.observe(ctx, ref, func(p github.Pull) bool { return r.couldFix(ctx, p) }); err != nil || r.fix() == nil {
+		if err := r.observe(ctx, ref, func(p forge.Pull) bool { return r.couldFix(ctx, p) }); err != nil || r.fix() == nil {
 			return err
 		}
 		return r.apply(ctx, observeIssue{Partial: true})

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
+	"loopx/internal/forge/hosts"
 )
 
 // Pull is a watched pull request, as GitHub last showed it. Its title and the names of
@@ -63,7 +64,7 @@ func Pulls(g *engine.Goal) ([]Pull, error) {
 	if err != nil || len(s.pulls) == 0 {
 		return []Pull{}, err
 	}
-	site := github.Open(g.Project())
+	site := hosts.Open(g.Project())
 	defer site.Close()
 	return s.show(recallFailures(site, s)), nil
 }
@@ -81,7 +82,7 @@ func (w *watched) show(failure string) Pull {
 		p.Reviews = append(p.Reviews, Review{r.By, r.State, r.Commit, r.Commit != s.Head})
 	}
 	if failure != "" && w.live() {
-		p.Verdict, p.CI, p.Error = github.MergeUnknown, github.MergeUnknown, failure
+		p.Verdict, p.CI, p.Error = forge.MergeUnknown, forge.MergeUnknown, failure
 	}
 	return p
 }

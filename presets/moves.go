@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -118,7 +118,7 @@ type record struct {
 	// Fresh says that news of a finished finding is a new todo, with attempts of its own.
 	Fresh bool `yaml:"fresh,omitempty"`
 	// Private is the repository whose text the findings hold, if that is private.
-	Private *github.Repo `yaml:"private,omitempty,flow"`
+	Private *forge.Repo `yaml:"private,omitempty,flow"`
 	// Last says that a preset which runs once is through.
 	Last bool `yaml:"last,omitempty"`
 }

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"loopx/internal/engine"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
+	"loopx/internal/forge/hosts"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
@@ -62,11 +63,11 @@ func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal
 	if err != nil {
 		return nil, Report{}, err
 	}
-	site := github.Open(p)
+	site := hosts.Open(p)
 	defer site.Close()
 	for _, s := range planned.Steps { // so that no goal is made that could never run
 		if name, needed := s.With["repo"]; needed && name == "" {
-			if _, err := site.Complete(ctx, github.Repo{}); err != nil {
+			if _, err := site.Complete(ctx, forge.Repo{}); err != nil {
 				return nil, Report{}, kernel.Refuse(kernel.CodeNotFound, "loopx preset start "+d.Name+" --set repo=<owner/name>", "%s", err)
 			}
 		}
@@ -148,7 +149,7 @@ func RunIfDue(ctx context.Context, g *engine.Goal, now time.Time, did func(strin
 	if due := g.Due(chore); now.Before(due) {
 		return due, nil
 	}
-	r.site = github.Open(g.Project())
+	r.site = hosts.Open(g.Project())
 	defer r.site.Close()
 	err = r.all(ctx)
 	for _, said := range slices.Concat(r.report.Changes, r.report.Notes) {
@@ -160,7 +161,7 @@ func RunIfDue(ctx context.Context, g *engine.Goal, now time.Time, did func(strin
 // run is one pass over a goal's steps.
 type run struct {
 	g      *engine.Goal
-	site   *github.Site
+	site   *hosts.Site
 	plan   *plan
 	report Report
 	// typed is nil unless the user is starting the preset. See [typedIn].
@@ -185,7 +186,7 @@ func (r *run) all(ctx context.Context) (err error) {
 	for i := 0; i < len(r.plan.Steps) && err == nil; i++ {
 		err = r.step(ctx, i)
 	}
-	switch until := github.LimitedUntil(err); {
+	switch until := forge.LimitedUntil(err); {
 	case errors.Is(err, context.Canceled):
 		return err
 	case !until.IsZero():

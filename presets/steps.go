@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
 	"loopx/internal/text/typed"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -128,7 +128,7 @@ func interval(value string) error {
 }
 
 func repoName(value string) error {
-	if _, ok := github.ParseRepo(value); !ok && value != "" {
+	if _, ok := forge.ParseRepo(value); !ok && value != "" {
 		return fmt.Errorf("%q is not owner/name, or a repository's URL", value)
 	}
 	return nil

@@ -7,23 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/forge"
 	"loopx/internal/forge/findings"
-	"loopx/internal/forge/github"
 	"loopx/issuefix"
 	"loopx/kernel"
 	"loopx/kernel/extend"
 )
 
 // connect finds the step's repository.
-func (j *job) connect(ctx context.Context) (*github.Client, github.About, error) {
-	named, _ := github.ParseRepo(j.with["repo"]) // none is the remote's
+func (j *job) connect(ctx context.Context) (forge.Client, forge.About, error) {
+	named, _ := forge.ParseRepo(j.with["repo"]) // none is the remote's
 	repo, err := j.site.Complete(ctx, named)
 	if err != nil {
-		return nil, github.About{}, err
+		return nil, forge.About{}, err
 	}
 	client, err := j.site.Client(ctx, repo)
 	if err != nil {
-		return nil, github.About{}, err
+		return nil, forge.About{}, err
 	}
 	about, err := client.About(ctx, repo)
 	if about.Private {
@@ -32,18 +32,18 @@ func (j *job) connect(ctx context.Context) (*github.Client, github.About, error)
 	return client, about, err
 }
 
-func (j *job) gone(key string, repo github.Repo, why string) {
+func (j *job) gone(key string, repo forge.Repo, why string) {
 	delete(j.pending, key)
 	j.record.Gone = append(j.record.Gone, ending{key, "https://" + repo.Host + "/" + repo.String(), why})
 }
 
 // red records failed checks as a finding. Their details are fetched only if they are news.
-func (j *job) red(ctx context.Context, client *github.Client, repo github.Repo, sha string, checks []github.Check, f findings.Finding) error {
-	f.Mark = github.FailureMark(sha, checks)
+func (j *job) red(ctx context.Context, client forge.Client, repo forge.Repo, sha string, checks []forge.Check, f findings.Finding) error {
+	f.Mark = forge.FailureMark(sha, checks)
 	if j.known.Knows(f) {
 		return nil
 	}
-	told, err := client.Failures(ctx, repo, checks)
+	told, err := forge.Failures(ctx, client, repo, checks)
 	f.Text += " Find the cause and draft a fix in a local commit; push nothing.\n" + told
 	j.record.Found = append(j.record.Found, f)
 	return err
@@ -59,15 +59,15 @@ func (j *job) branchCI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	checks, err := client.Checks(ctx, about.Repo, head, "") // what pull requests must pass need not run on the branch
+	checks, err := client.BranchChecks(ctx, about.Repo, head)
 	if err != nil {
 		return err
 	}
 	const key = "red-ci"
-	switch at := branch + " at " + github.Short(head); github.Fold(checks) {
-	case github.Failed:
+	switch at := branch + " at " + forge.Short(head); forge.Fold(checks) {
+	case forge.Failed:
 		return j.red(ctx, client, about.Repo, head, checks, findings.Finding{Key: key, Priority: "P1", Text: "CI fails on " + at + " in " + about.Repo.String() + "."})
-	case github.Passed:
+	case forge.Passed:
 		j.gone(key, about.Repo, "CI passed on "+at)
 	default:
 		j.record.Unsure = []ending{{Key: key, Why: "CI has no verdict on " + at + " yet"}}
@@ -103,29 +103,29 @@ func (j *job) dependencyUpdates(ctx context.Context) error {
 }
 
 // update sorts one dependency update, and notes which of its findings may still hold.
-func (j *job) update(ctx context.Context, client *github.Client, ref github.Ref, holds map[string]bool) error {
+func (j *job) update(ctx context.Context, client forge.Client, ref forge.Ref, holds map[string]bool) error {
 	p, err := client.Pull(ctx, ref)
 	if err != nil {
 		return err
 	}
-	checks, err := client.Checks(ctx, p.Repo, p.Head, p.Base)
+	checks, err := client.Checks(ctx, p)
 	if err != nil {
 		return err
 	}
 	mend, merge := fmt.Sprint("mend-", p.Number), fmt.Sprint("merge-", p.Number)
-	at, title := p.URL+" at "+github.Short(p.Head), "\n"+github.Quote(p.Author, p.Title, 300)
+	at, title := p.URL+" at "+forge.Short(p.Head), "\n"+forge.Quote(p.Author, p.Title, 300)
 	unsure := func(keys ...string) {
 		for _, key := range keys {
 			holds[key] = true
 			j.record.Unsure = append(j.record.Unsure, ending{Key: key, Why: at + " is not ready"})
 		}
 	}
-	switch ci := github.Fold(checks); github.Verdict(p.State, p.Merge, p.Draft, ci, false) {
+	switch ci := forge.Fold(checks); forge.Verdict(p.State, p.Merge, p.Draft, ci, false) {
 	case "failing":
 		holds[mend] = true
 		unsure(merge)
 		return j.red(ctx, client, p.Repo, p.Head, checks, findings.Finding{Key: mend, Text: "The dependency update " + at + " fails CI."})
-	case github.MergeConflict:
+	case forge.MergeConflict:
 		holds[mend] = true
 		unsure(merge)
 		j.record.Found = append(j.record.Found, findings.Finding{Key: mend, Mark: extend.Mark(p.Head),
@@ -134,7 +134,7 @@ func (j *job) update(ctx context.Context, client *github.Client, ref github.Ref,
 		holds[merge] = true
 		j.record.Found = append(j.record.Found, findings.Finding{Key: merge, Mark: extend.Mark(p.Head), Role: kernel.RoleUser,
 			Text: "The dependency update " + at + " passes CI. Review it, and merge it if you agree." + title})
-	case github.MergeUnknown: // it will be known at the next look
+	case forge.MergeUnknown: // it will be known at the next look
 		holds[mend], holds[merge] = true, true
 	default:
 		unsure(mend, merge)

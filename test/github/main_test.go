@@ -35,7 +35,7 @@ func newScene(t *testing.T) scene {
 	s.commit("Start")
 	s.Git("push", "-q", "origin", "main")
 	s.hub.Change(func(w *world) {
-		w.Remote, w.Issues[12] = s.remote, &standin.Issue{Title: "Crash on empty input", Body: issueText, Comments: []string{"Me too"}}
+		w.Remote, w.Issues[12] = s.remote, &standin.Issue{Title: "Crash on empty input", Body: issueText, Comments: []standin.Comment{{By: "commenter", Body: "Me too"}}}
 	})
 	return s
 }

@@ -131,7 +131,7 @@ func TestPollingWhatIsUnchangedCostsNothing(t *testing.T) {
 			t.Errorf("%+v", r)
 		}
 	}
-	if len(asked) != 50*5+2 || s.log("g") != before {
+	if len(asked) != 50*6+2 || s.log("g") != before {
 		t.Errorf("%d requests, and history is\n%s", len(asked), s.log("g"))
 	}
 	s.want(s.agent.OK("quota", "spend-slot"), "spent", "false")

@@ -191,7 +191,7 @@ func (w *world) writeGitHub() {
 	p := w.work.on("issue-12")
 	w.hub.Change(func(hub *standin.World) {
 		hub.Private = true
-		hub.Issues[12] = &standin.Issue{Title: "Crash on empty input", Body: "It crashes.", Comments: []string{"Me too"}}
+		hub.Issues[12] = &standin.Issue{Title: "Crash on empty input", Body: "It crashes.", Comments: []standin.Comment{{By: "commenter", Body: "Me too"}}}
 	})
 	p.do("issue-fix start 12 --verify 'test -f fix.txt'\n" + lasting)
 	head := p.commit("fix.txt", "fixed\n")

@@ -14,7 +14,7 @@ import (
 	"loopx/internal/cli/page"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
-	"loopx/internal/forge/github"
+	"loopx/internal/forge"
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/issuefix"
@@ -118,12 +118,12 @@ func renderPulls(p *page.Page, v githubJSON) {
 		return page.Paint(page.Yellow, word)
 	}
 	for _, pull := range v.Pulls {
-		p.Cells(page.Paint(page.Bold, fmt.Sprintf("%s#%d", pull.Repository, pull.Number)), state(pull.Verdict), page.Paint(page.Dim, "at "+github.Short(pull.HeadSHA)), page.Plain(fmt.Sprintf("%q", page.OneLine(pull.Title))))
+		p.Cells(page.Paint(page.Bold, fmt.Sprintf("%s#%d", pull.Repository, pull.Number)), state(pull.Verdict), page.Paint(page.Dim, "at "+forge.Short(pull.HeadSHA)), page.Plain(fmt.Sprintf("%q", page.OneLine(pull.Title))))
 		p.Cells(page.Paint(page.Dim, "  "+pull.URL))
 		if pull.Error != "" {
 			p.Line("  %s", pull.Error)
 		}
-		if pull.Error != "" || pull.State != github.PullOpen {
+		if pull.Error != "" || pull.State != forge.PullOpen {
 			continue
 		}
 		var rows [][]page.Cell
@@ -162,7 +162,7 @@ func orAgain(err error, command string, args []string) error {
 		return nil
 	}
 	no := *engine.Explain(err)
-	if no.Hint != "" || no.Code != github.CodeUnreachable && no.Code != github.CodeLimited {
+	if no.Hint != "" || no.Code != forge.CodeUnreachable && no.Code != forge.CodeLimited {
 		return err
 	}
 	no.Hint = strings.TrimSpace(command + " " + proc.QuoteAll(args...))

@@ -4,51 +4,24 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"path"
 	"slices"
+	"strings"
 
 	gh "github.com/google/go-github/v66/github"
 
-	"loopx/internal/text/words"
+	"loopx/internal/forge"
+	"loopx/internal/forge/rest"
+	"loopx/kernel"
 )
 
-// State is how one check stands, or all the checks of a commit.
-type State string
+// listedRuns is the most workflow runs that one search lists.
+const listedRuns = 1000
 
-// The states, from the one that weighs most.
-const (
-	Failed  State = "failed"
-	Pending State = "pending"
-	Held    State = "held" // cancelled, stale or awaiting a maintainer: it will not finish by itself
-	Passed  State = "passed"
-	Skipped State = "skipped"
-	NoCI    State = "none" // nothing ran, which is no evidence
-)
-
-func (s State) weight() int { return slices.Index([]State{Skipped, Passed, Held, Pending, Failed}, s) }
-
-// Check is the latest attempt of a check run or a commit status, or a workflow run or
-// a required check that has nothing to show yet.
-type Check struct {
-	Name     string
-	Workflow string
-	State    State
-	// Said is GitHub's own word for the state.
-	Said string
-	URL  string
-	// Run is a check run's id, and Job says that it is a job of GitHub Actions.
-	Run int64
-	Job bool
-	// Summary is what the check says of itself.
-	Summary string
-	app     int64
-}
-
-// Title names the check as GitHub's page does.
-func (c Check) Title() string {
-	if c.Workflow == "" || c.Workflow == c.Name {
-		return c.Name
-	}
-	return c.Workflow + " / " + c.Name
+// workflowRun adds the field that go-github lacks.
+type workflowRun struct {
+	gh.WorkflowRun
+	Path string `json:"path"`
 }
 
 // requiredCheck is a check that a branch demands, from one app or from any.
@@ -57,158 +30,160 @@ type requiredCheck struct {
 	App     int64  `json:"integration_id"`
 }
 
-// Fold gives the state of a commit with these checks.
-func Fold(checks []Check) State {
-	worst := Skipped
-	for _, c := range checks {
-		if c.State.weight() > worst.weight() {
-			worst = c.State
+// reports is all that was reported for a commit.
+type reports struct {
+	sha      string
+	runs     []*gh.CheckRun
+	statuses []*gh.RepoStatus
+	flows    []workflowRun
+	// partial says that the token may not read one of the three, and capped that there were more workflow runs.
+	partial, capped bool
+}
+
+// Checks reads the checks of a pull request's head.
+func (c *Client) Checks(ctx context.Context, p forge.Pull) ([]forge.Check, error) {
+	r, err := c.reported(ctx, p.Repo, p.Head, func(f workflowRun) bool { return !strings.HasPrefix(f.Path, "dynamic/dependabot/") })
+	if err != nil {
+		return nil, err
+	}
+	required, err := c.requiredOn(ctx, p.Repo, p.Base)
+	if err != nil {
+		return nil, err
+	}
+	if r.partial && (p.Said == "clean" || p.Said == "has_hooks") { // GitHub has seen them pass
+		required = nil
+	}
+	checks := r.judge()
+	for _, want := range required {
+		if !slices.ContainsFunc(checks, func(c forge.Check) bool {
+			return c.Name == want.Context && (want.App <= 0 || c.App == 0 || c.App == want.App)
+		}) {
+			checks = append(checks, forge.Expected(want.Context))
 		}
 	}
-	if worst == Skipped {
-		return NoCI
+	if r.partial && p.Said == "unstable" && forge.Fold(checks) == forge.Passed {
+		checks = append(checks, forge.Check{Name: "a check that this token may not read", State: forge.Pending, Said: p.Said})
 	}
-	return worst
+	return forge.WorstFirst(checks), nil
 }
 
-// stateOf never passes a word that it does not know.
-func stateOf(said string) State {
-	switch said {
-	case "success":
-		return Passed
-	case "skipped", "neutral":
-		return Skipped
-	case "failure", "error", "timed_out", "startup_failure":
-		return Failed
-	case "cancelled", "stale", "action_required":
-		return Held
-	}
-	return Pending
-}
-
-func outcome(status, conclusion string) string {
-	if status == "completed" {
-		return conclusion
-	}
-	return status
-}
-
-// workflowRun adds the field that go-github lacks.
-type workflowRun struct {
-	gh.WorkflowRun
-	Path string `json:"path"`
-}
-
-// Checks reads all the checks of a commit, the worst first. Those that the base
-// branch requires and that have not reported count as pending.
-func (c *Client) Checks(ctx context.Context, repo Repo, sha, base string) ([]Check, error) {
-	what, commit := "the checks of "+repo.String()+"@"+Short(sha), repo.path("/commits/%s", url.PathEscape(sha))
-	runs, err := pages(ctx, c, what, commit+"/check-runs", func(p gh.ListCheckRunsResults) ([]*gh.CheckRun, int) { return p.CheckRuns, p.GetTotal() })
+// BranchChecks leaves out what merely runs at a branch's head: Dependabot's and GitHub's
+// other own workflows, those that an issue or a comment starts, and loopx itself.
+func (c *Client) BranchChecks(ctx context.Context, repo forge.Repo, sha string) ([]forge.Check, error) {
+	own := c.ownWorkflows(ctx)
+	r, err := c.reported(ctx, repo, sha, func(f workflowRun) bool {
+		file, _, _ := strings.Cut(f.Path, "@")
+		if slices.Contains(own, file) || strings.TrimSuffix(path.Base(file), path.Ext(file)) == "loopx" {
+			return false
+		}
+		return slices.Contains([]string{"push", "pull_request", "merge_group", "schedule", "workflow_dispatch", "workflow_run"}, f.GetEvent())
+	})
 	if err != nil {
 		return nil, err
 	}
-	statuses, err := pages(ctx, c, what, commit+"/status", func(p gh.CombinedStatus) ([]*gh.RepoStatus, int) { return p.Statuses, p.GetTotalCount() })
-	if err != nil {
-		return nil, err
+	return forge.WorstFirst(r.judge()), nil
+}
+
+// reported reads check runs, statuses and workflow runs, as far as the token may. It keeps
+// the latest run of each workflow that is CI, and drops the jobs of all others.
+func (c *Client) reported(ctx context.Context, repo forge.Repo, sha string, isCI func(workflowRun) bool) (r reports, err error) {
+	r.sha = sha
+	what, commit := "the checks of "+repo.String()+"@"+forge.Short(sha), rest.Path(repo, "/commits/%s", url.PathEscape(sha))
+	// Only a refusal is remembered: a 404 is about this commit, and says nothing of the next.
+	permitted := func(feature string, read func() error) bool {
+		var missing error
+		allowed, failure := c.api.Optional(feature+" of "+repo.String(), func() error {
+			err := read()
+			if rest.HasStatus(err, 404, 410) {
+				missing, err = err, nil
+			}
+			return err
+		})
+		if feature == "actions" { // a server may have none
+			missing = nil
+		}
+		err, r.partial = cmp.Or(failure, missing), r.partial || !allowed
+		return allowed
 	}
-	type workflowPage struct {
+	hasRuns := permitted("checks", func() (err error) {
+		r.runs, err = rest.Pages(ctx, c.api, what, commit+"/check-runs", func(p gh.ListCheckRunsResults) ([]*gh.CheckRun, int) {
+			return p.CheckRuns, min(p.GetTotal(), listedRuns)
+		})
+		return err
+	})
+	if err != nil {
+		return r, err
+	}
+	hasStatuses := permitted("statuses", func() (err error) {
+		r.statuses, err = rest.Pages(ctx, c.api, what, commit+"/status", func(p gh.CombinedStatus) ([]*gh.RepoStatus, int) { return p.Statuses, p.GetTotalCount() })
+		return err
+	})
+	if err != nil {
+		return r, err
+	}
+	hasFlows := permitted("actions", func() error { return c.readFlows(ctx, repo, what, &r) })
+	if err != nil {
+		return r, err
+	}
+	if !hasRuns && !hasStatuses && !hasFlows {
+		return r, kernel.Refuse(forge.CodeDenied, "gh auth status", "The token lacks a permission for %s. It must be able to read actions and commit statuses.", what)
+	}
+	r.keepLatest(isCI)
+	if !hasRuns || r.capped {
+		err = c.addJobs(ctx, repo, what, &r)
+	}
+	return r, err
+}
+
+// readFlows reads a commit's workflow runs. Where scheduled ones have piled up on it,
+// they push those that its push started out of the list.
+func (c *Client) readFlows(ctx context.Context, repo forge.Repo, what string, r *reports) error {
+	type page struct {
 		Total int           `json:"total_count"`
 		Runs  []workflowRun `json:"workflow_runs"`
 	}
-	flows, err := pages(ctx, c, what, repo.path("/actions/runs?head_sha=%s", url.QueryEscape(sha)), func(p workflowPage) ([]workflowRun, int) { return p.Runs, p.Total })
-	if err != nil && !hasStatus(err, 404) { // a server may have no Actions
-		return nil, err
+	for _, filter := range []string{"", "&event=push", "&event=pull_request"} {
+		flows, err := rest.Pages(ctx, c.api, what, rest.Path(repo, "/actions/runs?head_sha=%s%s", url.QueryEscape(r.sha), filter), func(p page) ([]workflowRun, int) {
+			r.capped = r.capped || p.Total >= listedRuns
+			return p.Runs, min(p.Total, listedRuns)
+		})
+		r.flows = append(r.flows, flows...)
+		if err != nil || !r.capped {
+			return err
+		}
 	}
-	required, err := c.requiredOn(ctx, repo, base)
-	if err != nil {
-		return nil, err
-	}
-	return judge(sha, runs, statuses, flows, required), nil
+	return nil
 }
 
-// judge keeps the latest attempt of each check on the commit.
-func judge(sha string, runs []*gh.CheckRun, statuses []*gh.RepoStatus, flows []workflowRun, required []requiredCheck) (checks []Check) {
-	type flowKey struct {
-		id          int64
-		path, event string
-	}
-	type key struct {
-		name string
-		app  int64
-		flow flowKey
-	}
-	keyOf := func(f workflowRun) flowKey { return flowKey{f.GetWorkflowID(), f.Path, f.GetEvent()} }
-	bySuite, newest := map[int64]workflowRun{}, map[flowKey]workflowRun{}
-	slices.SortFunc(flows, func(a, b workflowRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
-	for _, f := range flows {
-		if f.GetHeadSHA() == sha {
-			bySuite[f.GetCheckSuiteID()], newest[keyOf(f)] = f, f
-		}
-	}
-	seen, shown := map[key]bool{}, map[flowKey]State{}
-	slices.SortFunc(runs, func(a, b *gh.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	for _, r := range runs {
-		flow, known := bySuite[r.GetCheckSuite().GetID()]
-		k := key{r.GetName(), r.GetApp().GetID(), keyOf(flow)}
-		job := r.GetApp().GetSlug() == "github-actions"
-		if job && !known { // with its workflow unknown, no other suite's pass may hide it
-			k.flow.id = -r.GetCheckSuite().GetID()
-		}
-		if r.GetHeadSHA() != sha || seen[k] {
+// addJobs reads the jobs of the workflow runs that have no check runs to show. A job is a check run under the same id.
+func (c *Client) addJobs(ctx context.Context, repo forge.Repo, what string, r *reports) error {
+	for _, f := range r.flows {
+		if slices.ContainsFunc(r.runs, func(run *gh.CheckRun) bool { return run.GetCheckSuite().GetID() == f.GetCheckSuiteID() }) {
 			continue
 		}
-		seen[k] = true
-		said := outcome(r.GetStatus(), r.GetConclusion())
-		check := Check{
-			Name: r.GetName(), Workflow: flow.GetName(), State: stateOf(said), Said: said, URL: r.GetHTMLURL(), Run: r.GetID(), Job: job,
-			Summary: cmp.Or(r.GetOutput().GetSummary(), r.GetOutput().GetTitle()), app: k.app,
+		jobs, err := rest.Pages(ctx, c.api, what, rest.Path(repo, "/actions/runs/%d/jobs", f.GetID()), func(p gh.Jobs) ([]*gh.WorkflowJob, int) { return p.Jobs, p.GetTotalCount() })
+		if err != nil {
+			return err
 		}
-		if said == "action_required" { // from a check, unlike a workflow, this is a complaint
-			check.State = Failed
-		}
-		if check.State.weight() > shown[k.flow].weight() {
-			shown[k.flow] = check.State
-		}
-		checks = append(checks, check)
-	}
-	// A workflow may await approval, fail to start, or have jobs that it has not made yet.
-	for k, f := range newest {
-		said := outcome(f.GetStatus(), f.GetConclusion())
-		if state := stateOf(said); state.weight() > max(Passed.weight(), shown[k].weight()) {
-			checks = append(checks, Check{Name: f.GetName(), State: state, Said: said, URL: f.GetHTMLURL()})
+		for _, job := range jobs {
+			r.runs = append(r.runs, &gh.CheckRun{
+				ID: job.ID, Name: job.Name, HeadSHA: &r.sha, Status: job.Status, Conclusion: job.Conclusion, HTMLURL: job.HTMLURL,
+				CheckSuite: &gh.CheckSuite{ID: f.CheckSuiteID}, App: &gh.App{Slug: new(actionsApp)},
+			})
 		}
 	}
-	slices.SortFunc(statuses, func(a, b *gh.RepoStatus) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	contexts := map[string]bool{}
-	for _, s := range statuses {
-		if !contexts[s.GetContext()] {
-			contexts[s.GetContext()] = true
-			checks = append(checks, Check{Name: s.GetContext(), State: stateOf(s.GetState()), Said: s.GetState(), URL: s.GetTargetURL(), Summary: s.GetDescription()})
-		}
-	}
-	for _, r := range required {
-		if !slices.ContainsFunc(checks, func(c Check) bool { return c.Name == r.Context && (r.App <= 0 || c.app == 0 || c.app == r.App) }) {
-			checks = append(checks, Check{Name: r.Context, State: Pending, Said: "expected"})
-		}
-	}
-	for i := range checks {
-		checks[i].Name, checks[i].Workflow = words.Line(checks[i].Name, 150), words.Line(checks[i].Workflow, 80)
-	}
-	slices.SortFunc(checks, func(a, b Check) int {
-		return cmp.Or(b.State.weight()-a.State.weight(), cmp.Compare(a.Title(), b.Title()), cmp.Compare(a.URL, b.URL))
-	})
-	return checks
+	return nil
 }
 
 // requiredOn gives the checks that a branch's protection and its rulesets demand.
-func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]requiredCheck, error) {
+func (c *Client) requiredOn(ctx context.Context, repo forge.Repo, branch string) ([]requiredCheck, error) {
 	what, name := "branch "+branch+" of "+repo.String(), url.PathEscape(branch)
 	required, known := c.required[what]
 	if known || branch == "" {
 		return required, nil
 	}
-	b, _, err := get[gh.Branch](ctx, c, what, repo.path("/branches/%s", name))
-	if err != nil && !hasStatus(err, 404) {
+	b, _, err := rest.Get[gh.Branch](ctx, c.api, what, rest.Path(repo, "/branches/%s", name))
+	if err != nil && !rest.HasStatus(err, 404) {
 		return nil, err
 	}
 	if demanded := b.GetProtection().GetRequiredStatusChecks(); demanded != nil {
@@ -225,8 +200,12 @@ func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]re
 			Checks []requiredCheck `json:"required_status_checks"`
 		} `json:"parameters"`
 	}
-	rules, err := list[rule](ctx, c, "the rules of "+what, repo.path("/rules/branches/%s", name))
-	if err != nil && !withheld(err) { // some plans and servers have no rulesets
+	var rules []rule
+	_, err = c.api.Optional("the rules of "+what, func() (err error) { // some plans and servers have no rulesets
+		rules, err = rest.List[rule](ctx, c.api, "the rules of "+what, rest.Path(repo, "/rules/branches/%s", name))
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, r := range rules {
@@ -235,12 +214,3 @@ func (c *Client) requiredOn(ctx context.Context, repo Repo, branch string) ([]re
 	c.required[what] = required
 	return required, nil
 }
-
-// Head gives the commit that a branch is at.
-func (c *Client) Head(ctx context.Context, repo Repo, branch string) (string, error) {
-	b, _, err := get[gh.Branch](ctx, c, "branch "+branch+" of "+repo.String(), repo.path("/branches/%s", url.PathEscape(branch)))
-	return b.GetCommit().GetSHA(), err
-}
-
-// Short abbreviates a commit's name.
-func Short(sha string) string { return words.Line(sha[:min(len(sha), 7)], 7) }

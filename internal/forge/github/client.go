@@ -1,157 +1,106 @@
+// Package github is the [forge.Client] of GitHub. It reads the REST API, and asks GraphQL
+// only for what that lacks: who edited an issue, and which threads are resolved.
 package github
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v66/github"
 
-	"loopx/kernel"
+	"loopx/internal/forge"
+	"loopx/internal/forge/rest"
+	"loopx/internal/text/words"
 )
 
-const (
-	perPage  = 100
-	maxPages = 200
-)
-
-// Client is one host's API. What it learns of a branch's rules it keeps, so make a
-// new [Site] for each round of reads.
+// Client is one host's API.
 type Client struct {
-	api       *gh.Client
-	transport *transport
-	host      string
-	required  map[string][]requiredCheck
+	api *rest.API
+	// ownWorkflows returns the paths of the workflows that run loopx itself.
+	ownWorkflows func(context.Context) []string
+	required     map[string][]requiredCheck
+	members      map[member]bool
+	// lastReviews are those of the pull request reviewed, which Remarks need not read again.
+	reviewed    forge.Ref
+	lastReviews []forge.Review
 }
 
-// Client gives the client for a repository's host. It makes no request.
-func (s *Site) Client(ctx context.Context, repo Repo) (*Client, error) {
-	if !repo.Valid() {
-		return nil, kernel.Refuse(kernel.CodeInvalid, "", "%q is not the name of a repository.", repo.Host+"/"+repo.String())
-	}
-	if c := s.clients[repo.Host]; c != nil {
-		return c, nil
-	}
-	base, err := s.apiBase(repo.Host)
-	if err != nil {
-		return nil, err
-	}
-	t := &transport{site: s, api: base, token: s.token(ctx, base), next: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}
-	c := &Client{transport: t, host: repo.Host, required: map[string][]requiredCheck{}}
-	c.api = gh.NewClient(&http.Client{Transport: t, Timeout: 30 * time.Second, CheckRedirect: checkRedirect})
-	c.api.BaseURL, c.api.UserAgent = base, "loopx"
-	s.clients[repo.Host] = c
-	return c, nil
+type member struct{ repo, login string }
+
+func memberOf(repo forge.Repo, login string) member {
+	return member{strings.ToLower(repo.String()), strings.ToLower(login)}
 }
 
-// checkRedirect follows a rename, but not by turning a POST into a GET that looks like success.
-func checkRedirect(req *http.Request, via []*http.Request) error {
-	if req.Method != via[0].Method || len(via) > 5 {
-		return errors.New("the repository has moved")
-	}
-	return nil
+// New returns a client. It makes no request.
+func New(access rest.Access, ownWorkflows func(context.Context) []string) *Client {
+	access.Name, access.TokenFrom, access.LoginHint, access.StatusHint = "GitHub", "GH_TOKEN or gh's login", "gh auth login", "gh auth status"
+	return &Client{api: rest.New(access), ownWorkflows: ownWorkflows, required: map[string][]requiredCheck{}, members: map[member]bool{}}
 }
 
-// get reads one reply, and gives the address of the next page if there is one.
-func get[T any](ctx context.Context, c *Client, what, path string) (value T, next string, err error) {
-	req, err := c.api.NewRequest(http.MethodGet, path, nil)
-	if err != nil {
-		return value, "", explain(what, err)
-	}
-	resp, err := c.api.Do(ctx, req, &value)
-	if ctx.Err() != nil {
-		return value, "", ctx.Err()
-	}
-	if err != nil {
-		return value, "", explain(what, err)
-	}
-	return value, nextLink(resp.Header.Get("Link")), nil
+// Close drops the connections.
+func (c *Client) Close() { c.api.Bare.CloseIdleConnections() }
+
+// About reads a repository.
+func (c *Client) About(ctx context.Context, repo forge.Repo) (forge.About, error) {
+	r, _, err := rest.Get[gh.Repository](ctx, c.api, "repository "+repo.String(), rest.Path(repo, ""))
+	repo = c.api.Named(r.GetFullName(), repo)
+	return forge.About{Repo: repo, URL: "https://" + repo.Host + "/" + repo.String(), DefaultBranch: r.GetDefaultBranch(), Private: r.GetPrivate()}, err
 }
 
-// nextLink is followed as it stands, since it may hold a cursor and no page number.
-func nextLink(header string) string {
-	for link := range strings.SplitSeq(header, "<") {
-		if address, rel, _ := strings.Cut(link, ">"); strings.Contains(rel, `rel="next"`) {
-			return address
-		}
-	}
-	return ""
+// Head returns the commit that a branch is at.
+func (c *Client) Head(ctx context.Context, repo forge.Repo, branch string) (string, error) {
+	b, _, err := rest.Get[gh.Branch](ctx, c.api, "branch "+branch+" of "+repo.String(), rest.Path(repo, "/branches/%s", url.PathEscape(branch)))
+	return b.GetCommit().GetSHA(), err
 }
 
-// pages reads a whole list, or fails. items gives a page's entries, and the length of
-// the whole list where the page tells it.
-func pages[P, T any](ctx context.Context, c *Client, what, path string, items func(P) ([]T, int)) (all []T, err error) {
-	path = withQuery(path, "per_page", strconv.Itoa(perPage))
-	for n := 1; n <= maxPages; n++ {
-		page, next, err := get[P](ctx, c, what, path)
-		if err != nil {
-			return nil, err
-		}
-		entries, total := items(page)
-		all = append(all, entries...)
-		// A full last page keeps its ETag when another follows it, and its saved links are then out of date.
-		if next == "" && len(entries) == perPage && total == 0 && !strings.Contains(path, "after=") {
-			next = withQuery(path, "page", strconv.Itoa(n+1))
-		}
-		path = next
-		if next != "" {
-			continue
-		}
-		if len(all) < total {
-			return nil, unreachable("GitHub gave %d of the %d entries of %s. Try again later.", len(all), total, what)
-		}
-		return all, nil
-	}
-	return nil, kernel.Refuse(kernel.CodeTooLarge, "", "loopx reads at most %d entries of %s.", maxPages*perPage, what)
-}
-
-// list is pages, for a reply that is a bare list.
-func list[T any](ctx context.Context, c *Client, what, path string) ([]T, error) {
-	return pages(ctx, c, what, path, func(page []T) ([]T, int) { return page, 0 })
-}
-
-func withQuery(path, key, value string) string {
-	base, query, _ := strings.Cut(path, "?")
-	values, _ := url.ParseQuery(query) // it keeps what it can read
-	values.Set(key, value)
-	return base + "?" + values.Encode()
-}
-
-// About is what loopx needs to know of a repository.
-type About struct {
-	// Repo is its present name.
-	Repo          Repo
-	DefaultBranch string
-	Private       bool
-}
-
-// About reads a repository, under any name that it has had.
-func (c *Client) About(ctx context.Context, repo Repo) (About, error) {
-	r, _, err := get[gh.Repository](ctx, c, "repository "+repo.String(), repo.path(""))
-	return About{c.named(r.GetFullName(), repo), r.GetDefaultBranch(), r.GetPrivate()}, err
-}
-
-// Viewer gives the login that the token belongs to, or "" if it is no person's.
+// Viewer returns the token's login.
 func (c *Client) Viewer(ctx context.Context) (string, error) {
-	if c.transport.token == "" {
+	if c.api.Token == "" {
 		return "", nil
 	}
-	user, _, err := get[gh.User](ctx, c, "the token's user", "user")
-	if withheld(err) {
+	user, _, err := rest.Get[gh.User](ctx, c.api, "the token's user", "user")
+	if rest.Withheld(err) {
 		return "", nil
 	}
 	return user.GetLogin(), err
 }
 
-// named reads the owner/name that a reply gives, or falls back on the one asked for.
-func (c *Client) named(fullName string, asked Repo) Repo {
-	owner, name, _ := strings.Cut(fullName, "/")
-	if repo := (Repo{c.host, owner, name}); repo.Valid() {
-		return repo
+// author returns the login of someone who wrote, and notes it if the reply calls them a member.
+func (c *Client) author(repo forge.Repo, user *gh.User, association string) string {
+	login := words.Line(user.GetLogin(), 60)
+	if login == "" {
+		return "ghost"
 	}
-	return asked
+	if slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, association) {
+		c.members[memberOf(repo, login)] = true
+	}
+	return login
+}
+
+// Member goes by what replies have said of the login, and else asks for its role: a
+// member whose membership is private is shown to many tokens as a mere contributor.
+func (c *Client) Member(ctx context.Context, repo forge.Repo, login string) (bool, error) {
+	key := memberOf(repo, login)
+	if is, known := c.members[key]; known {
+		return is, nil
+	}
+	if strings.EqualFold(login, repo.Owner) {
+		return true, nil
+	}
+	if c.api.Token == "" || login == "" || login == "ghost" || strings.HasSuffix(login, "[bot]") {
+		return false, nil
+	}
+	var role gh.RepositoryPermissionLevel
+	path := rest.Path(repo, "/collaborators/%s/permission", url.PathEscape(login))
+	_, err := c.api.Optional(path, func() (err error) {
+		role, _, err = rest.Get[gh.RepositoryPermissionLevel](ctx, c.api, "the role of "+login+" in "+repo.String(), path)
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	c.members[key] = role.GetPermission() == "admin" || role.GetPermission() == "write" || role.GetRoleName() == "triage" // anyone may read
+	return c.members[key], nil
 }

@@ -1,4 +1,4 @@
-package github
+package github_test
 
 import (
 	"encoding/json"
@@ -13,7 +13,10 @@ import (
 
 	gh "github.com/google/go-github/v66/github"
 
+	"loopx/internal/forge"
+	"loopx/internal/forge/github"
 	"loopx/internal/forge/github/standin"
+	"loopx/internal/forge/rest"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -25,18 +28,18 @@ type recording struct {
 // TestRecordedReplies plays each reply that GitHub really gave to the call that would get it.
 func TestRecordedReplies(t *testing.T) {
 	dir, ctx := e2e.Shared(t, "github", "replies"), t.Context()
-	var c *Client
-	var ref Ref
+	var c *github.Client
+	var ref forge.Ref
 	var sha string
 	ci := func(base string) string {
-		checks := must(c.Checks(ctx, ref.Repo, sha, base))
-		return fmt.Sprintln(Fold(checks), len(checks), slices.Concat(checks, []Check{{}})[0].Title())
+		checks := must(c.Checks(ctx, forge.Pull{Ref: forge.Ref{Repo: ref.Repo}, Head: sha, Base: base}))
+		return fmt.Sprintln(forge.Fold(checks), len(checks), slices.Concat(checks, []forge.Check{{}})[0].Title())
 	}
-	pull := func(p Pull, err error) string {
-		return fmt.Sprintln(p.Number, Verdict(p.State, p.Merge, p.Draft, Passed, false), Short(p.MergeCommit), err)
+	pull := func(p forge.Pull, err error) string {
+		return fmt.Sprintln(p.Number, forge.Verdict(p.State, p.Merge, p.Draft, forge.Passed, false), forge.Short(p.MergeCommit), err)
 	}
 	// No command calls these endpoints, so the reply is read as the client reads any.
-	raw := func() string { return ref.path("/%s", sha) }
+	raw := func() string { return rest.Path(ref.Repo, "/%s", sha) }
 	cases := map[string]struct {
 		want string
 		read func() string
@@ -48,36 +51,35 @@ func TestRecordedReplies(t *testing.T) {
 		"status-success":           {"passed 7", func() string { return ci("") }},
 		"workflow-runs-by-sha":     {"passed 1 job 0", func() string { return ci("") }},
 		"check-annotations": {"README.md:2: Check your spelling for 'banaas'.", func() string {
-			return strings.TrimSpace(must(c.annotations(ctx, ref.Repo, Check{Run: 1280914700}))[0])
+			return strings.TrimSpace(must(c.Details(ctx, ref.Repo, forge.Check{Run: 1280914700}))[0])
 		}},
-		"job-logs-302": {"https://pipelines.actions.githubusercontent.com/", func() string { return c.logAddress(ctx, ref.Repo, 11421878319) }},
+		"job-logs-302": {"https://pipelines.actions.githubusercontent.com/", func() string { return github.LogAddress(c, ctx, ref.Repo, 11421878319) }},
 		"commit-prs":   {"1431 merged", func() string { return pull(must(c.PullsWith(ctx, ref.Repo, sha))[0], nil) }},
 		"prs-list-by-head": {"268 unknown", func() string {
 			return pull(must(c.PullsFrom(ctx, ref.Repo, ref.Owner, "test/stable"))[0], nil)
 		}},
-		"pr-create":            {"487 unknown  <nil>", func() string { return pull(c.Create(ctx, ref.Repo, NewPull{Title: "T"})) }},
-		"pr-create-422-exists": {"7 unknown  <nil>", func() string { return pull(c.Create(ctx, ref.Repo, NewPull{Owner: ref.Owner, Branch: "fix/it"})) }},
+		"pr-create":            {"487 unknown  <nil>", func() string { return pull(c.Create(ctx, ref.Repo, forge.NewPull{Title: "T"})) }},
+		"pr-create-422-exists": {"7 unknown  <nil>", func() string { return pull(c.Create(ctx, ref.Repo, forge.NewPull{Owner: ref.Owner, Branch: "fix/it"})) }},
 		"pr-get-draft-clean":   {"2 draft", func() string { return pull(c.Pull(ctx, ref)) }},
 		"pr-get-merged":        {"3370 merged 1f5f434", func() string { return pull(c.Pull(ctx, ref)) }},
 		"pr-reviews":           {"[{28482091 user37 approved 7a0fcb27", func() string { return fmt.Sprint(must(c.Reviews(ctx, ref))) }},
-		"pr-review-comments": {"README.md:2: Text replaced.", func() string {
-			_, quoted, _ := strings.Cut(must(c.Remarks(ctx, ref, Review{ID: 2121317011})), "\n| ")
-			return quoted
+		"pr-review-comments": {"README.md:1: Text replaced.", func() string {
+			return must(c.Remarks(ctx, forge.Pull{Ref: ref, LineComments: 1}))[0].Text()
 		}},
 		"issue-get":      {"PyGithub/PyGithub#28 completed false", func() string { i := must(c.Issue(ctx, ref)); return fmt.Sprintln(i.Ref, i.State, i.IsPull) }},
 		"issue-comments": {"4 ", func() string { all := must(c.Comments(ctx, ref)); return fmt.Sprint(len(all), " ", all[0].By) }},
 		"issue-timeline": {"[PyGithub/PyGithub#857]", func() string { return fmt.Sprint(must(c.Mentions(ctx, ref))) }},
 		"issues-list-with-prs": {"30 21", func() string {
-			all := must(c.OpenIssues(ctx, ref.Repo))
-			return fmt.Sprint(len(all), len(slices.DeleteFunc(all, func(i Issue) bool { return i.IsPull })))
+			all := must(c.OpenIssues(ctx, ref.Repo, ""))
+			return fmt.Sprint(len(all), len(slices.DeleteFunc(all, func(i forge.Issue) bool { return i.IsPull })))
 		}},
 		"repo-renamed-301": {"user3/renamed", func() string { return must(c.About(ctx, ref.Repo)).Repo.String() }},
 		"compare-page-1": {"3 4 true", func() string {
-			page, next, _ := get[gh.CommitsComparison](ctx, c, "", raw())
+			page, next, _ := rest.Get[gh.CommitsComparison](ctx, c.API(), "", raw())
 			return fmt.Sprint(len(page.Commits), page.GetTotalCommits(), strings.HasSuffix(next, "&page=2"))
 		}},
 		"releases-list": {"10 v1.55", func() string {
-			all := must(list[gh.RepositoryRelease](ctx, c, "", raw()))
+			all := must(rest.List[gh.RepositoryRelease](ctx, c.API(), "", raw()))
 			return fmt.Sprint(len(all), " ", all[0].GetTagName())
 		}},
 	}
@@ -93,7 +95,7 @@ func TestRecordedReplies(t *testing.T) {
 			}
 			asked := must(url.Parse(rec.Path))
 			parts := append(strings.Split(asked.Path, "/"), "", "")
-			ref, sha = Ref{Repo: Repo{publicHost, parts[2], parts[3]}}, asked.Query().Get("head_sha")
+			ref, sha = forge.Ref{Repo: forge.Repo{Host: forge.PublicHost, Owner: parts[2], Name: parts[3]}}, asked.Query().Get("head_sha")
 			_, _ = fmt.Sscan(parts[5], &ref.Number) // most have none
 			if sha == "" {
 				sha = map[string]string{"commits": parts[5], "branches": head, "compare": "compare/" + parts[5], "releases": "releases"}[parts[4]]
@@ -105,7 +107,7 @@ func TestRecordedReplies(t *testing.T) {
 					if r.Method == rec.Method && r.URL.Path == "/api/v3"+asked.Path {
 						return rec.Reply
 					}
-					if r.URL.Query().Get("page") == "2" {
+					if r.URL.Query().Get("page") == "2" || strings.HasSuffix(r.URL.Path, "/reviews") {
 						return standin.Reply{Status: http.StatusOK, Body: []int{}}
 					}
 					return standin.Reply{}

@@ -1,4 +1,4 @@
-package github
+package github_test
 
 import (
 	"fmt"
@@ -13,7 +13,11 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/forge"
+	"loopx/internal/forge/github"
 	"loopx/internal/forge/github/standin"
+	"loopx/internal/forge/hosts"
+	"loopx/internal/forge/rest"
 	"loopx/internal/testenv"
 )
 
@@ -23,8 +27,8 @@ const (
 )
 
 var (
-	widgets = Repo{"github.com", "acme", "widgets"}
-	seven   = Ref{widgets, 7}
+	widgets = forge.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}
+	seven   = forge.Ref{Repo: widgets, Number: 7}
 )
 
 type (
@@ -40,10 +44,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func site(t *testing.T, clock func() time.Time, env ...string) *Site {
+func site(t *testing.T, clock func() time.Time, env ...string) *hosts.Site {
 	env = append(testenv.Env(t), env...)
 	p := must(engine.Open(engine.Parts{}, engine.Options{Dir: testenv.Repo(t, env), Env: env, Clock: clock}))
-	s := Open(p)
+	s := hosts.Open(p)
 	t.Cleanup(func() {
 		s.Close()
 		p.Close()
@@ -52,13 +56,13 @@ func site(t *testing.T, clock func() time.Time, env ...string) *Site {
 }
 
 // connect gives a client of a stand-in that has pull request 7, changed by edit.
-func connect(t *testing.T, edit func(w *world)) (*Client, *standin.Server) {
+func connect(t *testing.T, edit func(w *world)) (*github.Client, *standin.Server) {
 	server := standin.Start(t)
 	server.Change(func(w *world) {
 		w.Pulls[7] = &standin.Pull{Title: "Fix", Branch: "fix/it", Head: head}
 		edit(w)
 	})
-	return must(site(t, time.Now, server.Env()...).Client(t.Context(), widgets)), server
+	return must(site(t, time.Now, server.Env()...).Client(t.Context(), widgets)).(*github.Client), server
 }
 
 func green(n int) (runs []run) {
@@ -79,34 +83,34 @@ func TestCIVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		ci              standin.CI
 		required, ruled []string
-		want            State
+		want            forge.State
 	}{
-		"no statuses, and green runs":    {ci: standin.CI{Runs: green(2)}, want: Passed},
-		"nothing at all":                 {want: NoCI},
-		"all skipped":                    {ci: standin.CI{Runs: []run{{Name: "a", Said: "skipped"}, {Name: "b", Said: "neutral"}}}, want: NoCI},
-		"a failure on page two":          {ci: standin.CI{Runs: append(green(120), run{Name: "last", Said: "failure"}), Statuses: passing}, want: Failed},
-		"rerun green":                    {ci: twice("success", "ci", ""), want: Passed},
-		"rerun queued":                   {ci: twice("queued", "ci", ""), want: Pending},
-		"green in another workflow":      {ci: twice("success", "nightly", ""), want: Failed},
-		"green on another event":         {ci: twice("success", "ci", "push"), want: Failed},
-		"green in an unknown workflow":   {ci: standin.CI{Runs: twice("success", "", "").Runs}, want: Failed},
-		"a required name is absent":      {ci: standin.CI{Runs: green(1)}, required: []string{"lint"}, want: Pending},
-		"a ruleset's name is absent":     {ci: standin.CI{Runs: green(1)}, ruled: []string{"lint"}, want: Pending},
-		"required names are there":       {ci: standin.CI{Runs: green(1), Statuses: passing}, required: []string{"job 0"}, ruled: []string{"jenkins"}, want: Passed},
-		"a workflow awaits approval":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "action_required", Suite: 1}}}, want: Held},
-		"a workflow could not start":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "startup_failure", Suite: 1}}}, want: Failed},
-		"a workflow has jobs to come":    {ci: standin.CI{Runs: []run{{Name: "a", Said: "success", Suite: 1}}, Flows: []flow{{Name: "ci", Said: "in_progress", Suite: 1}}}, want: Pending},
-		"cancelled":                      {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "cancelled"})}, want: Held},
-		"stale":                          {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "stale"})}, want: Held},
-		"an unknown conclusion":          {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "marvellous", Suite: 1}}}, want: Pending},
-		"a status and a run of one name": {ci: standin.CI{Runs: green(1), Statuses: []standin.Status{{Context: "job 0", State: "error"}}}, want: Failed},
+		"no statuses, and green runs":    {ci: standin.CI{Runs: green(2)}, want: forge.Passed},
+		"nothing at all":                 {want: forge.NoCI},
+		"all skipped":                    {ci: standin.CI{Runs: []run{{Name: "a", Said: "skipped"}, {Name: "b", Said: "neutral"}}}, want: forge.NoCI},
+		"a failure on page two":          {ci: standin.CI{Runs: append(green(120), run{Name: "last", Said: "failure"}), Statuses: passing}, want: forge.Failed},
+		"rerun green":                    {ci: twice("success", "ci", ""), want: forge.Passed},
+		"rerun queued":                   {ci: twice("queued", "ci", ""), want: forge.Pending},
+		"green in another workflow":      {ci: twice("success", "nightly", ""), want: forge.Failed},
+		"green on another event":         {ci: twice("success", "ci", "push"), want: forge.Failed},
+		"green in an unknown workflow":   {ci: standin.CI{Runs: twice("success", "", "").Runs}, want: forge.Failed},
+		"a required name is absent":      {ci: standin.CI{Runs: green(1)}, required: []string{"lint"}, want: forge.Pending},
+		"a ruleset's name is absent":     {ci: standin.CI{Runs: green(1)}, ruled: []string{"lint"}, want: forge.Pending},
+		"required names are there":       {ci: standin.CI{Runs: green(1), Statuses: passing}, required: []string{"job 0"}, ruled: []string{"jenkins"}, want: forge.Passed},
+		"a workflow awaits approval":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "action_required", Suite: 1}}}, want: forge.Held},
+		"a workflow could not start":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "startup_failure", Suite: 1}}}, want: forge.Failed},
+		"a workflow has jobs to come":    {ci: standin.CI{Runs: []run{{Name: "a", Said: "success", Suite: 1}}, Flows: []flow{{Name: "ci", Said: "in_progress", Suite: 1}}}, want: forge.Pending},
+		"cancelled":                      {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "cancelled"})}, want: forge.Held},
+		"stale":                          {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "stale"})}, want: forge.Held},
+		"an unknown conclusion":          {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "marvellous", Suite: 1}}}, want: forge.Pending},
+		"a status and a run of one name": {ci: standin.CI{Runs: green(1), Statuses: []standin.Status{{Context: "job 0", State: "error"}}}, want: forge.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client, _ := connect(t, func(w *world) {
 				w.CI[head], w.CI[older], w.Required, w.Ruled = c.ci, standin.CI{Runs: green(3)}, c.required, c.ruled
 			})
-			if checks := must(client.Checks(t.Context(), widgets, head, "release/1")); Fold(checks) != c.want {
-				t.Errorf("%s, want %s: %+v", Fold(checks), c.want, checks)
+			if checks := must(client.Checks(t.Context(), forge.Pull{Ref: forge.Ref{Repo: widgets}, Head: head, Base: "release/1"})); forge.Fold(checks) != c.want {
+				t.Errorf("%s, want %s: %+v", forge.Fold(checks), c.want, checks)
 			}
 		})
 	}
@@ -125,7 +129,7 @@ func TestPullVerdicts(t *testing.T) {
 			pull.Head, pull.Branch = head, "fix"
 			client, _ := connect(t, func(w *world) { w.Pulls[7] = &pull })
 			p := must(client.Pull(t.Context(), seven))
-			if got := Verdict(p.State, p.Merge, p.Draft, Passed, false); got != want || (p.MergeCommit != "") != (want == "merged") {
+			if got := forge.Verdict(p.State, p.Merge, p.Draft, forge.Passed, false); got != want || (p.MergeCommit != "") != (want == "merged") {
 				t.Errorf("%+v is %s, want %s", p, got, want)
 			}
 			if listed := must(client.PullsFrom(t.Context(), widgets, "acme", "fix")); listed[0].State != p.State {
@@ -144,7 +148,7 @@ func TestReviewsThatStand(t *testing.T) {
 	})
 	var got []string
 	for _, r := range must(client.Reviews(t.Context(), seven)) {
-		got = append(got, r.By+" "+r.State+" "+Short(r.Commit))
+		got = append(got, r.By+" "+r.State+" "+forge.Short(r.Commit))
 	}
 	if want := []string{"a changes_requested bbbbbbb", "b approved bbbbbbb", "d approved bbbbbbb"}; !slices.Equal(got, want) {
 		t.Errorf("%q, want %q", got, want)
@@ -153,13 +157,13 @@ func TestReviewsThatStand(t *testing.T) {
 
 func TestAnEntryAfterAFullPageIsSeen(t *testing.T) {
 	client, server := connect(t, func(w *world) {
-		w.Pulls[7].Reviews = slices.Repeat([]standin.Review{{By: "a", State: "APPROVED"}}, perPage)
+		w.Pulls[7].Reviews = slices.Repeat([]standin.Review{{By: "a", State: "APPROVED"}}, rest.PerPage)
 	})
 	must(client.Reviews(t.Context(), seven))
 	server.Change(func(w *world) {
 		w.Pulls[7].Reviews = append(w.Pulls[7].Reviews, standin.Review{By: "a", State: "CHANGES_REQUESTED"})
 	})
-	if got := must(client.Reviews(t.Context(), seven)); got[0].State != ChangesRequested {
+	if got := must(client.Reviews(t.Context(), seven)); got[0].State != forge.ChangesRequested {
 		t.Errorf("%+v", got)
 	}
 }
@@ -172,23 +176,23 @@ func TestIssues(t *testing.T) {
 		}
 		w.Issues[1] = &standin.Issue{Closed: "not_planned"}
 	})
-	if all := must(client.OpenIssues(t.Context(), widgets)); len(all) != 251 {
+	if all := must(client.OpenIssues(t.Context(), widgets, "")); len(all) != 251 {
 		t.Errorf("read %d of 251 through the cursor", len(all))
 	}
-	if i := must(client.Issue(t.Context(), Ref{widgets, 1})); i.State != "not_planned" || i.IsPull || i.String() != "acme/gadgets#1" {
+	if i := must(client.Issue(t.Context(), forge.Ref{Repo: widgets, Number: 1})); i.State != "not_planned" || i.IsPull || i.String() != "acme/gadgets#1" {
 		t.Errorf("%+v", i)
 	}
 	if !must(client.Issue(t.Context(), seven)).IsPull {
 		t.Error("a pull request passed for an issue")
 	}
-	if p, err := client.Create(t.Context(), widgets, NewPull{Owner: "acme", Branch: "b", Base: "main", Title: "T"}); err == nil {
+	if p, err := client.Create(t.Context(), widgets, forge.NewPull{Owner: "acme", Branch: "b", Base: "main", Title: "T"}); err == nil {
 		t.Errorf("a POST that was answered by 301 gave %+v", p)
 	}
 }
 
 func TestCreateAdoptsWhatExists(t *testing.T) {
 	client, _ := connect(t, func(w *world) { w.Branches["fix/it"] = head })
-	if p := must(client.Create(t.Context(), widgets, NewPull{Owner: "acme", Branch: "fix/it", Base: "main", Title: "Fix"})); p.Number != 7 {
+	if p := must(client.Create(t.Context(), widgets, forge.NewPull{Owner: "acme", Branch: "fix/it", Base: "main", Title: "Fix"})); p.Number != 7 {
 		t.Errorf("%+v", p)
 	}
 }
@@ -209,7 +213,7 @@ func TestFailuresGiveNoVerdict(t *testing.T) {
 				return map[string]standin.Reply{"2": reply}[r.URL.Query().Get("page")]
 			}
 		})
-		if checks, err := client.Checks(t.Context(), widgets, head, "main"); checks != nil || err == nil || !strings.Contains(err.Error(), want) || !LimitedUntil(err).IsZero() {
+		if checks, err := client.Checks(t.Context(), forge.Pull{Ref: forge.Ref{Repo: widgets}, Head: head, Base: "main"}); checks != nil || err == nil || !strings.Contains(err.Error(), want) || !forge.LimitedUntil(err).IsZero() {
 			t.Errorf("%d checks and %v, want %q", len(checks), err, want)
 		}
 	}
@@ -239,7 +243,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 			client := must(site(t, func() time.Time { return now }, server.Env()...).Client(t.Context(), widgets))
 			for _, wait := range c.waits {
 				for range 2 {
-					if _, err := client.Pull(t.Context(), seven); LimitedUntil(err).Sub(now) != wait {
+					if _, err := client.Pull(t.Context(), seven); forge.LimitedUntil(err).Sub(now) != wait {
 						t.Errorf("%d %v: %v, want a wait of %s", status, c.headers, err, wait)
 					}
 				}
@@ -276,12 +280,12 @@ func TestTheTokenStaysWithItsHost(t *testing.T) {
 	if _, linked := client.Reviews(t.Context(), seven); redirected == nil || linked == nil || visits.Load() != 0 {
 		t.Errorf("another host was visited: %v, %v", redirected, linked)
 	}
-	told := must(client.Failures(t.Context(), widgets, must(client.Checks(t.Context(), widgets, head, "main"))))
+	told := must(forge.Failures(t.Context(), client, widgets, must(client.Checks(t.Context(), forge.Pull{Ref: forge.Ref{Repo: widgets}, Head: head, Base: "main"}))))
 	if !strings.HasSuffix(told, "|   main.go:7: off by one\n|   log: want 1, got 2\n|   log: ##[error]exit 1") || tokens.Load() != 0 {
 		t.Errorf("%d bytes of token sent, and told:\n%s", tokens.Load(), told)
 	}
 	must(client.About(t.Context(), widgets))
-	saved := must(filepath.Glob(client.transport.site.project.Repo().Path("github", "*", "*")))
+	saved := must(filepath.Glob(filepath.Join(client.API().Notes.Dir(), "*", "*")))
 	for _, file := range saved {
 		if text := string(must(os.ReadFile(file))); strings.Contains(text, standin.Token) || strings.Contains(text, "clone-secret") || strings.Contains(text, "signature=s") {
 			t.Errorf("a credential is stored: %s", text)
@@ -289,54 +293,5 @@ func TestTheTokenStaysWithItsHost(t *testing.T) {
 	}
 	if len(saved) == 0 {
 		t.Error("no reply was saved")
-	}
-}
-
-// No request is made here: it only asks which address and token a host would get.
-func TestWhichTokenAHostGets(t *testing.T) {
-	bin := t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\necho \"login:$4$GH_TOKEN$GH_ENTERPRISE_TOKEN\"\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	s := site(t, time.Now, "GH_TOKEN=public", "GH_ENTERPRISE_TOKEN=enterprise", "PATH="+bin+":"+os.Getenv("PATH"))
-	s.Ask(t.Context(), "remote", "add", "origin", "https://user:secret@git.example/o/r.git")
-	for host, want := range map[string]string{
-		"github.com":    "https://api.github.com/ public",
-		"git.example":   "https://git.example/api/v3/ enterprise",
-		"other.example": "https://other.example/api/v3/ login:other.example",
-		"corp.ghe.com":  "https://api.corp.ghe.com/ login:corp.ghe.com",
-	} {
-		api := must(s.apiBase(host))
-		if got := api.String() + " " + s.token(t.Context(), api); got != want {
-			t.Errorf("%s: %s, want %s", host, got, want)
-		}
-	}
-}
-
-func TestNames(t *testing.T) {
-	for _, text := range []string{
-		"https://github.com/acme/widgets", "git@github.com:acme/widgets.git", "ssh://git@ssh.github.com:443/acme/widgets.git", "git://github.com/acme/widgets/",
-		"git+ssh://git@GitHub.com/acme/widgets", "git+https://u:token@www.github.com/acme/widgets.git", "http://github.com/acme/widgets", "github.com/acme/widgets",
-	} {
-		if got, ok := ParseRepo(text); !ok || got != widgets {
-			t.Errorf("%s: %+v", text, got)
-		}
-	}
-	for text, want := range map[string]Ref{
-		"7": {Number: 7}, "#7": {Number: 7}, "acme/widgets#7": {Repo{"", "acme", "widgets"}, 7},
-		"https://github.com/acme/widgets/issues/7#issuecomment-1": seven, "github.com/acme/widgets/pull/7/files?w=1": seven,
-		"": {}, "0": {}, "-7": {}, "acme#7": {}, "acme/..#7": {}, "acme/widgets": {}, "https://github.com/acme/widgets/wiki/7": {},
-	} {
-		if got, err := parseRef(text); got != want || (err == nil) != (want != Ref{}) {
-			t.Errorf("%q: %+v, %v", text, got, err)
-		}
-	}
-	for body, want := range map[string]bool{
-		"Fixes #7.": true, "resolves: acme/widgets#7": true, "Closes https://github.com/acme/widgets/issues/7": true,
-		"See #7": false, "Fixes #70": false, "fix 7 bugs": false, "Fixes other/repo#7": false,
-	} {
-		if (Pull{Ref: Ref{widgets, 8}, Body: body}).Closes(seven) != want {
-			t.Errorf("%q closes the issue: want %t", body, want)
-		}
 	}
 }

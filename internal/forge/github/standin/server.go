@@ -4,6 +4,7 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -49,6 +50,7 @@ type Reply struct {
 func Start(t *testing.T) *Server {
 	s := &Server{t: t, spec: describe(t), world: World{
 		Name: "acme/widgets", Issues: map[int]*Issue{}, Pulls: map[int]*Pull{}, Branches: map[string]string{}, CI: map[string]CI{},
+		Associations: map[string]string{"reporter": "NONE", "commenter": "NONE", "stranger": "NONE"}, Roles: map[string]string{},
 	}}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
@@ -126,6 +128,16 @@ func (s *Server) answer(r *http.Request, path string, sent []byte) Reply {
 	if path == "/user" {
 		return Reply{Status: http.StatusOK, Body: object{"login": "me", "user_view_type": "private"}}
 	}
+	if path == "/api/graphql" && r.Method == http.MethodPost {
+		var asked struct {
+			Query     string
+			Variables struct{ Number int }
+		}
+		if err := json.Unmarshal(sent, &asked); err != nil || !strings.HasPrefix(asked.Query, "query(") {
+			s.t.Errorf("loopx must not send GraphQL %s", sent)
+		}
+		return Reply{Status: http.StatusOK, Body: w.graph(asked.Query, asked.Variables.Number)}
+	}
 	rest, ours := strings.CutPrefix(path, "/repos/"+w.Name)
 	if !ours || w.Private && r.Header.Get("Authorization") == "" {
 		return Failure(http.StatusNotFound, "Not Found")
@@ -171,7 +183,7 @@ func (s *Server) page(r *http.Request, rest string, l listing) Reply {
 	items := append([]object{}, l.items[from:to]...)
 	reply := Reply{Status: http.StatusOK, Body: items}
 	if l.key != "" {
-		l.around[l.key], l.around["total_count"] = items, len(l.items)
+		l.around[l.key], l.around["total_count"] = items, cmp.Or[any](l.around["total_count"], len(l.items))
 		reply.Body = l.around
 	}
 	if to < len(l.items) {

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +31,10 @@ type World struct {
 	CI map[string]CI
 	// Required and Ruled are the checks that protection and a ruleset demand.
 	Required, Ruled []string
+	// Associations says how replies call a login, if not MEMBER, and Roles what it may do, if not only read.
+	Associations, Roles map[string]string
+	// Merges has git work out whether a pull request is in conflict with main.
+	Merges bool
 	// Instead may answer a request; a zero reply leaves it to the stand-in.
 	Instead func(r *http.Request) Reply
 	// After is called when a request has had its effect, and is not yet answered.
@@ -37,16 +43,32 @@ type World struct {
 
 // Issue is an issue. Closed is the reason, if it is closed.
 type Issue struct {
-	Title, Body, Closed string
-	Labels, Comments    []string
-	Created, Updated    time.Time
+	Title, Body, Author, Closed string
+	Labels                      []string
+	Comments                    []Comment
+	// Events is its timeline, and Edits are those of its body, which only GraphQL tells of.
+	Events, Edits    []Event
+	Created, Updated time.Time
+}
+
+// Comment is an entry of a conversation.
+type Comment struct{ By, Body string }
+
+// Event is something that was done to an issue or a pull request.
+type Event struct {
+	Kind, By, Label string
+	At              time.Time
 }
 
 // Pull is a pull request. Without a Head it follows its branch.
 type Pull struct {
 	Title, Body, Author, Branch, Head string
-	// Fork is the owner of the fork that it comes from.
-	Fork                                       string
+	// Fork is the owner of the fork that it comes from, and ForkName its name if that differs.
+	Fork, ForkName string
+	// Said is its mergeable_state, if that is not clean or dirty.
+	Said                                       string
+	Comments                                   []Comment
+	Events                                     []Event
 	Draft, Closed, Merged, Conflict, Computing bool
 	MergeCommit                                string
 	Labels                                     []string
@@ -55,7 +77,11 @@ type Pull struct {
 }
 
 // Review is a review, with at most one comment on a line.
-type Review struct{ By, State, Commit, Body, OnLine string }
+type Review struct {
+	By, State, Commit, Body, OnLine string
+	// Resolved says that the comment's thread is.
+	Resolved bool
+}
 
 // CI is all that was reported for a commit, the oldest first.
 type CI struct {
@@ -76,18 +102,29 @@ type Status struct{ Context, State string }
 
 // Flow is a workflow run.
 type Flow struct {
-	Name, Event, Said string
-	Suite             int
+	Name, Path, Event, Said string
+	Suite                   int
 }
 
 func (w *World) sha(branch string) string {
 	if sha := w.Branches[branch]; sha != "" || w.Remote == "" {
 		return sha
 	}
-	git := exec.Command("git", "--git-dir", w.Remote, "rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
-	git.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
-	out, _ := git.Output() // nothing, for a branch that is absent
+	if loose, err := os.ReadFile(filepath.Join(w.Remote, "refs", "heads", branch)); err == nil {
+		return strings.TrimSpace(string(loose))
+	}
+	out, _ := w.git("rev-parse", "--verify", "--quiet", "refs/heads/"+branch).Output() // nothing, for a branch that is absent
 	return strings.TrimSpace(string(out))
+}
+
+func (w *World) git(args ...string) *exec.Cmd {
+	git := exec.Command("git", append([]string{"--git-dir", w.Remote}, args...)...)
+	git.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+	return git
+}
+
+func (w *World) conflict(p *Pull) bool {
+	return p.Conflict || w.Merges && !p.Merged && w.git("merge-tree", "--write-tree", "main", w.head(p)).Run() != nil
 }
 
 func (w *World) head(p *Pull) string {
@@ -101,7 +138,13 @@ func (w *World) owner(p *Pull) string { return cmp.Or(p.Fork, strings.Split(w.Na
 
 type newPull struct {
 	Title, Body, Head string
+	HeadRepo          string `json:"head_repo"`
 	Draft             bool
+}
+
+// NextNumber returns the number that a new issue or pull request gets.
+func (w *World) NextNumber() int {
+	return slices.Max(slices.AppendSeq(slices.AppendSeq([]int{0}, maps.Keys(w.Issues)), maps.Keys(w.Pulls))) + 1
 }
 
 func (w *World) create(n newPull) Reply {
@@ -110,12 +153,8 @@ func (w *World) create(n newPull) Reply {
 	if w.sha(branch) == "" {
 		problem = "head is invalid"
 	}
-	number := 1
-	for taken := range w.Issues {
-		number = max(number, taken+1)
-	}
-	for taken, p := range w.Pulls {
-		if number = max(number, taken+1); p.Branch == branch && !p.Closed && !p.Merged {
+	for _, p := range w.Pulls {
+		if p.Branch == branch && !p.Closed && !p.Merged {
 			problem = "A pull request already exists for " + n.Head + "."
 		}
 	}
@@ -124,7 +163,9 @@ func (w *World) create(n newPull) Reply {
 			"message": "Validation Failed", "errors": []object{{"resource": "PullRequest", "code": "custom", "message": problem}},
 		}}
 	}
-	w.Pulls[number] = &Pull{Title: n.Title, Body: n.Body, Branch: branch, Draft: n.Draft, Fork: owner}
+	number := w.NextNumber()
+	_, fork, _ := strings.Cut(n.HeadRepo, "/")
+	w.Pulls[number] = &Pull{Title: n.Title, Body: n.Body, Branch: branch, Draft: n.Draft, Fork: owner, ForkName: fork}
 	return Reply{Status: http.StatusCreated, Body: w.pull(number, true)}
 }
 
@@ -138,32 +179,37 @@ func (w *World) find(path string, query url.Values) any {
 	case path == "":
 		return w.repo(w.Name)
 	case path == "/issues":
-		return w.openIssues()
+		return w.openIssues(query.Get("labels"))
 	case path == "/pulls":
 		return w.pulls(func(p *Pull) bool {
 			state := map[bool]string{false: "open", true: "closed"}[p.Closed || p.Merged]
 			return slices.Contains([]string{"all", state}, query.Get("state")) && slices.Contains([]string{"", w.owner(p) + ":" + p.Branch}, query.Get("head"))
 		})
 	case path == "/actions/runs":
-		return w.flows(query.Get("head_sha"))
+		return w.flows(query.Get("head_sha"), query.Get("event"))
+	case parts[0] == "actions" && parts[3] == "jobs":
+		return w.jobs(parts[2])
+	case route == "collaborators/permission":
+		role := cmp.Or(w.Roles[parts[1]], "read")
+		return object{"permission": strings.Replace(role, "triage", "read", 1), "role_name": role, "user": user(parts[1])}
 	case route == "issues/" && (issue != nil || pull != nil):
 		return w.issue(n)
 	case route == "issues/comments" && issue != nil:
-		return each(issue.Comments, func(i int, text string) object { return object{"id": i + 1, "body": text, "user": user("commenter")} })
+		return w.conversation(issue.Comments)
+	case route == "issues/comments" && pull != nil:
+		return w.conversation(pull.Comments)
 	case route == "issues/timeline" && issue != nil:
-		return w.timeline(n)
+		return w.timeline(n, issue.Events)
+	case route == "issues/timeline" && pull != nil:
+		return w.timeline(n, pull.Events)
 	case route == "pulls/" && pull != nil:
 		return w.pull(n, true)
 	case route == "pulls/reviews" && pull != nil:
 		return each(pull.Reviews, func(i int, r Review) object {
-			return object{"id": i + 1, "user": user(r.By), "state": r.State, "commit_id": r.Commit, "body": r.Body, "author_association": "MEMBER"}
+			return w.by(r.By, object{"id": i + 1, "state": r.State, "commit_id": r.Commit, "body": r.Body})
 		})
 	case route == "pulls/comments" && pull != nil:
-		l := each(pull.Reviews, func(i int, r Review) object {
-			return object{"id": i + 1, "pull_request_review_id": i + 1, "user": user(r.By), "path": "main.go", "line": 3, "body": r.OnLine}
-		})
-		l.items = slices.DeleteFunc(l.items, func(comment object) bool { return comment["body"] == "" })
-		return l
+		return w.lineComments(pull)
 	case route == "commits/pulls":
 		return w.pulls(func(p *Pull) bool { return w.head(p) == parts[1] })
 	case route == "commits/check-runs":
@@ -209,13 +255,23 @@ func (w *World) pulls(wanted func(p *Pull) bool) listing {
 	return each(numbers, func(_, n int) object { return w.pull(n, false) })
 }
 
-func (w *World) openIssues() listing {
+func (w *World) openIssues(label string) listing {
 	l := each(newestFirst(slices.AppendSeq(slices.Collect(maps.Keys(w.Issues)), maps.Keys(w.Pulls))...), func(_, n int) object { return w.issue(n) })
-	l.items = slices.DeleteFunc(l.items, func(issue object) bool { return issue["state"] != "open" })
+	l.items = slices.DeleteFunc(l.items, func(issue object) bool {
+		labelled := slices.ContainsFunc(issue["labels"].([]object), func(l object) bool { return strings.EqualFold(l["name"].(string), label) })
+		return issue["state"] != "open" || label != "" && !labelled
+	})
 	return l
 }
 
-func (w *World) timeline(issue int) (l listing) {
+func (w *World) timeline(issue int, events []Event) listing {
+	l := each(events, func(i int, e Event) object {
+		shown := object{"id": i + 1, "event": e.Kind, "actor": user(e.By), "created_at": stamp(e.At)}
+		if e.Label != "" {
+			shown["label"] = object{"name": e.Label}
+		}
+		return shown
+	})
 	for _, n := range slices.Sorted(maps.Keys(w.Pulls)) {
 		if strings.Contains(w.Pulls[n].Body, fmt.Sprintf("#%d", issue)) {
 			when := stamp(time.Time{})

@@ -1,4 +1,6 @@
-package github
+// Package hosts finds the forge behind a clone's remotes: which kind it is, where its API
+// lies and which token is meant for it.
+package hosts
 
 import (
 	"cmp"
@@ -10,34 +12,68 @@ import (
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/forge"
+	"loopx/internal/forge/github"
+	"loopx/internal/forge/rest"
 	"loopx/internal/proc"
 	"loopx/kernel"
 )
 
-// Site is GitHub as one clone sees it: its remotes, its tokens and its saved replies.
+// Site is the forges as one clone sees them: its remotes, its tokens and its saved replies.
 // It is not safe for concurrent use.
 type Site struct {
+	Notes   forge.Notes
 	project *engine.Project
 	remotes []Remote
-	clients map[string]*Client
+	clients map[string]forge.Client
 }
 
 // Remote is a git remote. Repo is zero unless its URL names a hosted repository.
 type Remote struct {
 	Name string
-	Repo Repo
+	Repo forge.Repo
 }
 
-// Open gives the site of a project, whose environment has GitHub's address and token.
-func Open(p *engine.Project) *Site { return &Site{project: p, clients: map[string]*Client{}} }
+// Open gives the site of a project, whose environment has the addresses and tokens.
+func Open(p *engine.Project) *Site {
+	return &Site{Notes: forge.NotesOf(p), project: p, clients: map[string]forge.Client{}}
+}
+
+// Client gives the client for a repository's host. It makes no request.
+func (s *Site) Client(ctx context.Context, repo forge.Repo) (forge.Client, error) {
+	if !repo.Valid() {
+		return nil, kernel.Refuse(kernel.CodeInvalid, "", "%q is not the name of a repository.", repo.Host+"/"+repo.String())
+	}
+	if c := s.clients[repo.Host]; c != nil {
+		return c, nil
+	}
+	base, err := s.apiBase(repo.Host)
+	if err != nil {
+		return nil, err
+	}
+	s.clients[repo.Host] = github.New(rest.Access{Host: repo.Host, Base: base, Token: s.token(ctx, base), Notes: s.Notes}, s.ownWorkflows)
+	return s.clients[repo.Host], nil
+}
+
+// ownWorkflows returns the paths of the workflows that run loopx: this one, if it is one, and those in the clone.
+func (s *Site) ownWorkflows(ctx context.Context) (paths []string) {
+	if _, file, found := strings.Cut(s.project.Getenv("GITHUB_WORKFLOW_REF"), "/.github/"); found {
+		file, _, _ = strings.Cut(file, "@")
+		paths = append(paths, ".github/"+file)
+	}
+	for line := range strings.Lines(s.Ask(ctx, "grep", "--full-name", "-lE", `^[^#]*loopx (run|preset start)( |$)`, "HEAD", "--", ":/.github/workflows")) {
+		paths = append(paths, strings.TrimPrefix(strings.TrimSpace(line), "HEAD:"))
+	}
+	return paths
+}
 
 // Close drops the saved replies that are no longer asked for, and the connections.
 func (s *Site) Close() {
 	for _, c := range s.clients {
-		c.transport.next.CloseIdleConnections()
+		c.Close()
 	}
 	if len(s.clients) > 0 {
-		s.prune()
+		s.Notes.Prune()
 	}
 }
 
@@ -71,52 +107,52 @@ func (s *Site) Remotes(ctx context.Context) []Remote {
 }
 
 // hosted reads a remote's address, and sees through an alias in the SSH settings.
-func (s *Site) hosted(ctx context.Context, address string) (Repo, bool) {
-	repo, ok := ParseRepo(address)
+func (s *Site) hosted(ctx context.Context, address string) (forge.Repo, bool) {
+	repo, ok := forge.ParseRepo(address)
 	if !ok || !strings.Contains(address, ":") {
-		return Repo{}, false
+		return forge.Repo{}, false
 	}
-	if overSSH := !strings.Contains(address, "://") || strings.Contains(address, "ssh://"); overSSH && repo.Host != publicHost {
+	if overSSH := !strings.Contains(address, "://") || strings.Contains(address, "ssh://"); overSSH && repo.Host != forge.PublicHost {
 		for line := range strings.Lines(s.run(ctx, "ssh", "-G", "--", repo.Host)) {
-			if name, found := strings.CutPrefix(strings.TrimSpace(line), "hostname "); found && strings.TrimPrefix(name, "ssh.") == publicHost {
-				repo.Host = publicHost
+			if name, found := strings.CutPrefix(strings.TrimSpace(line), "hostname "); found && strings.TrimPrefix(name, "ssh.") == forge.PublicHost {
+				repo.Host = forge.PublicHost
 			}
 		}
 	}
 	if !strings.ContainsAny(repo.Host, ".:") && !strings.Contains(address, "@") && !strings.Contains(address, "://") {
-		return Repo{}, false
+		return forge.Repo{}, false
 	}
 	return repo, true
 }
 
 // Home is the repository that the clone is of: GH_REPO, else that of a remote.
-func (s *Site) Home(ctx context.Context) (Repo, bool) {
-	var home Repo
+func (s *Site) Home(ctx context.Context) (forge.Repo, bool) {
+	var home forge.Repo
 	for _, r := range s.Remotes(ctx) {
 		home = cmp.Or(home, r.Repo)
 	}
-	if named, ok := ParseRepo(s.project.Getenv("GH_REPO")); ok {
-		named.Host = cmp.Or(named.Host, s.host(), home.Host, publicHost)
+	if named, ok := forge.ParseRepo(s.project.Getenv("GH_REPO")); ok {
+		named.Host = cmp.Or(named.Host, s.host(), home.Host, forge.PublicHost)
 		home = named
 	}
-	return home, home != Repo{}
+	return home, home != forge.Repo{}
 }
 
 func (s *Site) host() string { return strings.ToLower(s.project.Getenv("GH_HOST")) }
 
 // IsGitHub reports whether a repository's host is known to be GitHub, and not some other forge.
-func (s *Site) IsGitHub(r Repo) bool {
-	return r.Host == publicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.project.Getenv("GITHUB_API_URL") != ""
+func (s *Site) IsGitHub(r forge.Repo) bool {
+	return r.Host == forge.PublicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.project.Getenv("GITHUB_API_URL") != ""
 }
 
 // Complete fills in what a repository's name leaves out.
-func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
+func (s *Site) Complete(ctx context.Context, r forge.Repo) (forge.Repo, error) {
 	if r.Host != "" {
 		return r, nil
 	}
 	home, found := s.Home(ctx)
 	if r.Name != "" {
-		r.Host = cmp.Or(s.host(), home.Host, publicHost)
+		r.Host = cmp.Or(s.host(), home.Host, forge.PublicHost)
 		return r, nil
 	}
 	if !found {
@@ -126,8 +162,8 @@ func (s *Site) Complete(ctx context.Context, r Repo) (Repo, error) {
 }
 
 // Resolve reads what the user typed for an issue or a pull request.
-func (s *Site) Resolve(ctx context.Context, text string) (Ref, error) {
-	ref, err := parseRef(text)
+func (s *Site) Resolve(ctx context.Context, text string) (forge.Ref, error) {
+	ref, err := forge.ParseRef(text)
 	if err == nil {
 		ref.Repo, err = s.Complete(ctx, ref.Repo)
 	}
@@ -137,7 +173,7 @@ func (s *Site) Resolve(ctx context.Context, text string) (Ref, error) {
 // apiBase gives the address of a host's API.
 func (s *Site) apiBase(host string) (*url.URL, error) {
 	address := "https://" + host + "/api/v3"
-	if host == publicHost || strings.HasSuffix(host, ".ghe.com") {
+	if host == forge.PublicHost || strings.HasSuffix(host, ".ghe.com") {
 		address = "https://api." + host
 	}
 	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address), "/") + "/")
@@ -153,13 +189,13 @@ func (s *Site) token(ctx context.Context, api *url.URL) string {
 	public := cmp.Or(s.project.Getenv("GH_TOKEN"), s.project.Getenv("GITHUB_TOKEN"))
 	enterprise := cmp.Or(s.project.Getenv("GH_ENTERPRISE_TOKEN"), s.project.Getenv("GITHUB_ENTERPRISE_TOKEN"))
 	host := api.Host
-	cloud := host == "api."+publicHost || strings.HasSuffix(host, ".ghe.com")
+	cloud := host == "api."+forge.PublicHost || strings.HasSuffix(host, ".ghe.com")
 	if cloud {
 		host = strings.TrimPrefix(host, "api.")
 	}
 	var token string
 	switch chosen := s.project.Getenv("GITHUB_API_URL") != ""; {
-	case host == publicHost, cloud && (chosen || host == s.host()):
+	case host == forge.PublicHost, cloud && (chosen || host == s.host()):
 		token = public
 	case chosen:
 		token = cmp.Or(enterprise, public)

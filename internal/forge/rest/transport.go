@@ -1,4 +1,4 @@
-package github
+package rest
 
 import (
 	"bytes"
@@ -7,25 +7,20 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"loopx/internal/forge"
 )
 
-const (
-	savedReplies = "replies"
-	maxReply     = 32 << 20
-)
+const maxReply = 32 << 20
 
 // transport talks to one API and to nothing else. It adds the token, makes each read
 // conditional, and keeps quiet while a rate limit lasts, even across processes.
 type transport struct {
-	site  *Site
-	api   *url.URL
-	token string
-	next  *http.Transport
+	Access
+	next *http.Transport
 }
 
 // saved is a reply that a 304 stands for.
@@ -42,22 +37,22 @@ type pause struct {
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != t.api.Scheme || !strings.EqualFold(req.URL.Host, t.api.Host) {
-		return nil, unreachable("GitHub's reply leads to another host, %s, which loopx does not follow.", req.URL.Host)
+	if req.URL.Scheme != t.Base.Scheme || !strings.EqualFold(req.URL.Host, t.Base.Host) {
+		return nil, Unreachable("%s's reply leads to another host, %s, which loopx does not follow.", t.Name, req.URL.Host)
 	}
-	account := t.api.Host + " " + t.token // only its hash is stored
-	paused := Recall[pause](t.site, "limits", account)
-	if paused.Until.After(t.site.project.Now()) {
-		return nil, limited(paused.Until)
+	account := t.Account()
+	paused := forge.Recall[pause](t.Notes, "limits", account)
+	if paused.Until.After(t.Notes.Now()) {
+		return nil, t.limited(paused.Until)
 	}
 	req = req.Clone(req.Context())
-	if t.token != "" {
-		req.Header.Set("Authorization", "Bearer "+t.token)
+	if t.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+t.Token)
 	}
 	var old saved
 	key := req.URL.String()
 	if req.Method == http.MethodGet {
-		if old = Recall[saved](t.site, savedReplies, key); old.ETag != "" {
+		if old = forge.Recall[saved](t.Notes, forge.SavedReplies, key); old.ETag != "" {
 			req.Header.Set("If-None-Match", old.ETag)
 		}
 	}
@@ -69,22 +64,22 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if until := limitEnd(resp, body, t.site.project.Now(), paused.Count); !until.IsZero() {
-		Note(t.site, "limits", account, pause{until, paused.Count + 1})
-		return nil, limited(until)
+	if until := limitEnd(resp, body, t.Notes.Now(), paused.Count); !until.IsZero() {
+		forge.Note(t.Notes, "limits", account, pause{until, paused.Count + 1})
+		return nil, t.limited(until)
 	}
 	if paused.Count > 0 {
-		Note(t.site, "limits", account, pause{})
+		forge.Note(t.Notes, "limits", account, pause{})
 	}
 	switch etag := resp.Header.Get("ETag"); {
 	case resp.StatusCode == http.StatusNotModified && old.ETag != "":
 		resp.StatusCode, body = http.StatusOK, old.Body
 		resp.Header.Set("Link", cmp.Or(resp.Header.Get("Link"), old.Link))
-		_ = os.Chtimes(t.site.file(savedReplies, key), time.Time{}, time.Now()) // else it is pruned, and fetched again
+		t.Notes.Keep(key)
 	case resp.StatusCode/100 == 2 && (!json.Valid(body) || string(bytes.TrimSpace(body)) == "null"):
 		return nil, errors.New("the reply is empty or is not JSON")
 	case resp.StatusCode == http.StatusOK && req.Method == http.MethodGet && etag != "":
-		Note(t.site, savedReplies, key, saved{etag, resp.Header.Get("Link"), withoutCloneTokens(body)})
+		forge.Note(t.Notes, forge.SavedReplies, key, saved{etag, resp.Header.Get("Link"), withoutCloneTokens(body)})
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil

@@ -1,6 +1,4 @@
-// Package github reads GitHub's REST API for issue-fix and the presets, and says
-// what its replies mean. The one thing that it writes there is a new pull request.
-package github
+package forge
 
 import (
 	"fmt"
@@ -13,7 +11,8 @@ import (
 	"loopx/kernel"
 )
 
-const publicHost = "github.com"
+// PublicHost is the host of GitHub itself.
+const PublicHost = "github.com"
 
 // Repo names a repository.
 type Repo struct {
@@ -24,7 +23,7 @@ type Repo struct {
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
-// Is reports whether two names mean one repository. GitHub ignores letter case.
+// Is reports whether two names mean one repository. Forges ignore letter case.
 func (r Repo) Is(other Repo) bool {
 	return r.Host == other.Host && strings.EqualFold(r.String(), other.String())
 }
@@ -40,10 +39,6 @@ func plain(name, marks string) bool {
 	})
 }
 
-func (r Repo) path(format string, args ...any) string {
-	return "repos/" + r.String() + fmt.Sprintf(format, args...)
-}
-
 // Ref names an issue or a pull request. The parts that were not typed are empty.
 type Ref struct {
 	Repo   `yaml:",inline"`
@@ -55,14 +50,14 @@ func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
 // Is reports whether two names mean one issue or pull request.
 func (r Ref) Is(other Ref) bool { return r.Number == other.Number && r.Repo.Is(other.Repo) }
 
-// parseRef reads a URL, owner/repo#12, #12 or 12.
-func parseRef(text string) (Ref, error) {
+// ParseRef reads a URL, owner/repo#12, #12 or 12.
+func ParseRef(text string) (Ref, error) {
 	var ref Ref
 	text = strings.Trim(strings.TrimSpace(text), "<>")
 	number, named := strings.TrimPrefix(text, "#"), true
-	host, parts := splitAddress(text)
+	host, parts := SplitAddress(text)
 	switch repo, after, _ := strings.Cut(text, "#"); {
-	case len(parts) >= 4 && (parts[2] == "issues" || parts[2] == "pull"):
+	case len(parts) >= 4 && (parts[2] == "issues" || parts[2] == "pull" || parts[2] == "pulls"):
 		ref.Repo, number = Repo{host, parts[0], parts[1]}, parts[3]
 		named = ref.Valid()
 	case strings.Contains(repo, "/"):
@@ -83,7 +78,7 @@ func ParseRepo(text string) (Repo, bool) {
 	if owner, name, _ := strings.Cut(text, "/"); plain(owner, "-_") && plain(name, "-_.") {
 		return Repo{Owner: owner, Name: name}, true
 	}
-	host, parts := splitAddress(text)
+	host, parts := SplitAddress(text)
 	if len(parts) != 2 {
 		return Repo{}, false
 	}
@@ -91,8 +86,8 @@ func ParseRepo(text string) (Repo, bool) {
 	return r, r.Valid()
 }
 
-// splitAddress takes a URL, git's user@host:path, or host/path.
-func splitAddress(text string) (host string, parts []string) {
+// SplitAddress takes a URL, git's user@host:path, or host/path.
+func SplitAddress(text string) (host string, parts []string) {
 	if !strings.Contains(text, "://") {
 		scheme := "https://"
 		if before, path, scp := strings.Cut(text, ":"); scp && !strings.Contains(before, "/") {
@@ -108,8 +103,8 @@ func splitAddress(text string) (host string, parts []string) {
 	if strings.HasSuffix(u.Scheme, "https") && u.Port() != "443" {
 		host = u.Host
 	}
-	if host = strings.TrimPrefix(strings.ToLower(host), "www."); host == "ssh."+publicHost {
-		host = publicHost
+	if host = strings.TrimPrefix(strings.ToLower(host), "www."); host == "ssh."+PublicHost {
+		host = PublicHost
 	}
 	return host, strings.Split(strings.Trim(u.Path, "/"), "/")
 }
