@@ -95,7 +95,9 @@ func (tx *Tx) countTurn(turn *Turn) {
 			tx.put(t)
 		}
 		what := strconv.Quote(words.Line(t.Text, 80))
-		if t.Planning != "" { // its text is loopx's own prompt
+		if t.IsReply() {
+			what = "The reply to your message"
+		} else if t.Planning != "" { // its text is loopx's own prompt
 			what = "Planning"
 		}
 		tx.openBrake(&Gate{
@@ -174,7 +176,7 @@ func (tx *Tx) liftBrake(g *Gate) {
 			must(tx.needChildrenEnded(t))
 			t.Reason = "dropped after it stalled"
 			tx.endTodo(t, Superseded)
-			tx.checkGoalDone(false)
+			tx.checkGoalDoneAfter(t, false)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (m Complete) Apply(tx *Tx) error {
 		return m.repeatInReview(tx, t)
 	}
 	wasStalled := tx.in.Actor.IsOwner() && tx.withdrawStall(t)
-	if err := tx.admitCompletion(t); err != nil {
+	if err := cmp.Or(tx.admitCompletion(t), tx.needReplied(t)); err != nil {
 		return err
 	}
 	no, err := m.prove(tx, t)
@@ -162,7 +162,7 @@ func (m Complete) finish(tx *Tx, t *Todo) error {
 			return err
 		}
 	}
-	tx.checkGoalDone(m.NoFollowUp || t.EndsGoal && blank(m.Next))
+	tx.checkGoalDoneAfter(t, m.NoFollowUp || t.EndsGoal && blank(m.Next))
 	// A planning turn that only leads to another has achieved nothing.
 	if g := tx.Goal(); t.Planning != rePlan || tx.Counts().Unfinished() > 0 || g.NoFollowUp || g.State != GoalActive {
 		tx.markProgress()
@@ -201,12 +201,13 @@ const doneWhenPassed = "its done_when check passed"
 // checkGoalDone decides what becomes of the goal once its last unfinished todo has ended.
 func (tx *Tx) checkGoalDone(noFollowUp bool) {
 	g := tx.Goal()
-	if tx.Counts().Unfinished() > 0 || tx.needOpenGoal() != nil {
+	if tx.workLeft() > 0 || tx.needOpenGoal() != nil {
 		return
 	}
 	g.NoFollowUp, g.Unmet = noFollowUp, ""
 	tx.put(g)
-	if g.DoneWhen == nil || tx.first(unwantedList, "") != "" { // the branch is about to change
+	// The goal's check waits while the branch is about to change, or a reply is owed.
+	if g.DoneWhen == nil || tx.first(unwantedList, "") != "" || tx.owedReply() != nil {
 		return
 	}
 	result := tx.Check(g.DoneWhen, "")

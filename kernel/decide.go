@@ -182,6 +182,8 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 	case t.Attempts.Idle >= repairAfter:
 		d.Action = Repair
 		d.Reason = fmt.Sprintf("The last %d turns on %s achieved nothing. Change the approach, split it, or ask.", t.Attempts.Idle, t.ID)
+	case t.IsReply() && !t.HasReplied():
+		d.Reason = "The owner has written, and waits for a reply: " + t.ID + " is for that."
 	case t.InReview():
 		d.Reason = fmt.Sprintf("%s's work on %s awaits review.", t.Review.Of, t.ID)
 	case tx.Holds(t):

@@ -31,7 +31,7 @@ func (m *memory) Load(key Key, into Document) (bool, error) {
 	}
 	m.loads++
 	doc := reflect.ValueOf(into).Elem()
-	if earlier, known := m.parsed[string(data)]; known {
+	if earlier, known := m.parsed[string(data)]; known && earlier.Type() == doc.Type() {
 		doc.Set(deepCopy(earlier))
 		return true, nil
 	}

@@ -18,7 +18,11 @@ type Thread struct {
 	Unanswered int `yaml:"unanswered,omitempty"`
 	// Steering has the numbers of the owner's latest messages, the last first, so
 	// that no amount of replies pushes them out of a brief.
-	Steering []int   `yaml:"steering,omitempty,flow"`
+	Steering []int `yaml:"steering,omitempty,flow"`
+	// Reply is the todo that the last message which woke asked for. UnreadBy is the
+	// fence which that had then: a claim up to this one began without the message.
+	Reply    string  `yaml:"reply,omitempty"`
+	UnreadBy int     `yaml:"unread_by,omitempty"`
 	Rest     unknown `yaml:",inline"`
 }
 
@@ -28,7 +32,8 @@ func (*Thread) Key() Key { return Key{Kind: KindThread} }
 // Validate reports a thread that no move could have written.
 func (t *Thread) Validate() error {
 	beyond := func(n int) bool { return n < 1 || n > t.Count }
-	return unless(t.Unanswered >= 0 && t.Unanswered <= t.Count && !slices.ContainsFunc(t.Steering, beyond), "it counts messages that it does not have")
+	return cmp.Or(checkIDs("todo", optional(t.Reply)...),
+		unless(t.Unanswered >= 0 && t.Unanswered <= t.Count && !slices.ContainsFunc(t.Steering, beyond), "it counts messages that it does not have"))
 }
 
 // Message is words from the owner to the agents, or back. It decides nothing.
@@ -60,9 +65,12 @@ func (tx *Tx) Message(n int) *Message {
 	return m
 }
 
-// SendMessage adds to the goal's thread. It is no delta: talk is not progress.
+// SendMessage adds to the goal's thread. It is no delta, as talk is not progress, unless it is a reply that a todo asks for.
 type SendMessage struct {
 	Text string `yaml:"text"`
+	// Wake, which is for the owner, adds a todo to reply that comes before all others. Todo is the id for that.
+	Wake bool   `yaml:"wake,omitempty"`
+	Todo string `yaml:"todo,omitempty"`
 }
 
 // Name implements [Move].
@@ -70,7 +78,15 @@ func (SendMessage) Name() string { return "message.send" }
 
 // Traits implements [Move].
 func (SendMessage) Traits() Traits {
-	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayAsGiven, Relay: ByRunner, Sets: NoFields()}
+	return Traits{Remote: MayQueue, Gather: GatherNothing, Replay: ReplayPinned, Relay: ByRunner, Sets: NoFields()}
+}
+
+// Pinned implements [Pinnable].
+func (m SendMessage) Pinned(added []*Todo, _ string) Move {
+	if len(added) > 0 {
+		m.Todo = added[0].ID
+	}
+	return m
 }
 
 // Apply implements [Move].
@@ -79,6 +95,11 @@ func (m SendMessage) Apply(tx *Tx) error {
 		return Invalid("The message is empty.")
 	}
 	thread := tx.Thread()
+	if m.Wake {
+		if err := tx.wake(thread, m.Todo); err != nil {
+			return err
+		}
+	}
 	thread.Count++
 	if tx.in.Actor.IsOwner() {
 		thread.Unanswered++
@@ -89,6 +110,9 @@ func (m SendMessage) Apply(tx *Tx) error {
 	message := &Message{N: thread.Count, Text: strings.TrimSpace(m.Text), By: tx.in.Actor.ID, At: tx.Stamp()}
 	tx.put(thread)
 	tx.put(message)
+	if !tx.in.Actor.IsOwner() {
+		tx.creditReply(message)
+	}
 	tx.Result.ID = message.Key().ID
 	tx.Say("message from %s: %s", message.By, message.Text)
 	return nil

@@ -139,9 +139,12 @@ func (tx *Tx) heldByAnother(t *Todo) *Refusal {
 	return Refuse(CodeAlreadyClaimed, "loopx quota should-run", "%s is held by %s until %s.", t.ID, t.Claim.By, tx.formatTime(t.Claim.ExpiresAt))
 }
 
-// nextTodo returns the todo that the actor should work on: the one in hand if it can go
-// on, else the first that is ready by priority and rank.
+// nextTodo returns the todo that the actor should work on: a reply that is owed, else the one
+// in hand if it can go on, else the first that is ready by priority and rank.
 func (tx *Tx) nextTodo() *Todo {
+	if t := tx.owedReply(); t != nil && tx.WhyNotReady(t) == nil {
+		return t
+	}
 	for _, t := range tx.heldTodos() {
 		if tx.WhyNotReady(t) == nil {
 			return t

@@ -128,7 +128,7 @@ func (tx *Tx) DropAsAnswered(t *Todo, reason string) error {
 
 // NothingFollows says of a goal with nothing unfinished that it wants no more planning.
 func (tx *Tx) NothingFollows() {
-	if g := tx.Goal(); tx.Counts().Unfinished() == 0 && g.Unmet == "" && !g.NoFollowUp {
+	if g := tx.Goal(); tx.workLeft() == 0 && g.Unmet == "" && !g.NoFollowUp {
 		g.NoFollowUp = true
 		tx.put(g)
 	}

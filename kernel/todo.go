@@ -42,6 +42,7 @@ const defaultPriority Priority = "P2"
 const (
 	firstPlan = "first"
 	rePlan    = "again"
+	replyPlan = "reply"
 )
 
 // Todo is one step toward the objective.
@@ -59,7 +60,7 @@ type Todo struct {
 	Priority Priority `yaml:"priority"`
 	// Rank orders todos of one priority.
 	Rank int64 `yaml:"rank"`
-	// Planning is set on the todos that loopx adds to ask for a plan.
+	// Planning is set on the todos that loopx adds to ask for a plan, or for a reply.
 	Planning string `yaml:"planning,omitempty"`
 
 	// After lists the todos that it waits for. A parent also waits for its children.

@@ -32,7 +32,7 @@ func (m Defer) as(tx *Tx, by string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "defer"), checkDurations(m.For)); err != nil {
+	if err := cmp.Or(tx.needFree(t), tx.needAgentTodo(t, "defer"), tx.needReplied(t), checkDurations(m.For)); err != nil {
 		return err
 	}
 	until := m.Until.UTC().Truncate(time.Millisecond)
@@ -138,7 +138,7 @@ func (m Supersede) supersede(tx *Tx, t *Todo) error {
 	if t.Planning != rePlan {
 		tx.markProgress()
 	}
-	tx.checkGoalDone(false)
+	tx.checkGoalDoneAfter(t, false)
 	tx.setResultTodo(t)
 	return nil
 }
@@ -148,7 +148,7 @@ func (m Supersede) allowed(tx *Tx, t *Todo) error {
 	if m.By != "" && !blank(m.Next) {
 		return Invalid("Name one replacement: a todo that exists, or the text of a new one.")
 	}
-	if err := tx.needChildrenEnded(t); err != nil {
+	if err := cmp.Or(tx.needChildrenEnded(t), tx.needReplied(t)); err != nil {
 		return err
 	}
 	if tx.in.Actor.IsOwner() {

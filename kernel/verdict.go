@@ -95,7 +95,7 @@ func (tx *Tx) applyGoalChecks(t *Todo, last, unseen bool) *Refusal {
 				"%s is not done: its change breaks a command that the goal keeps passing (%s): %s", t.ID, result.Ending(), words.Line(c.Run, 200))
 		}
 	}
-	if last && g.DoneWhen != nil && t.Review == nil && tx.Counts().Unfinished() == 1 && tx.needOpenGoal() == nil {
+	if last && g.DoneWhen != nil && t.Review == nil && (tx.Counts().Unfinished() == 1 || !t.IsReply() && tx.workLeft() == 1) && tx.needOpenGoal() == nil {
 		flagWeakened(tx.check(CheckNeeded{Command: *g.DoneWhen, Grade: t.ID}))
 	}
 	return nil

@@ -146,6 +146,7 @@ func ordinaryRules(door string) []rule {
 		{says: "revert a finished todo", typed: "todo revert done", move: kernel.Revert{Todo: "done"}, refused: only + "revert a finished todo"},
 		{says: "reopen a todo that they dropped", typed: "todo reopen unwanted", move: kernel.Reopen{Todo: "unwanted"}, refused: only + "reopen a todo that the owner dropped"},
 		{says: "forget a lesson of theirs", typed: "forget lesson", move: kernel.Forget{ID: "lesson"}, refused: only + "forget the owner's lesson"},
+		{says: "wake an agent", typed: "message send Hello --wake", move: kernel.SendMessage{Text: "Hello", Wake: true}, refused: only + "wake an agent"},
 		{says: "trust a command", typed: "trust", refused: only + "trust a command"},
 		{says: "the `notify` command", typed: "notify true", refused: only + "choose how they are notified"},
 

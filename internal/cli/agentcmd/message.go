@@ -22,17 +22,23 @@ func messageSendCommand(a *app.State) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "send TEXT", Short: "Add a message to the goal's thread", Args: arg.AtMost(1),
 		Long: `Every brief carries the owner's latest messages, and an agent replies with the same
-command. A message approves nothing and spends no quota.`,
+command. A message approves nothing and spends no quota.
+
+With --wake, your words get a turn of their own and a reply, even if no todo is ready.
+That turn comes first, and is like any other: it spends a slot, and waits for a pause,
+the quota, or a gate on the whole goal.`,
 		Example: `  loopx message send "Keep the old endpoint working until March"
+  loopx message send "Why is the migration blocked?" --wake
   loopx message send "Understood: I will add a shim" --agent-id alice`,
 	}
 	operand := arg.NewOperand(cmd, "text", "the message, as `TEXT`")
+	wake := cmd.Flags().Bool("wake", false, "have one agent take a turn to reply (owner)")
 	cmd.RunE = app.Runs(func(ctx context.Context, args []string) error {
 		text, err := operand.Need(args, "the message")
 		if err != nil {
 			return err
 		}
-		return a.Move(ctx, engine.Selector{}, engine.Request{Move: kernel.SendMessage{Text: text}}, app.NextDecide)
+		return a.Move(ctx, engine.Selector{}, engine.Request{Move: kernel.SendMessage{Text: text, Wake: *wake}}, app.NextDecide)
 	})
 	return cmd
 }

@@ -98,6 +98,9 @@ func (t *session) conclude(ctx context.Context, report *Report) error {
 	}
 	m := kernel.Complete{Todo: t.todo, NoFollowUp: !amended}
 	planned := s.Planning != "" && slices.ContainsFunc(s.Evidence, func(e kernel.Evidence) bool { return e.Type == kernel.TypeTodos })
+	if s.IsReply() {
+		planned = s.HasReplied()
+	}
 	switch {
 	case !s.held, s.waiting, s.gated, s.InReview():
 		return nil

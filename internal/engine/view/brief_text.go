@@ -143,6 +143,8 @@ func (v *TodoDetail) WaysOut() string {
 // task says how to end the work on a todo in hand.
 func (v *TodoDetail) task() string {
 	switch {
+	case v.Reply:
+		return "Find out what you need to, and change nothing. Reply with `loopx message send TEXT`, then `loopx todo complete`."
 	case v.Planning:
 		return "Add each step with `loopx todo add TEXT --verify CMD`, then `loopx todo complete`. If nothing is left to do: `loopx todo complete --no-follow-up --evidence WHY`."
 	case v.Monitor != "":

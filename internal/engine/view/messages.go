@@ -18,19 +18,30 @@ type Message struct {
 	At   time.Time `json:"at"`
 	// Unanswered marks a message of the owner's after which no agent has written.
 	Unanswered bool `json:"unanswered,omitempty"`
+	// ReplyTodo is the todo whose worker is to reply to it, where that is not the reader.
+	ReplyTodo string `json:"reply_todo,omitempty"`
 	// ReadAll is the command that prints it whole, if it is cut short here.
 	ReadAll string `json:"read_all,omitempty"`
 }
 
 func showMessage(tx *kernel.Tx, n int) Message {
 	m, thread := tx.Message(n), tx.Thread()
-	return Message{N: n, Text: m.Text, By: m.By, At: m.At, Unanswered: n > thread.Count-thread.Unanswered}
+	v := Message{N: n, Text: m.Text, By: m.By, At: m.At, Unanswered: n > thread.Count-thread.Unanswered}
+	if v.Unanswered && thread.Reply != "" {
+		if t := tx.Todo(thread.Reply); t != nil && !t.Finished() && !tx.Holds(t) {
+			v.ReplyTodo = t.ID
+		}
+	}
+	return v
 }
 
 // String returns the message as one item: "owner (no reply yet): Keep the old API".
 func (m Message) String() string {
 	if m.ReadAll != "" {
 		m.Text += " [cut short: read it all with `" + m.ReadAll + "`]"
+	}
+	if m.ReplyTodo != "" {
+		return m.By + " (whoever takes " + m.ReplyTodo + " replies): " + m.Text
 	}
 	if m.Unanswered {
 		return m.By + " (no reply yet): " + m.Text

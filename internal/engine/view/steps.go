@@ -88,6 +88,9 @@ func stepInTurn(g *engine.Goal, t *kernel.Todo) string {
 	if t.InReview() {
 		return ReviewStep(g, t.ID)
 	}
+	if t.IsReply() && !t.HasReplied() {
+		return g.Command(`loopx message send "<your reply>"`) + ", then " + g.Command("loopx todo complete "+t.ID)
+	}
 	return "do the work, then " + g.Command("loopx todo complete "+t.ID+evidenceFlag(t)) + " or " + g.Command("loopx todo update "+t.ID+` --note "<what is left>"`)
 }
 

@@ -139,8 +139,9 @@ type TodoDetail struct {
 	Handover *Handover `json:"handover,omitempty"`
 	// Check is the command whose changed result wakes a monitor.
 	Check string `json:"check,omitempty"`
-	// Planning marks a todo that asks for a plan.
+	// Planning marks a todo that asks for a plan, and Reply one that asks for a reply to the owner.
 	Planning  bool      `json:"planning,omitempty"`
+	Reply     bool      `json:"reply,omitempty"`
 	Attempts  Attempts  `json:"attempts"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
@@ -209,7 +210,8 @@ type Attempts struct {
 func showDetail(tx *kernel.Tx, tips *Tips, t *kernel.Todo) TodoDetail {
 	v := TodoDetail{
 		Todo: showTodo(tx, tips, t), Ready: true, OwnersText: t.OwnersText, Reason: t.Reason, After: t.After, Parent: t.Parent, Capability: t.Capability,
-		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy, Planning: t.Planning != "",
+		HandedTo: t.For, HandoffWhen: t.HandoffWhen, Until: t.Until, SupersededBy: t.SupersededBy,
+		Planning: t.Planning != "" && !t.IsReply(), Reply: t.IsReply(),
 		Attempts:  Attempts{t.Attempts.Turns, t.Attempts.Idle, t.Attempts.Failed, t.MaxAttempts},
 		CreatedBy: t.CreatedBy, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt, Evidence: showTodoEvidence(t.Evidence, t.ProofAfter),
 		Changed: ChangedBy(tips.goal, t), WorkedBy: t.WorkedBy, Mends: t.Mends, CheckRetired: t.Retired,
