@@ -77,11 +77,22 @@ func (g *Goal) exchange(terms SyncPolicy, clock func() time.Time) *exchange {
 	return &exchange{Goal: g, policy: terms, clock: clock, link: g.link(), arrived: map[string]gitdb.ID{}, began: time.Now()}
 }
 
-// setRemote chooses the remote of a goal that this clone has not yet found on one.
-func (x *exchange) setRemote(remote string) {
+// setRemote chooses the remote of a goal that this clone has not yet found on one, and its ref there.
+func (x *exchange) setRemote(remote, ref string) {
 	if x.link.Base == "" {
-		x.link.Remote = remote
+		x.link.Remote, x.link.Ref = remote, ref
 	}
+}
+
+// remoteRef returns the name of the goal's ref on the remote.
+func (x *exchange) remoteRef() string {
+	if x.link.Ref == "" { // the link may have been lost, or written by an earlier loopx
+		head, _ := x.repo.Ref(x.Ref()) // the read that follows reports a damaged ref
+		if doc := x.store.goalDocAt(head); doc != nil && doc.Shared != nil {
+			x.link.Ref = doc.Shared.Ref
+		}
+	}
+	return cmp.Or(x.link.Ref, x.Ref())
 }
 
 func (x *exchange) remote() transport.Remote {
@@ -151,7 +162,7 @@ func (x *exchange) push(ctx context.Context, commit gitdb.ID) error {
 		}
 		from = ""
 	}
-	if err := x.remote().Swap(ctx, x.Ref(), x.tracking(), from, commit); err != nil {
+	if err := x.remote().Swap(ctx, x.remoteRef(), x.tracking(), from, commit); err != nil {
 		return err
 	}
 	x.report.Restored = x.report.Restored || x.absent && x.link.Base != "" && x.mode != Publish

@@ -16,6 +16,8 @@ type link struct {
 	// Remote is the authority's name in this clone, and Address a hash of its URL.
 	Remote  string `json:"remote"`
 	Address string `json:"address"`
+	// Ref is the goal's ref there, if that is not as it is here.
+	Ref string `json:"ref,omitempty"`
 	// Base is the remote's head as it was last taken in. The local moves after it are the queue.
 	Base   gitdb.ID  `json:"base"`
 	SeenAt time.Time `json:"seen_at"`

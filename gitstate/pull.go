@@ -23,7 +23,7 @@ func (x *exchange) pull(ctx context.Context) (err error) {
 		theirs := x.advertised
 		x.advertised = ""
 		if theirs == "" || theirs != x.link.Base {
-			if theirs, err = x.remote().Fetch(ctx, x.Ref(), x.tracking()); err != nil {
+			if theirs, err = x.remote().Fetch(ctx, x.remoteRef(), x.tracking()); err != nil {
 				return unreachable(x.link.Remote, err)
 			}
 		}

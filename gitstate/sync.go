@@ -3,9 +3,6 @@ package gitstate
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"loopx/internal/git/gitdb"
@@ -35,8 +32,9 @@ type Sync struct {
 	SyncPolicy
 	// Remote is where to look for a goal that this clone has not yet found on one.
 	Remote string
-	// Head is the goal's head there, if [Store.RemoteGoals] has just told it.
+	// Head and Ref are the goal's there, if [Store.RemoteGoals] has just told them.
 	Head  string
+	Ref   string
 	Mode  Mode
 	Clock func() time.Time
 	// Checks answer earlier [kernel.CheckNeeded] errors.
@@ -66,7 +64,7 @@ func (g *Goal) Sync(ctx context.Context, s Sync) (Synced, error) {
 	defer g.unlockAndTidy(ctx, unlock)
 	x := g.exchange(s.SyncPolicy, s.Clock)
 	x.mode, x.checks, x.advertised = s.Mode, s.Checks, gitdb.ID(s.Head)
-	x.setRemote(s.Remote)
+	x.setRemote(s.Remote, s.Ref)
 	if err = x.pull(ctx); errors.Is(err, errNotShared) {
 		err = nil
 	}
@@ -139,7 +137,7 @@ func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	if current(x.link) {
 		return
 	}
-	x.setRemote(s.Remote)
+	x.setRemote(s.Remote, s.Ref)
 	if err = x.pull(ctx); err == nil && (x.absent || !x.link.Due.IsZero() && !s.Clock().Before(x.link.Due)) {
 		err = x.flush(ctx)
 	}
@@ -161,37 +159,4 @@ func (g *Goal) IsAt(ctx context.Context, remote string) bool {
 	}
 	address, err := x.address(ctx)
 	return err == nil && address == x.link.Address
-}
-
-// RemoteGoal is a goal that a remote has.
-type RemoteGoal struct {
-	// Goal is this clone's goal of that id, or the place for it.
-	*Goal
-	Head string
-	// Err says why it cannot be synced.
-	Err error
-}
-
-// RemoteGoals lists a remote's goals by id.
-func (s *Store) RemoteGoals(ctx context.Context, remote string, terms SyncPolicy) ([]RemoteGoal, error) {
-	heads, err := transport.Remote{Repo: s.repo, Name: remote, Patience: terms.timeout()}.List(ctx, goalRefs)
-	if err != nil {
-		return nil, unreachable(remote, err)
-	}
-	here, err := s.Goals()
-	var found []RemoteGoal
-	for _, id := range slices.Sorted(maps.Keys(heads)) {
-		if !validID(id) {
-			continue
-		}
-		g := RemoteGoal{Goal: s.goalIn(s.repo, id), Head: string(heads[id])}
-		// Some file systems do not tell apart refs that differ only in case.
-		if slices.ContainsFunc(here, func(ours *Goal) bool { return strings.EqualFold(ours.ID, id) && (ours.Private || ours.ID != id) }) {
-			g.Err = g.mismatchRefusal(remote)
-		} else {
-			here = append(here, g.Goal)
-		}
-		found = append(found, g)
-	}
-	return found, err
 }

@@ -39,10 +39,11 @@ type failedPush struct {
 func (g *Goal) writeShared(ctx context.Context, c Change, remote string) (kernel.Outcome, string, error) {
 	w := &sharedWrite{exchange: g.exchange(c.Policy, c.Clock), change: c, pushed: map[gitdb.ID]kernel.Outcome{}}
 	w.checks = c.Input.Checks
-	if _, sharing := c.Move.(kernel.Share); sharing {
+	share, sharing := c.Move.(kernel.Share)
+	if sharing {
 		w.mode = Publish
 	}
-	w.setRemote(remote)
+	w.setRemote(remote, share.Ref)
 	if claim, ok := c.Move.(kernel.Claim); ok && claim.Fence == 0 {
 		claim.Fence = w.link.Unacked[w.worker()] // if that claim arrived, this is its repeat
 		w.change.Move = claim

@@ -42,6 +42,8 @@ type Goal struct {
 	Protect []string `yaml:"protect,omitempty,flow"`
 	// Base is the branch that the goal's own follows.
 	Base string `yaml:"base,omitempty"`
+	// Upstream is set for a goal whose branch is to be published.
+	Upstream *Upstream `yaml:"upstream,omitempty"`
 	// NoFollowUp says that the last todo to end declared that nothing is left.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Unmet tells how done_when failed when the last todo ended.
@@ -99,6 +101,7 @@ func (g *Goal) Validate() error {
 		g.DoneWhen.validate(),
 		g.KeepPassing.validate(),
 		checkPatterns(g.Protect),
+		g.Upstream.validate(g.Base),
 		g.Shared.validate(),
 		g.Lost.validate(),
 		g.Quota.validate(),

@@ -20,6 +20,9 @@ type StartGoal struct {
 	KeepPassing string    `yaml:"keep_passing,omitempty" scrub:"command"`
 	Protect     []string  `yaml:"protect,omitempty" scrub:"pattern"`
 	Todos       []NewTodo `yaml:"todos,omitempty"`
+	// Base and Upstream are as in [Goal].
+	Base     string    `yaml:"base,omitempty"`
+	Upstream *Upstream `yaml:"upstream,omitempty"`
 }
 
 // Name implements [Move].
@@ -50,14 +53,14 @@ func (m StartGoal) Apply(tx *Tx) error {
 		Schema: firstSchema, ID: m.ID, UID: digest(16, tx.in.Op, tx.in.Actor.Worker, tx.in.Now.String()),
 		Objective: m.Objective, Scope: m.Scope, Authority: m.Authority,
 		State: GoalActive, DoneWhen: tx.NewCommand(m.DoneWhen), KeepPassing: tx.NewCommand(m.KeepPassing), Protect: cleanPatterns(m.Protect),
-		Quota: usualQuota(),
+		Base: m.Base, Upstream: m.Upstream, Quota: usualQuota(),
 		Settings: Settings{
 			Lease: Duration(30 * time.Minute), MaxTurn: Duration(2 * time.Hour),
 			IdleTurns: 3, MaxAttempts: 3, MaxTurns: 10, Stalls: 2,
 		},
 		CreatedBy: tx.in.Actor.ID, CreatedAt: tx.Stamp(),
 	}
-	if tx.goal.hasProofRules() {
+	if tx.goal.hasLaterRules() {
 		tx.goal.Schema = Schema
 	}
 	tx.noteHeldGoal()

@@ -118,7 +118,7 @@ func (tx *Tx) importGoal(doc Document) error {
 			g.Lessons[i].At = cmp.Or(g.Lessons[i].At, tx.Stamp())
 		}
 	}
-	if g.Schema == firstSchema && g.hasProofRules() {
+	if g.Schema == firstSchema && g.hasLaterRules() {
 		g.Schema = Schema
 	}
 	g.CreatedBy, g.DoneWhen, g.KeepPassing = tx.notOwner(g.CreatedBy), tx.importCommand(g.DoneWhen), tx.importCommand(g.KeepPassing)

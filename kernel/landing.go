@@ -221,6 +221,19 @@ func (m TakeOff) Apply(tx *Tx) error {
 	return nil
 }
 
+// Upstream keeps a goal's work from the owner's own. Agents work on such a goal only in a run's
+// worktrees, and its branch takes in the base as a remote has it, and no local commit.
+type Upstream struct {
+	Remote string `yaml:"remote"`
+	// Branch is where the work is published there. What people add to that is taken in too.
+	Branch string  `yaml:"branch"`
+	Rest   unknown `yaml:",inline"`
+}
+
+func (u *Upstream) validate(base string) error {
+	return unless(u == nil || isRemoteName(u.Remote) && isBranchName(u.Branch) && isBranchName(base), "upstream lacks its remote, its branch or the base")
+}
+
 // SetBase records the branch from which the goal's own was started, and which that follows.
 type SetBase struct {
 	Branch string `yaml:"branch"`
@@ -237,6 +250,9 @@ func (SetBase) Traits() Traits {
 // Apply implements [Move].
 func (m SetBase) Apply(tx *Tx) error {
 	if g := tx.Goal(); g.Base != m.Branch {
+		if g.Upstream != nil {
+			return Invalid("Goal %s keeps the base %s, with which it was started.", g.ID, g.Base)
+		}
 		g.Base = m.Branch
 		tx.put(g)
 	}

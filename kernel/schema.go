@@ -13,12 +13,14 @@ const Schema = "1.1.0"
 // rule which the first one would ignore.
 const firstSchema = "1.0.0"
 
-// hasProofRules reports whether the goal uses a rule that came with schema 1.1.0.
-func (g *Goal) hasProofRules() bool { return g.KeepPassing != nil || len(g.Protect) > 0 }
+// hasLaterRules reports whether the goal uses a rule that came with schema 1.1.0.
+func (g *Goal) hasLaterRules() bool {
+	return g.KeepPassing != nil || len(g.Protect) > 0 || g.Upstream != nil || g.Shared != nil && g.Shared.Ref != ""
+}
 
 // needSchemaForRules refuses a rule that a loopx which may write the goal would ignore.
 func (g *Goal) needSchemaForRules() error {
-	if !g.hasProofRules() || !strings.HasPrefix(g.Schema, "1.0.") {
+	if !g.hasLaterRules() || !strings.HasPrefix(g.Schema, "1.0.") {
 		return nil
 	}
 	return Refuse(CodeSchemaTooOld, "loopx migrate", "Goal %s has schema %s, at which an earlier loopx may write it and would ignore that rule. Migrate it first.", g.ID, g.Schema)

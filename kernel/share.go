@@ -16,13 +16,28 @@ const clockSkew = Duration(time.Minute)
 // decides the order of its moves.
 type Sharing struct {
 	// Remote is the remote's name in the clone that shared the goal.
-	Remote string  `yaml:"remote"`
-	Rest   unknown `yaml:",inline"`
+	Remote string `yaml:"remote"`
+	// Ref is the branch in which the remote keeps the goal, if it takes no ref under refs/loopx/.
+	Ref  string  `yaml:"ref,omitempty"`
+	Rest unknown `yaml:",inline"`
 }
 
 func (s *Sharing) validate() error {
-	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-	return unless(s == nil || s.Remote != "" && s.Remote[0] != '-' && !strings.ContainsFunc(s.Remote, odd), "shared names no remote")
+	if s == nil {
+		return nil
+	}
+	branch, isBranch := strings.CutPrefix(s.Ref, "refs/heads/")
+	return cmp.Or(unless(isRemoteName(s.Remote), "shared names no remote"), unless(s.Ref == "" || isBranch && isBranchName(branch), "shared.ref names no branch"))
+}
+
+// isRemoteName reports whether git would take a name for that of a remote, and not for an option.
+func isRemoteName(name string) bool {
+	return name != "" && name[0] != '-' && !strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+// isBranchName reports whether a name can stand for just one branch in a refspec.
+func isBranchName(name string) bool {
+	return isRemoteName(name) && !strings.ContainsAny(name, `~^:?*[\`)
 }
 
 // grace is how long past its end a lease or a turn is still respected, since its
@@ -63,6 +78,8 @@ func (tx *Tx) PrivateSources() (names []string) {
 // Share gives the goal an authority remote. Only the owner may.
 type Share struct {
 	Remote string `yaml:"remote"`
+	// Ref is as in [Sharing].
+	Ref string `yaml:"ref,omitempty"`
 }
 
 // Name implements [Move].
@@ -83,7 +100,10 @@ func (m Share) Apply(tx *Tx) error {
 		tx.Say("goal %s is already shared", g.ID)
 		return nil
 	}
-	g.Shared = &Sharing{Remote: m.Remote}
+	g.Shared = &Sharing{Remote: m.Remote, Ref: m.Ref}
+	if err := g.needSchemaForRules(); err != nil {
+		return err
+	}
 	tx.put(g)
 	var held []*Todo
 	tx.Todos(Claimed, func(t *Todo) bool {

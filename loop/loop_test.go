@@ -185,7 +185,7 @@ func TestSyncBringsASharedGoal(t *testing.T) {
 	first.start()
 	owner := must(wiring.Open(engine.Options{Dir: first.dir, Env: first.env})) // sharing is left to the command line
 	defer owner.Close()
-	must(share.Start(t.Context(), must(owner.Goal(engine.Selector{})), ""))
+	must(share.Start(t.Context(), must(owner.Goal(engine.Selector{})), "", ""))
 
 	project := second.as("bob")
 	equal(t, "synced", must(project.Sync(t.Context())), []loop.Synced{{GoalID: "g", Received: 2}})

@@ -77,6 +77,17 @@ func (g *Goal) SharedThrough() (remote string, err error) {
 	return remote, err
 }
 
+// SharedIn returns the ref of the branch in which the goal is shared, or "" if it is in none.
+func (g *Goal) SharedIn() (ref string) {
+	_ = g.skim(func(tx *kernel.Tx) error { // the next read reports a goal that cannot be read
+		if shared := tx.Goal().Shared; shared != nil {
+			ref = shared.Ref
+		}
+		return nil
+	})
+	return ref
+}
+
 // fetchUnknownTodo fetches before evidence is gathered for a todo that this clone has not
 // heard of, since the move may yet find it on the remote.
 func (c *call) fetchUnknownTodo(ctx context.Context) {

@@ -226,7 +226,7 @@ func TestCostsAddUp(t *testing.T) {
 			testenv.Git(t, w.env, dir, "init", "-q", "--bare", remote)
 			testenv.Git(t, w.env, dir, "remote", "add", "origin", remote)
 			testenv.Git(t, w.env, other, "remote", "add", "origin", remote)
-			_, err := share.Start(w.ctx, owner, "origin")
+			_, err := share.Start(w.ctx, owner, "origin", "")
 			w.ok(err)
 			_, err = share.Connect(w.ctx, w.open(other, ""), "origin")
 			w.ok(err)

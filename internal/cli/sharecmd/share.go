@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,34 +20,43 @@ import (
 	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
+	"loopx/migrate"
 )
 
 // Share returns the command "loopx share".
 func Share(a *app.State) *cobra.Command {
 	var confirmed bool
+	var ref string
 	cmd := &cobra.Command{
 		Use: "share [REMOTE]", Short: "Let other machines work a goal through a git remote (owner)", Args: arg.AtMost(1),
 		Long: `Put a goal on a git remote, which from then on decides the order of its moves. It first
 shows what becomes readable: whoever can read the repository can read the goal and its
 history, so a public repository makes it public. Private notes and command output stay here.
 
+For a host that takes only branches and tags, --ref names a new branch to keep the goal in.
+That migrates a goal of schema 1.0.0, so earlier releases of loopx can no longer write it.
+
 On a terminal it asks; elsewhere it sends nothing without --yes.`,
-		Example: "  loopx share\n  git remote add state git@example.com:me/loop-state.git && loopx share state --yes",
+		Example: "  loopx share\n  git remote add state git@example.com:me/loop-state.git && loopx share state --yes\n  loopx share --ref loopx-state/parser",
 		RunE: app.Runs(func(ctx context.Context, args []string) error {
-			return shareGoal(ctx, a, cmp.Or(args...), confirmed)
+			return shareGoal(ctx, a, cmp.Or(args...), ref, confirmed)
 		}),
 	}
 	cmd.Flags().BoolVar(&confirmed, "yes", false, "share without asking")
+	cmd.Flags().StringVar(&ref, "ref", "", "keep the goal in this `BRANCH` of the remote, and not under refs/loopx/")
 	return cmd
 }
 
-func shareGoal(ctx context.Context, a *app.State, remote string, confirmed bool) error {
+func shareGoal(ctx context.Context, a *app.State, remote, ref string, confirmed bool) error {
 	g, err := a.Goal(engine.Selector{})
 	if err != nil {
 		return err
 	}
 	exposure, err := share.ExposureOf(ctx, g, remote)
 	if err != nil {
+		return err
+	}
+	if exposure.Ref, err = share.ChooseRef(ctx, g, exposure.Remote, ref); err != nil {
 		return err
 	}
 	preview := a.NewPage()
@@ -60,16 +70,32 @@ func shareGoal(ctx context.Context, a *app.State, remote string, confirmed bool)
 		confirmed = app.Yes(a.Asker(ctx)("Share it? [y/N]"))
 	}
 	if !confirmed {
+		again := []string{"loopx", "share", exposure.Remote, "--yes"}
+		if ref != "" {
+			again = append(again, "--ref", ref)
+		}
 		no := &view.Refused{
 			Code: "confirmation_required", Error: "Nothing was shared, as that was not confirmed.",
-			Hint: g.Command(proc.QuoteAll("loopx", "share", exposure.Remote, "--yes")),
+			Hint: g.Command(proc.QuoteAll(again...)),
 		}
 		return a.ShowFindings(struct {
 			*view.Refused
 			Exposure share.Exposure `json:"exposure"`
 		}{no, exposure}, no, "", func(*page.Page) {})
 	}
-	result, err := share.Start(ctx, g, exposure.Remote)
+	result, err := share.Start(ctx, g, exposure.Remote, exposure.Ref)
+	if kernel.IsRefusal(err, kernel.CodeSchemaTooOld) {
+		if _, err := migrate.Upgrade(ctx, g, false); err != nil {
+			return err
+		}
+		result, err = share.Start(ctx, g, exposure.Remote, exposure.Ref)
+		result.Notes = append(result.Notes, "the goal was migrated to schema "+kernel.Schema+": earlier releases of loopx can no longer write it")
+	}
+	if kernel.IsRefusal(err, engine.CodeUnreachable) && exposure.Ref == "" && strings.Contains(err.Error(), "refused the push") {
+		no := *engine.Explain(err)
+		no.Message += " If the host takes only branches and tags, name a branch: `loopx share --ref loopx-state/" + g.ID() + "`."
+		return &no
+	}
 	if err != nil {
 		return err
 	}
@@ -92,6 +118,9 @@ func renderExposure(p *page.Page, e share.Exposure) {
 	f.Add("Objective", e.Objective)
 	f.Add("Contents", fmt.Sprintf("%s, %s and %s, with their notes, evidence, file names and stored commands",
 		words.Count(e.Todos, "todo"), words.Count(e.Gates, "gate"), words.Count(e.Moves, "move")))
+	if e.Ref != "" {
+		f.Add("In the branch", strings.TrimPrefix(e.Ref, "refs/heads/")+", which every clone fetches")
+	}
 	f.Add("Signed by", e.People...)
 	f.Add("Stays here", "private notes, command output, transcripts and private goals")
 	p.Table(f)
@@ -109,12 +138,17 @@ func Unshare(a *app.State) *cobra.Command {
 keeps its own copy. What the remote already has stays readable there.`,
 		Example: "  loopx unshare\n  loopx unshare --alone",
 		RunE: app.Runs(func(ctx context.Context, _ []string) error {
-			g, result, err := a.Do(ctx, engine.Selector{}, engine.Request{Move: m})
+			g, err := a.Goal(engine.Selector{})
+			if err != nil {
+				return err
+			}
+			ref := cmp.Or(g.SharedIn(), g.Stored().Ref())
+			g, result, err := a.Do(ctx, engine.Selector{ID: g.ID()}, engine.Request{Move: m})
 			if err != nil {
 				return err
 			}
 			if result.Changed {
-				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete refs/loopx/goals/"+g.ID(),
+				result.Notes = append(result.Notes, "the remote keeps what it has; to remove that: git push <remote> --delete "+ref,
 					"go on in one clone only: each would now claim the same todos, and run the same effects")
 			}
 			return a.ShowMove(g, view.ShowMove(g, result), app.NextStatus)

@@ -43,6 +43,8 @@ type Branch struct {
 	remote transport.Remote
 	// shared says that unfinished work is pushed too, and mustPush that no todo is done before the remote has it.
 	shared, mustPush bool
+	// sharedIn is the ref of the remote's branch that has the goal, or "".
+	sharedIn string
 
 	fetching sync.Mutex
 

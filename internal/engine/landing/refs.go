@@ -119,7 +119,7 @@ func (b *Branch) setWork(ctx context.Context, name, madeFrom, commit string) err
 func (b *Branch) latestWork(ctx context.Context, name string, seen remoteView) (string, error) {
 	ref := b.workRef(name)
 	ours, known := b.git.ref(ref), b.git.ref(b.fetchedRef(ref))
-	if !seen.reached || string(seen.refs[ref]) == known {
+	if !seen.reached || string(seen.refs[b.remoteRef(ref)]) == known {
 		return ours, nil
 	}
 	theirs, err := b.fetch(ctx, ref, seen)
@@ -162,7 +162,7 @@ func (b *Branch) sendRef(ctx context.Context, name, ref string) error {
 	if name == "" || ours == known {
 		return nil
 	}
-	err := b.remote.Push(ctx, ref+":"+known, ours+":"+ref)
+	err := b.remote.Push(ctx, b.remoteRef(ref)+":"+known, ours+":"+b.remoteRef(ref))
 	if failure, failed := errors.AsType[*transport.Failure](err); failed && failure.Kind == transport.Outrun {
 		if err = nil; ours != "" { // another machine has the todo by now
 			_, err = b.setAside(ctx, name, ours)
@@ -182,7 +182,7 @@ func (b *Branch) sendAside(ctx context.Context) error {
 	if err != nil || len(refs) == 0 || b.isSettled(sent) {
 		return err
 	}
-	if err := b.remote.Push(ctx, "", prefix+"*:"+prefix+"*"); err != nil {
+	if err := b.remote.Push(ctx, "", prefix+"*:"+b.remoteRef(prefix)+"*"); err != nil {
 		return err
 	}
 	b.settle(sent)

@@ -31,7 +31,7 @@ func (b *Branch) chooseRemote(ctx context.Context) error {
 	}
 	patience, _ := p.RemoteTimeout() // sync reports a bad one
 	b.remote = transport.Remote{Repo: p.Repo(), Name: push, Patience: cmp.Or(patience, pushPatience)}
-	b.shared = push != "" && sharedThrough != ""
+	b.shared, b.sharedIn = push != "" && sharedThrough != "", b.goal.SharedIn()
 	b.mustPush = b.shared || push != "" && proc.InCI(p.Env())
 	if push == "" {
 		if b.remote.Name = b.goal.Stored().SyncState().Remote; sharedThrough != "" && proc.InCI(p.Env()) {
@@ -55,6 +55,15 @@ type remoteView struct {
 	refs map[string]gitdb.ID
 }
 
+// remoteRef returns the remote's name for one of this clone's refs. A host that has the goal in
+// a branch takes no other kind of ref, so unfinished work goes in branches beside that one.
+func (b *Branch) remoteRef(ref string) string {
+	if rest, ours := strings.CutPrefix(ref, "refs/loopx/"); ours && b.sharedIn != "" {
+		return b.sharedIn + "-" + rest
+	}
+	return ref
+}
+
 // fetchedRef returns the ref that has what the remote was last known to have in one of its own.
 func (b *Branch) fetchedRef(ref string) string {
 	if todo, isWork := strings.CutPrefix(ref, workRefs+b.workName+"/"); isWork {
@@ -72,7 +81,7 @@ func (b *Branch) look(ctx context.Context) (seen remoteView, err error) {
 		return seen, nil
 	}
 	base := "refs/heads/" + cmp.Or(b.base, b.Name)
-	seen.refs, err = b.remote.Tips(ctx, b.ref(), base, workRefs+b.workName+"/*")
+	seen.refs, err = b.remote.Tips(ctx, b.ref(), base, b.remoteRef(workRefs+b.workName+"/*"))
 	if err == nil {
 		seen.tip, err = b.fetch(ctx, b.ref(), seen)
 	}
@@ -90,11 +99,11 @@ func (b *Branch) look(ctx context.Context) (seen remoteView, err error) {
 func (b *Branch) fetch(ctx context.Context, ref string, seen remoteView) (string, error) {
 	b.fetching.Lock()
 	defer b.fetching.Unlock()
-	id := string(seen.refs[ref])
+	id := string(seen.refs[b.remoteRef(ref)])
 	if id == "" || id == b.git.ref(ref) || id == b.git.ref(b.fetchedRef(ref)) {
 		return id, nil
 	}
-	fetched, err := b.remote.Fetch(ctx, ref, b.fetchedRef(ref))
+	fetched, err := b.remote.Fetch(ctx, b.remoteRef(ref), b.fetchedRef(ref))
 	return string(fetched), err
 }
 

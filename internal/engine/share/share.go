@@ -20,6 +20,8 @@ type Exposure struct {
 	Remote string `json:"remote"`
 	// URL is the remote's address, without any user or password.
 	URL string `json:"url"`
+	// Ref is the branch that has the goal there, if the owner chose one.
+	Ref string `json:"ref,omitempty"`
 	// Shared says that the goal is on this remote already, so nothing new is exposed.
 	Shared    bool   `json:"already_shared"`
 	Objective string `json:"objective"`
@@ -95,8 +97,8 @@ func remoteToShare(ctx context.Context, g *engine.Goal, named string) (string, e
 }
 
 // Start puts the goal on a remote, which from then on decides the order of its moves.
-// Only the owner may. See [ExposureOf] for what that makes readable.
-func Start(ctx context.Context, g *engine.Goal, remote string) (engine.Result, error) {
+// Only the owner may. See [ExposureOf] for what that makes readable. ref is from [ChooseRef].
+func Start(ctx context.Context, g *engine.Goal, remote, ref string) (engine.Result, error) {
 	remote, err := remoteToShare(ctx, g, remote)
 	if err != nil {
 		return engine.Result{}, err
@@ -104,14 +106,14 @@ func Start(ctx context.Context, g *engine.Goal, remote string) (engine.Result, e
 	if was, err := g.SharedThrough(); err != nil {
 		return engine.Result{}, err
 	} else if was == "" {
-		return g.Apply(ctx, kernel.Share{Remote: remote})
+		return g.Apply(ctx, kernel.Share{Remote: remote, Ref: ref})
 	}
 	done := syncGoal(ctx, g, gitstate.Sync{Remote: remote, Mode: gitstate.Publish})
 	if done.Refusal != nil {
 		return engine.Result{}, done.Refusal
 	}
 	if !done.Shared { // another clone had unshared it
-		return g.Apply(ctx, kernel.Share{Remote: remote})
+		return g.Apply(ctx, kernel.Share{Remote: remote, Ref: ref})
 	}
 	result := kernel.Result{Changed: done.Sent > 0, Summary: "goal " + g.ID() + " is shared through " + remote}
 	for _, u := range done.Unapplied {

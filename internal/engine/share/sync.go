@@ -106,9 +106,9 @@ func syncWith(ctx context.Context, p *engine.Project, remote string, shared []sh
 	} else if no := engine.Explain(err); no.Code == kernel.CodeNotFound {
 		err = kernel.Refuse(engine.CodeUnreachable, "loopx sync <the remote that has it>", "%s", no.Message)
 	}
-	heads := map[string]string{}
+	heads := map[[2]string]string{} // by id and ref
 	for _, g := range theirs {
-		heads[g.ID] = g.Head
+		heads[[2]string{g.ID, g.Branch}] = g.Head
 	}
 	for _, g := range shared {
 		switch {
@@ -116,7 +116,7 @@ func syncWith(ctx context.Context, p *engine.Project, remote string, shared []sh
 		case err != nil:
 			all = append(all, syncResult(g.Goal, remote, gitstate.Synced{Shared: true}, err))
 		default:
-			all = append(all, syncGoal(ctx, g.Goal, gitstate.Sync{Remote: remote, Head: heads[g.ID()]}))
+			all = append(all, syncGoal(ctx, g.Goal, gitstate.Sync{Remote: remote, Head: heads[[2]string{g.ID(), g.SharedIn()}]}))
 		}
 	}
 	for _, found := range theirs {
@@ -126,7 +126,7 @@ func syncWith(ctx context.Context, p *engine.Project, remote string, shared []sh
 		case found.Err != nil:
 			all = append(all, Synced{GoalID: found.ID, Remote: remote, Unapplied: []Unapplied{}, Refusal: engine.Explain(found.Err)})
 		default:
-			all = append(all, syncGoal(ctx, g, gitstate.Sync{Remote: remote, Head: found.Head}))
+			all = append(all, syncGoal(ctx, g, gitstate.Sync{Remote: remote, Head: found.Head, Ref: found.Branch}))
 		}
 	}
 	if len(all) > 0 {

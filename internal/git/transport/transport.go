@@ -38,18 +38,6 @@ func (r Remote) URLs(ctx context.Context) ([]string, error) {
 	return strings.FieldsFunc(string(out), func(c rune) bool { return c == '\n' }), err
 }
 
-// List gives the remote's refs below a prefix, by the rest of their names.
-func (r Remote) List(ctx context.Context, prefix string) (map[string]gitdb.ID, error) {
-	all, err := r.Tips(ctx, prefix+"*")
-	refs := map[string]gitdb.ID{}
-	for ref, id := range all {
-		if name, found := strings.CutPrefix(ref, prefix); found {
-			refs[name] = id
-		}
-	}
-	return refs, err
-}
-
 // Tips gives the remote's refs that match a pattern, by their full names.
 func (r Remote) Tips(ctx context.Context, patterns ...string) (map[string]gitdb.ID, error) {
 	out, err := r.run(ctx, append([]string{"ls-remote", "--refs", "--", r.Name}, patterns...)...)
