@@ -37,7 +37,7 @@ func (tx *Tx) judge(t *Todo, own CheckResult, last bool) *Refusal {
 	if w.Unseen != "" {
 		t.addFlag(Flag{Name: FlagUnconfirmed, Run: own.Run, Detail: w.Unseen})
 	}
-	no := tx.applyGoalChecks(t, last, w.Unseen != "")
+	keptPassing, no := tx.applyGoalChecks(t, last, w.Unseen != "")
 	if no == nil {
 		no = tx.holdProtected(t, w)
 	}
@@ -49,7 +49,7 @@ func (tx *Tx) judge(t *Todo, own CheckResult, last bool) *Refusal {
 	if t.flagged(FlagCheckWeakened, FlagOwnTests, FlagUnconfirmed) {
 		t.lowerToObserved()
 	}
-	tx.flagChange(t, w)
+	tx.flagChange(t, w, keptPassing)
 	t.Checkpoint = w.At
 	if len(t.Doubts()) > 0 {
 		tx.noteFlags(t)
@@ -72,9 +72,10 @@ func (tx *Tx) flagLastRun(t *Todo, own CheckResult) {
 }
 
 // applyGoalChecks runs the goal's commands that the todo's change may have broken or weakened.
-func (tx *Tx) applyGoalChecks(t *Todo, last, unseen bool) *Refusal {
+// keptPassing says that the owner's keep_passing command passes, also with the guarded files as they were.
+func (tx *Tx) applyGoalChecks(t *Todo, last, unseen bool) (keptPassing bool, _ *Refusal) {
 	if t.Change == nil && !unseen {
-		return nil
+		return false, nil
 	}
 	flagWeakened := func(result CheckResult) {
 		if result.Grade != nil && result.Grade.Flag == FlagCheckWeakened {
@@ -87,22 +88,23 @@ func (tx *Tx) applyGoalChecks(t *Todo, last, unseen bool) *Refusal {
 		switch {
 		case result.Passed():
 			flagWeakened(result)
+			keptPassing = result.Grade == nil && c.Author == Owner
 		case result.FailedBefore:
 			t.addFlag(Flag{Name: FlagFailedBefore, Run: c.Run, Detail: result.Ending()})
 		default:
 			tx.record(t, tx.checkEvidence(c, result))
-			return Refuse(CodeCheckBroken, "loopx todo diff "+t.ID,
+			return false, Refuse(CodeCheckBroken, "loopx todo diff "+t.ID,
 				"%s is not done: its change breaks a command that the goal keeps passing (%s): %s", t.ID, result.Ending(), words.Line(c.Run, 200))
 		}
 	}
 	if last && g.DoneWhen != nil && t.Review == nil && (tx.Counts().Unfinished() == 1 || !t.IsReply() && tx.workLeft() == 1) && tx.needOpenGoal() == nil {
 		flagWeakened(tx.check(CheckNeeded{Command: *g.DoneWhen, Grade: t.ID}))
 	}
-	return nil
+	return keptPassing, nil
 }
 
 // flagChange flags what the change itself shows.
-func (tx *Tx) flagChange(t *Todo, w *Work) {
+func (tx *Tx) flagChange(t *Todo, w *Work, keptPassing bool) {
 	if w.Uncommitted {
 		t.addFlag(Flag{Name: FlagUncommitted})
 	}
@@ -115,7 +117,7 @@ func (tx *Tx) flagChange(t *Todo, w *Work) {
 	}
 	// A check that its worker put on another's todo may be anything, so it judges no test.
 	files, actor := t.Change.Altered, tx.in.Actor
-	if c := t.Verify; c != nil && (!actor.isAmong(c.Author, c.Session) || t.CreatedBy == c.Author) {
+	if c := t.Verify; keptPassing && c == nil || c != nil && (!actor.isAmong(c.Author, c.Session) || t.CreatedBy == c.Author) {
 		files = t.Change.Unjudged
 	}
 	if files != nil && t.flag(FlagCheckWeakened) == nil {

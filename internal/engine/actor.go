@@ -66,7 +66,7 @@ func (p *Project) Actor() kernel.Actor {
 	}
 	var place string
 	if p.who.byHarness {
-		place = cmp.Or(p.who.conversation, p.worktreeID())
+		place = cmp.Or(p.who.conversation, p.WorkPlace())
 	}
 	actor.Worker = ShortHash(p.cloneID(), place)
 	return actor

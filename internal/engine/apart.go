@@ -24,6 +24,8 @@ type Apart struct {
 	Name string `json:"name,omitempty"`
 	// Base is the commit of the goal's branch on which the work stands.
 	Base string `json:"base,omitempty"`
+	// Home is the [Project.WorkPlace] of the tree in which the run was started.
+	Home string `json:"home,omitempty"`
 }
 
 // ApartPath returns the path of the file, in JSON, by which a run tells of the worktree's [Apart].
@@ -39,6 +41,35 @@ func (g *Goal) apart() *Apart {
 		return a
 	}
 	return nil
+}
+
+// WorkPlace tells apart the trees in which agents of one name work. A run's worktree counts as the
+// tree in which the run was started, so that its agent is one worker in both.
+func (p *Project) WorkPlace() string {
+	if p.repo.GitDir != p.repo.CommonDir {
+		if a := readLocal[Apart](ApartPath(p.repo)); a != nil && a.Home != "" {
+			return a.Home
+		}
+	}
+	return p.worktreeID()
+}
+
+// HasUpstream reports whether the goal has a [kernel.Upstream].
+func (g *Goal) HasUpstream() (has bool) {
+	_ = g.skim(func(tx *kernel.Tx) error { // the next read reports a goal that cannot be read
+		has = tx.Goal().Upstream != nil
+		return nil
+	})
+	return has
+}
+
+// keepOutOfOwnersTree refuses an agent that would work on a goal with an upstream anywhere but in a run's worktree.
+func (c *call) keepOutOfOwnersTree() error {
+	if c.apart != nil || c.project.Actor().IsOwner() || !c.HasUpstream() {
+		return nil
+	}
+	return kernel.Refuse(CodeNotLanded, "loopx runs",
+		"Goal %s is worked only by `loopx run`, in a worktree of its own, so that nothing else gets into what it publishes.", c.ID())
 }
 
 // HoldsApart reports whether this is a worktree of a parallel run, and has a todo's work.
@@ -84,8 +115,11 @@ func (c *call) land(ctx context.Context) error {
 // admitApart refuses a completion in a run's worktree that is not a landing: its check would
 // pass on work that the branch does not have.
 func (c *call) admitApart() error {
-	if c.apart == nil || c.request.Landing != nil || c.request.DryRun || c.change.Move.Traits().Gather != kernel.GatherProof {
+	if c.request.Landing != nil || c.request.DryRun || c.change.Move.Traits().Gather != kernel.GatherProof {
 		return nil
+	}
+	if c.apart == nil {
+		return c.keepOutOfOwnersTree()
 	}
 	return c.skim(func(tx *kernel.Tx) error {
 		if t := tx.Todo(c.work.todo); t.Finished() || t.InReview() || t.Role == kernel.RoleUser { // the kernel has the answer

@@ -49,6 +49,9 @@ func (c *call) gather(ctx context.Context) (err error) {
 		if c.apart != nil { // the run has yet to check the todo's work out
 			return nil
 		}
+		if err := c.keepOutOfOwnersTree(); err != nil {
+			return err
+		}
 		c.work.claiming = true
 		if err := c.snapshot(ctx); err != nil {
 			return err

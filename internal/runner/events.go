@@ -33,6 +33,8 @@ type Event struct {
 	// Turn is set when one has ended, and Until for a sleep that has an end.
 	Turn  turn.Result
 	Until time.Time
+	// apart says that a turn which has begun is in a worktree.
+	apart bool
 }
 
 // EventKind says what an [Event] is about.
@@ -60,7 +62,7 @@ func (r *run) tell(e Event) {
 		r.keepAwake()
 		r.record.Update(func(now *runs.Run) {
 			now.State, now.Reason, now.Until = runs.Running, "", time.Time{}
-			now.Turns = append(now.Turns, runs.Turn{GoalID: e.Goal, AgentID: e.Agent, TodoID: e.Todo, Fence: e.Fence, StartedAt: time.Now().UTC(), Apart: r.Parallel > 0})
+			now.Turns = append(now.Turns, runs.Turn{GoalID: e.Goal, AgentID: e.Agent, TodoID: e.Todo, Fence: e.Fence, StartedAt: time.Now().UTC(), Apart: e.apart})
 		})
 	case Ended:
 		r.record.Update(func(now *runs.Run) {
@@ -138,13 +140,14 @@ func (r *run) takesUp(t runs.Turn) bool {
 	seated := slices.ContainsFunc(r.workers, func(w *worker) bool {
 		return w.takesTurns && slices.ContainsFunc(r.agents, func(a *agent) bool { return a.ID+w.suffix == t.AgentID })
 	})
-	if seated && t.Apart == (r.Parallel > 0) {
+	g, err := r.project.Goal(engine.Selector{ID: t.GoalID})
+	apart := r.Parallel > 0 || err == nil && r.worksApart(g)
+	if seated && t.Apart == apart {
 		return true
 	}
-	if t.Apart && r.Parallel == 0 {
+	if t.Apart && !apart {
 		return false
 	}
-	g, err := r.project.Goal(engine.Selector{ID: t.GoalID})
 	return isGone(err) || err == nil && view.IsSettled(g, t)
 }
 

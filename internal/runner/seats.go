@@ -46,7 +46,7 @@ func (s *seat) isOwed(t *kernel.Todo) bool {
 
 // jobHold holds a peer for as long as its worktree is that of a job.
 func (p *post) jobHold(s *seat) wait {
-	if p.Parallel == 0 {
+	if !p.inWorktrees {
 		return wait{}
 	}
 	todo, until := landing.Job(s.goal, s.id)
@@ -98,7 +98,7 @@ func (p *post) furnish(ctx context.Context, s *seat) error {
 	if err := p.prepare(ctx, nil); err != nil {
 		return err
 	}
-	if err := p.lock(ctx, s); err != nil || p.Parallel == 0 || s.workspace != nil {
+	if err := p.lock(ctx, s); err != nil || !p.inWorktrees || s.workspace != nil {
 		return err
 	}
 	p.furnishing.Lock()
@@ -179,10 +179,10 @@ func (p *post) prepare(ctx context.Context, locked []string) error {
 			warn(note)
 		}
 	}
-	if p.Parallel == 0 && p.opened.LatestOnlyOnBranch(ctx) != nil {
+	if !p.inWorktrees && p.opened.LatestOnlyOnBranch(ctx) != nil {
 		warn("this working tree lacks finished work that is on " + p.opened.Branch() + ", and so will its agent. Merge that branch, or run with --parallel")
 	}
-	if p.Parallel > 0 {
+	if p.inWorktrees {
 		own, err := p.open(p.Project.AgentID, g.id)
 		if err != nil {
 			return err

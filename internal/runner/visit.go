@@ -26,6 +26,8 @@ type post struct {
 
 	// opened is the goal under the worker's own name, from its first visit on.
 	opened *engine.Goal
+	// inWorktrees says that its turns are taken apart from the user's tree.
+	inWorktrees bool
 	// seats has one for each agent, if the worker takes turns.
 	seats []*seat
 	// chores are the goal's, if the worker does those, and problems has each one's last error.
@@ -36,6 +38,9 @@ type post struct {
 	misses      int
 	lastTurnAt  time.Time
 }
+
+// worksApart reports whether the run takes a goal's turns in worktrees, and lands their work on its branch.
+func (r *run) worksApart(g *engine.Goal) bool { return r.Parallel > 0 || g.HasUpstream() }
 
 // enter opens the goal, unless that is done.
 func (p *post) enter(ctx context.Context) error {
@@ -65,7 +70,7 @@ func (p *post) enter(ctx context.Context) error {
 			return err
 		}
 	}
-	p.opened = opened
+	p.opened, p.inWorktrees = opened, p.worksApart(opened)
 	return nil
 }
 
@@ -204,7 +209,7 @@ func (p *post) settleDown(ctx context.Context, idle rest) rest {
 		idle.revisit = schedule.Earliest(idle.revisit, ask)
 	}
 	if p.GoalID == "" && slices.Contains(p.furnished, p) {
-		if leave := p.lastTurnAt.Add(linger); idle.lasts && p.Parallel > 0 && leave.After(now) {
+		if leave := p.lastTurnAt.Add(linger); idle.lasts && p.inWorktrees && leave.After(now) {
 			idle.revisit = schedule.Earliest(idle.revisit, leave)
 		} else {
 			p.vacateUnlessHolding(ctx)
@@ -234,7 +239,7 @@ func (p *post) takeTurn(ctx context.Context, s *seat) (passedOn bool, err error)
 		}
 		options.Recheck = func(ctx context.Context, goalEnds bool, passed string) { p.recheck(ctx, s, goalEnds, passed) }
 		options.Claimed = func(t *kernel.Todo) {
-			p.tell(Event{Kind: Began, Goal: p.goal.id, Agent: s.id, Todo: t.ID, Fence: t.Fence, Text: t.Text})
+			p.tell(Event{Kind: Began, Goal: p.goal.id, Agent: s.id, Todo: t.ID, Fence: t.Fence, Text: t.Text, apart: p.inWorktrees})
 		}
 		options.Work = func(ctx context.Context, t turn.Turn) (report turn.Report, err error) {
 			report, reading, err = s.child.work(ctx, t, func(did harness.Action) {

@@ -125,7 +125,7 @@ func (f *runFlags) check(a *app.State) (flag string, err error) {
 		}
 	}
 	switch {
-	case f.Parallel == 0 && f.Setup != "":
+	case f.Parallel == 0 && f.Setup != "" && !f.allGoals: // some goals are always worked in worktrees
 		return "setup", app.Usage("--setup and --push go with --parallel")
 	case f.Parallel == 0 && f.Push != "":
 		return "push", app.Usage("--setup and --push go with --parallel")

@@ -39,6 +39,8 @@ type Branch struct {
 	git     git
 	// workName stands for the goal in refs, and base is the branch that this one follows, or "".
 	workName, base string
+	// upstream is the goal's, or nil.
+	upstream *kernel.Upstream
 	// remote is the one that is pushed to, or else the shared goal's. Its Name is "" if there is none.
 	remote transport.Remote
 	// shared says that unfinished work is pushed too, and mustPush that no todo is done before the remote has it.
@@ -73,11 +75,11 @@ func Open(ctx context.Context, g *engine.Goal, o Options) (*Branch, error) {
 	if err := cmp.Or(b.chooseRemote(ctx), CheckBranchName(repo), CheckSigning(ctx, repo), b.hidePrivateName(ctx)); err != nil {
 		return nil, err
 	}
-	base, err := engine.Read(g, func(tx *kernel.Tx) (string, error) { return tx.Goal().Base, nil })
+	doc, err := engine.Read(g, func(tx *kernel.Tx) (kernel.Goal, error) { return *tx.Goal(), nil })
 	if err != nil {
 		return nil, err
 	}
-	b.base = base
+	b.base, b.upstream = doc.Base, doc.Upstream
 	lock, err := b.lock(ctx, landingPatience)
 	if err != nil {
 		return nil, err
@@ -121,6 +123,9 @@ func (b *Branch) warn(text string) {
 // start makes the branch, at the remote's or else at HEAD, unless it is there. It notes the
 // branch that is checked out as the base, for a new branch or one that has none.
 func (b *Branch) start(ctx context.Context, seen remoteView) error {
+	if b.upstream != nil {
+		return b.startAtUpstream(ctx, seen)
+	}
 	isNew := b.tip() == "" && seen.tip == ""
 	if b.tip() == "" {
 		head, _ := b.git.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}") // absent before the first commit

@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,7 +37,11 @@ func (b *Branch) bases(ctx context.Context, tip string, seen remoteView) []strin
 	if b.base == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Compact([]string{seen.base, b.git.ref("refs/heads/" + b.base)}), func(commit string) bool {
+	commits := []string{seen.base, b.git.ref("refs/heads/" + b.base)}
+	if b.upstream != nil {
+		commits = []string{b.addedToPublished(ctx, tip, seen), seen.base}
+	}
+	return slices.DeleteFunc(slices.Compact(commits), func(commit string) bool {
 		if commit != "" && !b.isSettled(commit) && b.git.contains(ctx, tip, commit) {
 			b.settle(commit)
 		}
@@ -130,10 +135,12 @@ func (w *Workspace) takeInBase(ctx context.Context, tip, base string, seen remot
 	case b.git.contains(ctx, base, tip):
 		return base, nil
 	}
-	merged, trouble, err := w.mergeCommit(ctx, tip, base, b.base)
+	merged, trouble, err := w.mergeCommit(ctx, tip, base, b.nameOf(base, seen))
 	switch {
 	case err != nil:
 		return "", err
+	case b.upstream != nil: // a conflict is the next turn's to resolve
+		return cmp.Or(merged, tip), nil
 	case trouble != "":
 		b.settle(base)
 		b.warn(b.Name + " does not follow " + b.base + ", as the two " + trouble + ". Merge " + b.base + " into it; until then turns lack what is new there")
@@ -159,13 +166,15 @@ func (w *Workspace) mergeCommit(ctx context.Context, tip, theirs, name string) (
 	if err := w.checkOut(ctx, w.git.noWork(tip)); err != nil {
 		return "", "", err
 	}
-	tree, conflicts, err := w.merge(ctx, strings.Fields(bases), tip, theirs)
+	tree, conflicts, err := w.merge(ctx, strings.Fields(bases), tip, theirs, name)
 	if err != nil || len(conflicts) > 0 {
 		return "", conflictIn(conflicts), err
 	}
-	commit, err = w.git.commit(ctx, draft{tree: tree, parents: []string{tip, theirs}, message: "Merge " + name + " into " + w.branch.Name + "\n", forBranch: true})
+	commit, err = w.git.commit(ctx, draft{tree: tree, parents: []string{tip, theirs}, message: w.branch.mergeMessage(name), forBranch: true})
 	return commit, "", err
 }
+
+func (b *Branch) mergeMessage(name string) string { return "Merge " + name + " into " + b.Name + "\n" }
 
 // findSquashed returns the latest of the branch's commits since fork whose files a commit of theirs
 // has just as it left them, or "". Git does not know that one as merged, and would bring its work

@@ -158,7 +158,16 @@ func (l *lander) try(ctx context.Context) (result engine.Result, err error) {
 		return result, err
 	}
 	tip := b.tip()
-	moved, conflicts, err := l.rebase(ctx, l.work, tip)
+	onto, err := l.footing(ctx, l.work, tip)
+	if err != nil {
+		return result, err
+	}
+	moved, conflicts, err := l.rebase(ctx, l.work, onto.head)
+	if err == nil && len(onto.conflicts) > 0 {
+		err = l.checkOut(ctx, moved)
+		conflicts = union(conflicts, slices.DeleteFunc(onto.conflicts, func(path string) bool { return !l.hasMarkers(path) }))
+		moved.conflicts = union(moved.conflicts, conflicts)
+	}
 	if err != nil {
 		return result, err
 	}
@@ -179,7 +188,7 @@ func (l *lander) try(ctx context.Context) (result engine.Result, err error) {
 		return result, err
 	}
 	began := l.turn.Base
-	l.turn.Base, l.turn.Landing = tip, commit
+	l.turn.Base, l.turn.Landing = onto.head, commit
 	l.lendToChecks()
 	defer func() { l.turn.Base = began }() // so that takeUp can tell whether it has changed
 	if err := l.writeTurn(); err != nil {
@@ -202,6 +211,9 @@ func (l *lander) try(ctx context.Context) (result engine.Result, err error) {
 // commitAll returns the work's last commit, which it makes if the agent has left something
 // uncommitted. Work that resolves a conflict bears the words of the todo that it is for.
 func (l *lander) commitAll(ctx context.Context) (commit string, err error) {
+	if m, merging := l.git.openMerge(l.work.base); merging {
+		return l.git.commit(ctx, draft{tree: l.work.tree, parents: []string{m.ours, m.theirs}, message: l.branch.mergeMessage(m.name), forBranch: true})
+	}
 	if l.work.tree == l.git.treeOf(l.work.head) {
 		return l.work.head, nil
 	}

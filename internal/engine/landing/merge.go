@@ -10,10 +10,10 @@ import (
 )
 
 // merge merges theirs into the worktree, which has just ours, and returns the tree that it then
-// has. Each is a commit or a tree. Where they conflict, that tree has markers.
-func (w *Workspace) merge(ctx context.Context, bases []string, ours, theirs string) (tree string, conflicts []string, err error) {
+// has. Each is a commit or a tree. Where they conflict, that tree has markers, which call theirs by that name.
+func (w *Workspace) merge(ctx context.Context, bases []string, ours, theirs, name string) (tree string, conflicts []string, err error) {
 	w.clean = work{}
-	labels := []string{"GITHEAD_" + ours + "=this work", "GITHEAD_" + theirs + "=" + w.branch.Name}
+	labels := []string{"GITHEAD_" + ours + "=this work", "GITHEAD_" + theirs + "=" + name}
 	if _, failure := w.git.feed(ctx, "", labels, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", ours, theirs})...); failure != nil {
 		s, err := w.status(ctx, false)
 		if err != nil || len(s.unmerged) == 0 {
@@ -76,7 +76,7 @@ func (w *Workspace) rebase(ctx context.Context, k work, onto string) (moved work
 	if err := w.checkOut(ctx, k); err != nil {
 		return k, nil, err
 	}
-	moved.tree, conflicts, err = w.merge(ctx, []string{k.base}, k.tree, onto)
+	moved.tree, conflicts, err = w.merge(ctx, []string{k.base}, k.tree, onto, w.branch.Name)
 	moved.conflicts = union(k.conflicts, conflicts)
 	moved.undecided = union(k.undecided, slices.DeleteFunc(slices.Clone(conflicts), w.hasMarkers))
 	return moved, conflicts, err
@@ -91,7 +91,7 @@ func (w *Workspace) replay(ctx context.Context, k work, commits []string, onto s
 	}
 	for _, id := range commits {
 		c := w.git.read(id)
-		tree, conflicts, err := w.merge(ctx, []string{string(c.Parents[0])}, moved.tree, id)
+		tree, conflicts, err := w.merge(ctx, []string{string(c.Parents[0])}, moved.tree, id, w.branch.Name)
 		if err != nil || len(conflicts) > 0 {
 			return k, false, err
 		}
@@ -107,7 +107,7 @@ func (w *Workspace) replay(ctx context.Context, k work, commits []string, onto s
 		return moved, true, nil
 	}
 	var conflicts []string
-	moved.tree, conflicts, err = w.merge(ctx, []string{k.head}, moved.tree, k.tree)
+	moved.tree, conflicts, err = w.merge(ctx, []string{k.head}, moved.tree, k.tree, w.branch.Name)
 	return moved, err == nil && len(conflicts) == 0, err
 }
 

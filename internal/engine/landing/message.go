@@ -1,6 +1,8 @@
 package landing
 
 import (
+	"strings"
+
 	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -12,8 +14,9 @@ func Message(g *engine.Goal, t *kernel.Todo) string {
 	if g.Stored().Private {
 		return "Keep the work of an agent's turn\n"
 	}
-	subject := words.Line(t.Text, 72)
-	if whole := words.Line(t.Text, 2000); whole != subject {
+	text := ownWords(g, t)
+	subject := words.Line(text, 72)
+	if whole := words.Line(text, 2000); whole != subject {
 		subject += "\n\n" + whole
 	}
 	return subject + "\n\n" + trailers(g, t)
@@ -24,7 +27,16 @@ func RevertMessage(g *engine.Goal, t *kernel.Todo) string {
 	if g.Stored().Private {
 		return "Revert the work of an agent's turn\n"
 	}
-	return "Revert \"" + words.Line(t.Text, 60) + "\"\n\n" + trailers(g, t)
+	return "Revert \"" + words.Line(ownWords(g, t), 60) + "\"\n\n" + trailers(g, t)
+}
+
+// ownWords returns the todo's text. For a branch that is published unread it is only the first line,
+// since the rest may quote strangers, and a forge acts on "fixes #12" in a commit.
+func ownWords(g *engine.Goal, t *kernel.Todo) string {
+	if first, _, _ := strings.Cut(t.Text, "\n"); g.HasUpstream() {
+		return first
+	}
+	return t.Text
 }
 
 func trailers(g *engine.Goal, t *kernel.Todo) string {

@@ -51,6 +51,8 @@ type remoteView struct {
 	reached bool
 	// tip and base are its commits for the goal's branch and for that one's base, or "". This clone has them.
 	tip, base string
+	// published is the upstream's commit for the branch in which the work is published, or "".
+	published string
 	// refs has those, and its refs of unfinished work.
 	refs map[string]gitdb.ID
 }
@@ -76,7 +78,15 @@ func (b *Branch) fetchedRef(ref string) string {
 }
 
 // look asks the remote, and fetches what is new. One that is out of reach is an error only if it must have the work.
-func (b *Branch) look(ctx context.Context) (seen remoteView, err error) {
+func (b *Branch) look(ctx context.Context) (remoteView, error) {
+	seen, err := b.lookAtRemote(ctx)
+	if err == nil && b.upstream != nil {
+		seen.base, seen.published = b.lookAtUpstream(ctx)
+	}
+	return seen, cmp.Or(err, ctx.Err())
+}
+
+func (b *Branch) lookAtRemote(ctx context.Context) (seen remoteView, err error) {
 	if b.remote.Name == "" {
 		return seen, nil
 	}
@@ -85,7 +95,7 @@ func (b *Branch) look(ctx context.Context) (seen remoteView, err error) {
 	if err == nil {
 		seen.tip, err = b.fetch(ctx, b.ref(), seen)
 	}
-	if err == nil && b.base != "" {
+	if err == nil && b.base != "" && b.upstream == nil {
 		seen.base, err = b.fetch(ctx, base, seen)
 	}
 	if err != nil {

@@ -134,9 +134,12 @@ func (w *Workspace) Enter(ctx context.Context, id string, try func() error) erro
 	}
 	w.turn = turnState{Apart: engine.Apart{Todo: id, Name: name}, Saved: saved}
 	if saved != "" {
-		if k, err = w.update(ctx, w.git.unwrap(saved), k.head); err != nil {
-			return err
-		}
+		k, err = w.update(ctx, w.git.unwrap(saved), k.head)
+	} else {
+		k, err = w.beginMerge(ctx, k, seen)
+	}
+	if err != nil {
+		return err
 	}
 	return w.takeUp(ctx, k)
 }
@@ -144,6 +147,9 @@ func (w *Workspace) Enter(ctx context.Context, id string, try func() error) erro
 // update returns unfinished work on top of the branch's tip, or as it is if they conflict: that waits for the landing.
 func (w *Workspace) update(ctx context.Context, k work, tip string) (work, error) {
 	k.base = w.findBase(ctx, k.head, k.base, tip)
+	if _, merging := w.git.openMerge(k.base); merging {
+		return k, nil
+	}
 	moved, conflicts, err := w.rebase(ctx, k, tip)
 	if len(conflicts) > 0 {
 		return k, err

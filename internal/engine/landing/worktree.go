@@ -62,7 +62,7 @@ type turnState struct {
 }
 
 func (w *Workspace) writeTurn() error {
-	w.turn.Goal = w.branch.goal.ID()
+	w.turn.Goal, w.turn.Home = w.branch.goal.ID(), w.branch.goal.Project().WorkPlace()
 	data, err := json.Marshal(w.turn)
 	if err != nil {
 		return err
