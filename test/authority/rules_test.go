@@ -207,7 +207,7 @@ func ordinaryRules(door string) []rule {
 // openMoves names the moves in which an agent has all of the owner's rights. A new move
 // goes here, or gets a rule.
 var openMoves = []string{
-	"goal.start", "original.bootstrap", "original.refresh", "lesson.add", "message.send",
+	"goal.start", "original.bootstrap", "original.refresh", "lesson.add",
 	"todo.renew", "todo.release", "todo.amend", "todo.passed-before", "todo.recheck", "turn.end", "gate.check", "monitor.check",
 	// loopx makes these itself, in the name of whoever runs or syncs. No command or tool asks for one.
 	"landing.arrive", "landing.take-off", "landing.base", "goal.lost", "gate.allow",
