@@ -10,15 +10,21 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/forge"
 	"loopx/internal/forge/hosts"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
-const (
-	// pollEvery is how long a read of GitHub stays fresh.
-	pollEvery = time.Minute
-	// chore is the name under which the engine knows when the next read is due.
-	chore = "pulls"
-)
+// chore is the name under which the engine knows when the next read is due.
+const chore = "pulls"
+
+// pollEvery returns how long a read of the forge stays fresh: a minute, or what LOOPX_POLL says.
+func pollEvery(p *engine.Project) (time.Duration, error) {
+	every := kernel.Duration(time.Minute)
+	if text := p.Getenv("LOOPX_POLL"); text != "" && (every.UnmarshalText([]byte(text)) != nil || time.Duration(every) < 100*time.Millisecond) {
+		return time.Minute, kernel.Refuse(kernel.CodeInvalid, "export LOOPX_POLL=5m", "LOOPX_POLL is %q, which is no span of at least 100ms.", words.Line(text, 40))
+	}
+	return time.Duration(every), nil
+}
 
 // Report is what a call found and did.
 type Report struct {
@@ -115,7 +121,11 @@ func (r *round) observe(ctx context.Context, ref forge.Ref, fixes func(forge.Pul
 }
 
 func (r *round) schedule() {
-	r.report.WakeAt = r.g.Project().Now().Add(pollEvery).Truncate(time.Second)
+	every, err := pollEvery(r.g.Project())
+	r.report.WakeAt, r.failure = r.g.Project().Now().Add(every), cmp.Or(r.failure, err)
+	if every > time.Second {
+		r.report.WakeAt = r.report.WakeAt.Truncate(time.Second)
+	}
 }
 
 // Sync reads the goal's issue and pull requests, and records what changed. With no

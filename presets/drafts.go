@@ -86,7 +86,7 @@ func (j *job) mergedPulls(ctx context.Context, history *changelog.History) (map[
 		return nil, nil
 	}
 	home, found := j.site.Home(ctx)
-	if !found || !j.site.IsGitHub(home) {
+	if !found || !j.site.Speaks(home) {
 		return nil, nil
 	}
 	client, err := j.site.Client(ctx, home)

@@ -110,7 +110,7 @@ func TestImportsLeadDown(t *testing.T) {
 		switch dir {
 		case "internal/harness": // the table, which the engine asks who is acting
 			return 1
-		case "internal/forge/github/standin": // for tests
+		case "internal/forge/github/standin", "internal/forge/forgetest": // for tests
 			return len(layers)
 		}
 		return layer

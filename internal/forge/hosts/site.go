@@ -13,6 +13,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/forge"
+	"loopx/internal/forge/gitea"
 	"loopx/internal/forge/github"
 	"loopx/internal/forge/rest"
 	"loopx/internal/proc"
@@ -46,6 +47,13 @@ func (s *Site) Client(ctx context.Context, repo forge.Repo) (forge.Client, error
 	}
 	if c := s.clients[repo.Host]; c != nil {
 		return c, nil
+	}
+	if _, err := s.servers(); err != nil {
+		return nil, err
+	}
+	if g, found := s.serverAt(repo.Host); found {
+		s.clients[repo.Host] = gitea.New(s.access(g), s.merge)
+		return s.clients[repo.Host], nil
 	}
 	base, err := s.apiBase(repo.Host)
 	if err != nil {
@@ -108,21 +116,49 @@ func (s *Site) Remotes(ctx context.Context) []Remote {
 
 // hosted reads a remote's address, and sees through an alias in the SSH settings.
 func (s *Site) hosted(ctx context.Context, address string) (forge.Repo, bool) {
-	repo, ok := forge.ParseRepo(address)
+	repo, ok := forge.ParseRepo(s.fromRoot(address))
 	if !ok || !strings.Contains(address, ":") {
 		return forge.Repo{}, false
 	}
-	if overSSH := !strings.Contains(address, "://") || strings.Contains(address, "ssh://"); overSSH && repo.Host != forge.PublicHost {
+	if overSSH := !strings.Contains(address, "://") || strings.Contains(address, "ssh://"); overSSH && !s.known(repo.Host) {
 		for line := range strings.Lines(s.run(ctx, "ssh", "-G", "--", repo.Host)) {
-			if name, found := strings.CutPrefix(strings.TrimSpace(line), "hostname "); found && strings.TrimPrefix(name, "ssh.") == forge.PublicHost {
-				repo.Host = forge.PublicHost
+			if name, found := strings.CutPrefix(strings.TrimSpace(line), "hostname "); found {
+				repo.Host = s.behindAlias(repo.Host, strings.ToLower(name))
 			}
 		}
 	}
 	if !strings.ContainsAny(repo.Host, ".:") && !strings.Contains(address, "@") && !strings.Contains(address, "://") {
 		return forge.Repo{}, false
 	}
-	return repo, true
+	return s.canonical(repo), true
+}
+
+// behindAlias chooses between the host that a remote names and the one that SSH connects to.
+// A name with a dot stays, unless it leads to a known forge or is the real one with an
+// ending: SSH may reach a host by an address or a gateway that its API lacks.
+func (s *Site) behindAlias(alias, name string) string {
+	if web := strings.TrimPrefix(name, "ssh."); s.known(web) {
+		return web
+	}
+	if named := (forge.Repo{Host: name, Owner: "o", Name: "n"}); named.Valid() && (!strings.Contains(alias, ".") || strings.HasPrefix(alias, name)) {
+		return name
+	}
+	return alias
+}
+
+// known reports whether a host is known to be a forge's.
+func (s *Site) known(host string) bool {
+	_, served := s.serverAt(host)
+	api, named := apiAddress(s.project.Getenv("GITHUB_API_URL"))
+	return served || host == forge.PublicHost || host == s.host() || strings.HasSuffix(host, ".ghe.com") || named && api.Hostname() == host
+}
+
+// canonical gives a server's repositories one host, by whichever port they were named.
+func (s *Site) canonical(repo forge.Repo) forge.Repo {
+	if g, found := s.serverAt(repo.Host); found {
+		repo.Host = g.host()
+	}
+	return repo
 }
 
 // Home is the repository that the clone is of: GH_REPO, else that of a remote.
@@ -140,15 +176,15 @@ func (s *Site) Home(ctx context.Context) (forge.Repo, bool) {
 
 func (s *Site) host() string { return strings.ToLower(s.project.Getenv("GH_HOST")) }
 
-// IsGitHub reports whether a repository's host is known to be GitHub, and not some other forge.
-func (s *Site) IsGitHub(r forge.Repo) bool {
-	return r.Host == forge.PublicHost || r.Host == s.host() || strings.HasSuffix(r.Host, ".ghe.com") || s.project.Getenv("GITHUB_API_URL") != ""
+// Speaks reports whether a repository's host is known to be a forge of a kind that loopx can ask.
+func (s *Site) Speaks(r forge.Repo) bool {
+	return s.known(r.Host) || s.project.Getenv("GITHUB_API_URL") != ""
 }
 
 // Complete fills in what a repository's name leaves out.
 func (s *Site) Complete(ctx context.Context, r forge.Repo) (forge.Repo, error) {
 	if r.Host != "" {
-		return r, nil
+		return s.canonical(r), nil
 	}
 	home, found := s.Home(ctx)
 	if r.Name != "" {
@@ -156,14 +192,14 @@ func (s *Site) Complete(ctx context.Context, r forge.Repo) (forge.Repo, error) {
 		return r, nil
 	}
 	if !found {
-		return r, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a GitHub repository. Name it as owner/repo or by a URL, or set GH_REPO.")
+		return r, kernel.Refuse(kernel.CodeNotFound, "git remote -v", "No remote of this clone names a repository on GitHub, Gitea or Forgejo. Name it as owner/repo or by a URL, or set GH_REPO.")
 	}
 	return home, nil
 }
 
 // Resolve reads what the user typed for an issue or a pull request.
 func (s *Site) Resolve(ctx context.Context, text string) (forge.Ref, error) {
-	ref, err := forge.ParseRef(text)
+	ref, err := forge.ParseRef(s.fromRoot(text))
 	if err == nil {
 		ref.Repo, err = s.Complete(ctx, ref.Repo)
 	}
@@ -176,11 +212,17 @@ func (s *Site) apiBase(host string) (*url.URL, error) {
 	if host == forge.PublicHost || strings.HasSuffix(host, ".ghe.com") {
 		address = "https://api." + host
 	}
-	u, err := url.Parse(strings.TrimSuffix(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address), "/") + "/")
-	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+	u, ok := apiAddress(cmp.Or(s.project.Getenv("GITHUB_API_URL"), address))
+	if !ok {
 		return nil, kernel.Refuse(kernel.CodeInvalid, "", "GITHUB_API_URL must be an address such as https://HOST/api/v3, with no credential in it.")
 	}
 	return u, nil
+}
+
+// apiAddress reads a web address that has no credential, and ends it with a slash.
+func apiAddress(text string) (*url.URL, bool) {
+	u, err := url.Parse(strings.TrimSuffix(text, "/") + "/")
+	return u, err == nil && u.Host != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http")
 }
 
 // token finds the token that is meant for an API. A host that is known only from a

@@ -35,6 +35,8 @@ type Access struct {
 	// TokenFrom says where a token comes from. The hints are commands that get one and show it, if there are any.
 	TokenFrom, LoginHint, StatusHint string
 	Notes                            forge.Notes
+	// NullLists says that an empty list may come as null.
+	NullLists bool
 }
 
 // Account tells one token's notes from another's. Only its hash is ever stored.

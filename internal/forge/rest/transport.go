@@ -76,7 +76,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.StatusCode, body = http.StatusOK, old.Body
 		resp.Header.Set("Link", cmp.Or(resp.Header.Get("Link"), old.Link))
 		t.Notes.Keep(key)
-	case resp.StatusCode/100 == 2 && (!json.Valid(body) || string(bytes.TrimSpace(body)) == "null"):
+	case resp.StatusCode/100 == 2 && (!json.Valid(body) || !t.NullLists && string(bytes.TrimSpace(body)) == "null"):
 		return nil, errors.New("the reply is empty or is not JSON")
 	case resp.StatusCode == http.StatusOK && req.Method == http.MethodGet && etag != "":
 		forge.Note(t.Notes, forge.SavedReplies, key, saved{etag, resp.Header.Get("Link"), withoutCloneTokens(body)})

@@ -94,7 +94,7 @@ func (w *World) pull(n int, full bool) object {
 	shown := object{
 		"id": 2000 + n, "number": n, "html_url": w.web("/pull/%d", n), "title": p.Title, "body": p.Body, "state": "open", "draft": p.Draft,
 		"user": user(cmp.Or(p.Author, "author")), "labels": labels(p.Labels), "created_at": stamp(p.Created), "updated_at": stamp(p.Updated),
-		"head":             object{"ref": p.Branch, "sha": w.head(p), "repo": w.repo(w.owner(p) + "/" + cmp.Or(p.ForkName, strings.Split(w.Name, "/")[1]))},
+		"head":             object{"ref": p.Branch, "sha": w.HeadOf(p), "repo": w.repo(w.owner(p) + "/" + cmp.Or(p.ForkName, strings.Split(w.Name, "/")[1]))},
 		"base":             object{"ref": "main", "repo": w.repo(w.Name)},
 		"merge_commit_sha": cmp.Or(p.MergeCommit, strings.Repeat("e", 40)),
 	}

@@ -124,10 +124,11 @@ func (w *World) git(args ...string) *exec.Cmd {
 }
 
 func (w *World) conflict(p *Pull) bool {
-	return p.Conflict || w.Merges && !p.Merged && w.git("merge-tree", "--write-tree", "main", w.head(p)).Run() != nil
+	return p.Conflict || w.Merges && !p.Merged && w.git("merge-tree", "--write-tree", "main", w.HeadOf(p)).Run() != nil
 }
 
-func (w *World) head(p *Pull) string {
+// HeadOf returns the commit that a pull request is at.
+func (w *World) HeadOf(p *Pull) string {
 	if p.Head != "" {
 		return p.Head
 	}
@@ -211,7 +212,7 @@ func (w *World) find(path string, query url.Values) any {
 	case route == "pulls/comments" && pull != nil:
 		return w.lineComments(pull)
 	case route == "commits/pulls":
-		return w.pulls(func(p *Pull) bool { return w.head(p) == parts[1] })
+		return w.pulls(func(p *Pull) bool { return w.HeadOf(p) == parts[1] })
 	case route == "commits/check-runs":
 		return w.runs(parts[1])
 	case route == "commits/status":
