@@ -12,10 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -33,20 +31,20 @@ func Main() int {
 	if proc.ActAsGuard(os.Args[1:]) {
 		return 0
 	}
+	a := &app.State{
+		In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Env: os.Environ(),
+		Terminal: term.IsTerminal(int(os.Stdin.Fd())), Screen: term.IsTerminal(int(os.Stdout.Fd())),
+	}
 	ctx := context.Background()
 	first, second := arg.CommandWords(os.Args[1:])
 	// Catching signals starts threads. The quickest reads have nothing to clean up, and do without.
 	if first != "status" && first+" "+second != "quota should-run" {
 		putOffCollection()
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		context.AfterFunc(ctx, stop) // a second signal ends the process at once
+		ctx = catchInterrupts(a, os.Args[1:])
 	}
-	a := &app.State{
-		In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Env: os.Environ(),
-		Terminal: term.IsTerminal(int(os.Stdin.Fd())), Screen: term.IsTerminal(int(os.Stdout.Fd())),
-	}
-	return run(ctx, a, os.Args[1:])
+	code := run(ctx, a, os.Args[1:])
+	proc.DelayExit() // either the command picks the exit code, or its interrupt has done so
+	return code
 }
 
 func run(ctx context.Context, a *app.State, args []string) int {
@@ -79,11 +77,15 @@ func run(ctx context.Context, a *app.State, args []string) int {
 		setupcmd.HookFailed(a, err)
 		return 0
 	}
-	// Parsing may have stopped before it came to the flag.
-	line := " " + strings.Join(args, " ") + " "
-	a.JSON = a.JSON || slices.ContainsFunc([]string{" --json ", " --format json ", " --format=json "}, func(flag string) bool { return strings.Contains(line, flag) })
+	a.JSON = a.JSON || asksForJSON(args) // parsing may have stopped before it came to the flag
 	a.PrintFailure(cmd, &app.Failure{Err: kernel.Refuse("usage", "", "%s", app.Sentence(err.Error()))})
 	return app.ExitUsage
+}
+
+// asksForJSON reports whether arguments that have not been parsed ask for JSON.
+func asksForJSON(args []string) bool {
+	line := " " + strings.Join(args, " ") + " "
+	return slices.ContainsFunc([]string{" --json ", " --format json ", " --format=json "}, func(flag string) bool { return strings.Contains(line, flag) })
 }
 
 // listAfter lists the project after the other commands that can bring a goal into it.

@@ -75,6 +75,7 @@ func (k Desktop) AppBrowser() (string, error) {
 // ends. The window has a profile and so a process of its own: ending it touches
 // none of the user's other windows.
 func (k Desktop) Window(ctx context.Context, browser string, d *Dashboard) error {
+	defer proc.DelayExit()()
 	profile, err := os.MkdirTemp("", "loopx-window-")
 	if err != nil {
 		return err

@@ -147,7 +147,7 @@ func end(s signs) (all []Process) {
 			continue
 		}
 		empty = 0
-		if time.Since(began) > leashGrace {
+		if graceIsOver(began, leashGrace) {
 			kills++
 		}
 		for _, p := range found {

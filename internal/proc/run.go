@@ -64,6 +64,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return notStarted, err
 	}
+	defer DelayExit()()
 	cmd, err := command(spec)
 	if err != nil {
 		return notStarted, err
@@ -156,8 +157,8 @@ func stopGroup(id int, grace time.Duration) {
 	signal := func(s syscall.Signal) bool { return syscall.Kill(-id, s) == nil }
 	signal(syscall.SIGTERM)
 	signal(syscall.SIGCONT) // a stopped process cannot act on TERM
-	for deadline := time.Now().Add(grace); signal(0); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for asked := time.Now(); signal(0); time.Sleep(5 * time.Millisecond) {
+		if graceIsOver(asked, grace) {
 			signal(syscall.SIGKILL)
 			return
 		}

@@ -34,6 +34,7 @@ func (l Lab) Measure(ctx context.Context, g *engine.Goal, given string, split Sp
 	if err := b.ready(ctx, t); err != nil {
 		return engine.Result{}, err
 	}
+	defer proc.DelayExit()() // to let go of the trial, and remove its checkouts
 	if result, err := g.Apply(ctx, begin{b.subject}); err != nil || !result.Changed {
 		return result, err
 	}

@@ -14,6 +14,7 @@ import (
 	"loopx/internal/cli/arg"
 	"loopx/internal/engine"
 	"loopx/internal/harness"
+	"loopx/internal/proc"
 	"loopx/internal/runner"
 	"loopx/kernel"
 )
@@ -122,6 +123,7 @@ func runLoop(ctx context.Context, a *app.State, f *runFlags) (err error) {
 	if !a.WantsJSON() || o.Detached {
 		o.Tell, stop = startProgress(a, o, hangUp)
 	}
+	defer proc.DelayExit()() // to write the turn back
 	s, err := runner.Run(ctx, o)
 	stop()
 	if err != nil {

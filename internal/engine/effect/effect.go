@@ -246,6 +246,7 @@ func (r *run) readBack(ctx context.Context) (result string, happened bool, err e
 
 // act runs the action once its intent is committed. An interrupt leaves the intent open.
 func (r *run) act(ctx context.Context) error {
+	defer proc.DelayExit()() // to record how it ended
 	perform := r.runCommand
 	if r.Effect.Do != nil {
 		perform = r.callFunction

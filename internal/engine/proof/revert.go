@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine/change"
 	"loopx/internal/engine/landing"
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -81,6 +82,7 @@ func Revert(ctx context.Context, g *engine.Goal, id string, o RevertOptions) (r 
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
+	defer proc.DelayExit()()
 	if r.CodeCommit, err = p.carryOut(ctx, g, t); err != nil {
 		return r, err
 	}

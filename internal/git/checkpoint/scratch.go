@@ -16,7 +16,11 @@ import (
 const scratchPrefix = "loopx-scratch-"
 
 // scratch is a temporary directory, locked for as long as it is in use.
-type scratch struct{ dir *os.File }
+type scratch struct {
+	dir *os.File
+	// removed, if set, lets an interrupt end the process again.
+	removed func()
+}
 
 // newScratch makes a directory in parent, and removes those that dead processes left there.
 func newScratch(parent string) (scratch, error) {
@@ -34,7 +38,7 @@ func newScratch(parent string) (scratch, error) {
 			continue
 		}
 		if left, err := lockDir(path); err == nil {
-			_ = scratch{left}.Close() // the next call tries again
+			_ = scratch{dir: left}.Close() // the next call tries again
 		}
 	}
 	path, err := os.MkdirTemp(parent, scratchPrefix)
@@ -42,7 +46,10 @@ func newScratch(parent string) (scratch, error) {
 		return scratch{}, err
 	}
 	dir, err := lockDir(path)
-	return scratch{dir}, err
+	if err != nil {
+		return scratch{}, err
+	}
+	return scratch{dir, proc.DelayExit()}, nil
 }
 
 // scratchRepo returns a directory outside the working tree. Its "git" is a
@@ -84,6 +91,9 @@ func (t scratch) env() []string {
 
 // Close deletes the directory.
 func (t scratch) Close() error {
+	if t.removed != nil {
+		defer t.removed()
+	}
 	defer t.dir.Close()
 	return RemoveAll(t.path())
 }

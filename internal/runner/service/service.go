@@ -105,6 +105,7 @@ func (s *Service) Install(ctx context.Context, c Command) (notes []string, err e
 	if err != nil {
 		return nil, err
 	}
+	defer proc.DelayExit()()
 	earlier, absent := os.ReadFile(s.Path)
 	if err := s.write([]byte(text)); err != nil {
 		return nil, err
