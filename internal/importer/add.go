@@ -38,12 +38,19 @@ func (g *Goal) Additions(tx *kernel.Tx, spec kernel.NewTodo) Additions {
 	if spec.Parent != "" { // one plan may serve several parents
 		g.within = spec.Parent + ":"
 	}
-	if g.Plan != "" && g.placement(tx).home == "" {
-		g = g.checklistIf(unfinishedWords(tx))
+	var placed string
+	if g.Plan != "" {
+		at := g.placement(tx)
+		if at.home == "" {
+			texts := unfinishedWords(tx)
+			g = g.checklistIf(func(item plainItem) bool { return texts[item.text] })
+		}
+		if g.Plan != "" {
+			placed = g.placeAt(tx, at)
+		}
 	}
-	a := adder{tx: tx, spec: spec, isPlan: g.Plan != "", places: map[string]int{}}
-	placed := g.Place(tx)
-	a.todos = g.byID()
+	a := adder{tx: tx, spec: spec, isPlan: g.Plan != "", todos: g.byID(), places: make(map[string]int, len(g.Todos))}
+	a.Todos = make([]kernel.NewTodo, 0, len(g.Todos))
 	ticked := 0
 	for _, t := range g.Todos {
 		if t.Finished() {
@@ -64,14 +71,16 @@ func (g *Goal) Additions(tx *kernel.Tx, spec kernel.NewTodo) Additions {
 	return a.Additions
 }
 
-// unfinishedWords returns a test of whether the goal has an unfinished todo with an item's text, from no plan.
-func unfinishedWords(tx *kernel.Tx) func(t *kernel.Todo) bool {
+// unfinishedWords returns the texts of the goal's unfinished todos that came from no plan.
+func unfinishedWords(tx *kernel.Tx) map[string]bool {
 	texts := map[string]bool{}
 	tx.Todos("", func(t *kernel.Todo) bool {
-		texts[t.Text] = texts[t.Text] || !t.Finished() && t.Imported[planField] == ""
+		if !t.Finished() && t.Imported[planField] == "" {
+			texts[t.Text] = true
+		}
 		return !t.Finished()
 	})
-	return func(t *kernel.Todo) bool { return texts[t.Text] }
+	return texts
 }
 
 // adder lists todos so that each comes after those that it names.

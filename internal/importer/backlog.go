@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"loopx/internal/text/checklist"
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -89,6 +87,9 @@ func readBacklog(dir string) (*Goal, error) {
 			if err != nil {
 				return nil, fmt.Errorf("in %s, %w", name, err)
 			}
+			if err := b.checkRoom(size); err != nil {
+				return nil, err
+			}
 		}
 	}
 	archived, _ := os.ReadDir(filepath.Join(dir, "archive")) // there need be none
@@ -139,9 +140,7 @@ func parseBacklogTask(path, text string) (*Goal, error) {
 		return nil, err
 	}
 	b.note("this is one task; import the backlog's directory for them all")
-	if doc, err := checklist.Scan(text); err == nil {
-		b.asChecklist = asChecklist(doc, path)
-	}
+	b.mayBeChecklist(path, text)
 	return b.finish()
 }
 
@@ -197,7 +196,7 @@ func (b *backlog) file(folder, name, text string) error {
 	}
 	b.add(t)
 	b.status(t, folder, f.word("status"))
-	maps.Copy(t.Imported, b.leftOver(f))
+	b.keepLeftOver(t, f)
 	return cmp.Or(f.err, b.err)
 }
 

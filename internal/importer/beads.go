@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
+	"loopx/internal/text/jsonscan"
 	"loopx/kernel"
 )
 
@@ -19,7 +19,7 @@ func isIssues(start string) bool {
 		return strings.HasPrefix(strings.TrimSpace(rest), "{")
 	}
 	line, _, _ := strings.Cut(start, "\n")
-	f, err := jsonFields([]byte(line), "")
+	f, err := loadJSON(line, "")
 	return err == nil && f.text("title") != "" && f.text("goal") == ""
 }
 
@@ -29,7 +29,7 @@ func jsonLines(text string) iter.Seq2[*fields, error] {
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.Trim(line, " \t\n\uFEFF"); line != "" && !yield(jsonFields([]byte(line), fmt.Sprint("line ", number))) {
+			if line = strings.Trim(line, " \t\n\uFEFF"); line != "" && !yield(loadJSON(line, fmt.Sprint("line ", number))) {
 				return
 			}
 		}
@@ -42,12 +42,13 @@ func issues(text string) iter.Seq2[*fields, error] {
 		return jsonLines(text)
 	}
 	return func(yield func(*fields, error) bool) {
-		var list []json.RawMessage
-		if err := json.Unmarshal([]byte(text), &list); err != nil {
+		if err := checkJSON(text); err != nil {
 			yield(nil, fmt.Errorf("it is not a JSON list: %w", err))
+			return
 		}
-		for i, raw := range list {
-			if !yield(jsonFields(raw, fmt.Sprint("item ", i+1))) {
+		number := 0
+		for raw := range jsonscan.Items(jsonscan.Trim(text)) {
+			if number++; !yield(jsonFields(raw, fmt.Sprint("item ", number))) {
 				return
 			}
 		}
@@ -62,7 +63,7 @@ func parseBeads(text string) (*Goal, error) {
 	}
 	places := map[string]int{}
 	for f, err := range issues(text) {
-		if err != nil {
+		if err := cmp.Or(err, g.checkRoom(len(text))); err != nil {
 			return nil, err
 		}
 		if kind := f.word("_type"); kind != "" && kind != "issue" {
@@ -89,6 +90,9 @@ func parseBeads(text string) (*Goal, error) {
 	if len(g.Todos) == 0 {
 		return nil, errors.New("it holds no issue")
 	}
+	if err := g.checkRoom(len(text)); err != nil {
+		return nil, err
+	}
 	g.untangle()
 	return g, g.inheritBlockers()
 }
@@ -109,30 +113,31 @@ func (g *Goal) issue(f *fields) *kernel.Todo {
 			say(t, kernel.TypeNote, strings.ReplaceAll(part, "_", " ")+": "+text)
 		}
 	}
-	for _, comment := range f.objects("text", "comments") {
+	for comment := range f.objects("text", "comments") {
 		if text := comment.text("text", "body"); text != "" {
 			t.Evidence = append(t.Evidence, kernel.Evidence{Type: kernel.TypeNote, Value: text, By: cmp.Or(slug(comment.word("author")), author), At: comment.time("created_at")})
 		}
 		f.err = cmp.Or(f.err, comment.err)
 	}
-	rest := map[string]string{}
-	for _, link := range f.objects("depends_on_id", "dependencies") {
+	for link := range f.objects("depends_on_id", "dependencies") {
 		switch id, kind := slug(link.word("depends_on_id", "id")), normal(link.word("type", "dependency_type")); {
 		case id == "":
 			f.fail("a dependency on", "", "its depends_on_id")
 		case kind == "parent_child" && t.Parent == "":
 			t.Parent = id
 		case kind != "" && kind != "blocks":
-			rest[kind] = strings.TrimSpace(rest[kind] + " " + id)
-		case !slices.Contains(t.After, id):
-			t.After = append(t.After, id)
+			keepField(t, kind, id)
+		default:
+			t.After = append(t.After, id) // of which untangle drops repeats
 		}
 	}
 	g.issueStatus(t, f)
-	for name, text := range f.rest() {
-		rest[name] = text
+	rest := f.rest()
+	for kind, ids := range t.Imported {
+		rest[kind] = cmp.Or(rest[kind], ids)
 	}
 	t.Imported = g.unmapped("todo", rest)
+	g.count(t)
 	return t
 }
 

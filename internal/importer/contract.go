@@ -23,7 +23,7 @@ type contract struct {
 // contractSections are the keys by which a file is known to be meant as a contract.
 var contractSections = []string{"goal", "goals", "objective", "todo", "todos", "gate", "claim", "evidence", "budget"}
 
-func parseContract(top *fields) (*Goal, error) {
+func parseContract(top *fields, size int) (*Goal, error) {
 	goal := top.object("objective", "goal", "goals")
 	objective := goal.word("objective")
 	if err := cmp.Or(top.err, goal.err); err != nil {
@@ -52,15 +52,14 @@ func parseContract(top *fields) (*Goal, error) {
 		{"value", []string{"evidence"}, c.evidence},
 		{"", []string{"budget"}, c.budget},
 	} {
-		all := top.objects(section.bare, section.names...)
-		if len(all) > kernel.MaxTodos {
-			return nil, errTooManyTodos
-		}
-		for _, f := range all {
+		for f := range top.objects(section.bare, section.names...) {
 			section.read(f)
-			if f.err != nil {
-				return nil, f.err
+			if err := cmp.Or(f.err, c.checkRoom(size)); err != nil {
+				return nil, err
 			}
+		}
+		if top.err != nil {
+			return nil, top.err
 		}
 	}
 	for _, t := range c.Todos {
@@ -89,6 +88,7 @@ func (c *contract) todo(f *fields) {
 	t.Imported = c.unmapped("todo", f.rest())
 	c.Todos = append(c.Todos, t)
 	c.todos[t.ID] = t
+	c.count(t)
 }
 
 // subject gives the todo that a section is about: the one that it names, the only
@@ -211,7 +211,7 @@ func (c *contract) evidence(f *fields) {
 	case t == nil:
 		c.keep("evidence that names no todo", e.Type+" "+e.Value+"\n"+e.Detail)
 	default:
-		t.Evidence = append(t.Evidence, e)
+		t.Evidence, c.parts = append(t.Evidence, e), c.parts+evidenceParts
 	}
 }
 

@@ -1,7 +1,7 @@
 package importer
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/gitstate"
+	"loopx/internal/text/jsonscan"
+	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
@@ -24,127 +26,197 @@ const (
 	MarkdownMark = "<!-- loopx export"
 )
 
-// exported is an export, whose documents are Ds.
-type exported[D any] struct {
-	Version int `yaml:"loopx_export" json:"loopx_export"`
-	Goals   []struct {
-		Private   bool `yaml:"private" json:"private"`
-		Goal      D    `yaml:"goal" json:"goal"`
-		Todos     []D  `yaml:"todos" json:"todos"`
-		Gates     []D  `yaml:"gates" json:"gates"`
-		Agents    []D  `yaml:"agents" json:"agents"`
-		Documents []struct {
-			Kind string `yaml:"kind" json:"kind"`
-			ID   string `yaml:"id" json:"id"`
-			Data D      `yaml:"data" json:"data"`
-		} `yaml:"documents" json:"documents"`
-		History []Event                 `yaml:"history" json:"history"`
-		Kept    []gitstate.PrivateEntry `yaml:"private_entries" json:"private_entries"`
-	} `yaml:"goals" json:"goals"`
+// export is an export while it is read. It takes one document at a time: the tree of a whole
+// large one would take over a gigabyte.
+type export struct {
+	size int
+	// apart has the text of each list that stands in the tree as its place here.
+	apart []string
 }
 
-// parseYAMLExport reads an export. Where apart is given, each todo is the place in it of its text.
-func parseYAMLExport(root *yaml.Node, apart []string) ([]*Goal, error) {
-	var e exported[yaml.Node]
-	if err := root.Decode(&e); err != nil {
-		return nil, err
-	}
-	return e.read(func(n yaml.Node) (*yaml.Node, error) {
-		if i, err := strconv.Atoi(n.Value); err == nil && i >= 0 && i < len(apart) {
-			return loadYAML(apart[i])
-		}
-		return &n, nil
-	})
-}
-
-// parseInParts reads a YAML export that is laid out as it was written, one todo at
-// a time: the tree of a whole large one would take over a gigabyte. It gives nil
-// for any other text, which is then read whole.
-func parseInParts(text string) []*Goal {
+// parseInParts reads a YAML export that is laid out as it was written. It gives neither goals
+// nor an error for any other text, which is then read whole.
+func parseInParts(text string) ([]*Goal, error) {
 	if !strings.HasPrefix(text, ExportKey+": ") {
-		return nil
+		return nil, nil
 	}
-	var frame, todo strings.Builder
-	var apart []string
-	inTodos := false
-	for line := range strings.Lines(strings.TrimSuffix(text, "\n") + "\n#") { // a last line, to end the last todo
-		if todo.Len() > 0 && (line == "\n" || strings.HasPrefix(line, "    ")) {
-			todo.WriteString(strings.TrimPrefix(line, "    "))
-			continue
-		}
-		if todo.Len() > 0 {
-			fmt.Fprintf(&frame, "  - %d\n", len(apart))
-			apart = append(apart, todo.String())
-			todo.Reset()
-		}
-		if start, isItem := strings.CutPrefix(line, "  - "); isItem && inTodos {
-			todo.WriteString(start)
-			continue
-		}
-		inTodos = line == "  todos:\n"
+	e := export{size: len(text)}
+	var frame strings.Builder
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
 		frame.WriteString(line)
+		if key, starts := strings.CutPrefix(line, "  "); starts && slices.Contains(exportLists, key) && strings.HasPrefix(rest, itemMark) {
+			end := endOfLines(rest, itemMark, itemIndent)
+			fmt.Fprintf(&frame, " %s %d", apartTag, len(e.apart))
+			e.apart, rest = append(e.apart, rest[:end]), rest[end:]
+		}
+		frame.WriteByte('\n')
+		text = rest
 	}
 	root, err := loadYAML(frame.String())
 	if err != nil {
+		return nil, nil
+	}
+	goals, err := e.read(value{node: root})
+	if errors.Is(err, errLaidOutOtherwise) {
+		return nil, nil
+	}
+	return goals, err
+}
+
+// How a YAML export lays out a goal's lists.
+const (
+	itemMark   = "  - "
+	itemIndent = "    "
+	apartTag   = "!apart"
+)
+
+var (
+	exportLists = []string{"todos:", "gates:", "agents:", "documents:", "history:", "private_entries:"}
+
+	errLaidOutOtherwise = errors.New("an item cannot be read by itself")
+)
+
+// endOfLines returns where a text's first line ends, with those after it that are empty or have one of the starts.
+func endOfLines(text string, starts ...string) (end int) {
+	for line := range strings.Lines(text) {
+		if end > 0 && line != "\n" && !slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) }) {
+			break
+		}
+		end += len(line)
+	}
+	return end
+}
+
+// each reads the items of a list, until one fails.
+func (e export) each(list value, read func(item value) error) error {
+	if list.node == nil || list.node.Tag != apartTag {
+		for item := range list.all() {
+			if err := read(item); err != nil {
+				return err
+			}
+		}
 		return nil
 	}
-	goals, _ := parseYAMLExport(root, apart) // reading it whole gives the fault with its true line
-	return goals
+	i, err := strconv.Atoi(list.node.Value)
+	if err != nil || i < 0 || i >= len(e.apart) {
+		return errLaidOutOtherwise
+	}
+	for text := e.apart[i]; text != ""; {
+		end := endOfLines(text, itemIndent)
+		n, err := loadYAML(strings.ReplaceAll(text[len(itemMark):end], "\n"+itemIndent, "\n"))
+		if err != nil && !tooLarge(err) {
+			return errLaidOutOtherwise // reading it whole gives any fault with its true line
+		}
+		if err == nil {
+			err = read(value{node: n})
+		}
+		if err != nil {
+			return err
+		}
+		text = text[end:]
+	}
+	return nil
 }
 
 func parseJSONExport(text string) ([]*Goal, error) {
-	var e exported[json.RawMessage]
-	if err := json.Unmarshal([]byte(text), &e); err != nil {
+	if err := checkJSON(text); err != nil {
 		return nil, fmt.Errorf("it is not a whole export: %w", err)
 	}
-	return e.read(func(raw json.RawMessage) (*yaml.Node, error) { return fromJSON(raw) })
+	return export{size: len(text)}.read(value{raw: jsonscan.Trim(text)})
 }
 
-func (e exported[D]) read(open func(D) (*yaml.Node, error)) (goals []*Goal, err error) {
-	if e.Version != ExportVersion {
-		return nil, fmt.Errorf("it is an export of version %d, and this loopx reads version %d; upgrade loopx", e.Version, ExportVersion)
+// exportFields reads a mapping of an export's own, around its documents.
+func exportFields(v value, what string) (*fields, error) {
+	if v.node != nil {
+		return yamlFields(v.node, what)
 	}
-	if len(e.Goals) == 0 {
-		return nil, errors.New("the export holds no goal")
+	object, err := members(v.raw, what)
+	f := &fields{values: map[string]value{}, where: what}
+	for key, raw := range object {
+		f.values[key] = value{raw: raw}
 	}
-	for _, from := range e.Goals {
+	return f, err
+}
+
+func (e export) read(root value) (goals []*Goal, err error) {
+	top, err := exportFields(root, "the export")
+	if err != nil {
+		return nil, err
+	}
+	if version := top.count(ExportKey); top.err != nil || version != ExportVersion {
+		return nil, cmp.Or(top.err, fmt.Errorf("it is an export of version %d, and this loopx reads version %d; upgrade loopx", version, ExportVersion))
+	}
+	for from := range top.take("goals").all() {
 		g := newGoal(Export, "", "")
-		g.Private, g.Kept = from.Private, from.Kept
-		seen := map[kernel.Key]bool{}
-		add := func(key kernel.Key, named bool, all ...D) {
-			for _, data := range all {
-				var n *yaml.Node
-				if err == nil {
-					n, err = open(data)
-				}
-				if err == nil {
-					err = g.add(key, named, n, seen)
-				}
-			}
-		}
-		add(g.Goal.Key(), false, from.Goal)
-		add(kernel.Key{Kind: kernel.KindTodo}, true, from.Todos...)
-		add(kernel.Key{Kind: kernel.KindGate}, true, from.Gates...)
-		add(kernel.Key{Kind: kernel.KindAgent}, true, from.Agents...)
-		for _, other := range from.Documents {
-			add(kernel.Key{Kind: other.Kind, ID: other.ID}, false, other.Data)
-		}
-		if err != nil {
+		if err := cmp.Or(g.follows(goals), e.goal(g, from)); err != nil {
 			return nil, err
 		}
-		for _, entry := range g.Kept {
-			if !plainName(entry.About) || !plainName(string(entry.Kind)) || entry.By == "" {
-				return nil, fmt.Errorf("a private entry about %q is not as an export writes one", entry.About)
-			}
-		}
-		g.history(from.History)
 		goals = append(goals, g)
+	}
+	if len(goals) == 0 {
+		return nil, errors.New("the export holds no goal")
 	}
 	return goals, nil
 }
 
+func (e export) goal(g *Goal, from value) error {
+	f, err := exportFields(from, "a goal")
+	if err != nil {
+		return err
+	}
+	g.Private = f.flag("private")
+	seen := map[kernel.Key]bool{}
+	var events []Event
+	named := func(kind string) func(value) error {
+		return func(v value) error { return g.add(kernel.Key{Kind: kind}, true, v, seen) }
+	}
+	other := func(v value) error {
+		doc, err := exportFields(v, "a document")
+		if err != nil {
+			return err
+		}
+		return g.add(kernel.Key{Kind: strings.Clone(doc.text("kind")), ID: strings.Clone(doc.text("id"))}, false, doc.values["data"], seen)
+	}
+	event := func(v value) error {
+		events, g.parts = append(events, Event{}), g.parts+eventParts
+		return v.decodeSmall(&events[len(events)-1])
+	}
+	private := func(v value) error {
+		var entry gitstate.PrivateEntry
+		err := v.decodeSmall(&entry)
+		if err == nil && (!plainName(entry.About) || !plainName(string(entry.Kind)) || entry.By == "") {
+			err = fmt.Errorf("a private entry about %q is not as an export writes one", words.Line(entry.About, 100))
+		}
+		g.Kept, g.parts = append(g.Kept, entry), g.parts+eventParts
+		return err
+	}
+	if err := cmp.Or(f.err, g.add(g.Goal.Key(), false, f.values["goal"], seen)); err != nil {
+		return err
+	}
+	for _, list := range []struct {
+		name string
+		read func(value) error
+	}{
+		{"todos", named(kernel.KindTodo)}, {"gates", named(kernel.KindGate)}, {"agents", named(kernel.KindAgent)},
+		{"documents", other}, {"history", event}, {"private_entries", private},
+	} {
+		// What loopx wrote must come back however it is made up, so an export has twice the room.
+		if err := e.each(f.take(list.name), func(v value) error { return cmp.Or(list.read(v), g.checkRoom(2*e.size)) }); err != nil {
+			return err
+		}
+	}
+	g.history(events)
+	return nil
+}
+
 // add adds a document. A named one holds its own id.
-func (g *Goal) add(key kernel.Key, named bool, n *yaml.Node, seen map[kernel.Key]bool) error {
+func (g *Goal) add(key kernel.Key, named bool, v value, seen map[kernel.Key]bool) error {
+	n, err := v.tree()
+	if err != nil {
+		return err
+	}
+	g.parts += countValues(n) / 2
 	if n.Kind != yaml.MappingNode {
 		return fmt.Errorf("a document of the kind %s is missing, or is not a mapping", key.Kind)
 	}

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,16 +15,11 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/text/jsonscan"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
-
-// value is one value of a mapping, in YAML or in JSON.
-type value struct {
-	node *yaml.Node
-	raw  json.RawMessage
-}
 
 // fields is a mapping whose keys match in any letter case. Reading a field takes
 // it, so that what is left is what could not be mapped. The first fault is kept in err.
@@ -46,14 +40,17 @@ func normal(word string) string {
 }
 
 func loadYAML(text string) (*yaml.Node, error) {
+	if err := checkValues(text); err != nil {
+		return nil, err
+	}
 	root, err := yamldoc.Parse([]byte(text), max(len(text), kernel.MaxDocument))
 	if err != nil {
 		return nil, explainYAML(text, err)
 	}
 	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
-		return root.Content[0], nil
+		root = root.Content[0]
 	}
-	return root, nil
+	return root, checkAliases(text, root)
 }
 
 // explainYAML names the slips that no one can see in an editor, which the parser does not.
@@ -83,7 +80,10 @@ func yamlFields(n *yaml.Node, what string) (*fields, error) {
 	if n.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("%s is not a mapping; write it as lines of `key: value`", f.where)
 	}
-	var merged []*yaml.Node
+	if len(n.Content) > 2*maxKeys {
+		return nil, fmt.Errorf("%s %w", f.where, errTooManyKeys)
+	}
+	var merged []value
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := normal(pair[0].Value)
 		if strings.ContainsRune(pair[0].Value, '\u00a0') {
@@ -93,99 +93,75 @@ func yamlFields(n *yaml.Node, what string) (*fields, error) {
 			return nil, fmt.Errorf("line %d gives %q a second time; write several as a list under one key", pair[0].Line, words.Line(key, 40))
 		}
 		if key == "<<" {
-			merged = append(merged, items(pair[1])...)
+			merged = slices.AppendSeq(merged, value{node: pair[1]}.all())
 		} else {
 			f.values[key] = value{node: pair[1]}
 		}
 	}
-	for _, base := range merged {
-		more, err := yamlFields(base, what)
+	for _, base := range slices.DeleteFunc(merged, value.empty) {
+		more, err := yamlFields(base.node, what)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(more.values, f.values)
+		if maps.Copy(more.values, f.values); len(more.values) > maxKeys {
+			return nil, fmt.Errorf("%s %w", f.where, errTooManyKeys)
+		}
 		f.values = more.values
 	}
 	return f, nil
 }
 
-// items gives a list's items, and anything else as a list of one.
-func items(n *yaml.Node) []*yaml.Node {
-	if n.Kind == yaml.SequenceNode {
-		return slices.DeleteFunc(slices.Clone(n.Content), func(item *yaml.Node) bool { return value{node: item}.empty() })
+// checkJSON returns the fault of a text that is not JSON.
+func checkJSON(text string) error {
+	data := []byte(text)
+	if json.Valid(data) {
+		return nil
 	}
-	return []*yaml.Node{n}
+	return json.Unmarshal(data, &struct{}{})
 }
 
-func jsonFields(data []byte, where string) (*fields, error) {
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(data, &object); err != nil {
-		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-			err = errors.New("it is a list or a single value")
-		}
+// loadJSON reads a text that is to be an object.
+func loadJSON(text, where string) (*fields, error) {
+	if err := checkJSON(text); err != nil {
 		return nil, fmt.Errorf("%s is not a JSON object: %w", where, err)
 	}
+	return jsonFields(jsonscan.Trim(text), where)
+}
+
+// members returns the values of a valid object by their keys as they are written. Any other value has none.
+func members(raw, where string) (map[string]string, error) {
+	object := map[string]string{}
+	if raw[0] != '{' {
+		return object, nil
+	}
+	for key, member := range jsonscan.Members(raw) {
+		if object[key] = member; len(object) > maxKeys {
+			return nil, fmt.Errorf("%s %w", where, errTooManyKeys)
+		}
+	}
+	return object, nil
+}
+
+func jsonFields(raw, where string) (*fields, error) {
+	if raw[0] != '{' && raw != "null" {
+		return nil, fmt.Errorf("%s is not a JSON object: it is a list or a single value", where)
+	}
+	object, err := members(raw, where)
+	if err != nil {
+		return nil, err
+	}
+	if _, depth := jsonscan.Measure(raw); depth > yamldoc.MaxDepth+1 {
+		return nil, fmt.Errorf("%s is %w", where, errTooNested)
+	}
 	f := &fields{values: make(map[string]value, len(object)), where: where}
-	for key, raw := range object {
-		if bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) >= yamldoc.MaxDepth {
-			if _, err := fromJSON(raw); err != nil {
-				return nil, fmt.Errorf("%s is %w", where, err)
-			}
+	for key, member := range object {
+		key = normal(key)
+		if _, twice := f.values[key]; twice {
+			return nil, fmt.Errorf("%s gives %q a second time", where, words.Line(key, 40))
 		}
-		if _, twice := f.values[normal(key)]; twice {
-			return nil, fmt.Errorf("%s gives %q a second time", where, words.Line(normal(key), 40))
-		}
-		f.values[normal(key)] = value{raw: raw}
+		f.values[key] = value{raw: member}
 	}
 	return f, nil
-}
-
-func (v value) empty() bool {
-	if v.node != nil {
-		return v.node.ShortTag() == "!!null" || v.node.Value == "" && len(v.node.Content) == 0
-	}
-	return len(v.raw) <= len("null") && slices.Contains([]string{"", "null", `""`, "[]", "{}"}, string(v.raw))
-}
-
-func (v value) scalar() bool {
-	return v.node != nil && v.node.Kind == yaml.ScalarNode || len(v.raw) > 0 && v.raw[0] != '[' && v.raw[0] != '{'
-}
-
-// String gives a scalar as it was typed, and anything else as its source's text.
-func (v value) String() string {
-	var text string
-	switch {
-	case v.empty():
-	case v.node != nil && v.scalar():
-		text = v.node.Value
-	case v.node != nil:
-		data, _ := yamldoc.Encode(v.node) // what was parsed can be written
-		text = string(data)
-	case json.Unmarshal(v.raw, &text) != nil:
-		var b bytes.Buffer
-		_ = json.Compact(&b, v.raw) // it was parsed once
-		text = b.String()
-	}
-	return strings.TrimSpace(text)
-}
-
-func (v value) items() (all []value) {
-	var raws []json.RawMessage
-	switch {
-	case v.empty():
-	case v.node != nil:
-		for _, n := range items(v.node) {
-			all = append(all, value{node: n})
-		}
-	case json.Unmarshal(v.raw, &raws) != nil:
-		all = []value{v}
-	}
-	for _, raw := range raws {
-		if item := (value{raw: raw}); !item.empty() {
-			all = append(all, item)
-		}
-	}
-	return all
 }
 
 func (f *fields) fail(name, got, want string) {
@@ -214,8 +190,24 @@ func (f *fields) word(names ...string) string {
 	return v.String()
 }
 
+// items takes a field, and yields those of its items that have a value.
+func (f *fields) items(names ...string) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		count := 0
+		for item := range f.take(names...).all() {
+			if count++; count > maxItems {
+				f.err = cmp.Or(f.err, fmt.Errorf("%s in %s %w", names[0], f.where, errTooManyItems))
+				return
+			}
+			if !item.empty() && !yield(item) {
+				return
+			}
+		}
+	}
+}
+
 func (f *fields) list(names ...string) (texts []string) {
-	for _, item := range f.take(names...).items() {
+	for item := range f.items(names...) {
 		texts = append(texts, item.String())
 	}
 	return texts
@@ -224,55 +216,53 @@ func (f *fields) list(names ...string) (texts []string) {
 // ids is a list of ids, which may also be written with commas.
 func (f *fields) ids(names ...string) (ids []string) {
 	if i := slices.IndexFunc(names, func(name string) bool { return len(f.values[name].raw) > kernel.MaxText }); i >= 0 {
-		f.fail(names[i], f.take(names[i]).String(), "a list of at most 64 KiB")
+		f.fail(names[i], f.take(names[i]).raw, "a list of at most 64 KiB")
 	}
+	seen := map[string]bool{"": true}
 	for name := range strings.SplitSeq(strings.Join(f.list(names...), ","), ",") {
-		if id := slug(name); id != "" && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if id := slug(name); !seen[id] {
+			ids, seen[id] = append(ids, id), true
 		}
 	}
 	return ids
 }
 
-// objects gives a field that is one mapping or a list of them. A bare text stands
+// objects yields a field that is one mapping or a list of them. A bare text stands
 // for a mapping that has only the key bare, if that is given.
-func (f *fields) objects(bare string, names ...string) (all []*fields) {
-	for _, name := range names {
-		for _, item := range f.take(name).items() {
-			var inner *fields
-			var err error
-			switch {
-			case item.scalar() && bare != "":
-				inner = &fields{values: map[string]value{bare: item}, where: name + " in " + f.where}
-			case item.node != nil:
-				inner, err = yamlFields(item.node, "the "+names[0])
-			default:
-				inner, err = jsonFields(item.raw, name+" in "+f.where)
-			}
-			f.err = cmp.Or(f.err, err)
-			if err == nil {
-				all = append(all, inner)
+func (f *fields) objects(bare string, names ...string) iter.Seq[*fields] {
+	return func(yield func(*fields) bool) {
+		for _, name := range names {
+			for item := range f.items(name) {
+				var inner *fields
+				var err error
+				switch {
+				case item.scalar() && bare != "":
+					inner = &fields{values: map[string]value{bare: item}, where: name + " in " + f.where}
+				case item.node != nil:
+					inner, err = yamlFields(item.node, "the "+names[0])
+				default:
+					inner, err = jsonFields(item.raw, name+" in "+f.where)
+				}
+				if f.err = cmp.Or(f.err, err); err != nil || !yield(inner) {
+					return
+				}
 			}
 		}
 	}
-	return all
 }
 
-// each yields the objects of a JSON list one by one, so that a reader can stop at its limit.
+// each yields the objects of a JSON list of tasks, which the reader counts itself.
 func (f *fields) each(noun string, names ...string) iter.Seq[*fields] {
 	return func(yield func(*fields) bool) {
 		v := f.take(names...)
-		decoder := json.NewDecoder(bytes.NewReader(v.raw))
-		if start, _ := decoder.Token(); start != json.Delim('[') { // it was parsed once
-			if !v.empty() {
-				f.fail(names[0], v.String(), "a list")
-			}
+		if !v.empty() && !v.isList() {
+			f.fail(names[0], v.String(), "a list")
 			return
 		}
-		for n := 1; decoder.More(); n++ {
-			var raw json.RawMessage
-			_ = decoder.Decode(&raw)
-			item, err := jsonFields(raw, fmt.Sprintf("%s %d of %s", noun, n, f.where))
+		n := 0
+		for task := range v.all() {
+			n++
+			item, err := jsonFields(task.raw, fmt.Sprintf("%s %d of %s", noun, n, f.where))
 			if f.err = cmp.Or(f.err, err); err != nil || !yield(item) {
 				return
 			}
@@ -286,19 +276,25 @@ func (f *fields) points(names ...string) string {
 	if v.scalar() || v.empty() || len(v.raw) > kernel.MaxDocument {
 		return v.String()
 	}
-	return "- " + strings.Join(words.Each(v.items(), value.String), "\n- ")
+	var lines []string
+	for item := range v.all() {
+		if !item.empty() {
+			lines = append(lines, item.String())
+		}
+	}
+	return "- " + strings.Join(lines, "\n- ")
 }
 
 // object gives a field that is one mapping, which is empty if the field is absent.
-func (f *fields) object(bare string, names ...string) *fields {
-	all := f.objects(bare, names...)
-	if len(all) == 0 {
-		return &fields{where: f.where}
+func (f *fields) object(bare string, names ...string) (first *fields) {
+	for inner := range f.objects(bare, names...) {
+		if first != nil {
+			f.err = cmp.Or(f.err, fmt.Errorf("%s has more than one %s; give one", f.where, names[0]))
+			break
+		}
+		first = inner
 	}
-	if len(all) > 1 {
-		f.err = cmp.Or(f.err, fmt.Errorf("%s has more than one %s; give one", f.where, names[0]))
-	}
-	return all[0]
+	return cmp.Or(first, &fields{where: f.where})
 }
 
 func (f *fields) number(usual float64, names ...string) float64 {

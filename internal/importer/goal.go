@@ -1,16 +1,13 @@
 package importer
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"loopx/gitstate"
-	"loopx/internal/text/checklist"
 	"loopx/internal/text/redact"
-	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
@@ -19,13 +16,6 @@ import (
 
 // author signs what an import brings, where its source names no one.
 const author = "import"
-
-var errTooManyTodos = fmt.Errorf("it has more than the %d todos that a goal holds", kernel.MaxTodos)
-
-func tooLarge(err error) bool {
-	return errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, yamldoc.ErrTooLarge) || errors.Is(err, errTooManyTodos) ||
-		errors.Is(err, errTooManyLinks) || errors.Is(err, errTooDeep) || errors.Is(err, checklist.ErrTooLong)
-}
 
 // Goal is all that a source says of one goal.
 type Goal struct {
@@ -52,8 +42,11 @@ type Goal struct {
 	LeftOut string
 
 	isList bool
-	// asChecklist reads a plan as a plain checklist.
+	// asChecklist reads a plan as a plain checklist, and apart returns the items that only this reading has.
 	asChecklist func() (*Goal, error)
+	apart       func() []plainItem
+	// parts counts what the source has brought beside documents. See [Goal.checkRoom].
+	parts int
 	// sourceIDs are the todos' ids before they were placed, and within what all start with.
 	sourceIDs []string
 	within    string
@@ -193,7 +186,11 @@ func slugWith(name, marks string) string {
 		return ""
 	}
 	alphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	id := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !alphanumeric(r) && !unicode.IsMark(r) && !strings.ContainsRune(marks, r) }), "-")
+	isGap := func(r rune) bool { return !alphanumeric(r) && !unicode.IsMark(r) && !strings.ContainsRune(marks, r) }
+	id := name[:min(len(name), kernel.MaxText)]
+	if strings.ContainsFunc(id, isGap) {
+		id = strings.Join(strings.FieldsFunc(id, isGap), "-")
+	}
 	id = strings.TrimLeftFunc(id, func(r rune) bool { return !alphanumeric(r) })
 	if id == "" || len(id) > 80 || strings.Contains(id, "..") || strings.HasSuffix(id, ".") || strings.HasSuffix(id, ".lock") {
 		start := strings.TrimSuffix(words.Cut(strings.ReplaceAll(id, ".", "-"), 60), words.Ellipsis)
@@ -205,6 +202,9 @@ func slugWith(name, marks string) string {
 // untangle drops the links that name no todo or that close a circle, and keeps
 // them among the todo's imported fields.
 func (g *Goal) untangle() {
+	if !g.hasLinks() {
+		return
+	}
 	byID := g.byID()
 	drop := func(t *kernel.Todo, field, id string) {
 		keepField(t, field, id)
@@ -264,6 +264,18 @@ func (g *Goal) untangle() {
 	for _, t := range g.Todos {
 		walk(t)
 	}
+}
+
+func (g *Goal) hasLinks() bool {
+	return slices.ContainsFunc(g.Todos, func(t *kernel.Todo) bool { return t.Parent != "" || len(t.After) > 0 })
+}
+
+// oneLine returns a text with single spaces between its words. Of one that no todo can hold, it returns enough to show that.
+func oneLine(text string) string {
+	if len(text) > 2*kernel.MaxText {
+		return text[:2*kernel.MaxText]
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 func (g *Goal) byID() map[string]*kernel.Todo {

@@ -13,9 +13,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/text/jsonscan"
 	"loopx/internal/text/textfile"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -160,8 +162,8 @@ func parse(name, text string) ([]*Goal, error) {
 // from a chat. Lines keep their numbers.
 func unfenced(text string) string {
 	first, rest, _ := strings.Cut(text, "\n")
-	if inside, closed := strings.CutSuffix(strings.TrimSpace("."+rest), "\n```"); closed && strings.HasPrefix(first, "```") && !strings.Contains(inside, "\n```") {
-		return "\n" + inside[1:]
+	if inside, closed := strings.CutSuffix(strings.TrimRightFunc(rest, unicode.IsSpace), "\n```"); closed && strings.HasPrefix(first, "```") && !strings.Contains(inside, "\n```") {
+		return text[len(first):][:1+len(inside)]
 	}
 	return text
 }
@@ -178,25 +180,27 @@ func hasSection(text string) bool {
 
 // parseJSON reads an object as a tracker's file, or else as YAML, of which JSON is a part.
 func parseJSON(text string) ([]*Goal, error) {
-	var top map[string]json.RawMessage
-	err := json.Unmarshal([]byte(text), &top)
-	if bad, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax && namesTasks(text) {
-		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:bad.Offset], "\n"), err)
+	if err := checkJSON(text); err != nil {
+		if bad, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax && namesTasks(text) {
+			return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:bad.Offset], "\n"), err)
+		}
+		return parseYAML(text)
+	}
+	raw := jsonscan.Trim(text)
+	top, err := members(raw, "the file")
+	if err != nil {
+		return nil, err
 	}
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(top)), func(key string) bool { return slices.Contains(names, normal(key)) })
 	}
 	if has(storyLists...) {
-		f, err := jsonFields([]byte(text), "the file")
-		if err != nil {
-			return nil, err
-		}
-		g, err := parseRalph(f)
+		g, err := parseRalph(raw)
 		return []*Goal{g}, err
 	}
 	if !has("goal", "goals", ExportKey) {
-		if tags := taskMasterTags(top, text); len(tags) > 0 {
-			return parseTaskMaster(top, tags)
+		if tags := taskMasterTags(top, raw); len(tags) > 0 {
+			return parseTaskMaster(top, tags, len(text))
 		}
 	}
 	return parseYAML(text)
@@ -208,8 +212,8 @@ func namesTasks(text string) bool {
 }
 
 func parseYAML(text string) ([]*Goal, error) {
-	if goals := parseInParts(text); goals != nil {
-		return goals, nil
+	if goals, err := parseInParts(text); goals != nil || err != nil {
+		return goals, err
 	}
 	root, err := loadYAML(text)
 	if err != nil {
@@ -223,11 +227,11 @@ func parseYAML(text string) ([]*Goal, error) {
 		return nil, err
 	}
 	if _, ours := top.values[ExportKey]; ours {
-		return parseYAMLExport(root, nil)
+		return export{size: len(text)}.read(value{node: root})
 	}
 	if !slices.ContainsFunc(contractSections, func(name string) bool { _, has := top.values[name]; return has }) {
 		return nil, errUnknownKind
 	}
-	g, err := parseContract(top)
+	g, err := parseContract(top, len(text))
 	return []*Goal{g}, err
 }

@@ -233,20 +233,24 @@ func FuzzStateFile(f *testing.F) {
 	f.Add(stateFile)
 	f.Fuzz(func(t *testing.T, text string) {
 		g := &original{Goal: newGoal(Original, "g", "")}
-		g.state(text)
-		_ = apply(t, g.Goal) // a refusal is as good as any answer
+		if g.state(text) == nil {
+			_ = apply(t, g.Goal) // a refusal is as good as any answer
+		}
 	})
 }
 
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":[1,2.5,"2030-01-01T00:00:00Z",null,true,"true"],"b":{}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		n, err := fromJSON(data)
-		if err != nil || !json.Valid(data) {
+		if !json.Valid(data) {
+			return
+		}
+		n, err := fromJSON(string(bytes.TrimSpace(data)))
+		if err != nil {
 			return
 		}
 		once := AppendJSON(nil, n)
-		if n, err = fromJSON(once); err != nil || !bytes.Equal(once, AppendJSON(nil, n)) {
+		if n, err = fromJSON(string(once)); err != nil || !bytes.Equal(once, AppendJSON(nil, n)) {
 			t.Errorf("%s became %s: %v", data, once, err)
 		}
 	})

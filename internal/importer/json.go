@@ -9,52 +9,47 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/text/jsonscan"
 	"loopx/internal/text/yamldoc"
 )
 
-// fromJSON gives a JSON value as YAML, with its keys in their order.
-func fromJSON(data []byte) (*yaml.Node, error) {
-	if len(data) == 0 {
+var errTooNested = fmt.Errorf("%w: more than %d levels of nesting", yamldoc.ErrTooLarge, yamldoc.MaxDepth)
+
+// fromJSON gives a valid JSON value as YAML, with its keys in their order.
+func fromJSON(raw string) (*yaml.Node, error) {
+	if raw == "" {
 		return &yaml.Node{}, nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return jsonNode(decoder, 0)
+	if values, depth := jsonscan.Measure(raw); depth > yamldoc.MaxDepth {
+		return nil, errTooNested
+	} else if values > freeValues && values > maxValues(raw) {
+		return nil, errTooManyValues
+	}
+	return jsonNode(raw), nil
 }
 
-func jsonNode(decoder *json.Decoder, depth int) (*yaml.Node, error) {
-	if depth > yamldoc.MaxDepth {
-		return nil, fmt.Errorf("%w: more than %d levels of nesting", yamldoc.ErrTooLarge, yamldoc.MaxDepth)
-	}
-	token, err := decoder.Token()
-	if err != nil {
-		return nil, err
-	}
-	switch token := token.(type) {
-	case json.Delim:
+func jsonNode(raw string) *yaml.Node {
+	switch raw[0] {
+	case '[', '{':
 		n := &yaml.Node{Kind: yaml.MappingNode}
-		if token == '[' {
+		if raw[0] == '[' {
 			n.Kind = yaml.SequenceNode
 		}
-		for decoder.More() {
-			child, err := jsonNode(decoder, depth+1)
-			if err != nil {
-				return nil, err
-			}
-			n.Content = append(n.Content, child)
+		for item := range jsonscan.Items(raw) {
+			n.Content = append(n.Content, jsonNode(item))
 		}
-		_, err := decoder.Token()
-		return n, err
-	case string:
+		return n
+	case '"':
+		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.Clone(jsonscan.Unquote(raw))}
 		// JSON has no times. One that stands bare reads both as a time and as a text.
-		if _, err := time.Parse(time.RFC3339, token); err == nil && strings.HasSuffix(token, "Z") {
-			return &yaml.Node{Kind: yaml.ScalarNode, Value: token}, nil
+		if strings.HasSuffix(n.Value, "Z") {
+			if _, err := time.Parse(time.RFC3339, n.Value); err == nil {
+				n.Tag = ""
+			}
 		}
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: token}, nil
-	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
+		return n
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}, nil
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: strings.Clone(raw)}
 }
 
 // AppendJSON appends a YAML value as JSON, with its keys in their order.

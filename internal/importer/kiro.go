@@ -99,7 +99,7 @@ func (l *list) kiro(boxes []checklist.Item) (*Goal, error) {
 		if t == nil {
 			continue
 		}
-		for _, m := range kiroDepends().FindAllStringSubmatch(l.Whole(boxes[i]), -1) {
+		for _, m := range links.clauses(kiroDepends(), l.Whole(boxes[i])) {
 			if !links.link(t, m[1]) {
 				links.unread(t, m[1])
 			}

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,10 +19,12 @@ type linker struct {
 	sure   bool
 	places map[string]int
 	links  int
+	dashes *strings.Replacer
 }
 
 func newLinker(p *plan, idOf func(word string) string) *linker {
 	k := &linker{plan: p, idOf: idOf, places: make(map[string]int, len(p.Todos))}
+	k.dashes = strings.NewReplacer("–", " - ", "—", " - ", "~", " - ", "..", " - ", "-", " - ")
 	for i, t := range p.Todos {
 		k.places[t.ID] = i
 	}
@@ -32,16 +35,15 @@ func newLinker(p *plan, idOf func(word string) string) *linker {
 // Ids after other words are linked only if they are sure, and else kept with those words and reported.
 func (k *linker) link(t *kernel.Todo, text string) (found bool) {
 	if len(text) > kernel.MaxText {
-		k.err = cmp.Or(k.err, errTooManyLinks)
+		k.err = cmp.Or[error](k.err, errTooManyLinks)
 		return false
 	}
-	dashes := strings.NewReplacer("–", " - ", "—", " - ", "~", " - ", "..", " - ", "-", " - ")
 	var parts []string
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、，/+&*_`()", r) }) {
 		if word = strings.TrimRight(word, "."); k.todos[k.idOf(word)] != nil {
 			parts = append(parts, word)
 		} else {
-			parts = append(parts, strings.Fields(dashes.Replace(word))...)
+			parts = append(parts, strings.Fields(k.dashes.Replace(word))...)
 		}
 	}
 	previous, isRange, amongWords := "", false, false
@@ -80,8 +82,21 @@ func (k *linker) linkRange(t *kernel.Todo, from, to string) {
 	}
 	t.After = append(t.After, to)
 	if k.links++; k.links > maxLinks {
-		k.err = cmp.Or(k.err, errTooManyLinks)
+		k.err = cmp.Or[error](k.err, errTooManyLinks)
 	}
+}
+
+// clauses returns the places where a text says what it waits for.
+func (k *linker) clauses(pattern *regexp.Regexp, text string) [][]string {
+	if k.err != nil {
+		return nil
+	}
+	found := pattern.FindAllStringSubmatch(text, maxLinks+1)
+	if len(found) > maxLinks {
+		k.err = errTooManyLinks
+		return nil
+	}
+	return found
 }
 
 // unread keeps what a todo says that it waits for, where that is no id.

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,11 +12,6 @@ import (
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
-
-// maxNesting is how deep the kernel lets todos lie.
-const maxNesting = 32
-
-var errTooDeep = errors.New("its items nest more than 32 levels deep")
 
 // list is a Markdown plan, or a text with a todo on each line, while it is read.
 type list struct {
@@ -39,18 +33,21 @@ func parseList(path, text string, bare bool) (*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.Plan != "" || doc.WithoutMarks() != doc {
-		g.asChecklist = asChecklist(doc, path)
+	if g.Plan != "" || doc.HasMarks() {
+		g.mayBeChecklist(path, text)
 	}
 	return g, nil
 }
 
-// asChecklist returns a function that reads a text as a plain checklist, whatever kind of plan it is.
-func asChecklist(doc *checklist.Document, path string) func() (*Goal, error) {
-	return func() (*Goal, error) {
-		l := newList(doc.WithoutMarks(), path)
-		return l.checklist(l.shape(), l.listed())
+// parseChecklist reads a text as a plain checklist, whatever kind of plan it is.
+func parseChecklist(path, text string) (*Goal, error) {
+	doc, err := checklist.Scan(text)
+	if err != nil {
+		return nil, err
 	}
+	doc.DropMarks()
+	l := newList(doc, path)
+	return l.checklist(l.shape(), l.listed())
 }
 
 func newList(doc *checklist.Document, path string) *list {
@@ -244,7 +241,11 @@ func (l *list) finish() (*Goal, error) {
 				kept, last = append(kept, int32(at)), at
 			}
 		}
-		at = max(at-1, first) // the line that ended them may be left too
+		at = max(at-1, first)          // the line that ended them may be left too
+		if len(places) >= namedItems { // of the rest, only their number is told
+			places = append(places, "")
+			continue
+		}
 		place := strconv.Itoa(first + 1)
 		if last > first {
 			place += fmt.Sprint("-", last+1)

@@ -106,6 +106,9 @@ func (s *sequence) hasOptional(t *kernel.Todo) bool {
 
 // inheritBlockers makes children wait for what their ancestors wait for, as they do in other trackers.
 func (g *Goal) inheritBlockers() error {
+	if !slices.ContainsFunc(g.Todos, func(t *kernel.Todo) bool { return t.Parent != "" }) {
+		return nil
+	}
 	byID, own, inherited := g.byID(), make(map[string][]string, len(g.Todos)), 0
 	for _, t := range g.Todos {
 		own[t.ID] = slices.DeleteFunc(slices.Clone(t.After), func(id string) bool { return byID[id].Finished() || descends(byID, byID[id], t) })

@@ -27,10 +27,18 @@ type original struct {
 	project, repo string
 	// created has the times at which the audit trail saw todos added.
 	created map[string]time.Time
+	// size counts the bytes that have been read of the project.
+	size int
+}
+
+func (g *original) readFile(path string) (string, error) {
+	text, err := readFile(path)
+	g.size += len(text)
+	return text, err
 }
 
 func readOriginal(registry, text string, o Options) (goals []*Goal, err error) {
-	top, err := jsonFields([]byte(text), filepath.Base(registry))
+	top, err := loadJSON(text, filepath.Base(registry))
 	if err != nil {
 		return nil, err
 	}
@@ -47,16 +55,17 @@ func readOriginal(registry, text string, o Options) (goals []*Goal, err error) {
 	} else if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the runtime root %s is not a directory: %w", root, os.ErrNotExist)
 	}
-	for _, f := range top.objects("", "goals") {
+	size := len(text)
+	for f := range top.objects("", "goals") {
 		if f.word("source_registry") != "" {
 			return nil, errors.New("it is the mirror of all projects; import each project's directory")
 		}
 		name := f.word("id")
-		g := &original{Goal: newGoal(Original, GoalID(name), ""), project: project, repo: f.word("repo"), created: map[string]time.Time{}}
-		if err := g.read(f, name, root, o.Home); err != nil {
+		g := &original{Goal: newGoal(Original, GoalID(name), ""), project: project, repo: f.word("repo"), created: map[string]time.Time{}, size: size}
+		if err := cmp.Or(g.follows(goals), g.read(f, name, root, o.Home), g.checkRoom(g.size)); err != nil {
 			return nil, fmt.Errorf("goal %s: %w", name, err)
 		}
-		goals = append(goals, g.Goal)
+		goals, size = append(goals, g.Goal), g.size
 	}
 	if len(goals) == 0 {
 		return nil, cmp.Or(top.err, errors.New("its registry lists no goal"))
@@ -89,12 +98,12 @@ func (g *original) read(f *fields, name, root, home string) error {
 	if g.repo == "" {
 		here = func(path string) string { return locate(path, g.project, home) }
 	}
-	text, err := readFile(here(file))
+	text, err := g.readFile(here(file))
 	if err != nil {
 		return err
 	}
 	log := here(cmp.Or(f.word("state_event_log", "state_events_file", "event_log"), filepath.Join(filepath.Dir(file), "events.jsonl")))
-	switch events, err := readFile(log); {
+	switch events, err := g.readFile(log); {
 	case filepath.Ext(log) != ".jsonl": // its text would enter public history, and a registry can name any file
 		g.note("the event log %s is left out, since it is no .jsonl file", filepath.Base(log))
 	case err != nil && !errors.Is(err, os.ErrNotExist):
@@ -113,7 +122,9 @@ func (g *original) read(f *fields, name, root, home string) error {
 	if err := g.audit(dir); err != nil {
 		return err
 	}
-	g.state(text)
+	if err := g.state(text); err != nil {
+		return err
+	}
 	if g.Goal.Goal.Objective == "" {
 		return fmt.Errorf("%s has no objective; add a section `## Objective`", filepath.Base(file))
 	}

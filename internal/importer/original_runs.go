@@ -17,7 +17,7 @@ import (
 // log visits the lines of a log that may be absent. The original appends to its
 // logs, so a line may be torn: one that cannot be read is kept, and reported.
 func (g *original) log(path string, visit func(f *fields)) error {
-	text, err := readFile(path)
+	text, err := g.readFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (g *original) log(path string, visit func(f *fields)) error {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		f, bad := jsonFields([]byte(line), fmt.Sprintf("line %d of %s", number, filepath.Base(path)))
+		f, bad := loadJSON(line, fmt.Sprintf("line %d of %s", number, filepath.Base(path)))
 		if bad == nil {
 			visit(f)
 			bad = f.err
@@ -35,6 +35,9 @@ func (g *original) log(path string, visit func(f *fields)) error {
 		if bad != nil {
 			g.keep("unreadable line of "+filepath.Base(path), line)
 			g.note("%s", bad)
+		}
+		if err := g.checkRoom(g.size); err != nil {
+			return err
 		}
 	}
 	return err
@@ -50,7 +53,7 @@ func (g *original) audit(dir string) error {
 		if _, known := g.created[e.TodoID]; !known && e.Move == "todo_add" {
 			g.created[e.TodoID] = e.Time
 		}
-		events = append(events, e)
+		events, g.parts = append(events, e), g.parts+eventParts
 	})
 	g.history(events)
 	return err
@@ -63,11 +66,11 @@ func (g *original) leases(dir string) error {
 		if filepath.Ext(file.Name()) != ".json" {
 			continue
 		}
-		text, err := readFile(filepath.Join(dir, "task-leases", file.Name()))
+		text, err := g.readFile(filepath.Join(dir, "task-leases", file.Name()))
 		if err != nil {
 			return err
 		}
-		f, err := jsonFields([]byte(text), "the lease "+file.Name())
+		f, err := loadJSON(text, "the lease "+file.Name())
 		if err != nil {
 			return err
 		}
@@ -117,7 +120,7 @@ func (g *original) runs(dir string) error {
 		case strings.HasPrefix(class, "operator_gate_"):
 			g.operatorGate(f.object("", "operator_gate"), at)
 		}
-		g.others = append(g.others, &Record{ID: id, Run: run})
+		g.others, g.parts = append(g.others, &Record{ID: id, Run: run}), g.parts+max(len(run)-documentParts, 0)
 	})
 	for i := range ledger.Used {
 		u := &ledger.Used[i]
@@ -135,7 +138,7 @@ func (g *original) quotaEvent(path string) *fields {
 	text, err := readFile(path)
 	if err == nil {
 		var f *fields
-		if f, err = jsonFields([]byte(text), filepath.Base(path)); err == nil {
+		if f, err = loadJSON(text, filepath.Base(path)); err == nil {
 			return f.object("", "quota_event")
 		}
 	}

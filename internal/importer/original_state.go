@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"loopx/internal/proc"
+	"loopx/internal/text/checklist"
 	"loopx/kernel"
 )
 
@@ -87,22 +88,26 @@ func sections(text string) (all []section, objective string) {
 }
 
 // entries gives a section's todos, and its other lines.
-func (s section) entries() (all []*entry, prose []string) {
+func (s section) entries() (all []*entry, prose []string, err error) {
+	role := s.role()
 	for _, line := range s.lines {
+		if len(all) > kernel.MaxTodos {
+			return nil, nil, errTooManyTodos
+		}
 		trimmed := strings.TrimSpace(line)
 		body := strings.TrimLeft(trimmed[min(1, len(trimmed)):], " \t")
 		switch {
 		case trimmed == "":
 		case strings.ContainsRune("-*", rune(trimmed[0])) && len(body) > 4 && len(body) < len(trimmed)-1 &&
 			body[0] == '[' && body[2] == ']' && strings.ContainsRune(" xX-", rune(body[1])) && (body[3] == ' ' || body[3] == '\t'):
-			all = append(all, &entry{role: s.role(), text: strings.Join(strings.Fields(body[3:]), " "), box: body[1], meta: map[string]string{}})
+			all = append(all, &entry{role: role, text: oneLine(body[3:]), box: body[1], meta: map[string]string{}})
 		case len(all) == 0 || line[0] != ' ' && line[0] != '\t':
 			prose = append(prose, line)
 		default:
 			all[len(all)-1].more(trimmed)
 		}
 	}
-	return all, prose
+	return all, prose, nil
 }
 
 // more takes an indented line, which is metadata or more text.
@@ -110,7 +115,9 @@ func (e *entry) more(line string) {
 	inner, comment := strings.CutPrefix(line, "<!--")
 	inner, ours := strings.CutPrefix(strings.TrimSpace(strings.TrimSuffix(inner, "-->")), "loopx:")
 	if !comment || !ours {
-		e.text += " " + strings.Join(strings.Fields(line), " ")
+		if len(e.text) <= kernel.MaxText { // past which it is refused anyway
+			e.text += " " + oneLine(line)
+		}
 		return
 	}
 	for pair := range strings.FieldsSeq(inner) {
@@ -127,11 +134,20 @@ func validTodoID(id string) bool {
 }
 
 // state reads a goal's state file.
-func (g *original) state(text string) {
+func (g *original) state(text string) error {
+	if err := checklist.CheckLines(text); err != nil {
+		return err
+	}
+	if fields := strings.Count(text, "="); fields > maxParts(g.size)+partsPerTodo*min(strings.Count(text, "loopx:"), kernel.MaxTodos) {
+		return errTooManyParts
+	}
 	all, objective := sections(text)
 	headings, counts, ids := map[string]string{}, map[string]int{}, map[string]bool{}
 	var gates []*entry
 	for _, s := range all {
+		if err := g.checkRoom(g.size); err != nil {
+			return err
+		}
 		role, body := s.role(), strings.TrimSpace(strings.Join(s.lines, "\n"))
 		switch heading := strings.ToLower(s.heading); {
 		case role != "":
@@ -145,7 +161,10 @@ func (g *original) state(text string) {
 			g.keep("section "+cmp.Or(s.heading, "at the top"), body)
 			continue
 		}
-		entries, prose := s.entries()
+		entries, prose, err := s.entries()
+		if err != nil {
+			return err
+		}
 		g.keep("section "+s.heading, strings.Join(prose, "\n"))
 		headings[role] = cmp.Or(headings[role], s.heading)
 		for _, e := range entries {
@@ -158,6 +177,9 @@ func (g *original) state(text string) {
 				}
 			}
 			ids[e.meta["todo_id"]] = true
+			if len(gates)+len(g.Todos) == kernel.MaxTodos {
+				return errTooManyTodos
+			}
 			if e.meta["task_class"] == "user_gate" {
 				gates = append(gates, e)
 			} else {
@@ -167,6 +189,7 @@ func (g *original) state(text string) {
 	}
 	g.Goal.Goal.Objective = objective
 	g.link(gates)
+	return nil
 }
 
 func (g *original) nextAction(s section) {

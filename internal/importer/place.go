@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"loopx/kernel"
 )
@@ -67,21 +68,26 @@ func (g *Goal) Place(tx *kernel.Tx) (note string) {
 	if g.Plan == "" {
 		return ""
 	}
-	at, renamed, sourceIDs := g.placement(tx), map[string]string{}, make([]string, len(g.Todos))
+	return g.placeAt(tx, g.placement(tx))
+}
+
+func (g *Goal) placeAt(tx *kernel.Tx, at placement) (note string) {
+	renamed, sourceIDs := map[string]string{}, make([]string, len(g.Todos))
 	for i, t := range g.Todos {
 		sourceIDs[i] = g.sourceID(i)
 		id := slug(at.prefix + sourceIDs[i])
-		if ours := tx.Todo(id); ours != nil && !sameWords(ours, t) && ours.Imported[planField] != at.home && ours.Imported[planField] != g.Plan {
-			id = slug(g.within + g.Plan + ":" + id) // the plan has grown into an id of something else
+		if at.home != "" { // otherwise no id of it is taken
+			if ours := tx.Todo(id); ours != nil && !sameWords(ours, t) && ours.Imported[planField] != at.home && ours.Imported[planField] != g.Plan {
+				id = slug(g.within + g.Plan + ":" + id) // the plan has grown into an id of something else
+			}
 		}
-		renamed[t.ID] = id
+		if id != t.ID {
+			renamed[t.ID] = id
+		}
 	}
-	g.sourceIDs = sourceIDs
-	for _, t := range g.Todos {
-		t.ID, t.Parent = renamed[t.ID], renamed[t.Parent]
-		for i, id := range t.After {
-			t.After[i] = renamed[id]
-		}
+	if len(renamed) > 0 {
+		g.sourceIDs = sourceIDs
+		g.rename(renamed)
 	}
 	if at.prefix == g.within {
 		return ""
@@ -89,7 +95,16 @@ func (g *Goal) Place(tx *kernel.Tx) (note string) {
 	return fmt.Sprintf("other todos of the goal have this plan's ids, so its own start with %q", at.prefix)
 }
 
-// PlacedIDs returns the ids that [Goal.Place] gave, by those of the source.
+func (g *Goal) rename(renamed map[string]string) {
+	for _, t := range g.Todos {
+		t.ID, t.Parent = cmp.Or(renamed[t.ID], t.ID), cmp.Or(renamed[t.Parent], t.Parent)
+		for i, id := range t.After {
+			t.After[i] = cmp.Or(renamed[id], id)
+		}
+	}
+}
+
+// PlacedIDs returns the ids that [Goal.Place] gave, by those of the source. It is empty if none changed.
 func (g *Goal) PlacedIDs() map[string]string {
 	placed := map[string]string{}
 	for i, id := range g.sourceIDs {
@@ -101,30 +116,55 @@ func (g *Goal) PlacedIDs() map[string]string {
 // ReadingIn returns the source as a plain checklist if the goal has it as one, and else g. The first
 // release read every Markdown file so, and gave its todos other ids: to change over would double them.
 func (g *Goal) ReadingIn(tx *kernel.Tx) *Goal {
-	return g.checklistIf(func(t *kernel.Todo) bool {
-		ours := tx.Todo(t.ID)
+	return g.checklistIf(func(item plainItem) bool {
+		ours := tx.Todo(item.id)
 		return ours != nil && ours.Imported[planField] == ""
+	})
+}
+
+// plainItem is an item of a source that is read as a plain checklist.
+type plainItem struct{ id, text string }
+
+// mayBeChecklist notes that the text can be read as a plain checklist too. That is seldom needed, so
+// it is done only on demand, and only what sets the two readings apart is kept.
+func (g *Goal) mayBeChecklist(path, text string) {
+	g.asChecklist = func() (*Goal, error) { return parseChecklist(path, text) }
+	g.apart = sync.OnceValue(func() (items []plainItem) {
+		list, err := g.asChecklist()
+		if err != nil { // so it never came in as one
+			return nil
+		}
+		var same map[string]*kernel.Todo
+		if g.Plan == "" {
+			same = g.byID()
+		}
+		for _, t := range list.Todos {
+			if same[t.ID] == nil {
+				items = append(items, plainItem{t.ID, t.Text})
+			}
+		}
+		return items
 	})
 }
 
 // checklistIf returns the source as a plain checklist if the goal has the first of the items
 // that set that reading apart, or half of them. Otherwise it returns g.
-func (g *Goal) checklistIf(has func(t *kernel.Todo) bool) *Goal {
-	if g.asChecklist == nil {
+func (g *Goal) checklistIf(has func(item plainItem) bool) *Goal {
+	if g.apart == nil || len(g.apart()) == 0 {
 		return g
 	}
-	list, err := g.asChecklist()
-	if err != nil { // so it never came in as one
-		return g
+	items, missing := g.apart(), 0
+	if !has(items[0]) {
+		for _, item := range items {
+			if !has(item) {
+				missing++
+			}
+			if 2*missing > len(items) {
+				return g
+			}
+		}
 	}
-	apart := slices.Clone(list.Todos)
-	if byID := g.byID(); g.Plan == "" {
-		apart = slices.DeleteFunc(apart, func(t *kernel.Todo) bool { return byID[t.ID] != nil })
-	}
-	missing := slices.DeleteFunc(slices.Clone(apart), has)
-	if len(apart) == 0 || !has(apart[0]) && 2*len(missing) > len(apart) {
-		return g
-	}
+	list, _ := g.asChecklist() // it has been read before
 	list.note("the goal has this file as a plain checklist, so it is read as one; import it with a new --goal-id for its steps, order and marks")
 	return list
 }

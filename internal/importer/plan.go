@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,11 +20,6 @@ const (
 // longestDetails leaves room in a text for what masking its credentials may add.
 const longestDetails = kernel.MaxText - 4<<10
 
-// maxLinks bounds the prerequisites of one source, whose order may imply many more than it names.
-const maxLinks = 200_000
-
-var errTooManyLinks = errors.New("its todos wait for each other in more than 200,000 ways")
-
 // plan is another tool's plan while it is read.
 type plan struct {
 	*Goal
@@ -35,7 +29,9 @@ type plan struct {
 	order   []string
 	// repeats counts how often each id, and each text that is marked, has come up.
 	repeats map[string]int
-	err     error
+	// size is that of a file of Task Master.
+	size int
+	err  error
 }
 
 // newPlan starts a plan. Its name tells it from others whose tasks have the same ids.
@@ -49,7 +45,7 @@ func newPlan(kind, name, objective string) *plan {
 // add takes a todo. One that has the id of an earlier one, in any letter case, gets another.
 func (p *plan) add(t *kernel.Todo) {
 	if len(p.Todos) == kernel.MaxTodos {
-		p.err = cmp.Or(p.err, errTooManyTodos)
+		p.err = cmp.Or[error](p.err, errTooManyTodos)
 	}
 	id, folded := t.ID, strings.ToLower(t.ID)
 	if p.repeats[folded]++; p.repeats[folded] > 1 {
@@ -68,7 +64,7 @@ func (p *plan) wordsID(parent, text string) string { return "todo_" + p.mark(12,
 
 // mark returns n digits that stand for a text within something, and for how often it has come up there.
 func (p *plan) mark(n int, within, text string) string {
-	same := within + " " + strings.Join(strings.Fields(text), " ")
+	same := within + " " + oneLine(text)
 	p.repeats[same]++
 	return hash(n, same, strconv.Itoa(p.repeats[same]))
 }

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"path"
 	"slices"
@@ -15,7 +14,11 @@ import (
 // storyLists are the names under which Ralph's prd.json has its stories.
 var storyLists = []string{"userstories", "user_stories", "stories"}
 
-func parseRalph(top *fields) (*Goal, error) {
+func parseRalph(raw string) (*Goal, error) {
+	top, err := jsonFields(raw, "the file")
+	if err != nil {
+		return nil, err
+	}
 	project, branch := top.text("project", "projectname", "title", "name"), top.text("branchname", "branch_name")
 	name := cmp.Or(project, "prd")
 	if branch != "" {
@@ -31,7 +34,7 @@ func parseRalph(top *fields) (*Goal, error) {
 			rank = math.Inf(1)
 		}
 		ranks[p.story(f)] = rank
-		if err := cmp.Or(p.err, f.err); err != nil {
+		if err := cmp.Or(p.err, f.err, p.checkRoom(len(raw))); err != nil {
 			return nil, err
 		}
 	}
@@ -76,6 +79,6 @@ func (p *plan) story(f *fields) *kernel.Todo {
 			f.take("status")
 		}
 	}
-	maps.Copy(t.Imported, p.leftOver(f))
+	p.keepLeftOver(t, f)
 	return t
 }

@@ -150,7 +150,7 @@ func (l *list) newPhase(place, firstTask int) *phase {
 func cutTags(text string) (rest string, tags []string) {
 	const longest = 12
 	var kept strings.Builder
-	for rest = text; strings.HasPrefix(rest, "["); {
+	for rest = text; strings.HasPrefix(rest, "[") && len(tags) < maxKeys; {
 		tag, after, closed := strings.Cut(rest[1:], "]")
 		if after = strings.TrimSpace(after); !closed || len(tag) > longest || after == "" || after[0] == '(' {
 			break
@@ -188,7 +188,7 @@ func headingBody(title string) string {
 
 // readSpecKit links what a task says that it depends on, as in "(depends on T012, T013)".
 func (k *linker) readSpecKit(t *kernel.Todo, text string) {
-	for _, m := range specKitDepends().FindAllStringSubmatch(text, -1) {
+	for _, m := range k.clauses(specKitDepends(), text) {
 		clause := m[3] + m[4]
 		// Only in brackets are such words sure to be about order. In a sentence they count before an id.
 		first, _, _ := strings.Cut(strings.Map(spaceForMark, clause[:min(len(clause), 20)]), " ")

@@ -1,9 +1,7 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,21 +13,21 @@ import (
 const mainTag = "master"
 
 // taskMasterTags returns the lists of tasks in a file of Task Master, by tag. An old file has one list and no tag.
-func taskMasterTags(top map[string]json.RawMessage, text string) map[string]*fields {
-	tags := map[string]*fields{}
+func taskMasterTags(top map[string]string, whole string) map[string]string {
+	tags := map[string]string{}
 	for name, raw := range top {
 		if normal(name) == "tasks" && raw[0] == '[' {
-			name, raw = mainTag, []byte(text)
+			name, raw = mainTag, whole
 		}
-		if f, err := jsonFields(raw, "the tag "+name); err == nil && bytes.HasPrefix(f.values["tasks"].raw, []byte("[")) {
-			tags[name] = f
+		if f, err := jsonFields(raw, "the tag "+name); err == nil && f.values["tasks"].isList() {
+			tags[name] = raw
 		}
 	}
 	return tags
 }
 
 // parseTaskMaster gives a goal for each tag that has tasks, as each counts its ids from 1.
-func parseTaskMaster(top map[string]json.RawMessage, tags map[string]*fields) (goals []*Goal, err error) {
+func parseTaskMaster(top, tags map[string]string, size int) (goals []*Goal, err error) {
 	names := slices.Sorted(maps.Keys(tags))
 	if at := slices.Index(names, mainTag); at > 0 {
 		names = slices.Insert(slices.Delete(names, at, at+1), 0, mainTag)
@@ -37,11 +35,12 @@ func parseTaskMaster(top map[string]json.RawMessage, tags map[string]*fields) (g
 	var empty []string
 	total := 0
 	for _, name := range names {
-		f := tags[name]
+		f, _ := jsonFields(tags[name], "the tag "+name) // it was read to find the tags
 		p := newPlan(taskMasterKind, name, "Finish the tasks of Task Master's tag "+name)
+		p.size, p.err = size, p.follows(goals)
 		for task := range f.each("task", "tasks") {
 			p.task(task, nil, 1)
-			if total++; total > kernel.MaxTodos {
+			if total+len(p.Todos) > kernel.MaxTodos {
 				return nil, errTooManyTodos
 			}
 			if p.err != nil {
@@ -61,7 +60,7 @@ func parseTaskMaster(top map[string]json.RawMessage, tags map[string]*fields) (g
 		if err != nil {
 			return nil, err
 		}
-		goals = append(goals, g)
+		goals, total = append(goals, g), total+len(g.Todos)
 	}
 	if len(goals) == 0 {
 		return nil, errNoTodo
@@ -73,7 +72,7 @@ func parseTaskMaster(top map[string]json.RawMessage, tags map[string]*fields) (g
 		goals[0].note("the tag %s has no task, so it makes no goal", name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(top)) {
-		if _, tagged := top[names[0]]; tagged && tags[name] == nil {
+		if _, tagged := top[names[0]]; tagged && tags[name] == "" {
 			goals[0].keep(name, name+": "+value{raw: top[name]}.String())
 		}
 	}
@@ -111,8 +110,8 @@ func (p *plan) task(f *fields, parent *kernel.Todo, depth int) {
 		}
 		p.task(subtask, t, depth+1)
 	}
-	maps.Copy(t.Imported, p.leftOver(f))
-	p.err = cmp.Or(p.err, f.err)
+	p.keepLeftOver(t, f)
+	p.err = cmp.Or(p.err, f.err, p.checkRoom(p.size))
 }
 
 // resolveSubtasks reads a subtask's bare number as Task Master does: a sibling if there is one, and else a task.
@@ -126,8 +125,8 @@ func (p *plan) resolveSubtasks() {
 	}
 }
 
-// leftOver returns the fields of a task that were not taken, under names that do not hide the importer's own.
-func (p *plan) leftOver(f *fields) map[string]string {
+// keepLeftOver gives a todo the fields of its task that were not taken, under names that do not hide the importer's own.
+func (p *plan) keepLeftOver(t *kernel.Todo, f *fields) {
 	rest := f.rest()
 	for _, own := range []string{planField, kernel.ImportedHeading} {
 		if text, clashes := rest[own]; clashes {
@@ -135,5 +134,6 @@ func (p *plan) leftOver(f *fields) map[string]string {
 			rest["its_"+own] = text
 		}
 	}
-	return p.unmapped("todo", rest)
+	maps.Copy(t.Imported, p.unmapped("todo", rest))
+	p.count(t)
 }

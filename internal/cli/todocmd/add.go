@@ -120,11 +120,19 @@ func addFrom(ctx context.Context, a *app.State, s engine.Selector, name string, 
 	}
 	paths := g.Project().Paths()
 	for _, t := range list.Todos { // as the move will store them, so that they are known again
-		t.Text = paths.Text(t.Text)
+		if len(t.Text) <= kernel.MaxText { // it refuses a longer one
+			t.Text = paths.Text(t.Text)
+		}
 	}
 	more, err := engine.Read(g, func(tx *kernel.Tx) (importer.Additions, error) { return list.Additions(tx, spec), nil })
 	if err != nil {
 		return err
+	}
+	notes := more.Notes
+	for _, t := range list.Todos { // before the move, which needs the memory that the list takes
+		for _, link := range view.UnlinkedOf(t) {
+			notes = append(notes, redact.Mask("not linked: "+link.String()))
+		}
 	}
 	result := engine.Result{Result: kernel.Result{Summary: "the goal has all " + words.Count(more.Present, "open item") + " already"}}
 	if len(more.Todos) > 0 {
@@ -136,11 +144,6 @@ func addFrom(ctx context.Context, a *app.State, s engine.Selector, name string, 
 		return err
 	}
 	v := view.ShowMove(g, result)
-	v.Notes = append(v.Notes, more.Notes...)
-	for _, t := range list.Todos {
-		for _, link := range view.UnlinkedOf(t) {
-			v.Notes = append(v.Notes, redact.Mask("not linked: "+link.String()))
-		}
-	}
+	v.Notes = append(v.Notes, notes...)
 	return a.ShowMove(g, v, app.NextList)
 }

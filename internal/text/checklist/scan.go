@@ -14,7 +14,15 @@ const (
 )
 
 // ErrTooLong reports a text past those limits.
-var ErrTooLong = errors.New("it has more than 1,000,000 lines or 200,000 headings")
+var ErrTooLong = errors.New("it has more than 1,000,000 lines or 200,000 headings; split it")
+
+// CheckLines refuses a text that has too many lines for each to be held.
+func CheckLines(text string) error {
+	if strings.Count(text, "\n") >= maxLines {
+		return ErrTooLong
+	}
+	return nil
+}
 
 // Shape is what a line is.
 type Shape uint8
@@ -80,10 +88,10 @@ type Document struct {
 
 // Scan reads text with LF line ends.
 func Scan(text string) (*Document, error) {
-	count := strings.Count(text, "\n") + 1
-	if count > maxLines {
-		return nil, ErrTooLong
+	if err := CheckLines(text); err != nil {
+		return nil, err
 	}
+	count := strings.Count(text, "\n") + 1
 	text = withoutColours(strings.ReplaceAll(text, "\u00a0", " ")) // as a web page gives its spaces
 	d := &Document{Lines: make([]Line, 0, count), Sections: []Section{{Start: -1, End: count}}}
 	var open *block
@@ -303,21 +311,19 @@ func (l *Line) readItem(marks bool) {
 	}
 }
 
-// WithoutMarks returns the document with its marked boxes and their stars read as words. That is d itself if it has none.
-func (d *Document) WithoutMarks() *Document {
-	isMarked := func(l Line) bool { return l.State == Marked || l.Optional }
-	if !slices.ContainsFunc(d.Lines, isMarked) {
-		return d
-	}
-	plain := *d
-	plain.Lines = slices.Clone(d.Lines)
+func (l Line) isMarked() bool { return l.State == Marked || l.Optional }
+
+// HasMarks reports whether some box is marked, or has a star.
+func (d *Document) HasMarks() bool { return slices.ContainsFunc(d.Lines, Line.isMarked) }
+
+// DropMarks reads those marks and stars as words.
+func (d *Document) DropMarks() {
 	for at, l := range d.Lines {
-		if isMarked(l) {
-			plain.Lines[at] = Line{Raw: l.Raw, Text: strings.TrimFunc(l.Raw, blank), Indent: l.Indent, Section: l.Section}
-			plain.Lines[at].readItem(false)
+		if l.isMarked() {
+			d.Lines[at] = Line{Raw: l.Raw, Text: strings.TrimFunc(l.Raw, blank), Indent: l.Indent, Section: l.Section}
+			d.Lines[at].readItem(false)
 		}
 	}
-	return &plain
 }
 
 // label returns the words of a line that does a heading's work: one that is bold, or short and ends in a colon.

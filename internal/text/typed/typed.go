@@ -58,6 +58,9 @@ func ReadYAML(files fs.FS, name string, maxSize int) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("it has %d bytes, and at most %d KiB are read; shorten it", len(text), maxSize>>10)
+	}
 	if text, err = unpaste(text); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,20 @@ func Cut(s string, limit int) string {
 
 // Line gives s as one harmless line of at most limit bytes.
 func Line(s string, limit int) string {
-	return Cut(Inert(strings.Join(strings.Fields(s), " ")), limit)
+	var b strings.Builder
+	for word := range strings.FieldsSeq(strings.ToValidUTF8(s, "\uFFFD")) {
+		if b.Len() > limit { // the rest would be cut, and may be megabytes
+			break
+		}
+		if b.Len() > 0 {
+			b.WriteByte(' ')
+		}
+		if len(word)-2*utf8.UTFMax > limit {
+			word = strings.ToValidUTF8(word[:limit+2*utf8.UTFMax], "")
+		}
+		b.WriteString(word)
+	}
+	return Cut(Inert(b.String()), limit)
 }
 
 // Inert replaces each character that a terminal would obey, or that reorders the
