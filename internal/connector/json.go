@@ -1,50 +1,69 @@
 package connector
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"loopx/internal/text/jsonscan"
 	"loopx/internal/text/words"
 )
 
-// tree is a JSON reply, as encoding/json gives it.
-type tree struct{ root any }
+// maxKeys bounds an object whose keys are all wanted, as they are held to be sorted.
+const maxKeys = 1_000_000
 
-func readJSON(text string) (t tree, err error) {
+// tree is a valid JSON reply. It stays a text, which is walked for each selector.
+type tree string
+
+// ignored takes any JSON value, and builds nothing.
+type ignored struct{}
+
+func (ignored) UnmarshalJSON([]byte) error { return nil }
+
+func readJSON(text string) (tree, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&t.root); err != nil {
+	if err := decoder.Decode(&ignored{}); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
 		}
 		if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 {
-			return t, fmt.Errorf("it is not JSON (%w)", err)
+			return "", fmt.Errorf("it is not JSON (%w)", err)
 		}
-		return t, fmt.Errorf("it is not JSON (%w); for a table, add --as csv", err)
+		return "", fmt.Errorf("it is not JSON (%w); for a table, add --as csv", err)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return t, errors.New("more follows its first JSON value")
+		return "", errors.New("more follows its first JSON value")
 	}
-	return t, nil
+	return tree(jsonscan.Trim(text)), nil
 }
 
-// place is a value, and the path to it.
-type place struct {
-	path  string
-	value any
+// path is the way to a value. That to the whole reply is nil.
+type path struct {
+	above *path
+	step  string
 }
 
-func (p place) name() string {
-	if p.path == "" {
+func (p *path) String() string {
+	var all []string
+	for ; p != nil; p = p.above {
+		all = append(all, p.step)
+	}
+	if all == nil {
 		return "the reply"
 	}
-	return words.Line(p.path[1:], 120)
+	slices.Reverse(all)
+	return words.Line(strings.Join(all, "."), 120)
+}
+
+// place is a value as it is written, and the path to it.
+type place struct {
+	path  *path
+	value string
 }
 
 // steps splits a path at its dots; "\." is a dot in a key.
@@ -56,55 +75,79 @@ func steps(path string) []string {
 	return all
 }
 
-// step goes down to a key, a place in a list or, for "*", every member.
-func (p place) step(step string) (below []place, err error) {
-	switch v := p.value.(type) {
-	case map[string]any:
-		if value, found := v[step]; found {
-			return []place{{p.path + "." + step, value}}, nil
-		}
-		keys := slices.Sorted(maps.Keys(v))
-		if step != "*" {
-			return nil, fmt.Errorf("%s has no key %q, only: %s", p.name(), step, words.Line(words.List(keys, 12), 300))
-		}
-		for _, key := range keys {
-			below = append(below, place{p.path + "." + key, v[key]})
-		}
-	case []any:
-		n, err := strconv.Atoi(step)
-		if step != "*" && (err != nil || n < 0 || n >= len(v)) {
-			return nil, fmt.Errorf("%s is a list of %d, with no item %q; count from 0, or take all with *", p.name(), len(v), step)
-		}
-		for i, value := range v {
-			if step == "*" || i == n {
-				below = append(below, place{p.path + "." + strconv.Itoa(i), value})
-			}
-		}
-	default:
-		return nil, fmt.Errorf("%s is neither an object nor a list, so it has no %q", p.name(), step)
+// walk visits what lies at the end of some steps. Each goes down to a key, a place in a list or, for "*", every member.
+func (p place) walk(steps []string, visit func(place) error) error {
+	if len(steps) == 0 {
+		return visit(p)
 	}
-	return below, nil
+	down := func(step, value string) error { return place{&path{p.path, step}, value}.walk(steps[1:], visit) }
+	switch p.value[0] {
+	case '{':
+		return p.inObject(steps[0], down)
+	case '[':
+		return p.inList(steps[0], down)
+	}
+	return fmt.Errorf("%s is neither an object nor a list, so it has no %q", p.path, steps[0])
 }
 
-func walk(places []place, path []string) ([]place, error) {
-	for _, step := range path {
-		var next []place
-		for _, p := range places {
-			below, err := p.step(step)
-			if err != nil {
-				return nil, err
-			}
-			next = append(next, below...)
+// member is one of an object.
+type member struct{ key, value string }
+
+func (p place) inObject(step string, down func(step, value string) error) error {
+	found, count := "", 0
+	for key, value := range jsonscan.Members(p.value) {
+		if count++; key == step {
+			found = value // of two with one key, the last counts
 		}
-		places = next
 	}
-	return places, nil
+	switch {
+	case found != "":
+		return down(step, found)
+	case count > maxKeys && step == "*":
+		return fmt.Errorf("%s has more than the 1,000,000 keys that * takes; ask for a list, or for a total", p.path)
+	case count > maxKeys:
+		return fmt.Errorf("%s has no key %q", p.path, step)
+	}
+	all := make([]member, count)
+	for key, value := range jsonscan.Members(p.value) {
+		count--
+		all[count] = member{key, value}
+	}
+	slices.SortStableFunc(all, func(a, b member) int { return cmp.Compare(a.key, b.key) })
+	all = slices.CompactFunc(all, func(a, b member) bool { return a.key == b.key })
+	if step != "*" {
+		keys := words.Each(all, func(m member) string { return m.key })
+		return fmt.Errorf("%s has no key %q, only: %s", p.path, step, words.Line(words.List(keys, 12), 300))
+	}
+	for _, m := range all {
+		if err := down(m.key, m.value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// items gives what a path leads to. A function of a list is one of its members, and
+func (p place) inList(step string, down func(step, value string) error) error {
+	wanted, notNumber := strconv.Atoi(step)
+	count := 0
+	for value := range jsonscan.Items(p.value) {
+		if step == "*" || notNumber == nil && count == wanted {
+			if err := down(strconv.Itoa(count), value); err != nil || step != "*" {
+				return err
+			}
+		}
+		count++
+	}
+	if step != "*" {
+		return fmt.Errorf("%s is a list of %d, with no item %q; count from 0, or take all with *", p.path, count, step)
+	}
+	return nil
+}
+
+// each visits what a path leads to. A function of a list is one of its members, and
 // a filter tests the members of the path's last list.
-func (t tree) items(s selector) ([]item, error) {
-	path := steps(s.field)
+func (t tree) each(s selector, visit func(item)) error {
+	path, filter := steps(s.field), steps(s.where)
 	rows := len(path)
 	for rows > 0 && path[rows-1] != "*" {
 		rows--
@@ -116,71 +159,61 @@ func (t tree) items(s selector) ([]item, error) {
 			rows++
 		}
 	}
-	places, err := walk([]place{{"", t.root}}, path[:rows])
-	if err == nil && s.where != "" {
-		places, err = choose(places, s)
-	}
-	if err == nil {
-		places, err = walk(places, path[rows:])
-	}
-	if err != nil {
-		return nil, err
-	}
-	items := make([]item, 0, len(places))
-	for _, p := range places {
+	found := func(p place) error {
 		it, err := p.item()
 		switch {
-		case s.function == "count" && p.value == nil:
+		case s.function == "count" && p.value == "null":
 		case err != nil && s.function != "count":
-			return nil, err
+			return err
 		default:
 			if it.number == nil && slices.Contains([]string{"sum", "mean", "min", "max"}, s.function) {
 				it.number = decimal(it.text) // money often comes as "12.50"
 			}
-			items = append(items, it)
+			visit(it)
 		}
+		return nil
 	}
-	return items, nil
+	return place{nil, string(t)}.walk(path[:rows], func(row place) error {
+		if s.where != "" {
+			if chosen, err := row.isChosen(s, filter); !chosen {
+				return err
+			}
+		}
+		return row.walk(path[rows:], found)
+	})
 }
 
-func choose(rows []place, s selector) (chosen []place, err error) {
-	for _, row := range rows {
-		found, err := walk([]place{row}, steps(s.where))
-		if err != nil {
-			return nil, err
-		}
-		if len(found) != 1 {
-			return nil, fmt.Errorf("%s has %d values for %s, and a filter tests one", row.name(), len(found), s.where)
-		}
-		it, err := found[0].item()
-		if found[0].value == nil {
-			it.text = "null"
-		} else if err != nil {
-			return nil, err
-		}
-		if s.chooses(it) {
-			chosen = append(chosen, row)
-		}
+func (p place) isChosen(s selector, filter []string) (bool, error) {
+	var tested place
+	count := 0
+	if err := p.walk(filter, func(found place) error { tested, count = found, count+1; return nil }); err != nil {
+		return false, err
 	}
-	return chosen, nil
+	if count != 1 {
+		return false, fmt.Errorf("%s has %d values for %s, and a filter tests one", p.path, count, s.where)
+	}
+	it, err := tested.item()
+	if tested.value == "null" {
+		it.text, err = "null", nil
+	}
+	return err == nil && s.chooses(it), err
 }
 
 func (p place) item() (item, error) {
-	it := item{place: p.name()}
-	switch v := p.value.(type) {
-	case json.Number:
-		it.text, it.number = v.String(), decimal(v.String())
-		if it.number == nil {
-			return it, fmt.Errorf("%s is too large or too small a number", it.place)
-		}
-	case string:
-		it.text = v
-	case bool:
-		it.text = strconv.FormatBool(v)
-	case nil:
-		return it, fmt.Errorf("%s is null", it.place)
+	it := item{path: p.path}
+	switch p.value[0] {
+	case '"':
+		it.text = jsonscan.Unquote(p.value)
+	case 't', 'f':
+		it.text = p.value
+	case 'n':
+		return it, fmt.Errorf("%s is null", p.path)
+	case '[', '{':
+		return it, fmt.Errorf("%s is a list or an object; go on down the path, or use count()", p.path)
 	default:
-		return it, fmt.Errorf("%s is a list or an object; go on down the path, or use count()", it.place)
+		if it.text, it.number = p.value, decimal(p.value); it.number == nil {
+			return it, fmt.Errorf("%s is too large or too small a number", p.path)
+		}
 	}
 	return it, nil
 }

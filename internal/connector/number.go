@@ -8,8 +8,6 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
-
-	"loopx/internal/text/words"
 )
 
 var decimalMarks = map[string]rune{"point": '.', "comma": ','}
@@ -30,8 +28,27 @@ type figure struct {
 	negative     bool
 }
 
+// plainMark returns the ASCII mark that a typographer's stands for.
+func plainMark(r rune) rune {
+	switch r {
+	case '−':
+		return '-'
+	case '\u00a0', '\u202f', '\u2009':
+		return ' '
+	case '’':
+		return '\''
+	}
+	return r
+}
+
 func figureOf(text string) (f figure) {
-	text = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'").Replace(width.Fold.String(text))
+	if len(text) > longestWord { // it is no number
+		return figure{}
+	}
+	if strings.Trim(text, "0123456789.,") == "" {
+		return figure{digits: text}
+	}
+	text = strings.Map(plainMark, width.Fold.String(text))
 	take := func(prefix, suffix string) bool {
 		inner, starts := strings.CutPrefix(text, prefix)
 		inner, ends := strings.CutSuffix(inner, suffix)
@@ -90,50 +107,58 @@ func (f figure) read(mark rune) *big.Rat {
 
 func (f figure) isNumber() bool { return f.read('.') != nil || f.read(',') != nil }
 
-// readNumbers fills in the numbers of one column. Unless it is told the decimal mark it
-// takes the one that the cells show, and refuses to guess where that would matter.
-func readNumbers(column []item, told string) error {
-	figures := make([]figure, len(column))
-	shown := map[rune]item{}
-	var unit, doubtful *item
-	for i, it := range column {
-		figures[i] = figureOf(it.text)
-		point, comma := figures[i].read('.'), figures[i].read(',')
-		switch {
-		case point == nil && comma == nil:
-			continue
-		case comma == nil:
-			shown['.'] = it
-		case point == nil:
-			shown[','] = it
-		case point.Cmp(comma) != 0 && doubtful == nil:
-			doubtful = &column[i]
-		}
-		if figures[i].unit == "" {
-			continue
-		}
-		if unit != nil && figureOf(unit.text).unit != figures[i].unit {
-			return fmt.Errorf("%s holds %q and %s holds %q, which are in different units", unit.place, unit.brief(), it.place, it.brief())
-		}
-		unit = &column[i]
-	}
-	mark := decimalMarks[told]
-	for seen, it := range shown {
-		switch {
-		case len(shown) > 1:
-			return fmt.Errorf("%s has a decimal point (%q) and %s a decimal comma (%q); write the column one way", shown['.'].place, shown['.'].brief(), shown[','].place, shown[','].brief())
-		case mark != 0 && mark != seen:
-			return fmt.Errorf("%s holds %q, which does not fit --decimal %s", it.place, it.brief(), told)
-		}
-		mark = seen
-	}
-	if mark == 0 && doubtful != nil {
-		return fmt.Errorf("%s holds %q, whose mark may be for decimals or for thousands; add the connector again with --replace and --decimal point or --decimal comma", doubtful.place, doubtful.brief())
-	}
-	for i := range column {
-		column[i].number = figures[i].read(cmp.Or(mark, '.'))
-	}
-	return nil
+// notation is how the numbers of one column are written, as far as its cells have shown that.
+type notation struct {
+	// point and comma are cells that can be read with that mark alone, and doubtful one whose value depends on it.
+	point, comma, doubtful item
+	// inUnit is a cell that has a unit, and inOther one that has another.
+	inUnit, inOther item
+	unit            string
 }
 
-func (it item) brief() string { return words.Line(it.text, 40) }
+// see learns from a cell, and returns its number by either decimal mark.
+func (n *notation) see(it item) (point, comma *big.Rat) {
+	f := figureOf(it.text)
+	point = f.read('.')
+	if comma = point; strings.ContainsAny(f.digits, "., '") {
+		comma = f.read(',')
+	}
+	switch {
+	case point == nil && comma == nil:
+		return nil, nil
+	case comma == nil:
+		n.point = it
+	case point == nil:
+		n.comma = it
+	case point != comma && n.doubtful.text == "" && point.Cmp(comma) != 0:
+		n.doubtful = it
+	}
+	switch {
+	case f.unit == "", n.inOther.text != "":
+	case n.unit == "" || n.unit == f.unit:
+		n.inUnit, n.unit = it, f.unit
+	default:
+		n.inOther = it
+	}
+	return point, comma
+}
+
+// mark returns the column's decimal mark. Unless it is told one it takes the one that
+// the cells show, and refuses to guess where that would matter.
+func (n *notation) mark(told string) (rune, error) {
+	mark, shown, by := decimalMarks[told], '.', n.point
+	if n.comma.text != "" {
+		shown, by = ',', n.comma
+	}
+	switch {
+	case n.inOther.text != "":
+		return 0, fmt.Errorf("%s holds %q and %s holds %q, which are in different units", n.inUnit.place(), n.inUnit.brief(), n.inOther.place(), n.inOther.brief())
+	case n.point.text != "" && n.comma.text != "":
+		return 0, fmt.Errorf("%s has a decimal point (%q) and %s a decimal comma (%q); write the column one way", n.point.place(), n.point.brief(), n.comma.place(), n.comma.brief())
+	case by.text != "" && mark != 0 && mark != shown:
+		return 0, fmt.Errorf("%s holds %q, which does not fit --decimal %s", by.place(), by.brief(), told)
+	case by.text == "" && mark == 0 && n.doubtful.text != "":
+		return 0, fmt.Errorf("%s holds %q, whose mark may be for decimals or for thousands; add the connector again with --replace and --decimal point or --decimal comma", n.doubtful.place(), n.doubtful.brief())
+	}
+	return cmp.Or(mark, shown), nil
+}

@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math/big"
@@ -67,9 +66,15 @@ func unquote(text string) string {
 	return text
 }
 
+// longestWord is the most bytes in a number or a label. A longer text is matched only as it is.
+const longestWord = 64 << 10
+
 // fold gives a name or a label as it is matched: without regard to letter case,
 // spacing, a closing stop, or how its accents are encoded.
 func fold(text string) string {
+	if len(text) > longestWord {
+		return text
+	}
 	text = strings.Join(strings.FieldsFunc(norm.NFKC.String(text), func(r rune) bool { return unseen(r) || r == '_' }), " ")
 	return cmp.Or(strings.TrimRight(strings.ToLower(text), ".:。 "), text)
 }
@@ -87,20 +92,33 @@ func (s selector) chooses(it item) bool {
 
 // item is one thing that a selector found.
 type item struct {
-	// place says where, for a message.
-	place, text string
-	number      *big.Rat
+	// line is that of a table's cell. A value in JSON has a path instead.
+	line   int
+	path   *path
+	text   string
+	number *big.Rat
 }
 
-// document is a parsed reply.
+// place says where it is, for a message.
+func (it item) place() string {
+	if it.line > 0 {
+		return fmt.Sprint("line ", it.line)
+	}
+	return it.path.String()
+}
+
+func (it item) brief() string { return words.Line(it.text, 40) }
+
+// document is a reply that has been found sound.
 type document interface {
-	items(s selector) ([]item, error)
+	// each visits what a selector finds, which may be millions.
+	each(s selector, visit func(item)) error
 }
 
 // take gives every value, or an error. Its notes tell of filters that chose nothing,
 // as one does that is misspelt.
 func (c *connector) take(reply []byte) (values map[string]Value, notes []string, err error) {
-	text, unreadable := textfile.Read(bytes.NewReader(reply))
+	text, unreadable := textfile.Decode(string(reply))
 	var selectors []selector
 	for _, p := range c.Values {
 		s, _ := parseSelector(p.Select, c.Source.format()) // it was parsed as the document was read
@@ -130,49 +148,64 @@ func (c *connector) take(reply []byte) (values map[string]Value, notes []string,
 		if err != nil {
 			return nil, nil, err
 		}
-		items, err := doc.items(s)
-		if err == nil {
-			values[name], err = s.reduce(items)
+		found := reduction{selector: s}
+		if err = doc.each(s, found.add); err == nil {
+			values[name], err = found.value()
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("for %s, %w", name, err)
 		}
-		if s.where != "" && !s.not && len(items) == 0 {
+		if s.where != "" && !s.not && found.count == 0 {
 			notes = append(notes, fmt.Sprintf("%s is 0, as nothing has %s = %s", name, s.where, s.is))
 		}
 	}
 	return values, notes, nil
 }
 
-// reduce makes one value of what was found.
-func (s selector) reduce(items []item) (Value, error) {
+// reduction makes one value of what a selector finds.
+type reduction struct {
+	selector
+	count       int
+	first, last item
+	total       big.Rat // exact, so that 0.1 and 0.2 make 0.3
+	// noNumber is the first item that is none.
+	noNumber *item
+}
+
+func (r *reduction) add(it item) {
+	if r.count++; r.count == 1 {
+		r.first = it
+	}
+	r.last = it
 	switch {
-	case s.function == "count", s.function == "sum" && len(items) == 0:
-		return numeric(float64(len(items))), nil
-	case len(items) == 0:
-		return "", fmt.Errorf("there is no %s to take", s.field)
-	case s.function == "" && len(items) > 1:
-		return "", fmt.Errorf("%s has %d values; choose with sum(), mean(), min(), max(), count(), first() or last()", s.field, len(items))
-	case s.function == "", s.function == "first":
-		return items[0].value()
-	case s.function == "last":
-		return items[len(items)-1].value()
+	case r.noNumber != nil:
+	case it.number == nil:
+		r.noNumber = new(it)
+	case r.function == "sum", r.function == "mean":
+		r.total.Add(&r.total, it.number)
+	case r.count == 1, r.function == "min" && it.number.Cmp(&r.total) < 0, r.function == "max" && it.number.Cmp(&r.total) > 0:
+		r.total.Set(it.number)
 	}
-	total := new(big.Rat) // exact, so that 0.1 and 0.2 make 0.3
-	for i, it := range items {
-		switch {
-		case it.number == nil:
-			return "", fmt.Errorf("%s holds %q, which is not a number", it.place, it.brief())
-		case s.function == "sum", s.function == "mean":
-			total.Add(total, it.number)
-		case i == 0, s.function == "min" && it.number.Cmp(total) < 0, s.function == "max" && it.number.Cmp(total) > 0:
-			total.Set(it.number)
-		}
+}
+
+func (r *reduction) value() (Value, error) {
+	switch {
+	case r.function == "count", r.function == "sum" && r.count == 0:
+		return numeric(float64(r.count)), nil
+	case r.count == 0:
+		return "", fmt.Errorf("there is no %s to take", r.field)
+	case r.function == "" && r.count > 1:
+		return "", fmt.Errorf("%s has %d values; choose with sum(), mean(), min(), max(), count(), first() or last()", r.field, r.count)
+	case r.function == "", r.function == "first":
+		return r.first.value()
+	case r.function == "last":
+		return r.last.value()
+	case r.noNumber != nil:
+		return "", fmt.Errorf("%s holds %q, which is not a number", r.noNumber.place(), r.noNumber.brief())
+	case r.function == "mean":
+		return exact(new(big.Rat).Quo(&r.total, big.NewRat(int64(r.count), 1))), nil
 	}
-	if s.function == "mean" {
-		total.Quo(total, big.NewRat(int64(len(items)), 1))
-	}
-	return exact(total), nil
+	return exact(&r.total), nil
 }
 
 func (it item) value() (Value, error) {
@@ -180,9 +213,9 @@ func (it item) value() (Value, error) {
 	case it.number != nil:
 		return exact(it.number), nil
 	case strings.TrimSpace(it.text) == "":
-		return "", fmt.Errorf("%s is empty", it.place)
+		return "", fmt.Errorf("%s is empty", it.place())
 	case len(it.text) > maxValue:
-		return "", fmt.Errorf("%s holds more than %d bytes, which is too much to record; hash() follows a document", it.place, maxValue)
+		return "", fmt.Errorf("%s holds more than %d bytes, which is too much to record; hash() follows a document", it.place(), maxValue)
 	}
 	return Value(it.text), nil
 }

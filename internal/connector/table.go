@@ -1,11 +1,10 @@
 package connector
 
 import (
-	"encoding/csv"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"math/big"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,16 +14,12 @@ import (
 
 // table is a CSV reply, without what a spreadsheet or a person puts around the data.
 type table struct {
+	sheet
 	header  []string
-	rows    []row
 	decimal string
-}
-
-type row struct {
-	line  int
-	cells []string
-	// apart says that a blank line comes before it.
-	apart bool
+	// isData says of each row of the sheet whether it is data, and count is how many are.
+	isData []bool
+	count  int
 }
 
 // titleLines is how far down a header is looked for.
@@ -43,9 +38,11 @@ func readTable(text string, selectors []selector, source Source) (*table, error)
 	lines := strings.SplitAfterN(text, "\n", titleLines+1)
 	t, at, delimiter, nearest := &table{decimal: source.Decimal}, 0, ',', 0
 	var closest []string
+	tooWide := false
 	for offset, n := 0, 0; t.header == nil && n < min(len(lines), titleLines); offset, n = offset+len(lines[n]), n+1 {
 		for _, d := range ",;\t|" {
-			cells, _ := newReader(text[offset:], d).Read() // a line that cannot be read is no header
+			cells, err := newReader(text[offset:], d).next() // a line that cannot be read is no header
+			tooWide = tooWide || errors.Is(err, errTooWide)
 			cells = tidy(cells)
 			found := len(slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return columnOf(cells, name) < 0 }))
 			switch {
@@ -61,6 +58,9 @@ func readTable(text string, selectors []selector, source Source) (*table, error)
 			t.header = nil
 		}
 	}
+	if t.header == nil && tooWide {
+		return nil, errTooWide
+	}
 	if t.header == nil {
 		missing := slices.DeleteFunc(wanted, func(name string) bool { return columnOf(closest, name) >= 0 })
 		return nil, fmt.Errorf("it has no column %s; the likeliest header is: %s", words.List(missing, 5), words.Line(words.List(closest, 12), 300))
@@ -70,17 +70,18 @@ func readTable(text string, selectors []selector, source Source) (*table, error)
 			return nil, fmt.Errorf("line %d has two columns named %s; rename one", at+1, name)
 		}
 	}
-	rows, err := readRows(strings.Repeat("\n", at)+strings.Join(lines[at:], ""), delimiter)
+	t.sheet = sheet{text: text[len(strings.Join(lines[:at], "")):], delimiter: delimiter, above: at}
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	end, err := t.endOfData()
 	if err != nil {
 		return nil, err
 	}
-	if last := rows[len(rows)-1]; len(last.cells) < len(t.header) && !last.apart && !strings.HasSuffix(text, "\n") {
-		return nil, fmt.Errorf("line %d stops short, as if the table were cut off", last.line)
-	}
-	if err := t.keepData(rows[1:]); err != nil {
+	if err := t.findData(end); err != nil {
 		return nil, err
 	}
-	if len(t.rows) == 0 && !source.AllowEmpty {
+	if t.count == 0 && !source.AllowEmpty {
 		return nil, errors.New("the table has a header and no rows; if that can be true, add the connector again with --replace and --allow-empty")
 	}
 	return t, nil
@@ -91,7 +92,7 @@ func headerBelow(text string, header []string) bool {
 	name := strings.Join(header, "")
 	for _, line := range strings.SplitN(text, "\n", 6)[:min(5, strings.Count(text, "\n"))] {
 		for _, d := range ",;\t|" {
-			if cells, _ := newReader(line, d).Read(); filled(cells) > 1 && columnOf(tidy(cells), name) >= 0 {
+			if cells, _ := newReader(line, d).next(); filled(cells) > 1 && columnOf(tidy(cells), name) >= 0 {
 				return true
 			}
 		}
@@ -99,235 +100,135 @@ func headerBelow(text string, header []string) bool {
 	return false
 }
 
-func newReader(text string, delimiter rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-	return r
-}
-
-// checkQuotes refuses a quoted cell that does not end, and would swallow the rows after
-// it. A quote within a cell, as in 5" disk, does no harm.
-func checkQuotes(r *csv.Reader) error {
-	for {
-		_, err := r.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok && !errors.Is(err, csv.ErrBareQuote) {
-			return fmt.Errorf("line %d has a quote out of place or left open; put the cell in quotes, and double each quote in it", bad.StartLine)
-		} else if !ok && err != nil {
-			return nil
-		}
-	}
-}
-
-// readRows gives the rows that are not blank.
-func readRows(text string, delimiter rune) (rows []row, err error) {
-	if err := checkQuotes(newReader(text, delimiter)); err != nil {
-		return nil, err
-	}
-	r, end := newReader(text, delimiter), 0
-	for r.LazyQuotes = true; ; {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		line, _ := r.FieldPos(0)
-		spans := strings.Count(strings.Join(cells, ""), "\n")
-		if cells = tidy(cells); filled(cells) > 0 {
-			rows = append(rows, row{line, cells, line > end+1})
-			end = line + spans
-		}
-	}
-}
-
-// tidy takes from each cell its padding, and the marks that keep a spreadsheet from reading it.
-func tidy(cells []string) []string {
-	for i, cell := range cells {
-		cell = strings.TrimFunc(cell, unseen)
-		if strings.HasPrefix(cell, `="`) {
-			cell = unquote(cell[1:])
-		} else if rest, marked := strings.CutPrefix(cell, "'"); marked && !strings.ContainsFunc(rest, unicode.IsLetter) {
-			cell = rest
-		}
-		cells[i] = cell
-	}
-	return cells
-}
-
-func filled(cells []string) (n int) {
-	for _, cell := range cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
-}
-
 func columnOf(header []string, name string) int {
-	return slices.IndexFunc(header, func(cell string) bool { return fold(cell) == fold(name) })
+	name = fold(name)
+	return slices.IndexFunc(header, func(cell string) bool { return fold(cell) == name })
 }
 
-// keepData passes over repeated headers, ruled lines, totals and the notes under a table, and
+// endOfData returns the place of the first row after the data: the end, or a note under the table.
+func (t *table) endOfData() (int, error) {
+	var last row
+	lone, margin, rows, note := t.loneTest(), slices.IndexFunc(t.header, isSet), 0, 0
+	for i, r := range t.rows() {
+		if inMargin := filled(r.cells) == 1 && len(r.cells) <= margin; !lone(r) && !inMargin {
+			note = 0
+		} else if note == 0 && i > 1 && r.apart && strings.ContainsFunc(r.first(), unicode.IsLetter) {
+			note = i
+		}
+		last, rows = r, i+1
+	}
+	if len(last.cells) < len(t.header) && !last.apart && !strings.HasSuffix(t.text, "\n") {
+		return 0, fmt.Errorf("line %d stops short, as if the table were cut off", last.line)
+	}
+	return cmp.Or(note, rows), nil
+}
+
+// loneTest returns a test of whether a row of a table with several columns has only its first.
+func (t *table) loneTest() func(r row) bool {
+	several, first := filled(t.header) > 1, max(slices.IndexFunc(t.header, isSet), 0)
+	return func(r row) bool { return several && filled(r.cells) == 1 && r.cell(first).text != "" }
+}
+
+// findData passes over repeated headers, ruled lines and totals among the rows before end, and
 // refuses a row that may or may not be data.
-func (t *table) keepData(rows []row) error {
-	width := len(t.header)
+func (t *table) findData(end int) error {
+	width, named, lone := len(t.header), filled(t.header), t.loneTest()
 	for width > 0 && t.header[width-1] == "" {
 		width--
 	}
-	lone := func(r row) bool {
-		return filled(t.header) > 1 && filled(r.cells) == 1 && r.first() == r.cells[max(slices.IndexFunc(t.header, isSet), 0)%len(r.cells)]
-	}
-	for i := len(rows) - 1; i > 0 && lone(rows[i]); i-- {
-		if rows[i].apart && strings.ContainsFunc(rows[i].first(), unicode.IsLetter) {
-			rows = rows[:i]
-		}
-	}
-	gaps := make([]bool, width) // the columns in which a row of data has had an empty cell
-	for i, r := range rows {
-		r.cells = append(r.cells, make([]string, max(width-len(r.cells), 0))...)
+	t.isData = make([]bool, end)
+	above, read := newTotals(t, width), t.cursor()
+	read() // the header
+	next, _ := read()
+	for i := 1; i < end; i++ {
+		r, isLast := next, i == end-1
+		next, _ = read()
 		switch {
-		case filled(r.cells[width:]) > 0:
+		case len(r.cells) > width && filled(r.cells[width:]) > 0:
 			return fmt.Errorf("line %d has a cell past the header's last name; name that column, or put a cell that holds the delimiter in quotes", r.line)
-		case slices.EqualFunc(r.cells[:width], t.header[:width], strings.EqualFold), lone(r) && strings.HasPrefix(r.first(), "#"):
+		case len(r.cells) >= width && slices.EqualFunc(r.cells[:width], t.header[:width], strings.EqualFold), lone(r) && strings.HasPrefix(r.first(), "#"):
 		case !r.has(unicode.IsLetter) && !r.has(unicode.IsNumber) && filled(r.cells) > 1: // a ruled line, or the signs of units
-		case i == 0 && len(rows) > 1 && r.overNumbers(rows[1]):
+		case i == 1 && !isLast && r.overNumbers(next):
 			return fmt.Errorf("line %d has words where the next has numbers, and may be units or a row; remove it or fill it in", r.line)
 		case r.isTotal():
-			if filled(r.cells) == filled(t.header) && t.summed(r, nearly) == nil {
-				return fmt.Errorf("line %d is labelled %q but is not the sum of the rows above; remove or rename it", r.line, r.first())
+			if filled(r.cells) == named && above.summed(i, r, nearly) == nil {
+				return fmt.Errorf("line %d is labelled %q but is not the sum of the rows above; remove or rename it", r.line, words.Line(r.first(), 40))
 			}
-		case t.isBareTotal(r, gaps, exactly):
-			if i < len(rows)-1 && !rows[i+1].isTotal() || len(t.rows) == 1 {
+		case above.isBareTotal(i, r, exactly):
+			if !isLast && !next.isTotal() || t.count == 1 {
 				return fmt.Errorf("line %d has no label and is the sum of the rows above, so it may be a total or a row; label it Total, or fill it in", r.line)
 			}
-		case i == len(rows)-1 && len(t.rows) > 1 && t.isBareTotal(r, gaps, nearly):
+		case isLast && t.count > 1 && above.isBareTotal(i, r, nearly):
 			return fmt.Errorf("line %d has no label and is nearly the sum of the rows above, so it may be a rounded total or a row; label it Total, or fill it in", r.line)
-		case lone(r) && filled(t.header) > 2:
+		case lone(r) && named > 2:
 			return fmt.Errorf("line %d has only %q, and may be a note or a row; remove it or fill it in", r.line, words.Line(r.first(), 40))
 		default:
-			t.rows = append(t.rows, r)
-			for column := range gaps {
-				gaps[column] = gaps[column] || r.cells[column] == ""
-			}
+			t.isData[i] = true
+			t.count++
+			above.noteGaps(r)
 		}
 	}
 	return nil
 }
 
-func isSet(cell string) bool { return cell != "" }
-
-func (r row) first() string { return r.cells[slices.IndexFunc(r.cells, isSet)] }
-
-func (r row) has(kind func(rune) bool) bool {
-	return strings.ContainsFunc(strings.Join(r.cells, ""), kind)
-}
-
-// overNumbers reports a row without a digit that has a word above a number.
-func (r row) overNumbers(next row) bool {
-	for i := range min(len(r.cells), len(next.cells)) {
-		if r.cells[i] != "" && figureOf(next.cells[i]).isNumber() {
-			return !r.has(unicode.IsNumber)
-		}
-	}
-	return false
-}
-
-var totalLabels = []string{"total", "totals", "grand total", "subtotal", "sum", "average", "summe", "gesamt", "totale", "totaal", "合计", "总计", "合計"}
-
-// isTotal reports a row with a total's label and nothing else but numbers.
-func (r row) isTotal() bool {
-	label := r.first()
-	return slices.Contains(totalLabels, fold(label)) && !slices.ContainsFunc(r.cells, func(cell string) bool {
-		return cell != "" && cell != label && !figureOf(cell).isNumber()
-	})
-}
-
-// isBareTotal reports a row of nothing but numbers that lacks a cell which every row above has, and that sums a column.
-func (t *table) isBareTotal(r row, gaps []bool, equal func(a, b *big.Rat) bool) bool {
-	lacks := false
-	for column, gap := range gaps {
-		if cell := r.cells[column]; cell == "" {
-			lacks = lacks || !gap
-		} else if !figureOf(cell).isNumber() {
-			return false
-		}
-	}
-	return lacks && len(t.rows) > 0 && slices.ContainsFunc(t.summed(r, equal), func(sum *big.Rat) bool { return sum.Sign() != 0 })
-}
-
-func exactly(a, b *big.Rat) bool { return a.Cmp(b) == 0 }
-
-// nearly reports whether b is within a hundredth of a, as the total of cells that were saved rounded is.
-func nearly(a, b *big.Rat) bool {
-	gap := new(big.Rat).Sub(a, b)
-	return gap.Abs(gap.Mul(gap, big.NewRat(100, 1))).Cmp(new(big.Rat).Abs(a)) <= 0
-}
-
-// summed returns the cells of the row that are the sums of their columns so far.
-func (t *table) summed(total row, equal func(a, b *big.Rat) bool) (sums []*big.Rat) {
-	for i := range min(len(total.cells), len(t.header)) {
-		column := cellsOf(append(slices.Clip(t.rows), total), i)
-		last, sum := &column[len(column)-1], new(big.Rat)
-		if readNumbers(column, t.decimal) != nil || last.number == nil {
-			continue
-		}
-		for _, it := range column[:len(column)-1] {
-			if it.number != nil {
-				sum.Add(sum, it.number)
+func (t *table) data() iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for i, r := range t.rows() {
+			if i == len(t.isData) || t.isData[i] && !yield(r) {
+				return
 			}
 		}
-		if equal(sum, last.number) {
-			sums = append(sums, sum)
-		}
 	}
-	return sums
 }
 
-func cellsOf(rows []row, column int) []item {
-	items := make([]item, len(rows))
-	for i, r := range rows {
-		items[i].place = fmt.Sprintf("line %d", r.line)
-		if column < len(r.cells) {
-			items[i].text = r.cells[column]
-		}
+// reading returns a function that gives a row's cell in a column, with its number if those are asked for.
+func (t *table) reading(name string, numbers bool) (func(r row) item, error) {
+	column := columnOf(t.header, name)
+	if !numbers {
+		return func(r row) item { return r.cell(column) }, nil
 	}
-	return items
+	var n notation
+	for r := range t.data() {
+		n.see(r.cell(column))
+	}
+	mark, err := n.mark(t.decimal)
+	return func(r row) item {
+		it := r.cell(column)
+		it.number = figureOf(it.text).read(mark)
+		return it
+	}, err
 }
 
-// items gives a column's cells in the rows that the filter chooses. A function of them
+// each visits a column's cells in the rows that the filter chooses. A function of them
 // all passes over the empty ones, as in a spreadsheet.
-func (t *table) items(s selector) (items []item, err error) {
-	column := cellsOf(t.rows, columnOf(t.header, s.field))
-	tested := make([]item, len(column))
+func (t *table) each(s selector, visit func(item)) (err error) {
+	var tested func(r row) item
 	if s.where != "" {
-		tested = cellsOf(t.rows, columnOf(t.header, s.where))
-		if decimal(s.is) != nil {
-			err = readNumbers(tested, t.decimal)
+		if tested, err = t.reading(s.where, decimal(s.is) != nil); err != nil {
+			return err
 		}
 	}
-	if err == nil && s.function != "count" {
-		err = readNumbers(column, t.decimal)
-	}
+	wanted, err := t.reading(s.field, s.function != "count")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	one := s.function == "" || s.function == "first" || s.function == "last"
-	chosen := 0
-	for i, it := range column {
-		if s.where != "" && !s.chooses(tested[i]) {
+	chosen, visited := false, false
+	for r := range t.data() {
+		if tested != nil && !s.chooses(tested(r)) {
 			continue
 		}
+		it := wanted(r)
 		if one && len(it.text) > 1 && it.text[0] == '0' && unicode.IsDigit(rune(it.text[1])) {
 			it.number = nil // a code, such as 007
 		}
-		chosen++
-		if it.text != "" || one {
-			items = append(items, it)
+		if chosen = true; it.text != "" || one {
+			visit(it)
+			visited = true
 		}
 	}
-	if chosen > 0 && len(items) == 0 && s.function != "count" {
-		return nil, fmt.Errorf("every cell of %s is empty", s.field)
+	if chosen && !visited && s.function != "count" {
+		return fmt.Errorf("every cell of %s is empty", s.field)
 	}
-	return items, nil
+	return nil
 }
