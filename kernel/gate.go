@@ -73,6 +73,8 @@ type Gate struct {
 	AnsweredAt time.Time `yaml:"answered_at,omitempty"`
 	// Person is the git identity of the owner who answered.
 	Person string `yaml:"person,omitempty"`
+	// Via names the way by which the owner's answer came from afar, such as "ntfy".
+	Via string `yaml:"via,omitempty"`
 	// Relayed says that an agent passed on the person's words.
 	Relayed bool `yaml:"relayed,omitempty"`
 	// Cleared says that the gate's own check answered it.

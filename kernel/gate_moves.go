@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"loopx/internal/text/words"
 )
@@ -153,6 +154,10 @@ type AnswerGate struct {
 	Gate   string `yaml:"gate"`
 	Answer string `yaml:"answer"`
 	Note   string `yaml:"note,omitempty"`
+	// Via names the way by which the owner's answer came from afar. Such an answer
+	// counts only for a gate that is pending, and has been since AskedAt if that is given.
+	Via     string    `yaml:"via,omitempty"`
+	AskedAt time.Time `yaml:"asked_at,omitempty"`
 	// Seen is the digest of the [Subject] that was read. Without one, [Input.Known] stands for that.
 	Seen string `yaml:"seen,omitempty"`
 }
@@ -178,7 +183,7 @@ func (m AnswerGate) Apply(tx *Tx) error {
 		return err
 	}
 	tx.Result.GateID = g.ID
-	if err := tx.needAnswerer(g); err != nil {
+	if err := cmp.Or(tx.needAnswerer(g), m.needAsNoticed(tx, g)); err != nil {
 		return err
 	}
 	answer, err := g.parseAnswer(m.Answer)
@@ -209,7 +214,7 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	}
 	tx.settleGate(g, Answered, answer)
 	tx.noteAnswered(g, subject)
-	g.Note, g.Relayed = m.Note, !tx.in.Actor.IsOwner()
+	g.Note, g.Via, g.Relayed = m.Note, m.Via, !tx.in.Actor.IsOwner()
 	if g.Kind == Brake {
 		tx.liftBrake(g)
 	}
@@ -228,6 +233,8 @@ func (m AnswerGate) Apply(tx *Tx) error {
 	by := tx.in.Actor.ID
 	if g.Relayed {
 		by = "relayed by " + by
+	} else if g.Via != "" {
+		by += ", by " + g.Via
 	}
 	tx.Say("answer %s: %s (%s)", g.ID, words.Line(answer, 60), by)
 	return nil
@@ -265,7 +272,7 @@ func (g *Gate) parseAnswer(answer string) (string, error) {
 func (tx *Tx) settleGate(g *Gate, status GateStatus, answer string) {
 	g.Status, g.Answer, g.Note, g.Relayed, g.Cleared = status, answer, "", false, false
 	g.AnsweredBy, g.AnsweredAt, g.Person = tx.in.Actor.ID, tx.Stamp(), tx.in.Actor.Person
-	g.Digest, g.Changed = "", nil
+	g.Digest, g.Changed, g.Via = "", nil, ""
 	tx.put(g)
 	if g.Kind != Brake {
 		tx.markProgress()

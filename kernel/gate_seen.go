@@ -55,6 +55,19 @@ func (tx *Tx) needSeen(g *Gate, now Subject, answer, seen string) error {
 		g.ID, seen, strings.Join(listParts(now.Parts), "; "))
 }
 
+// needAsNoticed refuses an answer from afar unless the gate still waits as it did in the notice.
+func (m AnswerGate) needAsNoticed(tx *Tx, g *Gate) error {
+	switch show := "loopx gate show " + g.ID; {
+	case m.Via == "":
+		return nil
+	case g.Status != Pending:
+		return Refuse(CodeGateChanged, show, "%s is already %s%s.", g.ID, g.Status, inParens(g.Answer))
+	case m.Seen == "" || !m.AskedAt.IsZero() && !m.AskedAt.Equal(g.AskedAt):
+		return Refuse(CodeGateChanged, show, "%s has been asked anew since that notice.", g.ID)
+	}
+	return tx.needOwner("answer from a phone")
+}
+
 // noteAnswered records the subject of an answer that was just given.
 func (tx *Tx) noteAnswered(g *Gate, s Subject) {
 	switch {
@@ -188,7 +201,7 @@ func (tx *Tx) askAgain(g *Gate, was, changed []Part) {
 		return
 	}
 	g.Status, g.Answer, g.Note, g.Cleared, g.Digest = Pending, "", "", false, ""
-	g.AnsweredBy, g.AnsweredAt, g.Person, g.AskedAt = "", noTime, "", tx.Now()
+	g.AnsweredBy, g.AnsweredAt, g.Person, g.Via, g.AskedAt = "", noTime, "", "", tx.Now()
 	g.Covers = stored(was)
 	tx.put(g)
 	tx.setChanged(g, changed)

@@ -225,3 +225,22 @@ func (h history) checkApprovals(old, now model, move Move) {
 		h.holds(!g.WholeGoal || g.Fallback != "", "%s began past %s, which holds the goal", intent.Key, g.ID)
 	}
 }
+
+func TestAnAnswerFromAfarCountsOnlyForTheGateAsItWaited(t *testing.T) {
+	s := begin(t, "a")
+	s.alice.idles(3, "a")
+	digest := look(s, func(tx *Tx) string { return tx.Subject(tx.Gate("stalled-a")).Digest() })
+	retry := AnswerGate{Gate: "stalled-a", Answer: "retry", Seen: digest, Via: "ntfy", AskedAt: s.gate("stalled-a").AskedAt}
+	s.owner.does(retry)
+	equal(t, "way", s.gate("stalled-a").Via, "ntfy")
+	s.owner.isRefused(CodeGateChanged, retry)
+	s.after(day)
+	s.alice.idles(3, "a") // the same words, under the same id
+	s.owner.isRefused(CodeGateChanged, retry)
+
+	s.owner.does(AddGate{ID: "go", Question: "Go?", Options: []string{"yes", "no"}})
+	yes := AnswerGate{Gate: "go", Answer: "yes", Seen: s.digestOfGo(), Via: "ntfy"}
+	s.alice.isRefused(CodeOwnerOnly, yes)
+	s.owner.does(AnswerGate{Gate: "go", Answer: "no"})
+	s.owner.isRefused(CodeGateChanged, yes)
+}

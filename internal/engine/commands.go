@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"loopx/gitstate"
@@ -49,7 +48,7 @@ func (g *Goal) admit(command kernel.Command, r Request) (proc.Spec, error) {
 // commandSpec is the one place that says with what rights a stored command runs.
 func (g *Goal) commandSpec(command kernel.Command, timeout time.Duration) proc.Spec {
 	p := g.project
-	env := append(slices.Clone(p.options.Env), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
+	env := append(p.Env(), "LOOPX_ROOT="+p.Root(), "LOOPX_GOAL_ID="+g.ID())
 	// An agent's command has no more rights for being run by the owner.
 	for _, id := range []string{command.Author, p.who.id} {
 		if id != kernel.Owner {

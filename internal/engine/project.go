@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,6 +72,8 @@ type Project struct {
 	repo    *gitdb.Repo
 	store   *gitstate.Store
 	who     identity
+	// given is the environment as it was given, with the phone's token.
+	given []string
 
 	cloneSettled atomic.Bool
 
@@ -97,7 +98,7 @@ func Open(parts Parts, options Options) (*Project, error) {
 		return nil, kernel.Refuse(kernel.CodeNotFound, "", "The project %s is not a directory.", dir)
 	}
 	options.Dir = dir
-	p := &Project{parts: parts, options: options, checkpoints: map[string]*checkpoint.Store{}}
+	p := &Project{parts: parts, options: options, given: options.Env, checkpoints: map[string]*checkpoint.Store{}}
 	if p.who, err = identify(options); err != nil {
 		return nil, err
 	}
@@ -113,6 +114,13 @@ func Open(parts Parts, options Options) (*Project, error) {
 		_ = p.repo.Close() // it has only read
 		options.Dir = home
 		return Open(parts, options)
+	}
+	if name := p.TokenVariable(); name != "" && p.Token(name) != "" {
+		_ = p.repo.Close() // it has only read
+		p.options.Env = p.Env()
+		if p.repo, err = gitdb.Discover(dir, p.options.Env); err != nil {
+			return nil, err
+		}
 	}
 	p.store = gitstate.New(p.repo, parts.Moves)
 	p.options.Confined = options.Confined && !p.CommandsAllowed()
@@ -180,8 +188,8 @@ func (p *Project) Paths() redact.Paths {
 // Repo is the project's repository, for the user's own code and remotes. It is closed with the project.
 func (p *Project) Repo() *gitdb.Repo { return p.repo }
 
-// Env is the environment that the project was opened with.
-func (p *Project) Env() []string { return slices.Clone(p.options.Env) }
+// Env is the environment for other programs: that with which the project was opened, less [Project.TokenVariable].
+func (p *Project) Env() []string { return proc.EnvWithout(p.options.Env, p.TokenVariable()) }
 
 // Getenv returns a variable of that environment, without the space around it.
 func (p *Project) Getenv(name string) string {

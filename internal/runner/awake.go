@@ -42,7 +42,7 @@ func (r *run) keepAwake() {
 	r.awake = input
 	go func() {
 		defer output.Close()
-		ran, err := proc.Run(context.Background(), proc.Spec{Argv: argv, Env: r.Project.Env, Stdin: output})
+		ran, err := proc.Run(context.Background(), proc.Spec{Argv: argv, Env: r.project.Env(), Stdin: output})
 		if ran.Exit == 0 {
 			return
 		}

@@ -45,7 +45,7 @@ func (r *run) commandLine(ctx context.Context, a Agent) ([]string, error) {
 	if a.Adapter != nil {
 		argv = a.Adapter.Command(argv)
 	}
-	here := proc.Spec{Dir: r.Project.Dir, Env: r.Project.Env}
+	here := proc.Spec{Dir: r.Project.Dir, Env: r.project.Env()}
 	here.Argv = []string{"/bin/sh", "-c", `path=$(command -v -- "$1") && case $path in */*) test -f "$path" -a -x "$path";; esac && printf %s "$path"`, "sh", argv[0]}
 	found, err := proc.Run(ctx, here)
 	if err != nil {
@@ -71,7 +71,7 @@ func (r *run) withVersionFlags(ctx context.Context, argv []string) []string {
 		if slices.Contains(argv, f.Flag) {
 			continue
 		}
-		ask := proc.Spec{Argv: append([]string{argv[0]}, f.HelpArgs...), Dir: r.Project.Dir, Env: r.Project.Env, Timeout: helpTimeout}
+		ask := proc.Spec{Argv: append([]string{argv[0]}, f.HelpArgs...), Dir: r.Project.Dir, Env: r.project.Env(), Timeout: helpTimeout}
 		if help, _ := proc.Run(ctx, ask); strings.Contains(help.Output, f.Flag) {
 			argv = append(argv, f.Flag)
 		}
@@ -92,7 +92,7 @@ func (r *run) newChild(ctx context.Context, goal, actor string, a *agent) (*chil
 	if err != nil {
 		return nil, err
 	}
-	guard, err := proc.StartGuard(turn.LeashDir(r.repo), r.Project.Env, lock)
+	guard, err := proc.StartGuard(turn.LeashDir(r.repo), r.project.Env(), lock)
 	if err != nil {
 		lock.Release()
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/activity"
+	"loopx/internal/engine/notify"
 	"loopx/internal/engine/runs"
 	"loopx/internal/engine/wiring"
 	"loopx/internal/git/gitdb"
@@ -137,6 +138,10 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		return r.summary, err
 	}
 	r.summary.RunID = r.record.ID
+	// Before the set-up clears a dead run's record, and until this one's says how it ended.
+	defer notify.Attend(ctx, r.project, notify.Attendant{RunID: r.record.ID, Waits: o.Wait, Problem: func(text string) {
+		r.tell(Event{Kind: Problem, Agent: o.Project.AgentID, Text: text})
+	}})()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -85,6 +85,9 @@ func serveDashboard(ctx context.Context, a *app.State, o dashboardOptions) error
 	if err := announce(a, d, actor); err != nil {
 		return err
 	}
+	if actor == kernel.Owner && !d.Reused {
+		defer attendPhones(ctx, a, index)()
+	}
 	if o.window {
 		ctx, closed := context.WithCancel(ctx)
 		served := make(chan error, 1)

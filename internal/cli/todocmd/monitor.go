@@ -51,7 +51,7 @@ when its output or exit status has changed. The check runs once now, as the base
 			return err
 		}
 		if m.Cron != "" {
-			if m.Cron, m.Zone, err = zoned(a, m.Cron, m.Zone); err != nil {
+			if m.Cron, m.Zone, err = a.Zoned(m.Cron, m.Zone); err != nil {
 				return err
 			}
 		}

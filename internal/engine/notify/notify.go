@@ -1,5 +1,5 @@
-// Package notify tells the owner, by a command of theirs, that a gate opened, a check was
-// weakened or broken, a quota ran out or a goal completed.
+// Package notify tells the owner that a gate opened, a check was weakened or broken, a quota ran
+// out or a goal completed: by a command of theirs, and on their phone, from which it takes answers.
 package notify
 
 import (
@@ -80,10 +80,13 @@ func Test(ctx context.Context, p *engine.Project) error {
 	return runCommand(ctx, p, command, notice{Event: "test", Text: "loopx can reach you."})
 }
 
-// Send runs the owner's command for each event that it has not been told of. Every
+// Send tells the owner's phone and command of each event that they have not been told of. Every
 // move does so; call it for what a fetch or the passing of time brought. A command
 // that fails is not repeated, and [Read] says how it failed.
 func Send(ctx context.Context, g *engine.Goal) {
+	if p := g.Project(); ReadPhone(p).URL != "" {
+		_ = deliver(ctx, p, []*engine.Goal{g}) // it is tried again, and [Backlog] says how it failed
+	}
 	command := Read(g.Project()).Command
 	if command == "" {
 		return
@@ -190,7 +193,10 @@ func runCommand(ctx context.Context, p *engine.Project, command string, n notice
 	if err != nil {
 		return err
 	}
-	env := append([]string{}, p.Env()...)
+	env := p.Env()
+	if name := p.TokenVariable(); name != "" { // this command is the owner's
+		env = append(env, name+"="+p.Token(name))
+	}
 	ran, err := proc.Run(proc.Unleashed(ctx), proc.Spec{
 		Line: command, Dir: p.Root(), Env: append(env, "LOOPX_EVENT="+n.Event, "LOOPX_TEXT="+n.Text),
 		Stdin: strings.NewReader(string(event) + "\n"), Timeout: notifyTimeout,

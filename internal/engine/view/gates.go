@@ -31,6 +31,8 @@ type Gate struct {
 	AnsweredBy string            `json:"answered_by,omitempty"`
 	AnsweredAt time.Time         `json:"answered_at,omitzero"`
 	Person     string            `json:"person,omitempty"`
+	// Via names the way by which the owner answered from afar.
+	Via string `json:"via,omitempty"`
 	// Relayed says that an agent passed on the answer; Cleared that the gate's check gave it.
 	Relayed bool `json:"relayed,omitempty"`
 	Cleared bool `json:"cleared,omitempty"`
@@ -81,7 +83,7 @@ func (r budget) gate(g *kernel.Gate) Gate {
 	v := Gate{
 		GateID: g.ID, Kind: g.Kind, Question: r.widened().cut(g.Question), Status: g.Status, Blocks: g.Blocks, WholeGoal: g.WholeGoal,
 		Fallback: g.Fallback, AskedBy: g.AskedBy, AskedAt: g.AskedAt.Truncate(time.Second), Answer: r.widened().cut(g.Answer), Note: r.cut(g.Note),
-		AnsweredBy: g.AnsweredBy, AnsweredAt: g.AnsweredAt, Person: r.cut(g.Person), Relayed: g.Relayed, Cleared: g.Cleared,
+		AnsweredBy: g.AnsweredBy, AnsweredAt: g.AnsweredAt, Person: r.cut(g.Person), Via: r.cut(g.Via), Relayed: g.Relayed, Cleared: g.Cleared,
 	}
 	for _, option := range g.Options {
 		v.Options = append(v.Options, r.cut(option))
@@ -211,6 +213,8 @@ func (g Gate) Source() string {
 		return "by its check"
 	case g.Relayed:
 		return "relayed by " + g.AnsweredBy
+	case g.Via != "":
+		return g.AnsweredBy + ", by " + g.Via
 	case g.Person != "":
 		return g.AnsweredBy + ", " + g.Person
 	}

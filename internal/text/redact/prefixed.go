@@ -8,7 +8,7 @@ import (
 const (
 	// secretPrefixes start the tokens of more vendors than have a format of their own.
 	secretPrefixes = "sk_ sk- ak- pat- pat_ api- sdk- fw_ rnd_ re_ fc- csk- tvly- nvapi- lsv2_ pcsk_ pscale_ npg_ napi_ nfp_ fo1_ fm2_ figd_ " +
-		"sqp_ squ_ sqa_ sq0atp- sq0csp- xkeysib- xsmtpsib- bkua_ pnu_ tfp_ phx_ rpa_ whsec_ shippo_ waka_ jina_ hcaik_ cio oy2 " +
+		"sqp_ squ_ sqa_ sq0atp- sq0csp- xkeysib- xsmtpsib- bkua_ pnu_ tfp_ tk_ phx_ rpa_ whsec_ shippo_ waka_ jina_ hcaik_ cio oy2 " +
 		"CCIPAT_ CFPAT- HRKU- NRII- LTAI AKCp cmVmd EAA ABSK"
 	// openPrefixes start publishable keys, checksums, and long ids.
 	openPrefixes = " pk phc cs sha1 sha256 sha384 sha512 nonce chatcmpl call req test "

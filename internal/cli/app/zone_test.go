@@ -1,4 +1,4 @@
-package todocmd
+package app
 
 import (
 	"archive/zip"

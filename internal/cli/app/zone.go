@@ -1,4 +1,4 @@
-package todocmd
+package app
 
 import (
 	"bytes"
@@ -8,13 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"loopx/internal/cli/app"
 	"loopx/kernel"
 )
 
-// zoned returns a cron line and its zone: the flag's, the one that leads the line as in
+// Zoned returns a cron line and its zone: the flag's, the one that leads the line as in
 // a crontab, or this machine's. The zone is stored, so that every clone agrees.
-func zoned(a *app.State, line, zone string) (string, string, error) {
+func (a *State) Zoned(line, zone string) (string, string, error) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if name, found := strings.CutPrefix(strings.TrimPrefix(first, "CRON_"), "TZ="); found && zone == "" {
 		return rest, name, nil
