@@ -79,10 +79,10 @@ func TestAStaleButtonChangesNothing(t *testing.T) {
 	}
 	askApproval(sh, "go", "Deploy?")
 	first := s.nth(1, "Deploy?")
-	sh.As("alice").OK("todo", "edit", "deploy", "--text", "Deploy to production")
+	sh.OK("todo", "edit", "deploy", "--text", "Deploy to production")
 	second := s.nth(1, "production")
 	pressStale(1, first, "approve", "has changed")
-	sh.As("alice").OK("todo", "edit", "deploy", "--text", "Deploy to staging")
+	sh.OK("todo", "edit", "deploy", "--text", "Deploy to staging")
 	pressStale(2, first, "reject", "has changed")
 
 	sh.OK("gate", "answer", "go", "reject")
@@ -163,14 +163,14 @@ func TestAnEffectsCommandAndEveryOptionAreShown(t *testing.T) {
 
 	alice.OK("gate", "add", "Announce it?", "--gate-id", "announce", "--approval", "--non-blocking")
 	without := s.nth(1, "Announce it?")
-	alice.Run("effect", "run", "post", "--gate", "announce", "--", "touch", "announced")
+	alice.Refused("gate_pending", "effect", "run", "--key", "post", "--gate", "announce", "--", "touch", "announced")
 	s.press(without, "approve")
 	sh.OK("notify", "--test")
 	want(t, sh.OK("gate", "show", "store"), "gate.answer", "postgres, with a replica in each region")
 	want(t, sh.OK("gate", "show", "announce"), "gate.status", "pending")
 	s.press(s.nth(1, "To run once: touch announced"), "approve")
 	sh.OK("notify", "--test")
-	alice.OK("effect", "run", "post", "--gate", "announce", "--", "touch", "announced")
+	alice.OK("effect", "run", "--key", "post", "--gate", "announce", "--", "touch", "announced")
 	sh.Sh("test -f announced")
 }
 

@@ -1,6 +1,8 @@
 package phone
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -129,7 +131,9 @@ func TestTheCommandAndTheTopicAreSetApart(t *testing.T) {
 func TestBadSettingsAreRefusedAndNothingIsStored(t *testing.T) {
 	t.Parallel()
 	sh := e2e.New(t)
-	const host = "http://127.0.0.1:1"
+	unasked := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server was asked") }))
+	defer unasked.Close()
+	host := unasked.URL
 	for why, args := range map[string][]string{
 		"whole address":      {"--ntfy", "alerts"},
 		"such as":            {"--ntfy", host + "/"},

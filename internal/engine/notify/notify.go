@@ -91,6 +91,7 @@ func Send(ctx context.Context, g *engine.Goal) {
 	if command == "" {
 		return
 	}
+	defer proc.DelayExit()()    // what is noted as told must be told
 	news, _ := takeNews(ctx, g) // what cannot be read or noted now is told later
 	for _, n := range news {
 		_ = runCommand(context.WithoutCancel(ctx), g.Project(), command, n)

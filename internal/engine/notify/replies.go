@@ -76,6 +76,7 @@ func take(ctx context.Context, p *engine.Project, t ntfy.Topic, code string) err
 	if err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx) // the answer may have let the run end
 	err = withOutbox(ctx, p, func(o *outbox, _ Phone) error {
 		delete(o.Buttons, hash)
 		return nil
