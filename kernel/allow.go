@@ -15,6 +15,8 @@ const (
 	allowLead   = "May unattended agents run `"
 	allowJoin   = "`, `"
 	allowTail   = "`, with any further arguments?"
+	// allowMoot is why the question is withdrawn as its goal ends.
+	allowMoot = "the goal has ended"
 	// maxAllowed is how many commands one question names.
 	maxAllowed = 12
 )
@@ -45,6 +47,9 @@ func (m AskToAllow) Apply(tx *Tx) error {
 	var pending *Gate
 	var asked, commands []string
 	for _, g := range gates {
+		if g.Status == Withdrawn && g.Note == allowMoot { // the goal was taken up again
+			continue
+		}
 		if asked = append(asked, g.allows()...); g.Status == Pending && g.allows() != nil {
 			pending, commands = g, g.allows()
 		}
@@ -70,6 +75,16 @@ func (m AskToAllow) Apply(tx *Tx) error {
 	tx.Result.GateID = id
 	tx.Say("ask %s: may agents run %s", id, words.List(commands, maxAllowed))
 	return nil
+}
+
+// withdrawAllow takes back the pending question, once there are no more turns to allow anything to.
+func (tx *Tx) withdrawAllow() {
+	gates, _ := tx.allowGates()
+	for _, g := range gates {
+		if g.Status == Pending && g.allows() != nil {
+			tx.RetireGate(g, allowMoot)
+		}
+	}
 }
 
 // allowGates returns the gates that may ask for commands, and the id for the next.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"loopx/internal/text/words"
 )
@@ -18,6 +19,30 @@ const (
 
 // dropAnswer to a stall supersedes the todo. Any other answer lets work go on.
 const dropAnswer = "drop"
+
+// DropsOn reports whether the gate is a stall, and the answer would drop its todo.
+func (g *Gate) DropsOn(answer string) bool {
+	only, _ := saysDrop(answer)
+	return only && g.Kind == Brake && len(g.Blocks) > 0
+}
+
+// saysDrop reports whether an answer only asks to drop the todo, as "Drop it." does, and whether
+// it begins so and says more. "Drop the index first" does neither: it is guidance.
+func saysDrop(answer string) (only, begins bool) {
+	answer = strings.ToLower(answer)
+	said := func(text string) []string {
+		return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), func(word string) bool {
+			return slices.Contains(strings.Fields("ok okay just please then it this that the one todo task"), word)
+		})
+	}
+	all := said(answer)
+	if len(all) == 0 || all[0] != dropAnswer {
+		return false, false
+	}
+	_, rest, _ := strings.Cut(answer, dropAnswer)
+	clause := rest[:strings.IndexAny(rest+".", ",.;:!\n")]
+	return len(all) == 1, len(said(clause)) == 0 || strings.HasPrefix(clause, " it ")
+}
 
 // repairAfter is the number of idle turns after which the decision says repair.
 const repairAfter = 2
@@ -176,6 +201,7 @@ func (tx *Tx) liftBrake(g *Gate) {
 			must(tx.needChildrenEnded(t))
 			t.Reason = "dropped after it stalled"
 			tx.endTodo(t, Superseded)
+			tx.noteFreed(t)
 			tx.checkGoalDoneAfter(t, false)
 		}
 	}

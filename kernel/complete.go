@@ -222,7 +222,8 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 		g.NoFollowUp = true
 		tx.Note("the goal's done_when check passed, but %s was dropped with its changes to tests in place, so the goal is for the owner to close", dropped)
 	default:
-		g.State, g.Reason, g.NoFollowUp = GoalComplete, doneWhenPassed, true
+		g.NoFollowUp = true
+		tx.setGoalState(GoalComplete, doneWhenPassed)
 		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
 }

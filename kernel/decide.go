@@ -41,6 +41,8 @@ type Decision struct {
 	Todo *Todo
 	// Gate is the gate that the decision waits for, if one is the cause.
 	Gate *Gate
+	// Stuck is the todo with which no agent can go on, if that is why it asks.
+	Stuck *Todo
 	// NeedsOwner says that something waits for the owner, even if work can go on.
 	NeedsOwner bool
 	// WakeAt is the first moment at which time alone can change the answer, if any,
@@ -83,7 +85,7 @@ func (in Input) Decide(state State) (d Decision, err error) {
 		d.Budget = tx.Budget()
 		d.NeedsOwner = d.Action == Ask || d.Action != Quiet && tx.count(pendingList)+tx.count(userLane) > 0
 		if d.Action != Quiet {
-			d.WakeAt = tx.wakeAt(d.Budget, own)
+			d.WakeAt = schedule.Earliest(d.WakeAt, tx.wakeAt(d.Budget, own))
 		}
 		if d.Action == Wait || d.Action == Ask {
 			d.WakeAt = schedule.Earliest(d.WakeAt, tx.nextCheck())
@@ -117,16 +119,22 @@ func (tx *Tx) decide() Decision {
 	waiting, orphan := tx.unavailableWork()
 	switch {
 	case waiting != nil:
-		return Decision{Action: Wait, State: stateWaiting, Reason: tx.WhyNotReady(waiting).Message, Next: "loopx status", code: CodeNothingToClaim}
+		d = Decision{Action: Wait, State: stateWaiting, Reason: tx.WhyNotReady(waiting).Message, Next: "loopx status", code: CodeNothingToClaim}
+		if waiting.InReview() && !tx.passed(tx.reviewDue(waiting)) {
+			d.WakeAt = tx.reviewDue(waiting)
+		}
+		return d
 	case orphan != nil:
 		no := tx.WhyNotReady(orphan)
 		if g := tx.GateOn(orphan); g != nil {
 			return askAbout(g, no)
 		}
+		d = ask("loopx todo show "+orphan.ID, "%s No one can go on with it.", no.Message)
 		if orphan.InReview() && orphan.Status == Open {
-			return ask("loopx todo show "+orphan.ID, "%s No other agent can review it, so it is for the owner.", no.Message)
+			d.Reason = no.Message + " No other agent is there to review it, so it is for the owner."
 		}
-		return ask("loopx todo show "+orphan.ID, "%s No one can go on with it.", no.Message)
+		d.Stuck = orphan
+		return d
 	case !tx.Goal().NoFollowUp:
 		return Decision{Action: Repair, State: stateEligible, Reason: tx.whyPlan() + " The claim makes a planning todo.", Next: "loopx todo claim"}
 	}
@@ -198,7 +206,7 @@ func (tx *Tx) decideWork(t *Todo) Decision {
 // one todo that time or a peer will move on, and one that neither will.
 func (tx *Tx) unavailableWork() (waiting, orphan *Todo) {
 	sortOut := func(audience, place string) {
-		takers := tx.anyoneIn(audience) || strings.HasPrefix(audience, toReview) && tx.hasReviewer(tx.mustTodo(idIn(place), "The index"))
+		takers := tx.anyoneIn(audience) || strings.HasPrefix(audience, toReview) && len(tx.reviewers(tx.mustTodo(idIn(place), "The index"))) > 0
 		if takers && waiting == nil {
 			waiting = tx.mustTodo(idIn(place), "The index")
 		} else if !takers && orphan == nil {

@@ -178,6 +178,24 @@ func (tx *Tx) PendingGates(visit func(g *Gate) bool) int {
 // SettledGates visits the other gates, the latest first, and gives their number.
 func (tx *Tx) SettledGates(visit func(g *Gate) bool) int { return tx.gatesIn(settledList, visit) }
 
+// Holdups visits the gates that hold up the whole goal, and then the rejected approvals that hold up a todo.
+func (tx *Tx) Holdups(visit func(g *Gate) bool) {
+	more, seen := true, map[string]bool{}
+	offer := func(place, _ string) bool {
+		if g := tx.gateAt(place); !seen[g.ID] && (g.WholeGoal || g.Status != Pending) {
+			seen[g.ID], more = true, visit(g)
+		}
+		return more
+	}
+	tx.scan(goalGateList, "", offer)
+	tx.scan(stuckLane, "", func(place, _ string) bool {
+		if more {
+			tx.scan(blocksList(idIn(place)), "", offer)
+		}
+		return more
+	})
+}
+
 func (tx *Tx) gatesIn(list string, visit func(g *Gate) bool) int {
 	tx.scan(list, "", func(place, _ string) bool { return visit(tx.gateAt(place)) })
 	return tx.count(list)

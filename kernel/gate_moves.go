@@ -160,6 +160,8 @@ type AnswerGate struct {
 	AskedAt time.Time `yaml:"asked_at,omitempty"`
 	// Seen is the digest of the [Subject] that was read. Without one, [Input.Known] stands for that.
 	Seen string `yaml:"seen,omitempty"`
+	// Unanswered says that the gate was pending when it was read. Then only a rejection overturns an answer.
+	Unanswered bool `yaml:"unanswered,omitempty"`
 }
 
 // Name implements [Move].
@@ -203,6 +205,8 @@ func (m AnswerGate) Apply(tx *Tx) error {
 		return tx.needSeen(g, tx.Subject(g), answer, m.Seen)
 	case g.Status == Withdrawn, (g.Kind == Brake || g.isEffectQuestion()) && g.Status != Pending:
 		return Refuse(CodeNotReady, "loopx gate show "+g.ID, "%s is %s%s, and takes no answer now.", g.ID, g.Status, inParens(g.Note))
+	case g.Status == Answered && m.Unanswered && g.Answer != answer && (g.Kind != Approval || answer != Reject):
+		return Refuse(CodeGateChanged, "loopx gate show "+g.ID, "%s has been answered since it was shown, and that stands: %s%s.", g.ID, words.Line(g.Answer, 120), inParens(g.Note))
 	case g.Status == Answered:
 		if err := tx.needOwner("change an answer"); err != nil {
 			return err
@@ -262,6 +266,14 @@ func (g *Gate) parseAnswer(answer string) (string, error) {
 	}
 	if answer == "" {
 		return "", Invalid("The answer is empty.")
+	}
+	if g.Kind == Brake && slices.Contains(g.Options, dropAnswer) {
+		switch only, begins := saysDrop(answer); {
+		case only:
+			return dropAnswer, nil
+		case begins:
+			return "", Invalid("Should it be dropped, or retried with those words? Answer %s or %s, with the words as a note.", g.Options[0], dropAnswer)
+		}
 	}
 	if i := slices.IndexFunc(g.Options, func(o string) bool { return strings.EqualFold(o, answer) }); i >= 0 && !slices.Contains(g.Options, answer) {
 		return g.Options[i], nil

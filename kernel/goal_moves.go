@@ -190,10 +190,18 @@ func (m SetGoalState) Apply(tx *Tx) error {
 	if seen {
 		g.StartedWhile = ""
 	}
-	g.State, g.Reason = m.State, m.Reason
-	tx.put(g)
+	tx.setGoalState(m.State, m.Reason)
 	tx.Say("%s goal %s: %s%s", m.verb(), g.ID, tx.in.Actor.ID, inParens(m.Reason))
 	return nil
+}
+
+func (tx *Tx) setGoalState(state GoalState, reason string) {
+	g := tx.Goal()
+	g.State, g.Reason = state, reason
+	tx.put(g)
+	if state == GoalComplete || state == GoalArchived {
+		tx.withdrawAllow()
+	}
 }
 
 // inParens puts a reason, if there is one, in brackets.

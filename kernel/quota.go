@@ -206,6 +206,9 @@ func (m SetQuota) Apply(tx *Tx) error {
 			return err
 		}
 	}
+	if old.Cost > 0 && g.Quota.Cost == 0 || old.Tokens > 0 && g.Quota.Tokens == 0 || old.Time > 0 && g.Quota.Time == 0 {
+		tx.Note("a cap is removed, so more may be spent than before")
+	}
 	tx.Say("set quota: %s", g.Quota.describe())
 	return nil
 }

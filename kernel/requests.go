@@ -137,8 +137,7 @@ func (tx *Tx) NothingFollows() {
 // ConfirmGoal completes an active goal that has nothing unfinished and no check of its own.
 func (tx *Tx) ConfirmGoal(reason string) {
 	if g := tx.Goal(); g.State == GoalActive && g.DoneWhen == nil && tx.Counts().Unfinished() == 0 {
-		g.State, g.Reason = GoalComplete, reason
-		tx.put(g)
+		tx.setGoalState(GoalComplete, reason)
 		tx.Note("goal %s is complete: %s", g.ID, g.Reason)
 	}
 }

@@ -3,7 +3,9 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"loopx/internal/text/words"
 )
@@ -18,6 +20,8 @@ type Review struct {
 	Of string `yaml:"of,omitempty"`
 	// Session is that actor's.
 	Session string `yaml:"session,omitempty"`
+	// Since is when that actor handed it in.
+	Since time.Time `yaml:"since,omitempty"`
 	// NoFollowUp is what that actor said of what follows.
 	NoFollowUp bool `yaml:"no_follow_up,omitempty"`
 	// Lapsed says that the todo's change is no longer the one that was handed in.
@@ -72,33 +76,66 @@ func (t *Todo) selfReviewRefusal(actor Actor) *Refusal {
 		"%s awaits review by someone other than %s, with `loopx todo review %[1]s --accept` or `--reject WHY`.", t.ID, actor.ID)
 }
 
-// hasReviewer reports whether a registered agent could review the todo.
-func (tx *Tx) hasReviewer(t *Todo) bool {
-	return slices.ContainsFunc(tx.Agents(), func(a *Agent) bool {
-		return a.ID != Owner && t.selfReviewRefusal(Actor{ID: a.ID}) == nil && a.can(t.neededCapability())
+// reviewDue is when the owner is asked for a review that no agent has taken up. An agent stays
+// registered long after it has gone, so it is waited for no longer than a lease.
+func (tx *Tx) reviewDue(t *Todo) time.Time {
+	return t.Review.Since.Add(time.Duration(tx.Goal().Settings.Lease))
+}
+
+// reviewers returns the registered agents that could review the todo, and are still waited for.
+func (tx *Tx) reviewers(t *Todo) []*Agent {
+	if !tx.reviewDue(t).After(tx.Now()) {
+		return nil
+	}
+	return slices.DeleteFunc(tx.Agents(), func(a *Agent) bool {
+		return a.ID == Owner || t.selfReviewRefusal(Actor{ID: a.ID}) != nil || !a.can(t.neededCapability())
 	})
 }
 
-// UserReviews visits the todos whose work awaits a review that no registered agent
-// can give, and so the owner's.
+// atWork reports whether an agent holds a lease that still runs.
+func (tx *Tx) atWork(a *Agent) bool {
+	return slices.ContainsFunc(tx.idsIn(heldList(a.ID)), func(id string) bool { return !tx.passed(tx.mustTodo(id, "The index").timedUntil()) })
+}
+
+// UserReviews visits the todos whose work awaits a review that no agent at work
+// is about to give, and so the owner's.
 func (tx *Tx) UserReviews(visit func(t *Todo) bool) {
 	more := true
+	offer := func(t *Todo) bool {
+		more = more && (t.Review.Of == Owner || slices.ContainsFunc(tx.reviewers(t), tx.atWork) || visit(t))
+		return more
+	}
 	tx.scan(countList, readyLane+toReview, func(list, _ string) bool {
 		if !strings.HasPrefix(list, readyLane+toReview) {
 			return false
 		}
-		tx.todosIn(list, func(t *Todo) bool {
-			more = tx.hasReviewer(t) || t.Review.Of == Owner || visit(t)
-			return more
-		})
+		tx.todosIn(list, offer)
 		return more
 	})
+	tx.scanDue(func(audience, place string) {
+		if strings.HasPrefix(audience, toReview) {
+			offer(tx.mustTodo(idIn(place), "The index"))
+		}
+	})
+}
+
+// Digest stands for all that a verdict on the todo covers: its words, its change and its doubts.
+func (t *Todo) Digest() string {
+	change := cmp.Or(t.Change, &Change{})
+	parts := []string{todoPart(t).Hash, t.ID, strconv.Itoa(t.ProofAfter), change.List}
+	for _, e := range change.Edits {
+		parts = append(parts, e.Path, e.Before, e.After)
+	}
+	for _, f := range t.Doubts() {
+		parts = append(parts, string(f.Name), f.Run, f.BrokenBy)
+	}
+	return digest(hashLength, parts...)
 }
 
 // submit ends the executor's part of a todo that wants a review.
 func (m Complete) submit(tx *Tx, t *Todo) error {
 	tx.unclaim(t, Open)
-	t.Review.Of, t.Review.Session = tx.in.Actor.ID, tx.in.Actor.Session
+	t.Review.Of, t.Review.Session, t.Review.Since = tx.in.Actor.ID, tx.in.Actor.Session, tx.Stamp()
 	t.For, t.Review.NoFollowUp = "", m.NoFollowUp || t.EndsGoal && blank(m.Next)
 	if !blank(m.Next) {
 		if _, err := tx.addTodo(NewTodo{Text: m.Next, Priority: t.Priority, After: []string{t.ID}}); err != nil {
@@ -134,6 +171,8 @@ type ReviewTodo struct {
 	Accept bool   `yaml:"accept,omitempty"`
 	// Reason is needed for a rejection.
 	Reason string `yaml:"reason,omitempty"`
+	// Seen, if given, is the [Todo.Digest] of what was read. Nothing else is accepted.
+	Seen string `yaml:"seen,omitempty"`
 }
 
 // Name implements [Move].
@@ -154,6 +193,8 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	switch no := t.selfReviewRefusal(actor); {
 	case !m.Accept && blank(m.Reason):
 		return Invalid("A rejection needs a reason: say what must change.")
+	case m.Accept && m.Seen != "" && m.Seen != t.Digest() && (!t.InReview() || !t.Review.Lapsed):
+		return Refuse(CodeGateChanged, "loopx todo diff "+t.ID, "%s is not accepted, as it has changed since it was shown. Read it again.", t.ID)
 	case m.Accept && actor.IsOwner() && !t.InReview() && (len(t.Doubts()) > 0 || t.flagged(FlagUncommitted)):
 		m.acceptDoubtful(tx, t)
 		return nil

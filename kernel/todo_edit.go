@@ -224,6 +224,9 @@ func (m MoveTodo) Apply(tx *Tx) error {
 			return err
 		}
 	}
+	if t.Priority != next.Priority {
+		tx.Note("%s now has the priority %s, and had %s", t.ID, next.Priority, t.Priority)
+	}
 	t.Priority = next.Priority
 	t.noteSetter(termPlace, tx.in.Actor.ID)
 	if tx.in.Actor.IsOwner() && !next.ownerSet(termPlace) { // or an agent could put that one first again
@@ -235,6 +238,28 @@ func (m MoveTodo) Apply(tx *Tx) error {
 		todo.Rank = rank - step*int64(i+1)
 		tx.put(todo)
 	}
+	tx.noteNotNext(t)
 	tx.Say("move %s: before %s", t.ID, next.ID)
 	return nil
+}
+
+// noteNotNext says why a todo that heads the open ones is not the next all the same.
+func (tx *Tx) noteNotNext(t *Todo) {
+	if idIn(tx.first(statusList(Open), "")) != t.ID {
+		return
+	}
+	var due string
+	tx.scanDue(func(audience, place string) {
+		if audience != forUser && place < cmp.Or(due, t.sortKey()) {
+			due = place
+		}
+	})
+	switch gate, first := tx.GateOn(t), tx.WaitsFor(t); {
+	case gate != nil:
+		tx.Note("%s is not next, as %s holds it back", t.ID, gate.ID)
+	case first != "":
+		tx.Note("%s is not next, as it waits for %s", t.ID, first)
+	case due != "":
+		tx.Note("%s is not next, as %s is due again and stands before it", t.ID, idIn(due))
+	}
 }

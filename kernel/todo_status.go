@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"loopx/internal/text/words"
 )
 
 // Defer sets a todo aside: for a while, until a time, or until it is reopened.
@@ -118,6 +120,9 @@ func (m Supersede) supersede(tx *Tx, t *Todo) error {
 		return err
 	}
 	tx.withdrawStall(t)
+	if tx.heldByAnother(t) != nil {
+		tx.Note("%s was at work on %s, and what it has changed stays", t.Claim.By, t.ID)
+	}
 	old := *t
 	t.Reason = m.Reason
 	tx.endTodo(t, Superseded)
@@ -129,7 +134,9 @@ func (m Supersede) supersede(tx *Tx, t *Todo) error {
 	if !blank(m.Next) {
 		tx.inheritTerms(heir, &old)
 	}
-	if heir != nil {
+	if heir == nil {
+		tx.noteFreed(t)
+	} else {
 		if err := tx.transferLinks(t, heir); err != nil {
 			return err
 		}
@@ -141,6 +148,14 @@ func (m Supersede) supersede(tx *Tx, t *Todo) error {
 	tx.checkGoalDoneAfter(t, false)
 	tx.setResultTodo(t)
 	return nil
+}
+
+// noteFreed names the todos that waited for one which was dropped.
+func (tx *Tx) noteFreed(t *Todo) {
+	freed := slices.DeleteFunc(tx.idsIn(afterList(t.ID)), func(id string) bool { return tx.unfinished(id) == nil })
+	if len(freed) > 0 {
+		tx.Note("%s waited for %s, and can now go ahead without it", words.List(freed, 5), t.ID)
+	}
 }
 
 // allowed refuses an agent a way round a gate, a brake or another's check.

@@ -34,7 +34,7 @@ func (w *watch) close() {
 	}
 }
 
-// version changes with every move. What cannot be read has a version too, so
+// version changes with every move, and every action of a running agent. What cannot be read has a version too, so
 // that its page is drawn again when it can.
 func (w *watch) version() string {
 	sum := sha256.New()
@@ -53,6 +53,11 @@ func (w *watch) version() string {
 		fmt.Fprintln(sum, limits.PausedBy, limits.Quota)
 		for _, r := range runs.Current(w.open[e.ID].Repo()) {
 			fmt.Fprintln(sum, r.ID, r.State, r.Problems)
+			for _, t := range r.Turns {
+				if t.LastAction != nil && (w.goal == "" || w.goal == t.GoalID) {
+					fmt.Fprintln(sum, t.LastAction.At)
+				}
+			}
 		}
 		goals, _ := w.open[e.ID].Goals()
 		for _, g := range goals {

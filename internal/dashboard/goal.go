@@ -17,6 +17,7 @@ import (
 // How much a goal's first page shows. Its cost follows these, not the goal's size.
 const (
 	goalNeeds     = 8
+	goalRejected  = 8
 	boardCards    = 5
 	shownMessages = 6
 	shownMoves    = 8
@@ -71,7 +72,7 @@ type card struct {
 }
 
 // cards shows the first limit of some todos. One more tells what lies below the last.
-func cards(tx *kernel.Tx, p place, todos []*kernel.Todo, limit int, inOrder bool) []card {
+func (head *goalHead) cards(tx *kernel.Tx, todos []*kernel.Todo, limit int, inOrder bool) []card {
 	shown := make([]card, min(len(todos), limit))
 	open := func(i int) string {
 		if inOrder && i >= 0 && i < len(todos) && todos[i].Status == kernel.Open {
@@ -80,7 +81,10 @@ func cards(tx *kernel.Tx, p place, todos []*kernel.Todo, limit int, inOrder bool
 		return ""
 	}
 	for i := range shown {
-		shown[i] = card{Card: overview.CardOf(tx, todos[i]), place: p}
+		shown[i] = card{Card: overview.CardOf(tx, todos[i]), place: head.place}
+		if slices.ContainsFunc(head.Runs, func(r view.Run) bool { return r.HasLeft(shown[i].By, shown[i].ID) }) {
+			shown[i].Waits = "Its run has died"
+		}
 		if open(i) != "" {
 			shown[i].Above = open(i - 1)
 			shown[i].Below = open(i + 1)
@@ -98,7 +102,7 @@ type column struct {
 	Total, Omitted int
 }
 
-func board(tx *kernel.Tx, p place) []column {
+func (head *goalHead) board(tx *kernel.Tx) []column {
 	counts := tx.Counts()
 	of := func(title string, statuses ...kernel.Status) column {
 		c := column{Title: title}
@@ -113,7 +117,7 @@ func board(tx *kernel.Tx, p place) []column {
 				})
 			}
 		}
-		c.Cards = cards(tx, p, todos, boardCards, true)
+		c.Cards = head.cards(tx, todos, boardCards, true)
 		c.Omitted = c.Total - len(c.Cards)
 		return c
 	}
@@ -123,6 +127,8 @@ func board(tx *kernel.Tx, p place) []column {
 type overviewView struct {
 	*goalHead
 	Waiting []need
+	// Rejected are the approvals to which the owner has said no, and that are not among the needs.
+	Rejected []need
 	// Doubts are those that are not among the needs.
 	Doubts []view.Doubt
 	Board  []column
@@ -134,11 +140,22 @@ type overviewView struct {
 	PullsOmitted int
 }
 
+// Idle lists the runs that live, and are in no turn on this goal.
+func (v overviewView) Idle() []view.Run {
+	return slices.DeleteFunc(slices.Clone(v.Runs), func(r view.Run) bool { return r.NeedsYou || len(r.Turns) > 0 })
+}
+
 func (s *server) overview(v visit, head *goalHead) (body, error) {
-	data := overviewView{goalHead: head, Thread: thread{place: head.place}}
-	for _, n := range head.Needs {
-		data.Waiting = append(data.Waiting, need{Need: n, place: head.place})
+	data := overviewView{goalHead: head, Thread: thread{place: head.place, MayWake: head.Owner && !head.Closed()}}
+	rejected, err := overview.ReadGates(v.Context(), v.goal, func(tx *kernel.Tx) []*kernel.Gate {
+		return slices.DeleteFunc(overview.Rejections(tx, goalRejected), func(g *kernel.Gate) bool {
+			return head.Closed() || slices.ContainsFunc(head.Needs, func(n overview.Need) bool { return n.GateID == g.ID })
+		})
+	})
+	if err != nil {
+		return body{}, err
 	}
+	data.Waiting, data.Rejected = s.needsOf(v.Context(), v.goal, head.place, head.Needs, ""), s.needsOf(v.Context(), v.goal, head.place, rejected, "")
 	data.Doubts = slices.DeleteFunc(slices.Clone(head.Doubts), func(d view.Doubt) bool { return d.NeedsYou })
 	events, err := s.recent.of(head.Base, v.goal)
 	if err != nil {
@@ -151,7 +168,7 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 		return body{}, err
 	}
 	err = v.goal.Look(func(tx *kernel.Tx) error {
-		data.Board = board(tx, head.place)
+		data.Board = head.board(tx)
 		data.Moves = tell(tx, head.place, events)
 		data.Spend, err = spending(v.goal, tx, v.FormValue("spend"))
 		return err
@@ -162,6 +179,8 @@ func (s *server) overview(v visit, head *goalHead) (body, error) {
 type thread struct {
 	view.MessageList
 	place
+	// MayWake says that a message can ask for a turn to reply in.
+	MayWake bool
 	// More is the address of a page with earlier messages.
 	More string
 }
@@ -169,7 +188,7 @@ type thread struct {
 func messages(v visit, head *goalHead) (body, error) {
 	shown, more := v.growing(50)
 	list, err := view.ListMessages(v.goal, shown)
-	return body{"messages", thread{list, head.place, more}}, err
+	return body{"messages", thread{list, head.place, head.Owner && !head.Closed(), more}}, err
 }
 
 // packet serves the review packet of the last day, week or all time, to read or to save.

@@ -22,7 +22,7 @@ const (
 	columnStep, rowStep   = 244, 92
 )
 
-// node is a todo or a pending gate.
+// node is a todo, or a gate that holds one up.
 type node struct {
 	Text, URL, Class, State string
 	X, Y                    int
@@ -74,9 +74,12 @@ func readGraph(tx *kernel.Tx, p place) (g graph) {
 		g.Partial = g.Partial || len(g.Nodes) >= graphNodes
 		return len(g.Nodes) < graphNodes
 	}
-	tx.PendingGates(func(gate *kernel.Gate) bool {
+	drawGate := func(gate *kernel.Gate) bool {
 		if len(gate.Blocks) > 0 {
 			n := &node{Text: words.Line(gate.Question, 240), URL: p.Base + "#needs", Class: "gate", State: "Needs you"}
+			if gate.Status != kernel.Pending {
+				n.URL, n.Class, n.State = p.TodoURL(gate.Blocks[0]), "rejected", "You said no"
+			}
 			g.Nodes = append(g.Nodes, n)
 			for _, id := range gate.Blocks {
 				if room() {
@@ -85,7 +88,9 @@ func readGraph(tx *kernel.Tx, p place) (g graph) {
 			}
 		}
 		return room()
-	})
+	}
+	tx.PendingGates(drawGate)
+	tx.Holdups(drawGate)
 	read := 0
 	ahead := len(g.Nodes) > 0
 	tx.Todos("", func(t *kernel.Todo) bool {

@@ -2,28 +2,17 @@ package dashboard
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 
+	"loopx/internal/engine"
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 )
 
 // homeNeeds is how many needs of each kind the home page shows for one goal.
 const homeNeeds = 4
-
-// need is something that waits for the owner, with its buttons' address.
-type need struct {
-	overview.Need
-	place
-	// Where names its goal, on a page that has several.
-	Where *goalRow
-}
-
-// Key tells its elements from those of every other need, across refreshes.
-func (n need) Key() string {
-	return "need-" + sign(n.Base, n.Kind+" "+n.GateID+" "+n.TodoID+n.RunID)[:12]
-}
 
 type goalRow struct {
 	overview.Summary
@@ -50,7 +39,11 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) {
 			v.Faults = append(v.Faults, p.Name+": "+fault)
 		}
 		for _, g := range p.Goals {
-			v.add(&goalRow{g, s.placeOf(p.ID, g.GoalID), p.Name})
+			row := &goalRow{g, s.placeOf(p.ID, g.GoalID), p.Name}
+			v.add(row)
+			if err := s.addNeeds(r.Context(), &v, heads.open[p.ID], row); err != nil {
+				v.Faults = append(v.Faults, p.Name+": "+view.RefusedBy(err).Error)
+			}
 		}
 	}
 	// What stops a loop comes first.
@@ -59,27 +52,23 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) {
 	s.render(w, http.StatusOK, f, body{"home", v})
 }
 
-// urgency is the lower, the more of the loop a need holds up. A dead run and a doubt come before all that.
-func (n need) urgency() int {
-	switch {
-	case n.Kind == overview.KindRun:
-		return -2
-	case len(n.Ways) > 0:
-		return -1
-	case n.WholeGoal:
-		return 0
-	case n.Where.Outlook.Mood == "asking":
-		return 1
-	case len(n.Blocks) > 0:
-		return 2
+// addNeeds adds the cards of one goal of a project. One that has only just appeared is not open, and is drawn the next time.
+func (s *server) addNeeds(ctx context.Context, v *homeView, p *engine.Project, row *goalRow) error {
+	if len(row.Needs) == 0 || p == nil {
+		return nil
 	}
-	return 3
+	g, err := p.Goal(engine.Selector{ID: row.GoalID})
+	if err != nil {
+		return err
+	}
+	for _, n := range s.needsOf(ctx, g, row.place, row.Needs, "") {
+		n.Where = row
+		v.Needs = append(v.Needs, n)
+	}
+	return nil
 }
 
 func (v *homeView) add(g *goalRow) {
-	for _, n := range g.Needs {
-		v.Needs = append(v.Needs, need{n, g.place, g})
-	}
 	v.NeedCount += g.NeedCount()
 	if g.Closed() {
 		v.Closed = append(v.Closed, g)

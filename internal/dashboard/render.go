@@ -7,6 +7,8 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,6 +57,12 @@ func (s *server) render(w http.ResponseWriter, status int, f frame, b body) {
 func explain(err error) (no engine.Refusal, status int) {
 	no = *engine.Explain(err)
 	no.Message = redact.Mask(no.Message)
+	if !slices.Contains([]kernel.Code{kernel.CodeGateChanged, kernel.CodeDamaged, engine.CodeFailed}, no.Code) { // these quote commands, or need a terminal
+		no.Message = withoutAdvice(no.Message)
+	}
+	if no.Code == kernel.CodeQuotaExhausted {
+		no.Message = overview.Turns(no.Message)
+	}
 	switch no.Code {
 	case kernel.CodeNotFound, kernel.CodeStateMissing:
 		return no, http.StatusNotFound
@@ -70,6 +78,9 @@ func explain(err error) (no engine.Refusal, status int) {
 
 func (s *server) fail(w http.ResponseWriter, err error) {
 	no, status := explain(err)
+	if status != http.StatusInternalServerError { // anything else is mended on a page
+		no.Hint = ""
+	}
 	s.render(w, status, frame{Title: "Sorry"}, body{"failure", no})
 }
 
@@ -78,10 +89,13 @@ func templateFuncs() template.FuncMap {
 		"describe": overview.Describe, "level": overview.Level, "capital": overview.Capital, "dollars": overview.Dollars,
 		"number": overview.Number[int], "count": overview.Count[int], "spend": overview.Spend, "allowance": overview.Allowance,
 		"flag": overview.FlagWords, "inert": words.Inert, "line": words.Line, "linked": linked, "ago": ago, "clock": clock, "status": statusName,
-		"since": func(t time.Time) string { return overview.Span(time.Since(t)) },
-		"iso":   func(t time.Time) string { return t.Format(time.RFC3339) },
-		"share": func(part, whole int) string { return share(float64(part), float64(whole)) },
-		"sum":   func(a, b int) int { return a + b },
+		"heading": headingOf, "quoted": backquoted, "reading": reading, "priority": priorityName,
+		"priorities": func() []kernel.Priority { return priorities },
+		"decimal":    func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) },
+		"since":      func(t time.Time) string { return overview.Span(time.Since(t)) },
+		"iso":        func(t time.Time) string { return t.Format(time.RFC3339) },
+		"share":      func(part, whole int) string { return share(float64(part), float64(whole)) },
+		"sum":        func(a, b int) int { return a + b },
 	}
 }
 
@@ -119,10 +133,21 @@ func statusName(s kernel.Status) string {
 	}[s]
 }
 
-// piece is a stretch of a user's text, which may be a web address.
+// piece is a stretch of a text, which may be a web address or a command.
 type piece struct {
-	Text   string
-	IsLink bool
+	Text           string
+	IsLink, IsCode bool
+}
+
+// backquoted splits loopx's own words around the commands in them.
+func backquoted(text string) (pieces []piece) {
+	if text = words.Inert(text); strings.Count(text, "`") > 2 && strings.Count(text, "`loopx ") == 0 || strings.Count(text, "`")%2 == 1 {
+		return []piece{{Text: text}} // a command has some of its own, and must be shown as it is
+	}
+	for i, part := range strings.Split(text, "`") {
+		pieces = append(pieces, piece{Text: part, IsCode: i%2 == 1})
+	}
+	return pieces
 }
 
 // linked splits a text around its http and https addresses.
@@ -141,7 +166,7 @@ func linked(text string) (pieces []piece) {
 		address = strings.TrimRight(address, ".,;:!?)]'")
 		from = at + len(address)
 		if overview.WebLink(address) != "" {
-			pieces = append(pieces, piece{Text: text[:at]}, piece{address, true})
+			pieces = append(pieces, piece{Text: text[:at]}, piece{Text: address, IsLink: true})
 			text, from = text[from:], 0
 		}
 	}

@@ -71,7 +71,7 @@ func researchPage(v visit, _ *goalHead) (body, error) {
 	label := "The best " + view.Metric + " over time."
 	for _, p := range view.Progress {
 		best = append(best, sample{at: p.At, value: p.Mean, low: p.Mean, high: p.Mean})
-		label += fmt.Sprintf(" %s: %.4g, from %s.", p.ID, p.Mean, clock(p.At))
+		label += fmt.Sprintf(" %s: %s, from %s.", p.ID, amount(p.Mean), clock(p.At))
 	}
 	view.Plot = plotOf(label, dots, best, true)
 	return body{"research", view}, err

@@ -36,6 +36,7 @@ type server struct {
 	Config
 	templates *template.Template
 	recent    recentMoves
+	diffs     diffCache
 }
 
 func newHandler(c Config, g *guard) (http.Handler, error) {
@@ -54,7 +55,8 @@ func newHandler(c Config, g *guard) (http.Handler, error) {
 	mux.HandleFunc("GET /events", s.events)
 	mux.HandleFunc("GET "+goal, s.page(s.overview))
 	mux.HandleFunc("GET "+goal+"/todos", s.page(todoList))
-	mux.HandleFunc("GET "+goal+"/todos/{todo}", s.page(todoDetail))
+	mux.HandleFunc("GET "+goal+"/todos/{todo}", s.page(s.todoDetail))
+	mux.HandleFunc("GET "+goal+"/todos/{todo}/patch", s.patch)
 	mux.HandleFunc("GET "+goal+"/graph", s.page(graphPage))
 	mux.HandleFunc("GET "+goal+"/research", s.page(researchPage))
 	mux.HandleFunc("GET "+goal+"/values", s.page(valuesPage))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopx/internal/engine/activity"
 	"loopx/internal/engine/view"
 	"loopx/internal/report/overview"
 	"loopx/kernel"
@@ -27,16 +28,16 @@ func todoList(v visit, head *goalHead) (body, error) {
 		data.Status = ""
 	}
 	shown, more := v.growing(50)
-	search := strings.ToLower(data.Search)
+	finds := view.Finder(data.Search)
 	err := v.goal.Look(func(tx *kernel.Tx) error {
 		var todos []*kernel.Todo
 		tx.Todos(data.Status, func(t *kernel.Todo) bool {
-			if strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
+			if finds(t) {
 				todos = append(todos, t)
 			}
 			return len(todos) <= shown
 		})
-		data.Cards = cards(tx, head.place, todos, shown, search == "")
+		data.Cards = head.cards(tx, todos, shown, data.Search == "")
 		if len(todos) > shown {
 			data.More = more
 		}
@@ -48,32 +49,55 @@ func todoList(v visit, head *goalHead) (body, error) {
 type todoView struct {
 	card
 	Detail view.TodoDetail
+	Work   *work
+	// Actions are the last of the agents that runs here have set to work on it.
+	Actions []activity.Entry
 	// Needs is what the todo waits for from the owner, and After the todos that it waits for.
 	Needs []need
 	After []card
-	// First is the todo that this one would go before, to be done next.
-	First string
+	// MayBeNext says that it can be put first, and NotNext why an open todo cannot.
+	MayBeNext bool
+	NotNext   string
 	// More is the address of a page with earlier evidence.
 	More string
 }
 
-// ownNeed is what a todo asks of the owner on its own page, where its text and evidence
+// ownNeeds is what a todo asks of the owner on its own page, where its text and evidence
 // stand already. The owner may review even what an agent could.
-func ownNeed(t view.TodoDetail) overview.Need {
-	n := overview.Need{TodoID: t.TodoID}
-	switch {
-	case t.Status == kernel.Blocked:
-		n.Kind, n.Text = overview.KindBlocked, "Should the agents try again?"
-	case t.ReviewOf != "":
-		n.Kind = overview.KindReview
-		n.Text = "Do you accept " + t.ReviewOf + "'s work?"
-	case t.Role == kernel.RoleUser && t.EndedAt.IsZero():
-		n.Kind, n.Text = overview.KindTodo, "This one is yours to do."
+func ownNeeds(tx *kernel.Tx, t *kernel.Todo) (list []overview.Need) {
+	for _, doubt := range view.FlagDoubts(tx, []*kernel.Todo{t}, 0) {
+		if doubt.NeedsYou && !t.InReview() {
+			list = append(list, overview.DoubtNeed(tx, doubt))
+		}
 	}
-	return n
+	own := func(kind, text string) []overview.Need {
+		return append(list, overview.Need{Kind: kind, TodoID: t.ID, Text: text, Work: t})
+	}
+	switch {
+	case t.Status == kernel.Blocked && !overview.AwaitsApproval(tx, t):
+		return own(overview.KindBlocked, "Should the agents try again?")
+	case t.InReview():
+		return own(overview.KindReview, "Do you accept "+t.Review.Of+"'s work?")
+	case t.Role == kernel.RoleUser && !t.Finished():
+		return own(overview.KindTodo, "This one is yours to do.")
+	}
+	return list
 }
 
-func todoDetail(v visit, head *goalHead) (_ body, err error) {
+// gatesOf returns the gates that hold up a todo, whether they are pending or rejected.
+func gatesOf(tx *kernel.Tx, t view.TodoDetail) (gates []*kernel.Gate) {
+	for _, id := range []string{t.HeldBy, t.GateID} {
+		if id == "" {
+			continue
+		}
+		if g, err := tx.FindGate(id); err == nil && (g.Status == kernel.Pending || g.Answer == kernel.Reject) {
+			gates = append(gates, g)
+		}
+	}
+	return gates
+}
+
+func (s *server) todoDetail(v visit, head *goalHead) (_ body, err error) {
 	var data todoView
 	var shown int
 	shown, data.More = v.growing(30)
@@ -81,17 +105,14 @@ func todoDetail(v visit, head *goalHead) (_ body, err error) {
 		return body{}, err
 	}
 	slices.Reverse(data.Detail.Evidence)
-	for _, n := range head.Needs {
-		if n.GateID != "" && (n.GateID == data.Detail.GateID || n.GateID == data.Detail.HeldBy) || len(n.Ways) > 0 && n.TodoID == data.Detail.TodoID {
-			data.Needs = append(data.Needs, need{Need: n, place: head.place})
-		}
+	// The gates are read before the change, so no button's digest is newer than the diff that is drawn.
+	needs, err := overview.ReadGates(v.Context(), v.goal, func(tx *kernel.Tx) []*kernel.Gate { return gatesOf(tx, data.Detail) })
+	if err != nil {
+		return body{}, err
 	}
-	if n := ownNeed(data.Detail); n.Kind != "" {
-		data.Needs = append(data.Needs, need{Need: n, place: head.place})
-	}
-	err = v.goal.Look(func(tx *kernel.Tx) error {
-		t, err := tx.FindTodo(data.Detail.TodoID)
-		if err != nil {
+	var t *kernel.Todo
+	err = v.goal.Look(func(tx *kernel.Tx) (err error) {
+		if t, err = tx.FindTodo(data.Detail.TodoID); err != nil {
 			return err
 		}
 		todos := []*kernel.Todo{t}
@@ -100,15 +121,25 @@ func todoDetail(v visit, head *goalHead) (_ body, err error) {
 				todos = append(todos, first)
 			}
 		}
-		all := cards(tx, head.place, todos, len(todos), false)
-		data.card, data.After = all[0], all[1:]
-		tx.Todos(kernel.Open, func(first *kernel.Todo) bool {
-			if t.Status == kernel.Open && first != t {
-				data.First = first.ID
-			}
-			return false
-		})
+		all := head.cards(tx, todos, len(todos), false)
+		data.card, data.After, needs = all[0], all[1:], append(needs, ownNeeds(tx, t)...)
+		if inLine(tx, t) && len(needs) == 0 {
+			data.NotNext = whyNotNext(tx, t)
+			data.MayBeNext = data.NotNext == "" && headOfLine(tx) != t
+		}
 		return nil
 	})
-	return body{"todo", data}, err
+	if err != nil {
+		return body{}, err
+	}
+	data.Needs, data.Work = s.needsOf(v.Context(), v.goal, head.place, needs, t.ID), s.readWork(v.Context(), v.goal, head.place, t, "")
+	if !t.StartedAt.IsZero() {
+		data.Actions = lastActions(v.goal, activity.Filter{TodoID: t.ID}, pageActions)
+	}
+	for _, c := range head.Working {
+		if c.ID == t.ID {
+			data.Doing = c.Doing
+		}
+	}
+	return body{"todo", data}, nil
 }

@@ -49,7 +49,7 @@ func seriesOf(s connector.Series) seriesView {
 	var samples []sample
 	for _, p := range s.Points {
 		if x, ok := p.Value.Number(); ok {
-			samples = append(samples, sample{p.At, x, x, x, "observed", fmt.Sprintf("%s: %s", clock(p.At), p.Value)})
+			samples = append(samples, sample{p.At, x, x, x, "observed", fmt.Sprintf("%s: %s", clock(p.At), reading(p.Value))})
 		}
 	}
 	view.Plot = plotOf(fmt.Sprintf("%s over time, from %s to %s.", s.Name, samples[0].title, samples[len(samples)-1].title), samples, samples, false)

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
+
+	"loopx/internal/text/words"
 )
 
 // confidence is that of every interval. A gain counts when its whole interval is
@@ -85,7 +86,7 @@ func (s *study) compare(candidate, best []float64) Decision {
 // String writes a mean with as many digits as its margin gives meaning to.
 func (e estimate) String() string {
 	if e.margin == 0 || e.margin < 1e-9*math.Abs(e.mean) {
-		return strconv.FormatFloat(e.mean, 'g', 6, 64)
+		return words.Amount(e.mean)
 	}
 	digits := 1 - int(math.Floor(math.Log10(e.margin)))
 	if digits < -9 || digits > 9 {

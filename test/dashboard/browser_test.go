@@ -31,7 +31,7 @@ func TestAMoveAppearsWithTypedTextIntact(t *testing.T) {
 	b.sees("Print labels")
 	b.sees("Halfway there")
 	b.sees("May I deploy?")
-	state := `[field === document.activeElement, field.value, field.selectionStart, document.querySelector(".need input[name=text]").value,
+	state := `[field === document.activeElement, field.value, field.selectionStart, document.querySelector(".need .joined input").value,
 		document.querySelector("#quota").open, document.title]`
 	if got, want := b.eval(state), "true,先做 cards,2,Deep bl,true,(2) shop · loopx"; got != want {
 		t.Errorf("the page has %q, want %q", got, want)
@@ -128,9 +128,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 				if found := b.eval(audit); found != "" {
 					t.Errorf("%s, %s:\n%s", path, scheme, found)
 				}
-				if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
-					t.Errorf("%s scrolls sideways at %d pixels", path, width)
-				}
+				b.fits()
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func TestAWeakenedCheckNeedsTheOwnerOfACompleteGoal(t *testing.T) {
 	goal := d.goal()
 
 	shows(t, d.get("/"), "1 thing", "Weakened check", "Complete, with doubts", "1 of these doubtful")
-	shows(t, d.get(goal), "Let it stand", "loopx todo revert pay", "1 todo is doubtful")
+	shows(t, d.get(goal), "Let it stand", ">Revert<", ">- false<", "1 todo is doubtful")
 	shows(t, d.get(goal+"/todos/pay"), "Let it stand", "Changed files", "&lt;b&gt;.txt", "passes by the changes to these files alone")
 
 	d.post(http.StatusOK, "accept", "todo", "pay")

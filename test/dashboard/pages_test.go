@@ -88,6 +88,8 @@ func busy(t *testing.T) e2e.Shell {
 	alice.OK("todo", "complete", "--private-note", "A PRIVATE NOTE")
 	alice.OK("quota", "spend-slot", "--cost", "1.25")
 	alice.OK("todo", "claim", "stock")
+	s.Write("stock.txt", "Apples\n")
+	alice.OK("todo", "update", "--evidence", "Apples are ordered", "--run", "echo No pears; exit 1")
 	alice.OK("todo", "update", "--blocked", "The supplier is closed")
 	alice.OK("todo", "claim", "pay")
 	s.Write("plan.md", "one")

@@ -146,3 +146,43 @@ func (b tab) tabTo(selector string) {
 	}
 	b.t.Fatalf("the Tab key never reaches %s", selector)
 }
+
+// click clicks as one does who has taken the time to read, so never on a button that has only just moved.
+func (b tab) click(selector string) {
+	b.t.Helper()
+	b.eval(`window.ahead = window.ahead ?? 1e6, performance.now = () => ahead += 1000`)
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b tab) middleOf(selector string) (x, y float64) {
+	b.t.Helper()
+	middle := fmt.Sprintf(`(box => (box.left + box.width / 2) + " " + (box.top + box.height / 2))(document.querySelector(%q).getBoundingClientRect())`, selector)
+	if _, err := fmt.Sscan(b.eval(middle), &x, &y); err != nil {
+		b.t.Fatal(err)
+	}
+	return x, y
+}
+
+// clickAt makes the first or the second click of a double click.
+func (b tab) clickAt(x, y float64, count int) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(count)))
+}
+
+func (b tab) write(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// narrow gives the tab the width of a small phone.
+func (b tab) narrow() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(360, 800))
+}
+
+func (b tab) fits() {
+	b.t.Helper()
+	if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
+		b.t.Errorf("%s scrolls sideways at %s pixels", b.eval("location.pathname"), b.eval("innerWidth"))
+	}
+}

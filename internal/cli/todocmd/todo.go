@@ -73,7 +73,7 @@ func listCommand(a *app.State) *cobra.Command {
 	statuses := []kernel.Status{kernel.Open, kernel.Claimed, kernel.Blocked, kernel.Deferred, kernel.Done, kernel.Superseded}
 	cmd.Flags().Var(arg.Choice(&f.Status, statuses...), "status", "only those with status `S`: open, claimed, blocked, deferred, done, superseded")
 	cmd.Flags().Var(arg.Into(&f.Role, arg.Role), "role", "only those for an `agent|user`")
-	cmd.Flags().StringVar(&f.Search, "search", "", "only those whose text or id holds `TEXT`")
+	cmd.Flags().StringVar(&f.Search, "search", "", "only those whose text or id holds each word of `TEXT`")
 	arg.Limit(cmd, &f.Limit, 20)
 	return cmd
 }

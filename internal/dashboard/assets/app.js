@@ -11,19 +11,24 @@ const main = byId("main");
 /** How often a page in view is drawn again with no move, since leases and ages run on. */
 const redrawEvery = 30_000;
 
-/** Counts refreshes, so that a slow answer cannot replace a later one. */
-let asked = 0;
-let drawn = 0;
+/** The refresh that is under way or last asked for, and whether that has yet to begin. */
+let refreshing = Promise.resolve();
+let queued = false;
 
-async function refresh() {
-  const mine = ++asked;
+/** Draws the page again. One refresh runs at a time, however fast an agent acts. */
+function refresh() {
+  if (!queued) refreshing = refreshing.then(redrawNow);
+  queued = true;
+  return refreshing;
+}
+
+async function redrawNow() {
+  queued = false;
   try {
     const response = await fetch(location.href);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById("main");
     if (!fresh?.dataset.events) return showConnection("Out of date. Reload to see why.");
-    if (mine < drawn) return;
-    drawn = mine;
     noteShifts(() => morph(main, fresh));
     document.title = page.title;
     showBadge();
@@ -33,22 +38,25 @@ async function refresh() {
   }
 }
 
-/** How long after a need has moved on the screen a click on it is taken for a slip. */
+/** How long after a button has moved or changed a click on it is taken for a slip. */
 const slipTime = 400;
 
 /** @type {WeakMap<Element, number>} */
 const shiftedAt = new WeakMap();
 
 /**
- * Notes the needs that a change moves, so that no click approves what slid under it.
+ * Notes the buttons that a change moves or gives another meaning, so that no click presses what slid under it.
  * @param {() => void} change
  */
 function noteShifts(change) {
-  const places = () => new Map(Array.from(main.querySelectorAll(".need form"), (form) => [form, form.getBoundingClientRect().top]));
-  const before = places();
+  /** @param {HTMLButtonElement} button */
+  const look = (button) => ({ box: button.getBoundingClientRect(), html: button.outerHTML });
+  const looks = () => new Map(Array.from(main.querySelectorAll("button"), (button) => [button, look(button)]));
+  const before = looks();
   change();
-  for (const [form, top] of places()) {
-    if (Math.abs(top - (before.get(form) ?? Number.POSITIVE_INFINITY)) > 8) shiftedAt.set(form, performance.now());
+  for (const [button, now] of looks()) {
+    const was = before.get(button);
+    if (was?.html !== now.html || Math.hypot(now.box.top - was.box.top, now.box.left - was.box.left) > 8) shiftedAt.set(button, performance.now());
   }
 }
 
@@ -84,11 +92,15 @@ function listen() {
 
 let toastEnds = 0;
 
-/** @param {string} message */
-function toast(message) {
+/**
+ * @param {string} message
+ * @param {string} [link] the address of what was made
+ */
+function toast(message, link) {
   byId("toast").textContent = message;
+  if (link) byId("toast").append(Object.assign(document.createElement("a"), { href: link, textContent: "Open it" }));
   clearTimeout(toastEnds);
-  toastEnds = window.setTimeout(() => byId("toast").replaceChildren(), 4000);
+  toastEnds = window.setTimeout(() => byId("toast").replaceChildren(), link || message.length > 60 ? 10_000 : 4000);
 }
 
 /**
@@ -100,6 +112,39 @@ function refusal(message) {
   dismiss.onclick = () => byId("toast").replaceChildren();
   clearTimeout(toastEnds);
   byId("toast").replaceChildren(Object.assign(document.createElement("span"), { textContent: message }), dismiss);
+}
+
+/** @typedef {{ok: boolean, message: string, link?: string, confirm?: string, warned?: string}} Outcome */
+
+/**
+ * Shows a warning, and tells whether the owner goes ahead.
+ * @param {Outcome} warning
+ * @returns {Promise<boolean>}
+ */
+function goesAhead(warning) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("warning"));
+  byId("warning-text").textContent = warning.message;
+  byId("warning-go").textContent = warning.confirm ?? "";
+  shiftedAt.set(byId("warning-go"), performance.now());
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "go"), { once: true }));
+}
+
+/**
+ * Sends a form, and again once a warning is heeded. It gives nothing if one is not.
+ * @param {string} address
+ * @param {URLSearchParams} body
+ * @returns {Promise<Outcome | undefined>}
+ */
+async function post(address, body) {
+  const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
+  const isOutcome = response.headers.get("Content-Type") === "application/json";
+  /** @type {Outcome} */
+  const outcome = isOutcome ? await response.json() : { ok: false, message: await response.text() };
+  if (!outcome.warned) return outcome;
+  body.set("warned", outcome.warned);
+  return (await goesAhead(outcome)) ? post(address, body) : undefined;
 }
 
 /** @type {WeakSet<HTMLFormElement>} */
@@ -116,14 +161,12 @@ async function send(form, button) {
   if (button instanceof HTMLButtonElement && button.name) body.set(button.name, button.value);
   sending.add(form);
   try {
-    const address = button?.getAttribute("formaction") ?? form.action;
-    const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
-    const isOutcome = response.headers.get("Content-Type") === "application/json";
-    /** @type {{ok: boolean, message: string}} */
-    const outcome = isOutcome ? await response.json() : { ok: false, message: await response.text() };
+    const outcome = await post(button?.getAttribute("formaction") ?? form.action, body);
+    if (!outcome) return;
     if (!outcome.ok) return refusal(outcome.message);
     if (fields().toString() === typed) form.reset(); // what was typed since is not thrown away
-    toast(outcome.message);
+    keepDraft();
+    toast(outcome.message, outcome.link);
     await refresh();
   } catch {
     refusal("The dashboard did not answer. What you typed is still here.");
@@ -146,14 +189,30 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The second click of a double click presses nothing, whatever has taken the place of the first one's button.
 document.addEventListener("click", (event) => {
-  const form = event.target instanceof HTMLButtonElement && event.target.form;
+  const button = event.target;
   const byPointer = event.detail > 0;
-  if (form && byPointer && performance.now() < (shiftedAt.get(form) ?? -slipTime) + slipTime) {
+  if (!(button instanceof HTMLButtonElement && button.form && byPointer)) return;
+  const sendsTyping = button.form.querySelector("[required]"); // which was meant, wherever it has moved
+  if (event.detail > 1 || (!sendsTyping && performance.now() < (shiftedAt.get(button) ?? -slipTime) + slipTime)) {
     event.preventDefault();
     if (event.detail === 1) toast("The page moved just as you clicked, so nothing was done.");
   }
 });
+
+/** The message that is being written. It outlives a visit to another page. */
+const draft = /** @type {HTMLTextAreaElement | null} */ (main.querySelector("[data-draft]"));
+
+function keepDraft() {
+  if (draft) sessionStorage.setItem(`draft ${draft.dataset.draft}`, draft.value);
+}
+
+if (draft) {
+  draft.value ||= sessionStorage.getItem(`draft ${draft.dataset.draft}`) ?? "";
+  draft.addEventListener("input", keepDraft);
+  if (location.pathname.endsWith("/messages")) draft.scrollIntoView();
+}
 
 // A list grows where it stands.
 document.addEventListener("click", (event) => {

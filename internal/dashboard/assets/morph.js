@@ -30,6 +30,7 @@ function update(node, fresh, known) {
     if (node.nodeValue !== fresh.nodeValue) node.nodeValue = fresh.nodeValue;
     return;
   }
+  if (node.hasAttribute("data-fixed")) return; // its id stands for all that is in it
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (value === node.getAttribute(name) || (name === "open" && node instanceof HTMLDetailsElement)) continue;
@@ -43,7 +44,8 @@ function update(node, fresh, known) {
     const id = idOf(wanted);
     const at = id ? -1 : spare.findIndex((child) => child.nodeName === wanted.nodeName);
     const found = id ? known.get(id) : at < 0 ? undefined : spare.splice(at, 1)[0];
-    const child = found?.nodeName === wanted.nodeName ? found : document.importNode(wanted, false);
+    const fixed = wanted instanceof Element && wanted.hasAttribute("data-fixed");
+    const child = found?.nodeName === wanted.nodeName ? found : document.importNode(wanted, fixed);
     update(child, wanted, known);
     return child;
   });

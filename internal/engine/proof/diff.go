@@ -53,13 +53,23 @@ func ReadDiff(ctx context.Context, g *engine.Goal, id string, o DiffOptions) (Di
 	if err != nil {
 		return Diff{}, err
 	}
-	store := g.Checkpoints()
-	edits, whole := change.Load(store, t.Reverted)
+	edits, whole := change.Load(g.Checkpoints(), t.Reverted)
 	if !o.Reverted {
 		if edits, whole, err = g.Edits(ctx, t); err != nil {
 			return Diff{}, err
 		}
 	}
+	return diffOf(ctx, g, t, edits, whole, o.Stat)
+}
+
+// RecordedDiff returns the very change that a todo's document names, whatever has happened since that was read.
+func RecordedDiff(ctx context.Context, g *engine.Goal, t *kernel.Todo) (Diff, error) {
+	edits, whole := change.Load(g.Checkpoints(), t.Change)
+	return diffOf(ctx, g, t, edits, whole, false)
+}
+
+func diffOf(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []checkpoint.Edit, whole, statOnly bool) (Diff, error) {
+	store := g.Checkpoints()
 	d := Diff{GoalID: g.ID(), TodoID: t.ID, Files: []File{}, Partial: !whole}
 	net, err := store.Net(ctx, edits)
 	if err != nil || len(net) == 0 {
@@ -77,7 +87,7 @@ func ReadDiff(ctx context.Context, g *engine.Goal, id string, o DiffOptions) (Di
 		s := counted[e.Path]
 		d.Files = append(d.Files, File{Path: e.Path, Status: change.Stored(e).Status(), Added: s.Added, Removed: s.Removed, Binary: s.Binary, Missing: s.Missing})
 	}
-	if !o.Stat {
+	if !statOnly {
 		patch, _, err := store.Patch(ctx, net)
 		d.Patch = string(patch)
 		return d, err

@@ -177,16 +177,10 @@ func (b *briefing) read(tx *kernel.Tx, tree *worktree.Snapshot) error {
 
 // lastFailure returns the output of the todo's last command or attempt, if that failed.
 func lastFailure(g *engine.Goal, t *TodoDetail) string {
-	for _, e := range slices.Backward(t.Evidence) {
-		ran := e.Type == kernel.TypeCheck || e.Type == kernel.TypeCommand
-		if e.Failed && (ran || e.Type == kernel.TypeNote) {
-			return g.LastOutput(t.TodoID, func(entry engine.PrivateEntry) bool { return entry.Failed }).Text
-		}
-		if ran {
-			break
-		}
+	if !lastFailed(t.Evidence) {
+		return ""
 	}
-	return ""
+	return failedOutput(g, t.TodoID).Text
 }
 
 // lastCheck returns what a monitor's check printed last.

@@ -155,6 +155,31 @@ func ListGates(g *engine.Goal, pendingOnly bool, limit int) (list GateList, err 
 	return list, err
 }
 
+// gatesWeighed is how many of the oldest pending gates are read to find the most urgent.
+const gatesWeighed = 50
+
+// UrgentGates returns the first limit pending gates, or all for 0, and how many there are. Those that
+// hold up the whole goal come first, those that hold up nothing last, and otherwise the oldest first.
+func UrgentGates(tx *kernel.Tx, limit int) (gates []*kernel.Gate, total int) {
+	total = tx.PendingGates(func(g *kernel.Gate) bool {
+		gates = append(gates, g)
+		return limit == 0 || len(gates) < max(limit, gatesWeighed)
+	})
+	if total > len(gates) {
+		tx.Holdups(func(g *kernel.Gate) bool {
+			if g.Status == kernel.Pending && !slices.Contains(gates, g) {
+				gates = append(gates, g)
+			}
+			return g.WholeGoal
+		})
+	}
+	slack := func(g *kernel.Gate) int {
+		return slices.Index([]bool{g.WholeGoal, len(g.Blocks) > 0 || g.Kind == kernel.Brake || g.Diff != "", true}, true)
+	}
+	slices.SortStableFunc(gates, func(a, b *kernel.Gate) int { return slack(a) - slack(b) })
+	return gates[:min(len(gates), cmp.Or(limit, total))], total
+}
+
 // ReadGate returns a gate by its id or a unique prefix, or for "" the only pending one.
 func ReadGate(ctx context.Context, g *engine.Goal, id string) (v Gate, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {

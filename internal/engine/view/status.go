@@ -46,7 +46,7 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 		if !finished {
 			all.Doubted = tips.Doubted(ctx, tx)
 		}
-		all.PendingGates = tx.PendingGates(upTo(&gates, statusItems))
+		gates, all.PendingGates = UrgentGates(tx, statusItems)
 		all.Counts, all.StartedWhile = tx.Counts(), StartedWhile(tx.Goal())
 		collect := func(into *[]Todo) func(*kernel.Todo) bool {
 			return func(t *kernel.Todo) bool { return upTo(into, statusItems)(showTodo(tx, tips, t)) }

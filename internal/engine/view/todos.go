@@ -66,10 +66,22 @@ func (r budget) todo(t Todo) Todo {
 type TodoFilter struct {
 	Status kernel.Status
 	Role   kernel.Role
-	// Search is a part of the text or the id, in any letter case.
+	// Search is as [Finder] takes it.
 	Search string
 	// Limit, unless it is 0, bounds the list and shortens long texts.
 	Limit int
+}
+
+// Finder returns a test for the todos whose text or id holds each word of a search, in any order and letter case.
+func Finder(search string) func(t *kernel.Todo) bool {
+	wanted := strings.Fields(strings.ToLower(search))
+	return func(t *kernel.Todo) bool {
+		if len(wanted) == 0 {
+			return true
+		}
+		text := strings.ToLower(t.ID + "\n" + t.Text)
+		return !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) })
+	}
 }
 
 // TodoList is some todos, and the true totals.
@@ -84,13 +96,13 @@ type TodoList struct {
 
 // ListTodos lists todos: unfinished ones first, by priority and rank, then the latest finished.
 func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
-	search, r := strings.ToLower(f.Search), budget{text: min(f.Limit, 1) * listedText}
+	finds, r := Finder(f.Search), budget{text: min(f.Limit, 1) * listedText}
 	err = g.Look(func(tx *kernel.Tx) error {
 		list = TodoList{GoalID: g.ID(), Todos: []Todo{}, Counts: tx.Counts()}
 		tips := TipsOf(g, tx)
-		counted := search == "" && f.Role == ""
+		counted := f.Search == "" && f.Role == ""
 		tx.Todos(f.Status, func(t *kernel.Todo) bool {
-			if (f.Role == "" || t.Role == f.Role) && strings.Contains(strings.ToLower(t.ID+"\n"+t.Text), search) {
+			if (f.Role == "" || t.Role == f.Role) && finds(t) {
 				list.Total++
 				if f.Limit == 0 || list.Total <= f.Limit {
 					list.Todos = append(list.Todos, r.todo(showTodo(tx, tips, t)))

@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
-	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -24,7 +24,7 @@ const (
 	KindStarted   = "started"                        // an agent started the goal while another was held
 	KindQuota     = "quota"                          // the quota is used up for good
 	KindClose     = "close"                          // nothing is left, and the goal is still open
-	KindStuck     = "stuck"                          // the loop asks for another reason
+	KindStuck     = "stuck"                          // no agent of the goal can take a todo
 )
 
 // shownEvidence is how many entries a need gives to judge by.
@@ -53,6 +53,16 @@ type Need struct {
 	// Ways are the commands that settle it, where Command only shows more.
 	Ways []string `json:"ways,omitempty"`
 
+	// Gate and Work are its gate and the todo that it is about, if it has those, as they were when Digest
+	// was taken. Cause is the todo that broke that one's check.
+	Gate        *kernel.Gate `json:"-"`
+	Work, Cause *kernel.Todo `json:"-"`
+	// Ended says that its run's process is gone.
+	Ended bool `json:"-"`
+	// Quota is the one that is used up, and AllGoals says that all goals share it.
+	Quota    *kernel.Quota `json:"-"`
+	AllGoals bool          `json:"-"`
+
 	// LastWords are those of the agent who set off a brake. They may be private, and are for the dashboard.
 	LastWords string `json:"-"`
 
@@ -79,6 +89,9 @@ func (n Need) Label() string {
 	}[n.Kind]
 }
 
+// Rejected reports whether it is an approval to which the owner has said no.
+func (n Need) Rejected() bool { return n.Gate != nil && isRejected(n.Gate) }
+
 // Effect says what a gate holds back, and is empty for any other need.
 func (n Need) Effect() string {
 	var texts []string
@@ -96,12 +109,14 @@ func (n Need) Effect() string {
 		return "Holds up " + strings.Join(texts, ", ") + "."
 	case n.Kind == string(kernel.Brake):
 		return "Holds up one agent."
+	case n.Gate.Diff != "":
+		return "Its todo is not done until this is approved, or the files are put back."
 	}
 	return "Work goes on meanwhile."
 }
 
 // needs returns what waits for the owner, grave doubts first, and counts what it left out.
-func needs(tx *kernel.Tx, d view.Decision, doubted view.Doubted, limit int) (list []Need, omitted int) {
+func needs(tx *kernel.Tx, p view.Prospects, doubted view.Doubted, limit int) (list []Need, omitted int) {
 	list = []Need{}
 	for _, doubt := range doubted.Doubts {
 		switch {
@@ -109,107 +124,115 @@ func needs(tx *kernel.Tx, d view.Decision, doubted view.Doubted, limit int) (lis
 		case limit > 0 && len(list) == limit:
 			omitted++
 		default:
-			list = append(list, Need{Kind: doubt.Kind, TodoID: doubt.TodoID, Text: doubt.Text, Command: doubt.See, Ways: doubt.Ways})
+			list = append(list, DoubtNeed(tx, doubt))
 		}
 	}
 	if closed(tx.Goal().State) {
 		return list, omitted
 	}
-	others, more := openGoalNeeds(tx, d, doubted.Caveat(), limit)
-	return append(list, others...), omitted + more
+	asking := p.Asking()
+	gates, moreGates := gateNeeds(tx, asking, limit)
+	todos, moreTodos := todoNeeds(tx, asking, limit)
+	return slices.Concat(list, gates, todos, goalNeeds(tx, p, doubted.Caveat())), omitted + moreGates + moreTodos
 }
 
-// openGoalNeeds returns what the work on an open goal waits for, and counts what it left out.
-func openGoalNeeds(tx *kernel.Tx, d view.Decision, caveat string, limit int) (list []Need, omitted int) {
-	command := func(args ...string) string { return view.Command(tx, args...) }
-	listed := map[string]int{}
-	room := func(kind string) bool {
-		listed[kind]++
-		return limit == 0 || listed[kind] <= limit
+// DoubtNeed returns the need that a grave doubt is.
+func DoubtNeed(tx *kernel.Tx, doubt view.Doubt) Need {
+	n := Need{Kind: doubt.Kind, TodoID: doubt.TodoID, Text: doubt.Text, Command: doubt.See, Ways: doubt.Ways, Work: tx.Todo(doubt.TodoID)}
+	for _, f := range n.Work.Doubts() {
+		if string(f.Name) == doubt.Kind && f.BrokenBy != "" {
+			n.Cause = tx.Todo(f.BrokenBy)
+		}
 	}
-	omitted = tx.PendingGates(func(g *kernel.Gate) bool {
-		if !room("gate") {
-			return false
+	return n
+}
+
+// todoNeeds returns the todos that wait for the owner, and counts what it left out. One
+// that a decision is stuck on is always among them.
+func todoNeeds(tx *kernel.Tx, asking []kernel.Decision, limit int) (list []Need, omitted int) {
+	listed := map[string]int{}
+	add := func(kind string, t *kernel.Todo, args ...string) bool {
+		listed[kind]++
+		room := limit == 0 || listed[kind] <= limit
+		if room || slices.ContainsFunc(asking, func(d kernel.Decision) bool { return d.Stuck != nil && d.Stuck.ID == t.ID }) {
+			list = append(list, Need{Kind: kind, TodoID: t.ID, Text: t.Text, Detail: t.Reason, Command: view.Command(tx, args...), Work: t})
+		} else {
+			omitted++
 		}
-		list = append(list, gateNeed(tx, g, command("gate", "answer", g.ID, "ANSWER")))
-		return true
-	})
-	omitted -= len(list)
-	todoNeed := func(kind string, t *kernel.Todo, command string) bool {
-		if !room(kind) {
-			return false
-		}
-		n := Need{Kind: kind, TodoID: t.ID, Text: t.Text, Detail: t.Reason, Command: command}
-		if t.InReview() {
-			n.Detail = strings.TrimSpace(t.Review.Of + " says that this is done. " + t.Reason)
-		}
-		list = append(list, n)
-		return true
+		return room
 	}
 	tx.UserReviews(func(t *kernel.Todo) bool {
-		if !todoNeed(KindReview, t, command("todo", "review", t.ID, "--accept")) {
-			omitted++
-		}
+		add(KindReview, t, "todo", "review", t.ID, "--accept")
 		return true
 	})
-	tx.UserTodos(func(t *kernel.Todo) bool {
-		if !todoNeed(KindTodo, t, command("todo", "complete", t.ID, "--evidence", "TEXT")) {
-			omitted++
+	for i, n := range list {
+		list[i].Detail = strings.TrimSpace(n.Work.Review.Of + " says that this is done. " + n.Detail)
+		if tx.GateOn(n.Work) != nil {
+			list[i].Detail += " It cannot be accepted while a question or an approval holds it up."
 		}
+	}
+	tx.UserTodos(func(t *kernel.Todo) bool {
+		add(KindTodo, t, "todo", "complete", t.ID, "--evidence", "TEXT")
 		return true
 	})
 	omitted += tx.Counts()[kernel.Blocked]
 	tx.Todos(kernel.Blocked, func(t *kernel.Todo) bool {
-		more := todoNeed(KindBlocked, t, command("todo", "reopen", t.ID))
-		if more {
-			omitted--
-		}
-		return more
+		omitted--
+		return AwaitsApproval(tx, t) || add(KindBlocked, t, "todo", "reopen", t.ID)
 	})
-	switch b := tx.Budget(); {
-	case d.Action == kernel.Ask && d.State == throttled && b.Binding() == b.AllGoals:
-		const raise = "loopx quota set --all-goals --slots N"
-		text := "The quota for all goals is used up (" + b.AllGoals.Exhausted + "), and only you can raise it."
-		list = append(list, Need{Kind: KindStuck, Text: text, Detail: "Run: " + raise, Command: raise})
-	case d.Action == kernel.Ask && d.State == throttled:
-		text := "The quota is used up (" + b.Exhausted + "), and only you can raise it."
-		list = append(list, Need{Kind: KindQuota, Text: text, Command: command("quota", "set", "--slots", "N")})
-	case d.Action == kernel.Ask && len(list) == 0 && d.GateID != "" && tx.Gate(d.GateID) != nil: // a rejected approval
-		n := gateNeed(tx, tx.Gate(d.GateID), command("gate", "answer", d.GateID, kernel.Approve))
-		n.Detail, n.Options = "You said no, and no other work is left. Approve it after all, or change the todos.", []string{kernel.Approve}
-		if n.WholeGoal {
-			n.Detail = "You said no, so no work goes on. Approve it after all, or pause the goal."
+	for _, d := range asking {
+		if d.Stuck != nil && !slices.ContainsFunc(list, func(n Need) bool { return n.TodoID == d.Stuck.ID }) {
+			t := tx.Todo(d.Stuck.ID)
+			list = append(list, Need{Kind: KindStuck, TodoID: t.ID, Text: t.Text, Detail: whyStuck(t), Command: view.Command(tx, "todo", "show", t.ID), Work: t})
 		}
-		list = append(list, n)
-	case d.Action == kernel.Ask && len(list) == 0:
-		list = append(list, Need{Kind: KindStuck, Text: d.Reason, Command: command("status")})
-	case d.Action == kernel.Quiet && tx.GoalState() == kernel.GoalActive:
-		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Detail: caveat, Command: command("goal", "complete")})
-	}
-	if text := view.StartedWhile(tx.Goal()); text != "" {
-		list = append(list, Need{Kind: KindStarted, Text: text + " Should it go on?", Command: command("goal", "resume")})
 	}
 	return list, omitted
 }
 
-func gateNeed(tx *kernel.Tx, g *kernel.Gate, command string) Need {
-	n := Need{
-		Kind: string(g.Kind), GateID: g.ID, Text: g.Question, Options: g.Options, By: g.AskedBy, At: g.AskedAt.Truncate(time.Second),
-		WholeGoal: g.WholeGoal, Command: command, Detail: g.Changes(), Glance: g.Glance(),
+// AwaitsApproval reports whether the owner is asked about a todo's change. Their answer also unblocks it.
+func AwaitsApproval(tx *kernel.Tx, t *kernel.Todo) bool {
+	return t.Hold != "" && cmp.Or(tx.Gate(t.Hold), &kernel.Gate{}).Status == kernel.Pending
+}
+
+func whyStuck(t *kernel.Todo) string {
+	switch {
+	case t.For != "":
+		return "It was handed to " + t.For + ", who is no agent of this goal."
+	case t.InReview():
+		return "It awaits a review, and no agent is there to give one."
 	}
-	for _, id := range g.Blocks[:min(len(g.Blocks), 3)] {
-		if t := tx.Todo(id); t != nil {
-			n.Blocks = append(n.Blocks, Named{id, words.Line(t.Text, 100)})
+	return "It needs an agent with the capability " + t.Capability + ", and none has that."
+}
+
+// goalNeeds returns what the goal as a whole waits for.
+func goalNeeds(tx *kernel.Tx, p view.Prospects, caveat string) (list []Need) {
+	switch b := tx.Budget(); {
+	case tx.GoalState() != kernel.GoalActive:
+	case b.Exhausted != "" && b.FreeAt.IsZero():
+		by := b.Binding()
+		n := Need{Kind: KindQuota, Quota: &by.Quota, AllGoals: by == b.AllGoals, Command: view.Command(tx, "quota", "set", "--slots", "N")}
+		if n.AllGoals {
+			n.Command = "loopx quota set --all-goals --slots N"
+		}
+		n.Text = "The quota is used up (" + Turns(b.Exhausted) + "), and only you can raise it."
+		list = append(list, n)
+	case p.Own.Action == kernel.Quiet:
+		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Detail: caveat, Command: view.Command(tx, "goal", "complete")})
+	}
+	if text := view.StartedWhile(tx.Goal()); text != "" {
+		list = append(list, Need{Kind: KindStarted, Text: text + " Should it go on?", Command: view.Command(tx, "goal", "resume")})
+	}
+	return list
+}
+
+// loadEvidence gives each need its evidence.
+func loadEvidence(ctx context.Context, g *engine.Goal, list []Need) error {
+	for i := range list {
+		if err := list[i].loadEvidence(ctx, g); err != nil {
+			return err
 		}
 	}
-	n.BlocksOmitted = len(g.Blocks) - len(n.Blocks)
-	subject := tx.Subject(g)
-	n.Digest = subject.Digest()
-	todos := view.CoveredTodos(subject)
-	if g.Kind == kernel.Approval && !slices.EqualFunc(todos, n.Blocks, func(t view.CoveredTodo, named Named) bool { return t.Text == named.Text }) {
-		n.Todos = todos
-	}
-	return n
+	return nil
 }
 
 // loadEvidence gives a need its evidence, compared with the working tree. A gate that

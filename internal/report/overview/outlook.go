@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"loopx/internal/engine/view"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -15,11 +15,16 @@ type Outlook struct {
 	// Label is two or three words, and Text a sentence that answers "may it go on?".
 	Label string `json:"-"`
 	Text  string `json:"text"`
+	// Reason is the one that was given for a pause.
+	Reason string `json:"-"`
 	// Until is when time alone ends a wait.
 	Until time.Time `json:"until,omitzero"`
 	// Doubtful says that the work is finished, and not all of it can be believed.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
+
+// GoesOn reports whether an agent is at work, or could be.
+func (o Outlook) GoesOn() bool { return o.Mood == "working" || o.Mood == "ready" }
 
 // withCaveat returns an outlook that does not call the work finished without its doubts.
 func (o Outlook) withCaveat(caveat string) Outlook {
@@ -42,19 +47,28 @@ func atWork(names []string) string {
 	return "Several agents are at work."
 }
 
-func outlook(tx *kernel.Tx, d view.Decision, working []Card) Outlook {
+func paused(label, text, reason string) Outlook {
+	o := Outlook{Mood: "paused", Label: label, Text: text, Reason: words.Line(reason, shownText)}
+	if o.Reason != "" {
+		o.Text += " The reason given: “" + o.Reason + "”"
+	}
+	return o
+}
+
+// outlook words the decision of the agent that can do most.
+func (s Summary) outlook(tx *kernel.Tx, d kernel.Decision) Outlook {
 	var names []string
-	for _, c := range working {
-		if !slices.Contains(names, c.By) {
+	for _, c := range s.Working {
+		if c.Waits == "" && !slices.Contains(names, c.By) {
 			names = append(names, c.By)
 		}
 	}
 	state := tx.GoalState()
 	switch {
 	case state != tx.Goal().State:
-		return Outlook{Mood: "paused", Label: "All paused", Text: "No. Every goal here is paused until you run: loopx goal resume --all-goals"}
+		return paused("All paused", "No. Every goal of the project is paused until you resume them all.", tx.Limits().Reason)
 	case state == kernel.GoalPaused:
-		return Outlook{Mood: "paused", Label: "Paused", Text: "No. It is paused until you resume it."}
+		return paused("Paused", "No. It is paused until you resume it.", tx.Goal().Reason)
 	case state == kernel.GoalComplete:
 		return Outlook{Mood: "finished", Label: "Complete", Text: "No need. The goal is complete."}
 	case state == kernel.GoalArchived:
@@ -63,18 +77,18 @@ func outlook(tx *kernel.Tx, d view.Decision, working []Card) Outlook {
 		return Outlook{Mood: "asking", Label: "Out of quota", Text: "Not until you raise the quota."}
 	case d.State == throttled:
 		return Outlook{Mood: "waiting", Label: "Out of quota", Text: "Not yet. The quota is used up for now.", Until: tx.Budget().FreeAt}
-	case slices.ContainsFunc(working, func(c Card) bool { return c.Waits == "" }):
+	case len(names) > 0:
 		return Outlook{Mood: "working", Label: "Working", Text: "Yes. " + atWork(names)}
-	case d.ShouldRun:
+	case s.asksToReview(d.Todo), s.asksToReview(d.Stuck):
+		return Outlook{Mood: "asking", Label: "Waiting for your review", Text: "Not until the work is reviewed."}
+	case d.Gate != nil && d.Gate.Kind == kernel.Brake && len(d.Gate.Blocks) == 0:
+		return Outlook{Mood: "asking", Label: "Agent stopped", Text: "No. " + d.Gate.Agent + " is stopped until you let it go on."}
+	case d.ShouldRun():
 		return Outlook{Mood: "ready", Label: "Ready", Text: "Yes. Work is ready, and no agent is on it right now."}
 	case d.Action == kernel.Ask:
 		return Outlook{Mood: "asking", Label: "Waiting for you", Text: "Not until you have decided."}
 	case d.Action == kernel.Quiet:
 		return Outlook{Mood: "finished", Label: "All done", Text: "No need. Nothing is left to do."}
 	}
-	o := Outlook{Mood: "waiting", Label: "Waiting", Text: "Not yet. What is left waits for a later time or a particular agent."}
-	if at := d.SchedulerHint.WakeAt; at != nil {
-		o.Until = *at
-	}
-	return o
+	return Outlook{Mood: "waiting", Label: "Waiting", Text: "Not yet. What is left waits for a later time or a particular agent.", Until: d.WakeAt}
 }

@@ -110,6 +110,11 @@ func Count[N int | int64](n N, noun string) string {
 	return Number(n) + " " + noun
 }
 
+// Turns returns loopx's own words with a slot called a turn, as these reports call it.
+func Turns(text string) string {
+	return strings.NewReplacer(" slots", " turns", "1 slot spent", "counted", "no slot spent", "not counted").Replace(text)
+}
+
 // Dollars writes an amount to the cent, and never shows a cost as nothing.
 func Dollars(amount float64) string {
 	if amount > 0 && amount < 0.005 {

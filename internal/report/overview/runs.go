@@ -17,10 +17,17 @@ func (s Summary) withRuns(all []view.Run) Summary {
 	needs := []Need{}
 	for _, r := range all {
 		if r.NeedsYou {
-			needs = append(needs, Need{Kind: KindRun, RunID: r.RunID, Text: r.Text, Detail: r.Remedy(), Command: "loopx runs"})
+			needs = append(needs, Need{Kind: KindRun, RunID: r.RunID, Text: r.Text, Detail: r.Remedy(), Command: "loopx runs", Ended: r.HasEnded()})
 		}
 	}
 	s.Needs = append(needs, s.Needs...)
+	for _, r := range all {
+		for _, t := range r.Turns {
+			if i := slices.IndexFunc(s.Working, func(c Card) bool { return c.ID == t.TodoID }); i >= 0 && !r.HasEnded() {
+				s.Working[i].Doing = t.LastAction
+			}
+		}
+	}
 	died := slices.ContainsFunc(all, func(r view.Run) bool { return r.State == runs.Died })
 	lives := slices.ContainsFunc(all, func(r view.Run) bool { return !r.HasEnded() })
 	if died && !lives && (s.Outlook.Mood == "ready" || s.Outlook.Mood == "waiting") {

@@ -55,7 +55,9 @@ func Tell(tx *kernel.Tx, e view.Event) Told {
 	case e.Move == kernel.StartGoal{}.Name():
 		told.Verb = "started the goal"
 	case e.Move == kernel.SetQuota{}.Name():
-		told.Verb = "set the quota to " + strings.Replace(rest, " slots", " turns", 1)
+		told.Verb = "set the quota to " + Turns(rest)
+	case e.Move == kernel.EndTurn{}.Name():
+		told.Summary = Turns(e.Summary)
 	case e.Move == kernel.SetGoalState{}.Name():
 		told.Verb = first + "d the goal"
 	case e.Move == kernel.AddTodos{}.Name() && told.Verb == "":

@@ -6,9 +6,11 @@ package overview
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/engine/activity"
 	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -18,7 +20,9 @@ const (
 	// lately is how far back "what got done" and "what it cost" look.
 	lately = 24 * time.Hour
 	// latelyTodos is how many finished todos are read to say how sure the work is.
-	latelyTodos = 25
+	latelyTodos = 200
+	// shownWorking is how many todos in hand a summary has.
+	shownWorking = 12
 	// shownDoubts is how many doubts a summary has.
 	shownDoubts = 5
 	// shownText is how much of a todo's text a list shows.
@@ -53,14 +57,14 @@ type Summary struct {
 
 // Read sums up a goal, with at most limit needs of each kind, or all for 0.
 func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error) {
-	d, err := view.Decide(ctx, g)
+	p, err := view.ReadProspects(ctx, g)
 	if err != nil {
 		return s, err
 	}
 	runs := view.ReadRuns(g)
 	err = g.Look(func(tx *kernel.Tx) error {
 		doc, since := tx.Goal(), tx.Now().Add(-lately)
-		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: d.Quota}
+		s = Summary{GoalID: doc.ID, Objective: doc.Objective, State: doc.State, Counts: tx.Counts(), Quota: p.Quota}
 		spent, err := view.SpentIn(g, tx, since)
 		if err != nil {
 			return err
@@ -68,17 +72,13 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 		s.Spent = spent[0]
 		doubted := view.TipsOf(g, tx).Doubted(ctx, tx)
 		s.Doubted = doubted.First(shownDoubts)
+		s.Needs, s.NeedsOmitted = needs(tx, p, doubted, limit)
 		tx.Todos(kernel.Claimed, func(t *kernel.Todo) bool {
 			if t.Claim.ExpiresAt.After(tx.Now()) && !isAbandoned(t, runs) {
 				s.Working = append(s.Working, CardOf(tx, t))
 			}
-			return len(s.Working) < 5
+			return len(s.Working) < shownWorking
 		})
-		if d.SelectedTodo != nil {
-			if t := tx.Todo(d.SelectedTodo.TodoID); t != nil {
-				s.Next = new(CardOf(tx, t))
-			}
-		}
 		tx.Todos(kernel.Done, func(t *kernel.Todo) bool {
 			if t.EndedAt.Before(since) {
 				return false
@@ -89,16 +89,23 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 			}
 			return !s.Done.More
 		})
-		s.Needs, s.NeedsOmitted = needs(tx, d, doubted, limit)
-		s.Outlook = outlook(tx, d, s.Working).withCaveat(doubted.Caveat())
+		s.Outlook = s.outlook(tx, p.Best()).withCaveat(doubted.Caveat())
+		for _, d := range []kernel.Decision{p.Best(), p.Own} {
+			if s.Next == nil && s.Outlook.GoesOn() && d.Todo != nil && !s.asksToReview(d.Todo) && !slices.ContainsFunc(s.Working, func(c Card) bool { return c.ID == d.Todo.ID }) {
+				s.Next = new(CardOf(tx, d.Todo))
+			}
+		}
 		return nil
 	})
-	for i := range s.Needs {
-		if err == nil {
-			err = s.Needs[i].loadEvidence(ctx, g)
-		}
+	if err == nil {
+		err = loadEvidence(ctx, g, s.Needs)
 	}
 	return s.withRuns(runs), err
+}
+
+// asksToReview reports whether the owner is asked to review a todo, which may be nil.
+func (s Summary) asksToReview(t *kernel.Todo) bool {
+	return t != nil && slices.ContainsFunc(s.Needs, func(n Need) bool { return n.Kind == KindReview && n.TodoID == t.ID })
 }
 
 // NeedCount is how many things wait for the owner.
@@ -164,6 +171,8 @@ type Card struct {
 	Overdue bool
 	// Waits says what an unfinished todo waits for, or why it was set aside.
 	Waits string
+	// Doing is the last that its holder did, if that is in a turn of a run here.
+	Doing *activity.Entry
 }
 
 // CardOf shows a todo.
@@ -173,6 +182,9 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 		Yours: t.Role == kernel.RoleUser, By: t.EndedBy, At: t.EndedAt, Until: t.Until, Waits: words.Line(t.Reason, shownText),
 	}
 	c.Flags = t.Doubts()
+	if t.IsReply() { // its text is loopx's own prompt
+		c.Text = "Reply to your message"
+	}
 	if t.Status == kernel.Done {
 		c.By = DoneBy(t)
 	}
@@ -184,7 +196,7 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 	}
 	c.Overdue = !c.Until.IsZero() && !c.Until.After(tx.Now())
 	if c.Waits == "" && !t.Finished() {
-		c.Waits = waits(tx, t)
+		c.Waits = Waits(tx, t)
 	}
 	return c
 }
@@ -192,16 +204,18 @@ func CardOf(tx *kernel.Tx, t *kernel.Todo) Card {
 // DoneBy returns who did a finished todo's work, which need not be who accepted it.
 func DoneBy(t *kernel.Todo) string { return cmp.Or(words.And(t.WorkedBy), t.EndedBy) }
 
-func waits(tx *kernel.Tx, t *kernel.Todo) string {
+// Waits says what stands in the way of an unfinished todo, whoever would take it, or returns "".
+func Waits(tx *kernel.Tx, t *kernel.Todo) string {
 	if g := tx.GateOn(t); g != nil && g.Status == kernel.Pending {
 		return "Waits for your answer"
 	} else if g != nil {
 		return "You said no to this"
 	}
-	for _, id := range t.After {
-		if first := tx.Todo(id); first != nil && !first.Finished() {
-			return "After “" + words.Line(first.Text, 60) + "”"
-		}
+	if id := tx.WaitsFor(t); id != "" && t.Claim == nil || slices.Contains(t.After, id) {
+		return "After “" + words.Line(tx.Todo(id).Text, 60) + "”"
+	}
+	if t.Claim != nil && tx.Stopped(t.Claim.By) {
+		return t.Claim.By + " is stopped"
 	}
 	return ""
 }

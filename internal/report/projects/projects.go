@@ -25,15 +25,43 @@ type Entry struct {
 	ID string
 	// Dir is its main working tree, or else the directory in which it was found.
 	Dir string
+
+	// parents is how many of the directories above it tell it from the others of a list.
+	parents int
 }
 
-// Name is what people call the project.
-func (e Entry) Name() string { return filepath.Base(e.Dir) }
+// Name is what people call the project: "api", or "work/api" where the list has another "api".
+func (e Entry) Name() string {
+	names := strings.Split(e.Dir, string(filepath.Separator))
+	return strings.Join(names[max(len(names)-1-e.parents, 0):], "/")
+}
 
-// Open opens the project, whichever repository the environment points git at.
-func (e Entry) Open(options engine.Options) (*engine.Project, error) {
+// tellApart lengthens the names that several entries share, until none do.
+func tellApart(entries []Entry) {
+	for again := true; again; {
+		count := map[string]int{}
+		for _, e := range entries {
+			count[e.Name()]++
+		}
+		again = false
+		for i, e := range entries {
+			if count[e.Name()] > 1 && e.Name() != e.Dir {
+				entries[i].parents++
+				again = true
+			}
+		}
+	}
+}
+
+// Options returns the options as they open this project, whichever repository the environment points git at.
+func (e Entry) Options(options engine.Options) engine.Options {
 	options.Dir, options.Env = e.Dir, unpinned(options.Env)
-	return wiring.Open(options)
+	return options
+}
+
+// Open opens the project.
+func (e Entry) Open(options engine.Options) (*engine.Project, error) {
+	return wiring.Open(e.Options(options))
 }
 
 // unpinned drops the variables that tie git to one repository.
@@ -138,6 +166,7 @@ func (x *Index) List() []Entry {
 		return drop
 	})
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Dir, b.Dir)) })
+	tellApart(entries)
 	return entries
 }
 
