@@ -17,7 +17,7 @@ const (
 )
 
 // follow brings the goal's todos and gates in line with the pull request.
-func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding) error {
+func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Finding, news said) error {
 	if w.Seen.State != forge.PullClosed && w.Gate != "" {
 		extend.Withdraw(tx, tx.Gate(w.Gate), "the pull request is "+w.Seen.State)
 		w.Gate, w.Settled = "", false
@@ -25,16 +25,23 @@ func (w *watched) follow(tx *kernel.Tx, t *kernel.Todo, causes []findings.Findin
 	}
 	ended := w.Seen.evidence(typePull, w.Seen.URL, "the pull request is "+w.Seen.State, false)
 	if w.Seen.State == forge.PullOpen && t.Status != kernel.Superseded {
-		return w.track(tx, causes)
+		return w.track(tx, causes, news)
 	}
 	if w.Seen.State == forge.PullOpen && !w.Settled {
 		w.Settled, ended.Detail = true, "the pull request is no longer watched"
 		tx.Put(w)
 	}
-	for _, key := range w.Causes.Keys() {
-		if w.Causes.Drop(tx, key, ended) {
-			tx.Put(w)
+	for _, todos := range []*findings.List{&w.Causes, &w.Comments} {
+		for _, key := range todos.Keys() {
+			if todos.Drop(tx, key, ended) {
+				tx.Put(w)
+			}
 		}
+	}
+	for _, j := range w.Judged {
+		tx.RetireGate(tx.Gate(j.Gate), ended.Detail)
+		w.Judged = nil
+		tx.Put(w)
 	}
 	if w.Seen.State == forge.PullClosed {
 		return w.askOwner(tx, t)
@@ -48,17 +55,26 @@ func noteIf(tx *kernel.Tx, no *kernel.Refusal) {
 	}
 }
 
-// The keys of a pull request's causes, after its own id.
+// The keys of a pull request's causes, after its own id. Those about its merge are the forge's words for that.
 const (
 	causeCI       = "-ci"
-	causeConflict = "-conflict"
+	causeConflict = "-" + forge.MergeConflict
 	causeReview   = "-review-"
+	causeBehind   = "-" + forge.MergeBehind
 )
 
 // track gives each cause a todo, and ends those whose cause is known to be gone.
-func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
-	s, gone, changed := w.Seen, w.Causes.Keys(), false
-	for _, f := range causes {
+func (w *watched) track(tx *kernel.Tx, causes []findings.Finding, news said) error {
+	approved, asked, err := w.judge(tx, news.Outside)
+	if err != nil {
+		return err
+	}
+	heard, err := w.hear(tx, news)
+	if err != nil {
+		return err
+	}
+	s, gone, changed := w.Seen, w.Causes.Keys(), asked || heard
+	for _, f := range slices.Concat(causes, approved) {
 		f.Key = w.ID + f.Key
 		gone = slices.DeleteFunc(gone, func(key string) bool { return key == f.Key })
 		raised, err := w.Causes.Raise(tx, f)
@@ -74,12 +90,17 @@ func (w *watched) track(tx *kernel.Tx, causes []findings.Finding) error {
 			acted = w.Causes.Clear(tx, key, s.evidence(typeCI, s.URL, "passed on "+head, false))
 		case cause == causeCI:
 			acted = w.Causes.Await(tx, key, "CI has no verdict on "+head+" yet")
-		case cause == causeConflict && s.Merge == forge.MergeClean:
-			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no conflict at "+head, false))
-		case cause == causeConflict && s.Merge == forge.MergeUnknown:
-			acted = w.Causes.Await(tx, key, "GitHub has yet to say whether "+head+" can be merged")
-		case cause != causeConflict:
+		case strings.HasPrefix(cause, causeReview):
 			acted = w.Causes.Clear(tx, key, s.evidence(typeReview, s.URL, "the request for changes is lifted", false))
+		case cause == "-"+s.Merge: // as far as is known, it still holds
+		case s.Merge == forge.MergeUnknown:
+			acted = w.Causes.Await(tx, key, "it is not yet known whether "+head+" can be merged")
+		case cause == causeConflict:
+			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no conflict at "+head, false))
+		case cause == causeBehind && s.Merge != forge.MergeConflict:
+			acted = w.Causes.Clear(tx, key, s.evidence(typePull, s.URL, "no longer behind at "+head, false))
+		default:
+			acted = w.Causes.Drop(tx, key, s.evidence(typePull, s.URL, "the pull request has moved on, to "+s.verdict()+" at "+head, false))
 		}
 		changed = changed || acted
 	}

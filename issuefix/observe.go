@@ -1,6 +1,7 @@
 package issuefix
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ type observePull struct {
 	Seen   snapshot           `yaml:"seen" scrub:"mask"`
 	ReadAt time.Time          `yaml:"read_at"`
 	Causes []findings.Finding `yaml:"causes,omitempty" scrub:"mask"`
+	Said   said               `yaml:"said,omitempty" scrub:"mask"`
 	// Fixes says that it is the fix of the goal's issue.
 	Fixes   bool `yaml:"fixes,omitempty"`
 	Private bool `yaml:"private,omitempty"`
@@ -66,7 +68,7 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 		w.Settled = false
 		tx.Put(w)
 	}
-	old := w.Seen
+	old, comments, judged := w.Seen, len(w.Comments), slices.Clone(w.Judged)
 	// A slower reader's older view must not replace a newer one.
 	if old.State != forge.PullMerged && !m.ReadAt.Before(w.SeenAt) {
 		if now := m.Seen.after(old); !now.same(old) {
@@ -74,13 +76,22 @@ func (m observePull) Apply(tx *kernel.Tx) (err error) {
 			tx.Put(w)
 			attest(tx, t, old, now)
 		}
-		err = w.follow(tx, t, m.Causes)
+		err = w.follow(tx, t, m.Causes, m.Said)
 	}
 	if w.Seen.State == forge.PullMerged && t.ID != stepReview && !t.Finished() {
 		noteIf(tx, tx.Confirm(t, findings.System, true))
 	}
 	tx.Result.ID = w.ID
-	extend.Conclude(tx, t.ID, "PR %s: %s", w.Seen.Ref, w.news(old))
+	var also []string
+	if len(w.Comments) > comments {
+		also = append(also, "new comments")
+	}
+	for _, j := range w.Judged {
+		if !slices.ContainsFunc(judged, func(known judgment) bool { return known.Gate == j.Gate }) {
+			also = append(also, "ask "+j.Gate)
+		}
+	}
+	extend.Conclude(tx, t.ID, "PR %s: %s", w.Seen.Ref, w.news(old, also))
 	return err
 }
 
@@ -104,7 +115,10 @@ func awaiting(ref forge.Ref) string {
 // after carries over from the last read what this one does not say.
 func (s snapshot) after(old snapshot) snapshot {
 	s.Rest = old.Rest
-	if s.Head != old.Head {
+	if s.CI == "" && s.Head == old.Head { // it has ended, and no more could be read
+		s.CI, s.Checks, s.Reviews = old.CI, old.Checks, old.Reviews
+	}
+	if s.CI = cmp.Or(s.CI, forge.NoCI); s.Head != old.Head {
 		return s
 	}
 	if s.Merge == forge.MergeUnknown && s.State == forge.PullOpen { // it is worked out afresh whenever the base moves
@@ -123,7 +137,7 @@ func (s snapshot) standing() kernel.Evidence {
 		return s.evidence(typeMerge, s.URL, "merged as "+s.MergeCommit, false)
 	}
 	verdict := s.verdict()
-	bad := slices.Contains([]string{forge.PullClosed, forge.MergeConflict, "failing", forge.ChangesRequested}, verdict)
+	bad := slices.Contains([]string{forge.PullClosed, forge.MergeConflict, "failing", forge.ChangesRequested, forge.MergeDequeued}, verdict)
 	return s.evidence(typePull, s.URL, verdict+" at "+forge.Short(s.Head), bad)
 }
 
@@ -139,7 +153,7 @@ func attest(tx *kernel.Tx, t *kernel.Todo, old, now snapshot) {
 	for _, c := range slices.Backward(results[:min(len(results), attestedChecks)]) {
 		tx.Attest(t, findings.System, now.evidence(typeCI, c.Name, fmt.Sprintf("%s on %s", c.State, forge.Short(now.Head)), c.State == forge.Failed))
 	}
-	reviews := slices.DeleteFunc(slices.Clone(now.Reviews), func(r review) bool { return slices.ContainsFunc(old.Reviews, r.same) })
+	reviews := slices.DeleteFunc(slices.Clone(now.Reviews), func(r review) bool { return r.Outsider || slices.ContainsFunc(old.Reviews, r.same) })
 	for _, r := range reviews[max(len(reviews)-attestedChecks, 0):] {
 		detail := r.State + " on " + forge.Short(r.Commit)
 		if r.Commit != now.Head {
@@ -151,7 +165,7 @@ func attest(tx *kernel.Tx, t *kernel.Todo, old, now snapshot) {
 }
 
 // news tells what changed, for the subject of the commit.
-func (w *watched) news(old snapshot) string {
+func (w *watched) news(old snapshot, also []string) string {
 	now := w.Seen
 	switch {
 	case now.State == forge.PullMerged:
@@ -174,11 +188,11 @@ func (w *watched) news(old snapshot) string {
 		parts = append(parts, strings.Replace("CI "+string(now.CI), "CI none", "no CI yet", 1))
 	}
 	for _, r := range now.Reviews {
-		if !slices.ContainsFunc(old.Reviews, r.same) {
+		if !r.Outsider && !slices.ContainsFunc(old.Reviews, r.same) {
 			parts = append(parts, strings.ReplaceAll(r.State, "_", " ")+" by "+r.By)
 		}
 	}
-	if now.Merge == forge.MergeConflict || len(parts) == 0 {
+	if parts = append(parts, also...); now.verdict() == now.Merge && now.Merge != forge.MergeUnknown || len(parts) == 0 {
 		parts = append(parts, strings.ReplaceAll(now.verdict(), "_", " "))
 	}
 	return words.List(parts, 4) + " (" + forge.Short(now.Head) + ")"

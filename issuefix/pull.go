@@ -21,10 +21,14 @@ type watched struct {
 	SeenAt time.Time `yaml:"seen_at"`
 	Todo   string    `yaml:"todo"`
 	// Gate asks what follows its being closed unmerged; Settled says that it is given up.
-	Gate    string          `yaml:"gate,omitempty"`
-	Settled bool            `yaml:"settled,omitempty"`
-	Causes  findings.List   `yaml:"causes,omitempty"`
-	Rest    yamldoc.Unknown `yaml:",inline"`
+	Gate    string        `yaml:"gate,omitempty"`
+	Settled bool          `yaml:"settled,omitempty"`
+	Causes  findings.List `yaml:"causes,omitempty"`
+	// Heard names the trusted verdicts and comments that are taken in, and Comments has the todos made of the latter.
+	Heard    []string        `yaml:"heard,omitempty,flow"`
+	Comments findings.List   `yaml:"comments,omitempty"`
+	Judged   []judgment      `yaml:"judged,omitempty"`
+	Rest     yamldoc.Unknown `yaml:",inline"`
 }
 
 // snapshot is one whole read of a pull request.
@@ -59,11 +63,12 @@ type review struct {
 	State       string          `yaml:"state"`
 	Commit      string          `yaml:"commit,omitempty"`
 	Association string          `yaml:"association,omitempty"`
+	Outsider    bool            `yaml:"outsider,omitempty"`
 	Rest        yamldoc.Unknown `yaml:",inline"`
 }
 
 func (r review) same(o review) bool {
-	return r.By == o.By && r.State == o.State && r.Commit == o.Commit
+	return r.By == o.By && r.State == o.State && r.Commit == o.Commit && r.Outsider == o.Outsider
 }
 
 func (w *watched) Key() kernel.Key { return kernel.Key{Kind: kindPull, ID: w.ID} }
@@ -90,6 +95,6 @@ func (s snapshot) same(o snapshot) bool {
 }
 
 func (s snapshot) verdict() string {
-	changes := slices.ContainsFunc(s.Reviews, func(r review) bool { return r.State == forge.ChangesRequested })
+	changes := slices.ContainsFunc(s.Reviews, func(r review) bool { return r.State == forge.ChangesRequested && !r.Outsider })
 	return forge.Verdict(s.State, s.Merge, s.Draft, s.CI, changes)
 }

@@ -27,29 +27,52 @@ func (r *round) read(ctx context.Context, ref forge.Ref, fixes func(forge.Pull) 
 	if err != nil {
 		return m, err
 	}
-	checks, err := client.Checks(ctx, p)
-	if err != nil {
-		return m, err
-	}
-	reviews, err := client.Reviews(ctx, p.Ref)
-	if err != nil {
-		return m, err
-	}
 	m.Private, m.Named, m.Fixes = p.Private, fixes != nil, fixes != nil && fixes(p)
 	m.Seen = snapshot{
 		Ref: p.Ref, GitHubID: p.ID, URL: words.Line(p.URL, 300), Title: p.Title, State: p.State, Draft: p.Draft,
-		Branch: words.Line(p.Branch, 255), Head: p.Head, Merge: p.Merge, MergeCommit: p.MergeCommit, CI: forge.Fold(checks),
+		Branch: words.Line(p.Branch, 255), Head: p.Head, Merge: p.Merge, MergeCommit: p.MergeCommit,
 	}
-	for _, c := range checks[:min(len(checks), storedChecks)] {
-		m.Seen.Checks = append(m.Seen.Checks, check{Name: c.Title(), State: c.State, URL: webAddress(c.URL)})
+	checks, reviews, err := r.verdicts(ctx, client, p, &m.Seen)
+	if p.State != forge.PullOpen { // its end is news enough, whatever else could be read
+		return m, ctx.Err()
 	}
-	for _, v := range reviews {
-		m.Seen.Reviews = append(m.Seen.Reviews, review{By: v.By, State: v.State, Commit: v.Commit, Association: v.Association})
+	if err != nil {
+		return m, err
 	}
-	if p.State == forge.PullOpen {
-		m.Causes, err = r.causes(ctx, client, p, m.Seen, checks, reviews)
+	task := func(what string) string {
+		return fmt.Sprintf("%s (%s, at %s). %s", what, p.Ref, forge.Short(p.Head), r.howToMend(p))
 	}
+	if m.Causes, err = r.causes(ctx, client, p, m.Seen, checks, task); err != nil {
+		return m, err
+	}
+	err = r.listen(ctx, client, p, &m, reviews, task)
 	return m, err
+}
+
+// verdicts reads the checks and the reviews into a snapshot, both or neither.
+func (r *round) verdicts(ctx context.Context, client forge.Client, p forge.Pull, seen *snapshot) (checks []forge.Check, reviews []forge.Review, err error) {
+	if checks, err = client.Checks(ctx, p); err != nil {
+		return nil, nil, err
+	}
+	if reviews, err = client.Reviews(ctx, p.Ref); err != nil {
+		return nil, nil, err
+	}
+	var stored []review
+	heard := r.heard(*seen)
+	for _, v := range reviews {
+		trusted := heard[verdictID(v)] // another clone's token may know more of who is a member
+		if !trusted {
+			if trusted, err = r.trusts(ctx, client, p.Repo, v.By); err != nil {
+				return nil, nil, err
+			}
+		}
+		stored = append(stored, review{By: v.By, State: v.State, Commit: v.Commit, Association: v.Association, Outsider: !trusted})
+	}
+	seen.CI, seen.Reviews = forge.Fold(checks), stored
+	for _, c := range checks[:min(len(checks), storedChecks)] {
+		seen.Checks = append(seen.Checks, check{Name: c.Title(), State: c.State, URL: webAddress(c.URL)})
+	}
+	return checks, reviews, nil
 }
 
 // webAddress keeps a link that is safe to show. Anyone with a CI app can set one.
@@ -60,42 +83,40 @@ func webAddress(url string) string {
 	return url
 }
 
-// causes lists what is wrong with an open pull request. Details are fetched only for news.
-func (r *round) causes(ctx context.Context, client forge.Client, p forge.Pull, seen snapshot, checks []forge.Check, reviews []forge.Review) (causes []findings.Finding, err error) {
-	w := r.find(func(w *watched) bool { return w.Seen.is(seen) })
-	then := "Commit, push if you may, and complete this todo; it comes back if that did not help."
+// comesBack ends the advice on a cause. It is not true of a comment.
+const comesBack = "; it comes back"
+
+func (r *round) howToMend(p forge.Pull) string {
 	if r.proposal != nil && r.proposal.Branch == p.Branch {
-		then = "Commit, run `loopx issue-fix open-pr` to push, and complete this todo; it comes back if that did not help."
+		return "Commit, run `loopx issue-fix open-pr` to push, and complete this todo; it comes back if that did not help."
 	}
-	add := func(key, mark, task string, detail func() (string, error)) {
-		f := findings.Finding{Key: key, Mark: mark, Priority: kernel.Priority("P1")}
-		if err == nil && (w == nil || !w.Causes.Knows(findings.Finding{Key: w.ID + key, Mark: mark})) {
-			f.Text, err = detail()
-			f.Text = fmt.Sprintf("%s (%s, at %s). %s\n%s", task, p.Ref, forge.Short(p.Head), then, f.Text)
-		}
-		causes = append(causes, f)
+	return "Commit, push if you may, and complete this todo; it comes back if that did not help."
+}
+
+// causes lists what is wrong with an open pull request, its reviews aside. CI's details are fetched only for news.
+func (r *round) causes(ctx context.Context, client forge.Client, p forge.Pull, seen snapshot, checks []forge.Check, task func(string) string) (causes []findings.Finding, err error) {
+	merge := findings.Finding{Key: "-" + p.Merge, Mark: extend.Mark(p.Head), Priority: "P1"}
+	switch {
+	case p.Merge == forge.MergeConflict:
+		merge.Text = task("Merge the base branch in and resolve the conflict")
+	case seen.verdict() == forge.MergeBehind: // not before all else is well, since the base may move again
+		merge.Text = task("Merge the base branch in, since it takes only branches that are up to date")
+	case p.Merge == forge.MergeDequeued:
+		merge.Role, merge.Text = kernel.RoleUser, seen.URL+" was taken out of the merge queue at "+forge.Short(p.Head)+". See why, and queue it again or comment on what to change."
 	}
-	if p.Merge == forge.MergeConflict {
-		add(causeConflict, extend.Mark(p.Head), "Merge the base branch in and resolve the conflict", func() (string, error) { return "", nil })
+	if merge.Text != "" {
+		causes = append(causes, merge)
 	}
-	if seen.CI == forge.Failed {
-		add(causeCI, forge.FailureMark(p.Head, checks), "Fix the failing CI", func() (string, error) { return forge.Failures(ctx, client, p.Repo, checks) })
+	if seen.CI != forge.Failed {
+		return causes, nil
 	}
-	for _, v := range reviews {
-		if v.State == forge.ChangesRequested {
-			add(causeReview+slug(v.By), fmt.Sprint(v.ID), "Weigh and answer a request for changes", func() (string, error) {
-				remarks, err := client.Remarks(ctx, p)
-				text := v.Body
-				for _, remark := range remarks {
-					if remark.Review == v.ID {
-						text += "\n" + remark.Text()
-					}
-				}
-				return forge.Quote("the reviewer "+v.By, text, 12<<10), err
-			})
-		}
+	red := findings.Finding{Key: causeCI, Mark: forge.FailureMark(p.Head, checks), Priority: "P1"}
+	w := r.find(func(w *watched) bool { return w.Seen.is(seen) })
+	if w == nil || !w.Causes.Knows(findings.Finding{Key: w.ID + red.Key, Mark: red.Mark}) {
+		red.Text, err = forge.Failures(ctx, client, p.Repo, checks)
+		red.Text = task("Fix the failing CI") + "\n" + red.Text
 	}
-	return causes, err
+	return append(causes, red), err
 }
 
 // slug makes a name part of an id.

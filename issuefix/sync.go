@@ -3,7 +3,6 @@ package issuefix
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -38,24 +37,12 @@ type Report struct {
 	Limited bool
 }
 
-// failures says, by document id, why this clone could not read a pull request when it
-// last tried. It is not state, so that a round with no news makes no commit.
-type failures map[string]string
-
-const failedReads = "failures"
-
-func recallFailures(site *hosts.Site, s state) failures {
-	all := failures{}
-	maps.Copy(all, forge.Recall[failures](site.Notes, failedReads, s.goal.UID))
-	return all
-}
-
 // round is one call's work on a goal.
 type round struct {
 	state
 	g      *engine.Goal
 	site   *hosts.Site
-	unread failures
+	reads  attempts
 	report Report
 	// failure is the first thing that could not be read or recorded.
 	failure error
@@ -69,16 +56,16 @@ func during(ctx context.Context, g *engine.Goal, work func(r *round) error) (Rep
 	}
 	site := hosts.Open(g.Project())
 	defer site.Close()
-	r := &round{state: s, g: g, site: site, unread: recallFailures(site, s), report: Report{WakeAt: g.Due(chore)}}
+	r := &round{state: s, g: g, site: site, reads: recallAttempts(site.Notes, s), report: Report{WakeAt: g.Due(chore)}}
 	err = work(r)
 	if !r.watching() {
 		r.report.WakeAt = time.Time{}
 	}
 	if r.issue != nil || len(r.pulls) > 0 {
 		g.SetDue(chore, r.report.WakeAt)
-		forge.Note(site.Notes, failedReads, r.goal.UID, r.unread)
+		r.reads.save(site.Notes, r.state)
 	}
-	r.report.Pulls = r.show(r.unread)
+	r.report.Pulls = r.show(r.reads)
 	return r.report, cmp.Or(err, ctx.Err(), r.failure)
 }
 
@@ -112,10 +99,7 @@ func (r *round) observe(ctx context.Context, ref forge.Ref, fixes func(forge.Pul
 		err = r.apply(ctx, m)
 	}
 	if w := r.find(func(w *watched) bool { return w.Seen.Ref.Is(ref) || w.Seen.is(m.Seen) }); w != nil && ctx.Err() == nil {
-		delete(r.unread, w.ID)
-		if err != nil {
-			r.unread[w.ID] = err.Error()
-		}
+		r.reads.note(w.ID, m.ReadAt, err)
 	}
 	return err
 }

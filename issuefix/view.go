@@ -7,7 +7,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/forge"
-	"loopx/internal/forge/hosts"
 )
 
 // Pull is a watched pull request, as GitHub last showed it. Its title and the names of
@@ -23,8 +22,8 @@ type Pull struct {
 	// HeadSHA is the commit that the verdict and the checks are of.
 	HeadSHA string `json:"head_sha"`
 	// Verdict is the first that holds of: merged, closed, conflict, failing,
-	// changes_requested, held, pending, draft, unknown and passing. It is also
-	// unknown while this clone's last attempt to read it has failed.
+	// changes_requested, held, pending, draft, behind, dequeued, unknown and passing.
+	// It is also unknown while the pull request is Stale.
 	Verdict string `json:"verdict"`
 	// CI is failed, pending, held, passed or none, or unknown as Verdict is.
 	CI string `json:"ci"`
@@ -36,8 +35,14 @@ type Pull struct {
 	TodoID string `json:"todo_id"`
 	// ChangedAt is when the last change was seen.
 	ChangedAt time.Time `json:"changed_at"`
-	// Error says why the last attempt to read it failed.
-	Error string `json:"error,omitempty"`
+	// ReadAt is when it was last read whole, as far as this clone knows. All here is as of then.
+	ReadAt time.Time `json:"read_at"`
+	// Stale says that every attempt to read it has failed since StaleSince, and Error why
+	// the last did. Checks and Reviews are then the old ones, and LastVerdict is theirs.
+	Stale       bool      `json:"stale,omitempty"`
+	StaleSince  time.Time `json:"stale_since,omitzero"`
+	LastVerdict string    `json:"last_verdict,omitempty"`
+	Error       string    `json:"error,omitempty"`
 }
 
 // Check is the latest attempt of one check.
@@ -56,6 +61,8 @@ type Review struct {
 	Commit string `json:"commit"`
 	// Stale says that it was given on older code than the head.
 	Stale bool `json:"stale,omitempty"`
+	// Outsider says that the reviewer is no member, and so has no say in the verdict.
+	Outsider bool `json:"outsider,omitempty"`
 }
 
 // Pulls lists the pull requests that a goal watches, the open ones first. It asks GitHub nothing.
@@ -64,12 +71,10 @@ func Pulls(g *engine.Goal) ([]Pull, error) {
 	if err != nil || len(s.pulls) == 0 {
 		return []Pull{}, err
 	}
-	site := hosts.Open(g.Project())
-	defer site.Close()
-	return s.show(recallFailures(site, s)), nil
+	return s.show(recallAttempts(forge.NotesOf(g.Project()), s)), nil
 }
 
-func (w *watched) show(failure string) Pull {
+func (w *watched) show(last attempt) Pull {
 	s := w.Seen
 	p := Pull{
 		Repository: s.Ref.Repo.String(), Number: s.Ref.Number, URL: s.URL, Title: s.Title, State: s.State, HeadSHA: s.Head, Verdict: s.verdict(),
@@ -79,18 +84,23 @@ func (w *watched) show(failure string) Pull {
 		p.Checks = append(p.Checks, Check{c.Name, string(c.State), c.URL})
 	}
 	for _, r := range s.Reviews {
-		p.Reviews = append(p.Reviews, Review{r.By, r.State, r.Commit, r.Commit != s.Head})
+		p.Reviews = append(p.Reviews, Review{r.By, r.State, r.Commit, r.Commit != s.Head, r.Outsider})
 	}
-	if failure != "" && w.live() {
-		p.Verdict, p.CI, p.Error = forge.MergeUnknown, forge.MergeUnknown, failure
+	p.ReadAt = p.ChangedAt
+	if last.Read.After(w.SeenAt) {
+		p.ReadAt = last.Read.UTC().Truncate(time.Second)
+	}
+	if last.Error != "" && w.live() && !w.SeenAt.After(last.Failed) { // another clone may have read it since
+		p.Stale, p.StaleSince, p.LastVerdict, p.Error = true, last.Since.UTC().Truncate(time.Second), p.Verdict, last.Error
+		p.Verdict, p.CI = forge.MergeUnknown, forge.MergeUnknown
 	}
 	return p
 }
 
-func (s state) show(unread failures) []Pull {
+func (s state) show(reads attempts) []Pull {
 	pulls := []Pull{}
 	for _, w := range s.pulls {
-		pulls = append(pulls, w.show(unread[w.ID]))
+		pulls = append(pulls, w.show(reads[w.ID]))
 	}
 	slices.SortFunc(pulls, func(a, b Pull) int {
 		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(a.Repository, b.Repository), a.Number-b.Number)

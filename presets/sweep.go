@@ -32,9 +32,9 @@ func (j *job) connect(ctx context.Context) (forge.Client, forge.About, error) {
 	return client, about, err
 }
 
-func (j *job) gone(key string, repo forge.Repo, why string) {
+func (j *job) gone(key string, about forge.About, why string) {
 	delete(j.pending, key)
-	j.record.Gone = append(j.record.Gone, ending{key, "https://" + repo.Host + "/" + repo.String(), why})
+	j.record.Gone = append(j.record.Gone, ending{key, about.URL, why})
 }
 
 // red records failed checks as a finding. Their details are fetched only if they are news.
@@ -68,7 +68,7 @@ func (j *job) branchCI(ctx context.Context) error {
 	case forge.Failed:
 		return j.red(ctx, client, about.Repo, head, checks, findings.Finding{Key: key, Priority: "P1", Text: "CI fails on " + at + " in " + about.Repo.String() + "."})
 	case forge.Passed:
-		j.gone(key, about.Repo, "CI passed on "+at)
+		j.gone(key, about, "CI passed on "+at)
 	default:
 		j.record.Unsure = []ending{{Key: key, Why: "CI has no verdict on " + at + " yet"}}
 	}
@@ -96,7 +96,7 @@ func (j *job) dependencyUpdates(ctx context.Context) error {
 	}
 	for _, key := range j.known.Keys() {
 		if !holds[key] {
-			j.gone(key, about.Repo, "the update is merged, closed or mended")
+			j.gone(key, about, "the update is merged, closed or mended")
 		}
 	}
 	return nil
@@ -134,6 +134,10 @@ func (j *job) update(ctx context.Context, client forge.Client, ref forge.Ref, ho
 		holds[merge] = true
 		j.record.Found = append(j.record.Found, findings.Finding{Key: merge, Mark: extend.Mark(p.Head), Role: kernel.RoleUser,
 			Text: "The dependency update " + at + " passes CI. Review it, and merge it if you agree." + title})
+	case forge.MergeBehind, forge.MergeDequeued:
+		holds[merge] = true
+		j.record.Found = append(j.record.Found, findings.Finding{Key: merge, Mark: extend.Mark(p.Head, p.Merge), Role: kernel.RoleUser,
+			Text: "The dependency update " + at + " passes CI, but is " + p.Merge + ". Review it, and update or queue it again if you agree." + title})
 	case forge.MergeUnknown: // it will be known at the next look
 		holds[mend], holds[merge] = true, true
 	default:

@@ -74,6 +74,35 @@ func TestCISweeper(t *testing.T) {
 	}
 }
 
+func TestCISweeperLeavesOutWhatIsNotCI(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	s.Write(".github/workflows/night.yml", "jobs:\n  turns:\n    steps:\n      - run: exec loopx run --max-turns 3\n")
+	s.Write(".github/workflows/ci.yml", "# no loopx run here\n")
+	s.Sh("git add .github && git commit -qm Workflows")
+	reported := func(said string, hourly int) {
+		ci := standin.CI{Flows: []standin.Flow{
+			{Name: "ci", Event: "push", Said: said}, {Name: "Dependabot Updates", Path: "dynamic/dependabot/dependabot-updates", Event: "dynamic", Said: "failure"},
+			{Name: "night", Event: "schedule", Said: "in_progress"}, {Name: "greet", Event: "issues", Said: "failure"}, {Name: "loopx", Event: "schedule", Said: "failure"},
+		}}
+		for i := range ci.Flows {
+			ci.Flows[i].Suite = i + 1
+			ci.Runs = append(ci.Runs, standin.Run{Name: "job", Said: ci.Flows[i].Said, Suite: i + 1})
+		}
+		for i := range hourly {
+			ci.Flows = append(ci.Flows, standin.Flow{Name: "loopx", Event: "schedule", Said: "failure", Suite: 10 + i})
+		}
+		s.hub.Change(func(w *world) { w.Branches["main"], w.CI[sha(1)] = sha(1), ci })
+	}
+	reported("success", 0)
+	s.sweep("ci-sweeper", "open", "")
+	reported("failure", 0)
+	s.sweep("ci-sweeper", "open", "red-ci")
+	s.lacks(s.text("red-ci"), "Dependabot", "greet", "loopx /")
+	reported("success", 1100)
+	s.sweep("ci-sweeper", "done", "red-ci")
+}
+
 func TestDependencySweeper(t *testing.T) {
 	s := newScene(t)
 	s.hub.Change(func(w *world) {

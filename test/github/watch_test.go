@@ -63,7 +63,7 @@ func TestACauseHasOneTodoUntilItIsGone(t *testing.T) {
 
 func TestAFailedReadIsUnknownAndKeepsTheEvidence(t *testing.T) {
 	s := watching(t)
-	before := s.log("g")
+	before, read := s.log("g"), s.OK("pr", "list").Get("prs.0.read_at")
 	answer := func(reply standin.Reply) {
 		s.hub.Change(func(w *world) {
 			w.Instead = func(r *http.Request) standin.Reply {
@@ -74,10 +74,11 @@ func TestAFailedReadIsUnknownAndKeepsTheEvidence(t *testing.T) {
 	for status, code := range map[int]string{502: "remote_unreachable", 404: "not_found", 410: "not_found"} {
 		answer(standin.Failure(status, "No"))
 		s.want(s.Refused(code, "pr", "sync"), "prs.0.verdict", "unknown", "prs.0.state", "open")
-		s.want(s.OK("pr", "list"), "prs.0.verdict", "unknown", "prs.0.ci", "unknown")
+		s.want(s.OK("pr", "list"), "prs.0.verdict", "unknown", "prs.0.ci", "unknown", "prs.0.stale", "true", "prs.0.last_verdict", "passing", "prs.0.read_at", read)
+		s.holds(s.Run("pr", "list").Stdout, "unknown", "Stale: its verdict was passing when last read, at 20", "GitHub")
 	}
 	answer(standin.Reply{})
-	s.want(s.OK("pr", "sync"), "prs.0.verdict", "passing")
+	s.want(s.OK("pr", "sync"), "prs.0.verdict", "passing", "prs.0.stale", "", "prs.0.stale_since", "")
 
 	reset := time.Now().Add(30 * time.Minute).UTC().Truncate(time.Second)
 	limit := standin.Failure(403, "API rate limit exceeded")
@@ -117,23 +118,18 @@ func (s scene) wakeOfTheGoAPI() time.Time {
 func TestPollingWhatIsUnchangedCostsNothing(t *testing.T) {
 	s := watching(t)
 	for n := 101; n < 150; n++ {
-		s.pull(n, func(p *standin.Pull) { p.Head = sha(n) })
+		s.pull(n, func(p *standin.Pull) {
+			if p.Head = sha(n); n%10 == 0 {
+				p.Comments = []standin.Comment{{By: "me", Body: "Heard"}, {By: "stranger", Body: "Unheard"}}
+				p.Reviews = []standin.Review{{By: "me", State: "COMMENTED", OnLine: "Resolved", Resolved: true}, {By: "stranger", State: "CHANGES_REQUESTED"}}
+			}
+		})
 		s.ci(sha(n), []string{"success", "failure", "queued"}[n%3])
 		s.OK("pr", "watch", fmt.Sprint(n))
 	}
 	s.agent.OK("todo", "claim")
-	before := s.log("g")
-	s.hub.Requests()
-	s.want(s.agent.OK("pr", "sync"), "changed", "false", "omitted", "30")
-	asked := s.hub.Requests()
-	for _, r := range asked {
-		if r.Status != http.StatusNotModified {
-			t.Errorf("%+v", r)
-		}
-	}
-	if len(asked) != 50*6+2 || s.log("g") != before {
-		t.Errorf("%d requests, and history is\n%s", len(asked), s.log("g"))
-	}
+	// Each has six, and the four with comments two more. The branch, its rules and the stranger's role are asked for once.
+	same(t, "requests", s.idles("pr", "sync"), 50*6+4*2+3)
 	s.want(s.agent.OK("quota", "spend-slot"), "spent", "false")
 }
 

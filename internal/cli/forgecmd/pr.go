@@ -22,7 +22,7 @@ import (
 
 // PR returns the command "loopx pr".
 func PR(a *app.State) *cobra.Command {
-	return app.Parent("pr", "Watch pull requests on GitHub", prWatchCommand(a), prSyncCommand(a), prListCommand(a))
+	return app.Parent("pr", "Watch pull requests on GitHub, Gitea or Forgejo", prWatchCommand(a), prSyncCommand(a), prListCommand(a))
 }
 
 // How many pull requests are shown unless told, and how many checks and reviews of each.
@@ -30,6 +30,9 @@ const (
 	shownPulls  = 20
 	shownChecks = 10
 )
+
+// freshFor is how old a read may be before its time is told.
+const freshFor = 10 * time.Minute
 
 // pullJSON is a pull request with its lists cut to size.
 type pullJSON struct {
@@ -50,10 +53,11 @@ type githubJSON struct {
 	Omitted       int                 `json:"omitted"`
 	RateLimited   bool                `json:"rate_limited,omitempty"`
 	SchedulerHint *view.SchedulerHint `json:"scheduler_hint,omitempty"`
+	now           time.Time
 }
 
 func listPulls(g *engine.Goal, pulls []issuefix.Pull, limit int) githubJSON {
-	v := githubJSON{GoalID: g.ID(), Pulls: []pullJSON{}}
+	v := githubJSON{GoalID: g.ID(), Pulls: []pullJSON{}, now: g.Project().Now()}
 	pulls, v.Omitted = page.FirstOf(pulls, limit)
 	most := shownChecks
 	if limit == 0 {
@@ -120,10 +124,13 @@ func renderPulls(p *page.Page, v githubJSON) {
 	for _, pull := range v.Pulls {
 		p.Cells(page.Paint(page.Bold, fmt.Sprintf("%s#%d", pull.Repository, pull.Number)), state(pull.Verdict), page.Paint(page.Dim, "at "+forge.Short(pull.HeadSHA)), page.Plain(fmt.Sprintf("%q", page.OneLine(pull.Title))))
 		p.Cells(page.Paint(page.Dim, "  "+pull.URL))
-		if pull.Error != "" {
-			p.Line("  %s", pull.Error)
+		read := words.Moment(pull.ReadAt)
+		if pull.Stale {
+			p.Line("  Stale: its verdict was %s when last read, at %s. %s", pull.LastVerdict, read, pull.Error)
+		} else if pull.State == forge.PullOpen && v.now.Sub(pull.ReadAt) > freshFor {
+			p.Cells(page.Paint(page.Dim, "  last read at "+read))
 		}
-		if pull.Error != "" || pull.State != forge.PullOpen {
+		if pull.Stale || pull.State != forge.PullOpen {
 			continue
 		}
 		var rows [][]page.Cell
@@ -131,6 +138,9 @@ func renderPulls(p *page.Page, v githubJSON) {
 			rows = append(rows, []page.Cell{page.Paint(page.Dim, "  check"), state(c.State), page.Plain(c.Name)})
 		}
 		for _, r := range pull.Reviews {
+			if r.Outsider {
+				r.By += " (an outsider)"
+			}
 			if r.Stale {
 				r.By += " (on older code)"
 			}
@@ -173,7 +183,8 @@ func prWatchCommand(a *app.State) *cobra.Command {
 	return &cobra.Command{
 		Use: "watch PR", Short: "Add a pull request to the goal, and record how it stands", Args: arg.ExactlyOne("the pull request: a URL, owner/repo#12, or 12"),
 		Long: `Add a pull request to the goal. Its head, checks, reviews and merge are recorded as
-verified evidence. A red check, a request for changes or a conflict becomes a todo.`,
+verified evidence. A red check, a conflict, or a member's comment or request for changes
+becomes a todo. A stranger's request for changes waits for your approval.`,
 		Example: "  loopx pr watch 128\n  loopx pr watch https://github.com/acme/widgets/pull/128",
 		RunE: onGitHub(a, "loopx pr watch", func(ctx context.Context, g *engine.Goal, args []string) (issuefix.Report, error) {
 			return issuefix.Watch(ctx, g, args[0])

@@ -46,7 +46,7 @@ func (c *Client) dequeued(ctx context.Context, ref forge.Ref) (out bool, err err
 		switch e.Event {
 		case "removed_from_merge_queue":
 			out = true
-		case "added_to_merge_queue", "committed", "head_ref_force_pushed":
+		case "added_to_merge_queue", "committed", "head_ref_force_pushed", "merged": // a merge takes it out too
 			out = false
 		}
 	}

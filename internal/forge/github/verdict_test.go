@@ -79,31 +79,40 @@ func TestCIVerdicts(t *testing.T) {
 			Flows: []flow{{Name: "ci", Said: "failure", Suite: 1}, {Name: flowName, Event: event, Said: second, Suite: 2}},
 		}
 	}
+	superseded := func(first, second string) standin.CI {
+		return standin.CI{
+			Runs:  []run{{Name: "test (${{ matrix.os }})", Said: first, Suite: 1}, {Name: "test (linux)", Said: second, Suite: 2}},
+			Flows: []flow{{Name: "ci", Said: first, Suite: 1}, {Name: "ci", Said: second, Suite: 2}},
+		}
+	}
 	passing := []standin.Status{{Context: "jenkins", State: "success"}}
 	for name, c := range map[string]struct {
 		ci              standin.CI
 		required, ruled []string
 		want            forge.State
 	}{
-		"no statuses, and green runs":    {ci: standin.CI{Runs: green(2)}, want: forge.Passed},
-		"nothing at all":                 {want: forge.NoCI},
-		"all skipped":                    {ci: standin.CI{Runs: []run{{Name: "a", Said: "skipped"}, {Name: "b", Said: "neutral"}}}, want: forge.NoCI},
-		"a failure on page two":          {ci: standin.CI{Runs: append(green(120), run{Name: "last", Said: "failure"}), Statuses: passing}, want: forge.Failed},
-		"rerun green":                    {ci: twice("success", "ci", ""), want: forge.Passed},
-		"rerun queued":                   {ci: twice("queued", "ci", ""), want: forge.Pending},
-		"green in another workflow":      {ci: twice("success", "nightly", ""), want: forge.Failed},
-		"green on another event":         {ci: twice("success", "ci", "push"), want: forge.Failed},
-		"green in an unknown workflow":   {ci: standin.CI{Runs: twice("success", "", "").Runs}, want: forge.Failed},
-		"a required name is absent":      {ci: standin.CI{Runs: green(1)}, required: []string{"lint"}, want: forge.Pending},
-		"a ruleset's name is absent":     {ci: standin.CI{Runs: green(1)}, ruled: []string{"lint"}, want: forge.Pending},
-		"required names are there":       {ci: standin.CI{Runs: green(1), Statuses: passing}, required: []string{"job 0"}, ruled: []string{"jenkins"}, want: forge.Passed},
-		"a workflow awaits approval":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "action_required", Suite: 1}}}, want: forge.Held},
-		"a workflow could not start":     {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "startup_failure", Suite: 1}}}, want: forge.Failed},
-		"a workflow has jobs to come":    {ci: standin.CI{Runs: []run{{Name: "a", Said: "success", Suite: 1}}, Flows: []flow{{Name: "ci", Said: "in_progress", Suite: 1}}}, want: forge.Pending},
-		"cancelled":                      {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "cancelled"})}, want: forge.Held},
-		"stale":                          {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "stale"})}, want: forge.Held},
-		"an unknown conclusion":          {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "marvellous", Suite: 1}}}, want: forge.Pending},
-		"a status and a run of one name": {ci: standin.CI{Runs: green(1), Statuses: []standin.Status{{Context: "job 0", State: "error"}}}, want: forge.Failed},
+		"no statuses, and green runs":      {ci: standin.CI{Runs: green(2)}, want: forge.Passed},
+		"nothing at all":                   {want: forge.NoCI},
+		"all skipped":                      {ci: standin.CI{Runs: []run{{Name: "a", Said: "skipped"}, {Name: "b", Said: "neutral"}}}, want: forge.NoCI},
+		"a failure on page two":            {ci: standin.CI{Runs: append(green(120), run{Name: "last", Said: "failure"}), Statuses: passing}, want: forge.Failed},
+		"a superseded run's other job":     {ci: superseded("cancelled", "success"), want: forge.Passed},
+		"a superseded run's failure":       {ci: superseded("failure", "success"), want: forge.Passed},
+		"a skipped run supersedes nothing": {ci: superseded("failure", "skipped"), want: forge.Failed},
+		"rerun green":                      {ci: twice("success", "ci", ""), want: forge.Passed},
+		"rerun queued":                     {ci: twice("queued", "ci", ""), want: forge.Pending},
+		"green in another workflow":        {ci: twice("success", "nightly", ""), want: forge.Failed},
+		"green on another event":           {ci: twice("success", "ci", "push"), want: forge.Failed},
+		"green in an unknown workflow":     {ci: standin.CI{Runs: twice("success", "", "").Runs}, want: forge.Failed},
+		"a required name is absent":        {ci: standin.CI{Runs: green(1)}, required: []string{"lint"}, want: forge.Pending},
+		"a ruleset's name is absent":       {ci: standin.CI{Runs: green(1)}, ruled: []string{"lint"}, want: forge.Pending},
+		"required names are there":         {ci: standin.CI{Runs: green(1), Statuses: passing}, required: []string{"job 0"}, ruled: []string{"jenkins"}, want: forge.Passed},
+		"a workflow awaits approval":       {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "action_required", Suite: 1}}}, want: forge.Held},
+		"a workflow could not start":       {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "startup_failure", Suite: 1}}}, want: forge.Failed},
+		"a workflow has jobs to come":      {ci: standin.CI{Runs: []run{{Name: "a", Said: "success", Suite: 1}}, Flows: []flow{{Name: "ci", Said: "in_progress", Suite: 1}}}, want: forge.Pending},
+		"cancelled":                        {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "cancelled"})}, want: forge.Held},
+		"stale":                            {ci: standin.CI{Runs: append(green(1), run{Name: "a", Said: "stale"})}, want: forge.Held},
+		"an unknown conclusion":            {ci: standin.CI{Runs: green(1), Flows: []flow{{Name: "ci", Said: "marvellous", Suite: 1}}}, want: forge.Pending},
+		"a status and a run of one name":   {ci: standin.CI{Runs: green(1), Statuses: []standin.Status{{Context: "job 0", State: "error"}}}, want: forge.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client, _ := connect(t, func(w *world) {
@@ -194,6 +203,56 @@ func TestCreateAdoptsWhatExists(t *testing.T) {
 	client, _ := connect(t, func(w *world) { w.Branches["fix/it"] = head })
 	if p := must(client.Create(t.Context(), widgets, forge.NewPull{Owner: "acme", Branch: "fix/it", Base: "main", Title: "Fix"})); p.Number != 7 {
 		t.Errorf("%+v", p)
+	}
+}
+
+func TestAForkInTheSameOrganisationIsNamed(t *testing.T) {
+	client, _ := connect(t, func(w *world) { w.Branches["b"], w.Branches["fix/it"] = head, head })
+	p := must(client.Create(t.Context(), widgets, forge.NewPull{Owner: "acme", Fork: "widgets-fork", Branch: "b", Base: "main", Title: "Fix"}))
+	if p.HeadRepo.String() != "acme/widgets-fork" {
+		t.Errorf("%+v", p)
+	}
+	if p, err := client.Create(t.Context(), widgets, forge.NewPull{Owner: "acme", Fork: "widgets-fork", Branch: "fix/it", Base: "main", Title: "Fix"}); err == nil {
+		t.Errorf("adopted %+v, which is not from the fork", p)
+	}
+}
+
+func TestLabellings(t *testing.T) {
+	at := func(second int) time.Time { return time.Date(2026, 2, 1, 0, 0, second, 0, time.UTC) }
+	by := func(login string, more ...standin.Event) []standin.Event {
+		return append([]standin.Event{{Kind: "labeled", By: login, Label: "Agent", At: at(10)}}, more...)
+	}
+	for name, c := range map[string]struct {
+		issue            standin.Issue
+		noGraphQL        bool
+		byMember, edited bool
+	}{
+		"a stranger's template":  {issue: standin.Issue{Events: by("reporter")}},
+		"a bot":                  {issue: standin.Issue{Events: by("github-actions[bot]")}},
+		"a member's own":         {issue: standin.Issue{Author: "m", Events: by("m")}, byMember: true},
+		"a new title":            {issue: standin.Issue{Events: by("m", standin.Event{Kind: "renamed", By: "reporter"})}, byMember: true, edited: true},
+		"a member's edit":        {issue: standin.Issue{Events: by("m"), Edits: []standin.Event{{By: "m", At: at(20)}}, Updated: at(20)}, byMember: true},
+		"an edit behind another": {issue: standin.Issue{Events: by("m"), Edits: []standin.Event{{By: "m", At: at(30)}, {By: "reporter", At: at(20)}}}, byMember: true, edited: true},
+		"no GraphQL, and quiet":  {issue: standin.Issue{Events: by("m"), Updated: at(10)}, noGraphQL: true, byMember: true},
+		"no GraphQL, and busy":   {issue: standin.Issue{Events: by("m"), Updated: at(20)}, noGraphQL: true, byMember: true, edited: true},
+	} {
+		_, server := connect(t, func(w *world) {
+			c.issue.Labels, w.Issues[1] = []string{"Agent"}, &c.issue
+			w.Instead = func(r *http.Request) standin.Reply {
+				return map[bool]standin.Reply{true: standin.Failure(403, "No")}[c.noGraphQL && r.Method == http.MethodPost]
+			}
+		})
+		first := site(t, time.Now, server.Env()...)
+		for round := range 2 { // the second has a new client, as another process would, and must cost nothing
+			client := github.New(must(first.Client(t.Context(), widgets)).(*github.Client).API().Access, nil)
+			l := must(client.Labelled(t.Context(), must(client.OpenIssues(t.Context(), widgets, "agent"))[0], "agent"))
+			if client.Close(); l.ByMember != c.byMember || l.Edited != c.edited || !l.At.Equal(at(10)) {
+				t.Errorf("%s: %+v", name, l)
+			}
+			if asked := server.Requests(); round > 0 && slices.ContainsFunc(asked, func(r standin.Request) bool { return r.Status != http.StatusNotModified }) {
+				t.Errorf("%s: with no news it asked %+v", name, asked)
+			}
+		}
 	}
 }
 

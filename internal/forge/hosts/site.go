@@ -27,6 +27,7 @@ type Site struct {
 	project *engine.Project
 	remotes []Remote
 	clients map[string]forge.Client
+	bots    []string
 }
 
 // Remote is a git remote. Repo is zero unless its URL names a hosted repository.
@@ -92,6 +93,14 @@ func (s *Site) Ask(ctx context.Context, args ...string) string {
 		return ""
 	}
 	return strings.TrimSpace(string(out))
+}
+
+// NamesBot reports whether git's loopx.reviewBot names a login, whose comments then count as a member's.
+func (s *Site) NamesBot(ctx context.Context, login string) bool {
+	if s.bots == nil {
+		s.bots = strings.Split(strings.ToLower(s.Ask(ctx, "config", "--get-all", "loopx.reviewBot")), "\n")
+	}
+	return login != "" && slices.Contains(s.bots, strings.ToLower(login))
 }
 
 // Remotes lists the clone's remotes, first those that are likeliest to be the project's home.

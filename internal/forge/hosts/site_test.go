@@ -3,9 +3,11 @@ package hosts
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"loopx/internal/engine"
+	"loopx/internal/forge"
 	"loopx/internal/testenv"
 )
 
@@ -41,5 +43,56 @@ func TestWhichTokenAHostGets(t *testing.T) {
 		if got := api.String() + " " + s.token(t.Context(), api); got != want {
 			t.Errorf("%s: %s, want %s", host, got, want)
 		}
+	}
+}
+
+// A script plays ssh -G, which only prints settings.
+func TestWhichRepositoryARemoteNames(t *testing.T) {
+	const ssh = `case $3 in
+		home) to=ssh.github.com;; work|git.example-work) to=git.example;; ghe.alias) to=ghe.example;;
+		direct.example) to=10.1.2.3;; tea) to=tea.example;; *) to=$3;;
+	esac; echo "user git"; echo "hostname $to"`
+	s := site(t, "ssh", ssh, "GH_HOST=ghe.example", "GITEA_URL=https://tea.example:3000/code/")
+	for address, want := range map[string]string{
+		"git@home:o/r.git":                      "github.com",
+		"work:o/r":                              "git.example",
+		"git@git.example-work:o/r.git":          "git.example",
+		"ssh://git@ghe.alias:2222/o/r.git":      "ghe.example",
+		"git@direct.example:o/r.git":            "direct.example",
+		"https://tea.example:3000/code/o/r.git": "tea.example:3000",
+		"ssh://git@tea.example:2222/o/r.git":    "tea.example:3000",
+		"git@tea:o/r.git":                       "tea.example:3000",
+		"nowhere:o/r":                           "",
+	} {
+		if repo, _ := s.hosted(t.Context(), address); repo.Host != want || want != "" && repo.String() != "o/r" {
+			t.Errorf("%s: %+v, want the host %q", address, repo, want)
+		}
+	}
+	if ref, err := s.Resolve(t.Context(), "https://tea.example:3000/code/o/r/pulls/7"); err != nil || ref.Host+"/"+ref.String() != "tea.example:3000/o/r#7" {
+		t.Errorf("%+v, %v", ref, err)
+	}
+}
+
+// No request is made here either.
+func TestAServersTokenStaysWithIt(t *testing.T) {
+	s := site(t, "gh", "exit 1", "GITEA_URL=http://tea.example:3000/code/api/v1", "GITEA_TOKEN=tea", "FORGEJO_TOKEN=berg", "GH_TOKEN=public")
+	for host, want := range map[string]string{
+		"tea.example":   "http://tea.example:3000/code/api/v1/ tea",
+		"codeberg.org":  "https://codeberg.org/api/v1/ berg",
+		"gitea.com":     "",
+		"other.example": "",
+	} {
+		var got string
+		if g, found := s.serverAt(host); found {
+			got = s.access(g).Base.String() + " " + s.access(g).Token
+		}
+		if got != want {
+			t.Errorf("%s: %q, want %q", host, got, want)
+		}
+	}
+	bad := site(t, "gh", "exit 1", "FORGEJO_URL=https://me:secret@berg.example")
+	_, err := bad.Client(t.Context(), forge.Repo{Host: "berg.example", Owner: "o", Name: "r"})
+	if err == nil || !strings.Contains(err.Error(), "FORGEJO_URL must be") || strings.Contains(err.Error(), "secret") {
+		t.Error(err)
 	}
 }

@@ -125,8 +125,9 @@ func said(shown object, word string) object {
 
 func runID(sha string, i int) int { return int(crc32.ChecksumIEEE([]byte(sha))%1e5)*10000 + i + 1 }
 
+// runs lists the check runs of a commit's latest 1,000 suites.
 func (w *World) runs(sha string) listing {
-	return each(w.CI[sha].Runs, func(i int, r Run) object {
+	l := each(w.CI[sha].Runs, func(i int, r Run) object {
 		app := object{"id": 7, "slug": "other-ci", "owner": user("acme")}
 		if r.Suite != 0 {
 			app["id"], app["slug"] = 15368, "github-actions"
@@ -134,7 +135,11 @@ func (w *World) runs(sha string) listing {
 		return said(object{
 			"id": runID(sha, i), "name": r.Name, "head_sha": sha, "html_url": w.web("/runs/%d", runID(sha, i)), "check_suite": object{"id": r.Suite}, "app": app,
 		}, r.Said)
-	}).under("check_runs", object{})
+	})
+	if flows := w.CI[sha].Flows; len(flows) > 1000 {
+		l.items = slices.DeleteFunc(l.items, func(run object) bool { return run["check_suite"].(object)["id"].(int) < flows[len(flows)-1000].Suite })
+	}
+	return l.under("check_runs", object{})
 }
 
 func (w *World) annotations(run int) (l listing) {
