@@ -1,6 +1,7 @@
 package github
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -174,6 +175,30 @@ func TestBehindAndDequeuedAreNotPassing(t *testing.T) {
 	stands("dequeued", "pr-7-dequeued", queue("removed_from"))
 	s.want(s.OK("todo", "show", "pr-7-dequeued"), "todo.role", "user")
 	stands("passing", "", queue("added_to"))
+}
+
+func TestPresetsOnGitea(t *testing.T) {
+	t.Parallel()
+	f := forgetest.Gitea(t)
+	s := scene{Shell: f.Clone()}
+	main := s.Git("rev-parse", "HEAD")
+	f.Status(main, "the oldest", "failure")
+	for i := range 52 { // more than a page
+		f.Status(main, fmt.Sprint("job ", i), "success")
+	}
+	f.Status(main, "loopx / turns (push)", "failure")
+	f.OpenIssue(stranger, "It wobbles", "")
+	f.Commit("change", "README.md", "# Widgets\n")
+	f.OpenPull("change", "Shorter", "")
+	for _, preset := range []string{"ci-sweeper", "daily-triage", "pr-watch"} {
+		s.OK("preset", "start", preset)
+		s.want(s.OK("preset", "start", preset), "changed", "false")
+	}
+	red := s.OK("todo", "show", "red-ci", "--goal-id", "ci-sweeper").Get("todo.text")
+	s.holds(red, "the oldest: failure")
+	s.lacks(red, "turns")
+	s.holds(s.read("TRIAGE.draft.md"), "2 open items", "(http://127.0.0.1:", "/acme/widgets/issues/1) It wobbles", "## New pull requests", "Shorter")
+	s.want(s.OK("pr", "list", "--goal-id", "pr-watch"), "prs.*.number", "2")
 }
 
 func TestGiteaTellsWhatABranchRequires(t *testing.T) {

@@ -31,7 +31,7 @@ func TestTheManualListsWhatTheCodeNames(t *testing.T) {
 }
 
 var (
-	forTests     = regexp.MustCompile(`_test\.go$|/(bench|e2e|standin|testenv)/`)
+	forTests     = regexp.MustCompile(`_test\.go$|/(bench|e2e|forgetest|standin|testenv)/`)
 	localFileBy  = regexp.MustCompile(`\.Path\((\w+)`)
 	textConstant = regexp.MustCompile(`(?m)^(?:const |\t)(\w+) += ("[^"]*")`)
 )

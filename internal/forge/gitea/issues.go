@@ -100,11 +100,18 @@ type event struct {
 	At    time.Time `json:"created_at"`
 	Label label     `json:"label"`
 	From  issue     `json:"ref_issue"`
+	// Migrated names who wrote it on another forge. User is then whoever brought it here.
+	Migrated string `json:"original_author"`
 }
 
 // conversation comes whole, in one reply.
 func (c *Client) conversation(ctx context.Context, ref forge.Ref) ([]event, error) {
 	all, _, err := rest.Get[[]event](ctx, c.api, "the comments of "+ref.String(), rest.Path(ref.Repo, "/issues/%d/comments", ref.Number))
+	for i, e := range all {
+		if e.Migrated != "" {
+			all[i].User.Login = e.Migrated + " (elsewhere)"
+		}
+	}
 	return all, err
 }
 

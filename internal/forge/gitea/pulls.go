@@ -151,6 +151,8 @@ func (c *Client) Create(ctx context.Context, repo forge.Repo, n forge.NewPull) (
 	}
 	if !strings.EqualFold(cmp.Or(n.Owner, repo.Owner), repo.Owner) {
 		body["head"] = n.Owner + ":" + n.Branch
+	} else if n.Fork != "" && !strings.EqualFold(n.Fork, repo.Name) { // a server that cannot read this must not take the base's own branch
+		body["head"] = n.Owner + "/" + n.Fork + ":" + n.Branch
 	}
 	p, err := rest.Post[pull](ctx, c.api, "a new pull request in "+repo.String(), rest.Path(repo, "/pulls"), body)
 	if rest.HasStatus(err, http.StatusConflict) {
