@@ -91,6 +91,9 @@ func (m model) ready(t *Todo) bool {
 // pick gives the id of the todo in hand if it can go on, else of the first that is ready.
 func (m model) pick() string {
 	ready := slices.DeleteFunc(slices.Collect(maps.Values(m.todos)), func(t *Todo) bool { return !m.ready(t) })
+	if reply := m.tx.Thread().Reply; slices.Contains(ready, m.todos[reply]) {
+		return reply
+	}
 	if held := slices.DeleteFunc(slices.Clone(ready), func(t *Todo) bool { return !m.tx.Holds(t) }); len(held) > 0 {
 		return slices.MinFunc(held, func(a, b *Todo) int { return cmp.Or(b.Claim.Since.Compare(a.Claim.Since), cmp.Compare(a.ID, b.ID)) }).ID
 	}

@@ -179,6 +179,6 @@ func (d dice) move() Move {
 		},
 		EditGoal{DoneWhen: rarely(d, 2, new(d.command())), MaxTurn: rarely(d, 3, new(d.span())), IdleTurns: rarely(d, 3, new(d.IntN(4)))},
 		SetGoalState{State: mostly(d, GoalActive, GoalPaused, GoalPaused, GoalComplete, GoalArchived, "")},
-		oneFrom[Move](d, Remember{Text: d.text()}, Forget{ID: "lesson"}, StartGoal{ID: "g", Objective: d.text()}),
+		oneFrom[Move](d, SendMessage{Text: d.text()}, SendMessage{Text: d.text(), Wake: true}, Remember{Text: d.text()}, Forget{ID: "lesson"}, StartGoal{ID: "g", Objective: d.text()}),
 	)
 }

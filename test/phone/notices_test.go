@@ -70,6 +70,7 @@ func TestAPrivateGoalSendsNoText(t *testing.T) {
 	sh.OK("todo", "add", "Price zebra", "--todo-id", "zebra-todo", "--verify", "true")
 	sh.OK("todo", "supersede", "todo_")
 	sh.OK("run", "--", "true")
+	before := len(s.with("in a private goal"))
 	sh.As("zebra-agent").OK("gate", "add", "Bid for zebra?", "--gate-id", "zebra-gate", "--option", "zebra")
 	_, kill := waitingRun(t, sh, "true")
 	kill()
@@ -77,7 +78,7 @@ func TestAPrivateGoalSendsNoText(t *testing.T) {
 	sh.OK("goal", "complete")
 	has(t, s.nth(1, "report").Message, "A private goal needs you")
 	s.nth(1, "a run died")
-	equal(t, "notices, with the reminder", len(s.with("in a private goal")), 3)
+	equal(t, "notices of the gate, its reminder and the goal's end", len(s.with("in a private goal"))-before, 3)
 	lacks(t, s.raw(), "zebra", "actions")
 }
 
@@ -105,6 +106,17 @@ func TestTheReplyToAWakeAndAReviewReachThePhone(t *testing.T) {
 	review := s.nth(1, "/ g: review")
 	has(t, review.Message, "loopx todo diff deploy")
 	equal(t, "buttons", len(review.Actions), 0)
+}
+
+func TestAGoalThatStandsStillWithNoGateIsTold(t *testing.T) {
+	s := newServer(t)
+	sh := s.subscribed()
+	sh.As("alice").OK("todo", "claim")
+	sh.As("alice").OK("todo", "update", "--blocked", "the cluster is gone")
+	sh.As("bob").OK("remember", "Clusters vanish")
+	equal(t, "notices", len(s.with("no work goes on")), 1)
+	attendLater(t, sh, 5*time.Hour)
+	has(t, s.nth(1, "no work goes on (still waiting)").Message, "the cluster is gone")
 }
 
 func TestTheCommandAndTheTopicAreSetApart(t *testing.T) {

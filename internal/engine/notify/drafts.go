@@ -50,7 +50,11 @@ type draft struct {
 
 // look returns the notices that are due for a goal. One that cannot be read now has none.
 func (o *outbox) look(ctx context.Context, g *engine.Goal) []draft {
-	drafts, err := engine.Read(g, func(tx *kernel.Tx) ([]draft, error) { return goalDrafts(ctx, g, tx), nil })
+	var drafts []draft
+	err := lookAsOwner(g, func(tx *kernel.Tx, d kernel.Decision) error {
+		drafts = goalDrafts(ctx, g, tx, d)
+		return nil
+	})
 	if err != nil {
 		return nil
 	}
@@ -67,6 +71,24 @@ func (o *outbox) look(ctx context.Context, g *engine.Goal) []draft {
 	return o.note(g.ID(), drafts)
 }
 
+// lookAsOwner reads a goal, and the decision that its owner would get, whoever it is that looks.
+func lookAsOwner(g *engine.Goal, read func(tx *kernel.Tx, d kernel.Decision) error) error {
+	return g.Stored().Read(func(state kernel.State) error {
+		in := g.Input()
+		in.Actor = kernel.Actor{ID: kernel.Owner}
+		d, err := in.Decide(state)
+		if err != nil {
+			return err
+		}
+		return in.Look(state, func(tx *kernel.Tx) error { return read(tx, d) })
+	})
+}
+
+// standsStill reports whether an active goal goes no further without its owner.
+func standsStill(tx *kernel.Tx, d kernel.Decision) bool {
+	return tx.GoalState() == kernel.GoalActive && (d.Action == kernel.Ask || d.Action == kernel.Quiet)
+}
+
 func projectName(p *engine.Project) string {
 	return filepath.Base(strings.TrimSuffix(p.Repo().CommonDir, "/.git"))
 }
@@ -75,7 +97,7 @@ func projectName(p *engine.Project) string {
 func fit(text string) string { return words.Cut(words.Inert(redact.Mask(text)), maxText) }
 
 // goalDrafts returns a notice for all that is now true of a goal, and that its owner should hear of.
-func goalDrafts(ctx context.Context, g *engine.Goal, tx *kernel.Tx) (all []draft) {
+func goalDrafts(ctx context.Context, g *engine.Goal, tx *kernel.Tx, d kernel.Decision) (all []draft) {
 	active := tx.Goal().State == kernel.GoalActive
 	open := active || tx.Goal().State == kernel.GoalPaused
 	add := func(d draft) {
@@ -97,6 +119,10 @@ func goalDrafts(ctx context.Context, g *engine.Goal, tx *kernel.Tx) (all []draft
 			add(draft{key: "review " + t.ID, title: "review", text: text, waits: true, reminds: true})
 			return true
 		})
+	}
+	if standsStill(tx, d) && d.Budget.Exhausted == "" && !slices.ContainsFunc(all, func(d draft) bool { return d.waits }) {
+		stuck := d.Action == kernel.Ask && d.Gate == nil // and not by the owner's own no
+		add(draft{key: "still " + string(d.Action), title: "no work goes on", text: d.Reason, waits: true, reminds: stuck, urgent: stuck})
 	}
 	if m := lastReply(tx); m != nil {
 		add(draft{key: fmt.Sprint("message ", m.N), title: m.By + " replies", text: m.Text})

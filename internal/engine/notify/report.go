@@ -35,7 +35,11 @@ func (o *outbox) report(ctx context.Context, t ntfy.Topic, s Phone) error {
 	}
 	var parts []goalReport
 	for _, g := range goals {
-		r, err := engine.Read(g, func(tx *kernel.Tx) (goalReport, error) { return reportOn(ctx, g, tx, o.ReportedAt, now) })
+		var r goalReport
+		err := lookAsOwner(g, func(tx *kernel.Tx, d kernel.Decision) (err error) {
+			r, err = reportOn(ctx, g, tx, d, o.ReportedAt, now)
+			return err
+		})
 		if err != nil {
 			r = goalReport{text: g.ID() + " cannot be read. See: loopx doctor", needs: 1}
 		}
@@ -67,7 +71,7 @@ type goalReport struct {
 }
 
 // reportOn has no text for a goal that was closed before the report's time.
-func reportOn(ctx context.Context, g *engine.Goal, tx *kernel.Tx, since, until time.Time) (r goalReport, err error) {
+func reportOn(ctx context.Context, g *engine.Goal, tx *kernel.Tx, d kernel.Decision, since, until time.Time) (r goalReport, err error) {
 	spent, err := view.SpentIn(g, tx, since)
 	if err != nil {
 		return r, err
@@ -94,6 +98,9 @@ func reportOn(ctx context.Context, g *engine.Goal, tx *kernel.Tx, since, until t
 	var needs []string
 	if open {
 		needs = needsOf(tx)
+	}
+	if len(needs) == 0 && standsStill(tx, d) {
+		needs = []string{"No work goes on: " + words.Line(d.Reason, 200)}
 	}
 	lines = append(lines, firstOf(needs)...)
 	finished := "Finished " + words.Count(len(done), "todo")
