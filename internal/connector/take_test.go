@@ -54,6 +54,8 @@ func TestTables(t *testing.T) {
 		{"sum(B)", "A,B\nx,1\ny,2\n,4\n", "7"},
 		{"sum(B)", "A,B\nx,1\n,2\n,3\n", "6"},
 		{"sum(B)", "B\n1\n2\n3\n", "6"},
+		{"last(B)", ",A,B\n,x,1\n\nMade on Monday\n", "1"},
+		{"sum(B)", "A;B\nx;1\nTotal;1\ny;1.000\nz;0,5\nTotal;1.001,5\n", "1001.5"},
 
 		{"sum(B)", "A,B\nx,1\ny,2\n,3\nz,1\n", "!line 4 has no label"},
 		{"sum(B)", "A,B\nx,33.33\ny,33.33\nz,33.33\n,100.00\n", "!line 5 has no label and is nearly the sum"},
@@ -98,6 +100,7 @@ func TestJSON(t *testing.T) {
 		{"count(items where state = paid)", reply, "1"},
 		{"count(empty)", reply, "0"},
 		{".", "42\n", "42"},
+		{"first(*)", `{"b": 1, "a": 2, "a": 3}`, "3"},
 		{"max(.)", "[3, 9, 4]", "9"},
 		{"hash()", "a\r\nb\r\n", "sha256:" + hash([]byte("a\nb"))},
 
@@ -136,5 +139,22 @@ func TestOldReadingsThinToOneADay(t *testing.T) {
 	}
 	if first := start.Add(24*time.Hour - 10*time.Minute); len(all) != 29+recentReadings || !all[0].At.Equal(first) {
 		t.Errorf("%d readings are kept, from %v", len(all), all[0].At)
+	}
+}
+
+func TestRepliesPastTheLimits(t *testing.T) {
+	wide := strings.Repeat(",", 2*maxCells) + "\n"
+	for _, c := range [][4]string{
+		{"t.csv", "sum(B)", "A,B\nx,1" + wide, "100,000 cells"},
+		{"t.csv", "sum(B)", "A,B" + wide + "x,1\n", "100,000 cells"},
+		{"t.csv", "sum(B)", "A,B\n" + strings.Repeat("\"\n\",", 2*maxCells) + "\n", "100,000 cells"},
+		{"t.json", "sum(*)", "{" + strings.Repeat(`"":1,`, maxKeys) + `"":1}`, "1,000,000 keys"},
+	} {
+		if _, err := takeOne(Source{File: c[0]}, c[1], c[2]); err == nil || !strings.Contains(err.Error(), c[3]) {
+			t.Errorf("%.20q gives %v, want %q", c[2], err, c[3])
+		}
+	}
+	if got, err := takeOne(Source{File: "t.csv"}, "sum(B)", "A,B\n"+strings.Repeat("x,1"+wide[maxCells+2:], 2)); got != "2" {
+		t.Errorf("the widest rows give %q, %v", got, err)
 	}
 }

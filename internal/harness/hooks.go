@@ -54,20 +54,21 @@ type HookInput struct {
 	ToolInput json.RawMessage `json:"tool_input"`
 
 	// Claude Code's.
-	Background []json.RawMessage `json:"background_tasks"`
+	// Of this list and of Roots, only the first item is needed.
+	Background [1]json.RawMessage `json:"background_tasks"`
 	// Codex's.
 	TurnID string `json:"turn_id"`
 	// Gemini CLI's.
 	Response  string `json:"prompt_response"`
 	Timestamp string `json:"timestamp"`
 	// Cursor's.
-	ConversationID string   `json:"conversation_id"`
-	GenerationID   string   `json:"generation_id"`
-	CursorVersion  string   `json:"cursor_version"`
-	Roots          []string `json:"workspace_roots"`
-	Status         string   `json:"status"`
-	LoopCount      int      `json:"loop_count"`
-	Command        string   `json:"command"`
+	ConversationID string    `json:"conversation_id"`
+	GenerationID   string    `json:"generation_id"`
+	CursorVersion  string    `json:"cursor_version"`
+	Roots          [1]string `json:"workspace_roots"`
+	Status         string    `json:"status"`
+	LoopCount      int       `json:"loop_count"`
+	Command        string    `json:"command"`
 }
 
 // HookReply is what a hook has to say. At most one field is set.

@@ -149,7 +149,7 @@ func looseYAML(text, what string) (*fields, error) {
 	if len(text) > kernel.MaxText {
 		return nil, fmt.Errorf("%s has more than 64 KiB", what)
 	}
-	root, err := loadYAML(text)
+	root, err := loadYAML(text, freeValues)
 	if err != nil {
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
@@ -161,7 +161,7 @@ func looseYAML(text, what string) (*fields, error) {
 			}
 		}
 		var still error
-		if root, still = loadYAML(strings.Join(lines, "\n")); still != nil {
+		if root, still = loadYAML(strings.Join(lines, "\n"), freeValues); still != nil {
 			return nil, err
 		}
 	}

@@ -53,7 +53,7 @@ func parseInParts(text string) ([]*Goal, error) {
 		frame.WriteByte('\n')
 		text = rest
 	}
-	root, err := loadYAML(frame.String())
+	root, err := loadYAML(frame.String(), documentValues)
 	if err != nil {
 		return nil, nil
 	}
@@ -104,7 +104,7 @@ func (e export) each(list value, read func(item value) error) error {
 	}
 	for text := e.apart[i]; text != ""; {
 		end := endOfLines(text, itemIndent)
-		n, err := loadYAML(strings.ReplaceAll(text[len(itemMark):end], "\n"+itemIndent, "\n"))
+		n, err := loadYAML(strings.ReplaceAll(text[len(itemMark):end], "\n"+itemIndent, "\n"), documentValues)
 		if err != nil && !tooLarge(err) {
 			return errLaidOutOtherwise // reading it whole gives any fault with its true line
 		}
@@ -167,7 +167,6 @@ func (e export) goal(g *Goal, from value) error {
 	}
 	g.Private = f.flag("private")
 	seen := map[kernel.Key]bool{}
-	var events []Event
 	named := func(kind string) func(value) error {
 		return func(v value) error { return g.add(kernel.Key{Kind: kind}, true, v, seen) }
 	}
@@ -179,8 +178,11 @@ func (e export) goal(g *Goal, from value) error {
 		return g.add(kernel.Key{Kind: strings.Clone(doc.text("kind")), ID: strings.Clone(doc.text("id"))}, false, doc.values["data"], seen)
 	}
 	event := func(v value) error {
-		events, g.parts = append(events, Event{}), g.parts+eventParts
-		return v.decodeSmall(&events[len(events)-1])
+		var e Event
+		err := v.decodeSmall(&e)
+		g.event(e)
+		g.parts += len(e.Notes) / 2
+		return err
 	}
 	private := func(v value) error {
 		var entry gitstate.PrivateEntry
@@ -206,7 +208,6 @@ func (e export) goal(g *Goal, from value) error {
 			return err
 		}
 	}
-	g.history(events)
 	return nil
 }
 

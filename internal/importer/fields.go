@@ -39,8 +39,9 @@ func normal(word string) string {
 	}, strings.ToLower(strings.TrimSpace(word)))
 }
 
-func loadYAML(text string) (*yaml.Node, error) {
-	if err := checkValues(text); err != nil {
+// loadYAML parses a text, which may have so many values whatever its size.
+func loadYAML(text string, free int) (*yaml.Node, error) {
+	if err := checkValues(text, free); err != nil {
 		return nil, err
 	}
 	root, err := yamldoc.Parse([]byte(text), max(len(text), kernel.MaxDocument))
@@ -50,7 +51,7 @@ func loadYAML(text string) (*yaml.Node, error) {
 	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
 		root = root.Content[0]
 	}
-	return root, checkAliases(text, root)
+	return root, checkAliases(text, root, free)
 }
 
 // explainYAML names the slips that no one can see in an editor, which the parser does not.

@@ -54,7 +54,9 @@ type Goal struct {
 	gates []*kernel.Gate
 	// others are its remaining documents.
 	others []kernel.Document
-	agents map[string]*kernel.Agent
+	// history lists those of them that hold events.
+	history []*Record
+	agents  map[string]*kernel.Agent
 }
 
 func newGoal(kind, id, objective string) *Goal {

@@ -215,7 +215,7 @@ func parseYAML(text string) ([]*Goal, error) {
 	if goals, err := parseInParts(text); goals != nil || err != nil {
 		return goals, err
 	}
-	root, err := loadYAML(text)
+	root, err := loadYAML(text, freeValues)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func fromJSON(raw string) (*yaml.Node, error) {
 	}
 	if values, depth := jsonscan.Measure(raw); depth > yamldoc.MaxDepth {
 		return nil, errTooNested
-	} else if values > freeValues && values > maxValues(raw) {
+	} else if isTooMany(values, raw, documentValues) {
 		return nil, errTooManyValues
 	}
 	return jsonNode(raw), nil

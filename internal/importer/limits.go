@@ -40,7 +40,7 @@ const (
 	errTooManyParts limitError = "it has too many comments, links, gates and unknown fields for its size " +
 		"(the limit is 200,000 parts, 20 more for each todo and one for each 32 bytes); take out what is not needed, or split it"
 	errTooManyValues limitError = "it has too many lines, keys and items to be read as YAML " +
-		"(the limit is 250,000, 40 more for each todo and one for each 40 bytes); take out what is not needed, or split it"
+		"(the limit is 100,000, 40 more for each todo and one for each 40 bytes); take out what is not needed, or split it"
 )
 
 func tooLarge(err error) bool {
@@ -50,7 +50,7 @@ func tooLarge(err error) bool {
 
 // How many parts each thing counts as, by the memory that it takes. A field that is kept is one.
 const (
-	eventParts    = 2
+	eventParts    = 4
 	linkParts     = 4
 	evidenceParts = 4
 	documentParts = 8
@@ -92,38 +92,45 @@ func (g *Goal) checkRoom(size int) error {
 	return nil
 }
 
-// maxValues returns how many values a text may have that is read as one tree. Todos, evidence and moves each
+// How many values a text may have whatever its size: any text, and one document of an export, which may be a full one.
+const (
+	freeValues     = 100_000
+	documentValues = 300_000
+)
+
+// isTooMany reports whether a text has too many values to be read as one tree. Todos, evidence and moves each
 // have one of a few keys, by which they can be counted beforehand.
-func maxValues(text string) int {
+func isTooMany(values int, text string, free int) bool {
+	if values -= free + len(text)/40; values <= 0 {
+		return false
+	}
 	records := 0
 	for _, key := range []string{"action", "text", "title", "summary", "value"} {
 		for _, spelling := range []string{key, strings.ToUpper(key), strings.ToUpper(key[:1]) + key[1:]} {
 			records += strings.Count(text, spelling+":") + strings.Count(text, spelling+`":`)
 		}
 	}
-	return freeValues + 40*min(records, kernel.MaxTodos) + len(text)/40
+	return values > 40*min(records, kernel.MaxTodos)
 }
 
-const freeValues = 250_000
-
 // checkValues refuses a text of YAML or JSON by the marks that can start a value. The parser has no limit of its own.
-func checkValues(text string) error {
-	if len(text) < freeValues {
+func checkValues(text string, free int) error {
+	if len(text) < free {
 		return nil
 	}
 	marks := 0
 	for _, mark := range []string{"\n", ",", "[", "{", ":", "- ", "-\t", "? ", "?\t", "\u0085", "\u2028", "\u2029"} {
 		marks += strings.Count(text, mark)
 	}
-	if marks > maxValues(text) {
+	if isTooMany(marks, text, free) {
 		return errTooManyValues
 	}
 	return nil
 }
 
 // checkAliases refuses a parsed text whose aliases stand for more values than it could have had itself.
-func checkAliases(text string, root *yaml.Node) error {
-	if values := countValues(root); values > 2*freeValues && values > 2*maxValues(text) {
+func checkAliases(text string, root *yaml.Node, free int) error {
+	if isTooMany(countValues(root)/2, text, free) { // a mark can start a key and its value
 		return fmt.Errorf("with its aliases expanded, %w", errTooManyValues)
 	}
 	return nil

@@ -44,8 +44,7 @@ func (g *original) log(path string, visit func(f *fields)) error {
 }
 
 func (g *original) audit(dir string) error {
-	var events []Event
-	err := g.log(filepath.Join(dir, "rollout-event-log.jsonl"), func(f *fields) {
+	return g.log(filepath.Join(dir, "rollout-event-log.jsonl"), func(f *fields) {
 		e := Event{
 			Time: f.time("recorded_at").Truncate(time.Second), Actor: f.word("agent_id"), Move: f.word("event_kind"),
 			Summary: words.Cut(f.text("summary"), 2000), TodoID: f.word("todo_id"),
@@ -53,10 +52,8 @@ func (g *original) audit(dir string) error {
 		if _, known := g.created[e.TodoID]; !known && e.Move == "todo_add" {
 			g.created[e.TodoID] = e.Time
 		}
-		events, g.parts = append(events, e), g.parts+eventParts
+		g.event(e)
 	})
-	g.history(events)
-	return err
 }
 
 func (g *original) leases(dir string) error {

@@ -116,10 +116,22 @@ func (g *Goal) PlacedIDs() map[string]string {
 // ReadingIn returns the source as a plain checklist if the goal has it as one, and else g. The first
 // release read every Markdown file so, and gave its todos other ids: to change over would double them.
 func (g *Goal) ReadingIn(tx *kernel.Tx) *Goal {
+	if g.apart == nil || !hasWordsID(tx) {
+		return g
+	}
 	return g.checklistIf(func(item plainItem) bool {
 		ours := tx.Todo(item.id)
 		return ours != nil && ours.Imported[planField] == ""
 	})
+}
+
+// hasWordsID reports whether some todo of the goal has an id such as a checklist's items get.
+func hasWordsID(tx *kernel.Tx) (found bool) {
+	tx.IDs(kernel.KindTodo, wordsPrefix, func(id string) bool {
+		found = len(id) >= len(wordsPrefix)+wordsDigits
+		return !found
+	})
+	return found
 }
 
 // plainItem is an item of a source that is read as a plain checklist.

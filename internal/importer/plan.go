@@ -60,7 +60,11 @@ func (p *plan) add(t *kernel.Todo) {
 }
 
 // wordsID returns an id that follows from an item's words, and so stays when lines are ticked, moved or added.
-func (p *plan) wordsID(parent, text string) string { return "todo_" + p.mark(12, parent, text) }
+func (p *plan) wordsID(parent, text string) string {
+	return wordsPrefix + p.mark(wordsDigits, parent, text)
+}
+
+const wordsPrefix, wordsDigits = "todo_", 12
 
 // mark returns n digits that stand for a text within something, and for how often it has come up there.
 func (p *plan) mark(n int, within, text string) string {

@@ -3,7 +3,6 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -72,13 +71,14 @@ func Records(tx *kernel.Tx, prefix string) (records []*Record) {
 	return records
 }
 
-// history stores events, which are given the oldest first.
-func (g *Goal) history(events []Event) {
-	n := 0
-	for part := range slices.Chunk(events, eventsPerRecord) {
-		n++
-		g.others = append(g.others, &Record{ID: fmt.Sprintf("%s%06d", HistoryPrefix, n), Events: part})
+// event stores the next event of the history, which comes the oldest first.
+func (g *Goal) event(e Event) {
+	if len(g.history) == 0 || len(g.history[len(g.history)-1].Events) == eventsPerRecord {
+		g.history = append(g.history, &Record{ID: fmt.Sprintf("%s%06d", HistoryPrefix, len(g.history)+1)})
+		g.others = append(g.others, g.history[len(g.history)-1])
 	}
+	last := g.history[len(g.history)-1]
+	last.Events, g.parts = append(last.Events, e), g.parts+eventParts
 }
 
 // IsRun reports whether a key is that of a run of the original.

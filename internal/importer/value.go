@@ -42,6 +42,8 @@ func (v value) String() string {
 		return ""
 	case v.node != nil && v.scalar():
 		text = v.node.Value
+	case v.node != nil && countValues(v.node) > maxKeys: // the emitter takes a kilobyte for each, and JSON is YAML too
+		text = string(AppendJSON(nil, v.node))
 	case v.node != nil:
 		data, _ := yamldoc.Encode(v.node) // what was parsed can be written
 		text = string(data)

@@ -79,6 +79,22 @@ func TestAPipedSessionWithABadLineIsAnsweredInFull(t *testing.T) {
 	}
 }
 
+func TestAMessagePastTheLimitsIsRefusedAndCallsWaitTheirTurn(t *testing.T) {
+	t.Parallel()
+	lines := []string{
+		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}`,
+		"[" + strings.Repeat("1,", 1000) + "1]",
+		`{"jsonrpc":"2.0","id":0,"method":"ping","params":{"a":[` + strings.Repeat("1,", 60_000) + "1]}}",
+	}
+	for id := range 200 {
+		lines = append(lines, `{"jsonrpc":"2.0","id":`+strconv.Itoa(id+1)+`,"method":"ping"}`)
+	}
+	answers := pipe(withGoal(t, "a"), strings.Join(lines, "\n"), "loopx mcp").Stdout
+	if wantIn(t, answers, "at most 1,000 messages", "more values than 50,000"); strings.Count(answers, `"result":{}`) != 200 {
+		t.Errorf("want 200 answers in:\n%s", answers)
+	}
+}
+
 func TestEachProtocolVersionThatIsOfferedIsSpoken(t *testing.T) {
 	t.Parallel()
 	owner := withGoal(t, "a")

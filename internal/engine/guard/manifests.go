@@ -12,6 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/tailscale/hujson"
+
+	"loopx/internal/text/jsonscan"
 )
 
 // The guarded keys of shared files.
@@ -56,6 +58,9 @@ func (s *Set) parser(file string) func(string) (node, bool) {
 }
 
 func (s *Set) parsePackage(text string) (node, bool) {
+	if jsonscan.CheckDensity(text) != nil {
+		return node{}, false
+	}
 	doc, err := hujson.Parse([]byte(cmp.Or(text, "{}")))
 	object, ok := doc.Value.(*hujson.Object)
 	if err != nil || !ok {

@@ -70,6 +70,17 @@ func TestPublishedOutputs(t *testing.T) {
 	}
 }
 
+func TestAnEventOfVeryManyValuesIsPassedOver(t *testing.T) {
+	says := func(text string, parts int) string {
+		return `{"type":"assistant","message":{"content":[` + strings.Repeat("{},", parts) + `{"type":"text","text":"` + text + `"}]}}`
+	}
+	r := Find("claude").Read()
+	_, _ = r.Write([]byte(says("lost", 30_000) + "\n[1," + says("lost", 30_000) + "," + says("kept", 3) + "]\n")) // it never fails
+	if actions := r.TakeActions(); len(actions) != 1 || actions[0].Text != "kept" {
+		t.Errorf("got %v", actions)
+	}
+}
+
 func TestOnlyTheUserTurnsPermissionChecksOff(t *testing.T) {
 	off := []string{"dangerously", "bypass", "yolo", "--force", "--auto", "--trust", "--skip-trust", "--approve", "full-access"}
 	for _, name := range harness.Names() {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loopx/internal/harness"
+	"loopx/internal/text/jsonscan"
 	"loopx/internal/text/words"
 )
 
@@ -76,14 +77,23 @@ func eachLine(rest *[]byte, data []byte, read func(line []byte)) {
 }
 
 func (r *Reading) readLine(line []byte) {
-	var events []json.RawMessage
 	switch {
 	case r.adapter != nil && bytes.HasPrefix(line, []byte("{")):
-		events = []json.RawMessage{line}
-	case r.adapter == nil || json.Unmarshal(line, &events) != nil:
+		r.readEvent(line)
+	case r.adapter != nil && bytes.HasPrefix(line, []byte("[")) && json.Valid(line):
+		for event := range jsonscan.Items(string(line)) {
+			if event[0] == '{' {
+				r.readEvent([]byte(event))
+			}
+		}
+	default:
 		r.Note(harness.Prints, string(line))
 	}
-	for _, event := range events {
+}
+
+// readEvent passes over an event of very many small values, which is some tool's data and tells nothing of the turn.
+func (r *Reading) readEvent(event []byte) {
+	if jsonscan.CheckDensity(event) == nil {
 		r.adapter.mode.ReadEvent(&r.Report, event)
 	}
 }

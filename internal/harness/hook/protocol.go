@@ -69,10 +69,7 @@ func withoutBOM(r io.Reader) io.Reader {
 
 // dir returns where the agent works. Cursor starts a user's hooks somewhere else.
 func (in input) dir() string {
-	if len(in.Roots) > 0 {
-		return in.Roots[0]
-	}
-	return cmp.Or(in.Cwd, ".")
+	return cmp.Or(in.Roots[0], in.Cwd, ".")
 }
 
 // isSwitch reports whether a running harness may have moved on to another conversation.

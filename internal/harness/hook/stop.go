@@ -64,7 +64,7 @@ func (c *call) answerStop(ctx context.Context, g *engine.Goal, w *conversation.W
 	switch {
 	case answered:
 		w.Repeats++
-	case turn.unreported && len(c.input.Background) > 0:
+	case turn.unreported && c.input.Background[0] != nil:
 		return reply{}, false, nil // the harness wakes the agent when its task ends
 	case turn.unreported: // whatever it changed is evidence, said or not
 		if _, err := g.Apply(ctx, kernel.Update{}); err != nil {

@@ -12,11 +12,16 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"loopx/internal/text/jsonscan"
 )
 
 const (
 	// maxLine bounds one message, far above the largest text that a move takes.
 	maxLine = 8 << 20
+	// maxBatch bounds the messages in a line, and maxCalls those that are answered at once. Later lines wait.
+	maxBatch = 1000
+	maxCalls = 64
 	// lastAnswers is how long a server whose input has ended waits for calls under way.
 	lastAnswers = 10 * time.Second
 )
@@ -31,6 +36,8 @@ type stdio struct {
 	out io.Writer
 	// waiting has the line of each call that is not answered yet.
 	waiting map[jsonrpc.ID]*exchange
+	// room is signalled when a call is answered.
+	room sync.Cond
 }
 
 // exchange is one line of the client's: a message, or a batch whose answers go back together.
@@ -45,6 +52,7 @@ type exchange struct {
 func newStdio(in io.Reader, out io.Writer) *stdio {
 	r, w := io.Pipe()
 	s := &stdio{PipeReader: r, out: out, waiting: map[jsonrpc.ID]*exchange{}}
+	s.room.L = &s.mu
 	go func() {
 		err := s.forward(in, w)
 		s.drain()
@@ -62,6 +70,7 @@ func (s *stdio) forward(in io.Reader, to io.Writer) error {
 		if len(line) == 0 {
 			continue
 		}
+		s.awaitRoom()
 		messages, err := s.receive(line)
 		if err == nil && len(messages) > 0 {
 			_, err = fmt.Fprintf(to, "%s\n", bytes.Join(messages, []byte("\n")))
@@ -76,12 +85,27 @@ func (s *stdio) forward(in io.Reader, to io.Writer) error {
 	return nil
 }
 
+func (s *stdio) awaitRoom() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.waiting) >= maxCalls {
+		s.room.Wait()
+	}
+}
+
 // receive returns the messages of a line, and notes which of them wait for an answer.
 func (s *stdio) receive(line []byte) (messages [][]byte, err error) {
 	var parts []json.RawMessage
 	e := &exchange{answered: make(chan struct{})}
-	e.batch = json.Unmarshal(line, &parts) == nil && len(parts) > 0
-	if !e.batch {
+	dense := jsonscan.CheckDensity(line)
+	e.batch = dense == nil && json.Unmarshal(line, &parts) == nil && len(parts) > 0
+	switch {
+	case dense != nil:
+		e.refuse(jsonrpc.CodeInvalidRequest, "The message is refused, as "+dense.Error()+". Send less at once.")
+	case len(parts) > maxBatch:
+		e.batch, parts = false, nil
+		e.refuse(jsonrpc.CodeInvalidRequest, "A batch holds at most 1,000 messages. Send several.")
+	case !e.batch:
 		parts = []json.RawMessage{line}
 	}
 	s.mu.Lock()
@@ -134,6 +158,7 @@ func (s *stdio) Write(data []byte) (int, error) {
 	}
 	e := s.waiting[response.ID]
 	delete(s.waiting, response.ID)
+	s.room.Signal()
 	e.open--
 	e.answers = append(e.answers, bytes.Clone(bytes.TrimSpace(data)))
 	return len(data), s.sendIfAnswered(e)

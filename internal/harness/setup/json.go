@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"loopx/internal/text/jsonscan"
 )
 
 // A JSON file is edited by splicing its text at the offsets that the parser gives,
@@ -59,6 +61,9 @@ func member(v *hujson.Value, key string) *hujson.Value {
 
 // descend returns the root of the text, and then the value at each key for as long as there is one.
 func descend(text string, keys ...string) (chain []*hujson.Value, err error) {
+	if err := jsonscan.CheckDensity(text); err != nil {
+		return nil, err
+	}
 	root, err := hujson.Parse([]byte(text + "\n")) // a last comment may lack its newline
 	if err != nil {
 		return nil, unparsable("JSON", errors.New(strings.TrimPrefix(err.Error(), "hujson: ")))

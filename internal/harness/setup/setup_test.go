@@ -121,6 +121,9 @@ func TestWhatCannotBeMergedIsLeftAlone(t *testing.T) {
 		{"claude", claudeSettings, `{"hooks": []}`, Fail},
 		{"claude", claudeSettings, `{"hooks": {"Stop": "x"}}`, Fail},
 		{"claude", claudeSettings, "\xff\xfe{\x00}\x00", Fail},
+		{"claude", claudeSettings, `{"a": [` + strings.Repeat("1,", 60_000) + "1]}", Fail},
+		{"claude", claudeSettings, `{"a": ` + strings.Repeat("[", 1000) + strings.Repeat("]", 1000) + "}", Fail},
+		{"codex", codexConfig, strings.Repeat("\n", maxTOML+1), Fail},
 		{"claude", ".mcp.json", `{"mcpServers": {"loopx": {"command": "/opt/loopx"}}}`, Unchanged},
 		{"claude", ".claude/loop.md", "Watch the deploy.\n", Keep},
 		{"codex", codexConfig, "model = \n", Fail},
@@ -133,7 +136,7 @@ func TestWhatCannotBeMergedIsLeftAlone(t *testing.T) {
 		s, h := scratch(t), named(c.harness)
 		put(t, s, c.name, c.text)
 		if got := actionOn(s.Run(h, false, false), c.name); got != c.want || get(s, c.name) != c.text {
-			t.Errorf("%q: %s, want %s; it is now %q", c.text, got, c.want, get(s, c.name))
+			t.Errorf("%.80q: %s, want %s; it is now %.80q", c.text, got, c.want, get(s, c.name))
 		}
 		if s.Run(h, true, false); get(s, c.name) != c.text {
 			t.Errorf("removal made %q of %q", get(s, c.name), c.text)

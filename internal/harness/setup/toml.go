@@ -16,8 +16,14 @@ import (
 // markers: Codex rewrites this file, and could put its own tables between them.
 type tomlServer harness.TOMLServer
 
+// maxTOML bounds a file of settings, whose values take a hundred times their size while it is parsed.
+const maxTOML = 512 << 10
+
 // serverIn returns our table as it is parsed, or nil.
 func serverIn(text string) (map[string]any, error) {
+	if len(text) > maxTOML {
+		return nil, errors.New("it is larger than 512 KiB, which is the most that is read as TOML")
+	}
 	var config struct {
 		Servers map[string]map[string]any `toml:"mcp_servers"`
 	}
