@@ -7,5 +7,5 @@ import "loopx/kernel"
 
 // Moves returns a zero value of each of the package's moves.
 func Moves() []kernel.Move {
-	return []kernel.Move{observeIssue{}, observePull{}, propose{}}
+	return []kernel.Move{observeIssue{}, observePull{}, propose{}, defineQueue{}, swapEntries{}, takePlace{}, startQueued{}, holdUp{}}
 }

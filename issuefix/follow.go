@@ -128,11 +128,7 @@ func (w *watched) askOwner(tx *kernel.Tx, t *kernel.Todo) (err error) {
 	case dropped(g):
 		err = drop(tx, "the pull request was closed", t.ID)
 	case t.ID == stepReview:
-		for _, id := range []string{stepFix, stepVerify, stepOpen} {
-			if err == nil {
-				err = kernel.Reopen{Todo: id, Reason: w.Seen.URL + " was closed. The answer to " + g.ID + ": " + g.Answer}.Apply(tx)
-			}
-		}
+		err = rework(tx, w.Seen.URL+" was closed. The answer to "+g.ID+": "+g.Answer)
 	default:
 		next := "Rework " + w.Seen.URL + ", which was closed, and watch the new pull request. The answer to " + g.ID + ": " + g.Answer
 		if _, err = extend.AddTodo(tx, kernel.NewTodo{ID: w.ID + "-rework", Text: next}); err == nil {

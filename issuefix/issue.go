@@ -36,17 +36,21 @@ type issue struct {
 	// Gate asks what follows its being closed with no fix of the goal's.
 	Gate string `yaml:"gate,omitempty"`
 	// Ended says that it is closed out or dropped, and no longer read.
-	Ended bool            `yaml:"ended,omitempty"`
-	Rest  yamldoc.Unknown `yaml:",inline"`
+	Ended bool `yaml:"ended,omitempty"`
+	// Queued is set if a queue started the goal.
+	Queued *queued         `yaml:"queued,omitempty"`
+	Rest   yamldoc.Unknown `yaml:",inline"`
 }
 
 type issueSeen struct {
-	Ref      forge.Ref       `yaml:",inline"`
-	GitHubID int64           `yaml:"github_id"`
-	URL      string          `yaml:"url"`
-	State    string          `yaml:"state"`
-	Text     string          `yaml:"text"`
-	Rest     yamldoc.Unknown `yaml:",inline"`
+	Ref      forge.Ref `yaml:",inline"`
+	GitHubID int64     `yaml:"github_id"`
+	URL      string    `yaml:"url"`
+	State    string    `yaml:"state"`
+	// Title is kept for a queued issue, whose pull request is named after it.
+	Title string          `yaml:"title,omitempty"`
+	Text  string          `yaml:"text"`
+	Rest  yamldoc.Unknown `yaml:",inline"`
 }
 
 func (*issue) Key() kernel.Key { return kernel.Key{Kind: kindIssue} }
@@ -65,6 +69,8 @@ type observeIssue struct {
 	Private bool       `yaml:"private,omitempty"`
 	// Partial says that the pull requests were not all read, so a closed issue may have been fixed.
 	Partial bool `yaml:"partial,omitempty"`
+	// Vetting goes with Seen for a queued issue.
+	Vetting *vetting `yaml:"vetting,omitempty"`
 }
 
 func (observeIssue) Name() string { return "issue.observe" }
@@ -73,12 +79,18 @@ func (observeIssue) Traits() kernel.Traits {
 	return kernel.Traits{Remote: kernel.MayQueue, Gather: kernel.GatherNothing, Replay: kernel.ReplayAsGiven, Relay: kernel.ByRunner, Sets: kernel.NoFields()}
 }
 
-func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
+func (m observeIssue) Apply(tx *kernel.Tx) error { return m.observe(tx, &issue{}) }
+
+// observe begins with first if the goal has no issue yet.
+func (m observeIssue) observe(tx *kernel.Tx, first *issue) (err error) {
 	s := stateIn(tx)
 	if s.issue == nil && m.Seen == nil {
 		return errNoIssue(s.goal)
 	}
-	i, news := cmp.Or(s.issue, &issue{}), "it has changed"
+	i, news := cmp.Or(s.issue, first), "it has changed"
+	if i.Queued != nil && m.Seen != nil && m.Vetting == nil {
+		return kernel.Invalid("A queued issue's text is taken in only with word of who stands behind it.")
+	}
 	if s.issue == nil {
 		news = "take in its text"
 		tx.Park(stepReview, "there is no pull request yet; `loopx pr sync` finds one that was opened by hand")
@@ -96,7 +108,11 @@ func (m observeIssue) Apply(tx *kernel.Tx) (err error) {
 			news = "PR " + fix.Seen.Ref.String() + " is open for it"
 		}
 		var asked string
-		if !m.Partial {
+		if i.Queued != nil && m.Seen != nil {
+			asked, err = i.hold(tx, *m.Vetting)
+			news = cmp.Or(asked, news)
+		}
+		if !m.Partial && !i.Ended && err == nil {
 			asked, err = i.askOwner(tx)
 		}
 		news = cmp.Or(asked, news)
@@ -126,7 +142,7 @@ func (m observeIssue) record(tx *kernel.Tx, i *issue) {
 
 // opened ends the step of opening the pull request, and whatever was still asked about it.
 func opened(tx *kernel.Tx, s state, pull snapshot) bool {
-	if p := s.proposal; p != nil {
+	if p := s.proposal; p != nil && p.Onto == 0 {
 		extend.Withdraw(tx, tx.Gate(p.ID), "the pull request was opened another way")
 		if e := tx.Effect(p.ID); e != nil && e.Status != kernel.EffectNotHappened && p.Branch == pull.Branch {
 			_ = kernel.EndEffect{Key: p.ID, Attempt: e.Attempt, Status: kernel.EffectDone, Result: pull.URL}.Apply(tx) // the effect exists
@@ -143,6 +159,7 @@ func opened(tx *kernel.Tx, s state, pull snapshot) bool {
 // closeOut ends every step on the merge, and the goal if nothing else is left.
 func (m observeIssue) closeOut(tx *kernel.Tx, s state, pull snapshot) string {
 	i := s.issue
+	i.Queued.retireGates(tx, "the fix is merged")
 	opened(tx, s, pull)
 	if s.proposal != nil {
 		tx.RetireGate(tx.Gate(s.proposal.ID), "the fix is merged")
@@ -203,6 +220,7 @@ func dropSteps(tx *kernel.Tx, why string) error {
 	if s.proposal != nil {
 		tx.RetireGate(tx.Gate(s.proposal.ID), why)
 	}
+	s.issue.Queued.retireGates(tx, why)
 	s.issue.Ended = true
 	tx.Put(s.issue)
 	slices.Reverse(last)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"loopx/internal/engine"
-	"loopx/internal/engine/effect"
 	"loopx/internal/forge"
 	"loopx/internal/forge/hosts"
 	"loopx/internal/text/redact"
@@ -37,28 +36,63 @@ func OpenPull(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error
 		if r.issue == nil {
 			return errNoIssue(r.goal)
 		}
-		if err := r.g.Look(extend.NeedActive); err != nil {
-			return err
-		}
-		if err := r.sync(ctx); err != nil || r.failure != nil || r.closed() {
-			return err
-		}
-		if r.report.Limited {
-			return kernel.Refuse(forge.CodeLimited, "loopx issue-fix open-pr", "Nothing was published. %s", strings.Join(r.report.Notes, " "))
-		}
-		act := r.open
-		if r.fix() != nil {
-			act = r.update
-		}
-		if acted, err := act(ctx, o); err != nil || !acted {
-			return err
-		}
-		return r.sync(ctx)
+		return r.open(ctx, o, r.proposal != nil && r.proposal.Exact)
 	})
 }
 
+// OpenBranch is [OpenPull] for any goal. It publishes the goal's branch if that has work, and
+// otherwise HEAD, with a body that says what was done, how sure that is and what is open.
+// An approval covers one commit, so each later push is asked for too.
+func OpenBranch(ctx context.Context, g *engine.Goal, o PullOptions) (Report, error) {
+	g.CatchUp(ctx)
+	return during(ctx, g, func(r *round) error { return r.open(ctx, o, true) })
+}
+
+// again returns the command that goes on with the goal's proposal.
+func (s state) again() string {
+	if s.issue != nil && (s.proposal == nil || !s.proposal.Exact) {
+		return "loopx issue-fix open-pr"
+	}
+	return "loopx pr open"
+}
+
+// open reads the forge, and publishes what is new. exact is as in [proposal].
+func (r *round) open(ctx context.Context, o PullOptions, exact bool) (err error) {
+	if r.issue != nil || r.goal.State != kernel.GoalComplete { // finished work is the usual thing to publish
+		err = r.g.Look(extend.NeedActive)
+	}
+	if err == nil {
+		err = r.sync(ctx)
+	}
+	if err != nil || r.failure != nil || r.issue != nil && r.closed() {
+		return err
+	}
+	var acted bool
+	switch w := r.fix(); {
+	case r.report.Limited:
+		return kernel.Refuse(forge.CodeLimited, r.again(), "Nothing was published. %s", strings.Join(r.report.Notes, " "))
+	case r.queued() != nil && o != PullOptions{}:
+		return kernel.Refuse(kernel.CodeInvalid, "loopx pr open", "The queue %s decides the branch and the text of this pull request. Give no flags.", r.queued().Queue)
+	case r.queued() != nil:
+		if acted, err = r.publishQueued(ctx, false); !acted && err == nil {
+			r.report.Notes = append(r.report.Notes, "nothing was published: `loopx run` pushes the branch whenever it has new work and no todo is left")
+		}
+	case w != nil && (!exact || w.Seen.State != forge.PullOpen || r.proposal == nil || !r.proposal.Exact || r.proposal.Branch != w.Seen.Branch):
+		acted, err = r.update(ctx)
+	default:
+		var p proposal
+		if p, err = r.draft(ctx, o, exact); err == nil {
+			acted, err = true, r.publish(ctx, p, nil)
+		}
+	}
+	if err != nil || !acted {
+		return err
+	}
+	return r.sync(ctx)
+}
+
 // update pushes new commits to the pull request, where the owner's approval covers that.
-func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err error) {
+func (r *round) update(ctx context.Context) (pushed bool, err error) {
 	w, head := r.fix(), r.site.Ask(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	if w.Seen.State == forge.PullClosed {
 		return false, kernel.Refuse(kernel.CodeGatePending, "loopx gate show "+w.Gate, "%s was closed without merging, and the owner is asked what follows.", w.Seen.URL)
@@ -71,8 +105,8 @@ func (r *round) update(ctx context.Context, _ PullOptions) (pushed bool, err err
 	}
 	approved := false
 	err = r.g.Look(func(tx *kernel.Tx) error {
-		if p := r.proposal; p != nil && p.Branch == w.Seen.Branch && tx.Effect(p.ID) != nil && tx.Gate(p.ID) != nil {
-			approved = tx.Effect(p.ID).Status == kernel.EffectDone && tx.Gate(p.ID).Answer == kernel.Approve
+		if p := r.proposal; p != nil && !p.Exact && p.Branch == w.Seen.Branch {
+			approved = p.isPublished(tx) && isApproved(tx.Gate(p.ID))
 		}
 		if no := tx.WhyNotAct("The push to " + w.Seen.URL); approved && no != nil {
 			return no
@@ -99,113 +133,103 @@ func (r *round) within(ctx context.Context, commit, tip string) bool {
 	return err == nil
 }
 
-func (r *round) push(ctx context.Context, commit string) error {
-	p := r.proposal
-	if _, err := r.remote(ctx, p.Remote); err != nil {
-		return err
-	}
-	if _, err := r.g.Project().Repo().Run(ctx, nil, "push", "--quiet", "--no-follow-tags", "--", p.Remote, commit+":refs/heads/"+p.Branch); err != nil {
-		return kernel.Refuse(engine.CodeFailed, "loopx issue-fix open-pr", "The push to %s failed. loopx forces none: if the branch has moved there, merge it in first. %s",
-			p.Remote, words.Line(redact.Mask(err.Error()), 400))
-	}
-	return nil
-}
-
-func (r *round) open(ctx context.Context, o PullOptions) (opened bool, err error) {
-	client, err := r.site.Client(ctx, r.issue.Seen.Ref.Repo)
-	if err != nil {
-		return false, err
-	}
-	p, err := r.draft(ctx, client, o)
-	if err != nil {
-		return false, err
-	}
-	var pull forge.Pull
-	readback := func(ctx context.Context) (string, bool, error) {
-		pulls, err := client.PullsFrom(ctx, p.Repo, p.Owner, p.Branch)
-		for _, found := range pulls {
-			if p.fulfilledBy(found) && r.find(func(w *watched) bool { return w.Settled && w.Seen.Ref.Is(found.Ref) }) == nil {
-				pull = found
-				return found.URL, true, nil
-			}
-		}
-		return "", false, err
-	}
-	if _, exists, err := readback(ctx); err != nil {
-		return false, err
-	} else if !exists {
-		if err := r.publish(ctx, client, p, readback, &pull); err != nil {
-			return false, err
-		}
-	}
-	if pull.Number == 0 { // another call opened it meanwhile, and the sync that follows finds it
-		return true, nil
-	}
-	return true, r.observe(ctx, pull.Ref, func(forge.Pull) bool { return true })
-}
-
-// publish asks for the approval, and once that is given pushes and opens the pull request.
-func (r *round) publish(ctx context.Context, client forge.Client, draft proposal, readback func(context.Context) (string, bool, error), pull *forge.Pull) error {
-	if err := r.apply(ctx, propose{draft}); err != nil {
-		return err
-	}
-	p := r.proposal // as it is stored and approved, with no local path in its text
-	var cause error
-	_, err := effect.Run(ctx, r.g, effect.Effect{
-		Key: p.ID, Gate: p.ID, Question: question, Action: p.action(), Readback: readback,
-		Do: func(ctx context.Context) (string, error) {
-			if cause = r.push(ctx, p.Commit); cause == nil {
-				*pull, cause = client.Create(ctx, p.Repo, forge.NewPull{Owner: p.Owner, Branch: p.Branch, Base: p.Base, Title: p.Title, Body: p.Body, Draft: p.Draft})
-			}
-			return pull.URL, cause
-		},
-	})
-	if err != nil && cause != nil && engine.Explain(err).Code == kernel.CodeEffectFailed { // the readback makes it safe to try again
-		return kernel.Refuse(engine.Explain(cause).Code, "loopx issue-fix open-pr", "%s", cause)
-	}
-	return err
-}
-
 // draft works out the pull request from the options, the last proposal and the repository.
-func (r *round) draft(ctx context.Context, client forge.Client, o PullOptions) (p proposal, err error) {
-	ref, last := r.issue.Seen.Ref, cmp.Or(r.proposal, &proposal{})
+func (r *round) draft(ctx context.Context, o PullOptions, exact bool) (p proposal, err error) {
+	last := cmp.Or(r.proposal, &proposal{})
 	git := func(args ...string) string { return r.site.Ask(ctx, args...) }
-	about, err := client.About(ctx, ref.Repo)
+	repo, unnamed := last.Repo, r.g.Branch()
+	if r.issue != nil {
+		repo, unnamed = r.issue.Seen.Ref.Repo, issueBranch(r.issue.Seen.Ref.Number)
+	}
+	if repo, err = r.site.Complete(ctx, repo); err != nil {
+		return p, err
+	}
+	client, err := r.site.Client(ctx, repo)
 	if err != nil {
 		return p, err
 	}
-	p = proposal{Repo: about.Repo, Base: cmp.Or(o.Base, last.Base, about.DefaultBranch), Draft: *cmp.Or(o.Draft, &last.Draft), Commit: git("rev-parse", "--verify", "--quiet", "HEAD")}
+	about, err := client.About(ctx, repo)
+	if err != nil {
+		return p, err
+	}
+	p = proposal{Repo: about.Repo, Base: cmp.Or(o.Base, last.Base), Draft: *cmp.Or(o.Draft, &last.Draft), Commit: git("rev-parse", "--verify", "--quiet", "HEAD"), Exact: exact}
+	if exact && p.Base == "" && r.goal.Base != "" {
+		if head, err := client.Head(ctx, p.Repo, r.goal.Base); err == nil && head != "" { // it may be a branch of this clone alone
+			p.Base = r.goal.Base
+		}
+	}
+	p.Base = cmp.Or(p.Base, about.DefaultBranch)
 	base, err := client.Head(ctx, p.Repo, p.Base)
 	if err != nil {
 		return p, err
-	}
-	if p.Commit == "" || r.within(ctx, p.Commit, base) {
-		return p, kernel.Refuse(kernel.CodeNotReady, "git status", "HEAD has no commit that %s lacks, so there is nothing to publish. Commit the fix first.", p.Base)
 	}
 	local := git("symbolic-ref", "--quiet", "--short", "HEAD")
 	remote, err := r.remote(ctx, cmp.Or(o.Remote, last.Remote, git("config", "branch."+local+".pushRemote"), git("config", "remote.pushDefault")))
 	if err != nil {
 		return p, err
 	}
+	if git("cat-file", "-t", "--", base) == "" { // it has moved on since the last fetch
+		base = git("rev-parse", "--verify", "--quiet", "refs/remotes/"+remote.Name+"/"+p.Base)
+	}
+	if tip := git("rev-parse", "--verify", "--quiet", "refs/heads/"+r.g.Branch()); exact && tip != "" && !r.within(ctx, tip, base) {
+		p.Commit, local = tip, r.g.Branch()
+	}
+	if p.Commit == "" || r.within(ctx, p.Commit, base) {
+		return p, kernel.Refuse(kernel.CodeNotReady, "git status", "HEAD has no commit that %s lacks, so there is nothing to publish. Commit the fix first.", p.Base)
+	}
 	if local == p.Base || local == about.DefaultBranch {
 		local = ""
 	}
 	p.Remote, p.Owner = remote.Name, cmp.Or(remote.Repo.Owner, p.Repo.Owner)
 	if !remote.Repo.Is(p.Repo) && remote.Repo.Host == p.Repo.Host { // a fork, or an old name
-		if there, err := client.About(ctx, remote.Repo); err == nil {
-			p.Owner = there.Repo.Owner
+		if there, err := client.About(ctx, remote.Repo); err == nil && !there.Repo.Is(p.Repo) {
+			p.Owner, p.Fork = there.Repo.Owner, there.Repo.Name
+		} else if err == nil {
+			p.Owner = p.Repo.Owner
 		}
 	}
-	p.Branch = cmp.Or(o.Branch, last.Branch, local, fmt.Sprint("fix-issue-", ref.Number))
+	p.Branch = cmp.Or(o.Branch, last.Branch, local, unnamed)
 	if p.Branch == p.Base || p.Branch == about.DefaultBranch || git("check-ref-format", "--normalize", "refs/heads/"+p.Branch) != "refs/heads/"+p.Branch {
 		return p, kernel.Invalid("%q cannot be the branch of a pull request into %s. Name another with --branch.", words.Line(p.Branch, 100), p.Base)
 	}
-	p.Title = words.Line(cmp.Or(strings.TrimSpace(o.Title), last.Title, git("log", "-1", "--no-show-signature", "--format=%s"), "Fix "+ref.String()), 250)
-	p.Body = strings.TrimSpace(cmp.Or(o.Body, last.Body, git("log", "-1", "--no-show-signature", "--format=%b")))
-	if !(forge.Pull{Ref: ref, Body: p.Body}).Closes(ref) {
+	if err := r.describe(ctx, &p, o, base); err != nil || !exact {
+		return p, err
+	}
+	pulls, err := client.PullsFrom(ctx, p.Repo, p.Owner, p.Branch)
+	if i := slices.IndexFunc(pulls, p.newPull().OpenAs); i >= 0 && !r.within(ctx, p.Commit, pulls[i].Head) {
+		p.Onto, p.Body = pulls[i].Number, ""
+	}
+	return p, err
+}
+
+// describe gives a proposal its title and its body.
+func (r *round) describe(ctx context.Context, p *proposal, o PullOptions, base string) error {
+	last := cmp.Or(r.proposal, &proposal{})
+	message := func(part string) string {
+		return r.site.Ask(ctx, "log", "-1", "--no-show-signature", "--format="+part, p.Commit, "--")
+	}
+	title := cmp.Or(message("%s"), "Merge "+p.Branch)
+	if p.Exact {
+		a, err := readAccount(ctx, r.g, *p, base)
+		if err != nil {
+			return err
+		}
+		if r.issue == nil && !a.wordless {
+			title, _, _ = strings.Cut(strings.TrimSpace(r.goal.Objective), "\n")
+		}
+		p.Lead = strings.TrimSpace(cmp.Or(o.Body, last.Lead))
+		p.Body = strings.TrimSpace(p.Lead + "\n\n" + a.body())
+	} else {
+		p.Body = strings.TrimSpace(cmp.Or(o.Body, last.Body, message("%b")))
+	}
+	p.Title = words.Line(cmp.Or(strings.TrimSpace(o.Title), last.Title, title), 250)
+	if r.issue == nil {
+		return nil
+	}
+	if ref := r.issue.Seen.Ref; p.Exact || !(forge.Pull{Ref: ref, Body: p.Body}).Closes(ref) {
 		p.Body = strings.TrimSpace(fmt.Sprintf("%s\n\nFixes #%d", p.Body, ref.Number))
 	}
-	return p, nil
+	return nil
 }
 
 // remote gives the remote of that name; for none, origin or else the first.

@@ -3,8 +3,10 @@ package issuefix
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"loopx/internal/forge"
+	"loopx/internal/proc"
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 	"loopx/kernel/extend"
@@ -12,21 +14,39 @@ import (
 
 const kindProposal = "proposal"
 
-// proposal is the pull request that the owner was last asked to approve.
+// proposal is what the goal last set out to publish.
 type proposal struct {
 	// ID is both the approval's id and the effect's key. It follows from all the rest.
 	ID     string `yaml:"id,omitempty"`
 	Remote string `yaml:"remote"`
 	// Owner owns the repository or fork that Remote stands for.
-	Owner  string          `yaml:"owner"`
-	Branch string          `yaml:"branch"`
-	Commit string          `yaml:"commit"`
-	Repo   forge.Repo      `yaml:"repo,flow"`
-	Base   string          `yaml:"base"`
-	Title  string          `yaml:"title"`
-	Body   string          `yaml:"body"`
-	Draft  bool            `yaml:"draft,omitempty"`
-	Rest   yamldoc.Unknown `yaml:",inline"`
+	Owner string `yaml:"owner"`
+	// Fork is that fork's name.
+	Fork   string     `yaml:"fork,omitempty"`
+	Branch string     `yaml:"branch"`
+	Commit string     `yaml:"commit"`
+	Repo   forge.Repo `yaml:"repo,flow"`
+	Base   string     `yaml:"base"`
+	Title  string     `yaml:"title"`
+	Body   string     `yaml:"body"`
+	Draft  bool       `yaml:"draft,omitempty"`
+
+	// Exact says that the approval covers this commit and no later one. Lead is then the caller's
+	// part of the body, and Onto the pull request, if that is open already.
+	Exact bool   `yaml:"exact,omitempty"`
+	Lead  string `yaml:"lead,omitempty"`
+	Onto  int    `yaml:"onto,omitempty"`
+
+	// The rest is for a queued issue. Standing is a hash of the standing approval's question, if
+	// that covers it. Otherwise Why says why not.
+	Standing string   `yaml:"standing,omitempty"`
+	Why      []string `yaml:"why,omitempty" scrub:"mask"`
+	// Doubts has the mark of each doubt about the commit, and Cleared those that were published
+	// before. Distrusted says that the owner has rejected a proposal, and approved none since.
+	Doubts     []string        `yaml:"doubts,omitempty,flow"`
+	Cleared    []string        `yaml:"cleared,omitempty,flow"`
+	Distrusted bool            `yaml:"distrusted,omitempty"`
+	Rest       yamldoc.Unknown `yaml:",inline"`
 }
 
 func (*proposal) Key() kernel.Key { return kernel.Key{Kind: kindProposal} }
@@ -40,6 +60,9 @@ func (p *proposal) Validate() error {
 
 // action is all that the approval covers.
 func (p *proposal) action() string {
+	if p.Onto != 0 {
+		return fmt.Sprintf("push %s to %s as %s:%s, which is the pull request #%d of %s/%s.", p.Commit, p.Remote, p.Owner, p.Branch, p.Onto, p.Repo.Host, p.Repo)
+	}
 	kind := "a pull request"
 	if p.Draft {
 		kind = "a draft pull request"
@@ -51,12 +74,49 @@ func (p *proposal) action() string {
 // fulfilledBy reports whether a pull request from the proposal's branch is the one
 // proposed, and not an old one from a branch of the same name.
 func (p *proposal) fulfilledBy(pull forge.Pull) bool {
-	return pull.State == forge.PullOpen || pull.Head == p.Commit
+	return p.newPull().OpenAs(pull) || pull.State != forge.PullOpen && pull.Head == p.Commit
 }
 
-const question = "May loopx publish this fix? Approving also lets it push later commits to the same branch while the pull request is open."
+func (p *proposal) newPull() forge.NewPull {
+	return forge.NewPull{Owner: p.Owner, Fork: p.Fork, Branch: p.Branch, Base: p.Base, Title: p.Title, Body: p.Body, Draft: p.Draft}
+}
 
-// propose asks the owner to approve a pull request, in place of any that was asked for before.
+func (p *proposal) question() string {
+	if !p.Exact {
+		return "May loopx publish this fix? Approving also lets it push later commits to the same branch while the pull request is open."
+	}
+	text := fmt.Sprintf("May loopx publish this? The approval covers just this commit and this text. See it with `git diff %s...%s`.", proc.Quote(p.Base), forge.Short(p.Commit))
+	if len(p.Why) > 0 {
+		text = "The standing approval does not cover this, since " + strings.Join(p.Why[:min(len(p.Why), toldReasons)], "; and ") + "." + moreReasons(len(p.Why)) + "\n" + text
+	}
+	return text
+}
+
+// toldReasons is how many reasons for asking a question gives.
+const toldReasons = 20
+
+func moreReasons(n int) string {
+	if n <= toldReasons {
+		return ""
+	}
+	return fmt.Sprintf(" proposal.yaml has %d more reasons.", n-toldReasons)
+}
+
+func (p *proposal) isPublished(tx *kernel.Tx) bool {
+	if p.ID == "" {
+		return false
+	}
+	e := tx.Effect(p.ID)
+	return e != nil && e.Status == kernel.EffectDone
+}
+
+// isRejected reports whether the owner has rejected the goal's last proposal.
+func (s state) isRejected(tx *kernel.Tx) bool {
+	return s.proposal != nil && tx.Gate(s.proposal.ID) != nil && tx.Gate(s.proposal.ID).Answer == kernel.Reject
+}
+
+// propose puts a proposal in the place of the last, and asks the owner to approve it unless a
+// standing approval covers it. That is not taken on this move's word: each push is held to the queue's own gate.
 type propose struct {
 	Proposal proposal `yaml:"proposal"`
 }
@@ -71,7 +131,11 @@ func (m propose) Apply(tx *kernel.Tx) error {
 	s, p := stateIn(tx), m.Proposal
 	// A retry after a closed pull request is a new effect, as is one after a withdrawn approval.
 	for n := len(s.pulls); p.ID == "" || tx.Gate(p.ID) != nil && tx.Gate(p.ID).Status == kernel.Withdrawn; n++ {
-		p.ID = "open-pr-" + extend.Mark(p.action(), fmt.Sprint(n))[:8]
+		parts := []string{p.action(), fmt.Sprint(n)}
+		if p.Exact {
+			parts = append(append(parts, p.Standing, p.Fork), p.Why...)
+		}
+		p.ID = "open-pr-" + extend.Mark(parts...)[:8]
 	}
 	if old := s.proposal; old != nil && old.ID == p.ID {
 		tx.Say("%s is already asked for", p.ID)
@@ -81,15 +145,23 @@ func (m propose) Apply(tx *kernel.Tx) error {
 		p.Rest = old.Rest
 	}
 	tx.Put(&p)
+	if p.Standing != "" {
+		tx.Say("propose %s: publish %s as %s, under the standing approval", p.ID, forge.Short(p.Commit), p.Branch)
+		return nil
+	}
 	if tx.Gate(p.ID) == nil { // with no approval yet, an intent only asks for one
-		if err := (kernel.IntendEffect{Key: p.ID, Action: p.action(), Gate: p.ID, Question: question}).Apply(tx); err != nil {
+		if err := (kernel.IntendEffect{Key: p.ID, Action: p.action(), Gate: p.ID, Question: p.question()}).Apply(tx); err != nil {
 			return err
 		}
-		if g, t := tx.Gate(p.ID), tx.Todo(stepOpen); t != nil {
+		if g, t := tx.Gate(p.ID), extend.Unfinished(tx, stepOpen); t != nil && s.issue != nil {
 			tx.HoldBack(g, t)
 		}
 	}
 	tx.Result.Refusal = nil
-	extend.Conclude(tx, "", "ask %s: publish %s as %s, and open a PR", p.ID, forge.Short(p.Commit), p.Branch)
+	then := "and open a PR"
+	if p.Onto != 0 {
+		then = fmt.Sprint("for PR #", p.Onto)
+	}
+	extend.Conclude(tx, "", "ask %s: publish %s as %s, %s", p.ID, forge.Short(p.Commit), p.Branch, then)
 	return nil
 }

@@ -87,10 +87,14 @@ func webAddress(url string) string {
 const comesBack = "; it comes back"
 
 func (r *round) howToMend(p forge.Pull) string {
-	if r.proposal != nil && r.proposal.Branch == p.Branch {
-		return "Commit, run `loopx issue-fix open-pr` to push, and complete this todo; it comes back if that did not help."
+	const then = "complete this todo" + comesBack + " if that did not help."
+	switch {
+	case r.queued() != nil:
+		return "Your tree has the latest of the base branch, and loopx does the pushing. Change what is needed, and " + then
+	case r.proposal != nil && r.proposal.Branch == p.Branch:
+		return "Commit, run `" + r.again() + "` to push, and " + then
 	}
-	return "Commit, push if you may, and complete this todo; it comes back if that did not help."
+	return "Commit, push if you may, and " + then
 }
 
 // causes lists what is wrong with an open pull request, its reviews aside. CI's details are fetched only for news.

@@ -45,7 +45,7 @@ func Start(ctx context.Context, p *engine.Project, o StartOptions) (*engine.Goal
 		report, err := during(ctx, g, func(*round) error { return nil })
 		return g, report, err
 	}
-	m, err := readIssue(ctx, site, ref)
+	m, err := readIssue(ctx, site, ref, nil)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -111,7 +111,8 @@ func plan(i issueSeen, verify string) kernel.StartGoal {
 	}
 }
 
-func readIssue(ctx context.Context, site *hosts.Site, ref forge.Ref) (m observeIssue, err error) {
+// readIssue reads an issue and its comments. Of a queued one, which no one reads before an agent does, it leaves out those of outsiders.
+func readIssue(ctx context.Context, site *hosts.Site, ref forge.Ref, q *queued) (m observeIssue, err error) {
 	client, err := site.Client(ctx, ref.Repo)
 	if err != nil {
 		return m, err
@@ -133,11 +134,25 @@ func readIssue(ctx context.Context, site *hosts.Site, ref forge.Ref) (m observeI
 			return m, err
 		}
 	}
+	if q != nil {
+		if m.Vetting, err = q.vet(ctx, client, i); err != nil {
+			return m, err
+		}
+		comments = slices.DeleteFunc(comments, func(c forge.Comment) bool {
+			member, failure := client.Member(ctx, i.Repo, c.By)
+			err = cmp.Or(err, failure)
+			return !member
+		})
+	}
 	// Masking comes before cutting, which could leave half a credential unrecognised.
 	text := i.Title + "\n\n" + words.Cut(redact.Mask(i.Body), 20<<10)
 	for _, c := range comments[max(len(comments)-quotedComments, 0):] {
 		text += "\n\nComment by " + c.By + ":\n" + words.Cut(redact.Mask(c.Body), 2<<10)
 	}
 	seen := issueSeen{Ref: i.Ref, GitHubID: i.ID, URL: words.Line(i.URL, 300), State: i.State, Text: forge.Quote("the issue by "+i.Author, text, 44<<10)}
-	return observeIssue{Seen: &seen, Private: about.Private}, nil
+	if q != nil {
+		seen.Title = i.Title
+	}
+	m.Seen, m.Private = &seen, about.Private
+	return m, err
 }

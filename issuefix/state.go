@@ -40,6 +40,14 @@ func (s state) fix() *watched {
 	return s.find(func(w *watched) bool { return s.issue != nil && w.Todo == stepReview && !w.Settled })
 }
 
+// queued returns what the goal knows of the queue that started it, or nil.
+func (s state) queued() *queued {
+	if s.issue == nil {
+		return nil
+	}
+	return s.issue.Queued
+}
+
 // closed reports whether the goal takes no more work.
 func (s state) closed() bool {
 	return s.goal.State == kernel.GoalComplete || s.goal.State == kernel.GoalArchived

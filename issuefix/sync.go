@@ -128,12 +128,16 @@ func Sync(ctx context.Context, g *engine.Goal) (Report, error) {
 }
 
 // Due gives a chore for a run: it syncs as the run begins, and then whenever a read is due.
+// It also publishes a queued goal's work, as soon as that is finished.
 func Due() func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
 	var last Report
 	var failure error
+	var syncedAt string // the goal's head
 	return func(ctx context.Context, g *engine.Goal, now time.Time, did func(string)) (time.Time, error) {
-		if !now.Before(last.WakeAt) {
-			last, failure = Sync(ctx, g)
+		head, _ := g.Stored().Head() // the decision reports a goal that cannot be read
+		if !now.Before(last.WakeAt) || head != syncedAt && !last.Limited && unpublished(g) != "" {
+			last, failure = syncAndPublish(ctx, g)
+			syncedAt, _ = g.Stored().Head()
 			for _, said := range slices.Concat(last.Changes, last.Notes) {
 				did(said)
 			}
@@ -150,7 +154,7 @@ func (r *round) sync(ctx context.Context) error {
 	// The issue is read first: if a merge has closed it, the reads that follow show the merge.
 	var news *observeIssue
 	if r.issue != nil && !r.issue.Ended {
-		m, err := readIssue(ctx, r.site, r.issue.Seen.Ref)
+		m, err := readIssue(ctx, r.site, r.issue.Seen.Ref, r.queued())
 		r.survive(err)
 		if err != nil {
 			m = observeIssue{}

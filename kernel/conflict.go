@@ -86,5 +86,8 @@ func (tx *Tx) endLanding(t *Todo) {
 		first.creditWorkersOf(t)
 		tx.addEvidence(first, Evidence{Type: TypeNote, Value: "its work is on the goal's branch, as " + t.ID + " merged it", Level: Observed})
 	}
+	if t.Landing != nil && tx.Goal().Upstream != nil {
+		t.Commits = append(t.Commits, t.Landing.Landed...)
+	}
 	t.Landing = nil
 }

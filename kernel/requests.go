@@ -37,6 +37,12 @@ func (tx *Tx) ClearGate(g *Gate, why string, reading Evidence) bool {
 	return true
 }
 
+// RewordGate replaces a gate's question. An approval that was given is then asked for again.
+func (tx *Tx) RewordGate(g *Gate, question string) {
+	g.Question = question
+	tx.put(g)
+}
+
 // HoldBack makes a gate block a todo.
 func (tx *Tx) HoldBack(g *Gate, t *Todo) {
 	g.Blocks = append(g.Blocks, t.ID)

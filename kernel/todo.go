@@ -118,6 +118,8 @@ type Todo struct {
 	Change   *Change  `yaml:"change,omitempty"`
 	Reverted *Change  `yaml:"reverted,omitempty"`
 	Landing  *Landing `yaml:"landing,omitempty"`
+	// Commits are those that it has landed, on a goal with an [Upstream], each time that it was done.
+	Commits []Span `yaml:"commits,omitempty"`
 	// Checkpoint is the tree on which it was completed.
 	Checkpoint *Checkpoint `yaml:"checkpoint,omitempty"`
 	Flags      []Flag      `yaml:"flags,omitempty"`
@@ -193,6 +195,7 @@ func (t *Todo) Validate() error {
 		t.Change.validate(),
 		t.Reverted.validate(),
 		t.Landing.validate(),
+		(&Landing{Landed: t.Commits}).validate(),
 		t.Checkpoint.validate(),
 		validateFlags(t.Flags),
 		checkIDs("capability", optional(t.Capability)...),

@@ -71,6 +71,11 @@ func (m configure) Apply(tx *kernel.Tx) error {
 	p, old := m.Plan, planIn(tx)
 	same := func(a, b step) bool { return a.Uses == b.Uses && maps.Equal(a.With, b.With) }
 	if old == nil || old.Every != p.Every || !maps.Equal(old.Set, p.Set) || !slices.EqualFunc(old.Steps, p.Steps, same) {
+		if old != nil && slices.ContainsFunc(old.Steps, func(s step) bool { return s.Uses == queueKind }) {
+			if err := tx.Actor().NeedOwner("change the terms of a queue"); err != nil {
+				return err
+			}
+		}
 		if old != nil {
 			p.Rest = old.Rest
 		}

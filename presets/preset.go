@@ -1,6 +1,6 @@
 // Package presets runs recurring work that is described in YAML: loopx's own presets,
-// and a repository's in .loopx/presets. Their steps only read and draft; none changes
-// anything on GitHub or runs a command.
+// and a repository's in .loopx/presets. Their steps only read, draft and start goals; none changes
+// anything on a forge or runs a command.
 package presets
 
 import (

@@ -13,6 +13,7 @@ import (
 	"loopx/internal/forge/hosts"
 	"loopx/kernel"
 	"loopx/kernel/extend"
+	"loopx/kernel/schedule"
 )
 
 const (
@@ -31,6 +32,8 @@ type Report struct {
 	Files []string
 	// WakeAt is when the preset is next due, or zero.
 	WakeAt time.Time
+	// Gate is an approval that the preset has asked for, while that is pending.
+	Gate string
 }
 
 func (r *Report) add(changes, notes []string) {
@@ -166,6 +169,8 @@ type run struct {
 	report Report
 	// typed is nil unless the user is starting the preset. See [typedIn].
 	typed []options
+	// sooner, if set, is when a step wants to run again, whatever the plan says.
+	sooner time.Time
 }
 
 func (r *run) tell(result engine.Result) {
@@ -186,7 +191,8 @@ func (r *run) all(ctx context.Context) (err error) {
 	for i := 0; i < len(r.plan.Steps) && err == nil; i++ {
 		err = r.step(ctx, i)
 	}
-	switch until := forge.LimitedUntil(err); {
+	until := forge.LimitedUntil(err)
+	switch {
 	case errors.Is(err, context.Canceled):
 		return err
 	case !until.IsZero():
@@ -197,6 +203,9 @@ func (r *run) all(ctx context.Context) (err error) {
 		r.report.WakeAt = now.Add(min(cmp.Or(every, retryAfter), retryAfter)).Truncate(time.Second)
 	case every > 0:
 		r.report.WakeAt = now.Add(every).Truncate(time.Second)
+	}
+	if until.IsZero() && every > 0 {
+		r.report.WakeAt = schedule.Earliest(r.report.WakeAt, r.sooner)
 	}
 	r.g.SetDue(chore, r.report.WakeAt)
 	return err

@@ -69,7 +69,7 @@ func stepKinds() []*stepKind {
 		reads:   "the clock",
 		writes:  "a todo in each period, unless the last is unfinished",
 		costs:   "no request" + agents,
-	}, studyStep(), spreadsheetStep()}
+	}, queueStep(), studyStep(), spreadsheetStep()}
 }
 
 func kindNamed(name string) (*stepKind, error) {

@@ -212,6 +212,6 @@ var openMoves = []string{
 	// loopx makes these itself, in the name of whoever runs or syncs. No command or tool asks for one.
 	"landing.arrive", "landing.take-off", "landing.base", "goal.lost", "gate.allow",
 	"effect.end", "effect.doubt",
-	"connector.sync", "connector.fail", "issue.observe", "pr.observe", "pr.propose", "preset.configure", "preset.record",
+	"connector.sync", "connector.fail", "issue.observe", "pr.observe", "pr.propose", "queue.define", "queue.swap", "queue.place", "queue.start", "queue.hold", "preset.configure", "preset.record",
 	"research.propose", "research.submit", "research.begin", "research.record", "research.abandon", "research.conclude", "research.invalidate",
 }

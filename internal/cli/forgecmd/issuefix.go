@@ -51,7 +51,6 @@ CI and review, close out. Starting again finds the same goal.`,
 }
 
 func openPullCommand(a *app.State) *cobra.Command {
-	var o issuefix.PullOptions
 	cmd := &cobra.Command{
 		Use: "open-pr", Short: "Push HEAD and open the pull request, once the owner approves", Args: cobra.NoArgs,
 		Long: `Push HEAD and open the pull request. The first call asks the owner to approve just this
@@ -61,18 +60,44 @@ once they have. A retry opens no second pull request, and one that exists is lin
 While an approved pull request is open, it pushes new commits to it. It never forces a push.`,
 		Example: "  loopx issue-fix open-pr --title \"Keep trailing commas\"\n  loopx issue-fix open-pr",
 	}
+	return publishes(a, cmd, "loopx issue-fix open-pr", issuefix.OpenPull, pullHelp{
+		title: "HEAD's subject", branch: "this one, or fix-issue-N", body: "the description, as `TEXT` (default: HEAD's body); \"Fixes #N\" is added",
+	})
+}
+
+func prOpenCommand(a *app.State) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "open", Short: "Publish the goal's work as a pull request, once the owner approves", Args: cobra.NoArgs,
+		Long: `Push the goal's branch, or HEAD if that has no work, and open a pull request whose body
+says what was done, how sure that is and what is open. The first call asks the owner to
+approve just this commit and text, and is refused with gate_pending. Run it again, with no
+flags, once they have. A retry opens no second pull request.
+
+While the pull request is open, it asks to push each newer commit. It never forces a push.`,
+		Example: "  loopx pr open --draft\n  loopx pr open",
+	}
+	return publishes(a, cmd, "loopx pr open", issuefix.OpenBranch, pullHelp{
+		title: "the objective", branch: "the one that it is here, or loopx/GOAL", body: "`TEXT` to put before loopx's own account",
+	})
+}
+
+// pullHelp has the parts of the flags' help in which the commands that publish differ.
+type pullHelp struct{ title, body, branch string }
+
+func publishes(a *app.State, cmd *cobra.Command, name string, open func(context.Context, *engine.Goal, issuefix.PullOptions) (issuefix.Report, error), help pullHelp) *cobra.Command {
+	var o issuefix.PullOptions
 	flags := cmd.Flags()
-	flags.StringVar(&o.Title, "title", "", "the title, as `TEXT` (default: HEAD's subject)")
-	flags.StringVar(&o.Body, "body", "", "the description, as `TEXT` (default: HEAD's body); \"Fixes #N\" is added")
+	flags.StringVar(&o.Title, "title", "", "the title, as `TEXT` (default: "+help.title+")")
+	flags.StringVar(&o.Body, "body", "", help.body)
 	flags.StringVar(&o.Remote, "remote", "", "push to `REMOTE`, which may be a fork (default: git's push remote, or origin)")
-	flags.StringVar(&o.Branch, "branch", "", "push to the branch `NAME` (default: this one, or fix-issue-N)")
+	flags.StringVar(&o.Branch, "branch", "", "push to the branch `NAME` (default: "+help.branch+")")
 	flags.StringVar(&o.Base, "base", "", "merge into the branch `NAME` (default: the repository's)")
 	draft := flags.Bool("draft", false, "open it as a draft")
-	cmd.RunE = onGitHub(a, "loopx issue-fix open-pr", func(ctx context.Context, g *engine.Goal, _ []string) (issuefix.Report, error) {
+	cmd.RunE = onGitHub(a, name, func(ctx context.Context, g *engine.Goal, _ []string) (issuefix.Report, error) {
 		if flags.Changed("draft") {
 			o.Draft = draft
 		}
-		return issuefix.OpenPull(ctx, g, o)
+		return open(ctx, g, o)
 	})
 	return cmd
 }

@@ -22,7 +22,7 @@ import (
 
 // PR returns the command "loopx pr".
 func PR(a *app.State) *cobra.Command {
-	return app.Parent("pr", "Watch pull requests on GitHub, Gitea or Forgejo", prWatchCommand(a), prSyncCommand(a), prListCommand(a))
+	return app.Parent("pr", "Open and watch pull requests on GitHub, Gitea or Forgejo", prOpenCommand(a), prWatchCommand(a), prSyncCommand(a), prListCommand(a))
 }
 
 // How many pull requests are shown unless told, and how many checks and reviews of each.

@@ -18,7 +18,7 @@ import (
 
 // Preset returns the command "loopx preset".
 func Preset(a *app.State) *cobra.Command {
-	return app.Parent("preset", "Start recurring work that only reads and drafts", presetListCommand(a), presetShowCommand(a), presetStartCommand(a))
+	return app.Parent("preset", "Start recurring work, such as a queue of issues", presetListCommand(a), presetShowCommand(a), presetStartCommand(a))
 }
 
 // presetRoot is the working tree whose presets count. Outside one, only the built-in ones do.
@@ -123,7 +123,7 @@ func presetStartCommand(a *app.State) *cobra.Command {
 		Use: "start NAME", Short: "Make a goal from a preset, and run its steps now", Args: arg.ExactlyOne("the preset"), ValidArgsFunction: presetNames(a),
 		Long: `Make a goal from a preset, and run its steps now. Starting it again finds the same goal
 and runs them again. "loopx run" repeats a recurring preset when it is due.`,
-		Example: "  loopx preset start changelog-draft\n  loopx preset start daily-triage --set stale_after=60d",
+		Example: "  loopx preset start changelog-draft\n  loopx preset start daily-triage --set stale_after=60d\n  loopx preset start issue-queue --set label=agent",
 		RunE: app.Runs(func(ctx context.Context, args []string) error {
 			o.Name, o.GoalID, o.Set = args[0], a.GoalID, map[string]string{}
 			for _, setting := range settings {
@@ -158,8 +158,9 @@ func startPreset(ctx context.Context, a *app.State, o presets.StartOptions) erro
 		Changes       []string            `json:"changes,omitempty"`
 		Notes         []string            `json:"notes,omitempty"`
 		Files         []string            `json:"files,omitempty"`
+		GateID        string              `json:"gate_id,omitempty"`
 		SchedulerHint *view.SchedulerHint `json:"scheduler_hint"`
-	}{g.ID(), len(changes) > 0, changes, report.Notes, report.Files, hintAt(report.WakeAt)}, func(p *page.Page) {
+	}{g.ID(), len(changes) > 0, changes, report.Notes, report.Files, report.Gate, hintAt(report.WakeAt)}, func(p *page.Page) {
 		p.Changes(changes, report.Notes)
 		if len(changes) == 0 {
 			p.Cells(page.Paint(page.Dim, "No change."))
@@ -168,6 +169,9 @@ func startPreset(ctx context.Context, a *app.State, o presets.StartOptions) erro
 		if !report.WakeAt.IsZero() {
 			p.Line("It is next due at %s.", page.When(report.WakeAt))
 			next = "loopx run --wait"
+		}
+		if report.Gate != "" {
+			next = "loopx gate show " + report.Gate
 		}
 		p.Next(g.Command(cmp.Or(next, app.NextStatus)))
 	})

@@ -38,6 +38,12 @@ func (b *Branch) lookAtUpstream(ctx context.Context) (base, published string) {
 	return base, published
 }
 
+// Upstream returns the commits of a goal's base and of its published branch, as they were last fetched.
+func Upstream(g *engine.Goal) (base, published string) {
+	b := newBranch(g, Options{})
+	return b.git.ref(fetchedRefs + b.workName + "/upstream"), b.git.ref(fetchedRefs + b.workName + "/published")
+}
+
 func (b *Branch) startAtUpstream(ctx context.Context, seen remoteView) error {
 	switch at := cmp.Or(seen.tip, seen.base); {
 	case b.tip() != "":

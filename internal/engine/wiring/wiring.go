@@ -22,7 +22,7 @@ import (
 func Open(options engine.Options) (*engine.Project, error) {
 	return engine.Open(engine.Parts{
 		Moves:    Moves(),
-		Commands: []engine.CommandLister{connector.Commands, research.Commands},
+		Commands: []engine.CommandLister{connector.Commands, issuefix.Commands, research.Commands},
 		Warnings: []func(*kernel.Tx) []engine.Warning{research.Warnings},
 		AfterMove: func(ctx context.Context, g *engine.Goal) {
 			landing.TakeOffUnwanted(ctx, g)
