@@ -2,7 +2,7 @@ package gitstate
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"path"
 	"strings"
 
@@ -14,7 +14,8 @@ const extension = ".yaml"
 // fanOut spreads ids over 256 directories, so that a move rewrites small trees.
 func fanOut(id string) string {
 	sum := sha256.Sum256([]byte(id))
-	return fmt.Sprintf("%x/%x", sum[0]>>4, sum[0]&15)
+	digits := hex.EncodeToString(sum[:1])
+	return digits[:1] + "/" + digits[1:]
 }
 
 // pathOf says where a document is kept in a goal's tree.

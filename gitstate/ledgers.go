@@ -75,7 +75,7 @@ func (g *Goal) LedgerAt(commit string) (*kernel.Ledger, error) {
 	}
 	root, err := yamldoc.ParseWithout("used", data, kernel.MaxDocument)
 	if err == nil {
-		err = root.Decode(l)
+		err = yamldoc.Fill(root, l)
 	}
 	if err == nil {
 		err = l.Validate()

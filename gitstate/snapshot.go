@@ -2,6 +2,7 @@ package gitstate
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"loopx/gitstate/internal/index"
@@ -30,46 +31,84 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 	if s.head == "" {
 		return false, nil
 	}
-	file, root := pathOf(key), s.parsed[key]
-	var err error
+	root := s.parsed[key]
 	if root == nil {
-		var data []byte
-		switch data, err = s.goal.repo.File(s.tree, file); {
+		data, err := s.goal.repo.File(s.tree, pathOf(key))
+		switch {
 		case errors.Is(err, fs.ErrNotExist) && key == goalKey:
-			return false, s.goal.damaged("%s is missing.", file)
+			return false, s.goal.damaged("%s is missing.", pathOf(key))
 		case errors.Is(err, fs.ErrNotExist):
 			return false, nil
 		case err != nil:
 			return false, err
 		}
-		if root, err = s.parse(key, data); err == nil {
-			s.remember(key, root)
+		if root, err = parse(data, s.skimming && key.Kind == kernel.KindTodo); err != nil {
+			return false, s.unsound(key, err)
 		}
+		s.remember(key, root)
 	}
-	if err == nil {
-		err = root.Decode(into)
+	err := s.fill(key, root, into)
+	return err == nil, err
+}
+
+// EachTodo implements [kernel.TodoStream].
+func (s *snapshot) EachTodo(visit func(t *kernel.Todo)) error {
+	t := &kernel.Todo{}
+	return s.eachChanged("", func(doc stored) error {
+		if doc.key.Kind != kernel.KindTodo {
+			return nil
+		}
+		err := s.loadTodo(doc, true, t)
+		if err == nil {
+			visit(t)
+		}
+		return err
+	})
+}
+
+// loadTodo overwrites t with a stored todo. It is safe for concurrent use.
+func (s *snapshot) loadTodo(doc stored, skim bool, t *kernel.Todo) error {
+	data, err := s.goal.repo.Blob(doc.blob)
+	if err != nil {
+		return fmt.Errorf("%s: %w", pathOf(doc.key), err)
 	}
+	root, err := parse(data, skim)
+	if err != nil {
+		return s.unsound(doc.key, err)
+	}
+	*t = kernel.Todo{}
+	return s.fill(doc.key, root, t)
+}
+
+func parse(data []byte, withoutEvidence bool) (*yamldoc.Node, error) {
+	if withoutEvidence {
+		return yamldoc.ParseWithout("evidence", data, kernel.MaxDocument)
+	}
+	return yamldoc.Parse(data, kernel.MaxDocument)
+}
+
+// fill sets a document from its parsed text, and validates it.
+func (s *snapshot) fill(key kernel.Key, root *yamldoc.Node, into kernel.Document) error {
+	err := yamldoc.Fill(root, into)
 	if err == nil {
 		err = into.Validate()
 	}
 	if err == nil && into.Key() != key {
 		err = errors.New("its id is not the file's name")
 	}
-	if err == nil {
-		return true, nil
+	if err != nil {
+		return s.unsound(key, err)
 	}
-	// What a later version wrote is not damaged, whatever this one makes of it.
-	if tooNew := s.checkSchema(); tooNew != nil {
-		return false, tooNew
-	}
-	return false, s.goal.damaged("%s: %s", file, words.Line(err.Error(), 300))
+	return nil
 }
 
-func (s *snapshot) parse(key kernel.Key, data []byte) (*yamldoc.Node, error) {
-	if s.skimming && key.Kind == kernel.KindTodo {
-		return yamldoc.ParseWithout("evidence", data, kernel.MaxDocument)
+// unsound refuses a document that cannot be read.
+func (s *snapshot) unsound(key kernel.Key, problem error) error {
+	// What a later version wrote is not damaged, whatever this one makes of it.
+	if tooNew := s.checkSchema(); tooNew != nil {
+		return tooNew
 	}
-	return yamldoc.Parse(data, kernel.MaxDocument)
+	return s.goal.damaged("%s: %s", pathOf(key), words.Line(problem.Error(), 300))
 }
 
 func (s *snapshot) remember(key kernel.Key, root *yamldoc.Node) {

@@ -94,7 +94,7 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 	tx := &Tx{
 		state: state, in: in,
 		docs: map[Key]Document{}, dirty: map[Key]bool{}, staleFacts: map[Key]bool{}, staleLanes: map[string]bool{},
-		rows: map[string]map[string]*string{},
+		rows: map[string]*string{}, rowsIn: map[string][]string{},
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
 	return run(tx)

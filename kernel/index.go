@@ -2,7 +2,8 @@ package kernel
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,7 +12,7 @@ import (
 )
 
 // IndexVersion changes whenever the rows that [Reindex] derives do.
-const IndexVersion = "4"
+const IndexVersion = "5"
 
 // The lists of the index. Facts follow from one document alone. A lane says what
 // an unfinished todo is waiting for, and follows from its gates and neighbours too.
@@ -82,7 +83,10 @@ func (t *Todo) audience() string {
 }
 
 // ascending and descending write a number so that text order is its order, or the reverse.
-func ascending(n int64) string  { return fmt.Sprintf("%016x", uint64(n)^1<<63) }
+func ascending(n int64) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(n)^1<<63))
+}
+
 func descending(n int64) string { return ascending(^n) }
 
 func byTime(t time.Time) string { return ascending(t.UnixMilli()) }
@@ -173,11 +177,15 @@ func (tx *Tx) lane(t *Todo) []string {
 	if t == nil || t.Finished() {
 		return nil
 	}
-	gate := tx.ownGate(t, anyGate)
+	return t.lane(tx.ownGate(t, anyGate), tx.WaitsFor(t) != "")
+}
+
+// lane returns the lane of an unfinished todo, given the gate on it and whether it waits for other todos.
+func (t *Todo) lane(gate *Gate, waits bool) []string {
 	switch {
 	case t.Status == Blocked, gate != nil && gate.Status != Pending:
 		return []string{stuckLane + t.sortKey()}
-	case gate != nil, tx.WaitsFor(t) != "":
+	case gate != nil, waits:
 		return nil
 	case t.Status == Deferred && t.Until.IsZero():
 		return []string{parkedLane + t.sortKey()}
@@ -201,38 +209,45 @@ func isLane(list string) bool {
 	return strings.HasPrefix(list, readyLane) || slices.Contains([]string{timedLane, userLane, parkedLane, stuckLane}, list)
 }
 
+// countedLists has how the lists start whose length is kept.
+var countedLists = []string{pendingList, settledList, userLane, doubtList, "status/", readyLane}
+
 func counted(list string) bool {
-	return list == pendingList || list == settledList || list == userLane || list == doubtList ||
-		strings.HasPrefix(list, "status/") || strings.HasPrefix(list, readyLane)
+	return slices.ContainsFunc(countedLists, func(start string) bool { return strings.HasPrefix(list, start) })
 }
 
 // setRows makes rows the ones that belong to the owner row, and gives those that came or went.
-func (tx *Tx) setRows(owner string, present bool, rows []string) (moved []string) {
-	change := map[string]int{}
-	for _, row := range strings.Split(tx.row(owner), "\n")[1:] {
-		change[row] = -1
+func (tx *Tx) setRows(owner string, exists bool, rows []string) (moved []string) {
+	was, value := tx.row(owner), ""
+	if exists {
+		value = ownerValue(rows)
 	}
-	for _, row := range slices.Compact(slices.Sorted(slices.Values(rows))) {
-		change[row]++
+	if value == was {
+		return nil
 	}
-	for row, by := range change {
-		if by == 0 {
-			continue
+	tx.setRow(owner, value)
+	move := func(rows, others []string, value string, by int) {
+		for _, row := range rows {
+			if _, stays := slices.BinarySearch(others, row); stays {
+				continue
+			}
+			moved = append(moved, row)
+			tx.setRow(row, value)
+			if list, _ := splitRow(row); counted(list) {
+				tx.addToCount(list, by)
+			}
 		}
-		moved = append(moved, row)
-		tx.setRow(row, strings.Repeat("+", max(by, 0)))
-		if list, _ := splitRow(row); counted(list) {
-			tx.addToCount(list, by)
-		}
 	}
-	value := ""
-	if present {
-		value = strings.Join(append([]string{"+"}, rows...), "\n")
-	}
-	if value != tx.row(owner) {
-		tx.setRow(owner, value)
-	}
+	before, after := strings.Split(was, "\n")[1:], strings.Split(value, "\n")[1:]
+	move(before, after, "", -1)
+	move(after, before, present, 1)
 	return moved
+}
+
+// ownerValue returns the value of the row that owns these, which lists them in order.
+func ownerValue(rows []string) string {
+	slices.Sort(rows)
+	return strings.Join(slices.Insert(slices.Compact(rows), 0, present), "\n")
 }
 
 // refresh brings a list up to date with the documents. Lanes are worked out only
@@ -297,88 +312,4 @@ func (tx *Tx) indexLanes() {
 		tx.setRows(laneList+id, lane != nil, lane)
 	}
 	clear(tx.staleLanes)
-}
-
-// Reindex returns the changes to the state's rows that make them true of its
-// documents, given the keys of the documents that changed, or went, since the rows
-// were. With no rows and every key, it builds the index from nothing. It reports
-// a document that is damaged, or that names a todo which does not exist.
-func Reindex(state State, changed []Key) (map[string]*string, error) {
-	var rows map[string]*string
-	err := transact(state, Input{}, func(tx *Tx) error {
-		for _, key := range changed {
-			tx.load(key)
-			tx.staleFacts[key] = true
-		}
-		rows = tx.changedRows()
-		return tx.checkLinks(changed)
-	})
-	return rows, err
-}
-
-// foreign stands for a document of a kind that another package defines.
-type foreign struct {
-	key  Key
-	Rest unknown `yaml:",inline"`
-}
-
-func (f *foreign) Key() Key        { return f.key }
-func (f *foreign) Validate() error { return nil }
-
-func (tx *Tx) load(key Key) {
-	switch key.Kind {
-	case KindGoal:
-	case KindLedger:
-		Get[Ledger](tx, key)
-	case KindSpending:
-		Get[page](tx, key)
-	case KindTodo:
-		Get[Todo](tx, key)
-	case KindGate:
-		Get[Gate](tx, key)
-	case KindAgent:
-		Get[Agent](tx, key)
-	case KindEffect:
-		Get[Effect](tx, key)
-	case KindSource:
-		Get[Source](tx, key)
-	case KindReceipt:
-		Get[receipt](tx, key)
-		delete(tx.docs, key) // there may be a million, and none has rows
-	default:
-		doc := &foreign{key: key}
-		found, err := tx.state.Load(key, doc)
-		must(err)
-		if found {
-			tx.docs[key] = doc
-		}
-	}
-}
-
-// checkLinks holds changed documents to the rules that span several of them.
-func (tx *Tx) checkLinks(changed []Key) error {
-	var todos []string
-	for _, key := range changed {
-		switch doc := tx.docs[key].(type) {
-		case *Todo:
-			todos = append(todos, doc.ID)
-			for _, id := range append(optional(doc.Parent), doc.After...) {
-				tx.mustTodo(id, "Todo "+doc.ID)
-			}
-		case *Gate:
-			for _, id := range append(optional(doc.Fallback), doc.Blocks...) {
-				tx.mustTodo(id, "Gate "+doc.ID)
-			}
-		case nil:
-			if key.Kind == KindTodo {
-				for _, id := range slices.Concat(tx.idsIn(afterList(key.ID)), tx.idsIn(childList(key.ID)), tx.idsIn(blocksList(key.ID))) {
-					tx.mustTodo(key.ID, id)
-				}
-			}
-		}
-	}
-	if cycle := tx.cycleFrom(todos...); cycle != "" {
-		return Refuse(CodeDamaged, "loopx doctor", "These todos wait for each other: %s.", cycle)
-	}
-	return nil
 }

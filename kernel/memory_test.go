@@ -114,7 +114,20 @@ func (m *memory) clone() *memory {
 // rebuilt gives the same documents with an index built from nothing.
 func (m *memory) rebuilt() (*memory, error) {
 	fresh := &memory{docs: m.docs, rows: map[string]string{}, parsed: m.parsed}
-	rows, err := Reindex(fresh, slices.Collect(maps.Keys(m.docs)))
+	var others []Key
+	for key := range m.docs {
+		if key.Kind != KindTodo {
+			others = append(others, key)
+			continue
+		}
+		t := &Todo{}
+		if _, err := m.Load(key, t); err != nil {
+			return nil, err
+		}
+		FirstRows(t, func(key, value string) { fresh.rows[key] = value })
+	}
+	fresh.setRows(nil)
+	rows, err := FinishIndex(fresh, others)
 	fresh.setRows(rows)
 	return fresh, err
 }

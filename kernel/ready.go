@@ -37,6 +37,12 @@ func (tx *Tx) unfinishedChild(t *Todo) string {
 // cycleFrom describes a circle of todos that wait for each other and can be
 // reached from the given ones, or gives "".
 func (tx *Tx) cycleFrom(ids ...string) string {
+	return cycleIn(ids, func(id string) []string {
+		return slices.Concat(tx.mustTodo(id, "A todo").After, tx.idsIn(childList(id)))
+	})
+}
+
+func cycleIn(ids []string, waitsFor func(id string) []string) string {
 	const entered, left = 1, 2
 	marks := map[string]int{}
 	var path []string
@@ -50,7 +56,7 @@ func (tx *Tx) cycleFrom(ids ...string) string {
 			return true
 		}
 		marks[id] = entered
-		if slices.ContainsFunc(slices.Concat(tx.mustTodo(id, "A todo").After, tx.idsIn(childList(id))), walk) {
+		if slices.ContainsFunc(waitsFor(id), walk) {
 			return true
 		}
 		marks[id], path = left, path[:len(path)-1]

@@ -70,6 +70,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	clear(tx.staleFacts)
 	clear(tx.staleLanes)
 	clear(tx.rows)
+	clear(tx.rowsIn)
 	tx.goal, tx.Result.Notes = Get[Goal](tx, Key{Kind: KindGoal}), nil
 	keys := slices.SortedFunc(maps.Keys(docs), func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
 	for _, key := range keys {

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,8 +20,7 @@ func idIn(place string) string { return place[strings.LastIndex(place, sep)+1:] 
 
 // row returns a row's value as this transaction sees it. No stored value is empty.
 func (tx *Tx) row(key string) string {
-	list, place := splitRow(key)
-	if value, changed := tx.rows[list][place]; changed {
+	if value, changed := tx.rows[key]; changed {
 		if value == nil {
 			return ""
 		}
@@ -35,39 +33,48 @@ func (tx *Tx) row(key string) string {
 
 // setRow writes a row; an empty value removes it.
 func (tx *Tx) setRow(key, value string) {
-	list, place := splitRow(key)
-	if tx.rows[list] == nil {
-		tx.rows[list] = map[string]*string{}
+	if _, changed := tx.rows[key]; !changed {
+		list, _ := splitRow(key)
+		tx.rowsIn[list] = append(tx.rowsIn[list], key)
 	}
-	tx.rows[list][place] = nil
-	if value != "" {
-		tx.rows[list][place] = &value
+	switch value {
+	case "":
+		tx.rows[key] = nil
+	case present:
+		tx.rows[key] = &presentValue
+	default:
+		tx.rows[key] = new(value)
 	}
 }
+
+// present is the value of a row whose key says it all. Most are such, so they share one copy.
+const present = "+"
+
+var presentValue = present
 
 // scan visits a list from a place on, with this transaction's changes indexed.
 func (tx *Tx) scan(list, from string, visit func(place, value string) bool) {
 	tx.refresh(list)
-	changed := tx.rows[list]
-	added := slices.DeleteFunc(slices.Sorted(maps.Keys(changed)), func(place string) bool {
-		return place < from || changed[place] == nil
-	})
+	changed, from := tx.rowsIn[list], list+from
+	slices.Sort(changed)
+	start, _ := slices.BinarySearch(changed, from)
+	added := slices.DeleteFunc(slices.Clone(changed[start:]), func(key string) bool { return tx.rows[key] == nil })
 	more := true
 	visitAdded := func(before string, all bool) {
 		for more && len(added) > 0 && (all || added[0] < before) {
-			if value := changed[added[0]]; value != nil {
-				more = visit(added[0], *value)
+			if value := tx.rows[added[0]]; value != nil {
+				more = visit(added[0][len(list):], *value)
 			}
 			added = added[1:]
 		}
 	}
-	must(tx.state.Rows(list+from, func(key, value string) bool {
+	must(tx.state.Rows(from, func(key, value string) bool {
 		place, within := strings.CutPrefix(key, list)
 		if !within {
 			return false
 		}
-		visitAdded(place, false)
-		if _, replaced := changed[place]; more && !replaced {
+		visitAdded(key, false)
+		if _, replaced := tx.rows[key]; more && (!replaced || len(changed) == 0) {
 			more = visit(place, value)
 		}
 		return more
@@ -131,11 +138,5 @@ func (tx *Tx) addToCount(list string, by int) {
 func (tx *Tx) changedRows() map[string]*string {
 	tx.indexFacts()
 	tx.indexLanes()
-	all := map[string]*string{}
-	for list, places := range tx.rows {
-		for place, value := range places {
-			all[list+place] = value
-		}
-	}
-	return all
+	return tx.rows
 }

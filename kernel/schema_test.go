@@ -71,5 +71,7 @@ func TestAHandEditedDocumentIsReported(t *testing.T) {
 		s.rewrite(e.key, e.old, e.now)
 		_, err := Reindex(s.state, []Key{e.key})
 		mentions(t, fmt.Sprint(err), want)
+		_, err = s.state.rebuilt()
+		mentions(t, fmt.Sprint(err), want)
 	}
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"loopx/internal/text/words"
@@ -268,6 +269,46 @@ func (tx *Tx) Todos(status Status, visit func(t *Todo) bool) {
 			})
 		}
 	}
+}
+
+// TodoStream is a [State] that can read all its todos, in any order, faster than one by one.
+type TodoStream interface {
+	// EachTodo visits every todo, which may lack its evidence.
+	EachTodo(visit func(t *Todo)) error
+}
+
+// TodosWhere is [Tx.Todos] for the todos that match, and returns their number even if visit stops
+// early. It keeps no other todo in memory. match must not look at a todo's evidence.
+func (tx *Tx) TodosWhere(status Status, match func(t *Todo) bool, visit func(t *Todo) bool) (total int) {
+	matches := func(id string) bool { return match(tx.mustTodo(id, "The index")) }
+	if stream, ok := tx.state.(TodoStream); ok && (status == "" || tx.count(statusList(status)) > tx.Counts().Total()/4) {
+		found := map[string]bool{}
+		must(stream.EachTodo(func(t *Todo) {
+			if match(t) {
+				found[strings.Clone(t.ID)] = true
+			}
+		}))
+		matches = func(id string) bool {
+			if t, held := tx.docs[Key{KindTodo, id}].(*Todo); held {
+				return match(t)
+			}
+			return found[id]
+		}
+	}
+	more := true
+	for _, s := range statuses {
+		if status != "" && status != s {
+			continue
+		}
+		tx.scan(statusList(s), "", func(place, _ string) bool {
+			if id := idIn(place); matches(id) {
+				total++
+				more = more && visit(tx.mustTodo(id, "The index"))
+			}
+			return true
+		})
+	}
+	return total
 }
 
 // Counts is the number of todos in each status.

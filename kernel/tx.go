@@ -21,9 +21,10 @@ type Tx struct {
 
 	docs       map[Key]Document // loaded or written; nil for one known to be absent
 	dirty      map[Key]bool
-	staleFacts map[Key]bool                  // documents whose facts are out of date
-	staleLanes map[string]bool               // todos whose lane is out of date
-	rows       map[string]map[string]*string // changed rows, by list
+	staleFacts map[Key]bool        // documents whose facts are out of date
+	staleLanes map[string]bool     // todos whose lane is out of date
+	rows       map[string]*string  // changed rows; nil for one that went
+	rowsIn     map[string][]string // their keys, by list
 	wrote      bool
 
 	limits *Limits   // of all goals, once read

@@ -17,9 +17,10 @@ import (
 // table. Any other block holds a row for each child: its last key, and a
 // pointer to it.
 type base struct {
+	// name is the file's, or "" for a base that a [Load] has left in memory.
 	name string
 	root pointer
-	file *os.File
+	data io.ReaderAt
 
 	// cache keeps recent blocks, each in the slot that its checksum picks, so
 	// that lookups in a row share the top of the tree.
@@ -74,7 +75,7 @@ func (b *base) open(dir string) error {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	b.file = file
+	b.data = file
 	return nil
 }
 
@@ -133,7 +134,7 @@ func (b *base) read(at pointer) ([]row, error) {
 // that has room.
 func (b *base) readBytes(at pointer, buf []byte) ([]byte, error) {
 	data := slices.Grow(buf[:0], int(at.size))[:at.size]
-	n, err := b.file.ReadAt(data, int64(at.offset))
+	n, err := b.data.ReadAt(data, int64(at.offset))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

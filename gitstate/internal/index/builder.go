@@ -29,7 +29,8 @@ type level struct {
 
 // writeBase writes every row of t to w and returns the pointer to the root.
 func writeBase(w io.Writer, t *Table) (pointer, error) {
-	b := builder{old: t.base, changes: t.overlay, out: bufio.NewWriterSize(w, 256<<10), levels: make([]level, 1)}
+	b := newBuilder(w)
+	b.old, b.changes = t.base, t.overlay
 	if t.base != nil {
 		if err := b.merge(t.base.root); err != nil {
 			return pointer{}, err
@@ -38,6 +39,15 @@ func writeBase(w io.Writer, t *Table) (pointer, error) {
 	for len(b.changes) > 0 {
 		b.applyChange()
 	}
+	return b.finish()
+}
+
+func newBuilder(w io.Writer) *builder {
+	return &builder{out: bufio.NewWriterSize(w, pageSize), levels: make([]level, 1)}
+}
+
+// finish writes the unfinished blocks, and returns the pointer to the root.
+func (b *builder) finish() (pointer, error) {
 	for height := 0; height < len(b.levels)-1; height++ {
 		b.promote(height)
 	}

@@ -32,21 +32,29 @@ func (r row) appendTo(buf []byte) []byte {
 // decodeRows decodes a run of rows, whose strings share one copy of data.
 func decodeRows(data []byte) ([]row, error) {
 	const typicalRow = 48
-	text := string(data)
 	rows := make([]row, 0, min(len(data)/typicalRow+1, overlayLimit/typicalRow))
-	for at := 0; at < len(data); {
-		keyLen, n := binary.Uvarint(data[at:])
-		at += max(n, 0)
-		tag, m := binary.Uvarint(data[at:])
-		at += max(m, 0)
-		valueLen, left := max(tag, 1)-1, uint64(len(data)-at)
-		if n <= 0 || m <= 0 || keyLen > left || valueLen > left-keyLen {
+	for text := string(data); text != ""; {
+		r, rest, ok := cutRow(text)
+		if !ok {
 			return nil, fmt.Errorf("%w: a row overruns its block", ErrDamaged)
 		}
-		mid := at + int(keyLen)
-		end := mid + int(valueLen)
-		rows = append(rows, row{key: text[at:mid], value: text[mid:end], deleted: tag == 0})
-		at = end
+		rows, text = append(rows, r), rest
 	}
 	return rows, nil
+}
+
+// cutRow decodes the row at the start of text.
+func cutRow(text string) (r row, rest string, ok bool) {
+	lengths := []byte(text[:min(len(text), 2*binary.MaxVarintLen64)])
+	keyLen, n := binary.Uvarint(lengths)
+	tag, m := binary.Uvarint(lengths[max(n, 0):])
+	if n <= 0 || m <= 0 {
+		return r, "", false
+	}
+	text = text[n+m:]
+	valueLen, left := max(tag, 1)-1, uint64(len(text))
+	if keyLen > left || valueLen > left-keyLen {
+		return r, "", false
+	}
+	return row{key: text[:keyLen], value: text[keyLen:][:valueLen], deleted: tag == 0}, text[keyLen+valueLen:], true
 }

@@ -64,7 +64,7 @@ func (t *Table) Save(dir string, perm fs.FileMode) error {
 // freshen keeps the base from being swept, and reports whether it is in dir.
 func (b *base) freshen(dir string) bool {
 	// Unlike os.Chtimes, this is allowed to any user who may write the file.
-	return unix.Utimes(filepath.Join(dir, b.name), nil) == nil
+	return b.name != "" && unix.Utimes(filepath.Join(dir, b.name), nil) == nil
 }
 
 // create makes a file in dir under a name that was never used, and returns the

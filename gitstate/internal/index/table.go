@@ -17,6 +17,7 @@ package index
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -145,10 +146,10 @@ func (t *Table) With(label string, rows map[string]*string) *Table {
 // Close closes the file that t shares with every table derived from the same
 // Open. Closing again does nothing.
 func (t *Table) Close() error {
-	if t.base == nil {
+	if t.base == nil || t.base.name == "" {
 		return nil
 	}
-	if err := t.base.file.Close(); !errors.Is(err, os.ErrClosed) {
+	if err := t.base.data.(io.Closer).Close(); !errors.Is(err, os.ErrClosed) {
 		return err
 	}
 	return nil

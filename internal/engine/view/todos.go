@@ -100,17 +100,14 @@ func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 	err = g.Look(func(tx *kernel.Tx) error {
 		list = TodoList{GoalID: g.ID(), Todos: []Todo{}, Counts: tx.Counts()}
 		tips := TipsOf(g, tx)
-		counted := f.Search == "" && f.Role == ""
-		tx.Todos(f.Status, func(t *kernel.Todo) bool {
-			if (f.Role == "" || t.Role == f.Role) && finds(t) {
-				list.Total++
-				if f.Limit == 0 || list.Total <= f.Limit {
-					list.Todos = append(list.Todos, r.todo(showTodo(tx, tips, t)))
-				}
-			}
-			return !counted || list.Total != f.Limit
-		})
-		if counted {
+		show := func(t *kernel.Todo) bool {
+			list.Todos = append(list.Todos, r.todo(showTodo(tx, tips, t)))
+			return len(list.Todos) != f.Limit
+		}
+		if f.Search != "" || f.Role != "" {
+			list.Total = tx.TodosWhere(f.Status, func(t *kernel.Todo) bool { return (f.Role == "" || t.Role == f.Role) && finds(t) }, show)
+		} else {
+			tx.Todos(f.Status, show)
 			list.Total = list.Counts[f.Status]
 			if f.Status == "" {
 				list.Total = list.Counts.Total()

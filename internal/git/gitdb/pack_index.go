@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"sync/atomic"
 )
 
 // The layout of a version 2 pack index is in gitformat-pack(5): the magic, a
@@ -26,6 +27,32 @@ type packIndex struct {
 	file     *os.File
 	nameSize int64
 	fanout   [257]int64 // fanout[b] names start with a byte below b
+
+	// whole is the file's content, once there have been enough searches to pay for reading it.
+	whole    atomic.Pointer[[]byte]
+	searches atomic.Int64
+}
+
+// An index of up to mostLoaded objects is read whole once it has had one search for every objectsPerSearch of them.
+const mostLoaded, objectsPerSearch = 500_000, 100
+
+// bytesAt returns a part of the index, in buf unless the whole is in memory.
+func (x *packIndex) bytesAt(buf []byte, offset int64) ([]byte, error) {
+	if whole := x.whole.Load(); whole != nil && offset+int64(len(buf)) <= int64(len(*whole)) {
+		return (*whole)[offset:][:len(buf)], nil
+	}
+	_, err := x.file.ReadAt(buf, offset)
+	return buf, err
+}
+
+func (x *packIndex) countSearch() {
+	if x.searches.Add(1) != x.count()/objectsPerSearch+4 || x.count() > mostLoaded {
+		return
+	}
+	whole := make([]byte, indexHeader+x.count()*(x.nameSize+8))
+	if _, err := x.file.ReadAt(whole, 0); err == nil { // or else a search reports it
+		x.whole.Store(&whole)
+	}
 }
 
 func openIndex(path string, a algorithm) (*packIndex, error) {
@@ -54,20 +81,26 @@ func (x *packIndex) count() int64 { return x.fanout[256] }
 
 // find returns an object's offset in the pack, or 0 if it is not there.
 func (x *packIndex) find(name []byte) (int64, error) {
-	var block [2048]byte
+	var buf [2048]byte
 	low, high := x.fanout[name[0]], x.fanout[int(name[0])+1]
-	for (high-low)*x.nameSize > int64(len(block)) {
+	if low == high {
+		return 0, nil
+	}
+	x.countSearch()
+	for (high-low)*x.nameSize > int64(len(buf)) {
 		middle := (low + high) / 2
-		if _, err := x.file.ReadAt(block[:x.nameSize], indexHeader+middle*x.nameSize); err != nil {
+		there, err := x.bytesAt(buf[:x.nameSize], indexHeader+middle*x.nameSize)
+		if err != nil {
 			return 0, err
 		}
-		if bytes.Compare(block[:x.nameSize], name) <= 0 {
+		if bytes.Compare(there, name) <= 0 {
 			low = middle
 		} else {
 			high = middle
 		}
 	}
-	if _, err := x.file.ReadAt(block[:(high-low)*x.nameSize], indexHeader+low*x.nameSize); err != nil {
+	block, err := x.bytesAt(buf[:(high-low)*x.nameSize], indexHeader+low*x.nameSize)
+	if err != nil {
 		return 0, err
 	}
 	i, found := sort.Find(int(high-low), func(i int) int {
@@ -80,17 +113,18 @@ func (x *packIndex) find(name []byte) (int64, error) {
 }
 
 func (x *packIndex) offset(position int64) (int64, error) {
-	var field [8]byte
+	var buf [8]byte
 	table := indexHeader + x.count()*(x.nameSize+4)
-	if _, err := x.file.ReadAt(field[:4], table+4*position); err != nil {
+	field, err := x.bytesAt(buf[:4], table+4*position)
+	if err != nil {
 		return 0, err
 	}
-	offset := int64(binary.BigEndian.Uint32(field[:]))
+	offset := int64(binary.BigEndian.Uint32(field))
 	if offset < largeOffset {
 		return offset, nil
 	}
-	_, err := x.file.ReadAt(field[:], table+4*x.count()+8*(offset-largeOffset))
-	return int64(binary.BigEndian.Uint64(field[:])), err
+	field, err = x.bytesAt(buf[:], table+4*x.count()+8*(offset-largeOffset))
+	return int64(binary.BigEndian.Uint64(field)), err
 }
 
 // covers reports whether x lists every object that other lists.

@@ -27,6 +27,7 @@ type pack struct {
 	closed bool
 	index  *packIndex
 	data   *os.File
+	bases  *baseCache // that of its set; a pack outside one is not read
 }
 
 // open opens the index and the pack.
@@ -94,20 +95,64 @@ func (p *pack) read(name []byte) (object, error) {
 	if err := p.open(); err != nil {
 		return object{}, err
 	}
-	var deltas [][]byte
+	type delta struct {
+		data []byte
+		base int64
+	}
+	var deltas []delta
 	o, base, err := p.entry(offset)
 	for err == nil && base != 0 {
-		if deltas = append(deltas, o.data); len(deltas) > maxDeltaDepth {
+		if deltas = append(deltas, delta{o.data, base}); len(deltas) > maxDeltaDepth {
 			return object{}, errors.New("endless chain of deltas")
+		}
+		if cached, ok := p.bases.get(p, base); ok {
+			o = cached
+			break
 		}
 		o, base, err = p.entry(base)
 	}
-	for _, delta := range slices.Backward(deltas) {
+	for _, d := range slices.Backward(deltas) {
 		if err == nil {
-			o.data, err = applyDelta(o.data, delta)
+			p.bases.put(p, d.base, o)
+			o.data, err = applyDelta(o.data, d.data)
 		}
 	}
 	return o, err
+}
+
+// baseCache keeps the objects that deltas were applied to, so that a chain is not followed
+// to its end for each of its links. When it is full it starts again.
+type baseCache struct {
+	mu      sync.Mutex
+	objects map[packPlace]object
+	size    int
+}
+
+type packPlace struct {
+	pack   *pack
+	offset int64
+}
+
+const maxCachedBases = 24 << 20
+
+func (c *baseCache) get(p *pack, offset int64) (object, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	o, ok := c.objects[packPlace{p, offset}]
+	return o, ok
+}
+
+func (c *baseCache) put(p *pack, offset int64, o object) {
+	const overhead = 96
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, has := c.objects[packPlace{p, offset}]; has || len(o.data) > maxCachedBases/8 {
+		return
+	}
+	if c.size += len(o.data) + overhead; c.objects == nil || c.size > maxCachedBases {
+		c.objects, c.size = map[packPlace]object{}, len(o.data)
+	}
+	c.objects[packPlace{p, offset}] = o
 }
 
 // applyDelta returns the object that a delta makes of base. A few kilobytes of

@@ -20,6 +20,7 @@ type packSet struct {
 	mu         sync.Mutex
 	packs      []*pack // replaced whole, never changed in place
 	alternates []string
+	bases      baseCache
 }
 
 func (s *packSet) known() (packs []*pack, alternates []string) {
@@ -57,7 +58,7 @@ func (s *packSet) scan() {
 		}
 	}
 	for stem := range unseen {
-		packs = append(packs, &pack{stem: stem, algorithm: s.algorithm})
+		packs = append(packs, &pack{stem: stem, algorithm: s.algorithm, bases: &s.bases})
 	}
 	slices.SortFunc(packs, func(a, b *pack) int { return written[b.stem].Compare(written[a.stem]) })
 	s.packs, s.alternates = packs, dirs[1:]

@@ -163,9 +163,9 @@ type treeCache struct {
 	entries int
 }
 
-// These keep the cache to a few MiB, whether its trees are large or small.
+// These keep the cache to about 12 MiB, whether its trees are large or small, and let it hold 100,000 files.
 const (
-	maxCachedEntries = 1 << 15
+	maxCachedEntries = 1 << 17
 	maxCachedTrees   = 512
 )
 

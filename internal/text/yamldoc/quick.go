@@ -14,7 +14,7 @@ import (
 // the largest part of a command's time; a fuzz test holds it to the library's answers.
 func quickParse(data []byte) *Node {
 	text, ended := strings.CutSuffix(string(data), "\n")
-	if !ended || !utf8.ValidString(text) || strings.ContainsFunc(text, unusual) {
+	if !ended || !isUsual(text) {
 		return nil
 	}
 	q := quick{lines: strings.Split(text, "\n")}
@@ -24,6 +24,15 @@ func quickParse(data []byte) *Node {
 		return nil
 	}
 	return q.node(Node{Kind: yaml.DocumentNode, Content: []*Node{root}})
+}
+
+func isUsual(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c > '~' || c < ' ' && c != '\n' {
+			return utf8.ValidString(text[i:]) && !strings.ContainsFunc(text[i:], unusual)
+		}
+	}
+	return true
 }
 
 // unusual reports the characters that YAML forbids, or takes for space or a line's end.
@@ -67,7 +76,7 @@ func splitKey(line string) (key, value string, ok bool) {
 
 // mapping reads keys at an indentation. The first may follow a dash, at column skip.
 func (q *quick) mapping(indent, skip int) *Node {
-	m := q.node(Node{Kind: yaml.MappingNode, Tag: "!!map"})
+	m := q.node(Node{Kind: yaml.MappingNode, Tag: "!!map", Content: make([]*Node, 0, 16)})
 	line, more := q.indented(indent)
 	if skip > 0 {
 		line, more = q.lines[q.at][skip:], true
@@ -77,7 +86,7 @@ func (q *quick) mapping(indent, skip int) *Node {
 		if !ok || indent > MaxDepth {
 			return nil
 		}
-		name := q.scalar(key)
+		name := q.node(Node{Kind: yaml.ScalarNode, Value: key})
 		var value *Node
 		if text != "" {
 			value = q.inline(text)

@@ -3,8 +3,10 @@ package yamldoc
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -12,6 +14,7 @@ import (
 const usual = `id: fix-parser
 text: 修好 the parser's bug 🚀
 after: [a, b/c]
+at: 2026-03-01T14:00:00Z
 claim:
   by: alice
   since: 2026-03-01T14:00:00.5Z
@@ -30,6 +33,7 @@ evidence:
 // agrees holds quickParse to the library, in what it reads and in what is written again.
 func agrees(t *testing.T, doc string) (quick bool) {
 	t.Helper()
+	fillsAsTheLibrary(t, doc)
 	ours := quickParse([]byte(doc))
 	if ours == nil {
 		return false
@@ -49,6 +53,69 @@ func agrees(t *testing.T, doc string) (quick bool) {
 		t.Fatalf("%q reads as\n%s\nand to the library as\n%s", doc, got, want)
 	}
 	return true
+}
+
+type word string
+
+// shouted is read by a method of its own.
+type shouted string
+
+func (s *shouted) UnmarshalText(text []byte) error {
+	*s = shouted(strings.ToUpper(string(text)))
+	return nil
+}
+
+// filled has a field of each kind that documents use, under the keys of the usual one.
+type filled struct {
+	ID    word     `yaml:"id"`
+	Text  string   `yaml:"text,omitempty"`
+	After []string `yaml:"after,flow"`
+	Claim *struct {
+		By    string    `yaml:"by"`
+		Since time.Time `yaml:"since"`
+	} `yaml:"claim"`
+	Used     []shouted `yaml:"used"`
+	Evidence []struct {
+		Seq    int    `yaml:"seq"`
+		Value  string `yaml:"value"`
+		Failed bool   `yaml:"failed"`
+		Inner  []*struct {
+			Deep int64 `yaml:"deep"`
+		} `yaml:"inner"`
+		Rest Unknown `yaml:",inline"`
+	} `yaml:"evidence"`
+	At     time.Time     `yaml:"at"`
+	Span   time.Duration `yaml:"span"`
+	Hidden string        `yaml:"-"`
+	Rest   Unknown       `yaml:",inline"`
+}
+
+// fillsAsTheLibrary holds Fill to the library, in values and in errors.
+func fillsAsTheLibrary(t *testing.T, doc string) {
+	t.Helper()
+	root, err := Parse([]byte(doc), 1<<20)
+	if err != nil {
+		return
+	}
+	var ours, theirs filled
+	got, want := Fill(root, &ours), root.Decode(&theirs)
+	if fmt.Sprint(got) != fmt.Sprint(want) || want == nil && !reflect.DeepEqual(ours, theirs) {
+		t.Fatalf("%q fills\n%+v, %v\nand by the library\n%+v, %v", doc, ours, got, theirs, want)
+	}
+}
+
+func TestEveryKindOfScalarFillsAsByTheLibrary(t *testing.T) {
+	values := strings.Split("|~|null|NULL|nULL|'null'|''|true|No|0|7|-7|+7|017|0o17|0x1F|1_000|1e3|1.0|9223372036854775808|.inf|<<|'<<'|=|"+
+		"2026-03-01|2026-03-01T14:00:00Z|2026-3-1T14:00:00.5Z|2026-02-30T14:00:00Z|2026-03-01T4:00:00.1Z|'2026-03-01T14:00:00Z'|'7'|\"a\\tb\"|"+
+		"!!binary YQ==|!!str 7|!!int '7'|!!null ''|! 7|[]|[~, a]|{}|{by: a, by: b}|{x: 1, x: 2}|{<<: {by: a}}|{~: a}|{'by': a}|&a b|>\n      folded", "|")
+	for _, place := range []string{
+		"%s", "id: %s", "text: %s", "after: %s", "after:\n  - %s", "claim: %s", "claim:\n  since: %s", "claim:\n  other: %s", "used:\n  - %s", "at: %s", "span: %s",
+		"'-': %s", "evidence:\n  - %s", "evidence:\n  - seq: %s", "evidence:\n  - inner:\n    - %s", "evidence:\n  - inner:\n    - deep: %s", "id: a\nid: %s",
+	} {
+		for _, value := range values {
+			fillsAsTheLibrary(t, fmt.Sprintf(place, value)+"\n")
+		}
+	}
 }
 
 func TestQuickParseAgreesWithTheLibrary(t *testing.T) {

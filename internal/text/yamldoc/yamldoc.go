@@ -83,13 +83,13 @@ func Decode(data []byte, limit int, v any) error {
 	if err != nil {
 		return err
 	}
-	return root.Decode(v)
+	return Fill(root, v)
 }
 
 // Node is a parsed document, which can be decoded any number of times.
 type Node = yaml.Node
 
-// Parse is the costly half of [Decode].
+// Parse is the first half of [Decode].
 func Parse(data []byte, limit int) (*Node, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("%w: %d bytes, and at most %d are read", ErrTooLarge, len(data), limit)
