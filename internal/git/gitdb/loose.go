@@ -18,7 +18,7 @@ func readLoose(path string) (object, error) {
 		return object{}, err
 	}
 	defer func() { _ = f.Close() }()
-	z := newInflater(f)
+	z := newInflater(f, 0)
 	defer z.release()
 	if err := z.start(); err != nil {
 		return object{}, err

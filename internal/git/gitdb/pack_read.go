@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
 	"sync"
@@ -179,7 +178,7 @@ func (p *pack) entry(offset int64) (o object, base int64, err error) {
 	if offset <= 0 {
 		return o, 0, errors.New("bad offset")
 	}
-	z := newInflater(io.NewSectionReader(p.data, offset, math.MaxInt64-offset))
+	z := newInflater(p.data, offset)
 	defer z.release()
 	first, err := z.source.ReadByte()
 	if err != nil {

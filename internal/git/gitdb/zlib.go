@@ -2,10 +2,12 @@ package gitdb
 
 import (
 	"bufio"
-	"compress/zlib"
 	"errors"
 	"io"
+	"os"
 	"sync"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // Setting up zlib costs more than running it over a small object, so its
@@ -16,16 +18,32 @@ var inflaters, deflaters sync.Pool
 type inflater struct {
 	source *bufio.Reader
 	stream io.ReadCloser
+	// file is what source reads, and next where it will go on.
+	file *os.File
+	next int64
 }
 
-// newInflater returns an inflater for source. The caller releases it.
-func newInflater(source io.Reader) *inflater {
+// newInflater returns an inflater at a place in a file that never changes. The caller releases it.
+func newInflater(file *os.File, offset int64) *inflater {
 	z, ok := inflaters.Get().(*inflater)
 	if !ok {
-		return &inflater{source: bufio.NewReader(source)}
+		z = &inflater{source: bufio.NewReader(nil)}
 	}
-	z.source.Reset(source)
+	// A walk of a tree finds each object just after the last, and so in the buffer.
+	if ahead := z.next - offset; z.file == file && ahead > 0 && ahead <= int64(z.source.Buffered()) {
+		_, _ = z.source.Discard(z.source.Buffered() - int(ahead)) // which has that much
+		return z
+	}
+	z.file, z.next = file, offset
+	z.source.Reset(z)
 	return z
+}
+
+// Read feeds source.
+func (z *inflater) Read(into []byte) (int, error) {
+	n, err := z.file.ReadAt(into, z.next)
+	z.next += int64(n)
+	return n, err
 }
 
 func (z *inflater) release() { inflaters.Put(z) }
