@@ -52,7 +52,7 @@ func (r *replay) operationClash(e Event) error {
 	if r.mode != Restore {
 		return nil
 	}
-	if _, in, _ := r.store.decode(e); !in.Keyed { // a move that cannot be read has no such id
+	if _, in, _ := r.decode(e); !in.Keyed { // a move that cannot be read has no such id
 		return nil
 	}
 	theirs, err := r.repo.Commit(r.remoteOps[e.Operation()])

@@ -32,8 +32,13 @@ const (
 	// every note starts with a dash, so no text of a user's can pass for a trailer.
 	dataHeading = dataPrefix + "1:\n"
 	dataPrefix  = "Move data, version "
-	indent      = "  "
-	notePrefix  = "- "
+	// A move of more than longMove bytes is in the commit's tree as moveFile, until the next commit
+	// removes that. In the message, every reader of history would pay for it. Its data has a version
+	// of its own, so that a loopx which would not look there keeps the move queued.
+	longMove, moveFile = 64 << 10, "move.txt"
+	longHeading        = dataPrefix + "2:\n"
+	indent             = "  "
+	notePrefix         = "- "
 )
 
 // moveData is what a commit keeps so that its move can be replayed.
@@ -48,12 +53,20 @@ type moveData[M any] struct {
 	Known   *kernel.Subject      `yaml:"known,omitempty"`
 }
 
-func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, error) {
-	data, err := yamldoc.Encode(moveData[kernel.Move]{
+// message returns a move's commit message, and the content of its moveFile or nil.
+func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (text string, file []byte, err error) {
+	heading, kept := dataHeading, moveData[kernel.Move]{
 		Move: move, Actor: in.Actor, Now: in.Now.UTC().Format("2006-01-02T15:04:05.999Z"), KeyedOp: in.Keyed, Checks: in.Checks, Head: in.Head, Work: in.Work, Known: in.Known,
-	})
-	if err != nil {
-		return "", fmt.Errorf("encoding the move %s: %w", move.Name(), err)
+	}
+	file, unfit := yamldoc.Encode(move)
+	if len(file) > longMove {
+		heading, kept.Move = longHeading, nil
+	} else {
+		file = nil
+	}
+	data, err := yamldoc.Encode(kept)
+	if err = cmp.Or(unfit, err); err != nil {
+		return "", nil, fmt.Errorf("encoding the move %s: %w", move.Name(), err)
 	}
 	var b strings.Builder
 	b.WriteString(out.Result.Summary + "\n\n")
@@ -63,7 +76,7 @@ func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, err
 	if len(out.Result.Notes) > 0 {
 		b.WriteString("\n")
 	}
-	b.WriteString(dataHeading)
+	b.WriteString(heading)
 	for line := range strings.Lines(string(data)) {
 		b.WriteString(indent + line)
 	}
@@ -85,12 +98,16 @@ func message(move kernel.Move, in kernel.Input, out kernel.Outcome) (string, err
 	}
 	trailer(trailerGate, out.Result.GateID)
 	trailer(trailerOp, in.Op)
-	return b.String(), nil
+	return b.String(), file, nil
 }
 
 // decode returns the move that a commit made, and its input.
-func (s *Store) decode(e Event) (kernel.Move, kernel.Input, error) {
-	_, body, found := strings.Cut(e.commit.Message, "\n\n"+dataHeading)
+func (g *Goal) decode(e Event) (kernel.Move, kernel.Input, error) {
+	_, body, long := strings.Cut(e.commit.Message, "\n\n"+longHeading)
+	found := long
+	if !long {
+		_, body, found = strings.Cut(e.commit.Message, "\n\n"+dataHeading)
+	}
 	if !found && e.Move != "" && strings.Contains(e.commit.Message, "\n\n"+dataPrefix) {
 		return nil, kernel.Input{}, fmt.Errorf("%w: its data is of a later version", errUnknownMove)
 	}
@@ -109,8 +126,17 @@ func (s *Store) decode(e Event) (kernel.Move, kernel.Input, error) {
 	if err := yamldoc.Decode(text, maxMoveData, &data); err != nil {
 		return nil, kernel.Input{}, err
 	}
+	if long {
+		file, err := g.repo.File(e.commit.Tree, moveFile)
+		if err == nil {
+			err = yamldoc.Decode(file, maxMoveData, &data.Move)
+		}
+		if err != nil {
+			return nil, kernel.Input{}, err
+		}
+	}
 	now, badTime := time.Parse(time.RFC3339, data.Now)
-	move, err := s.DecodeMove(e.Move, &data.Move)
+	move, err := g.store.DecodeMove(e.Move, &data.Move)
 	return move, kernel.Input{Actor: data.Actor, Now: now, Op: e.Op, Keyed: data.KeyedOp, Checks: data.Checks, Head: data.Head, Work: data.Work, Known: data.Known}, cmp.Or(err, badTime)
 }
 

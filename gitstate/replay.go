@@ -79,7 +79,7 @@ func (r *replay) replayOne(e Event, edits []edit) error {
 	} else if r.mode == Accept {
 		return clash("The owner took the remote's history as it is.")
 	}
-	move, in, err := r.store.decode(e)
+	move, in, err := r.decode(e)
 	switch {
 	case errors.Is(err, errUnknownMove):
 		return kernel.Refuse(CodeUnknownMove, "loopx version",
@@ -172,9 +172,10 @@ func (r *replay) list(e Event, edits []edit, reason string, cause error) {
 		u.Code = no.Code
 	}
 	text := "Not applied: " + reason + "\n\n" + e.commit.Message
-	move, _, err := r.store.decode(e)
-	if err != nil || move.Traits().Replay == kernel.ReplayNever { // its message does not tell all that it did
-		for _, edit := range edits {
+	move, _, err := r.decode(e)
+	untold := err != nil || move.Traits().Replay == kernel.ReplayNever // its data does not tell all that it did
+	for _, edit := range edits {
+		if len(text) < maxEntry && (untold || edit.path == moveFile && edit.after != nil) {
 			text += fmt.Sprintf("\n--- %s\n%s", edit.path, edit.after)
 		}
 	}

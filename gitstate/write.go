@@ -140,14 +140,15 @@ func (s *snapshot) commitChecked(ctx context.Context, c Change, out kernel.Outco
 // writeCommit stages a move's commit, and gives the goal as it leaves it. It moves no ref,
 // and git cannot read the commit before that is flushed or published.
 func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) {
+	text, move, err := message(c.Move, c.Input, out)
+	if err != nil {
+		return nil, err
+	}
 	files, err := encode(out.Documents)
 	if err != nil {
 		return nil, err
 	}
-	text, err := message(c.Move, c.Input, out)
-	if err != nil {
-		return nil, err
-	}
+	files[moveFile] = move
 	written, err := s.goal.repo.Stage(s.goal.Ref(), gitdb.Draft{
 		Parent: s.head, Tree: s.tree, Files: files, Message: text,
 		Author: gitdb.Signature{Name: c.Name, Email: c.Email, When: c.Input.Now.UTC()},

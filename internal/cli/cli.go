@@ -36,6 +36,7 @@ func Main() int {
 		Terminal: term.IsTerminal(int(os.Stdin.Fd())), Screen: term.IsTerminal(int(os.Stdout.Fd())),
 	}
 	ctx := context.Background()
+	paceCollection()
 	first, second := arg.CommandWords(os.Args[1:])
 	// Catching signals starts threads. The quickest reads have nothing to clean up, and do without.
 	if first != "status" && first+" "+second != "quota should-run" {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"time"
 )
 
 // putOffCollection lets the heap grow to 12 MiB, and not 4, before garbage is first collected. A
@@ -15,4 +17,24 @@ func putOffCollection() {
 	}
 	usual := debug.SetGCPercent(300)
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+// paceCollection keeps a large command's memory near what it uses. Go lets the heap double between
+// collections; past 32 MiB in use, it may grow by that much or by a quarter. A quick command ends before this begins.
+func paceCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const slack, leastPercent = 32 << 20, 25
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var pace func(percent int)
+	pace = func(percent int) {
+		metrics.Read(live)
+		if now := min(max(int(100*slack/(live[0].Value.Uint64()+1)), leastPercent), 100); now != percent {
+			percent = now
+			debug.SetGCPercent(percent)
+		}
+		runtime.AddCleanup(new([32]byte), pace, percent) // after the next collection
+	}
+	time.AfterFunc(50*time.Millisecond, func() { pace(100) })
 }

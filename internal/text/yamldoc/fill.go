@@ -1,11 +1,9 @@
 package yamldoc
 
 import (
-	"encoding"
 	"reflect"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v4"
@@ -18,72 +16,11 @@ import (
 // test holds it to the library's answers.
 func Fill(root *Node, v any) error {
 	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
-		if out := reflect.ValueOf(v).Elem(); formOf(out.Type()).fields != nil && formOf(out.Type()).fill(root.Content[0], out) {
+		if out := reflect.ValueOf(v).Elem(); formOf(out.Type()).kind == reflect.Struct && formOf(out.Type()).fill(root.Content[0], out) {
 			return nil
 		}
 	}
 	return root.Decode(v) // which also words any error
-}
-
-// form is what filling needs to know of a type. The zero form leaves all to the library.
-type form struct {
-	kind   reflect.Kind
-	isTime bool
-	// fields, by key, is set for a struct. keepsUnknown says that it has an [Unknown].
-	fields       map[string]field
-	keepsUnknown bool
-	// elem is what a pointer or a slice holds.
-	elem func() *form
-}
-
-type field struct {
-	index int
-	form  func() *form
-}
-
-var forms sync.Map // by reflect.Type
-
-func formOf(t reflect.Type) *form {
-	f, known := forms.Load(t)
-	if !known {
-		f, _ = forms.LoadOrStore(t, newForm(t))
-	}
-	return f.(*form)
-}
-
-// lazyForm spares a command the types that its documents do not use.
-func lazyForm(t reflect.Type) func() *form {
-	return sync.OnceValue(func() *form { return formOf(t) })
-}
-
-func newForm(t reflect.Type) *form {
-	switch reflect.New(t).Interface().(type) {
-	case *time.Time:
-		return &form{isTime: true}
-	case *Node, encoding.TextUnmarshaler, yaml.Unmarshaler:
-		return &form{}
-	}
-	f := &form{kind: t.Kind()}
-	if f.kind == reflect.Pointer || f.kind == reflect.Slice {
-		f.elem = lazyForm(t.Elem())
-	}
-	if f.kind != reflect.Struct {
-		return f
-	}
-	f.fields = make(map[string]field, t.NumField())
-	for s := range t.Fields() {
-		key, _, _ := strings.Cut(s.Tag.Get("yaml"), ",")
-		switch {
-		case key == "-", !s.IsExported() && !s.Anonymous:
-		case key != "":
-			f.fields[key] = field{s.Index[0], lazyForm(s.Type)}
-		case s.Type == reflect.TypeFor[Unknown]() && s.Tag.Get("yaml") == ",inline":
-			f.keepsUnknown = true
-		default:
-			return &form{}
-		}
-	}
-	return f
 }
 
 // fill sets out from n, and reports whether it could.
@@ -97,7 +34,7 @@ func (f *form) fill(n *Node, out reflect.Value) bool {
 		return f.elem().fill(n, out.Elem())
 	case n.Kind == yaml.MappingNode && f.hasPlainKeys(n):
 		for i := 0; i < len(n.Content); i += 2 {
-			if s, known := f.fields[n.Content[i].Value]; known && !s.form().fill(n.Content[i+1], out.Field(s.index)) {
+			if s := f.byKey[n.Content[i].Value]; s != nil && !s.form().fill(n.Content[i+1], out.Field(s.index)) {
 				return false
 			}
 		}
@@ -125,7 +62,7 @@ func (f *form) setScalar(n *Node, out reflect.Value) bool {
 		t, err := time.Parse(time.RFC3339, n.Value)
 		*out.Addr().Interface().(*time.Time) = t
 		return err == nil
-	case (f.kind == reflect.Int || f.kind == reflect.Int64) && out.Type().PkgPath() == "" && n.Value >= "1":
+	case (f.kind == reflect.Int || f.kind == reflect.Int64) && n.Value >= "1":
 		number, err := strconv.Atoi(n.Value)
 		out.SetInt(int64(number))
 		return err == nil
@@ -138,13 +75,13 @@ func (f *form) setScalar(n *Node, out reflect.Value) bool {
 // hasPlainKeys reports whether a mapping is for a struct, repeats no key, merges no other mapping, and has no key to keep.
 func (f *form) hasPlainKeys(mapping *Node) bool {
 	const mostKeys = 64
-	if f.fields == nil || len(mapping.Content) > 2*mostKeys {
+	if f.kind != reflect.Struct || len(mapping.Content) > 2*mostKeys {
 		return false
 	}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key := mapping.Content[i]
-		_, known := f.fields[key.Value]
-		if key.Kind != yaml.ScalarNode || key.Style != 0 || isTagged(key) || !known && (f.keepsUnknown || key.Value < "a" || isNull(key)) {
+		known := f.byKey[key.Value] != nil
+		if key.Kind != yaml.ScalarNode || key.Style != 0 || isTagged(key) || !known && (f.unknown != nil || key.Value < "a" || isNull(key)) {
 			return false
 		}
 		for j := 0; j < i; j += 2 {
@@ -165,7 +102,7 @@ func isNull(n *Node) bool {
 // hasNoNull reports whether the library would keep every item of a list.
 func hasNoNull(items []*Node) bool {
 	for _, item := range items {
-		if isNull(item) || isTagged(item) {
+		if isNull(item) || isTagged(item) || item.Value == "<<" {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,17 @@ type Unknown = map[string]yaml.Node
 
 // Encode writes v as one YAML document.
 func Encode(v any) ([]byte, error) {
+	whole := reflect.ValueOf(v)
+	if whole.Kind() == reflect.Struct && whole.NumField() == 1 && whole.Field(0).Kind() == reflect.Slice && whole.Field(0).Len() > partLength {
+		return encodeInParts(whole)
+	}
+	if data := quickWrite(whole); data != nil {
+		return data, nil
+	}
+	return encodeByLibrary(v)
+}
+
+func encodeByLibrary(v any) ([]byte, error) {
 	data, err := dump(v)
 	if err != nil || !bytes.Contains(data, []byte(`\U`)) {
 		return data, err
@@ -40,6 +52,26 @@ func Encode(v any) ([]byte, error) {
 		return nil, err
 	}
 	return reveal(data), nil
+}
+
+// partLength is the most items of one list that the library is given at once. It holds a hundred times a document's size.
+const partLength = 500
+
+// encodeInParts encodes a struct whose one field is a long list.
+func encodeInParts(whole reflect.Value) (data []byte, err error) {
+	list, part := whole.Field(0), reflect.New(whole.Type()).Elem()
+	for from := 0; from < list.Len(); from += partLength {
+		part.Field(0).Set(list.Slice(from, min(from+partLength, list.Len())))
+		text, err := Encode(part.Interface())
+		if err != nil {
+			return nil, err
+		}
+		if from > 0 {
+			_, text, _ = bytes.Cut(text, []byte("\n")) // the key
+		}
+		data = append(data, text...)
+	}
+	return data, nil
 }
 
 func dump(v any) ([]byte, error) {

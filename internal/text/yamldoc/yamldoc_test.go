@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -73,6 +74,23 @@ func TestLimits(t *testing.T) {
 	} {
 		if err := Decode([]byte(doc), 1<<20, &sample{}); !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestALongListIsWrittenAsAShortOneIs(t *testing.T) {
+	type item struct {
+		Text string `yaml:"text"`
+	}
+	type list struct {
+		Items []item `yaml:"items"`
+	}
+	for _, text := range []string{"plain", "it: is 🚀", "two\nlines", "ends in blank lines\n\n\n", "...\n", "\n"} {
+		long := list{slices.Repeat([]item{{text}}, 2*partLength+1)}
+		data, err := Encode(long)
+		var again list
+		if err != nil || Decode(data, 1<<20, &again) != nil || !slices.Equal(again.Items, long.Items) {
+			t.Errorf("a list of %q does not read back: %v", text, err)
 		}
 	}
 }
