@@ -34,7 +34,7 @@ type Change struct {
 // Write makes a move: it reads the head, asks the kernel, makes the objects durable
 // and swaps the ref, and starts again if git moved the ref meanwhile. On a shared goal
 // the remote's ref is swapped first. It gives the new commit's id, or "" for a move
-// that changed nothing.
+// that changed nothing. The outcome of a commit no longer has its documents.
 func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit string, err error) {
 	unlock := func() {}
 	locked := !c.DryRun || c.Rehearsal
@@ -138,7 +138,7 @@ func (s *snapshot) commitChecked(ctx context.Context, c Change, out kernel.Outco
 }
 
 // writeCommit stages a move's commit, and gives the goal as it leaves it. It moves no ref,
-// and git cannot read the commit before that is flushed or published.
+// and git cannot read the commit before that is flushed or published. It empties out.Documents.
 func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) {
 	text, move, err := message(c.Move, c.Input, out)
 	if err != nil {
@@ -149,6 +149,7 @@ func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) 
 		return nil, err
 	}
 	files[moveFile] = move
+	clear(out.Documents) // those of a bulk move are a third of its memory
 	written, err := s.goal.repo.Stage(s.goal.Ref(), gitdb.Draft{
 		Parent: s.head, Tree: s.tree, Files: files, Message: text,
 		Author: gitdb.Signature{Name: c.Name, Email: c.Email, When: c.Input.Now.UTC()},
