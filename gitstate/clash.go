@@ -68,9 +68,13 @@ func (r *replay) fieldClash(fields []string, out kernel.Outcome) error {
 	if len(fields) == 0 {
 		return nil
 	}
-	written, err := encode(out.Documents)
-	if err != nil {
-		return err
+	written := map[string][]byte{}
+	for key, doc := range out.Documents {
+		data, err := encode(doc)
+		if err != nil {
+			return err
+		}
+		written[pathOf(key)] = data
 	}
 	for _, path := range slices.Sorted(maps.Keys(written)) {
 		seen, errSeen := r.seenFile(path)

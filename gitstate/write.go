@@ -144,12 +144,14 @@ func (s *snapshot) writeCommit(c Change, out kernel.Outcome) (*snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
-	files, err := encode(out.Documents)
-	if err != nil {
-		return nil, err
-	}
+	files := make(map[string][]byte, len(out.Documents)+1)
 	files[moveFile] = move
-	clear(out.Documents) // those of a bulk move are a third of its memory
+	for key, doc := range out.Documents {
+		if files[pathOf(key)], err = encode(doc); err != nil {
+			return nil, err
+		}
+		delete(out.Documents, key) // those of a bulk move are a third of its memory
+	}
 	written, err := s.goal.repo.Stage(s.goal.Ref(), gitdb.Draft{
 		Parent: s.head, Tree: s.tree, Files: files, Message: text,
 		Author: gitdb.Signature{Name: c.Name, Email: c.Email, When: c.Input.Now.UTC()},
@@ -185,23 +187,18 @@ func (g *Goal) advance(head gitdb.ID, draft gitdb.Draft) (gitdb.Commit, error) {
 	return written, err
 }
 
-func encode(docs map[kernel.Key]kernel.Document) (map[string][]byte, error) {
-	files := make(map[string][]byte, len(docs))
-	for key, doc := range docs {
-		file := pathOf(key)
-		files[file] = nil
-		if doc == nil {
-			continue
-		}
-		data, err := yamldoc.Encode(doc)
-		if err != nil {
-			return nil, fmt.Errorf("encoding %s: %w", file, err)
-		}
-		if len(data) > kernel.MaxDocument {
-			return nil, kernel.Refuse(kernel.CodeTooLarge, "",
-				"That would make %s %d KiB, and one document holds at most 1 MiB. Put long text in a file and name that.", file, len(data)>>10)
-		}
-		files[file] = data
+// encode returns a document as it is stored, and nil for none.
+func encode(doc kernel.Document) ([]byte, error) {
+	if doc == nil {
+		return nil, nil
 	}
-	return files, nil
+	data, err := yamldoc.Encode(doc)
+	if err != nil {
+		return nil, fmt.Errorf("encoding %s: %w", pathOf(doc.Key()), err)
+	}
+	if len(data) > kernel.MaxDocument {
+		return nil, kernel.Refuse(kernel.CodeTooLarge, "",
+			"That would make %s %d KiB, and one document holds at most 1 MiB. Put long text in a file and name that.", pathOf(doc.Key()), len(data)>>10)
+	}
+	return data, nil
 }

@@ -11,7 +11,8 @@ import (
 // already stays as it is, and a goal that does not exist is made from the [Goal]
 // among them. Fields left at zero get their usual values. All evidence becomes
 // asserted, and no command counts as written here. Nothing that an agent imports is told as
-// the owner's doing. The documents are not changed.
+// the owner's doing. The documents are not changed, but the slice is emptied on the
+// way, so that a large import is not in memory twice.
 func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 	fresh := tx.goal == nil
 	if fresh {
@@ -29,7 +30,8 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		last = tx.mustTodo(idIn(place), "The index").Rank
 	}
 	last = max(last, int64(total)*rankStep)
-	for _, doc := range docs {
+	for i, doc := range docs {
+		docs[i] = nil
 		if key := doc.Key(); key.Kind == KindGoal || tx.has(key) || (key.Kind == KindLedger || key.Kind == KindSpending) && !fresh {
 			continue
 		}

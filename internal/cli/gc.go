@@ -20,12 +20,12 @@ func putOffCollection() {
 }
 
 // paceCollection keeps a large command's memory near what it uses. Go lets the heap double between
-// collections; past 32 MiB in use, it may grow by that much or by a quarter. A quick command ends before this begins.
+// collections; past 32 MiB in use, it may grow by that much or by a fifth. A quick command ends before this begins.
 func paceCollection() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const slack, leastPercent = 32 << 20, 25
+	const slack, leastPercent = 32 << 20, 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	var pace func(percent int)
 	pace = func(percent int) {

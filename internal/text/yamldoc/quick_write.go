@@ -81,7 +81,7 @@ func (w *writer) value(f *form, v reflect.Value, indent string, flow bool) bool 
 	case flow:
 		list, ok := reflect.TypeAssert[[]string](v)
 		w.line("[" + strings.Join(list, ", ") + "]")
-		return ok && !slices.ContainsFunc(list, func(word string) bool { return !isPlain(word) || strings.ContainsAny(word, ",'") })
+		return ok && !slices.ContainsFunc(list, func(word string) bool { return !isPlain(word) || strings.ContainsAny(word, ",:?[]{}") })
 	case f.kind == reflect.String:
 		return w.text(v.String())
 	case f.kind == reflect.Int, f.kind == reflect.Int64:
@@ -119,10 +119,14 @@ func (w *writer) item(f *form, v reflect.Value, indent string) bool {
 
 func (w *writer) line(text string) { w.data = append(append(append(w.data, ' '), text...), '\n') }
 
-// text writes a text of one line. The library says how to quote one that is not plain.
+// text writes a text of one line. The library says how to quote all but the commonest.
 func (w *writer) text(text string) bool {
 	if isPlain(text) {
 		w.line(text)
+		return true
+	}
+	if strings.Contains(text, ": ") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		w.line("'" + strings.ReplaceAll(text, "'", "''") + "'")
 		return true
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r == '\n' || unusual(r) }) {
@@ -133,16 +137,15 @@ func (w *writer) text(text string) bool {
 	return err == nil && bytes.Count(quoted, []byte("\n")) == 1
 }
 
-// isPlain reports whether a text is words that YAML takes for nothing else.
+// isPlain reports whether a text is ASCII that starts with a letter, and that YAML takes for nothing but a text.
 func isPlain(text string) bool {
-	for i := range len(text) {
-		c := text[i]
-		if (c|0x20 < 'a' || c|0x20 > 'z') && (i == 0 || (c < '0' || c > '9') && strings.IndexByte(" _-./,()'", c) < 0) {
+	if text == "" || text[0]|0x20 < 'a' || text[0]|0x20 > 'z' || text[len(text)-1] == ' ' || text[len(text)-1] == ':' {
+		return false
+	}
+	for i := 1; i < len(text); i++ {
+		if c := text[i]; c < ' ' || c > '~' || c == ' ' && text[i-1] == ':' || c == '#' && text[i-1] == ' ' {
 			return false
 		}
 	}
-	if len(text) <= len("false") {
-		return text != "" && text[len(text)-1] != ' ' && !strings.Contains(" y n yes no on off true false null ", " "+strings.ToLower(text)+" ")
-	}
-	return text[len(text)-1] != ' '
+	return len(text) > len("false") || !strings.Contains(" y n yes no on off true false null ", " "+strings.ToLower(text)+" ")
 }
