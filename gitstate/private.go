@@ -87,7 +87,7 @@ func (g *Goal) entryFiles(side *gitdb.Repo, about string) (head gitdb.Commit, na
 	return head, names, err
 }
 
-// KeepPrivate adds an entry to the goal's private store.
+// KeepPrivate adds an entry to the goal's private store. It outlasts a power cut once a move has ended, or the store is closed.
 func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	side, err := g.store.private(true)
 	if err != nil {

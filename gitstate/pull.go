@@ -257,7 +257,7 @@ func (g *Goal) rebase(head, common gitdb.ID, to *snapshot) (err error) {
 	case common == "":
 		err = removeIfThere(g.notePath())
 	case common != head:
-		err = g.repo.WriteLocal(g.notePath(), []byte(common+"\n"), true)
+		err = g.repo.WriteOrdered(g.notePath(), []byte(common+"\n"))
 	}
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func (g *Goal) Sync(ctx context.Context, s Sync) (Synced, error) {
 	if err != nil {
 		return Synced{}, err
 	}
-	defer g.unlockAndTidy(ctx, unlock)
+	defer func() { _ = g.unlockAndTidy(ctx, unlock) }() // what a power cut takes, the next exchange brings again
 	x := g.exchange(s.SyncPolicy, s.Clock)
 	x.mode, x.checks, x.advertised = s.Mode, s.Checks, gitdb.ID(s.Head)
 	x.setRemote(s.Remote, s.Ref)
@@ -132,7 +132,7 @@ func (g *Goal) Refresh(ctx context.Context, s Sync, age time.Duration) {
 	if err != nil {
 		return // a writer is at it, or this process may only read
 	}
-	defer g.unlockAndTidy(ctx, unlock)
+	defer func() { _ = g.unlockAndTidy(ctx, unlock) }() // what a power cut takes, the next exchange brings again
 	x := g.exchange(s.SyncPolicy, s.Clock)
 	if current(x.link) {
 		return

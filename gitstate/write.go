@@ -31,7 +31,7 @@ type Change struct {
 	Policy SyncPolicy
 }
 
-// Write makes a move: it reads the head, asks the kernel, makes the objects durable
+// Write makes a move: it reads the head, asks the kernel, stores the objects
 // and swaps the ref, and starts again if git moved the ref meanwhile. On a shared goal
 // the remote's ref is swapped first. It gives the new commit's id, or "" for a move
 // that changed nothing. The outcome of a commit no longer has its documents.
@@ -58,15 +58,20 @@ func (g *Goal) Write(ctx context.Context, c Change) (out kernel.Outcome, commit 
 		out, commit, err = g.writeShared(ctx, c, remote)
 	}
 	if commit != "" || remote != "" && locked {
-		g.unlockAndTidy(ctx, unlock)
+		if unsettled := g.unlockAndTidy(ctx, unlock); unsettled != nil {
+			return out, "", unsettled
+		}
 	}
 	return out, commit, err
 }
 
 // unlockAndTidy ends a turn at the lock that may have left packs, by a write or a fetch.
-func (g *Goal) unlockAndTidy(ctx context.Context, unlock func()) {
+// It makes what was written durable.
+func (g *Goal) unlockAndTidy(ctx context.Context, unlock func()) error {
 	unlock()
+	err := g.repo.Settle()
 	_ = g.repo.Tidy(ctx) // the moves are safe; doctor reports packing that keeps failing
+	return err
 }
 
 // goalDoc returns the goal's own document, or nil before its first commit.

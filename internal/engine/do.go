@@ -94,11 +94,11 @@ func (g *Goal) Do(ctx context.Context, r Request) (Result, error) {
 	}
 	result, err := c.commit(ctx)
 	if kernel.IsRefusal(err, kernel.CodeLeaseLost) && !r.DryRun {
-		return result, c.keepLateWriteBack(ctx, Explain(err))
-	}
-	if err == nil && !r.DryRun {
+		err = c.keepLateWriteBack(ctx, Explain(err))
+	} else if err == nil && !r.DryRun {
 		err = c.afterCommit(ctx, result)
 	}
+	err = cmp.Or(err, g.project.repo.Settle()) // for what was kept privately since the commit
 	if err == nil && result.Refusal != nil {
 		err = result.Refusal
 	}

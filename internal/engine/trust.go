@@ -31,7 +31,7 @@ func (p *Project) pin(c kernel.Command, how string) error {
 	if was := p.pinned(c); was == how || was == pinTrusted || was != "" && how == pinWritten {
 		return nil
 	}
-	return p.repo.WriteLocal(p.pinPath(c), []byte(how+"\n"), true)
+	return p.repo.WriteOrdered(p.pinPath(c), []byte(how+"\n"))
 }
 
 // OwnerStandsBehind reports whether the owner wrote or trusted a command in this clone.

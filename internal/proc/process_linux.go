@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,10 +16,10 @@ import (
 func boot() string { return strings.TrimSpace(readProc("/proc/sys/kernel/random/boot_id")) }
 
 // idScope is the same wherever a process id means the same process.
-func idScope() string {
+var idScope = sync.OnceValue(func() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid") // a kernel may have none
 	return boot() + namespace
-}
+})
 
 // readProc returns "" for a file of a process that has ended, or is another user's.
 // It is called for every process of the machine, and makes half the calls of os.ReadFile.

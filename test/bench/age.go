@@ -28,13 +28,6 @@ func age(b *bench) {
 		b.run(place.dir, "loopx", "doctor", "--fix")
 	}
 	b.everyday(places...)
-
-	// A fresh clone has no index, and its first command builds that.
-	large := places[1]
-	check(os.RemoveAll(filepath.Join(large.dir, ".git", "loopx", "index")))
-	first := &trial{dir: large.dir, argv: []string{"loopx", "status"}}
-	took, _ := b.time(first)
-	fmt.Printf("%-52s %8.2f s  %6.1f MiB\n", "status with no index, "+large.name, took.Seconds(), first.peak)
 }
 
 // place is a working tree whose repository has one active goal.

@@ -34,7 +34,7 @@ func imports(b *bench) {
 	small, large := issues(10_000), issues(100_000)
 	once.race(small, large)
 	b.ratio(large, small, 12)
-	b.target("peak MiB", large.peak, 1024)
+	b.target("peak MiB", large.peak, 400)
 
 	bomb := "goal: {objective: x}\na0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {

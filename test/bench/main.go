@@ -115,16 +115,21 @@ func (b *bench) repo() string {
 // goal makes a repository whose one goal, "bench", has this many todos.
 func (b *bench) goal(todos int) string {
 	dir := b.repo()
+	b.run(dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite", "--todo", "Set up")
+	b.run(dir, "loopx", "todo", "add", "--from", b.todoList(todos-1))
+	b.run(dir, "loopx", "quota", "set", "--slots", "1000000")
+	return dir
+}
+
+// todoList returns a file with a todo on each line.
+func (b *bench) todoList(todos int) string {
 	var list []byte
-	for i := 1; i < todos; i++ {
-		list = fmt.Appendf(list, "Measure case %d of the suite, and write the result to the report\n", i)
+	for i := range todos {
+		list = fmt.Appendf(list, "Measure case %d of the suite, and write the result to the report\n", i+1)
 	}
 	file := filepath.Join(b.dir, "todos.txt")
 	check(os.WriteFile(file, list, 0o644))
-	b.run(dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite", "--todo", "Set up")
-	b.run(dir, "loopx", "todo", "add", "--from", file)
-	b.run(dir, "loopx", "quota", "set", "--slots", "1000000")
-	return dir
+	return file
 }
 
 // trial is one command to time.

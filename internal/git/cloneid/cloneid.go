@@ -133,7 +133,7 @@ func Settle(ctx context.Context, repo *gitdb.Repo, onCopy func()) (string, error
 		onCopy()
 	}
 	if f.stored != f.now.ID {
-		if err := repo.WriteLocal(File, []byte(f.now.ID+"\n"), true); err != nil {
+		if err := repo.WriteOrdered(File, []byte(f.now.ID+"\n")); err != nil {
 			return "", err
 		}
 		f = find(repo)
@@ -142,5 +142,5 @@ func Settle(ctx context.Context, repo *gitdb.Repo, onCopy func()) (string, error
 	if err != nil {
 		return "", err
 	}
-	return f.now.ID, repo.WriteLocal(homeFile, append(data, '\n'), true)
+	return f.now.ID, repo.WriteOrdered(homeFile, append(data, '\n'))
 }

@@ -83,7 +83,7 @@ func (s *batches) add(ref string, objects []newObject) (full bool, err error) {
 	return b.size >= batchLimit, nil
 }
 
-// Flush durably stores what is staged for a ref, where git can read it too. The
+// Flush stores what is staged for a ref, where git can read it too. The
 // caller holds [Repo.Lock].
 func (r *Repo) Flush(ref string) error {
 	b := r.batches.of(ref)

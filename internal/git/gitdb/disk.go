@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"syscall"
 )
 
@@ -115,14 +114,17 @@ func (d *disk) openOrCreate(path string, flag int) (*os.File, error) {
 }
 
 // writeStream makes a new file from what fill writes, or leaves none.
-func (d *disk) writeStream(path string, mode fs.FileMode, durable bool, fill func(io.Writer) error) error {
+func (d *disk) writeStream(path string, mode fs.FileMode, ordered bool, fill func(io.Writer) error) error {
 	f, err := d.create(path, os.O_WRONLY, mode)
 	if err != nil {
 		return err
 	}
 	err = d.do("write", path, func() error { return fill(f) })
-	if err == nil && durable {
-		err = d.do("fsync", path, f.Sync)
+	if err == nil && ordered {
+		err = d.do("fsync", path, func() error { return writeOut(f) })
+	}
+	if err == nil && ordered {
+		err = d.barrier(path)
 	}
 	if err = cmp.Or(err, f.Close()); err != nil {
 		d.discard(path)
@@ -130,8 +132,8 @@ func (d *disk) writeStream(path string, mode fs.FileMode, durable bool, fill fun
 	return err
 }
 
-func (d *disk) writeFile(path string, data []byte, mode fs.FileMode, durable bool) error {
-	return d.writeStream(path, mode, durable, func(w io.Writer) error {
+func (d *disk) writeFile(path string, data []byte, mode fs.FileMode, ordered bool) error {
+	return d.writeStream(path, mode, ordered, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
@@ -154,33 +156,6 @@ func (d *disk) discard(paths ...string) {
 	for _, path := range paths {
 		_ = os.RemoveAll(path)
 	}
-}
-
-// syncAll flushes files and directories side by side, which lets the file
-// system serve them all with one commit of its journal.
-func (d *disk) syncAll(paths ...string) error {
-	errs := make([]error, len(paths))
-	var wg sync.WaitGroup
-	for i, path := range paths {
-		wg.Go(func() { errs[i] = d.do("fsync", path, func() error { return syncPath(path) }) })
-	}
-	wg.Wait()
-	return cmp.Or(errs...)
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if absent(err) {
-		return nil // git has packed what was there, or a later rename will fail
-	}
-	if err != nil {
-		return err
-	}
-	err = f.Sync()
-	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		err = nil // some file systems cannot sync a directory
-	}
-	return cmp.Or(err, f.Close())
 }
 
 // dirsUpTo lists the directories above path, as far as top.

@@ -12,10 +12,11 @@
 //
 // # Writing
 //
-// Objects come first and the ref last. [Repo.Write] makes a commit durable,
+// Objects come first and the ref last. [Repo.Write] stores a commit,
 // then [Repo.SwapRef] publishes it under [Repo.Lock], by git's own locking
 // protocol. Every file is written under a temporary name and renamed, so a
-// process may die at any point.
+// process may die at any point. Each step reaches the drive before the next, and
+// [Repo.Settle] makes them all durable.
 //
 // Objects that no ref reaches yet are git's to delete: git prune takes loose
 // ones, with no lock and, if told to, however young they are. So each write is

@@ -131,20 +131,26 @@ func TestFlushesPrecedeWhatDependsOnThem(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		path, _ = filepath.Rel(f.GitDir, path)
+		if op == "flush" {
+			steps = append(steps, op)
+		}
 		for _, place := range []string{"objects/.tmp_", "objects/pack", "objects", "refs", "loopx/locks", "loopx/tidy/gather/pack-"} {
-			if strings.HasPrefix(path, place) && (op == "fsync" || op == "rename" || op == "remove" && place == "objects/pack") {
+			if strings.HasPrefix(path, place) && (op == "fsync" || op == "barrier" || op == "rename" || op == "remove" && place == "objects/pack") {
 				steps = append(steps, op+" "+strings.Replace(place, "objects/pack", "objects", 1))
 				break
 			}
 		}
 		return nil
 	}
-	const write = "fsync objects/.tmp_, rename objects, fsync objects, fsync loopx/locks, rename refs, fsync refs, remove objects" // the .keep file
+	const write = "fsync objects/.tmp_, barrier objects/.tmp_, rename objects, fsync objects, barrier objects, " +
+		"fsync loopx/locks, barrier loopx/locks, rename refs, fsync refs, barrier refs, remove objects" // the .keep file
 	f.move(files{"a/b": {}})
 	f.move(documents("bulk", bulk))
+	check(t, f.Settle())
+	check(t, f.Settle())
 	check(t, f.PackNow(t.Context()))
 	equal(t, "steps", strings.Join(slices.Compact(steps), ", "),
-		write+", "+write+", fsync loopx/tidy/gather/pack-, rename objects, fsync objects, remove objects")
+		write+", "+write+", flush, fsync loopx/tidy/gather/pack-, barrier loopx/tidy/gather/pack-, rename objects, fsync objects, barrier objects, remove objects")
 }
 
 func TestWithoutHardLinks(t *testing.T) {

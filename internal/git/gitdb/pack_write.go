@@ -45,7 +45,7 @@ func (r *Repo) writePack(b *batch) error {
 	return cmp.Or(installed.open(), installed.close())
 }
 
-// installPack durably moves a pack and its index into the repository, and
+// installPack moves a pack and its index into the repository, and
 // flushes dirs. The index goes last, because it is what makes git
 // look at a pack. Files that an interrupted call has moved are passed over, so
 // the caller must check that the pack is there.

@@ -48,9 +48,10 @@ func (r *Repo) Refs(prefix string) ([]Ref, error) {
 	return refs, err
 }
 
-// SwapRef durably moves a ref from one object to another, or returns
+// SwapRef moves a ref from one object to another, or returns
 // [ErrMoved] if it does not hold from. An empty from creates the ref, and an
-// empty to deletes it. The caller holds [Repo.Lock].
+// empty to deletes it. The caller holds [Repo.Lock], and calls [Repo.Settle] before it
+// tells anyone.
 //
 // After any other error the ref holds one value or the other: the move may
 // have been made but not flushed.
@@ -64,6 +65,7 @@ func (r *Repo) SwapRef(name string, from, to ID) error {
 	if err := r.Flush(name); err != nil {
 		return err
 	}
+	defer r.unsettled.note()
 	return writeError(r.refs.swap(name, from, to))
 }
 
@@ -76,6 +78,7 @@ func (r *Repo) ResetRef(name string, to ID) error {
 	if err := r.Flush(name); err != nil {
 		return err
 	}
+	defer r.unsettled.note()
 	return writeError(r.refs.reset(name, to))
 }
 

@@ -1,6 +1,7 @@
 package gitdb
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -25,6 +26,8 @@ type Repo struct {
 	batches  batches
 	packs    packSet
 	trees    treeCache
+	// unsettled is the host's in a side repository.
+	unsettled *unsettled
 }
 
 func open(at location, env variables) (*Repo, error) {
@@ -37,6 +40,7 @@ func open(at location, env variables) (*Repo, error) {
 		CommonDir: at.commonDir,
 		format:    parseFormat(c),
 		patience:  gitLockPatience,
+		unsettled: &unsettled{},
 		// The git that we start must see the objects and refs that we see.
 		env: env.without("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_CONFIG",
 			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
@@ -54,9 +58,9 @@ func open(at location, env variables) (*Repo, error) {
 	return r, nil
 }
 
-// Close releases the packs that reads have opened. A side repository has to be
-// closed apart from its host.
-func (r *Repo) Close() error { return r.packs.close() }
+// Close settles what was written, and releases the packs that reads have opened. A side
+// repository has to be closed apart from its host.
+func (r *Repo) Close() error { return errors.Join(r.Settle(), r.packs.close()) }
 
 // Path returns a path under <CommonDir>/loopx, where git never looks.
 func (r *Repo) Path(elem ...string) string {
@@ -71,6 +75,17 @@ func (r *Repo) packDir() string { return filepath.Join(r.objectDir(), "pack") }
 // path is a result of [Repo.Path], or relative to it. Unless durable is set, a
 // power cut may leave the file old, empty or absent.
 func (r *Repo) WriteLocal(path string, data []byte, durable bool) error {
+	if err := r.writeLocal(path, data, durable); err != nil || !durable {
+		return err
+	}
+	return r.Settle()
+}
+
+// WriteOrdered is [Repo.WriteLocal] for a file that must be on disk before whatever is written
+// next. It is durable from the next [Repo.Settle].
+func (r *Repo) WriteOrdered(path string, data []byte) error { return r.writeLocal(path, data, true) }
+
+func (r *Repo) writeLocal(path string, data []byte, ordered bool) error {
 	if err := r.Writable(); err != nil {
 		return err
 	}
@@ -81,19 +96,20 @@ func (r *Repo) WriteLocal(path string, data []byte, durable bool) error {
 		return fmt.Errorf("%s is not under %s", path, r.Path())
 	}
 	temp := tempPath(r.Path("tmp"))
-	if err := r.disk.writeFile(temp, data, plainFile, durable); err != nil {
+	if err := r.disk.writeFile(temp, data, plainFile, ordered); err != nil {
 		return writeError(err)
 	}
 	top := filepath.Dir(path)
-	if durable && !exists(path) {
+	if ordered && !exists(path) {
 		top = r.CommonDir
 	}
 	if err := r.disk.rename(temp, path); err != nil {
 		r.disk.discard(temp)
 		return writeError(err)
 	}
-	if !durable {
+	if !ordered {
 		return nil
 	}
+	defer r.unsettled.note()
 	return writeError(r.disk.syncAll(dirsUpTo(top, path)...))
 }

@@ -40,7 +40,7 @@ func (r *Repo) Side(name string, create bool) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	side.host, side.disk.fault = r, r.disk.fault
+	side.host, side.disk.fault, side.unsettled = r, r.disk.fault, r.unsettled
 	return side, nil
 }
 

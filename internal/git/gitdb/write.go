@@ -21,7 +21,7 @@ type Draft struct {
 	Message string
 }
 
-// Write stores a commit and all that it adds, durably, for a ref that it does
+// Write stores a commit and all that it adds, for a ref that it does
 // not move. The caller holds that ref's [Repo.Lock], and git gc takes none of
 // it until then. Whatever git cannot hold in the author or the message is
 // dropped or replaced; the result shows the commit as it will be read.
