@@ -193,7 +193,7 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 	switch no := t.selfReviewRefusal(actor); {
 	case !m.Accept && blank(m.Reason):
 		return Invalid("A rejection needs a reason: say what must change.")
-	case m.Accept && m.Seen != "" && m.Seen != t.Digest() && (!t.InReview() || !t.Review.Lapsed):
+	case m.Accept && m.Seen != "" && m.Seen != t.Digest() && (t.InReview() && !t.Review.Lapsed || !t.InReview() && len(t.Doubts()) > 0):
 		return Refuse(CodeGateChanged, "loopx todo diff "+t.ID, "%s is not accepted, as it has changed since it was shown. Read it again.", t.ID)
 	case m.Accept && actor.IsOwner() && !t.InReview() && (len(t.Doubts()) > 0 || t.flagged(FlagUncommitted)):
 		m.acceptDoubtful(tx, t)

@@ -89,7 +89,7 @@ func marker(t *kernel.Todo, protect []string) func(path string) (mark string, gr
 		case t.Change.Protected != nil && protected.Match(path):
 			return "Protected", true
 		case has(t.Change.Altered, path), guarded.Whole(path):
-			return "Checks stand on it", false
+			return "Guarded", false
 		}
 		return "", false
 	}

@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/runs"
+	"loopx/issuefix"
 )
 
 // A page that is in view has its goals' heads read this often. With none in view,
@@ -16,6 +17,9 @@ const (
 	fastestPoll = 300 * time.Millisecond
 	slowestPoll = 700 * time.Millisecond
 )
+
+// actionPace keeps an agent that prints without pause from having pages drawn without pause.
+const actionPace = 2 * time.Second
 
 // watch reads the heads of one goal, or of all.
 type watch struct {
@@ -55,7 +59,7 @@ func (w *watch) version() string {
 			fmt.Fprintln(sum, r.ID, r.State, r.Problems)
 			for _, t := range r.Turns {
 				if t.LastAction != nil && (w.goal == "" || w.goal == t.GoalID) {
-					fmt.Fprintln(sum, t.LastAction.At)
+					fmt.Fprintln(sum, min(t.LastAction.At.UnixNano(), time.Now().Truncate(actionPace).UnixNano()))
 				}
 			}
 		}
@@ -64,6 +68,12 @@ func (w *watch) version() string {
 			if w.goal == "" || w.goal == g.ID() {
 				head, _ := g.Head()
 				fmt.Fprintln(sum, head)
+			}
+			if w.goal == g.ID() { // a reading that fails makes no move
+				watched, _ := issuefix.Pulls(g)
+				for _, p := range watched {
+					fmt.Fprintln(sum, p.Stale, p.Error)
+				}
 			}
 		}
 	}

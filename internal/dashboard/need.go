@@ -45,7 +45,9 @@ func (s *server) needsOf(ctx context.Context, g *engine.Goal, p place, list []ov
 		case n.Kind == string(kernel.Brake) && !n.Here:
 			n.Actions = lastActions(g, activity.Filter{AgentID: n.Gate.Agent, TodoID: cmp.Or(n.Work, &kernel.Todo{}).ID}, cardActions)
 		}
-		n.Evidence = slices.DeleteFunc(slices.Clone(n.Evidence), n.repeats)
+		if n.Evidence = n.GateEvidence; len(n.Evidence) == 0 && !n.Here {
+			n.Evidence = slices.DeleteFunc(slices.Clone(from.Evidence), n.repeats)
+		}
 		cards[i] = n
 	}
 	return cards
@@ -57,7 +59,7 @@ func (n need) Subject() *kernel.Todo { return cmp.Or(n.Cause, n.Work) }
 // repeats reports whether the card says elsewhere what an entry of evidence does.
 func (n need) repeats(e view.Evidence) bool {
 	w := n.Shown
-	if w == nil || n.Gate != nil && len(n.Gate.Evidence) > 0 {
+	if w == nil {
 		return false
 	}
 	return w.Summary != nil && w.Summary.N == e.N || w.Diff != nil && !e.Stale && (e.Type == kernel.TypeFile || e.Type == kernel.TypeChanges)
@@ -84,10 +86,8 @@ func (n need) Words() heading {
 	return headingOf(n.Text)
 }
 
-// InOwnWords reports whether its texts are loopx's, in which backquotes mark commands.
-func (n need) InOwnWords() bool {
-	return n.RunID != "" || len(n.Ways) > 0 || n.Gate != nil && n.Gate.Diff != ""
-}
+// InOwnWords reports whether its text is loopx's, in which backquotes mark a command.
+func (n need) InOwnWords() bool { return len(n.Ways) > 0 || n.Gate != nil && n.Gate.Diff != "" }
 
 // Forbidden reports whether the page lacks the rights to settle it.
 func (n need) Forbidden() bool {

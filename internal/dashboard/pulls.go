@@ -21,6 +21,8 @@ type pull struct {
 	Standing    standing
 	Shown       []pullCheck
 	Passed, All int
+	// Was is how it stood at its last reading, if it has not been readable since.
+	Was string
 }
 
 type pullCheck struct {
@@ -36,7 +38,7 @@ func standingOf(state string) standing {
 		"merged": {"Merged", "verified"}, "passing": {"Checks pass", "verified"}, "passed": {"Passed", "verified"},
 		"failing": {"Checks fail", "failed"}, "failed": {"Failed", "failed"}, "conflict": {"Has a conflict", "failed"},
 		"changes_requested": {"Changes requested", "asking"}, "held": {"Held up", "asking"}, "pending": {"Pending", "working"},
-		"closed": {"Closed, not merged", ""},
+		"behind": {"Behind its base", "asking"}, "dequeued": {"Out of the merge queue", "asking"}, "closed": {"Closed, not merged", ""},
 	}[state], standing{Label: overview.Capital(state)})
 }
 
@@ -44,6 +46,9 @@ func pulls(g *engine.Goal) (shown []pull, omitted int, err error) {
 	all, err := issuefix.Pulls(g)
 	for _, p := range all[:min(len(all), shownPulls)] {
 		v := pull{Pull: p, Link: overview.WebLink(p.URL), Standing: standingOf(p.Verdict), All: len(p.Checks)}
+		if p.Stale { // its checks are the old ones, and are not drawn as if they held
+			v.Standing, v.Was, p.Checks = standing{"Not known", "asking"}, standingOf(p.LastVerdict).Label, nil
+		}
 		for _, c := range p.Checks {
 			if c.State == "passed" {
 				v.Passed++

@@ -139,15 +139,13 @@ type piece struct {
 	IsLink, IsCode bool
 }
 
-// backquoted splits loopx's own words around the commands in them.
-func backquoted(text string) (pieces []piece) {
-	if text = words.Inert(text); strings.Count(text, "`") > 2 && strings.Count(text, "`loopx ") == 0 || strings.Count(text, "`")%2 == 1 {
-		return []piece{{Text: text}} // a command has some of its own, and must be shown as it is
+// backquoted splits loopx's own words around the command in them. With further backquotes,
+// which may be part of a command, they stay as they are.
+func backquoted(text string) []piece {
+	if parts := strings.Split(words.Inert(text), "`"); len(parts) == 3 {
+		return []piece{{Text: parts[0]}, {Text: parts[1], IsCode: true}, {Text: parts[2]}}
 	}
-	for i, part := range strings.Split(text, "`") {
-		pieces = append(pieces, piece{Text: part, IsCode: i%2 == 1})
-	}
-	return pieces
+	return []piece{{Text: words.Inert(text)}}
 }
 
 // linked splits a text around its http and https addresses.

@@ -92,6 +92,9 @@ func TestThePageSaysWhyNoOneGoesOn(t *testing.T) {
 	s.As("bob").OK("todo", "complete", "pay", "--evidence", "Cards work")
 	alice.OK("todo", "complete", "terms", "--evidence", "A draft")
 	shows(t, d.get("/"), "1 thing", "alice says that this is done", "Waiting for your review", "!Ready")
+	s.OK("todo", "add", "Print labels", "--todo-id", "labels")
+	shows(t, d.get(goal), "Ready", "!Waiting for your review")
+	s.OK("todo", "supersede", "labels")
 	refusal := d.post(http.StatusConflict, "complete", "todo", "terms")
 	shows(t, refusal, "awaits review", "!--reject")
 

@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,4 +19,12 @@ func TestAGoalShowsItsPullRequestsWithTheirChecks(t *testing.T) {
 	s.OK("pr", "watch", "acme/widgets#7")
 	d := serve(t, s)
 	shows(t, d.get(d.goal()), "acme/widgets #7", "Take &lt;cards&gt;", "Checks fail", "1 of 2 checks passed on <code>abababa", "unit tests")
+
+	// A sync that fails makes no move, and the page is drawn again all the same.
+	version := regexp.MustCompile(`data-version="\w+"`).FindString(d.get(d.goal()))
+	hub.Change(func(w *standin.World) {
+		w.Instead = func(*http.Request) standin.Reply { return standin.Failure(http.StatusNotFound, "No") }
+	})
+	s.Refused("not_found", "pr", "sync")
+	shows(t, d.get(d.goal()), "Not known", "it stood at “Checks fail”", "!checks passed", "!"+version)
 }

@@ -56,7 +56,8 @@ function noteShifts(change) {
   change();
   for (const [button, now] of looks()) {
     const was = before.get(button);
-    if (was?.html !== now.html || Math.hypot(now.box.top - was.box.top, now.box.left - was.box.left) > 8) shiftedAt.set(button, performance.now());
+    const stays = was?.html === now.html && Math.hypot(now.box.top - was.box.top, now.box.left - was.box.left) <= 8;
+    if (!stays) shiftedAt.set(button, performance.now());
   }
 }
 

@@ -49,10 +49,14 @@ func ReadProspects(ctx context.Context, g *engine.Goal) (p Prospects, err error)
 	return p, err
 }
 
-// Best returns the decision of the agent that can do most.
+// Best returns the decision of the agent that can do most. A review counts for less than
+// other work, since the agent that could give it may be long gone.
 func (p Prospects) Best() kernel.Decision {
-	order := []kernel.Action{kernel.Deliver, kernel.Repair, kernel.Wait, kernel.Quiet, kernel.Ask}
-	return slices.MinFunc(p.Agents, func(a, b kernel.Decision) int { return slices.Index(order, a.Action) - slices.Index(order, b.Action) })
+	rank := func(d kernel.Decision) int {
+		reviews := d.Todo != nil && d.Todo.InReview()
+		return slices.Index([]bool{d.ShouldRun() && !reviews, reviews, d.Action == kernel.Wait, d.Action == kernel.Quiet, true}, true)
+	}
+	return slices.MinFunc(p.Agents, func(a, b kernel.Decision) int { return rank(a) - rank(b) })
 }
 
 // Asking returns the decisions that wait for the owner.

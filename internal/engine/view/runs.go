@@ -99,6 +99,9 @@ func (r Run) Remedy() string {
 	return "It tries again by itself, once that is mended."
 }
 
+// Restart returns the command that starts a run again which has ended, or "" if that is not known.
+func (r Run) Restart() string { return r.restart }
+
 // HasLeft reports whether the run died in an agent's turn on a todo.
 func (r Run) HasLeft(agent, todo string) bool {
 	return r.State == runs.Died && slices.ContainsFunc(r.Turns, func(t runs.Turn) bool { return t.AgentID == agent && t.TodoID == todo })

@@ -57,12 +57,13 @@ type Need struct {
 	// was taken. Cause is the todo that broke that one's check.
 	Gate        *kernel.Gate `json:"-"`
 	Work, Cause *kernel.Todo `json:"-"`
-	// Ended says that its run's process is gone.
-	Ended bool `json:"-"`
+	Run         *view.Run    `json:"-"`
 	// Quota is the one that is used up, and AllGoals says that all goals share it.
 	Quota    *kernel.Quota `json:"-"`
 	AllGoals bool          `json:"-"`
 
+	// GateEvidence is all that its gate brought, of which Evidence has the latest.
+	GateEvidence []view.Evidence `json:"-"`
 	// LastWords are those of the agent who set off a brake. They may be private, and are for the dashboard.
 	LastWords string `json:"-"`
 
@@ -244,7 +245,7 @@ func (n *Need) loadEvidence(ctx context.Context, g *engine.Goal) error {
 		if err != nil {
 			return err
 		}
-		n.LastWords = gate.LastWords
+		n.LastWords, n.GateEvidence = gate.LastWords, gate.Evidence
 		n.EvidenceOmitted = max(len(gate.Evidence)-shownEvidence, 0)
 		n.Evidence = gate.Evidence[n.EvidenceOmitted:]
 		if len(n.Evidence) > 0 || len(n.Blocks) != 1 {

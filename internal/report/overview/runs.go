@@ -17,7 +17,7 @@ func (s Summary) withRuns(all []view.Run) Summary {
 	needs := []Need{}
 	for _, r := range all {
 		if r.NeedsYou {
-			needs = append(needs, Need{Kind: KindRun, RunID: r.RunID, Text: r.Text, Detail: r.Remedy(), Command: "loopx runs", Ended: r.HasEnded()})
+			needs = append(needs, Need{Kind: KindRun, RunID: r.RunID, Text: r.Text, Detail: r.Remedy(), Command: "loopx runs", Run: &r})
 		}
 	}
 	s.Needs = append(needs, s.Needs...)

@@ -211,7 +211,8 @@ func Waits(tx *kernel.Tx, t *kernel.Todo) string {
 	} else if g != nil {
 		return "You said no to this"
 	}
-	if id := tx.WaitsFor(t); id != "" && t.Claim == nil || slices.Contains(t.After, id) {
+	// An agent that holds a todo is at work while it splits that into children.
+	if id := tx.WaitsFor(t); id != "" && (t.Claim == nil || slices.Contains(t.After, id)) {
 		return "After “" + words.Line(tx.Todo(id).Text, 60) + "”"
 	}
 	if t.Claim != nil && tx.Stopped(t.Claim.By) {
