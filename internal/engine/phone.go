@@ -11,8 +11,12 @@ import (
 // Whoever has the token of the owner's ntfy server can read the codes that answer gates. So no
 // program that loopx starts gets the variable that holds it: no agent, check or git hook.
 
-// PhoneDir is the local directory of what goes to the owner's phone. TokenFile, in that, names the variable.
-const PhoneDir, TokenFile = "ntfy", "token-env"
+const (
+	// PhoneDir is the local directory of what goes to the owner's phone.
+	PhoneDir = "ntfy"
+	// TokenFile, in that directory, names the variable.
+	TokenFile = "token-env"
+)
 
 // TokenVariable returns the name of that variable, or "" if there is none.
 func (p *Project) TokenVariable() string {

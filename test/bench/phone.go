@@ -55,7 +55,9 @@ func phoneSuite(b *bench) {
 		}
 		time.Sleep(200*time.Millisecond + rand.N(500*time.Millisecond)) // the run waits, and is anywhere between two looks
 		pressed := time.Now()
-		check(must(http.Post(notice.Actions[0].URL, "text/plain", strings.NewReader(notice.Actions[0].Body))).Body.Close())
+		posted, err := http.Post(notice.Actions[0].URL, "text/plain", strings.NewReader(notice.Actions[0].Body))
+		check(err)
+		check(posted.Body.Close())
 		for lines.Scan() && !strings.Contains(lines.Text(), " complete t") {
 			continue
 		}

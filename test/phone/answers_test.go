@@ -129,7 +129,8 @@ func TestWhatANoticeCannotShowHasNoButtonThatApproves(t *testing.T) {
 	onlyReject := func(m message, see string) {
 		t.Helper()
 		equal(t, "buttons", strings.Join(m.labels(), " "), "reject")
-		has(t, m.Message[:strings.Index(m.Message, "\n")], see)
+		first, _, _ := strings.Cut(m.Message, "\n")
+		has(t, first, see)
 	}
 	askApproval(sh, "long", "Long? "+strings.Repeat(`"é" `, 2000))
 	onlyReject(s.nth(1, "Long?"), "loopx gate show long")
@@ -178,8 +179,8 @@ func TestATokenReachesItsServerAndNothingElse(t *testing.T) {
 	s := newServer(t, "NTFY_AUTH_FILE=auth.db", "NTFY_AUTH_DEFAULT_ACCESS=deny-all", "NTFY_PASSWORD=dummy")
 	s.admin("user", "add", "me")
 	s.admin("access", "me", topic+"*", "read-write")
-	added := s.admin("token", "add", "me")
-	s.token = strings.Fields(added[strings.Index(added, "tk_"):])[0]
+	_, added, _ := strings.Cut(s.admin("token", "add", "me"), "tk_")
+	s.token = "tk_" + strings.Fields(added)[0]
 
 	bare := project(t)
 	has(t, bare.Refused("failed", "notify", "--ntfy", s.url(), "--test").Get("error"), "403", "--token-env")

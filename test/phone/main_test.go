@@ -44,7 +44,7 @@ func newServer(t *testing.T, env ...string) *server {
 	s.addr = free.Addr().String()
 	must(t, free.Close())
 	must(t, os.WriteFile(filepath.Join(s.dir, "server.yml"), nil, 0o600))
-	s.env = append(env, "HOME="+s.dir, "NTFY_CONFIG_FILE=server.yml", "NTFY_CACHE_FILE=cache.db", "NTFY_VISITOR_REQUEST_LIMIT_EXEMPT_HOSTS=127.0.0.1")
+	s.env = append([]string{"HOME=" + s.dir, "NTFY_CONFIG_FILE=server.yml", "NTFY_CACHE_FILE=cache.db", "NTFY_VISITOR_REQUEST_LIMIT_EXEMPT_HOSTS=127.0.0.1"}, env...)
 	s.start()
 	return s
 }

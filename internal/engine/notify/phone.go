@@ -125,8 +125,8 @@ func SetPhone(ctx context.Context, p *engine.Project, s Phone) error {
 
 // Leaves says what leaves the machine.
 func (s Phone) Leaves() string {
-	text := "The project's name, and of each goal that is not private: its id, its gates' questions, options and commands, the texts of todos, " +
-		"doubts with their file names, replies to --wake, and how it ended."
+	text := "the project's name, and of each goal that is not private: its id and objective, its gates' questions, options and commands, " +
+		"the texts of todos, agents' names, doubts with their file names, replies to --wake, and why work has stopped."
 	if s.Report != "" {
 		text += " Reports add what was done, and its cost."
 	}

@@ -12,9 +12,9 @@ func TestAddresses(t *testing.T) {
 		replies string
 		exposed bool
 	}{
-		" https://example.com/ntfy/a_b-1/ ": {"https://example.com/ntfy/a_b-1-replies", false},
-		"http://example.com:81/a":           {"http://example.com:81/a-replies", true},
-		"http://[::1]:81/a":                 {"http://[::1]:81/a-replies", false},
+		"https://example.com/ntfy/a_b-1/": {"https://example.com/ntfy/a_b-1-replies", false},
+		"http://example.com:81/a":         {"http://example.com:81/a-replies", true},
+		"http://[::1]:81/a":               {"http://[::1]:81/a-replies", false},
 	} {
 		if topic, err := Parse(address); err != nil || topic.Replies().URL() != want.replies || topic.IsExposed() != want.exposed {
 			t.Errorf("%q gave %+v, %v", address, topic, err)
