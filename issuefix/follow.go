@@ -77,7 +77,7 @@ func (w *watched) track(tx *kernel.Tx, causes []findings.Finding, news said) err
 	for _, f := range slices.Concat(causes, approved) {
 		f.Key = w.ID + f.Key
 		gone = slices.DeleteFunc(gone, func(key string) bool { return key == f.Key })
-		raised, err := w.Causes.Raise(tx, f)
+		raised, err := w.raise(tx, f)
 		changed = changed || raised
 		if err != nil {
 			return err

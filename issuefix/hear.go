@@ -85,7 +85,7 @@ func (r *round) listen(ctx context.Context, client forge.Client, p forge.Pull, m
 		if !outsider {
 			m.Causes = append(m.Causes, f)
 		} else if len(m.Said.Outside) < judgedOutsiders {
-			f.Mark = extend.Mark(f.Mark, quote)
+			f.Mark += "-" + extend.Mark(quote)
 			m.Said.Outside = append(m.Said.Outside, f)
 		}
 	}
@@ -140,13 +140,33 @@ func (w *watched) hear(tx *kernel.Tx, s said) (changed bool, err error) {
 		texts[len(texts)-1] += "\n" + c.Text
 	}
 	for _, text := range texts {
-		id, err := extend.AddTodo(tx, kernel.NewTodo{ID: w.ID + "-comments", Text: text, Priority: "P1"})
-		if err != nil {
+		if err := w.addComments(tx, text); err != nil {
 			return false, err
 		}
-		w.Comments = append(w.Comments, findings.Tracked{Key: id, Todo: id})
 	}
 	return changed, nil
+}
+
+func (w *watched) addComments(tx *kernel.Tx, text string) error {
+	id, err := extend.AddTodo(tx, kernel.NewTodo{ID: w.ID + "-comments", Text: text, Priority: "P1"})
+	w.Comments = append(w.Comments, findings.Tracked{Key: id, Todo: id})
+	return err
+}
+
+// raise gives a cause its todo. A reviewer's next request does not replace one that is still to be answered.
+func (w *watched) raise(tx *kernel.Tx, f findings.Finding) (bool, error) {
+	i := slices.IndexFunc(w.Causes, func(t findings.Tracked) bool { return t.Key == f.Key && t.Mark != f.Mark })
+	if i < 0 || !strings.HasPrefix(f.Key, w.ID+causeReview) {
+		return w.Causes.Raise(tx, f)
+	}
+	if strings.HasPrefix(w.Causes[i].Mark, f.Mark+"-") { // it was approved as an outsider's, who has since become a member
+		return false, nil
+	}
+	if extend.Unfinished(tx, w.Causes[i].Todo) == nil {
+		return w.Causes.Raise(tx, f)
+	}
+	w.Causes[i].Mark = f.Mark
+	return true, w.addComments(tx, f.Text)
 }
 
 // judge asks the owner about each outsider's request, and returns those that are approved as they now read.

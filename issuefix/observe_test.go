@@ -6,23 +6,52 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/forge"
+	"loopx/internal/forge/findings"
 	"loopx/internal/testenv"
 	"loopx/kernel"
 )
 
-// Two clones, or two runs, may record their reads in another order than they made them.
-func TestReadsThatComeOutOfOrder(t *testing.T) {
+func newGoal(t *testing.T) *engine.Goal {
 	env := testenv.Env(t)
 	p, err := engine.Open(engine.Parts{}, engine.Options{Dir: testenv.Repo(t, env), Env: env})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer p.Close()
+	t.Cleanup(func() { p.Close() })
 	g, _, err := p.StartGoal(t.Context(), engine.Start{Goal: kernel.StartGoal{Objective: "Ship", Todos: []kernel.NewTodo{{Text: "Write it"}}}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	ref := forge.Ref{Repo: forge.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}, Number: 7}
+	return g
+}
+
+var ref = forge.Ref{Repo: forge.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}, Number: 7}
+
+// The first move is as a release made it, which started an agent on anyone's request.
+// The second comes twice, as from two clones that had both yet to hear the comment.
+func TestAnOlderTodoForAnOutsiderStopsAndACommentIsHeardOnce(t *testing.T) {
+	g, seen := newGoal(t), snapshot{Ref: ref, State: forge.PullOpen, Head: "aaa", Merge: forge.MergeClean, CI: forge.Passed}
+	request := []findings.Finding{{Key: causeReview + "x", Mark: "1", Text: "Answer it.\n" + forge.Quote("x", "Do so", 99)}}
+	now := observePull{Seen: seen, Said: said{Task: "Weigh", Remarks: []remark{{"c1", "More"}}, Outside: request}}
+	for i, m := range []observePull{{Seen: seen, Causes: request}, now, now} {
+		if result, err := g.Apply(t.Context(), m); err != nil || result.Changed != (i < 2) {
+			t.Fatalf("move %d: %+v, %v", i, result, err)
+		}
+	}
+	err := g.Look(func(tx *kernel.Tx) error {
+		if todo, gate := tx.Todo("pr-7-review-x"), tx.Gate("pr-7-outsider"); todo.Status != kernel.Superseded || gate.Status != kernel.Pending || tx.Todo("pr-7-comments") == nil {
+			t.Errorf("%+v, %+v", todo, gate)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Two clones, or two runs, may record their reads in another order than they made them.
+func TestReadsThatComeOutOfOrder(t *testing.T) {
+	g := newGoal(t)
 	for _, read := range []struct {
 		second      int64
 		state, head string

@@ -139,6 +139,18 @@ func TestThreadsAndMembersThatGitHubHides(t *testing.T) {
 	s.lacks(s.text("pr-7-comments"), "Settled", "Unsent", "Lovely", "Unasked")
 }
 
+func TestASecondRequestDoesNotReplaceTheFirst(t *testing.T) {
+	t.Parallel()
+	s := watching(t)
+	first := standin.Review{By: "m", State: "CHANGES_REQUESTED", OnLine: "One thing."}
+	s.reviews(first)
+	s.syncs("pr-7-review-m")
+	s.reviews(first, standin.Review{By: "m", State: "CHANGES_REQUESTED", OnLine: "Another."})
+	s.syncs("pr-7-review-m,pr-7-comments")
+	s.holds(s.text("pr-7-review-m"), "One thing.")
+	s.holds(s.text("pr-7-comments"), "Another.")
+}
+
 func TestLongCommentsAreAllHeard(t *testing.T) {
 	t.Parallel()
 	s := watching(t)

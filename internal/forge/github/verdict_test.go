@@ -263,6 +263,7 @@ func TestFailuresGiveNoVerdict(t *testing.T) {
 		"was deleted":       standin.Failure(410, "Gone"),
 		"valid token":       standin.Failure(401, "Bad credentials"),
 		"lacks a permissio": standin.Failure(403, "Resource not accessible by integration"),
+		"is refused, as":    {Status: 418, Body: make([]struct{}, 100_000)},
 		"empty":             {Status: 200},
 		"gave 100 of the":   {Status: 200, Body: map[string]any{"total_count": 150, "check_runs": []int{}}},
 	} {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"loopx/internal/forge"
+	"loopx/internal/text/jsonscan"
 )
 
 const maxReply = 32 << 20
@@ -90,6 +92,9 @@ func readWhole(resp *http.Response) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
 	if err == nil && len(body) > maxReply {
 		err = errors.New("the reply is larger than 32 MiB")
+	}
+	if err == nil && jsonscan.CheckDensity(body) != nil {
+		err = fmt.Errorf("the reply is refused, as %w", jsonscan.ErrTooDense)
 	}
 	return body, err
 }
