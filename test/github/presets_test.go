@@ -36,7 +36,7 @@ func (s scene) sweep(name, status, todos string, settings ...string) {
 func TestEveryPresetSaysWhatItDoes(t *testing.T) {
 	s := newScene(t)
 	names := "auto-research,changelog-draft,ci-sweeper,daily-triage,dependency-sweeper,issue-queue,office-operations,pr-watch"
-	s.want(s.In(t.TempDir()).OK("preset", "list"), "presets.*.name", names, "presets.*.problem", ",,,,,,")
+	s.want(s.In(t.TempDir()).OK("preset", "list"), "presets.*.name", names, "presets.*.problem", ",,,,,,,")
 	for name := range strings.SplitSeq(names, ",") {
 		s.holds(s.Run("preset", "show", name).Stdout, "Runs", "Reads", "Writes", "Costs", "--set", "loopx preset start "+name)
 	}

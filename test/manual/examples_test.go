@@ -52,7 +52,8 @@ func gitHub(t *testing.T, work string) (env []string) {
 	hub := standin.Start(t)
 	hub.Change(func(w *standin.World) {
 		w.Remote = filepath.Join(work, "hosted", "widgets.git")
-		w.Issues[12] = &standin.Issue{Title: "Crash on empty input", Created: time.Now(), Updated: time.Now()}
+		w.Issues[12] = &standin.Issue{Title: "Crash on empty input", Author: "acme", Labels: []string{"agent"}, Created: time.Now(), Updated: time.Now(),
+			Events: []standin.Event{{Kind: "labeled", By: "mate", Label: "agent", At: time.Now().Add(time.Second)}}}
 		w.Instead = func(*http.Request) standin.Reply {
 			if _, err := os.Stat(filepath.Join(work, "merge")); err == nil {
 				for _, pull := range w.Pulls {

@@ -150,7 +150,7 @@ func (s scene) until(what string, done func() bool, between func()) {
 	for end := time.Now().Add(3 * time.Minute); !done(); between() {
 		if time.Now().After(end) {
 			log, _ := os.ReadFile(s.script + ".log") // there is none without a run
-			s.T.Fatalf("waited in vain for %s; the run said:\n%s\n%s", what, log, s.Run("status", "--all-goals").Stdout)
+			s.T.Fatalf("waited in vain for %s; the run said:\n%s\n%s", what, log, s.Run("status", "--all").Stdout)
 		}
 	}
 }
@@ -183,7 +183,7 @@ func (s scene) wantOpen(issues ...int) {
 	}
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(got, want) {
-		s.T.Fatalf("open are %q, want %q\n%s", got, want, s.Run("status", "--all-goals").Stdout)
+		s.T.Fatalf("open are %q, want %q\n%s", got, want, s.Run("goal", "list").Stdout)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -45,7 +44,12 @@ func (s scene) story(most int, flags []string, begin func(), between func()) {
 		wait(fmt.Sprint("the pull request for #", n), func() bool { return s.pullOf(n).Number != 0 })
 		p := s.pullOf(n)
 		same(t, "draft", p.Draft, true)
-		holds(t, p.Body, "### Done", fmt.Sprintf("`Fix issue acme/widgets#%d`: **observed**", n), "No step may break `sh test.sh`", "Nothing is flagged", fmt.Sprint("Fixes #", n))
+		holds(t, p.Body, "### Done", ": **observed**", "Nothing is flagged", fmt.Sprint("Fixes #", n))
+		if words := []string{fmt.Sprintf("`Fix issue acme/widgets#%d`", n), "sh test.sh"}; slices.Contains(flags, "--private") {
+			lacks(t, p.Body, words...)
+		} else {
+			holds(t, p.Body, words...)
+		}
 		switch n {
 		case red:
 			f.Status(p.Head, "test", "failure")
@@ -88,11 +92,8 @@ func TestOneRunTakesFiveIssuesToTheirMerges(t *testing.T) {
 	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f forgetest.Forge) {
 		s := sceneOn(t, f)
-		var run *night
-		s.story(5, nil, func() { run = s.night() }, nap)
+		s.story(5, nil, func() { s.night() }, nap)
 		same(t, "the number of runs", s.OK("runs").Get("runs.#"), "1")
-		log, _ := os.ReadFile(run.log) // the story has shown that it ran
-		t.Logf("%s", log)
 	})
 }
 
@@ -102,14 +103,14 @@ func TestKillsOpenNoSecondPullRequestAndNeverPassTheCap(t *testing.T) {
 		s, random, kills := sceneOn(t, f), rand.New(rand.NewPCG(*seed, 0)), 0
 		peers := []string{"--parallel", "2"}
 		var run *night
-		// A run lives the longer for each kill that has led to no move, so that a slow machine gets on too.
-		life, heads := time.Second, ""
+		// A run may live the longer for each kill since the forge last showed news, so that a slow machine gets on too.
+		life, shown := time.Second, ""
 		s.story(2, []string{"--private"}, func() { run = s.night(peers...) }, func() {
 			time.Sleep(time.Duration(random.Int64N(int64(life))))
 			run.end(syscall.SIGKILL)
-			now := s.Git("--git-dir=.git/loopx/private.git", "for-each-ref", "refs/loopx/goals") + fmt.Sprint(f.Pulls())
-			if life += life / 2; now != heads {
-				life, heads = max(life/3, time.Second), now
+			life += life / 3
+			if now := fmt.Sprint(f.Pulls()); now != shown {
+				life, shown = max(life/3, time.Second), now
 			}
 			run, kills = s.night(peers...), kills+1
 		})
