@@ -28,15 +28,17 @@ func todoList(v visit, head *goalHead) (body, error) {
 		data.Status = ""
 	}
 	shown, more := v.growing(50)
-	finds := view.Finder(data.Search)
 	err := v.goal.Look(func(tx *kernel.Tx) error {
 		var todos []*kernel.Todo
-		tx.Todos(data.Status, func(t *kernel.Todo) bool {
-			if finds(t) {
-				todos = append(todos, t)
-			}
+		collect := func(t *kernel.Todo) bool {
+			todos = append(todos, t)
 			return len(todos) <= shown
-		})
+		}
+		if data.Search == "" {
+			tx.Todos(data.Status, collect)
+		} else {
+			tx.TodosWhere(data.Status, view.Finder(data.Search), collect)
+		}
 		data.Cards = head.cards(tx, todos, shown, data.Search == "")
 		if len(todos) > shown {
 			data.More = more

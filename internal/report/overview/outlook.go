@@ -1,9 +1,11 @@
 package overview
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"loopx/internal/engine/view"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -56,7 +58,8 @@ func paused(label, text, reason string) Outlook {
 }
 
 // outlook words the decision of the agent that can do most.
-func (s Summary) outlook(tx *kernel.Tx, d kernel.Decision) Outlook {
+func (s Summary) outlook(tx *kernel.Tx, p view.Prospects) Outlook {
+	d := p.Best()
 	var names []string
 	for _, c := range s.Working {
 		if c.Waits == "" && !slices.Contains(names, c.By) {
@@ -83,12 +86,12 @@ func (s Summary) outlook(tx *kernel.Tx, d kernel.Decision) Outlook {
 		return Outlook{Mood: "asking", Label: "Waiting for your review", Text: "Not until the work is reviewed."}
 	case d.Gate != nil && d.Gate.Kind == kernel.Brake && len(d.Gate.Blocks) == 0:
 		return Outlook{Mood: "asking", Label: "Agent stopped", Text: "No. " + d.Gate.Agent + " is stopped until you let it go on."}
-	case d.ShouldRun():
+	case d.ShouldRun() && p.Own.Action != kernel.Wait: // else the work is kept for one agent, who may not come
 		return Outlook{Mood: "ready", Label: "Ready", Text: "Yes. Work is ready, and no agent is on it right now."}
 	case d.Action == kernel.Ask:
 		return Outlook{Mood: "asking", Label: "Waiting for you", Text: "Not until you have decided."}
 	case d.Action == kernel.Quiet:
 		return Outlook{Mood: "finished", Label: "All done", Text: "No need. Nothing is left to do."}
 	}
-	return Outlook{Mood: "waiting", Label: "Waiting", Text: "Not yet. What is left waits for a later time or a particular agent.", Until: d.WakeAt}
+	return Outlook{Mood: "waiting", Label: "Waiting", Text: "Not yet. What is left waits for a later time or a particular agent.", Until: cmp.Or(d.WakeAt, p.Own.WakeAt)}
 }

@@ -89,7 +89,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 			}
 			return !s.Done.More
 		})
-		s.Outlook = s.outlook(tx, p.Best()).withCaveat(doubted.Caveat())
+		s.Outlook = s.outlook(tx, p).withCaveat(doubted.Caveat())
 		for _, d := range []kernel.Decision{p.Best(), p.Own} {
 			if s.Next == nil && s.Outlook.GoesOn() && d.Todo != nil && !s.asksToReview(d.Todo) && !slices.ContainsFunc(s.Working, func(c Card) bool { return c.ID == d.Todo.ID }) {
 				s.Next = new(CardOf(tx, d.Todo))
