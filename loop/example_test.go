@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"loopx/loop"
 )
@@ -49,7 +50,7 @@ func Example() {
 	_, err = goal.Do(ctx, loop.Claim{})
 	check(err)
 	_, err = goal.Do(ctx, loop.Complete{})
-	if no, ok := errors.AsType[*loop.Refusal](err); ok {
+	if no, ok := errors.AsType[*loop.Refusal](err); ok && no.Code == loop.CodeEvidenceRequired {
 		fmt.Println(no.Code)
 	}
 
@@ -94,4 +95,71 @@ func ExampleRunTurn() {
 	// failed - check greet: failed for builder (exit 1)
 	// done - complete greet: builder, observed
 	// quiet
+}
+
+// A loop sleeps until its owner has answered, and ends when nothing is left.
+func ExampleGoal_Wait() {
+	ctx, options := context.Background(), scratch()
+	defer os.RemoveAll(options.Dir)
+	project, err := loop.Open(options)
+	check(err)
+	defer project.Close()
+	goal, err := project.StartGoal(ctx, loop.NewGoal{Objective: "Be polite", Todos: []loop.AddTodo{{ID: "greet", Text: "Write a greeting"}}})
+	check(err)
+	asked, err := goal.Do(ctx, loop.AddGate{Question: "In which language?"})
+	check(err)
+
+	var owner sync.WaitGroup
+	defer owner.Wait()
+	owner.Go(func() { // as a rule, this is done in another process
+		_, err := goal.Do(ctx, loop.AnswerGate{GateID: asked.GateID, Answer: "French"})
+		check(err)
+	})
+	for {
+		decision, err := goal.Wait(ctx)
+		check(err)
+		fmt.Println(decision.Action)
+		if !decision.ShouldRun {
+			return
+		}
+		_, err = goal.Do(ctx, loop.Claim{})
+		check(err)
+		_, err = goal.Do(ctx, loop.Complete{Evidence: loop.Evidence{Commands: []string{"echo bonjour >greeting"}}, NoFollowUp: true})
+		check(err)
+	}
+	// Output:
+	// deliver
+	// quiet
+}
+
+// What a todo changed, and what bears that out.
+func ExampleGoal_Diff() {
+	ctx, options := context.Background(), scratch()
+	defer os.RemoveAll(options.Dir)
+	project, err := loop.Open(options)
+	check(err)
+	defer project.Close()
+	goal, err := project.StartGoal(ctx, loop.NewGoal{Objective: "Be polite", Todos: []loop.AddTodo{{ID: "greet", Text: "Write a greeting", Verify: "test -s greeting"}}})
+	check(err)
+	_, err = loop.RunTurn(ctx, goal, loop.TurnOptions{Work: func(_ context.Context, turn loop.Turn) (loop.TurnReport, error) {
+		return loop.TurnReport{}, os.WriteFile(filepath.Join(turn.Dir, "greeting"), []byte("hello\n"), 0o644)
+	}})
+	check(err)
+
+	diff, err := goal.Diff(ctx, "greet")
+	check(err)
+	for _, file := range diff.Files {
+		fmt.Printf("%s %s +%d -%d\n", file.Status, file.Path, file.Added, file.Removed)
+	}
+	entries, err := goal.Evidence(ctx, "greet", 0)
+	check(err)
+	for _, e := range entries {
+		if e.Proves {
+			fmt.Println(e.Level, e.Type, e.Value)
+		}
+	}
+	// Output:
+	// added greeting +1 -0
+	// observed file greeting
+	// observed check test -s greeting
 }

@@ -57,6 +57,17 @@ func (g *Goal) Decide(ctx context.Context) (Decision, error) {
 	return decisionOf(d), refusal(err)
 }
 
+// Wait blocks until the actor may run or the goal has nothing left, and returns that
+// decision: [Decision.ShouldRun] tells which. It waits through a gate, a pause, a quota and
+// a peer's claim. When ctx ends it returns the last decision, and a refusal that wraps ctx's error.
+//
+// It costs what a waiting run does: a look at a few files' times twice a second, and a fetch of a
+// shared goal once a minute. Unlike a run it makes no move, so it runs no monitor's or gate's check.
+func (g *Goal) Wait(ctx context.Context) (Decision, error) {
+	d, err := view.Wait(ctx, g.inner)
+	return decisionOf(d), refusal(err)
+}
+
 // Brief gives the text that a fresh agent needs to take up the goal, as refresh-state prints it.
 func (g *Goal) Brief(ctx context.Context) (string, error) {
 	brief, err := view.ReadBrief(ctx, g.inner)

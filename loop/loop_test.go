@@ -207,3 +207,55 @@ func TestAnAnswerCoversWhatWasSeen(t *testing.T) {
 	equal(t, "an answer to the first", code(owner.Do(ctx, loop.AnswerGate{GateID: "go", Answer: "approve", Seen: first.Digest})), "gate_changed")
 	must(owner.Do(ctx, approve))
 }
+
+func TestAWaitThatIsCutShortSaysWhatItWaitedFor(t *testing.T) {
+	t.Parallel()
+	c := newClone(t)
+	must(c.start().Do(t.Context(), loop.AddGate{ID: "go", Question: "Go?"}))
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	d, err := must(c.as("alice").Goal("")).Wait(ctx)
+	equal(t, "the end", []any{d.Action, d.GateID, code(d, err), errors.Is(err, context.DeadlineExceeded)}, []any{"ask", "go", loop.CodeInterrupted, true})
+}
+
+func TestEvidenceAndDiffTellOfATodosOwnWork(t *testing.T) {
+	t.Parallel()
+	c, ctx := newClone(t), t.Context()
+	write := func(name, text string) { check(os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o644)) }
+	owner := c.start(loop.AddTodo{ID: "menu", Text: "Write the menu", Verify: "test -f menu"})
+	alice := must(c.as("alice").Goal(""))
+	equal(t, "before any work", []any{must(owner.Diff(ctx, "menu")), len(must(owner.Evidence(ctx, "menu", 0)))}, []any{loop.Diff{}, 0})
+	equal(t, "no such todo", []string{code(owner.Diff(ctx, "nope")), code(owner.Evidence(ctx, "nope", 0))}, []string{loop.CodeNotFound, loop.CodeNotFound})
+	write("owners", "not the todo's\n")
+	must(alice.Do(ctx, loop.Claim{}))
+	write("menu", "tea\n")
+	must(alice.Do(ctx, loop.Update{Evidence: loop.Evidence{Commands: []string{"false"}}}))
+	write("menu", "tea\ncaf\xe9\n")
+
+	summary := func(e loop.EvidenceEntry) []any {
+		return []any{e.Type, e.Value, e.Level, e.By, e.Failed, e.Proves, e.Stale}
+	}
+	entries := must(alice.Evidence(ctx, "", 0))
+	equal(t, "the file", summary(entries[0]), []any{"file", "menu", "observed", "alice", false, true, true})
+	equal(t, "the command", summary(entries[1]), []any{"command", "false", "observed", "alice", true, false, false})
+	open := must(alice.Diff(ctx, ""))
+	equal(t, "an open turn's files", open.Files, []loop.ChangedFile{{Path: "menu", Status: "added", Added: 2}})
+
+	must(alice.Do(ctx, loop.Complete{}))
+	equal(t, "the finished diff", must(owner.Diff(ctx, "me")), open)
+	last := must(owner.Evidence(ctx, "menu", 1))
+	equal(t, "the latest", []any{len(last), summary(last[0])}, []any{1, []any{"check", "test -f menu", "verified", "alice", false, true, false}})
+	equal(t, "the tree that was checked", testenv.Git(t, c.env, c.dir, "add", ".")+testenv.Git(t, c.env, c.dir, "write-tree"), last[0].Tree)
+
+	other := newClone(t)
+	write("patch", open.Patch)
+	testenv.Git(t, c.env, other.dir, "apply", filepath.Join(c.dir, "patch"))
+	equal(t, "what the patch makes", string(must(os.ReadFile(filepath.Join(other.dir, "menu")))), "tea\ncaf\xe9\n")
+
+	project := must(wiring.Open(engine.Options{Dir: c.dir, Env: c.env}))
+	defer project.Close()
+	must(must(project.Goal(engine.Selector{})).Apply(ctx, kernel.Reopen{Todo: "menu"}))
+	for _, e := range must(owner.Evidence(ctx, "menu", 0)) {
+		equal(t, "once reopened, "+e.Value+" proves", e.Proves, false)
+	}
+}

@@ -1,5 +1,5 @@
-// Package loop is loopx's Go API: open a project, ask whether the loop may go on,
-// make moves, run turns and sync.
+// Package loop is loopx's Go API: open a project, ask whether the loop may go on or wait
+// until it may, make moves, run turns, read what they proved and changed, and sync.
 //
 //	project, err := loop.Open(loop.Options{AgentID: "builder"})
 //	goal, err := project.Goal("")

@@ -4,7 +4,7 @@ import "loopx/internal/engine"
 
 // Refusal is a no, or a failure, with its cause and the next step.
 type Refusal struct {
-	// Code is the command line's error_code, such as "already_claimed".
+	// Code is the command line's error_code, such as [CodeAlreadyClaimed].
 	Code    string
 	Message string
 	// Hint, if there is one, is the command to run next.

@@ -17,9 +17,8 @@ import (
 const (
 	// firstRetry is how long a goal on which the run has failed is first left alone.
 	firstRetry = time.Minute
-	// A goal at rest is visited again now and then, for what no file shows: each of a few
-	// once a minute, and of many, one every revisitEach.
-	revisitFew, revisitEach = time.Minute, 20 * time.Second
+	// Of many goals at rest, one is visited again every revisitEach, and not each every [engine.RevisitEvery].
+	revisitEach = 20 * time.Second
 )
 
 // goal is what a run knows of one goal.
@@ -160,7 +159,7 @@ func (p *post) dueAt() time.Time {
 // await sleeps until a worker is back, something has changed, or next has come.
 func (r *run) await(ctx context.Context, cancel context.CancelCauseFunc, visits <-chan visit, next time.Time) (v visit, back bool) {
 	for ctx.Err() == nil {
-		nap := r.watch.untilLook()
+		nap := r.watch.UntilLook()
 		if !next.IsZero() {
 			nap = min(nap, next.Sub(r.now()))
 		}
@@ -173,7 +172,7 @@ func (r *run) await(ctx context.Context, cancel context.CancelCauseFunc, visits 
 			case <-time.After(nap):
 			}
 		}
-		if r.watch.untilLook() <= 0 {
+		if r.watch.UntilLook() <= 0 {
 			changed := r.look()
 			if r.heedStop(cancel) || changed {
 				return v, false
@@ -210,7 +209,7 @@ func (r *run) heedStopMeanwhile(cancel context.CancelCauseFunc) (done func()) {
 			select {
 			case <-over:
 				return
-			case <-time.After(lookEvery):
+			case <-time.After(engine.LookEvery):
 				r.heedStop(cancel)
 			}
 		}
@@ -229,7 +228,7 @@ func (r *run) settle(ctx context.Context, v visit) {
 		r.rounds++
 		g.round, r.lastWait = r.rounds, wait{}
 	} else {
-		p.rest.revisit = schedule.Earliest(v.rest.revisit, r.now().Add(max(revisitFew, revisitEach*time.Duration(len(r.goals)))))
+		p.rest.revisit = schedule.Earliest(v.rest.revisit, r.now().Add(max(engine.RevisitEvery, revisitEach*time.Duration(len(r.goals)))))
 	}
 	if p.opened != nil {
 		r.noteHead(g, p.opened)

@@ -101,7 +101,7 @@ type run struct {
 	agents  []*agent
 	workers []*worker
 	goals   []*goal
-	watch   watch
+	watch   engine.Watch
 	// started says that the run is set up, and rounds counts the times that a goal has had its go.
 	started bool
 	rounds  int

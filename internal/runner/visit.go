@@ -140,7 +140,7 @@ func (p *post) choose(ctx context.Context) (chosen *seat, idle rest, err error) 
 	}
 	switch {
 	case chosen != nil && !p.hasTurnLeft(): // a peer has the last, and may give it back
-		return nil, rest{wait: wait{until: p.now().Add(lookEvery)}}, nil
+		return nil, rest{wait: wait{until: p.now().Add(engine.LookEvery)}}, nil
 	case chosen == nil && held.held:
 		idle.revisit = idle.until
 		idle.wait, idle.lasts, idle.onOthers = held, p.Wait || held.stop == "", idle.onOthers || endless
@@ -165,9 +165,7 @@ func (p *post) decideForOthers(ctx context.Context) (rest, error) {
 
 // restAfter returns the rest that a decision calls for.
 func (p *post) restAfter(d kernel.Decision) rest {
-	through := d.Action == kernel.Quiet && d.State != string(kernel.GoalPaused)
-	// Another goal's turn may give back a slot of the quota for all goals.
-	return rest{wait: wait{reason: d.Reason, until: d.WakeAt}, lasts: p.Wait && !through, onOthers: d.Budget.AllGoals != nil && d.Budget.Exhausted != ""}
+	return rest{wait: wait{reason: d.Reason, until: d.WakeAt}, lasts: p.Wait && !engine.EndsWait(d), onOthers: engine.WaitsOnOthers(d)}
 }
 
 // holdOn returns what keeps a seat from taking a turn now, if anything does.
@@ -200,12 +198,7 @@ func (p *post) settleDown(ctx context.Context, idle rest) rest {
 	if len(p.problems) > 0 {
 		idle.revisit = schedule.Earliest(idle.revisit, now.Add(firstRetry))
 	}
-	// A shared goal learns of other machines only when it asks.
-	if s := p.opened.Stored().SyncState(); s.Remote != "" && isOpen(p.opened) {
-		ask := s.TriedAt.Add(gitstate.MaxViewAge)
-		if !ask.After(now) {
-			ask = now.Add(gitstate.MaxViewAge)
-		}
+	if ask := p.opened.NextFetch(now); !ask.IsZero() && isOpen(p.opened) {
 		idle.revisit = schedule.Earliest(idle.revisit, ask)
 	}
 	if p.GoalID == "" && slices.Contains(p.furnished, p) {

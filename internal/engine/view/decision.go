@@ -78,6 +78,15 @@ func Decide(ctx context.Context, g *engine.Goal) (Decision, error) {
 	return fit(maxDecision, func(r budget) Decision { return showDecision(g, r, d) }), nil
 }
 
+// Wait is [engine.Goal.Wait], with its decision as [Decide] shows one.
+func Wait(ctx context.Context, g *engine.Goal) (Decision, error) {
+	d, err := g.Wait(ctx)
+	if d.Action == "" {
+		return Decision{}, err
+	}
+	return fit(maxDecision, func(r budget) Decision { return showDecision(g, r, d) }), err
+}
+
 func showDecision(g *engine.Goal, r budget, d kernel.Decision) Decision {
 	v := Decision{
 		GoalID: g.ID(), ShouldRun: d.ShouldRun(), Action: d.Action, State: d.State, Reason: r.widened().cut(d.Reason),

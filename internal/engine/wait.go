@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"loopx/gitstate"
+	"loopx/kernel"
+	"loopx/kernel/schedule"
+)
+
+// RevisitEvery is how often a goal at rest is decided again, for what no file shows.
+const RevisitEvery = time.Minute
+
+// EndsWait reports whether a decision leaves nothing to wait for. A paused goal may be resumed.
+func EndsWait(d kernel.Decision) bool {
+	return d.Action == kernel.Quiet && d.State != string(kernel.GoalPaused)
+}
+
+// WaitsOnOthers reports whether a move on another goal may change a decision, by
+// giving back a slot of the quota for all goals.
+func WaitsOnOthers(d kernel.Decision) bool {
+	return d.Budget.AllGoals != nil && d.Budget.Exhausted != ""
+}
+
+// NextFetch returns when a decision will next ask a shared goal's remote, which is the only
+// way to learn of other machines. It is zero for a goal that is not shared.
+func (g *Goal) NextFetch(now time.Time) time.Time {
+	s := g.stored.SyncState()
+	if s.Remote == "" {
+		return time.Time{}
+	}
+	if at := s.TriedAt.Add(gitstate.MaxViewAge); at.After(now) {
+		return at
+	}
+	return now.Add(gitstate.MaxViewAge)
+}
+
+// Wait returns once the actor may run, or there is nothing left to wait for. With ctx's
+// error it returns the last decision. It is the rest of a waiting run, for one goal and without chores.
+func (g *Goal) Wait(ctx context.Context) (kernel.Decision, error) {
+	var watch Watch
+	watch.Look(g.project) // before the first decision, so that no change falls between the two
+	for {
+		head, _ := g.stored.Head() // the decision reports one that cannot be read
+		d, err := g.Decide(ctx, nil)
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil || d.ShouldRun() || EndsWait(d) {
+			return d, err
+		}
+		if err := g.rest(ctx, &watch, head, d); err != nil {
+			return d, err
+		}
+	}
+}
+
+// rest sleeps for as long as a decision that was made at head must stay as it is.
+func (g *Goal) rest(ctx context.Context, watch *Watch, head string, d kernel.Decision) error {
+	p := g.project
+	until := schedule.Earliest(schedule.Earliest(d.WakeAt, g.NextFetch(p.Now())), p.Now().Add(RevisitEvery))
+	for {
+		// Short naps keep to the wall's time, which goes on while a laptop sleeps.
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(max(min(watch.UntilLook(), until.Sub(p.Now())), time.Millisecond)):
+		}
+		changed := watch.Look(p)
+		if changed.Limits || !until.After(p.Now()) {
+			return nil
+		}
+		if !changed.Heads {
+			continue
+		}
+		if now, _ := g.stored.Head(); now != head || WaitsOnOthers(d) {
+			return nil
+		}
+	}
+}
