@@ -141,7 +141,7 @@ func TestEachPackageSaysItsJob(t *testing.T) {
 }
 
 func TestTheKernelIsPure(t *testing.T) {
-	pure := strings.Fields(`cmp crypto/sha256 encoding/hex errors fmt iter maps math slices strconv strings time unicode
+	pure := strings.Fields(`cmp crypto/sha256 encoding/binary encoding/hex errors fmt iter maps math slices strconv strings time unicode
 		go.yaml.in/yaml/v4 loopx/kernel/schedule github.com/Masterminds/semver/v3 loopx/internal/text/words loopx/internal/text/yamldoc`)
 	for _, name := range imports("kernel") {
 		if !slices.Contains(pure, name) {
