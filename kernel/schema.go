@@ -3,7 +3,7 @@ package kernel
 import (
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/semver"
 )
 
 // Schema is the latest version of the stored format, which this loopx can write.
@@ -33,15 +33,14 @@ func CheckSchema(schema string, write bool) error {
 		return nil
 	}
 	numbers, _, _ := strings.Cut(strings.ReplaceAll(schema, "+", "-"), "-") // what follows them has no bearing
-	theirs, err := semver.StrictNewVersion(numbers)
-	if err != nil || theirs.Major() == 0 {
+	theirs, ours := "v"+numbers, "v"+Schema
+	if semver.Canonical(theirs) != theirs || semver.Major(theirs) == "v0" {
 		return Refuse(CodeDamaged, "loopx doctor", "goal.yaml has schema %q, which is not a version such as %s.", schema, Schema)
 	}
-	ours := semver.MustParse(Schema)
 	can := "read"
 	switch {
-	case theirs.Major() > ours.Major():
-	case write && theirs.Major() == ours.Major() && theirs.Minor() > ours.Minor():
+	case semver.Compare(semver.Major(theirs), semver.Major(ours)) > 0:
+	case write && semver.Compare(semver.MajorMinor(theirs), semver.MajorMinor(ours)) > 0:
 		can = "write"
 	default:
 		return nil

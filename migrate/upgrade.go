@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/semver"
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/engine"
@@ -66,20 +66,16 @@ func upgrade(ctx context.Context, g *engine.Goal, steps []step, dryRun bool) (u 
 
 // after returns the steps that lie beyond a schema, in order.
 func after(schema string, steps []step) []step {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return numbers(s.to).Compare(numbers(schema)) <= 0 })
-	slices.SortFunc(steps, func(a, b step) int { return numbers(a.to).Compare(numbers(b.to)) })
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return semver.Compare(numbers(s.to), numbers(schema)) <= 0 })
+	slices.SortFunc(steps, func(a, b step) int { return semver.Compare(numbers(a.to), numbers(b.to)) })
 	return steps
 }
 
 // numbers returns a schema without its prerelease and build, which have no bearing on
 // the steps that a goal needs. What is no version comes before all others.
-func numbers(schema string) *semver.Version {
+func numbers(schema string) string {
 	schema, _, _ = strings.Cut(strings.ReplaceAll(schema, "+", "-"), "-")
-	v, err := semver.StrictNewVersion(schema)
-	if err != nil {
-		return &semver.Version{}
-	}
-	return v
+	return "v" + schema
 }
 
 func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, err error) {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
 )
 
@@ -26,11 +25,12 @@ func paceCollection() {
 		return
 	}
 	const slack, leastPercent = 32 << 20, 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	var pace func(percent int)
 	pace = func(percent int) {
-		metrics.Read(live)
-		if now := min(max(int(100*slack/(live[0].Value.Uint64()+1)), leastPercent), 100); now != percent {
+		var heap runtime.MemStats
+		runtime.ReadMemStats(&heap)
+		inUse := int(heap.NextGC) * 100 / (100 + percent)
+		if now := min(max(100*slack/inUse, leastPercent), 100); now != percent {
 			percent = now
 			debug.SetGCPercent(percent)
 		}

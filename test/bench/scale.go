@@ -11,10 +11,10 @@ func init() { suites["scale"] = scale }
 
 // scaleReads are the commands that read a goal and leave it as it is.
 var scaleReads = []string{
-	"quota should-run", "quota show", "status", "history", "history --todo first", "heartbeat-prompt", "logs", "runs",
+	"quota should-run", "quota show", "status", "history", "history --todo-id first", "heartbeat-prompt", "logs", "runs",
 	"todo list", "todo list --search 4242", "todo list --role user", "todo list --status done", "todo list --limit 0", "todo list --limit 0 --json",
 	"todo show first", "todo diff first", "gate list", "goal list", "goal show", "agent list", "message list", "monitor list", "effect list",
-	"connector list", "pr list", "review-packet", "review-packet --as html", "review-packet --limit 0", "verify", "trust --list",
+	"connector list", "pr list", "review-packet", "review-packet --as html", "review-packet --limit 0", "verify", "trust --dry-run",
 	"audit", "check", "doctor", "migrate --dry-run", "export", "export --as yaml", "export --as json", "sync",
 }
 

@@ -142,7 +142,7 @@ func TestEachPackageSaysItsJob(t *testing.T) {
 
 func TestTheKernelIsPure(t *testing.T) {
 	pure := strings.Fields(`cmp crypto/sha256 encoding/binary encoding/hex errors fmt iter maps math slices strconv strings time unicode
-		go.yaml.in/yaml/v4 loopx/kernel/schedule github.com/Masterminds/semver/v3 loopx/internal/text/words loopx/internal/text/yamldoc`)
+		go.yaml.in/yaml/v4 loopx/kernel/schedule golang.org/x/mod/semver loopx/internal/text/words loopx/internal/text/yamldoc`)
 	for _, name := range imports("kernel") {
 		if !slices.Contains(pure, name) {
 			t.Errorf("the kernel imports %s, which is not known to be free of I/O and chance", name)

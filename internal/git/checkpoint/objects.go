@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -15,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"loopx/internal/git/gitdb"
@@ -99,12 +97,6 @@ func (s *Store) objectID(kind string, data []byte) string {
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
-// deflaters holds compressors, each of which takes a megabyte to make.
-var deflaters = sync.Pool{New: func() any {
-	z, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	return z
-}}
-
 // writeObject puts a loose object in an object directory, and returns its id
 // and the number of bytes written. With no directory it only names the object.
 func (s *Store) writeObject(dir, kind string, data []byte) (id string, size int64, err error) {
@@ -135,12 +127,7 @@ func deflate(header, data []byte) ([]byte, error) {
 		return binary.BigEndian.AppendUint32(stream, adler32.Checksum(stream[len(stream)-size:])), nil
 	}
 	var stream bytes.Buffer
-	z := deflaters.Get().(*zlib.Writer)
-	defer deflaters.Put(z)
-	z.Reset(&stream)
-	_, errHeader := z.Write(header)
-	_, errData := z.Write(data)
-	err := errors.Join(errHeader, errData, z.Close())
+	err := gitdb.Deflate(&stream, header, data)
 	return stream.Bytes(), err
 }
 

@@ -51,7 +51,7 @@ func (r *Repo) writeLoose(objects []newObject) error {
 	var buffer bytes.Buffer
 	for _, o := range objects {
 		buffer.Reset()
-		if err := deflate(&buffer, o.header(), o.data); err != nil {
+		if err := Deflate(&buffer, o.header(), o.data); err != nil {
 			return err
 		}
 		temp := tempPath(r.objectDir())

@@ -257,7 +257,7 @@ func TestHugeObjectIsRefusedUnread(t *testing.T) {
 	f := newFixture(t)
 	id := ID(strings.Repeat("a", 40))
 	var header bytes.Buffer
-	check(t, deflate(&header, fmt.Appendf(nil, "blob %d\x00", maxObjectSize+1)))
+	check(t, Deflate(&header, fmt.Appendf(nil, "blob %d\x00", maxObjectSize+1)))
 	putFile(t, loosePath(f.objectDir(), id), header.String())
 	_, err := f.Blob(id)
 	wantError(t, err, ErrTooLarge, string(id))

@@ -74,7 +74,7 @@ func encodePack(w io.Writer, objects []newObject, a algorithm) (entries []indexE
 	for _, o := range objects {
 		entry.Reset()
 		entry.Write(entryHeader(o.kind, uint64(len(o.data))))
-		if err := deflate(&entry, o.data); err != nil {
+		if err := Deflate(&entry, o.data); err != nil {
 			return nil, nil, err
 		}
 		if _, err := out.Write(entry.Bytes()); err != nil {

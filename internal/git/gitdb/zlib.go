@@ -73,8 +73,8 @@ func (z *inflater) rest(size int) ([]byte, error) {
 	return data[:size], nil
 }
 
-// deflate writes parts to w as one zlib stream.
-func deflate(w io.Writer, parts ...[]byte) error {
+// Deflate writes parts to w as one zlib stream.
+func Deflate(w io.Writer, parts ...[]byte) error {
 	z, ok := deflaters.Get().(*zlib.Writer)
 	if ok {
 		z.Reset(w)

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/semver"
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/landing"
@@ -103,7 +103,7 @@ func checkGit(ctx context.Context, env []string) Check {
 	c.Detail = words.Line(ran.Output, 100)
 	var major, minor uint64
 	_, _ = fmt.Sscanf(c.Detail, "git version %d.%d", &major, &minor) // what cannot be read is too old
-	if semver.New(major, minor, 0, "", "").LessThan(semver.MustParse(oldestGit)) {
+	if semver.Compare(fmt.Sprintf("v%d.%d", major, minor), "v"+oldestGit) < 0 {
 		c.Detail += " is too old."
 		return c
 	}

@@ -87,22 +87,18 @@ func (h *History) next(breaks, adds bool) (version, why string) {
 	if h.last.tag == "" {
 		return "v0.1.0", "This would be the first release."
 	}
-	v := h.last.version
-	next, why := v.IncPatch(), "Nothing is added, so the patch version rises."
+	major, minor, patch := h.last.numbers()
 	switch {
-	case h.last.isPrerelease(): // which IncPatch only takes off
-		why = "There are only prereleases so far, so this would be the release that they lead to."
-	case breaks && v.Major() > 0:
-		next = v.IncMajor()
-		why = "Some break compatibility, so the major version rises."
+	case h.last.isPrerelease():
+		return h.last.name(major, minor, patch), "There are only prereleases so far, so this would be the release that they lead to."
+	case breaks && major > 0:
+		return h.last.name(major+1, 0, 0), "Some break compatibility, so the major version rises."
 	case breaks:
-		next = v.IncMinor()
-		why = "Some break compatibility, which before 1.0.0 raises the minor version."
+		return h.last.name(major, minor+1, 0), "Some break compatibility, which before 1.0.0 raises the minor version."
 	case adds:
-		next = v.IncMinor()
-		why = "Features change, and none is declared as breaking, so the minor version rises."
+		return h.last.name(major, minor+1, 0), "Features change, and none is declared as breaking, so the minor version rises."
 	}
-	return h.last.name(next), why
+	return h.last.name(major, minor, patch+1), "Nothing is added, so the patch version rises."
 }
 
 // entries goes along the first parents, the oldest first. A pull request's merge stands

@@ -2,10 +2,11 @@ package changelog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/semver"
 )
 
 // release is a tag that names a version.
@@ -13,7 +14,8 @@ type release struct {
 	tag, commit string
 	// series is what stands before the version and its v, such as "widget@" or "tools/". Prefix has that v too.
 	series, prefix string
-	version        *semver.Version
+	// version has a v and three numbers.
+	version string
 	twoParts       bool
 }
 
@@ -33,22 +35,27 @@ func parseRelease(tag string) (r release, ok bool) {
 		if isPre {
 			numbers += "-" + pre
 		}
-		var err error
-		if r.version, err = semver.StrictNewVersion(numbers); err == nil {
+		if r.version = "v" + numbers; semver.Canonical(r.version) == r.version {
 			return r, true
 		}
 	}
 	return release{}, false
 }
 
-func (r release) isPrerelease() bool { return r.version.Prerelease() != "" }
+func (r release) isPrerelease() bool { return semver.Prerelease(r.version) != "" }
+
+// numbers returns the version's major, minor and patch.
+func (r release) numbers() (major, minor, patch uint64) {
+	_, _ = fmt.Sscanf(r.version, "v%d.%d.%d", &major, &minor, &patch) // it was checked when it was read
+	return major, minor, patch
+}
 
 // name returns the tag that a version would have in this release's series.
-func (r release) name(v semver.Version) string {
-	if r.twoParts && v.Patch() == 0 {
-		return r.prefix + strings.TrimSuffix(v.String(), ".0")
+func (r release) name(major, minor, patch uint64) string {
+	if r.twoParts && patch == 0 {
+		return fmt.Sprintf("%s%d.%d", r.prefix, major, minor)
 	}
-	return r.prefix + v.String()
+	return fmt.Sprintf("%s%d.%d.%d", r.prefix, major, minor, patch)
 }
 
 // highest returns the highest release of each series. Prereleases count only where there is nothing else.
@@ -57,7 +64,7 @@ func highest(all []release) []release {
 		all = slices.DeleteFunc(all, release.isPrerelease)
 	}
 	slices.SortStableFunc(all, func(a, b release) int {
-		return cmp.Or(cmp.Compare(a.series, b.series), b.version.Compare(a.version), cmp.Compare(len(b.tag), len(a.tag)))
+		return cmp.Or(cmp.Compare(a.series, b.series), semver.Compare(b.version, a.version), cmp.Compare(len(b.tag), len(a.tag)))
 	})
 	return slices.CompactFunc(all, func(a, b release) bool { return a.series == b.series })
 }
