@@ -71,6 +71,8 @@ type exchange struct {
 
 	began                  time.Time
 	lostRaces, lockRetries int
+	// slowest is the longest time that a push took to lose its race.
+	slowest time.Duration
 }
 
 func (g *Goal) exchange(terms SyncPolicy, clock func() time.Time) *exchange {
@@ -162,9 +164,11 @@ func (x *exchange) push(ctx context.Context, commit gitdb.ID) error {
 		}
 		from = ""
 	}
+	began := time.Now()
 	if err := x.remote().Swap(ctx, x.remoteRef(), x.tracking(), from, commit); err != nil {
 		return err
 	}
+	x.noteRoundTrip(began)
 	x.report.Restored = x.report.Restored || x.absent && x.link.Base != "" && x.mode != Publish
 	sent, _ := x.distance(commit, from)
 	x.report.Sent += sent
@@ -215,21 +219,32 @@ func (x *exchange) afterFailure(ctx context.Context, pushed error, took time.Dur
 }
 
 // backOff waits a random time, longer after each lost race, so that rivals spread out.
-// The first loss shows only that the view was old.
-func (x *exchange) backOff(ctx context.Context, roundTrip time.Duration) error {
+//
+// A crowd slows the remote down, so the wait is reckoned from the slowest push, and does not shrink
+// when the others fall silent. A first loss shows only that the view was old, unless it was that slow.
+func (x *exchange) backOff(ctx context.Context, took time.Duration) error {
+	const crowded = 4 // times the usual round trip
 	losses := x.lostRaces + x.lockRetries
-	if losses == 0 {
+	x.slowest = max(x.slowest, took)
+	if losses == 0 && (x.link.RoundTrip == 0 || took < crowded*x.link.RoundTrip) {
 		return nil
 	}
 	if waited := time.Since(x.began); waited > raceTimeoutFactor*x.policy.timeout() {
 		return kernel.Refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
 	}
+	longest := min(x.slowest<<min(losses+2, 5), x.policy.timeout()/2)
 	select {
-	case <-time.After(rand.N(min(roundTrip<<min(losses+1, 5), x.policy.timeout()/2) + 1)):
+	case <-time.After(longest/4 + rand.N(longest*3/4+1)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// noteRoundTrip keeps the usual time of a fetch or a push. It falls at once, and rises slowly.
+func (x *exchange) noteRoundTrip(began time.Time) {
+	took := time.Since(began)
+	x.link.RoundTrip = min(took, cmp.Or(x.link.RoundTrip*9/8, took))
 }
 
 // close saves what the exchange has learned. A problem is kept for reads to tell.

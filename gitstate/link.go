@@ -21,6 +21,8 @@ type link struct {
 	// Base is the remote's head as it was last taken in. The local moves after it are the queue.
 	Base   gitdb.ID  `json:"base"`
 	SeenAt time.Time `json:"seen_at"`
+	// RoundTrip is how long a fetch or a push usually takes.
+	RoundTrip time.Duration `json:"round_trip,omitempty"`
 	// Due is when the queue should be pushed. It is zero while there is none.
 	Due time.Time `json:"due,omitzero"`
 

@@ -23,9 +23,11 @@ func (x *exchange) pull(ctx context.Context) (err error) {
 		theirs := x.advertised
 		x.advertised = ""
 		if theirs == "" || theirs != x.link.Base {
+			began := time.Now()
 			if theirs, err = x.remote().Fetch(ctx, x.remoteRef(), x.tracking()); err != nil {
 				return unreachable(x.link.Remote, err)
 			}
+			x.noteRoundTrip(began)
 		}
 		x.absent = theirs == ""
 		if x.absent {

@@ -30,10 +30,12 @@ func shared(b *bench) {
 	b.sharedClaim("HTTP", url, dir)
 	url, dir = remote(root, "directory.git")
 	b.sharedClaim("directory", url, dir)
+	rates := map[int]float64{}
 	for _, clones := range []int{2, 8, 32} {
 		url, _ := remote(server.URL, fmt.Sprintf("fleet%d.git", clones))
-		b.fleet(url, clones)
+		rates[clones] = b.fleet(url, clones)
 	}
+	b.target("moves a second, 2 clones / 32", rates[2]/rates[32], 2)
 }
 
 // sharedGoal makes a repository whose goal is shared through url.
@@ -66,8 +68,8 @@ func (b *bench) sharedClaim(kind, url, remoteDir string) {
 	b.target("pushes in a whole turn, "+kind, float64(len(must(os.ReadFile(filepath.Join(remoteDir, "pushes"))))), 3)
 }
 
-// fleet has clones claim and complete todos of one goal as fast as they can, and counts the moves that land in a set time.
-func (b *bench) fleet(url string, clones int) {
+// fleet has clones claim and complete todos of one goal as fast as they can, and returns how many moves land in a second.
+func (b *bench) fleet(url string, clones int) float64 {
 	b.sharedGoal(url, 1000)
 	dirs := make([]string, clones)
 	for i := range dirs {
@@ -78,7 +80,7 @@ func (b *bench) fleet(url string, clones int) {
 	}
 	span := time.Duration(b.rounds) * time.Second / 6
 	end := time.Now().Add(span)
-	var moves atomic.Int64
+	var moves, movers atomic.Int64
 	var all sync.WaitGroup
 	for i, dir := range dirs {
 		all.Go(func() {
@@ -91,10 +93,14 @@ func (b *bench) fleet(url string, clones int) {
 				if err != nil {
 					log.Panicf("%q: %v\n%s", steps[n%2], err, output)
 				}
-				moves.Add(1)
+				if moves.Add(1); n == 0 {
+					movers.Add(1)
+				}
 			}
 		})
 	}
 	all.Wait()
-	fmt.Printf("%-52s %8.2f moves a second\n", fmt.Sprintf("%d clones on one goal, HTTP", clones), float64(moves.Load())/span.Seconds())
+	rate := float64(moves.Load()) / span.Seconds()
+	fmt.Printf("%-52s %8.2f moves a second, by %d of them in %s\n", fmt.Sprintf("%d clones on one goal, HTTP", clones), rate, movers.Load(), span)
+	return rate
 }

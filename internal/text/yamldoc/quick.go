@@ -18,7 +18,7 @@ func quickParse(data []byte) *Node {
 		return nil
 	}
 	q := quick{lines: strings.Split(text, "\n")}
-	q.nodes = make([]Node, 0, 2*len(q.lines)+2)
+	q.nodes = make([]Node, 0, min(2*len(q.lines)+2, 1024))
 	root := q.mapping(0, 0)
 	if root == nil || q.at < len(q.lines) {
 		return nil
@@ -48,7 +48,7 @@ type quick struct {
 
 func (q *quick) node(n Node) *Node {
 	if len(q.nodes) == cap(q.nodes) {
-		q.nodes = make([]Node, 0, 16)
+		q.nodes = make([]Node, 0, min(2*(len(q.lines)-q.at)+16, 1024))
 	}
 	n.Line = q.at + 1
 	q.nodes = append(q.nodes, n)
