@@ -89,3 +89,19 @@ func TestAnInterruptEndsACheckThatIgnoresTERM(t *testing.T) {
 	}
 	expect(t, sh.OK("status"), "counts.claimed", "1")
 }
+
+func TestAnInterruptWaitsForWhatMustBeSeenThrough(t *testing.T) {
+	t.Parallel()
+	sh := e2e.New(t)
+	start(sh, "work")
+	pipe, sent := fifo(t), filepath.Join(t.TempDir(), "sent")
+	sh.OK("notify", "echo >"+pipe+"; sleep 1; touch "+sent) // for longer than any other work is given
+	ask := begin(sh.As("alice"), "gate", "add", "Which one?")
+	if _, err := os.ReadFile(pipe); err != nil {
+		t.Fatal(err)
+	}
+	r := ask.interrupt(t, os.Interrupt)
+	if _, err := os.Stat(sent); err != nil || r.Exit != 0 {
+		t.Errorf("the command ended with %+v before its notice was sent: %v", r, err)
+	}
+}
