@@ -19,6 +19,9 @@ func isIssues(start string) bool {
 		return strings.HasPrefix(strings.TrimSpace(rest), "{")
 	}
 	line, _, _ := strings.Cut(start, "\n")
+	if len(line) > 8*kernel.MaxDocument { // it is a whole file, as no todo holds so much
+		return false
+	}
 	f, err := loadJSON(line, "")
 	return err == nil && f.text("title") != "" && f.text("goal") == ""
 }

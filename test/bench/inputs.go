@@ -15,7 +15,7 @@ import (
 
 func init() { suites["inputs"] = inputs }
 
-var onlyInputs = flag.String("input", "", "run only those cases of the inputs suite whose names have this text")
+var onlyInputs = flag.String("input", "", "run only those cases of the inputs suite whose names have this text, or its \"interrupts\"")
 
 const (
 	mib = 1 << 20
@@ -75,7 +75,7 @@ func inputs(b *bench) {
 			b.feed(c)
 		}
 	}
-	if strings.Contains("interrupts", *onlyInputs) {
+	if *onlyInputs == "" || *onlyInputs == "interrupts" {
 		interrupts(b)
 	}
 }
@@ -147,8 +147,8 @@ func worstCases() (all []worstCase) {
 		return shape{head: head, piece: piece, tail: tail, count: count}
 	}
 
-	list := func(name string, s shape, want string) *worstCase {
-		return add("add: "+name, "list.md", s, want, "todo", "add", "--from", "-")
+	list := func(name string, s shape, want string) {
+		add("add: "+name, "list.md", s, want, "todo", "add", "--from", "-")
 	}
 	list("short lines", full("", "a§\n", ""), refused)
 	list("a million short lines", times(999_000, "", "a§\n", ""), refused)

@@ -65,6 +65,13 @@ func TestMix(t *testing.T) {
 	}
 }
 
+func TestAManifestTooDenseToParseIsGuardedWhole(t *testing.T) {
+	before, after := []byte(`{}`), []byte(`{"a":[`+strings.Repeat("1,", 60_000)+`1]}`)
+	if got := For("npm test", "", files{}.read).Mix("package.json", before, after); !bytes.Equal(got, before) {
+		t.Errorf("got %.40s", got)
+	}
+}
+
 func TestMixOfAbsentAndBrokenFiles(t *testing.T) {
 	const absent, code, test = "absent", "fn a() {}\n", "#[test]\nfn b() {}\n"
 	content := func(text string) []byte {

@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -63,7 +64,7 @@ func TestDensity(t *testing.T) {
 		{"1,000 levels", strings.Repeat("[", 1000), nil},
 		{"1,001 levels", strings.Repeat("[", 1001), ErrTooDense},
 	} {
-		if got := CheckDensity(c.text); got != c.want {
+		if got := CheckDensity(c.text); !errors.Is(got, c.want) {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 		}
 	}
