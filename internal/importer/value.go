@@ -90,6 +90,9 @@ func (v value) tree() (*yaml.Node, error) {
 
 // decodeSmall fills a struct that has tags for both formats, and no long list.
 func (v value) decodeSmall(into any) error {
+	if v.raw == "{}" {
+		return nil
+	}
 	if v.node != nil {
 		return v.node.Decode(into)
 	}
