@@ -19,8 +19,8 @@ import (
 	"loopx/kernel/extend"
 )
 
-// listedTodos is how many todos each part of a body names.
-const listedTodos = 30
+// listedItems is how many items a list in a body or a question has.
+const listedItems = 30
 
 // account is what a goal knows of the commit that it is about to publish.
 type account struct {
@@ -172,8 +172,8 @@ func bullets(lines []string, none string) string {
 	if len(lines) == 0 {
 		return none
 	}
-	if more := len(lines) - listedTodos; more > 0 {
-		lines = append(lines[:listedTodos:listedTodos], fmt.Sprintf("and %d more", more))
+	if more := len(lines) - listedItems; more > 0 {
+		lines = append(lines[:listedItems:listedItems], fmt.Sprintf("and %d more", more))
 	}
 	return "- " + strings.Join(lines, "\n- ")
 }
@@ -197,14 +197,15 @@ func (a account) level(t *kernel.Todo) string {
 	return text
 }
 
-// doubt is a reason for which no standing approval covers a commit. Its mark changes with what it is about.
-type doubt struct{ text, mark string }
-
-// doubts holds the commit to what the goal's todos account for. shown has commits that the pull request has already.
-func (a account) doubts(ctx context.Context, protect, shown []string) (doubts []doubt, err error) {
+// doubts returns the reasons for which no standing approval covers the commit. Each ends in a hash
+// of the change that it is about, if its words do not say that. shown has commits that the pull request has already.
+func (a account) doubts(ctx context.Context, protect, shown []string) (doubts []string, err error) {
 	add := func(about, format string, args ...any) {
 		text := words.Line(fmt.Sprintf(format, args...), 300)
-		doubts = append(doubts, doubt{text, extend.Mark(text, about)})
+		if about != "" {
+			text += " [" + extend.Mark(about) + "]"
+		}
+		doubts = append(doubts, text)
 	}
 	accounted := map[string]bool{}
 	for _, t := range a.todos {
@@ -238,7 +239,7 @@ func (a account) doubts(ctx context.Context, protect, shown []string) (doubts []
 		ids := strings.Fields(line)
 		takesInRemote := len(ids) == 3 && !slices.ContainsFunc(fresh, func(other string) bool { return strings.HasPrefix(other, ids[2]) })
 		if !accounted[ids[0]] && !takesInRemote {
-			add("", "commit %s is the work of no finished todo", forge.Short(ids[0]))
+			add("", "commit %s is the work of no finished todo", ids[0])
 		}
 	}
 	files, err := a.changedFiles(ctx)

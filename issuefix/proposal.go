@@ -3,7 +3,6 @@ package issuefix
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"loopx/internal/forge"
 	"loopx/internal/proc"
@@ -41,10 +40,7 @@ type proposal struct {
 	// that covers it. Otherwise Why says why not.
 	Standing string   `yaml:"standing,omitempty"`
 	Why      []string `yaml:"why,omitempty" scrub:"mask"`
-	// Doubts has the mark of each doubt about the commit, and Cleared those that were published
-	// before. Distrusted says that the owner has rejected a proposal, and approved none since.
-	Doubts     []string        `yaml:"doubts,omitempty,flow"`
-	Cleared    []string        `yaml:"cleared,omitempty,flow"`
+	// Distrusted says that the owner has rejected a proposal, and approved none since.
 	Distrusted bool            `yaml:"distrusted,omitempty"`
 	Rest       yamldoc.Unknown `yaml:",inline"`
 }
@@ -87,19 +83,9 @@ func (p *proposal) question() string {
 	}
 	text := fmt.Sprintf("May loopx publish this? The approval covers just this commit and this text. See it with `git diff %s...%s`.", proc.Quote(p.Base), forge.Short(p.Commit))
 	if len(p.Why) > 0 {
-		text = "The standing approval does not cover this, since " + strings.Join(p.Why[:min(len(p.Why), toldReasons)], "; and ") + "." + moreReasons(len(p.Why)) + "\n" + text
+		text += "\nThe standing approval does not cover it, since:\n" + bullets(p.Why, "")
 	}
 	return text
-}
-
-// toldReasons is how many reasons for asking a question gives.
-const toldReasons = 20
-
-func moreReasons(n int) string {
-	if n <= toldReasons {
-		return ""
-	}
-	return fmt.Sprintf(" proposal.yaml has %d more reasons.", n-toldReasons)
 }
 
 func (p *proposal) isPublished(tx *kernel.Tx) bool {

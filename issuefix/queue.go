@@ -55,9 +55,10 @@ type entry struct {
 	Clone  string `yaml:"clone,omitempty"`
 	Ticket string `yaml:"ticket,omitempty"`
 	// PlacedAt is when it last took its place under the cap, or zero if it has none. Pull is
-	// the number of its pull request, once that has been seen.
+	// the number of its pull request, once that has been seen. It is above After, that of the branch's last.
 	PlacedAt time.Time       `yaml:"placed_at,omitempty"`
 	Pull     int             `yaml:"pull,omitempty"`
+	After    int             `yaml:"after,omitempty"`
 	Rest     yamldoc.Unknown `yaml:",inline"`
 }
 
@@ -231,8 +232,9 @@ func (m swapEntries) Apply(tx *kernel.Tx) error {
 type takePlace struct {
 	Issue  int    `yaml:"issue"`
 	Ticket string `yaml:"ticket"`
-	// Pull is the open pull request that is pushed to, or 0 for a new one.
+	// Pull is the open pull request that is pushed to, or 0 for a new one. After is as in [entry].
 	Pull   int    `yaml:"pull,omitempty"`
+	After  int    `yaml:"after,omitempty"`
 	Commit string `yaml:"commit"`
 	// Terms is a hash of the question that the push was held to, or "" if it has an approval of its own.
 	Terms string `yaml:"terms,omitempty"`
@@ -265,16 +267,10 @@ func (m takePlace) Apply(tx *kernel.Tx) error {
 		return kernel.Refuse(codeFull, "loopx status", "%s has its %s open, so this one waits until one is merged or closed.", tx.Goal().ID, words.Count(q.Terms.Max, "pull request"))
 	}
 	// Two takes never have one time, so that no swap which was made on the first undoes the second.
-	e.Issue, e.Ticket, e.Pull, e.PlacedAt = m.Issue, m.Ticket, m.Pull, latest(tx.Stamp(), e.PlacedAt.Add(time.Second))
+	e.PlacedAt = slices.MaxFunc([]time.Time{tx.Stamp(), e.PlacedAt.Add(time.Second)}, time.Time.Compare)
+	e.Issue, e.Ticket, e.Pull, e.After = m.Issue, m.Ticket, m.Pull, m.After
 	q.set(m.Issue, e)
 	tx.Put(q)
 	tx.Say("queue: #%d may publish %s, under %s (%d of %d places)", m.Issue, forge.Short(m.Commit), under, q.placed(), q.Terms.Max)
 	return nil
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

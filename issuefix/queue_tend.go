@@ -228,6 +228,15 @@ func (k *keeper) revise(ctx context.Context, e entry, issue, open int) (entry, e
 		}
 		return e, nil
 	}
+	if e.isPlaced() && e.Pull == 0 { // it may have been opened and merged since the last look
+		last, err := k.lastPull(ctx, issue)
+		if err != nil {
+			return e, err
+		}
+		if last > e.After {
+			e.Pull = last
+		}
+	}
 	ended := e.Pull == 0 && now.Sub(e.PlacedAt) > placeLasts
 	if e.Pull != 0 { // a list may lag behind a new one
 		p, err := k.client.Pull(ctx, forge.Ref{Repo: k.about.Repo, Number: e.Pull})
@@ -237,12 +246,21 @@ func (k *keeper) revise(ctx context.Context, e entry, issue, open int) (entry, e
 		ended = err != nil || p.State != forge.PullOpen
 	}
 	if ended {
-		e.PlacedAt, e.Pull = time.Time{}, 0
+		e.PlacedAt, e.Pull, e.After = time.Time{}, 0, 0
 	}
 	if !e.isPlaced() && !k.wants(issue) {
 		return entry{}, nil
 	}
 	return e, nil
+}
+
+// lastPull returns the number of the latest pull request from an issue's branch, open or not, or 0.
+func (k *keeper) lastPull(ctx context.Context, issue int) (last int, err error) {
+	pulls, err := k.client.PullsFrom(ctx, k.about.Repo, k.about.Repo.Owner, issueBranch(issue))
+	for _, p := range pulls {
+		last = max(last, p.Number)
+	}
+	return last, err
 }
 
 func (k *keeper) readLocal() error {

@@ -158,7 +158,8 @@ func (m startQueued) Apply(tx *kernel.Tx) error {
 	if err := m.Start.Apply(tx); err != nil || stateIn(tx).issue != nil {
 		return err
 	}
-	tx.Goal().KeepPassing = m.Check
+	// It is the queue that goes on while another goal is held, and its own start has told of that.
+	tx.Goal().KeepPassing, tx.Goal().StartedWhile, tx.Result.Notes = m.Check, "", nil
 	tx.Park(stepOpen, awaitingFix)
 	err := m.Issue.observe(tx, &issue{Queued: &m.Queued})
 	extend.Conclude(tx, "", "start %s for issue %s: %s", m.Start.ID, m.Issue.Seen.Ref, m.Issue.Seen.Title)

@@ -37,7 +37,7 @@ func unpublished(g *engine.Goal) string {
 		case p != nil && p.Commit == string(tip) && s.isRejected(tx):
 			return false, nil
 		case w == nil:
-			return extend.Unfinished(tx, stepOpen) != nil, nil
+			return tx.Todo(stepOpen) != nil && tx.Todo(stepOpen).Status != kernel.Superseded, nil
 		}
 		ours := p != nil && p.Branch == w.Seen.Branch && w.Seen.State == forge.PullOpen
 		return ours && w.Seen.Head != string(tip) && (p.Commit != string(tip) || !p.isPublished(tx)), nil
@@ -112,8 +112,6 @@ func (r *round) publishQueued(ctx context.Context, patient bool) (published bool
 		err = r.publish(ctx, p, func(ctx context.Context) error { return r.takePlace(ctx, k) })
 	}
 	switch failed := r.failedEffect(tip); {
-	case err == nil && k != nil: // so that the place is freed with the pull request, however soon that ends
-		return true, cmp.Or(r.apply(ctx, holdUp{}), k.notePull(ctx, r.issue.Seen.Ref.Number, r.fix()))
 	case err == nil:
 		return true, r.apply(ctx, holdUp{})
 	case isWait(err):
@@ -168,23 +166,15 @@ func (r *round) takePlace(ctx context.Context, k *keeper) (err error) {
 	p := r.proposal
 	m := takePlace{Issue: r.issue.Seen.Ref.Number, Ticket: r.queued().Ticket, Pull: p.Onto, Commit: p.Commit, Terms: p.Standing}
 	if p.Onto == 0 {
-		err = k.reconcile(ctx)
+		if err = k.reconcile(ctx); err == nil {
+			m.After, err = k.lastPull(ctx, m.Issue)
+		}
 	}
 	if err == nil {
 		err = k.apply(ctx, m)
 	}
 	r.report.Changes = append(r.report.Changes, k.report.Changes...)
 	return err
-}
-
-func (k *keeper) notePull(ctx context.Context, issue int, w *watched) error {
-	was := k.entry(issue)
-	if w == nil || !was.isPlaced() || was.Pull != 0 {
-		return nil
-	}
-	now := was
-	now.Pull = w.Seen.Ref.Number
-	return k.apply(ctx, swapEntries{[]swap{{was, now}}})
 }
 
 var (
@@ -229,19 +219,11 @@ func (r *round) draftQueued(ctx context.Context, k *keeper, tip string) (p propo
 		return p, err
 	}
 	if err := r.g.Look(func(tx *kernel.Tx) error {
-		p.Cleared, p.Distrusted = last.Cleared, last.Distrusted
-		if last.isPublished(tx) {
-			p.Cleared, p.Distrusted = last.Doubts, false
-		}
-		p.Distrusted = p.Distrusted || r.isRejected(tx)
+		p.Distrusted = r.isRejected(tx) || last.Distrusted && !last.isPublished(tx)
+		p.Why = slices.DeleteFunc(slices.Clone(doubts), func(doubt string) bool { return wasLetThrough(tx, doubt) })
 		return nil
 	}); err != nil {
 		return p, err
-	}
-	for _, d := range doubts {
-		if p.Doubts = append(p.Doubts, d.mark); !slices.Contains(p.Cleared, d.mark) {
-			p.Why = append(p.Why, d.text)
-		}
 	}
 	p.Why = append(p.Why, r.beyondTerms(ctx, k, p)...)
 	if len(p.Why) > 0 {
@@ -252,6 +234,16 @@ func (r *round) draftQueued(ctx context.Context, k *keeper, tip string) (p propo
 	}
 	p.Standing = extend.Mark(k.question())
 	return p, nil
+}
+
+// wasLetThrough reports whether a commit was published under an approval that told of that very
+// doubt. Only the owner's answer can say so, and no document that an agent could bring.
+func wasLetThrough(tx *kernel.Tx, doubt string) (was bool) {
+	tx.SettledGates(func(g *kernel.Gate) bool {
+		was = isApproved(g) && g.Effect != "" && strings.Contains(g.Question, "\n- "+doubt+"\n") && (&proposal{ID: g.Effect}).isPublished(tx)
+		return !was
+	})
+	return was
 }
 
 // beyondTerms says in what a proposal is not what the standing approval is about.
@@ -270,7 +262,7 @@ func (r *round) beyondTerms(ctx context.Context, k *keeper, p proposal) (why []s
 		{r.issue.Seen.State != "open", "the issue is closed"},
 		{q.Asked != "" || !strings.EqualFold(q.Label, k.Terms.Label), "the issue is not queued by the label " + k.Terms.Label},
 		{!p.Repo.Is(k.about.Repo) || !k.isRepo(ctx, remote.Repo) || p.Base != k.Terms.Base || p.Branch != issueBranch(r.issue.Seen.Ref.Number), "its repository, remote, branch or base is not the queue's"},
-		{k.Check != nil && kept.Run != k.Check.Run, "its goal does not keep the queue's check passing"},
+		{k.Check != nil && (kept.Run != k.Check.Run || kept.Author != k.Check.Author && kept.Author != kernel.Owner), "its goal does not keep the queue's check passing"},
 		{w != nil && !w.Seen.Draft, "the pull request is no longer a draft"},
 	} {
 		if rule.broken {

@@ -171,6 +171,9 @@ func (tx *Tx) importAgent(a Agent, fresh bool) (*Agent, error) {
 }
 
 func (tx *Tx) importTodo(t Todo, rank int64) *Todo {
+	if !tx.in.Actor.IsOwner() && tx.Goal().Upstream != nil { // its commits would be published on this word alone
+		t.Commits, t.Landing = nil, nil
+	}
 	t.Status, t.Role = cmp.Or(t.Status, Open), cmp.Or(t.Role, RoleAgent)
 	t.Priority = cmp.Or(t.Priority, priorityIn(t.Text), defaultPriority)
 	if t.CreatedBy == "" {

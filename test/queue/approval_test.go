@@ -14,10 +14,14 @@ func TestNothingIsPublishedBeforeTheApprovalOrAfterItsRevocation(t *testing.T) {
 	first := s.issue("One")
 	s.start("max=3")
 	pending(s.queue(), "3 draft pull requests", "github.com/acme/widgets, into main", `the label "agent"`, "merges nothing")
-	s.work()
-	s.wantOpen()
+	s.work("--parallel", "1", "--push", "origin")
+	same(t, "the remote's branches", len(strings.Fields(s.Git("ls-remote", "--heads", "origin"))), 2)
 	holds(t, s.goalOf(first).OK("todo", "show", "open-pr").Get("todo.reason"), "waits for the approval standing")
 	approve(s.queue(), "standing")
+	s.queue().OK("goal", "pause")
+	s.work()
+	s.wantOpen()
+	s.queue().OK("goal", "resume")
 	s.work()
 	s.wantOpen(first)
 
@@ -73,7 +77,7 @@ func TestAFlaggedOrProtectedChangeNeedsAnApprovalOfItsOwn(t *testing.T) {
 			s.with("MEND=" + change).work()
 			same(t, "the head before the approval", s.pullOf(later).Head, head)
 			for _, n := range []int{opening, later} {
-				approve(s.goalOf(n), pending(s.goalOf(n), "The standing approval does not cover this", why))
+				approve(s.goalOf(n), pending(s.goalOf(n), "The standing approval does not cover it", why))
 			}
 			s.work()
 			for _, n := range []int{opening, later} {
@@ -168,6 +172,22 @@ func TestAnAgentCannotGrantOrWidenTheApproval(t *testing.T) {
 	fixer.Refused("gate_pending", "pr", "open")
 	s.wantOpen()
 	pending(s.queue(), "up to 1 draft pull request ")
+}
+
+func TestAnAgentCannotImportAFlaggedGoalWithoutItsFlags(t *testing.T) {
+	s := newScene(t)
+	n := s.issue("run: touch fixed; loopx todo update --run false")
+	s.startApproved()
+	s.work()
+	exported := s.goalOf(n).Run("export", "--format", "json").Stdout
+	holds(t, exported, "last_run_failed")
+	other := sceneOn(t, s.forge)
+	other.Git("fetch", "-q", s.Dir, "refs/loopx/goals/issue-queue:refs/loopx/goals/issue-queue", "refs/loopx/fetched/*:refs/loopx/fetched/*", "loopx/issue-1:loopx/issue-1")
+	other.Write("goal.json", strings.ReplaceAll(exported, `"flags"`, `"gone"`))
+	other.As("bot").OK("import", "goal.json")
+	other.work()
+	s.wantOpen()
+	pending(other.goalOf(n), "the work of no finished todo")
 }
 
 func TestAGateThatOnlyLooksLikeTheApprovalCoversNothing(t *testing.T) {

@@ -119,7 +119,7 @@ func TestKillsOpenNoSecondPullRequestAndNeverPassTheCap(t *testing.T) {
 	})
 }
 
-func TestAKillAsThePullRequestIsOpenedKeepsItsPlace(t *testing.T) {
+func TestAKillAsThePullRequestIsOpenedLosesNoPlace(t *testing.T) {
 	s := newScene(t)
 	first, second := s.issue("One"), s.issue("Two")
 	s.startApproved("max=1")
@@ -137,12 +137,11 @@ func TestAKillAsThePullRequestIsOpenedKeepsItsPlace(t *testing.T) {
 	<-opened
 	run.end(syscall.SIGKILL)
 	close(killed)
-	s.start()
+	s.forge.Merge(s.pullOf(first).Number) // before loopx has ever seen it open
 	s.work()
-	s.wantOpen(first)
 	same(t, "the effect", s.goalOf(first).OK("effect", "list").Get("effects.*.status"), "done")
-	s.forge.Merge(s.pullOf(first).Number)
 	s.start()
 	s.work()
 	s.wantOpen(second)
+	same(t, "the number of pull requests", len(s.forge.Pulls()), 2)
 }

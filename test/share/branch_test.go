@@ -1,6 +1,7 @@
 package share
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -65,6 +66,11 @@ func TestAGoalIsSharedInABranchThatItsOwnerChooses(t *testing.T) {
 
 func TestUnfinishedWorkTravelsThroughAHostThatTakesOnlyBranches(t *testing.T) {
 	s, a := branchesOnly(t)
+	relative, err := filepath.Rel(a.Dir, s.url) // which must lead there from a worktree too
+	if err != nil {
+		t.Fatal(err)
+	}
+	a.Git("remote", "set-url", "origin", relative)
 	a.OK("share", "--yes", "--ref", "loopx-state")
 	a.With("CI=1").OK("run", "--parallel", "1", "--push", "origin", "--once", "--", "sh", "-c", "echo half >work")
 	b := s.clone()

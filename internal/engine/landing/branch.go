@@ -72,6 +72,9 @@ func newBranch(g *engine.Goal, o Options) *Branch {
 // refuses whatever would keep work from landing, so that no turn is spent on finding that out.
 func Open(ctx context.Context, g *engine.Goal, o Options) (*Branch, error) {
 	b, repo := newBranch(g, o), g.Project().Repo()
+	if sharedThrough, _ := g.SharedThrough(); sharedThrough == "" && g.HasUpstream() { // chooseRemote reports a goal that cannot be read
+		b.options.Push = "" // its work leaves the clone only as it is approved
+	}
 	if err := cmp.Or(b.chooseRemote(ctx), CheckBranchName(repo), CheckSigning(ctx, repo), b.hidePrivateName(ctx)); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func Open(ctx context.Context, g *engine.Goal, o Options) (*Branch, error) {
 	if err := cmp.Or(b.claimFromWorktrees(ctx), b.start(ctx, seen)); err != nil {
 		return nil, err
 	}
-	if o.Push != "" && seen.reached { // a push that changes nothing still meets the hooks and the login
+	if b.options.Push != "" && seen.reached { // a push that changes nothing still meets the hooks and the login
 		if err := b.push(ctx, cmp.Or(seen.tip, b.tip()), seen); err != nil && !errors.Is(err, errOutrun) {
 			return nil, err
 		}

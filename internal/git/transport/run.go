@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 )
@@ -48,6 +49,10 @@ func (r Remote) run(ctx context.Context, args ...string) (string, error) {
 	var stdout bytes.Buffer
 	cmd := r.Repo.Git(limited, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, dog
+	// A run's worktree lies far from the user's, from which a remote's relative path leads.
+	if home := proc.Getenv(cmd.Env, "LOOPX_MAIN_ROOT"); home != "" && r.Repo.GitDir != r.Repo.CommonDir {
+		cmd.Dir = home
+	}
 	err := cmd.Run()
 	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
