@@ -217,7 +217,7 @@ func (r *round) describe(ctx context.Context, p *proposal, o PullOptions, base s
 		if r.issue == nil && !a.wordless {
 			title, _, _ = strings.Cut(strings.TrimSpace(r.goal.Objective), "\n")
 		}
-		p.Lead = strings.TrimSpace(cmp.Or(o.Body, last.Lead))
+		p.Lead, p.Since = strings.TrimSpace(cmp.Or(o.Body, last.Lead)), r.site.Ask(ctx, "merge-base", "--", base, p.Commit)
 		p.Body = strings.TrimSpace(p.Lead + "\n\n" + a.body())
 	} else {
 		p.Body = strings.TrimSpace(cmp.Or(o.Body, last.Body, message("%b")))

@@ -1,6 +1,7 @@
 package issuefix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -35,6 +36,8 @@ type proposal struct {
 	Exact bool   `yaml:"exact,omitempty"`
 	Lead  string `yaml:"lead,omitempty"`
 	Onto  int    `yaml:"onto,omitempty"`
+	// Since is the commit at which it parts from the base, if this clone knows that.
+	Since string `yaml:"since,omitempty"`
 
 	// The rest is for a queued issue. Standing is a hash of the standing approval's question, if
 	// that covers it. Otherwise Why says why not.
@@ -81,7 +84,7 @@ func (p *proposal) question() string {
 	if !p.Exact {
 		return "May loopx publish this fix? Approving also lets it push later commits to the same branch while the pull request is open."
 	}
-	text := fmt.Sprintf("May loopx publish this? The approval covers just this commit and this text. See it with `git diff %s...%s`.", proc.Quote(p.Base), forge.Short(p.Commit))
+	text := fmt.Sprintf("May loopx publish this? The approval covers just this commit and this text. See it with `git diff %s...%s`.", proc.Quote(cmp.Or(p.Since, p.Base)), p.Commit)
 	if len(p.Why) > 0 {
 		text += "\nThe standing approval does not cover it, since:\n" + bullets(p.Why, "")
 	}

@@ -75,8 +75,8 @@ func DefineQueue(ctx context.Context, g *engine.Goal, o QueueOptions) (_ Report,
 
 // TendQueue reads a queue's issues and pull requests, frees the places of those that have ended, and
 // starts goals for the next issues, by priority and age. With no news it makes no commit. It
-// also returns the numbers of the issues that wait their turn.
-func TendQueue(ctx context.Context, g *engine.Goal) (_ Report, waiting []int, err error) {
+// also returns how many open issues have the label, and the numbers of those that wait their turn.
+func TendQueue(ctx context.Context, g *engine.Goal) (_ Report, labelled int, waiting []int, err error) {
 	site := hosts.Open(g.Project())
 	defer site.Close()
 	every, err := pollEvery(g.Project())
@@ -87,7 +87,7 @@ func TendQueue(ctx context.Context, g *engine.Goal) (_ Report, waiting []int, er
 	if err == nil {
 		waiting, err = k.admit(ctx)
 	}
-	return k.report, waiting, err
+	return k.report, len(k.wanted), waiting, err
 }
 
 // keeper is one call's work on a queue.
@@ -334,7 +334,7 @@ func (k *keeper) admit(ctx context.Context) (waiting []int, failure error) {
 		case e.Issue == 0 && !k.hasRoom():
 			waiting = append(waiting, i.Number)
 		case e.Issue == 0, e.Clone == clone && !slices.ContainsFunc(k.local, func(l localGoal) bool { return l.ticket() == e.Ticket }):
-			err = k.start(ctx, i.Ref, clone)
+			err = k.start(ctx, i, clone)
 		}
 		if ctx.Err() != nil || !forge.LimitedUntil(err).IsZero() {
 			return waiting, cmp.Or(ctx.Err(), err)
@@ -345,7 +345,8 @@ func (k *keeper) admit(ctx context.Context) (waiting []int, failure error) {
 }
 
 // start takes an issue for this clone, unless a peer has, and makes its goal. After a kill between the two it does the second.
-func (k *keeper) start(ctx context.Context, ref forge.Ref, clone string) error {
+func (k *keeper) start(ctx context.Context, i forge.Issue, clone string) error {
+	ref := i.Ref
 	p, q := k.g.Project(), queued{Queue: k.g.ID(), QueueUID: k.goal.UID, Label: k.Terms.Label}
 	remote, err := k.remote(ctx)
 	if err != nil {
@@ -366,7 +367,7 @@ func (k *keeper) start(ctx context.Context, ref forge.Ref, clone string) error {
 		return err
 	}
 	q.Ticket = e.Ticket
-	m := startQueued{Start: queuedPlan(*read.Seen), Check: k.Check, Queued: q, Issue: read}
+	m := startQueued{Start: queuedPlan(*read.Seen, priorityOf(i.Labels)), Check: k.Check, Queued: q, Issue: read}
 	m.Start.Base, m.Start.Upstream = k.Terms.Base, &kernel.Upstream{Remote: remote, Branch: issueBranch(ref.Number)}
 	m.Start.ID = extend.Unused(fmt.Sprint("issue-", ref.Number), func(id string) bool {
 		return slices.ContainsFunc(goals, func(g *engine.Goal) bool { return strings.EqualFold(g.ID(), id) })

@@ -191,6 +191,7 @@ func (r *round) draftQueued(ctx context.Context, k *keeper, tip string) (p propo
 		Title: words.Line(fmt.Sprintf("Fix issue %d: %s", i.Ref.Number, withoutReferences(i.Title)), 240), Draft: true, Exact: true,
 	}
 	base, published := landing.Upstream(r.g)
+	p.Since = r.site.Ask(ctx, "merge-base", "--", base, tip)
 	if w != nil {
 		p.Onto = w.Seen.Ref.Number
 	}

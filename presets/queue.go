@@ -59,16 +59,17 @@ func (j *job) queue(ctx context.Context) error {
 			return err
 		}
 	}
-	report, waiting, err := issuefix.TendQueue(ctx, j.g)
+	report, labelled, waiting, err := issuefix.TendQueue(ctx, j.g)
 	j.report.add(report.Changes, report.Notes)
 	j.sooner = report.WakeAt
-	if starting && len(waiting) > 0 {
+	if !starting || err != nil {
+		return err
+	}
+	if len(waiting) > 0 {
 		j.report.Notes = append(j.report.Notes, "next in line: "+words.List(words.Each(waiting, func(n int) string { return "#" + strconv.Itoa(n) }), 10))
 	}
-	if starting && err == nil {
-		j.report.Notes = append(j.report.Notes, "`loopx run --all-goals --agent NAME --wait` works on each open issue with the label "+j.with["label"])
-	}
-	return err
+	j.report.Notes = append(j.report.Notes, fmt.Sprintf("the label %q is on %s; `loopx run --agent NAME --all-goals --wait` works on each", j.with["label"], words.Count(labelled, "open issue")))
+	return nil
 }
 
 func (j *job) defineQueue(ctx context.Context) error {

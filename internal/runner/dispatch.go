@@ -11,6 +11,7 @@ import (
 	"loopx/internal/engine/landing"
 	"loopx/internal/engine/runs"
 	"loopx/internal/engine/view"
+	"loopx/kernel"
 	"loopx/kernel/schedule"
 )
 
@@ -25,6 +26,8 @@ const (
 type goal struct {
 	id      string
 	private bool
+	// priority is that of its first open todo when the run found it. It decides between goals that have had no go.
+	priority kernel.Priority
 	// head is as last seen, and gone says that the goal no longer exists.
 	head string
 	gone bool
@@ -128,7 +131,7 @@ func (r *run) send(ctx context.Context, visits chan<- visit) (sent int, next tim
 			case g.gone:
 			case p.dueAt().After(now):
 				next = schedule.Earliest(next, p.dueAt())
-			case best == nil || cmp.Or(cmp.Compare(g.visitors, best.goal.visitors), cmp.Compare(g.round, best.goal.round)) < 0:
+			case best == nil || cmp.Or(cmp.Compare(g.visitors, best.goal.visitors), cmp.Compare(g.round, best.goal.round), cmp.Compare(g.priority, best.goal.priority)) < 0:
 				best = p
 			}
 		}

@@ -38,7 +38,7 @@ func (r *run) scan() error {
 	for _, opened := range listed {
 		g := known[opened.ID()]
 		if g == nil {
-			g = &goal{id: opened.ID(), private: opened.Stored().Private}
+			g = &goal{id: opened.ID(), private: opened.Stored().Private, priority: firstPriority(opened)}
 			for _, w := range r.workers {
 				g.posts = append(g.posts, &post{worker: w, goal: g})
 			}
@@ -55,6 +55,19 @@ func (r *run) scan() error {
 		}
 	}
 	return nil
+}
+
+// firstPriority returns that of the goal's first open todo, or the usual one.
+func firstPriority(g *engine.Goal) kernel.Priority {
+	priority := kernel.Priority("P2")
+	_ = g.Look(func(tx *kernel.Tx) error { // a visit reports a goal that cannot be read
+		tx.Todos(kernel.Open, func(t *kernel.Todo) bool {
+			priority = t.Priority
+			return false
+		})
+		return nil
+	})
+	return priority
 }
 
 func (r *run) list() ([]*engine.Goal, error) {

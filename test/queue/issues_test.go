@@ -18,6 +18,7 @@ func TestIssuesAreTakenByPriorityAndAge(t *testing.T) {
 	low, old, young, high := s.issue("Low", "priority: low"), s.issue("Old"), s.issue("Young"), s.issue("High", "P1")
 	holds(t, s.start("max=2").Get("notes"), fmt.Sprintf("next in line: #%d, #%d", young, low))
 	approve(s.queue(), "standing")
+	same(t, "the goal that has the first turn", s.work("--once").Get("goals.*.goal_id"), fmt.Sprint("issue-", high))
 	s.work()
 	s.wantOpen(high, old)
 	s.forge.Close(s.pullOf(old).Number)
