@@ -114,7 +114,11 @@ func (g *Goal) KeepPrivate(ctx context.Context, entry PrivateEntry) error {
 	dir := entryDir(entry.About) + "/"
 	files := map[string][]byte{fmt.Sprintf("%s%08d-%s%s", dir, last+1, entry.Kind, extension): data}
 	outputs := slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, string(OutputEntry)+extension) })
-	for _, name := range outputs[:max(len(outputs)-maxOutputs, 0)] {
+	room := maxOutputs
+	if entry.Kind == OutputEntry {
+		room--
+	}
+	for _, name := range outputs[:max(len(outputs)-room, 0)] {
 		files[dir+name] = nil
 	}
 	written, err := side.Write(entryRefs+g.ID, gitdb.Draft{
