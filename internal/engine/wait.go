@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -42,39 +43,49 @@ func (g *Goal) Wait(ctx context.Context) (kernel.Decision, error) {
 	var watch Watch
 	watch.Look(g.project) // before the first decision, so that no change falls between the two
 	for {
-		head, _ := g.stored.Head() // the decision reports one that cannot be read
-		d, err := g.Decide(ctx, nil)
-		if err == nil {
-			err = ctx.Err()
+		d, err := g.decideToRest(ctx)
+		if err != nil || d.ShouldRun() || EndsWait(d.Decision) {
+			return d.Decision, err
 		}
-		if err != nil || d.ShouldRun() || EndsWait(d) {
-			return d, err
-		}
-		if err := g.rest(ctx, &watch, head, d); err != nil {
-			return d, err
+		if err := g.rest(ctx, &watch, d); err != nil {
+			return d.Decision, err
 		}
 	}
 }
 
-// rest sleeps for as long as a decision that was made at head must stay as it is.
-func (g *Goal) rest(ctx context.Context, watch *Watch, head string, d kernel.Decision) error {
+// standing is a decision that stays as it is while the goal has that head, until a time.
+type standing struct {
+	kernel.Decision
+	head  string
+	until time.Time
+}
+
+func (g *Goal) decideToRest(ctx context.Context) (standing, error) {
+	head, _ := g.stored.Head() // the decision reports one that cannot be read
+	now := g.project.Now()
+	d, err := g.Decide(ctx, nil)
+	until := schedule.Earliest(schedule.Earliest(d.WakeAt, g.NextFetch(now)), now.Add(RevisitEvery))
+	return standing{d, head, until}, cmp.Or(err, ctx.Err())
+}
+
+// rest sleeps for as long as a decision stands.
+func (g *Goal) rest(ctx context.Context, watch *Watch, d standing) error {
 	p := g.project
-	until := schedule.Earliest(schedule.Earliest(d.WakeAt, g.NextFetch(p.Now())), p.Now().Add(RevisitEvery))
 	for {
 		// Short naps keep to the wall's time, which goes on while a laptop sleeps.
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(max(min(watch.UntilLook(), until.Sub(p.Now())), time.Millisecond)):
+		case <-time.After(max(min(watch.UntilLook(), d.until.Sub(p.Now())), time.Millisecond)):
 		}
 		changed := watch.Look(p)
-		if changed.Limits || !until.After(p.Now()) {
+		if changed.Limits || !d.until.After(p.Now()) {
 			return nil
 		}
 		if !changed.Heads {
 			continue
 		}
-		if now, _ := g.stored.Head(); now != head || WaitsOnOthers(d) {
+		if head, _ := g.stored.Head(); head != d.head || WaitsOnOthers(d.Decision) {
 			return nil
 		}
 	}
