@@ -140,9 +140,10 @@ func isApproved(g *kernel.Gate) bool {
 
 // defineQueue makes the goal a queue, or changes its terms, and asks for the standing approval.
 type defineQueue struct {
-	Terms terms `yaml:"terms"`
-	// Check is nil to keep the one that the queue has.
-	Check *string `yaml:"check,omitempty" scrub:"command"`
+	Terms terms  `yaml:"terms"`
+	Check string `yaml:"check,omitempty" scrub:"command"`
+	// KeepCheck leaves the queue's as it is.
+	KeepCheck bool `yaml:"keep_check,omitempty"`
 }
 
 func (defineQueue) Name() string { return "queue.define" }
@@ -156,8 +157,8 @@ func (m defineQueue) Apply(tx *kernel.Tx) (err error) {
 	q := *cmp.Or(old, &queue{})
 	m.Terms.Rest = q.Terms.Rest
 	q.Terms = m.Terms
-	if m.Check != nil && (*m.Check != q.checkLine() || q.Check != nil && q.Check.Author != kernel.Owner && tx.Actor().IsOwner()) {
-		q.Check = tx.NewCommand(*m.Check)
+	if !m.KeepCheck && (m.Check != q.checkLine() || q.Check != nil && q.Check.Author != kernel.Owner && tx.Actor().IsOwner()) {
+		q.Check = tx.NewCommand(m.Check)
 	}
 	if old != nil && old.question() != q.question() {
 		if err := tx.Actor().NeedOwner("change the terms of a queue"); err != nil {

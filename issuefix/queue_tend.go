@@ -35,8 +35,9 @@ type QueueOptions struct {
 	Max int
 	// Protect has the patterns of the files whose change needs an approval of its own.
 	Protect []string
-	// Check is a command that each issue's goal keeps passing. Nil leaves it as it is.
-	Check *string
+	// Check is a command that each issue's goal keeps passing. KeepCheck leaves that as it is.
+	Check     string
+	KeepCheck bool
 }
 
 // DefineQueue makes a goal a queue of the issues with a label, and asks the owner for its standing
@@ -64,7 +65,7 @@ func DefineQueue(ctx context.Context, g *engine.Goal, o QueueOptions) (_ Report,
 	if k.queue != nil && len(k.Entries) > 0 && !k.isRepo(ctx, k.Terms.Repo) {
 		return Report{}, "", kernel.Refuse(kernel.CodeAlreadyExists, "loopx goal list", "%s has issues of %s. Start a queue for %s with a --goal-id of its own.", g.ID(), k.Terms.Repo, t.Repo)
 	}
-	if err := k.apply(ctx, defineQueue{Terms: t, Check: o.Check}); err != nil {
+	if err := k.apply(ctx, defineQueue{Terms: t, Check: o.Check, KeepCheck: o.KeepCheck}); err != nil {
 		return k.report, "", err
 	}
 	if k.standing != nil && k.standing.Status == kernel.Pending {

@@ -40,13 +40,13 @@ func TestTheRulesOfAQueueHoldForTheMovesThemselves(t *testing.T) {
 		return q
 	}
 	given := terms{Repo: forge.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}, Label: "agent", Base: "main", Max: 3, Protect: []string{"ci/"}}
-	want("", owner, defineQueue{Terms: given, Check: new("make test")})
+	want("", owner, defineQueue{Terms: given, Check: "make test"})
 	mark := extend.Mark(stored().question())
 	take := func(issue int) takePlace { return takePlace{Issue: issue, Ticket: "ours", Commit: "abc", Terms: mark} }
 	want(kernel.CodeNotApproved, bot, take(1))
 	want("", owner, kernel.AnswerGate{Gate: standingGate, Answer: kernel.Approve})
 
-	want(kernel.CodeOwnerOnly, bot, defineQueue{Terms: given, Check: new("true")})
+	want(kernel.CodeOwnerOnly, bot, defineQueue{Terms: given, Check: "true"})
 	for _, widen := range []func(*terms){
 		func(t *terms) { t.Repo.Host = "example.com" }, func(t *terms) { t.Repo.Name = "gadgets" }, func(t *terms) { t.Label = "bug" },
 		func(t *terms) { t.Base = "next" }, func(t *terms) { t.Max++ }, func(t *terms) { t.Protect = nil },
@@ -54,7 +54,7 @@ func TestTheRulesOfAQueueHoldForTheMovesThemselves(t *testing.T) {
 	} {
 		wider := given
 		widen(&wider)
-		want(kernel.CodeOwnerOnly, bot, defineQueue{Terms: wider})
+		want(kernel.CodeOwnerOnly, bot, defineQueue{Terms: wider, KeepCheck: true})
 	}
 
 	var peers sync.WaitGroup
@@ -83,7 +83,7 @@ func TestTheRulesOfAQueueHoldForTheMovesThemselves(t *testing.T) {
 	want("", bot, take(99))
 
 	given.Max++
-	want("", owner, defineQueue{Terms: given})
+	want("", owner, defineQueue{Terms: given, KeepCheck: true})
 	want(kernel.CodeNotApproved, bot, take(99))
 }
 

@@ -75,9 +75,9 @@ func (j *job) queue(ctx context.Context) error {
 func (j *job) defineQueue(ctx context.Context) error {
 	places, _ := strconv.Atoi(j.with["max"]) // it was checked
 	o := issuefix.QueueOptions{Repo: j.with["repo"], Label: j.with["label"], Base: j.with["base"], Max: places, Protect: listed(j.with["protect"], ",")}
-	if check := j.typed["verify"]; check != "" || j.with["verify"] == "" {
-		o.Check = &check
-	} else if j.plan.Set["verify"] == "" { // else it was typed at an earlier start
+	o.Check = j.typed["verify"]
+	o.KeepCheck = o.Check == "" && j.with["verify"] != ""
+	if o.KeepCheck && j.plan.Set["verify"] == "" { // else it was typed at an earlier start
 		return kernel.Refuse(engine.CodeUntrusted, "loopx preset start "+j.plan.Preset+` --set verify="<command>"`,
 			"A check is code, so it is taken from the command line alone, and never from a preset's file.")
 	}

@@ -268,3 +268,23 @@ func TestAnIdleQueueMakesNoCommitAndGetsOnly304s(t *testing.T) {
 	}
 	t.Log(len(requests), "requests")
 }
+
+func TestAnIssuesGoalThatIsSharedIsMendedFromAnotherClone(t *testing.T) {
+	a := newScene(t)
+	n := a.issue("One")
+	a.startApproved()
+	a.queue().OK("share", "--yes", "--ref", "loopx-queue")
+	a.goalOf(n).OK("share", "--yes")
+	peers := []string{"--parallel", "1", "--push", "origin"}
+	a.work(peers...)
+	b, p := sceneOn(t, a.forge), a.pullOf(n)
+	b.OK("connect")
+	a.forge.Status(p.Head, "test", "failure")
+	b.work(peers...)
+	mended := a.pullOf(n).Head
+	holds(t, b.Git("ls-tree", "--name-only", mended), "issue-1.txt mend-pr-2-ci.txt")
+	a.OK("sync")
+	a.work(peers...)
+	same(t, "the pull requests", fmt.Sprint(len(a.forge.Pulls()), a.pullOf(n).Head), fmt.Sprint(1, mended))
+	same(t, "the gates", a.goalOf(n).OK("gate", "list").Get("gates.#"), "0")
+}
