@@ -100,6 +100,23 @@ func TestAStaleButtonChangesNothing(t *testing.T) {
 	pressStale(5, brake, "drop", "has changed")
 }
 
+func TestADropButtonComesWithWhatItWouldLetGoAhead(t *testing.T) {
+	s := newServer(t)
+	sh := s.subscribed()
+	sh.OK("todo", "edit", "deploy", "--verify", "false", "--max-attempts", "1")
+	sh.Run("run", "--", "true")
+	unwarned := s.nth(1, "stalled after")
+	sh.OK("todo", "add", "Wipe the old site", "--after", "deploy")
+	warned := s.nth(1, "goes ahead without it: “Wipe the old site”")
+
+	s.press(unwarned, "drop")
+	sh.OK("notify", "--test")
+	has(t, s.nth(1, "not answered").Message, "has changed")
+	s.press(warned, "drop")
+	sh.OK("notify", "--test")
+	want(t, sh.OK("todo", "show", "deploy"), "todo.status", "superseded")
+}
+
 func TestAnAnswerOnAnotherMachineIsNotOverturned(t *testing.T) {
 	s := newServer(t)
 	sh := s.subscribed()

@@ -169,6 +169,10 @@ func gateDraft(tx *kernel.Tx, g *kernel.Gate) draft {
 		lines = append(lines, "It holds up the whole goal.")
 	}
 	subject.Todos(func(_, text string) { lines = append(lines, "It holds up: "+text) })
+	if freed := freedByDrop(tx, g); freed != "" {
+		lines = append(lines, "If you drop it, what waits for it goes ahead without it: "+freed)
+		d.key += " " + hashOf(freed)[:8] // a button stands for this warning too
+	}
 	if g.Fallback != "" {
 		lines = append(lines, "Meanwhile, agents may work on "+g.Fallback+".")
 	}
@@ -198,6 +202,15 @@ func gateDraft(tx *kernel.Tx, g *kernel.Gate) draft {
 		d.answers = []string{kernel.Reject}
 	}
 	return d
+}
+
+// freedByDrop names the todos that wait for the one that an answer to the gate can drop, or returns "".
+func freedByDrop(tx *kernel.Tx, g *kernel.Gate) string {
+	if !slices.ContainsFunc(g.Options, g.DropsOn) || tx.Todo(g.Blocks[0]) == nil {
+		return ""
+	}
+	waiting := slices.DeleteFunc(tx.After(tx.Todo(g.Blocks[0])), (*kernel.Todo).Finished)
+	return words.List(words.Each(waiting, func(t *kernel.Todo) string { return "“" + words.Line(t.Text, 50) + "”" }), 2)
 }
 
 func isLong(option string) bool { return words.Line(option, maxLabel) != option }
