@@ -93,14 +93,18 @@ func (s *server) carryOut(v visit, f form) (outcome, error) {
 func (s *server) makeMove(v visit, f form) (o outcome, err error) {
 	var move kernel.Move
 	var warning string
+	var passed *kernel.Todo
 	if err := v.goal.Look(func(tx *kernel.Tx) (err error) {
 		move, o.Message, err = f.move(tx, v.PathValue("action"))
-		warning = dropWarning(tx, move)
+		warning, passed = dropWarning(tx, move), passedBy(tx, move)
 		return err
 	}); err != nil {
 		return o, err
 	}
 	if o, unheeded := f.warn(warning, "", "Drop it anyway"); unheeded {
+		return o, nil
+	}
+	if o, unheeded := f.warn(s.unseenWarning(v, passed), "", "Go ahead unseen"); unheeded {
 		return o, nil
 	}
 	result, err := v.goal.Apply(v.Context(), move)
@@ -179,6 +183,33 @@ func dropWarning(tx *kernel.Tx, move kernel.Move) (warning string) {
 		warning += " " + t.Claim.By + " is at work on it, and what has been changed so far would stay."
 	}
 	return strings.TrimSpace(warning)
+}
+
+// passedBy returns the todo whose change a move lets stand, or nil.
+func passedBy(tx *kernel.Tx, move kernel.Move) (t *kernel.Todo) {
+	switch m := move.(type) {
+	case kernel.ReviewTodo:
+		if m.Accept {
+			t, _ = tx.FindTodo(m.Todo)
+		}
+	case kernel.AnswerGate:
+		if g, err := tx.FindGate(m.Gate); err == nil && g.Diff != "" && m.Answer == kernel.Approve {
+			t = tx.Todo(g.Todo)
+		}
+	}
+	return t
+}
+
+// unseenWarning says that no page here can show all of a todo's change, or returns "". The todo may be nil.
+func (s *server) unseenWarning(v visit, t *kernel.Todo) string {
+	if t == nil || t.Change == nil {
+		return ""
+	}
+	if d, err := s.diffs.of(v.Context(), v.goal, s.placeOf(v.entry.ID, v.goal.ID()), t); err == nil && !d.Incomplete {
+		return ""
+	}
+	return "This clone cannot show all that " + quoted([]*kernel.Todo{t}) + " changed, so your yes would cover what you have not seen here. " +
+		"Fetch its commits, or read it where it was made."
 }
 
 // quoted names some todos by the start of their texts.

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,13 +54,42 @@ type diffLine struct {
 	Class                string
 	N                    int
 	Head, Changed, After string
+	// Omitted counts the bytes that are cut from its end.
+	Omitted int
 }
 
 // Dir is its path up to its own name.
-func (f diffFile) Dir() string { return words.Inert(f.Path[:strings.LastIndex(f.Path, "/")+1]) }
+func (f diffFile) Dir() string { return showPath(f.Path[:strings.LastIndex(f.Path, "/")+1]) }
 
 // Base is the file's own name.
-func (f diffFile) Base() string { return words.Inert(f.Path[strings.LastIndex(f.Path, "/")+1:]) }
+func (f diffFile) Base() string { return showPath(f.Path[strings.LastIndex(f.Path, "/")+1:]) }
+
+func showPath(path string) string { return showCode(strings.ReplaceAll(path, "\t", `\u0009`)) }
+
+// showCode returns one line with an escape for each character that a browser would draw as nothing, or
+// as another. Such a character can tell two names apart, or spell out a prompt that only an agent reads.
+func showCode(line string) string {
+	var b strings.Builder
+	for len(line) > 0 {
+		r, size := utf8.DecodeRuneInString(line)
+		switch {
+		case r == '\t', r >= ' ' && r <= '~':
+			b.WriteByte(line[0])
+		case r == '\r':
+			b.WriteString(`\r`)
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, line[0])
+		case unicode.IsGraphic(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
+			b.WriteRune(r)
+		case r > 0xffff:
+			fmt.Fprintf(&b, `\U%08x`, r)
+		default:
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+		line = line[size:]
+	}
+	return b.String()
+}
 
 // newDiff lays out a todo's change. Protect has the goal's patterns.
 func newDiff(d proof.Diff, t *kernel.Todo, protect []string) diff {
@@ -118,8 +148,12 @@ func (f *diffFile) read(section []string) {
 	inHunk := false
 	for _, line := range section {
 		sign := line[:min(len(line), 1)]
-		text := words.Inert(words.Cut(strings.ReplaceAll(line[len(sign):], "\r", "␍"), diffLineBytes))
-		l := diffLine{Head: sign + " " + text}
+		kept := line[len(sign):]
+		if len(kept) > diffLineBytes {
+			kept = strings.TrimSuffix(words.Cut(kept, diffLineBytes), words.Ellipsis)
+		}
+		text := showCode(kept)
+		l := diffLine{Head: sign + " " + text, Omitted: len(line) - len(sign) - len(kept)}
 		switch {
 		case strings.HasPrefix(line, "@@ "):
 			old, now, l.Head = readHunkHeader(sign + text)
@@ -130,7 +164,7 @@ func (f *diffFile) read(section []string) {
 		case !inHunk || sign == "d": // a file that becomes a link has a second header
 			if mode, changed := strings.CutPrefix(line, "new mode "); changed {
 				f.Mode = "Its mode is now " + mode + "."
-			} else if line == "new file mode 120000" {
+			} else if strings.HasSuffix(line, " 120000") && (strings.HasPrefix(line, "new file ") || strings.HasPrefix(line, "index ")) {
 				f.Mode = "It is a symbolic link."
 			}
 			inHunk = false
@@ -227,7 +261,8 @@ func (d diff) within(b diffBudget) diff {
 		f.Unfolded = f.Grave || len(f.Lines) > 0 && (len(d.Files) == 1 || len(f.Lines) <= b.unfolded && b.lines-left < 3*b.unfolded)
 		kept := min(len(f.Lines), room)
 		f.Lines, f.Omitted = f.Lines[:kept], len(f.Lines)-kept
-		d.Cut, left = d.Cut || f.Omitted > 0, left-kept
+		d.Cut = d.Cut || f.Omitted > 0 || slices.ContainsFunc(f.Lines, func(l diffLine) bool { return l.Omitted > 0 })
+		left -= kept
 	}
 	return d
 }

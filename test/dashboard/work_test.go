@@ -114,6 +114,47 @@ func TestAnApprovalShowsTheDiffThatItCovers(t *testing.T) {
 	d.post(http.StatusOK, "answer", "gate", field(t, second, "gate"), "seen", field(t, second, "seen"), "option", "approve")
 }
 
+func TestADiffHidesNothingWithoutSayingSo(t *testing.T) {
+	t.Parallel()
+	s := project(t)
+	s.OK("todo", "edit", "pay", "--review")
+	s.As("alice").OK("todo", "claim", "pay")
+	s.Write("padded", "ok"+strings.Repeat(" ", 5000)+"wipe\n")
+	s.Write("two\nlines", "is\u200bAdmin \U000e0041\U000e0100 \xff 支払い\r\n")
+	s.As("alice").OK("todo", "complete")
+	shows(t, serve(t, s).get("/"), "5,004 more bytes", "Only a part is here", `two\u000alines`, `is\u200bAdmin \U000e0041\U000e0100 \xff 支払い\r`)
+}
+
+func TestAYesToADiffThatThisCloneLacksIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	s := project(t)
+	s.OK("goal", "edit", "--protect", "prod.yaml")
+	s.OK("todo", "edit", "pay", "--review")
+	s.OK("todo", "add", "Scale up", "--todo-id", "scale")
+	bot := s.As("bot")
+	bot.OK("todo", "claim", "pay")
+	s.Write("pay.txt", "cards\n")
+	bot.OK("todo", "complete")
+	bot.OK("todo", "claim", "scale")
+	s.Write("prod.yaml", "replicas: 9000\n")
+	bot.Refused("protected_changed", "todo", "complete")
+	other := e2e.New(t)
+	other.Git("fetch", "-q", s.Dir, "refs/loopx/goals/*:refs/loopx/goals/*")
+
+	d := serve(t, other)
+	page := d.get("/")
+	shows(t, page, "Its content is not in this clone", "!9000")
+	for _, form := range [][]string{
+		{"answer", "gate", field(t, page, "gate"), "seen", field(t, page, "seen"), "option", "approve"},
+		{"accept", "todo", "pay"},
+	} {
+		shows(t, d.post(http.StatusConflict, form[0], append(form[1:], "warned", "")...), "have not seen here", "Go ahead unseen")
+	}
+	want(t, other.OK("todo", "show", "pay"), "todo.review_of", "bot")
+	d.post(http.StatusOK, "reject", "todo", "pay", "text", "Push it first", "warned", "")
+	serve(t, s).post(http.StatusOK, "accept", "todo", "pay", "warned", "")
+}
+
 func TestATodoShowsWhatItsCheckPrinted(t *testing.T) {
 	t.Parallel()
 	s := project(t)
