@@ -40,6 +40,21 @@ func TestRevertOfUncommittedWorkMakesNoCommit(t *testing.T) {
 	equal(t, "the goal", r.OK("status").Get("goal_state"), "active")
 }
 
+func TestWorkIsNotRevertedInACloneThatNeverHadIt(t *testing.T) {
+	r := newRepo(t, "")
+	r.add("reviewed", "", "--review")
+	r.add("begun", "")
+	other, _ := r.share()
+	r.finishes("reviewed", "echo one >reviewed")
+	r.works("begun", "echo two >begun")
+	r.bot.OK("todo", "release", "begun")
+	for _, id := range []string{"reviewed", "begun"} {
+		other.Refused("not_ready", "todo", "revert", id)
+		r.Sh("rm " + id)
+		r.OK("todo", "revert", id)
+	}
+}
+
 func TestOnAConflictRevertChangesNothing(t *testing.T) {
 	for name, later := range map[string]string{"committed": edit("two", "zwei") + "commit", "uncommitted": edit("two", "zwei"), "new file": "echo mine >>a"} {
 		t.Run(name, func(t *testing.T) {

@@ -130,8 +130,8 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 	}
 	p.files = words.Each(back, func(e checkpoint.Edit) string { return e.Path })
 	switch {
-	case len(back) == 0 && !elsewhere && t.Status == kernel.Done && !isHere(ctx, g, t):
-		return p, kernel.Refuse(kernel.CodeNotReady, "loopx todo show "+t.ID, "The work of %s is not in this working tree. Check out the branch that has it, and revert it there.", t.ID)
+	case len(back) == 0 && !elsewhere && !wasHere(ctx, g, t, edits):
+		return p, kernel.Refuse(kernel.CodeNotReady, "loopx todo show "+t.ID, "The work of %s is not in this working tree. Revert it in the clone, or on the branch, that has it.", t.ID)
 	case len(back) == 0: // it was taken out by hand, or by a revert that was killed
 		return p, nil
 	case elsewhere:
@@ -152,6 +152,19 @@ func planRevert(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []che
 		p.branch, p.tip, p.next = branch, tip, next
 	}
 	return p, nil
+}
+
+// wasHere reports whether a change that this working tree lacks was ever in it. If not, a revert
+// would only clear the record, and leave the files where they are as no todo's work.
+func wasHere(ctx context.Context, g *engine.Goal, t *kernel.Todo, edits []checkpoint.Edit) bool {
+	if t.Status == kernel.Done || t.InReview() {
+		return isHere(ctx, g, t)
+	}
+	if remote, _ := g.SharedThrough(); remote == "" { // the goal has just been read
+		return true
+	}
+	d, err := diffOf(ctx, g, t, edits, true, true)
+	return err == nil && !d.Incomplete()
 }
 
 func (p revertPlan) carryOut(ctx context.Context, g *engine.Goal, t *kernel.Todo) (commit string, err error) {
