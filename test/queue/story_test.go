@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -44,9 +45,9 @@ func (s scene) story(most int, flags []string, begin func(), between func()) {
 		wait(fmt.Sprint("the pull request for #", n), func() bool { return s.pullOf(n).Number != 0 })
 		p := s.pullOf(n)
 		same(t, "draft", p.Draft, true)
-		holds(t, p.Body, "### Done", ": **observed**", "Nothing is flagged", fmt.Sprint("Fixes #", n))
-		if words := []string{fmt.Sprintf("`Fix issue acme/widgets#%d`", n), "sh test.sh"}; slices.Contains(flags, "--private") {
-			lacks(t, p.Body, words...)
+		holds(t, p.Body, "### Done", "Nothing is flagged", fmt.Sprint("Fixes #", n))
+		if words := []string{fmt.Sprintf("`Fix issue acme/widgets#%d`: **observed**", n), "sh test.sh"}; slices.Contains(flags, "--private") {
+			lacks(t, p.Body, "Fix issue", "test.sh")
 		} else {
 			holds(t, p.Body, words...)
 		}
@@ -98,6 +99,9 @@ func TestOneRunTakesFiveIssuesToTheirMerges(t *testing.T) {
 }
 
 func TestKillsOpenNoSecondPullRequestAndNeverPassTheCap(t *testing.T) {
+	if os.Getenv("LOOPX_TEST_LONG")+os.Getenv("LOOPX_TEST_GITEA") == "" {
+		t.Skip("it takes over a minute; set LOOPX_TEST_LONG")
+	}
 	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f forgetest.Forge) {
 		s, random, kills := sceneOn(t, f), rand.New(rand.NewPCG(*seed, 0)), 0
