@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -39,12 +40,17 @@ func startDetached(ctx context.Context, a *app.State, f *runFlags) error {
 		flags = append(flags, "--json")
 	}
 	run := exec.Command(self, f.given.args(flags...)...)
-	run.Env, run.Stdout, run.Stderr = a.Env, a.Out, a.Err
+	run.Env, run.Stderr = a.Env, a.Err
+	answer, err := run.StdoutPipe()
+	if err != nil {
+		return errors.Join(err, theirs.Close())
+	}
 	run.ExtraFiles, run.SysProcAttr = []*os.File{theirs}, &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(run.Start(), theirs.Close()); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = run.Process.Signal(os.Interrupt) })()
+	_, _ = io.Copy(a.Out, answer) // all of it, before this process exits; the run goes on though no one reads
 	if n, _ := ready.Read(make([]byte, 1)); n == 1 {
 		return nil
 	}
