@@ -14,7 +14,7 @@ import (
 const (
 	// PhoneDir is the local directory of what goes to the owner's phone.
 	PhoneDir = "ntfy"
-	// TokenFile, in that directory, names the variable.
+	// TokenFile lies in that directory, and names the variable.
 	TokenFile = "token-env"
 )
 

@@ -67,8 +67,9 @@ func (r repo) commit(files ...string) {
 	r.git("commit", "--quiet", "--message=Work")
 }
 
-func (r repo) has(name string) bool {
-	_, err := os.Stat(filepath.Join(r.dir, name))
+// ran reports whether the command "touch ran" has been run.
+func (r repo) ran() bool {
+	_, err := os.Stat(filepath.Join(r.dir, "ran"))
 	return err == nil
 }
 

@@ -98,7 +98,7 @@ func TestLocalPathsAndPrintedSecretsStayOutOfHistory(t *testing.T) {
 		request.Move = kernel.Update{}
 		equal(t, "a request with a credential", code(alice.Do(t.Context(), request)), CodeSecret)
 	}
-	equal(t, "nothing ran or was written", []any{r.has("ran"), alice.head()}, []any{false, head})
+	equal(t, "nothing ran or was written", []any{r.ran(), alice.head()}, []any{false, head})
 	_, err := alice.Do(t.Context(), Request{Move: kernel.Complete{}, PrivateNote: "only here"})
 	check(t, err) // so the command still finds its script
 	kept, _, err := alice.PrivateEntries("b", 0)

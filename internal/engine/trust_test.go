@@ -13,7 +13,7 @@ func TestAFetchedCommandRunsOnlyOnceItsOwnerTrustsIt(t *testing.T) {
 	r.git("fetch", "--quiet", origin.dir, "refs/loopx/*:refs/loopx/*")
 	owner, alice := r.as(""), r.as("alice")
 	alice.do(kernel.Claim{Todo: "a"})
-	equal(t, "before", []any{code(alice.try(kernel.Complete{})), r.has("ran")}, []any{CodeUntrusted, false})
+	equal(t, "before", []any{code(alice.try(kernel.Complete{})), r.ran()}, []any{CodeUntrusted, false})
 
 	listed, err := owner.Untrusted()
 	equal(t, "what waits", []any{listed, err}, []any{[]StoredCommand{{About: "a", Run: "touch ran", Author: "owner"}}, nil})
@@ -24,7 +24,7 @@ func TestAFetchedCommandRunsOnlyOnceItsOwnerTrustsIt(t *testing.T) {
 	}
 	alice.do(kernel.Complete{})
 	listed, err = owner.Untrusted()
-	equal(t, "after", []any{r.has("ran"), alice.todo("a").Backed, len(listed), err}, []any{true, kernel.Verified, 0, nil})
+	equal(t, "after", []any{r.ran(), alice.todo("a").Backed, len(listed), err}, []any{true, kernel.Verified, 0, nil})
 }
 
 func TestAnAgentsOwnCheckProvesLessAndRunsInItsName(t *testing.T) {
@@ -58,9 +58,9 @@ func TestAConfinedServerTakesNoCommandOfAnAgents(t *testing.T) {
 	r.as("alice").do(store)
 	equal(t, "running one that she stored", code(server.try(kernel.Complete{Todo: "c"})), CodeUntrusted)
 	equal(t, "the owner's", code(server.try(kernel.Complete{Todo: "a"})), "")
-	equal(t, "an agent's leave", []any{code(0, server.project.AllowCommands(true)), r.has("ran")}, []any{kernel.CodeOwnerOnly, false})
+	equal(t, "an agent's leave", []any{code(0, server.project.AllowCommands(true)), r.ran()}, []any{kernel.CodeOwnerOnly, false})
 
 	check(t, owner.project.AllowCommands(true))
 	r.at("g", confined).do(kernel.Complete{Todo: "c"})
-	equal(t, "with the owner's leave", r.has("ran"), true)
+	equal(t, "with the owner's leave", r.ran(), true)
 }
