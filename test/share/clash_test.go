@@ -180,7 +180,7 @@ func TestAMoveThatThisLoopxDoesNotKnowStaysQueued(t *testing.T) {
 	for name, later := range map[string]func(string) string{
 		"name":    swap("Loopx-Move: lesson.add", "Loopx-Move: lesson.engrave"),
 		"field":   swap("  move:\n", "  move:\n    in_stone: true\n"),
-		"version": swap("Move data, version 1", "Move data, version 2"),
+		"version": swap("Move data, version 1", "Move data, version 9"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, a, b := pair(t, "x")
