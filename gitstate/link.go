@@ -1,7 +1,6 @@
 package gitstate
 
 import (
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -40,20 +39,11 @@ type link struct {
 func (g *Goal) linkPath() string { return g.repo.Path("links", g.ID+".json") }
 
 // link returns the zero link where the goal's remote is not known.
-func (g *Goal) link() (l link) {
-	if data, err := os.ReadFile(g.linkPath()); err != nil || json.Unmarshal(data, &l) != nil {
-		return link{}
-	}
-	return l
-}
+func (g *Goal) link() link { return gitdb.ReadJSON[link](g.linkPath()) }
 
 func (g *Goal) saveLink(l link) error {
 	l.Unapplied = l.Unapplied[max(len(l.Unapplied)-maxUnreported, 0):]
-	data, err := json.Marshal(l)
-	if err != nil {
-		return err
-	}
-	return g.repo.WriteLocal(g.linkPath(), data, false)
+	return g.repo.WriteJSON(g.linkPath(), l, false)
 }
 
 func removeIfThere(path string) error {

@@ -9,6 +9,7 @@ import (
 	"loopx/internal/git/gitdb"
 	"loopx/internal/git/transport"
 	"loopx/kernel"
+	"loopx/kernel/schedule"
 )
 
 // sharedWrite is one move on a shared goal: decide, commit, push; and if the push
@@ -131,9 +132,7 @@ func (w *sharedWrite) attempt(ctx context.Context, s *snapshot) (err error) {
 		return err
 	}
 	if queues {
-		if w.link.Due.IsZero() || due.Before(w.link.Due) {
-			w.link.Due = due
-		}
+		w.link.Due = schedule.Earliest(w.link.Due, due)
 	} else {
 		w.pushed[next.head] = w.out
 		began := time.Now()

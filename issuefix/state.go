@@ -50,7 +50,7 @@ func (s state) queued() *queued {
 
 // closed reports whether the goal takes no more work.
 func (s state) closed() bool {
-	return s.goal.State == kernel.GoalComplete || s.goal.State == kernel.GoalArchived
+	return s.goal.State.Closed()
 }
 
 // watching reports whether GitHub may yet have news for the goal.

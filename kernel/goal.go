@@ -16,6 +16,12 @@ const (
 	GoalArchived GoalState = "archived"
 )
 
+// Ongoing reports whether a goal is active or paused, and so may be given more work.
+func (s GoalState) Ongoing() bool { return s == GoalActive || s == GoalPaused }
+
+// Closed reports whether a goal is complete or archived.
+func (s GoalState) Closed() bool { return s == GoalComplete || s == GoalArchived }
+
 func (s GoalState) validate() error {
 	return oneOf("state", s, GoalActive, GoalPaused, GoalComplete, GoalArchived)
 }
@@ -139,7 +145,7 @@ func (tx *Tx) inactiveRefusal() *Refusal {
 
 // needOpenGoal refuses new work on a goal that is closed. A paused one may be planned.
 func (tx *Tx) needOpenGoal() error {
-	if state := tx.Goal().State; state != GoalActive && state != GoalPaused {
+	if !tx.Goal().State.Ongoing() {
 		return tx.inactiveRefusal()
 	}
 	return nil

@@ -199,7 +199,7 @@ func (tx *Tx) setGoalState(state GoalState, reason string) {
 	g := tx.Goal()
 	g.State, g.Reason = state, reason
 	tx.put(g)
-	if state == GoalComplete || state == GoalArchived {
+	if state.Closed() {
 		tx.withdrawAllow()
 	}
 }

@@ -57,7 +57,7 @@ func goalToJoin(p *engine.Project, source *importer.Goal) (*engine.Goal, error) 
 // takes reports whether a goal is open to more todos, or has the source's. One that is not there or cannot be read is left to the move.
 func takes(g *engine.Goal, source *importer.Goal) bool {
 	open, err := engine.Read(g, func(tx *kernel.Tx) (bool, error) {
-		if state := tx.Goal().State; state == kernel.GoalActive || state == kernel.GoalPaused {
+		if tx.Goal().State.Ongoing() {
 			return true, nil
 		}
 		return source.IsIn(tx), nil

@@ -122,7 +122,7 @@ func goalFor(p *engine.Project, wanted, preset string) (g *engine.Goal, id strin
 		}
 		err = goals[i].Look(func(tx *kernel.Tx) error {
 			state := tx.Goal().State
-			ended = state == kernel.GoalComplete || state == kernel.GoalArchived
+			ended = state.Closed()
 			if old := planIn(tx); !ended && old != nil && old.Preset == preset {
 				g, set = goals[i], old.Set
 			}

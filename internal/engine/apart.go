@@ -37,7 +37,7 @@ func (g *Goal) apart() *Apart {
 	if repo.GitDir == repo.CommonDir {
 		return nil
 	}
-	if a := readLocal[Apart](ApartPath(repo)); a != nil && a.Goal == g.ID() {
+	if a := gitdb.ReadJSON[*Apart](ApartPath(repo)); a != nil && a.Goal == g.ID() {
 		return a
 	}
 	return nil
@@ -47,7 +47,7 @@ func (g *Goal) apart() *Apart {
 // tree in which the run was started, so that its agent is one worker in both.
 func (p *Project) WorkPlace() string {
 	if p.repo.GitDir != p.repo.CommonDir {
-		if a := readLocal[Apart](ApartPath(p.repo)); a != nil && a.Home != "" {
+		if a := gitdb.ReadJSON[*Apart](ApartPath(p.repo)); a != nil && a.Home != "" {
 			return a.Home
 		}
 	}

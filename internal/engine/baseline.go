@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"loopx/internal/git/gitdb"
 	"loopx/internal/git/worktree"
 	"loopx/kernel"
 )
@@ -18,7 +19,7 @@ func (p *Project) writeBackPath() string { return p.repo.Path("baselines", p.wor
 
 // Baseline returns the todo's baseline in this worktree, or nil.
 func (g *Goal) Baseline(todo string) *worktree.Snapshot {
-	return readLocal[worktree.Snapshot](g.baselinePath(todo))
+	return gitdb.ReadJSON[*worktree.Snapshot](g.baselinePath(todo))
 }
 
 // inheritedBaseline returns a baseline for a linked worktree that was made after the todo
@@ -32,7 +33,7 @@ func (g *Goal) inheritedBaseline(todo string) *worktree.Snapshot {
 	var latest *worktree.Snapshot
 	trees, _ := os.ReadDir(repo.Path("baselines")) // absent before the first claim
 	for _, tree := range trees {
-		s := readLocal[worktree.Snapshot](repo.Path("baselines", tree.Name(), g.ID(), todo+".json"))
+		s := gitdb.ReadJSON[*worktree.Snapshot](repo.Path("baselines", tree.Name(), g.ID(), todo+".json"))
 		if s != nil && (latest == nil || s.Taken.After(latest.Taken)) {
 			latest = s
 		}

@@ -105,7 +105,7 @@ func (s Selector) matchScore(tx *kernel.Tx) int {
 	if tx.Turn() != nil {
 		score += fitTurn
 	}
-	if (state == kernel.GoalActive || state == kernel.GoalPaused) && tx.InHand() != nil {
+	if state.Ongoing() && tx.InHand() != nil {
 		score += fitClaim
 	}
 	return score

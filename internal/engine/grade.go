@@ -11,6 +11,7 @@ import (
 	"loopx/gitstate"
 	"loopx/internal/engine/change"
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -83,7 +84,7 @@ func (c *call) failsWithout(ctx context.Context, made change.Change, command ker
 		return false
 	}
 	tree, err := made.Store.Tree(before)
-	if passed := readLocal[string](c.worktreeFile(passedFile)); err != nil || passed != nil && *passed == command.Run+" "+tree {
+	if passed := gitdb.ReadJSON[*string](c.worktreeFile(passedFile)); err != nil || passed != nil && *passed == command.Run+" "+tree {
 		return false
 	}
 	scratch := c.NewScratch(command, took, c.request.Timeout)

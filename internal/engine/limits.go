@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"loopx/gitstate"
@@ -89,7 +88,7 @@ func (r repository) HeldGoal() (held string) {
 	goals, _ := p.Goals() // it only tells the owner, and stops nothing
 	for i, line := range p.catalog(goals) {
 		g, state := goals[i], catalogState(line)
-		if g.ID() == r.goal.ID() || !slices.Contains([]kernel.GoalState{kernel.GoalActive, kernel.GoalPaused}, state) {
+		if g.ID() == r.goal.ID() || !state.Ongoing() {
 			continue
 		}
 		name := "goal " + g.ID()

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -48,27 +47,13 @@ func (g *Goal) worktreeFile(name string) string {
 	return g.project.repo.Path("baselines", g.project.worktreeID(), g.ID(), name)
 }
 
-// readLocal returns the value in a local file, or nil if there is none that can be read.
-func readLocal[T any](path string) *T {
-	data, err := os.ReadFile(path)
-	value := new(T)
-	if err != nil || json.Unmarshal(data, value) != nil {
-		return nil
-	}
-	return value
-}
-
 func writeLocal[T any](g *Goal, name string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return g.project.repo.WriteLocal(g.worktreeFile(name), data, false)
+	return g.project.repo.WriteJSON(g.worktreeFile(name), value, false)
 }
 
 func (g *Goal) removeLocal(name string) { _ = os.Remove(g.worktreeFile(name)) } // a file that stays is found stale
 
-func (g *Goal) lastSeen() *mark { return readLocal[mark](g.worktreeFile(lastSeenFile)) }
+func (g *Goal) lastSeen() *mark { return gitdb.ReadJSON[*mark](g.worktreeFile(lastSeenFile)) }
 
 // setLastSeen notes the worktree's latest checkpoint. If that fails, the one before serves.
 func (g *Goal) setLastSeen(now mark) {
@@ -85,7 +70,7 @@ func (g *Goal) openHere() (stretches map[string]*stretch, reviews []string) {
 		if todo, found := strings.CutSuffix(file.Name(), reviewSuffix); found {
 			reviews = append(reviews, todo)
 		} else if todo, found := strings.CutSuffix(file.Name(), stretchSuffix); found {
-			if s := readLocal[stretch](g.worktreeFile(file.Name())); s != nil {
+			if s := gitdb.ReadJSON[*stretch](g.worktreeFile(file.Name())); s != nil {
 				stretches[todo] = s
 			}
 		}
@@ -101,7 +86,7 @@ func (g *Goal) unclaimedStart(t *kernel.Todo, now mark) mark {
 	trees, _ := os.ReadDir(g.project.repo.Path("baselines")) // absent before the first claim
 	for _, name := range []string{t.ID + stretchSuffix, lastSeenFile} {
 		for _, tree := range trees {
-			if other := readLocal[mark](g.project.repo.Path("baselines", tree.Name(), g.ID(), name)); start == nil && other != nil {
+			if other := gitdb.ReadJSON[*mark](g.project.repo.Path("baselines", tree.Name(), g.ID(), name)); start == nil && other != nil {
 				start = &mark{checkpoint.Point{Commit: other.Point.Commit}, other.Taken}
 			}
 		}
@@ -186,7 +171,7 @@ func (g *Goal) RestartWork(ctx context.Context, todo string) (*worktree.Snapshot
 // whether this clone knows them all.
 func (g *Goal) Edits(ctx context.Context, t *kernel.Todo) (edits []checkpoint.Edit, whole bool, err error) {
 	edits, whole = change.Load(g.Checkpoints(), t.Change)
-	open := readLocal[stretch](g.worktreeFile(t.ID + stretchSuffix))
+	open := gitdb.ReadJSON[*stretch](g.worktreeFile(t.ID + stretchSuffix))
 	if open == nil && !g.HoldsApart(t.ID) || t.Status == kernel.Done || t.InReview() {
 		return edits, whole, nil
 	}
@@ -243,7 +228,7 @@ func (p *Project) PruneCheckpoints() error {
 		open := g != nil
 		if open {
 			failure = g.Look(func(tx *kernel.Tx) error {
-				open = tx.Goal().State == kernel.GoalActive || tx.Goal().State == kernel.GoalPaused
+				open = tx.Goal().State.Ongoing()
 				return nil
 			})
 		}

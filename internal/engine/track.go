@@ -10,6 +10,7 @@ import (
 
 	"loopx/internal/engine/change"
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/git/gitdb"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
@@ -298,7 +299,7 @@ func (c *call) openStretchAtClaim(todo string) error {
 		return nil
 	}
 	// It is another worker's, in this same worktree, whose turn the claim takes over.
-	if readLocal[stretch](c.worktreeFile(todo+stretchSuffix)) != nil {
+	if gitdb.ReadJSON[*stretch](c.worktreeFile(todo+stretchSuffix)) != nil {
 		return nil
 	}
 	s := stretch{mark: *now, By: c.project.who.id}

@@ -1,12 +1,12 @@
 package forge
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"time"
 
 	"loopx/internal/engine"
+	"loopx/internal/git/gitdb"
 	"loopx/kernel/extend"
 )
 
@@ -39,19 +39,11 @@ func (n Notes) file(kind, key string) string {
 
 // Recall reads a note that this clone made for itself. Such notes only save work, so
 // one that is absent or damaged is the zero value.
-func Recall[T any](n Notes, kind, key string) T {
-	var note, zero T
-	if data, err := os.ReadFile(n.file(kind, key)); err != nil || json.Unmarshal(data, &note) != nil {
-		return zero
-	}
-	return note
-}
+func Recall[T any](n Notes, kind, key string) T { return gitdb.ReadJSON[T](n.file(kind, key)) }
 
 // Note writes what [Recall] reads, if the clone can be written to.
 func Note[T any](n Notes, kind, key string, note T) {
-	if data, err := json.Marshal(note); err == nil {
-		_ = n.project.Repo().WriteLocal(n.file(kind, key), data, false) // without it, a request is repeated
-	}
+	_ = n.project.Repo().WriteJSON(n.file(kind, key), note, false) // without it, a request is repeated
 }
 
 // Prune looks through the saved replies at most once a day.

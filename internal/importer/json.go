@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"loopx/internal/text/jsonscan"
+	"loopx/internal/text/words"
 	"loopx/internal/text/yamldoc"
 )
 
@@ -90,4 +91,57 @@ func appendString(out []byte, text string) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // a string always can be
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+}
+
+// checkJSON returns the fault of a text that is not JSON.
+func checkJSON(text string) error {
+	data := []byte(text)
+	if json.Valid(data) {
+		return nil
+	}
+	return json.Unmarshal(data, &struct{}{})
+}
+
+// loadJSON reads a text that is to be an object.
+func loadJSON(text, where string) (*fields, error) {
+	if err := checkJSON(text); err != nil {
+		return nil, fmt.Errorf("%s is not a JSON object: %w", where, err)
+	}
+	return jsonFields(jsonscan.Trim(text), where)
+}
+
+// members returns the values of a valid object by their keys as they are written. Any other value has none.
+func members(raw, where string) (map[string]string, error) {
+	object := map[string]string{}
+	if raw[0] != '{' {
+		return object, nil
+	}
+	for key, member := range jsonscan.Members(raw) {
+		if object[key] = member; len(object) > maxKeys {
+			return nil, fmt.Errorf("%s %w", where, errTooManyKeys)
+		}
+	}
+	return object, nil
+}
+
+func jsonFields(raw, where string) (*fields, error) {
+	if raw[0] != '{' && raw != "null" {
+		return nil, fmt.Errorf("%s is not a JSON object: it is a list or a single value", where)
+	}
+	object, err := members(raw, where)
+	if err != nil {
+		return nil, err
+	}
+	if _, depth := jsonscan.Measure(raw); depth > yamldoc.MaxDepth+1 {
+		return nil, fmt.Errorf("%s is %w", where, errTooNested)
+	}
+	f := &fields{values: make(map[string]value, len(object)), where: where}
+	for key, member := range object {
+		key = normal(key)
+		if _, twice := f.values[key]; twice {
+			return nil, fmt.Errorf("%s gives %q a second time", where, words.Line(key, 40))
+		}
+		f.values[key] = value{raw: member}
+	}
+	return f, nil
 }

@@ -1,12 +1,11 @@
 package runner
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
+	"loopx/internal/git/gitdb"
 	"loopx/internal/harness"
 )
 
@@ -19,8 +18,7 @@ func (r *run) keepsShareOf(a *agent) bool { return r.KeepShare > 0 && a.Adapter 
 // recallUse takes up what earlier runs were told.
 func (r *run) recallUse(a *agent) {
 	if r.keepsShareOf(a) {
-		data, _ := os.ReadFile(r.usePath(a)) // without it, the first turn tells
-		_ = json.Unmarshal(data, &a.windows)
+		a.windows = gitdb.ReadJSON[[]harness.Window](r.usePath(a)) // without it, the first turn tells
 	}
 }
 
@@ -41,9 +39,7 @@ func (r *run) noteUse(a *agent, told []harness.Window) {
 			a.windows[i] = w
 		}
 	}
-	if data, err := json.Marshal(a.windows); err == nil {
-		_ = r.repo.WriteLocal(r.usePath(a), data, false) // this run knows it all the same
-	}
+	_ = r.repo.WriteJSON(r.usePath(a), a.windows, false) // this run knows it all the same
 }
 
 // shareHold holds an agent for as long as only the owner's share is left of any window. The caller holds the run's lock.

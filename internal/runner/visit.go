@@ -214,7 +214,7 @@ func (p *post) settleDown(ctx context.Context, idle rest) rest {
 // isOpen reports whether a goal is active or paused.
 func isOpen(g *engine.Goal) bool {
 	state, _ := engine.Read(g, func(tx *kernel.Tx) (kernel.GoalState, error) { return tx.Goal().State, nil }) // its decision reports one that cannot be read
-	return state == kernel.GoalActive || state == kernel.GoalPaused
+	return state.Ongoing()
 }
 
 // takeTurn lets a seat's agent take a turn, and reports whether its trouble passes the work on to another.

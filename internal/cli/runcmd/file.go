@@ -154,7 +154,7 @@ func protector(caller *engine.Project, given []string) func(context.Context, str
 		missing := slices.DeleteFunc(words.Each(given, strings.TrimSpace), func(pattern string) bool {
 			return pattern == "" || slices.Contains(goal.Protect, pattern)
 		})
-		if err != nil || len(missing) == 0 || goal.State == kernel.GoalComplete || goal.State == kernel.GoalArchived {
+		if err != nil || len(missing) == 0 || goal.State.Closed() {
 			return nil, err
 		}
 		if !caller.Actor().IsOwner() {

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"slices"
 	"strconv"
@@ -32,18 +31,8 @@ func (r *run) localPath(suffix string) string {
 
 func (r *run) trail() proc.Trail { return proc.Trail(r.localPath(".trail")) }
 
-func (r *run) loadAttempts() {
-	if data, err := os.ReadFile(r.localPath(".json")); err != nil || json.Unmarshal(data, &r.attempts) != nil {
-		r.attempts = attempts{}
-	}
-}
-
 func (r *run) saveAttempts() error {
-	data, err := json.Marshal(r.attempts)
-	if err != nil {
-		return err
-	}
-	return r.Project().Repo().WriteLocal(r.localPath(".json"), data, false)
+	return r.Project().Repo().WriteJSON(r.localPath(".json"), r.attempts, false)
 }
 
 // removeLocalFiles is for an effect that is done, of which they say nothing more.

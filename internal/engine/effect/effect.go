@@ -13,6 +13,7 @@ import (
 	"loopx/gitstate"
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/git/gitdb"
 	"loopx/internal/proc"
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
@@ -92,7 +93,7 @@ func Run(ctx context.Context, g *engine.Goal, e Effect) (Result, error) {
 	}
 	defer lock.Release()
 	r.lock = lock
-	r.loadAttempts()
+	r.attempts = gitdb.ReadJSON[attempts](r.localPath(".json"))
 	if err = r.load(); err == nil && r.known.Status != kernel.EffectDone {
 		err = r.carryOut(ctx)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"loopx/internal/git/checkpoint"
+	"loopx/internal/git/worktree"
 	"loopx/internal/text/words"
 )
 
@@ -43,11 +44,12 @@ func (w *Workspace) status(ctx context.Context, withEmpty bool) (s status, err e
 			others, _ = w.git.feed(ctx, "", nil, "ls-files", "--others", "--directory", "--exclude-standard", "-z") // git status tells of a failure
 		})
 	}
-	out, err := w.git.feed(ctx, "", nil, "status", "--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--ignored=matching",
-		"--ignore-submodules=none", "--no-ahead-behind", "--no-renames")
+	out, err := w.git.feed(ctx, "", nil, worktree.StatusArgs("--ignored=matching", "--ignore-submodules=none")...)
 	listing.Wait()
-	for _, record := range splitNUL(out) {
-		w.readRecord(&s, record)
+	listed, unread := worktree.ParseStatus(out)
+	s.head, s.attached = listed.Head, listed.Branch != ""
+	for _, p := range listed.Paths {
+		w.classify(&s, p)
 	}
 	for _, path := range splitNUL(others) {
 		if strings.HasSuffix(path, "/") {
@@ -55,43 +57,30 @@ func (w *Workspace) status(ctx context.Context, withEmpty bool) (s status, err e
 		}
 	}
 	s.strays = append(s.strays, w.filledSubmodules(ctx)...)
-	return s, err
+	return s, cmp.Or(err, unread)
 }
 
-const linkMode, noMode = "160000", "000000"
+const linkMode = "160000"
 
-func (w *Workspace) readRecord(s *status, record string) {
-	kind, rest, _ := strings.Cut(record, " ")
-	switch {
-	case kind == "#":
-		if id, found := strings.CutPrefix(rest, "branch.oid "); found && id != "(initial)" {
-			s.head = id
-		}
-		s.attached = s.attached || strings.HasPrefix(rest, "branch.head ") && rest != "branch.head (detached)"
-	case kind == "1": // XY sub mH mI mW hH hI path
-		f := strings.SplitN(rest, " ", 8)
-		switch path := f[7]; {
-		case f[4] == noMode, f[2] == noMode && w.setup.hasUntouched(w.dir, path):
-			s.removed = append(s.removed, path)
-		case f[4] == linkMode:
-			s.links = append(s.links, path)
-		default:
-			s.written = append(s.written, path)
-		}
-	case kind == "u": // XY sub m1 m2 m3 mW h1 h2 h3 path
-		f := strings.SplitN(rest, " ", 10)
-		if s.unmerged = append(s.unmerged, f[9]); f[5] == noMode {
-			s.removed = append(s.removed, f[9])
-		} else {
-			s.written = append(s.written, f[9])
-		}
-	case w.setup.has(rest):
-	case kind == "!":
-		s.strays = append(s.strays, stray{rest, ignored})
-	case strings.HasSuffix(rest, "/"):
-		s.strays = append(s.strays, stray{rest, repository})
+// classify adds a path to the lists that it belongs in.
+func (w *Workspace) classify(s *status, p worktree.PathStatus) {
+	if p.Kind == worktree.Unmerged {
+		s.unmerged = append(s.unmerged, p.Path)
+	}
+	switch changed := p.Kind == worktree.Changed; {
+	case p.Deleted(), changed && p.Added() && w.setup.hasUntouched(w.dir, p.Path):
+		s.removed = append(s.removed, p.Path)
+	case changed && p.FileMode == linkMode:
+		s.links = append(s.links, p.Path)
+	case changed, p.Kind == worktree.Unmerged:
+		s.written = append(s.written, p.Path)
+	case w.setup.has(p.Path):
+	case p.Kind == worktree.Ignored:
+		s.strays = append(s.strays, stray{p.Path, ignored})
+	case strings.HasSuffix(p.Path, "/"):
+		s.strays = append(s.strays, stray{p.Path, repository})
 	default:
-		s.untracked = append(s.untracked, rest)
+		s.untracked = append(s.untracked, p.Path)
 	}
 }
 

@@ -99,7 +99,7 @@ func fit(text string) string { return words.Cut(words.Inert(redact.Mask(text)), 
 // goalDrafts returns a notice for all that is now true of a goal, and that its owner should hear of.
 func goalDrafts(ctx context.Context, g *engine.Goal, tx *kernel.Tx, d kernel.Decision) (all []draft) {
 	active := tx.Goal().State == kernel.GoalActive
-	open := active || tx.Goal().State == kernel.GoalPaused
+	open := tx.Goal().State.Ongoing()
 	add := func(d draft) {
 		if d.reminds = d.reminds && active; !slices.ContainsFunc(all, func(o draft) bool { return o.key == d.key }) {
 			all = append(all, d)

@@ -14,6 +14,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/notify/ntfy"
+	"loopx/internal/git/gitdb"
 	"loopx/kernel"
 	"loopx/kernel/schedule"
 )
@@ -32,11 +33,8 @@ type Phone struct {
 const settingsFile = "settings.json"
 
 // ReadPhone returns the settings, whose URL is empty if there are none.
-func ReadPhone(p *engine.Project) (s Phone) {
-	if data, err := os.ReadFile(p.Repo().Path(engine.PhoneDir, settingsFile)); err == nil && json.Unmarshal(data, &s) == nil {
-		return s
-	}
-	return Phone{}
+func ReadPhone(p *engine.Project) Phone {
+	return gitdb.ReadJSON[Phone](p.Repo().Path(engine.PhoneDir, settingsFile))
 }
 
 // topic returns where notices go, or why this process cannot send them.

@@ -85,8 +85,7 @@ func reportOn(ctx context.Context, g *engine.Goal, tx *kernel.Tx, d kernel.Decis
 		}
 		return !t.EndedAt.Before(since)
 	})
-	state := tx.Goal().State
-	open := state == kernel.GoalActive || state == kernel.GoalPaused
+	open := tx.Goal().State.Ongoing()
 	if !open && len(done) == 0 && spent[0] == (view.Total{}) {
 		return r, nil
 	}

@@ -3,13 +3,13 @@ package turn
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"sync"
 	"time"
 
 	"loopx/gitstate"
 	"loopx/internal/engine"
+	"loopx/internal/git/gitdb"
 	"loopx/kernel"
 )
 
@@ -50,10 +50,8 @@ func (t *session) noteUsage(count *kernel.EndTurn, tokens int64, cost float64) {
 	}
 	o := owed{Todo: t.todo, At: t.Project().Now().Truncate(time.Second)}
 	o.Tokens, o.Cost = t.usage.sum()
-	o.Head, _ = t.Head() // the time will do
-	if data, err := json.Marshal(o); err == nil {
-		_ = t.Project().Repo().WriteLocal(t.owedPath(), data, false) // it matters only after a kill
-	}
+	o.Head, _ = t.Head()                                     // the time will do
+	_ = t.Project().Repo().WriteJSON(t.owedPath(), o, false) // it matters only after a kill
 }
 
 func (t *session) forgetOwed() {
@@ -72,9 +70,9 @@ func (t *session) payOwed(ctx context.Context) error {
 	if !t.options.Resume {
 		return nil
 	}
-	var o owed
-	if data, err := os.ReadFile(t.owedPath()); err != nil || json.Unmarshal(data, &o) != nil {
-		return nil //nolint:nilerr // nothing is known to be owed
+	o := gitdb.ReadJSON[*owed](t.owedPath())
+	if o == nil {
+		return nil
 	}
 	m, paid := kernel.EndTurn{Tokens: o.Tokens, Cost: o.Cost, Measured: true, Late: true, Todo: o.Todo}, false
 	err := t.Stored().History(func(e gitstate.Event) bool {

@@ -61,7 +61,7 @@ func ReadStatus(ctx context.Context, g *engine.Goal) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	if all.GoalState == kernel.GoalActive || all.GoalState == kernel.GoalPaused {
+	if all.GoalState.Ongoing() {
 		all.Runs = ReadRuns(g)
 	}
 	recent, err := readHistory(g, "", 3, nil)

@@ -114,7 +114,7 @@ func ReviewStep(g *engine.Goal, todo string) string {
 func stepOnTodo(g *engine.Goal, tx *kernel.Tx, t *kernel.Todo) string {
 	owner := tx.Actor().IsOwner()
 	switch state := tx.Goal().State; {
-	case t.Finished(), tx.GateOn(t) != nil, state != kernel.GoalActive && state != kernel.GoalPaused:
+	case t.Finished(), tx.GateOn(t) != nil, !state.Ongoing():
 		return ""
 	case tx.Holds(t) && tx.WhyNotReady(t) == nil && tx.Turn() != nil:
 		return stepInTurn(g, t)

@@ -1,8 +1,10 @@
 package gitdb
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -79,6 +81,24 @@ func (r *Repo) WriteLocal(path string, data []byte, durable bool) error {
 		return err
 	}
 	return r.Settle()
+}
+
+// WriteJSON is [Repo.WriteLocal] for a value.
+func (r *Repo) WriteJSON(path string, value any, durable bool) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return r.WriteLocal(path, data, durable)
+}
+
+// ReadJSON returns what [Repo.WriteJSON] wrote, or the zero value if the file is absent or damaged.
+func ReadJSON[T any](path string) T {
+	var value, zero T
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &value) != nil {
+		return zero
+	}
+	return value
 }
 
 // WriteOrdered is [Repo.WriteLocal] for a file that must be on disk before whatever is written

@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -76,21 +75,16 @@ func (r Record) path() string { return r.repo.Path("conversations", r.name) }
 
 // Load returns the work, or nil if there is none. A damaged record is none.
 func (r Record) Load() *Work {
-	data, err := os.ReadFile(r.path())
-	var w Work
-	if err != nil || json.Unmarshal(data, &w) != nil || w.AgentID == "" || time.Since(w.ClaimedAt) > forgotten {
+	w := gitdb.ReadJSON[*Work](r.path())
+	if w == nil || w.AgentID == "" || time.Since(w.ClaimedAt) > forgotten {
 		return nil
 	}
-	return &w
+	return w
 }
 
 // Save stores the work.
 func (r Record) Save(w *Work) error {
-	data, err := json.Marshal(w)
-	if err != nil {
-		return err
-	}
-	return r.repo.WriteLocal(r.path(), data, false)
+	return r.repo.WriteJSON(r.path(), w, false)
 }
 
 // Drop says that the conversation has left its goal.

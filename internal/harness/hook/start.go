@@ -71,14 +71,10 @@ func (c *call) introduce(ctx context.Context) (reply, error) {
 	return reply{}, err
 }
 
-func isLive(state kernel.GoalState) bool {
-	return state == kernel.GoalActive || state == kernel.GoalPaused
-}
-
 // brief says nothing of a goal that has ended.
 func brief(ctx context.Context, g *engine.Goal, preface string) (reply, error) {
 	b, err := view.ReadBrief(ctx, g)
-	if err != nil || !isLive(b.GoalState) {
+	if err != nil || !b.GoalState.Ongoing() {
 		return reply{}, err
 	}
 	return reply{Context: preface + b.String()}, nil
@@ -92,7 +88,7 @@ func listGoals(p *engine.Project) (reply, error) {
 			lines = append(lines, "- … and maybe more: loopx goal list\n")
 			break
 		}
-		if about, err := view.ReadAbout(g); err == nil && isLive(about.State) {
+		if about, err := view.ReadAbout(g); err == nil && about.State.Ongoing() {
 			lines = append(lines, fmt.Sprintf("- %s (%s): %s\n", g.ID(), about.State, words.Line(about.Objective, 200)))
 		}
 	}

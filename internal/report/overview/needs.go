@@ -128,7 +128,7 @@ func needs(tx *kernel.Tx, p view.Prospects, doubted view.Doubted, limit int) (li
 			list = append(list, DoubtNeed(tx, doubt))
 		}
 	}
-	if closed(tx.Goal().State) {
+	if tx.Goal().State.Closed() {
 		return list, omitted
 	}
 	asking := p.Asking()

@@ -118,9 +118,7 @@ func (s Summary) Finished() int { return s.Counts[kernel.Done] }
 func (s Summary) Planned() int { return s.Counts.Total() - s.Counts[kernel.Superseded] }
 
 // Closed reports whether the goal is over.
-func (s Summary) Closed() bool { return closed(s.State) }
-
-func closed(s kernel.GoalState) bool { return s == kernel.GoalComplete || s == kernel.GoalArchived }
+func (s Summary) Closed() bool { return s.State.Closed() }
 
 // Levels counts finished todos by their best evidence.
 type Levels struct {

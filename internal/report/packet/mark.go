@@ -1,8 +1,6 @@
 package packet
 
 import (
-	"encoding/json"
-	"os"
 	"time"
 
 	"loopx/internal/engine"
@@ -22,18 +20,9 @@ func MarkOf(g *engine.Goal) Mark {
 }
 
 // Since gives the mark. With none, or a damaged one, that is the goal's start.
-func (m Mark) Since() (since Since) {
-	if data, err := os.ReadFile(m.path); err != nil || json.Unmarshal(data, &since) != nil {
-		return Since{}
-	}
-	return since
-}
+func (m Mark) Since() Since { return gitdb.ReadJSON[Since](m.path) }
 
 // Set moves the mark to the end of a packet.
 func (m Mark) Set(p *Packet) error {
-	data, err := json.Marshal(Since{Time: p.readAt.UTC().Truncate(time.Millisecond), Commit: p.Commit, Spent: &p.Spend.Total})
-	if err != nil {
-		return err
-	}
-	return m.repo.WriteLocal(m.path, append(data, '\n'), false)
+	return m.repo.WriteJSON(m.path, Since{Time: p.readAt.UTC().Truncate(time.Millisecond), Commit: p.Commit, Spent: &p.Spend.Total}, false)
 }

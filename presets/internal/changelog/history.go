@@ -15,6 +15,7 @@ import (
 
 	"loopx/internal/git/gitdb"
 	"loopx/internal/text/words"
+	"loopx/kernel/schedule"
 )
 
 // diffedAtMost is the longest history whose files are looked at. That takes git far
@@ -142,9 +143,7 @@ func (h *History) log(ctx context.Context, repo *gitdb.Repo, format ...string) (
 // Since is the time of the oldest commit, or zero if there is none.
 func (h *History) Since() (since time.Time) {
 	for _, c := range h.commits {
-		if t := time.Unix(c.time, 0); since.IsZero() || t.Before(since) {
-			since = t
-		}
+		since = schedule.Earliest(since, time.Unix(c.time, 0))
 	}
 	return since
 }
