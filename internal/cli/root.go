@@ -108,7 +108,7 @@ may continue. Every move is a commit under refs/loopx/.`
 		sharecmd.Audit(a),
 		sharecmd.Check(a),
 	)
-	add("github", "Work with GitHub:",
+	add("forge", "Work with issues and pull requests:",
 		forgecmd.IssueFix(a),
 		forgecmd.PR(a),
 		forgecmd.Preset(a),
