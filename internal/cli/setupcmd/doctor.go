@@ -13,6 +13,7 @@ import (
 	"loopx/internal/engine/view"
 	"loopx/internal/harness/setup"
 	"loopx/internal/report/doctor"
+	"loopx/kernel"
 )
 
 // Doctor returns the command "loopx doctor".
@@ -47,7 +48,8 @@ func showChecks(a *app.State, checks []doctor.Check) (err error) {
 	} else {
 		p := a.NewPage()
 		renderChecks(p, checks)
-		if v.Refused == nil {
+		noGoal := slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Code == kernel.CodeStateMissing })
+		if v.Refused == nil && !noGoal { // that check names the next step itself
 			p.Next(app.NextStatus)
 		}
 		_, err = io.WriteString(a.Out, p.String())
