@@ -13,12 +13,7 @@ import (
 	"loopx/kernel"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // linkedTodos are enough for a long move and for several batches of a rebuild, and wait for each other in each way.
 func linkedTodos(n int) (m kernel.AddTodos) {

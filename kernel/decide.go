@@ -43,6 +43,8 @@ type Decision struct {
 	Gate *Gate
 	// Stuck is the todo with which no agent can go on, if that is why it asks.
 	Stuck *Todo
+	// AllPaused says that it is quiet because every goal is paused.
+	AllPaused bool
 	// NeedsOwner says that something waits for the owner, even if work can go on.
 	NeedsOwner bool
 	// WakeAt is the first moment at which time alone can change the answer, if any,
@@ -173,6 +175,8 @@ func askAbout(g *Gate, no *Refusal) Decision {
 func (tx *Tx) decideRefused(no *Refusal) Decision {
 	d := Decision{Action: Quiet, State: string(tx.GoalState()), Reason: no.Message, Next: no.Hint, code: no.Code}
 	switch no.Code {
+	case CodeGoalPaused:
+		d.AllPaused = tx.Goal().State != GoalPaused
 	case CodeGatePending:
 		return askAbout(cmp.Or(tx.actorBrake(), tx.goalGate()), no)
 	case CodeQuotaExhausted:

@@ -26,6 +26,11 @@ func (tx *Tx) After(t *Todo) (todos []*Todo) {
 	return todos
 }
 
+// FreedByDropping returns the unfinished todos that wait for t, and would go ahead without it.
+func (tx *Tx) FreedByDropping(t *Todo) []*Todo {
+	return slices.DeleteFunc(tx.After(t), (*Todo).Finished)
+}
+
 // unfinishedChild returns the id of one unfinished child of t, or "".
 func (tx *Tx) unfinishedChild(t *Todo) string {
 	if child := tx.first(childList(t.ID), ""); strings.HasPrefix(child, unfinishedChild) {

@@ -18,12 +18,7 @@ import (
 	"loopx/kernel"
 )
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var ok = testenv.Check
 
 func refused(t *testing.T, err error, code kernel.Code) {
 	t.Helper()

@@ -174,7 +174,7 @@ func dropWarning(tx *kernel.Tx, move kernel.Move) (warning string) {
 	if t == nil || t.Finished() {
 		return ""
 	}
-	if waiting := slices.DeleteFunc(tx.After(t), (*kernel.Todo).Finished); len(waiting) == 1 {
+	if waiting := tx.FreedByDropping(t); len(waiting) == 1 {
 		warning = quoted(waiting) + " waits for this todo, and would go ahead without it."
 	} else if len(waiting) > 1 {
 		warning = quoted(waiting) + " wait for this todo, and would go ahead without it."

@@ -11,12 +11,7 @@ import (
 	"loopx/kernel"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()

@@ -15,14 +15,11 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"loopx/internal/testenv"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func path() []string { return []string{"PATH=" + os.Getenv("PATH")} }
 

@@ -11,10 +11,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"loopx/internal/proc"
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -85,12 +85,4 @@ func want(t testing.TB, r e2e.Result, pathsAndValues ...string) {
 	}
 }
 
-// wantIn fails the test unless a text has each of the parts.
-func wantIn(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("no %q in:\n%s", part, text)
-		}
-	}
-}
+var wantIn = testenv.Mentions

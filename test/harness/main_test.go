@@ -9,6 +9,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -34,14 +35,7 @@ func want(t testing.TB, r e2e.Result, pathsAndValues ...string) {
 	}
 }
 
-func wantIn(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("no %q in:\n%s", part, text)
-		}
-	}
-}
+var wantIn = testenv.Mentions
 
 func read(t testing.TB, path string) string {
 	t.Helper()

@@ -46,11 +46,7 @@ func openDir(t *testing.T) string {
 	return dir
 }
 
-func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 func (a account) run(script string, args ...string) (string, error) {
 	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...)

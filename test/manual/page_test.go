@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -106,12 +107,7 @@ func pages(t *testing.T) []page {
 	return all
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 // caught fails the test unless a check found the fault that was planted for it.
 func caught(t *testing.T, err error, want string) {

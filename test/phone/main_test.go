@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -201,12 +202,7 @@ func await(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()

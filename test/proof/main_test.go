@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -91,11 +92,4 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func mentions(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%s", part, text)
-		}
-	}
-}
+var mentions = testenv.Mentions

@@ -29,6 +29,7 @@ import (
 	"strings"
 	"testing"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -88,9 +89,4 @@ func readFile(t *testing.T, path string) string {
 	return string(data)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check

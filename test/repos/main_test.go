@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -21,11 +22,7 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 const goalRef = "refs/loopx/goals/g"
 
-func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 // expect holds a result to pairs of a JSON path and its value.
 func expect(t testing.TB, r e2e.Result, pairs ...string) {

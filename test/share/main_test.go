@@ -14,6 +14,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/wiring"
+	"loopx/internal/testenv"
 	"loopx/internal/testenv/e2e"
 )
 
@@ -88,14 +89,7 @@ func expect(t testing.TB, r e2e.Result, pairs ...string) {
 	}
 }
 
-func mentions(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%s", part, text)
-		}
-	}
-}
+var mentions = testenv.Mentions
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
@@ -104,12 +98,7 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // eachAtOnce runs work in every clone at once, each as an agent of its own.
 func eachAtOnce(clones []e2e.Shell, work func(i int, agent e2e.Shell)) {

@@ -209,7 +209,7 @@ func freedByDrop(tx *kernel.Tx, g *kernel.Gate) string {
 	if !slices.ContainsFunc(g.Options, g.DropsOn) || tx.Todo(g.Blocks[0]) == nil {
 		return ""
 	}
-	waiting := slices.DeleteFunc(tx.After(tx.Todo(g.Blocks[0])), (*kernel.Todo).Finished)
+	waiting := tx.FreedByDropping(tx.Todo(g.Blocks[0]))
 	return words.List(words.Each(waiting, func(t *kernel.Todo) string { return "“" + words.Line(t.Text, 50) + "”" }), 2)
 }
 

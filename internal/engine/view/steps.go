@@ -56,7 +56,7 @@ func stepAfter(g *engine.Goal, d kernel.Decision) string {
 	}
 	switch kernel.GoalState(d.State) {
 	case kernel.GoalPaused:
-		if strings.Contains(d.Reason, "`loopx goal resume --all-goals`") {
+		if d.AllPaused {
 			return g.Command("loopx goal resume --all-goals")
 		}
 		return g.Command("loopx goal resume")

@@ -47,12 +47,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func equal[T any](t testing.TB, what string, got T, want string) {
 	t.Helper()

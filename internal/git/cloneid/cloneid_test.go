@@ -10,12 +10,7 @@ import (
 	"loopx/internal/testenv"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func open(t testing.TB, dir string) *gitdb.Repo {
 	repo, err := gitdb.Discover(dir, testenv.Env(t))

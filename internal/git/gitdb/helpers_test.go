@@ -186,12 +186,7 @@ func putFile(t testing.TB, path, text string) {
 	check(t, os.WriteFile(path, []byte(text), 0o666))
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()

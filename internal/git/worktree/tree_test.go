@@ -43,12 +43,7 @@ func newRepo(t testing.TB, initArgs ...string) *repo {
 	return r
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // sh runs a script, in which "save SUBJECT" commits everything.
 func (r *repo) sh(script string) string {
