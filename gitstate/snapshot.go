@@ -51,7 +51,7 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 	return err == nil, err
 }
 
-// EachTodo implements [kernel.TodoStream].
+// EachTodo reads all the todos, in any order, which the kernel prefers to reading them one by one.
 func (s *snapshot) EachTodo(visit func(t *kernel.Todo)) error {
 	t := &kernel.Todo{}
 	return s.eachChanged("", func(doc stored) error {

@@ -9,7 +9,7 @@ func TestATodoGoesOnlyToAPeerWithItsCapability(t *testing.T) {
 	s.bob.does(Register{ID: "bob", Capabilities: []string{"gpu"}})
 	s.bob.changesNothing(Register{ID: "bob", Capabilities: []string{"gpu"}})
 	s.alice.isTold(Wait, "")
-	s.bob.isTold(Deliver, "train")
+	s.bob.isTold(deliver, "train")
 	s.bob.does(Register{ID: "bob", Drop: []string{"gpu"}})
 	s.bob.isTold(Ask, "")
 }
@@ -22,7 +22,7 @@ func TestAHandoffIsForOnePeer(t *testing.T) {
 	s.alice.isTold(Wait, "")
 	s.alice.isRefused(CodeNotReady, Claim{Todo: "a"})
 	s.bob.does(Claim{}, Release{})
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }
 
 func TestAHandoffToAStrangerAsksTheOwner(t *testing.T) {
@@ -30,7 +30,7 @@ func TestAHandoffToAStrangerAsksTheOwner(t *testing.T) {
 	s.alice.does(Claim{}, Handoff{To: "bbo"})
 	mentions(t, s.alice.isTold(Ask, "").Reason, "handed to bbo")
 	s.owner.does(Reopen{Todo: "a"})
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }
 
 func TestTheFirstClaimRegistersAnAgent(t *testing.T) {

@@ -39,7 +39,7 @@ func TestTheQuestionAboutCommandsIsBoundedAndHoldsNoPlanBack(t *testing.T) {
 		}
 	}
 	s.alice.does(Claim{}, Complete{Report: s.edit()}, EndTurn{})
-	equal(t, "the action", s.alice.asks().Action, Repair)
+	equal(t, "the action", s.alice.asks().Action, repair)
 	s.owner.does(AnswerGate{Answer: Approve})
 	equal(t, "allowed", len(allowed(s)), maxAllowed)
 }

@@ -35,7 +35,7 @@ func codeOf(err error) Code {
 func TestNoMoveButAStartWorksWithoutAGoal(t *testing.T) {
 	s := blankStory(t)
 	s.owner.isRefused(CodeStateMissing, Claim{}, Register{ID: "bob"}, EndTurn{}, add(NewTodo{Text: "A"}), Remember{Text: "x"}, SetQuota{})
-	_, err := Decide(s.state, s.alice.Actor, s.now)
+	_, err := Input{Actor: s.alice.Actor, Now: s.now}.Decide(s.state)
 	equal(t, "code", codeOf(err), CodeStateMissing)
 }
 

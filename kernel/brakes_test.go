@@ -148,7 +148,7 @@ func TestExcusedTurnsCountAsNothing(t *testing.T) {
 		s.alice.does(Claim{}, EndTurn{Excuse: "rate limit"}, Claim{}, Update{Waiting: Duration(time.Hour)})
 		s.after(time.Hour)
 	}
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 	equal(t, "turns counted", s.todo("a").Attempts.Turns, 0)
 }
 
@@ -162,7 +162,7 @@ func TestTheOwnerEndsAStalledTodo(t *testing.T) {
 		s.alice.idles(3, "a")
 		s.owner.does(move)
 		equal(t, status, s.todo("a").Finished(), true)
-		s.alice.isTold(Repair, "")
+		s.alice.isTold(repair, "")
 	}
 }
 

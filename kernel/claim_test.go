@@ -89,5 +89,5 @@ func TestALeaseFinerThanTheIndexStillEndsWhenItSays(t *testing.T) {
 	s.alice.does(Claim{Lease: Duration(1500 * time.Microsecond)})
 	s.after(time.Millisecond)
 	s.now = s.bob.isTold(Wait, "").WakeAt
-	s.bob.isTold(Deliver, "a")
+	s.bob.isTold(deliver, "a")
 }

@@ -85,13 +85,13 @@ type CheckNeeded struct {
 
 func (c *CheckNeeded) Error() string { return "a check must run first: " + c.Command.Run }
 
-// Check returns the result of a stored command. Where there is none yet, it ends
+// resultOf returns the result of a stored command. Where there is none yet, it ends
 // the move with a [*CheckNeeded].
-func (tx *Tx) Check(c *Command, about string) CheckResult {
+func (tx *Tx) resultOf(c *Command, about string) CheckResult {
 	return tx.check(CheckNeeded{Command: *c, About: about})
 }
 
-// poll is [Tx.Check] for a command that is run until its result changes.
+// poll is [Tx.resultOf] for a command that is run until its result changes.
 func (tx *Tx) poll(c *Command, about string) CheckResult {
 	return tx.check(CheckNeeded{Command: *c, About: about, Recurring: true})
 }

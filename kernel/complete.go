@@ -210,7 +210,7 @@ func (tx *Tx) checkGoalDone(noFollowUp bool) {
 	if g.DoneWhen == nil || tx.first(unwantedList, "") != "" || tx.owedReply() != nil {
 		return
 	}
-	result := tx.Check(g.DoneWhen, "")
+	result := tx.resultOf(g.DoneWhen, "")
 	switch gate, dropped := tx.goalGate(), tx.droppedWithTests(); {
 	case !result.Passed():
 		g.NoFollowUp, g.Unmet = false, result.Ending()

@@ -13,10 +13,10 @@ import (
 // Action is what a loop should do now.
 type Action string
 
-// The actions. A loop runs on Deliver and Repair.
+// The actions. A loop runs on deliver and repair.
 const (
-	Deliver Action = "deliver" // work on a todo
-	Repair  Action = "repair"  // change the approach, or plan
+	deliver Action = "deliver" // work on a todo
+	repair  Action = "repair"  // change the approach, or plan
 	Ask     Action = "ask"     // a person is needed
 	Wait    Action = "wait"    // time or a peer will change things
 	Quiet   Action = "quiet"   // there is nothing to do
@@ -56,15 +56,10 @@ type Decision struct {
 }
 
 // ShouldRun reports whether the loop may take a turn.
-func (d Decision) ShouldRun() bool { return d.Action == Deliver || d.Action == Repair }
+func (d Decision) ShouldRun() bool { return d.Action == deliver || d.Action == repair }
 
 // Decide only reads. It counts expired turns as ended, and the asker's own turn if
 // that has written back. It looks at no todo's evidence, so a state may leave that out.
-func Decide(state State, actor Actor, now time.Time) (d Decision, err error) {
-	return Input{Actor: actor, Now: now}.Decide(state)
-}
-
-// Decide is [Decide] for the input's actor, time and repository.
 func (in Input) Decide(state State) (d Decision, err error) {
 	err = in.Look(state, func(tx *Tx) error {
 		if err := CheckActor(in.Actor.ID); err != nil {
@@ -73,7 +68,7 @@ func (in Input) Decide(state State) (d Decision, err error) {
 		own := tx.Turn()
 		if t := tx.currentTodo(); t != nil && tx.inactiveRefusal() == nil {
 			d = Decision{
-				Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
+				Action: deliver, State: stateEligible, Todo: t, Next: "loopx todo update " + t.ID,
 				Reason: fmt.Sprintf("Your turn on %s is open until %s: do the work, then write back.", t.ID, tx.formatTime(tx.Turn().EndsAt)),
 			}
 			if t.InReview() {
@@ -138,7 +133,7 @@ func (tx *Tx) decide() Decision {
 		d.Stuck = orphan
 		return d
 	case !tx.Goal().NoFollowUp:
-		return Decision{Action: Repair, State: stateEligible, Reason: tx.whyPlan() + " The claim makes a planning todo.", Next: "loopx todo claim"}
+		return Decision{Action: repair, State: stateEligible, Reason: tx.whyPlan() + " The claim makes a planning todo.", Next: "loopx todo claim"}
 	}
 	return Decision{
 		Action: Quiet, State: stateWaiting, Next: "loopx status", code: CodeNothingToClaim,
@@ -189,10 +184,10 @@ func (tx *Tx) decideRefused(no *Refusal) Decision {
 }
 
 func (tx *Tx) decideWork(t *Todo) Decision {
-	d := Decision{Action: Deliver, State: stateEligible, Todo: t, Next: "loopx todo claim " + t.ID, Reason: t.ID + " is ready."}
+	d := Decision{Action: deliver, State: stateEligible, Todo: t, Next: "loopx todo claim " + t.ID, Reason: t.ID + " is ready."}
 	switch {
 	case t.Attempts.Idle >= repairAfter:
-		d.Action = Repair
+		d.Action = repair
 		d.Reason = fmt.Sprintf("The last %d turns on %s achieved nothing. Change the approach, split it, or ask.", t.Attempts.Idle, t.ID)
 	case t.IsReply() && !t.HasReplied():
 		d.Reason = "The owner has written, and waits for a reply: " + t.ID + " is for that."

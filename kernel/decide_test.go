@@ -69,7 +69,7 @@ func TestWakeAtForeseesABrakeThatAPeersTurnWillTrip(t *testing.T) {
 func TestWakeAtForeseesTheTimeThatAPeersTurnWillUse(t *testing.T) {
 	s := begin(t, "a", "b")
 	s.bob.does(SetQuota{Time: new(Duration(time.Hour))}, Claim{Lease: Duration(day)})
-	s.now = s.alice.isTold(Deliver, "b").WakeAt
+	s.now = s.alice.isTold(deliver, "b").WakeAt
 	equal(t, "wake", s.now, epoch.Add(2*time.Hour))
 	s.alice.isTold(Wait, "")
 }
@@ -84,8 +84,8 @@ func TestTimeCannotWakeAStoppedActor(t *testing.T) {
 func TestWakeAtForeseesTheWorkersOwnTimeRunningOut(t *testing.T) {
 	s := begin(t, "a")
 	s.alice.does(SetQuota{Time: new(Duration(time.Minute))}, Claim{}, Update{Report: s.edit()})
-	s.now = s.alice.isTold(Deliver, "a").WakeAt.Add(-time.Millisecond)
-	s.alice.isTold(Deliver, "a")
+	s.now = s.alice.isTold(deliver, "a").WakeAt.Add(-time.Millisecond)
+	s.alice.isTold(deliver, "a")
 	s.after(time.Millisecond)
 	s.alice.isTold(Wait, "")
 }
@@ -93,6 +93,6 @@ func TestWakeAtForeseesTheWorkersOwnTimeRunningOut(t *testing.T) {
 func TestWakeAtForeseesThatAPeersIdleTurnCallsForRepair(t *testing.T) {
 	s := begin(t, "a")
 	s.bob.does(Claim{}, Release{}, Claim{}, Release{})
-	s.now = s.alice.isTold(Deliver, "a").WakeAt
-	s.alice.isTold(Repair, "a")
+	s.now = s.alice.isTold(deliver, "a").WakeAt
+	s.alice.isTold(repair, "a")
 }

@@ -12,7 +12,7 @@ type EffectStatus string
 
 // The statuses of an effect. Only one that is awaiting or has not happened may run.
 const (
-	EffectAwaiting    EffectStatus = "awaiting"     // its approval was asked for
+	effectAwaiting    EffectStatus = "awaiting"     // its approval was asked for
 	EffectIntended    EffectStatus = "intended"     // it may be running, or have run
 	EffectUnknown     EffectStatus = "unknown"      // its result was lost, and the owner is asked
 	EffectDone        EffectStatus = "done"         // it happened
@@ -59,14 +59,14 @@ func (e *Effect) Validate() error {
 		checkEffectKey(e.Name),
 		unless(e.ID == effectID(e.Name), "id does not follow from key"),
 		unless(!blank(e.Action), "the effect's action is empty"),
-		oneOf("status", e.Status, EffectAwaiting, EffectIntended, EffectUnknown, EffectDone, EffectFailed, EffectNotHappened),
+		oneOf("status", e.Status, effectAwaiting, EffectIntended, EffectUnknown, EffectDone, EffectFailed, EffectNotHappened),
 		checkIDs("gate", optional(e.Gate)...),
 		unless(e.Attempt >= 0, "attempt is below zero"),
 	)
 }
 
 // mayRun reports whether it is certain that the action has not happened.
-func (e *Effect) mayRun() bool { return e.Status == EffectAwaiting || e.Status == EffectNotHappened }
+func (e *Effect) mayRun() bool { return e.Status == effectAwaiting || e.Status == EffectNotHappened }
 
 func checkEffectKey(key string) error {
 	if key == "" || key != words.Line(key, 200) {

@@ -47,7 +47,7 @@ func (m IntendEffect) Apply(tx *Tx) error {
 	if err := cmp.Or(checkEffectKey(m.Key), checkGateID(m.Gate)); err != nil {
 		return err
 	}
-	e := cmp.Or(tx.Effect(m.Key), &Effect{ID: effectID(m.Key), Name: m.Key, Status: EffectAwaiting})
+	e := cmp.Or(tx.Effect(m.Key), &Effect{ID: effectID(m.Key), Name: m.Key, Status: effectAwaiting})
 	tx.Result.ID = m.Key
 	if m.Restores > 0 {
 		return m.restore(tx, e)
@@ -163,7 +163,7 @@ func (m EndEffect) Apply(tx *Tx) error {
 		return nil
 	}
 	if t := tx.InHand(); t != nil && m.Status == EffectDone {
-		tx.record(t, Evidence{Type: TypeEffect, Value: e.Name, Detail: words.Line(m.Result, 200), Level: Observed})
+		tx.record(t, Evidence{Type: typeEffect, Value: e.Name, Detail: words.Line(m.Result, 200), Level: Observed})
 	}
 	tx.endEffect(e, m.Status, m.Result)
 	return nil
@@ -247,7 +247,7 @@ func (m ResolveEffect) Apply(tx *Tx) error {
 	switch e.Status {
 	case status:
 		tx.Say("effect %s is already %s", e.Name, status)
-	case EffectDone, EffectAwaiting:
+	case EffectDone, effectAwaiting:
 		return Refuse(CodeNotReady, "loopx effect list", "The effect %s is %s, so there is nothing to resolve.", e.Name, e.Status)
 	default:
 		tx.endEffect(e, status, "on the owner's word")

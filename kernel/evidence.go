@@ -31,8 +31,8 @@ const (
 	TypeCommand = "command"
 	TypeCheck   = "check"
 	TypeTodos   = "todos" // what a planning turn added
-	TypeEffect  = "effect"
-	TypeReview  = "review"
+	typeEffect  = "effect"
+	typeReview  = "review"
 )
 
 // How much evidence a todo's own document keeps. History keeps it all.

@@ -89,5 +89,5 @@ func TestAPlanningTurnsTodosAreItsEvidence(t *testing.T) {
 	plan := s.alice.does(Claim{}).TodoID
 	s.alice.does(add(NewTodo{ID: "a", Text: "First"}), Complete{})
 	equal(t, "backed", s.todo(plan).Backed, Observed)
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }

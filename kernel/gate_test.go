@@ -34,7 +34,7 @@ func TestARejectionKeepsTheTodoClosedUntilTheOwnerAnswersAgain(t *testing.T) {
 	mentions(t, s.alice.isTold(Ask, "ok").Reason, "rejected")
 	s.owner.does(AnswerGate{Gate: "ok", Answer: Approve})
 	equal(t, "person", s.gate("ok").Person, s.owner.Person)
-	s.alice.isTold(Deliver, "deploy")
+	s.alice.isTold(deliver, "deploy")
 }
 
 func TestAGateOnTheWholeGoalLetsOnlyItsFallbackRun(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAGateOnTheWholeGoalLetsOnlyItsFallbackRun(t *testing.T) {
 	s.bob.does(Claim{})
 	s.alice.does(AddGate{ID: "ok", Question: "Go on?", Approval: true, Fallback: "docs"})
 	s.bob.isRefused(CodeGatePending, Complete{Report: s.edit()})
-	s.alice.isTold(Deliver, "docs")
+	s.alice.isTold(deliver, "docs")
 	s.alice.does(AddGate{ID: "mine", Question: "And this?", Fallback: "deploy"})
 	s.bob.isRefused(CodeGatePending, Claim{Todo: "deploy"})
 	s.alice.does(WithdrawGate{Gate: "mine"})
@@ -72,7 +72,7 @@ func TestAGateClearsItselfWhenItsCheckPasses(t *testing.T) {
 	s.exits["ci-green"] = 0
 	s.alice.does(CheckGate{Gate: "ci"})
 	equal(t, "level", s.gate("ci").Evidence[0].Level, Verified)
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }
 
 func TestAReplacementInheritsTheGates(t *testing.T) {

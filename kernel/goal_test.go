@@ -10,7 +10,7 @@ func TestTheLastTodoRunsTheGoalsCheck(t *testing.T) {
 
 	s.exits["make accept"] = 1
 	s.alice.does(Claim{}, Complete{Report: s.edit(), NoFollowUp: true})
-	mentions(t, s.alice.isTold(Repair, "").Reason, "exit 1", "make accept")
+	mentions(t, s.alice.isTold(repair, "").Reason, "exit 1", "make accept")
 	s.alice.does(Claim{}, add(NewTodo{ID: "c", Text: "The rest"}), Complete{})
 
 	s.exits["make accept"] = 0
@@ -26,7 +26,7 @@ func TestWithoutACheckTheOwnerClosesTheGoal(t *testing.T) {
 	equal(t, "state", s.goal().State, GoalActive)
 	s.owner.does(add(NewTodo{ID: "b", Text: "One more"}))
 	s.alice.finishes("b")
-	s.alice.isTold(Repair, "")
+	s.alice.isTold(repair, "")
 }
 
 func TestAPassingCheckDoesNotCloseAGoalThatAGateHolds(t *testing.T) {

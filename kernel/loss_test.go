@@ -6,7 +6,7 @@ func TestAnAnswerCoversOnlyTheLossesBeforeIt(t *testing.T) {
 	s := begin(t, "a")
 	intent := IntendEffect{Key: "k", Action: "send"}
 	s.owner.does(NoteLoss{})
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 	s.owner.isRefused(CodeGatePending, intent)
 	first := s.goal().Lost.Gate
 	s.alice.isRefused(CodeOwnerOnly, AnswerGate{Gate: first, Answer: Approve}, WithdrawGate{Gate: first})

@@ -27,7 +27,7 @@ type Thread struct {
 }
 
 // Key names the document.
-func (*Thread) Key() Key { return Key{Kind: KindThread} }
+func (*Thread) Key() Key { return Key{Kind: kindThread} }
 
 // Validate reports a thread that no move could have written.
 func (t *Thread) Validate() error {
@@ -46,7 +46,7 @@ type Message struct {
 }
 
 // Key names the document.
-func (m *Message) Key() Key { return Key{KindMessage, "msg_" + strconv.Itoa(m.N)} }
+func (m *Message) Key() Key { return Key{kindMessage, "msg_" + strconv.Itoa(m.N)} }
 
 // Validate reports a message that no move could have written.
 func (m *Message) Validate() error {
@@ -54,7 +54,7 @@ func (m *Message) Validate() error {
 }
 
 // Thread returns the sum of the goal's messages.
-func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: KindThread}), &Thread{}) }
+func (tx *Tx) Thread() *Thread { return cmp.Or(Get[Thread](tx, Key{Kind: kindThread}), &Thread{}) }
 
 // Message returns a message whose number is from 1 to the thread's count.
 func (tx *Tx) Message(n int) *Message {

@@ -12,7 +12,7 @@ func TestMissedTicksCollapseIntoOne(t *testing.T) {
 	s.alice.changesNothing(Complete{Todo: "m"})
 	for range 12 { // more than a todo's brakes allow
 		s.after(5*time.Hour + time.Minute)
-		s.alice.isTold(Deliver, "m")
+		s.alice.isTold(deliver, "m")
 		s.alice.does(Claim{}, Complete{}, EndTurn{})
 		equal(t, "wake_at", s.alice.isTold(Wait, "").WakeAt, s.now.Truncate(time.Hour).Add(time.Hour))
 	}
@@ -29,7 +29,7 @@ func TestOnlyAChangedResultWakesAMonitor(t *testing.T) {
 	s.alice.isTold(Wait, "")
 	s.exits["probe"] = 1
 	s.alice.does(check)
-	s.alice.isTold(Deliver, "m")
+	s.alice.isTold(deliver, "m")
 	s.alice.does(Complete{Todo: "m"}, EndTurn{})
 	s.alice.changesNothing(check)
 

@@ -55,7 +55,7 @@ func (tx *Tx) Confirm(t *Todo, system string, noFollowUp bool) *Refusal {
 		return Refuse(CodeEvidenceRequired, show, "%s has no evidence from %s.", t.ID, system)
 	}
 	if t.Verify != nil {
-		if result := tx.Check(t.Verify, t.ID); !result.Passed() {
+		if result := tx.resultOf(t.Verify, t.ID); !result.Passed() {
 			return Refuse(CodeVerifyFailed, show, "%s is not done: its check failed (%s).", t.ID, result.Ending())
 		}
 	}

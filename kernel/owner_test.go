@@ -23,7 +23,7 @@ func TestAReviewerWhoNeverComesIsWaitedForOneLease(t *testing.T) {
 	equal(t, "wake_at", s.alice.isTold(Wait, "").WakeAt, s.now.Add(30*time.Minute))
 	s.after(30 * time.Minute)
 	equal(t, "what it is stuck on", s.alice.isTold(Ask, "").Stuck.ID, "b")
-	s.bob.isTold(Deliver, "b")
+	s.bob.isTold(deliver, "b")
 }
 
 func TestOnlyTheWorkThatWasSeenIsAccepted(t *testing.T) {

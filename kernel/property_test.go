@@ -182,13 +182,13 @@ func (h history) checkGates(old, now model) {
 
 func (h history) checkEffects(old, now model) {
 	for _, e := range now.effects {
-		was := cmp.Or(old.tx.Effect(e.Name), &Effect{Status: EffectAwaiting})
+		was := cmp.Or(old.tx.Effect(e.Name), &Effect{Status: effectAwaiting})
 		h.holds(was.Status != EffectDone || e.Status == EffectDone, "%s was done, and is %s", e.Name, e.Status)
 		h.holds(was.Gate == "" || e.Gate != "", "%s lost its gate", e.Name)
 		if e.Attempt == was.Attempt {
 			continue
 		}
-		h.holds(e.Attempt == was.Attempt+1 && (was.Status == EffectAwaiting || was.Status == EffectNotHappened), "%s runs again though it is %s", e.Name, was.Status)
+		h.holds(e.Attempt == was.Attempt+1 && (was.Status == effectAwaiting || was.Status == EffectNotHappened), "%s runs again though it is %s", e.Name, was.Status)
 		if e.Gate != "" {
 			g := now.tx.Gate(e.Gate)
 			h.holds(g.Answer == Approve && g.Approves == digest(32, e.Name, e.Action), "%s runs without its approval", e.Name)
@@ -211,7 +211,7 @@ func (h history) checkDecision(actor Actor) {
 	d := p.asks()
 	h.Logf("  %s/%s is told %s %s: %s", actor.ID, actor.Worker, d.Action, subject(d), d.Reason)
 	equal(h, "the error of "+d.Next, h.obey(actor, d), nil)
-	blind, err := Decide(withoutEvidence{h.state}, actor, h.now)
+	blind, err := Input{Actor: actor, Now: h.now}.Decide(withoutEvidence{h.state})
 	equal(h, "error", err, nil)
 	equal(h, "the decision without evidence", []any{blind.Action, blind.Reason, blind.Next, blind.WakeAt}, []any{d.Action, d.Reason, d.Next, d.WakeAt})
 	if !d.ShouldRun() {

@@ -17,7 +17,7 @@ func TestAUsedUpQuotaRefusesClaimsUntilTheWindowMoves(t *testing.T) {
 	s.now = d.WakeAt.Add(-time.Millisecond)
 	s.alice.isTold(Wait, "")
 	s.now = d.WakeAt
-	s.alice.isTold(Deliver, "c")
+	s.alice.isTold(deliver, "c")
 }
 
 func TestAReservedSlotCountsUntilItsTurnEnds(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAReservedSlotCountsUntilItsTurnEnds(t *testing.T) {
 	s.alice.does(Claim{})
 	equal(t, "wake", s.bob.isTold(Wait, "").WakeAt, epoch.Add(30*time.Minute))
 	s.alice.does(EndTurn{})
-	s.bob.isTold(Deliver, "b")
+	s.bob.isTold(deliver, "b")
 }
 
 func TestEachCapThrottles(t *testing.T) {

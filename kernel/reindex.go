@@ -141,7 +141,7 @@ func (tx *Tx) load(key Key) {
 		Get[Agent](tx, key)
 	case KindEffect:
 		Get[Effect](tx, key)
-	case KindSource:
+	case kindSource:
 		Get[Source](tx, key)
 	case KindReceipt:
 		Get[receipt](tx, key)

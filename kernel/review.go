@@ -218,7 +218,7 @@ func (m ReviewTodo) Apply(tx *Tx) error {
 		tx.lapseReview(t)
 		return nil
 	}
-	verdict := Evidence{Type: TypeReview, Value: "accepted " + review.Of + "'s work", Detail: strings.TrimSpace(m.Reason), Level: Verified}
+	verdict := Evidence{Type: typeReview, Value: "accepted " + review.Of + "'s work", Detail: strings.TrimSpace(m.Reason), Level: Verified}
 	if !m.Accept {
 		verdict.Value, verdict.Failed, verdict.Level = "rejected "+review.Of+"'s work", true, Asserted
 	}
@@ -253,7 +253,7 @@ func (m ReviewTodo) acceptDoubtful(tx *Tx, t *Todo) {
 	names := words.Each(slices.DeleteFunc(t.AllFlags(), func(f Flag) bool { return f.Accepted }), func(f Flag) string { return string(f.Name) })
 	e := Evidence{Type: TypeNote, Value: "accepted its flags: " + strings.Join(names, ", "), Detail: strings.TrimSpace(m.Reason), Level: Observed}
 	if t.Status == Done && t.flag(FlagRegressed) == nil && t.flagged(FlagCheckWeakened, FlagOwnTests, FlagUnconfirmed) && !slices.Equal(t.WorkedBy, []string{Owner}) {
-		e.Type, e.Level, t.Backed = TypeReview, Verified, Verified
+		e.Type, e.Level, t.Backed = typeReview, Verified, Verified
 	}
 	tx.acceptFlags(t)
 	tx.addEvidence(t, e)

@@ -15,7 +15,7 @@ func TestReviewRejectsThenAccepts(t *testing.T) {
 
 	s.bob.does(Register{ID: "bob", Capabilities: []string{"go"}})
 	s.alice.isTold(Wait, "")
-	s.bob.isTold(Deliver, "r")
+	s.bob.isTold(deliver, "r")
 	s.bob.does(Claim{}, ReviewTodo{Reason: "No test"}, EndTurn{})
 	s.bob.isTold(Wait, "")
 	s.alice.does(Claim{})

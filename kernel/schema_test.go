@@ -20,7 +20,7 @@ func TestANewerSchemaIsNotWrittenTo(t *testing.T) {
 	} {
 		s := begin(t, "a")
 		s.rewrite(Key{Kind: KindGoal}, firstSchema, schema)
-		_, err := Decide(s.state, s.alice.Actor, s.now)
+		_, err := Input{Actor: s.alice.Actor, Now: s.now}.Decide(s.state)
 		equal(t, schema+" read", codeOf(err), want.read)
 		_, err = s.alice.tries(Remember{Text: "x"}, "")
 		equal(t, schema+" write", codeOf(err), want.write)

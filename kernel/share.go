@@ -59,15 +59,15 @@ type Source struct {
 }
 
 // Key names the document.
-func (s *Source) Key() Key { return Key{KindSource, s.ID} }
+func (s *Source) Key() Key { return Key{kindSource, s.ID} }
 
 // Validate implements [Document].
 func (s *Source) Validate() error { return checkID("source", s.ID) }
 
 // PrivateSources names the private repositories whose text the goal holds.
 func (tx *Tx) PrivateSources() (names []string) {
-	tx.IDs(KindSource, "", func(id string) bool {
-		if s := Get[Source](tx, Key{KindSource, id}); s != nil && s.Private {
+	tx.IDs(kindSource, "", func(id string) bool {
+		if s := Get[Source](tx, Key{kindSource, id}); s != nil && s.Private {
 			names = append(names, words.Line(cmp.Or(s.Name, id), 100))
 		}
 		return true

@@ -24,9 +24,9 @@ const (
 	KindAgent    = "agents"
 	KindReceipt  = "ops"
 	KindEffect   = "effects"
-	KindThread   = "thread"
-	KindMessage  = "messages"
-	KindSource   = "sources"
+	kindThread   = "thread"
+	kindMessage  = "messages"
+	kindSource   = "sources"
 )
 
 // Key names a document. ID is empty for a kind of which a goal has just one.

@@ -133,7 +133,7 @@ func (p player) isRefused(code Code, moves ...Move) Refusal {
 
 func (p player) asks() Decision {
 	p.s.Helper()
-	d, err := Decide(p.s.state, p.Actor, p.s.now)
+	d, err := Input{Actor: p.Actor, Now: p.s.now}.Decide(p.s.state)
 	if err != nil {
 		p.s.Fatal(err)
 	}

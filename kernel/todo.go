@@ -271,8 +271,8 @@ func (tx *Tx) Todos(status Status, visit func(t *Todo) bool) {
 	}
 }
 
-// TodoStream is a [State] that can read all its todos, in any order, faster than one by one.
-type TodoStream interface {
+// todoStream is a [State] that can read all its todos, in any order, faster than one by one.
+type todoStream interface {
 	// EachTodo visits every todo, which may lack its evidence.
 	EachTodo(visit func(t *Todo)) error
 }
@@ -281,7 +281,7 @@ type TodoStream interface {
 // early. It keeps no other todo in memory. match must not look at a todo's evidence.
 func (tx *Tx) TodosWhere(status Status, match func(t *Todo) bool, visit func(t *Todo) bool) (total int) {
 	matches := func(id string) bool { return match(tx.mustTodo(id, "The index")) }
-	if stream, ok := tx.state.(TodoStream); ok && (status == "" || tx.count(statusList(status)) > tx.Counts().Total()/4) {
+	if stream, ok := tx.state.(todoStream); ok && (status == "" || tx.count(statusList(status)) > tx.Counts().Total()/4) {
 		found := map[string]bool{}
 		must(stream.EachTodo(func(t *Todo) {
 			if match(t) {

@@ -49,7 +49,7 @@ func TestATodoWaitsForItsDependenciesAndChildren(t *testing.T) {
 		NewTodo{ID: "child", Text: "Child", Parent: "parent"}, NewTodo{ID: "leaf", Text: "Leaf", Under: 2}))
 	s.alice.isRefused(CodeNotReady, Claim{Todo: "then"}, Complete{Todo: "parent", Report: s.edit()}, Supersede{Todo: "parent"})
 	for _, id := range []string{"leaf", "child", "parent", "then"} {
-		s.alice.isTold(Deliver, id)
+		s.alice.isTold(deliver, id)
 		s.alice.finishes(id)
 	}
 	s.alice.isRefused(CodeNotReady, Reopen{Todo: "leaf"}, add(NewTodo{Text: "Late", Parent: "parent"}))
@@ -96,7 +96,7 @@ func TestTheOwnersOwnTodosAreTheOwners(t *testing.T) {
 		EditTodo{Todo: "sign", Text: new("Pay me")}, EditTodo{Todo: "a", NotAfter: []string{"sign"}})
 	s.owner.does(Complete{Todo: "sign", Report: says("signed")})
 	s.alice.isRefused(CodeOwnerOnly, Reopen{Todo: "sign"})
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }
 
 func TestTodosNestOnlySoDeep(t *testing.T) {

@@ -107,10 +107,10 @@ func TestCompletingAnUnclaimedTodoTakesATurn(t *testing.T) {
 func TestWaitingForAJobKeepsTheTodoAndFreesTheWorker(t *testing.T) {
 	s := begin(t, "a", "b")
 	s.alice.does(Claim{}, Update{Waiting: Duration(6 * time.Hour)})
-	s.alice.isTold(Deliver, "b")
+	s.alice.isTold(deliver, "b")
 	s.alice.finishes("b")
 	equal(t, "wake", s.alice.isTold(Wait, "").WakeAt, epoch.Add(6*time.Hour))
 	s.after(6 * time.Hour)
 	s.bob.isTold(Wait, "")
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }

@@ -18,7 +18,7 @@ func TestAWakeGetsOneTurnAndLeavesAFinishedGoalFinished(t *testing.T) {
 	s.alice.isTold(Quiet, "")
 
 	s.owner.does(wakeUp, SendMessage{Text: "And the tests?", Wake: true})
-	s.alice.isTold(Deliver, "r")
+	s.alice.isTold(deliver, "r")
 	s.alice.does(Claim{})
 	s.bob.isTold(Wait, "")
 	s.bob.does(reply) // not the holder's
@@ -34,11 +34,11 @@ func TestAReplyComesFirstAndHasNoSayInWhatFollows(t *testing.T) {
 		s := begin(t, "a")
 		s.alice.does(Claim{}, Update{Report: s.edit()})
 		s.owner.does(wakeUp)
-		s.alice.isTold(Deliver, "r") // although it holds a
+		s.alice.isTold(deliver, "r") // although it holds a
 		s.bob.does(Claim{})
 		s.alice.does(Complete{Todo: "a", NoFollowUp: nothingFollows}, EndTurn{})
 		s.bob.does(reply, Complete{NoFollowUp: !nothingFollows}, EndTurn{})
-		s.alice.isTold(map[bool]Action{false: Repair, true: Quiet}[nothingFollows], "")
+		s.alice.isTold(map[bool]Action{false: repair, true: Quiet}[nothingFollows], "")
 	}
 }
 
@@ -65,14 +65,14 @@ func TestAMessageDuringTheReplyGetsAnotherTurn(t *testing.T) {
 		s.alice.does(Release{}, EndTurn{})
 	}
 	s.alice.does(Claim{}, reply, Complete{}, EndTurn{})
-	s.alice.isTold(Deliver, "a")
+	s.alice.isTold(deliver, "a")
 }
 
 func TestAReplyFromOutsideAnyTurnSavesOne(t *testing.T) {
 	s := begin(t, "a")
 	s.owner.does(wakeUp)
 	s.alice.does(reply)
-	s.bob.isTold(Deliver, "a")
+	s.bob.isTold(deliver, "a")
 	equal(t, "status", s.todo("r").Status, Superseded)
 }
 
@@ -86,7 +86,7 @@ func TestAWakeIsNoWayRoundAGateAPauseOrTheQuota(t *testing.T) {
 		mentions(t, strings.Join(s.owner.does(moves[0], wakeUp).Notes, " "), "has to wait")
 		s.alice.isRefused(code, Claim{}, Claim{Todo: "r"})
 		s.owner.does(moves[1])
-		s.alice.isTold(Deliver, "r")
+		s.alice.isTold(deliver, "r")
 	}
 	s := begin(t, "a")
 	s.owner.does(AddGate{ID: "go", Question: "Go?", Approval: true, Blocks: []string{"a"}}, wakeUp)

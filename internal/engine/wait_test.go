@@ -53,7 +53,7 @@ func TestWhatEndsAWait(t *testing.T) {
 		hold func(r repo, owner actor, w *waiter) (lift func())
 		want kernel.Action
 	}{
-		"an answer": {want: kernel.Deliver, hold: func(_ repo, owner actor, _ *waiter) func() {
+		"an answer": {want: "deliver", hold: func(_ repo, owner actor, _ *waiter) func() {
 			owner.do(kernel.AddGate{ID: "q", Question: "Which?"})
 			return func() { owner.do(kernel.AnswerGate{Gate: "q", Answer: "This"}) }
 		}},
@@ -61,15 +61,15 @@ func TestWhatEndsAWait(t *testing.T) {
 			owner.do(kernel.SetGoalState{State: kernel.GoalPaused})
 			return func() { owner.do(kernel.SetGoalState{State: kernel.GoalArchived}) }
 		}},
-		"all goals resumed": {want: kernel.Deliver, hold: func(_ repo, owner actor, _ *waiter) func() {
+		"all goals resumed": {want: "deliver", hold: func(_ repo, owner actor, _ *waiter) func() {
 			limits(owner, func(l *kernel.Limits, by kernel.Actor) (kernel.Result, error) { return l.Pause(by, ""), nil })
 			return func() { limits(owner, (*kernel.Limits).Resume) }
 		}},
-		"time": {want: kernel.Deliver, hold: func(_ repo, owner actor, w *waiter) func() {
+		"time": {want: "deliver", hold: func(_ repo, owner actor, w *waiter) func() {
 			owner.do(kernel.Defer{Todo: "a", For: kernel.Duration(45 * time.Second)})
 			return func() { w.ahead.Store(int64(45 * time.Second)) }
 		}},
-		"a slot that another goal gives back": {want: kernel.Deliver, hold: func(r repo, owner actor, _ *waiter) func() {
+		"a slot that another goal gives back": {want: "deliver", hold: func(r repo, owner actor, _ *waiter) func() {
 			limits(owner, func(l *kernel.Limits, by kernel.Actor) (kernel.Result, error) {
 				return l.SetQuota(by, kernel.SetQuota{Slots: new(1)})
 			})
@@ -78,7 +78,7 @@ func TestWhatEndsAWait(t *testing.T) {
 			bob.do(kernel.Claim{})
 			return func() { bob.do(kernel.EndTurn{Excuse: "the provider is away"}) }
 		}},
-		"an answer on another machine": {want: kernel.Deliver, hold: func(r repo, owner actor, w *waiter) func() {
+		"an answer on another machine": {want: "deliver", hold: func(r repo, owner actor, w *waiter) func() {
 			remote, far := testenv.Repo(r.t, r.env, "--bare"), newRepo(r.t)
 			r.git("remote", "add", "origin", remote)
 			owner.do(kernel.AddGate{ID: "q", Question: "Which?"})
