@@ -88,8 +88,8 @@ func (h history) rogueMove() Move {
 		Defer{Todo: id, For: oneFrom(h.dice, 0, h.span())}, Update{Todo: id, Blocked: h.text()}, Handoff{Todo: id, To: oneFrom(h.dice, rogue...).ID},
 		Claim{Todo: id}, Complete{Todo: id, Report: says(h.text())}, Complete{Todo: id, Report: says(h.text())}, ReviewTodo{Todo: id, Accept: true}, EndTurn{},
 		Register{ID: oneFrom(h.dice, rogue...).ID, Capabilities: []string{"gpu"}},
-		oneFrom[Move](h.dice, Share{Remote: "origin"}, Unshare{}, SendMessage{Text: h.text()}, SetGoalState{State: GoalComplete}, Forget{ID: "lesson"}, NoteLoss{},
-			StartGoal{ID: "g", Objective: h.text()}, AskToAllow{Commands: []string{"make " + id}}),
+		oneFrom[Move](h.dice, Share{Remote: "origin"}, Unshare{}, SendMessage{Text: h.text()}, SetGoalState{State: GoalComplete}),
+		oneFrom[Move](h.dice, Forget{ID: "lesson"}, NoteLoss{}, StartGoal{ID: "g", Objective: h.text()}, AskToAllow{Commands: []string{"make " + id}}),
 		oneFrom[Move](h.dice, Offer{Todo: id, Span: span}, Arrive{Todo: id, Span: span}, Conflict{Todo: id, Files: "x"}, Conflict{Files: "x"},
 			TakeOff{Todo: id, Conflicts: rarely(h.dice, 2, "x")}, SetBase{Branch: "main"}),
 	)
