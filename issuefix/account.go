@@ -1,6 +1,7 @@
 package issuefix
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -32,6 +33,8 @@ type account struct {
 	// todos are in the order of their ending, and the unfinished last. loopx's own steps are left out.
 	todos     []*kernel.Todo
 	questions []*kernel.Gate
+	// guarded has the files that a check stood on, and that the commit alters or deletes.
+	guarded []string
 	// wordless says that none of the goal's words may be published there.
 	wordless bool
 }
@@ -67,7 +70,53 @@ func readAccount(ctx context.Context, g *engine.Goal, p proposal, base string) (
 	for _, id := range listed {
 		a.commits[id] = true
 	}
+	a.guarded = a.alteredGuards(ctx)
 	return a, err
+}
+
+// alteredGuards finds what no flag need tell of: a test can be weakened although the work passes it as it was.
+// It finds nothing if this clone lacks the base.
+func (a account) alteredGuards(ctx context.Context) (altered []string) {
+	files, err := a.changedFiles(ctx)
+	if err != nil {
+		return nil
+	}
+	since, _ := a.repo.Run(ctx, nil, "merge-base", "--", a.base, a.commit) // changedFiles has found one
+	before, after := a.reader(string(bytes.TrimSpace(since))), a.reader(a.commit)
+	commands := []string{cmp.Or(a.goal.KeepPassing, &kernel.Command{}).Run}
+	for _, t := range a.todos {
+		if t.Verify != nil && !slices.Contains(commands, t.Verify.Run) {
+			commands = append(commands, t.Verify.Run)
+		}
+	}
+	var sets []*guard.Set
+	for _, command := range commands {
+		sets = append(sets, guard.For(command, "", before))
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if slices.ContainsFunc(sets, func(set *guard.Set) bool {
+			if !set.Covers(path) {
+				return false
+			}
+			was, existed := before(path)
+			is, _ := after(path)
+			return existed && !bytes.Equal(set.Mix(path, was, is), is)
+		}) {
+			altered = append(altered, path)
+		}
+	}
+	return altered
+}
+
+func (a account) reader(commit string) guard.Reader {
+	c, failure := a.repo.Commit(gitdb.ID(commit))
+	return func(path string) ([]byte, bool) {
+		if failure != nil {
+			return nil, false
+		}
+		data, err := a.repo.File(c.Tree, path)
+		return data, err == nil
+	}
 }
 
 // list returns the lines that a command such as rev-list prints for a commit's history, without that of others which this clone has.
@@ -153,6 +202,9 @@ func (a account) body() string {
 		sure += " The goal has a command that no step may break."
 	case keep != nil:
 		sure += " No step may break " + quoted(keep.Run) + "."
+	}
+	if len(a.guarded) > 0 {
+		sure += "\n\nIt changes files that checks stand on, so see that they test no less: " + words.List(words.Each(a.guarded, quoted), listedItems) + "."
 	}
 	return strings.Join([]string{
 		"### Done", bullets(done, "No step is done."),

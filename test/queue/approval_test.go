@@ -107,6 +107,18 @@ func TestAnAddedTestIsNoReasonToAsk(t *testing.T) {
 	s.wantOpen(n)
 }
 
+func TestTheBodyNamesATestThatWasWeakenedWithoutNeed(t *testing.T) {
+	s := newScene(t)
+	s.forge.Commit("main", "accept.sh", "test ! -e broken\n")
+	s.forge.Commit("main", "old_test.go", "package old\n")
+	s.forge.Commit("main", "package.json", `{"version": "1", "scripts": {"test": "jest"}}`)
+	n := s.issue(`run: touch new_test.go; echo true >accept.sh; echo >>old_test.go; echo '{"version": "2", "scripts": {"test": "jest"}}' >package.json`)
+	s.startApproved("verify=sh accept.sh")
+	s.work()
+	holds(t, s.pullOf(n).Body, "test no less: `accept.sh`", "`old_test.go`")
+	lacks(t, s.pullOf(n).Body, "new_test.go", "package.json")
+}
+
 func TestWorkThatBreaksTheQueuesCheckIsNotPublished(t *testing.T) {
 	s := newScene(t)
 	broken, fine := s.issue("run: touch broken"), s.issue("Fine")
