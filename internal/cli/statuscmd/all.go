@@ -152,6 +152,9 @@ func renderGoals(p *page.Page, all []overview.Project, next string) {
 			needs += g.NeedCount()
 			for _, n := range g.Needs {
 				waiting = append(waiting, []page.Cell{name, page.Paint(page.Yellow, n.Kind), page.Plain(cmp.Or(n.GateID, n.TodoID)), page.Plain(page.OneLine(n.Text))})
+				if n.GateID != "" { // its question is cut short here, and is to be read before it is answered
+					n.Command = proc.QuoteAll("loopx", "gate", "show", n.GateID, "--goal-id", g.GoalID)
+				}
 				next = cmp.Or(next, n.Command+" "+proc.QuoteAll("--project", project.Dir))
 			}
 			if g.NeedsOmitted > 0 {
