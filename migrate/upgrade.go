@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/mod/semver"
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"

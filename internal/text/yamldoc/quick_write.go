@@ -137,6 +137,8 @@ func (w *writer) text(text string) bool {
 	return err == nil && bytes.Count(quoted, []byte("\n")) == 1
 }
 
+var keywords = [...]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
 // isPlain reports whether a text is ASCII that starts with a letter, and that YAML takes for nothing but a text.
 func isPlain(text string) bool {
 	if text == "" || text[0]|0x20 < 'a' || text[0]|0x20 > 'z' || text[len(text)-1] == ' ' || text[len(text)-1] == ':' {
@@ -147,5 +149,5 @@ func isPlain(text string) bool {
 			return false
 		}
 	}
-	return len(text) > len("false") || !strings.Contains(" y n yes no on off true false null ", " "+strings.ToLower(text)+" ")
+	return len(text) > len("false") || !slices.Contains(keywords[:], strings.ToLower(text))
 }

@@ -15,8 +15,8 @@ type release struct {
 	// series is what stands before the version and its v, such as "widget@" or "tools/". Prefix has that v too.
 	series, prefix string
 	// version has a v and three numbers.
-	version string
-	twoParts       bool
+	version  string
+	twoParts bool
 }
 
 // parseRelease reads a tag such as v1.2.3, 1.2, widget@1.4.0, widget-v2.0.0-rc.1 or tools/v0.3.0.
