@@ -33,8 +33,9 @@ type account struct {
 	// todos are in the order of their ending, and the unfinished last. loopx's own steps are left out.
 	todos     []*kernel.Todo
 	questions []*kernel.Gate
-	// guarded has the files that a check stood on, and that the commit alters or deletes.
-	guarded []string
+	// guarded has the files that a check stood on, and that the commit alters or deletes. thinned
+	// has those of them to which it does more than add.
+	guarded, thinned []string
 	// wordless says that none of the goal's words may be published there.
 	wordless bool
 }
@@ -70,16 +71,16 @@ func readAccount(ctx context.Context, g *engine.Goal, p proposal, base string) (
 	for _, id := range listed {
 		a.commits[id] = true
 	}
-	a.guarded = a.alteredGuards(ctx)
+	a.guarded, a.thinned = a.alteredGuards(ctx)
 	return a, err
 }
 
 // alteredGuards finds what no flag need tell of: a test can be weakened although the work passes it as it was.
 // It finds nothing if this clone lacks the base.
-func (a account) alteredGuards(ctx context.Context) (altered []string) {
+func (a account) alteredGuards(ctx context.Context) (altered, thinned []string) {
 	files, err := a.changedFiles(ctx)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	since, _ := a.repo.Run(ctx, nil, "merge-base", "--", a.base, a.commit) // changedFiles has found one
 	before, after := a.reader(string(bytes.TrimSpace(since))), a.reader(a.commit)
@@ -94,18 +95,34 @@ func (a account) alteredGuards(ctx context.Context) (altered []string) {
 		sets = append(sets, guard.For(command, "", before))
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if slices.ContainsFunc(sets, func(set *guard.Set) bool {
+		for i, set := range sets {
 			if !set.Covers(path) {
-				return false
+				continue
 			}
 			was, existed := before(path)
 			is, _ := after(path)
-			return existed && !bytes.Equal(set.Mix(path, was, is), is)
-		}) {
+			if was = set.Mix(path, was, is); !existed || bytes.Equal(was, is) {
+				continue
+			}
 			altered = append(altered, path)
+			// A line at the top of the script that a command runs can switch off all the rest.
+			if !keepsLines(was, is) || strings.Contains(commands[i], path) && !bytes.HasPrefix(is, was) {
+				thinned = append(thinned, path)
+			}
 		}
 	}
-	return altered
+	return slices.Compact(altered), slices.Compact(thinned)
+}
+
+// keepsLines reports whether a file has all the lines that it had, in their order.
+func keepsLines(was, is []byte) bool {
+	left := slices.Collect(bytes.Lines(was))
+	for line := range bytes.Lines(is) {
+		if len(left) > 0 && bytes.Equal(bytes.TrimRight(line, "\n"), bytes.TrimRight(left[0], "\n")) {
+			left = left[1:]
+		}
+	}
+	return len(left) == 0
 }
 
 func (a account) reader(commit string) guard.Reader {
@@ -303,6 +320,8 @@ func (a account) doubts(ctx context.Context, protect, shown []string) (doubts []
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if queues.Match(path) || goals.Match(path) {
 			add(files[path], "it changes %s, which is protected", path)
+		} else if slices.Contains(a.thinned, path) {
+			add(files[path], "it does more than add to %s, which a check stands on", path)
 		}
 	}
 	added, err := a.list(ctx, "log --patch --cc --format=+%B --unified=0 --no-color --no-ext-diff --no-textconv --no-show-signature", a.commit, known...)

@@ -60,6 +60,7 @@ func TestEachTermIsPartOfWhatIsApproved(t *testing.T) {
 func TestAFlaggedOrProtectedChangeNeedsAnApprovalOfItsOwn(t *testing.T) {
 	for why, change := range map[string]string{
 		"flagged check_weakened":                      "touch broken; echo true >test.sh",
+		"more than add to test.sh":                    "touch fixed; (echo exit 0; cat test.sh) >new; mv new test.sh",
 		"flagged last_run_failed":                     "touch fixed; loopx todo update --run false",
 		".github/workflows/x.yml, which is protected": "mkdir -p .github/workflows; touch .github/workflows/x.yml",
 		"looks like a credential":                     "echo token=gh$(echo p)_Xk3Lq9Zr7Vb2Nm8Tw4Yc6Hd1Jf5Gs0PaEu9R >config",
@@ -107,13 +108,16 @@ func TestAnAddedTestIsNoReasonToAsk(t *testing.T) {
 	s.wantOpen(n)
 }
 
-func TestTheBodyNamesATestThatWasWeakenedWithoutNeed(t *testing.T) {
+func TestATestThatWasWeakenedWithoutNeedIsAskedAboutAndNamed(t *testing.T) {
 	s := newScene(t)
 	s.forge.Commit("main", "accept.sh", "test ! -e broken\n")
 	s.forge.Commit("main", "old_test.go", "package old\n")
 	s.forge.Commit("main", "package.json", `{"version": "1", "scripts": {"test": "jest"}}`)
 	n := s.issue(`run: touch new_test.go; echo true >accept.sh; echo >>old_test.go; echo '{"version": "2", "scripts": {"test": "jest"}}' >package.json`)
 	s.startApproved("verify=sh accept.sh")
+	s.work()
+	s.wantOpen()
+	approve(s.goalOf(n), pending(s.goalOf(n), "more than add to accept.sh"))
 	s.work()
 	holds(t, s.pullOf(n).Body, "test no less: `accept.sh`", "`old_test.go`")
 	lacks(t, s.pullOf(n).Body, "new_test.go", "package.json")

@@ -78,6 +78,7 @@ func TestAClosedUnlabelledOrEditedIssueWaits(t *testing.T) {
 		s.wantOpen(untouched, unlabelled, edited)
 		same(t, "the fix", s.Git("show", s.pullOf(edited).Head+":edited.txt"), "edited again")
 		same(t, "the rejected fix", s.goalOf(rejected).OK("todo", "show", "fix").Get("todo.status"), "superseded")
+		holds(t, s.goalOf(rejected).OK("review-packet").Get("decisions.0.detail"), "Its last work was dropped, and not done")
 		same(t, "the number of goals", s.OK("goal", "list").Get("goals.#"), "6")
 	})
 }

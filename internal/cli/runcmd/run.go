@@ -4,6 +4,7 @@ package runcmd
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -79,6 +80,9 @@ See what the agent is doing with: loopx logs --follow`,
 func (f *runFlags) chooseGoal(a *app.State) (id string, err error) {
 	if !f.allGoals {
 		g, err := goalAsRunner(a)
+		if no, ok := errors.AsType[*kernel.Refusal](err); ok && no.Code == engine.CodeGoalAmbiguous {
+			no.Message += " Or work on all of them, with --all-goals."
+		}
 		if err != nil {
 			return "", err
 		}

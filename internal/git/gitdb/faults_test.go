@@ -71,8 +71,10 @@ func TestFaultsInAMoveLoseNothing(t *testing.T) {
 			base.move(files{"a": {}})
 			base.git("pack-refs", "--all")
 			eachFault(t, base, func(f *fixture) error {
-				_, err := move(t.Context(), f.Repo, files{"a": {1}})
-				return err
+				if _, err := move(t.Context(), f.Repo, files{"a": {1}}); err != nil {
+					return err
+				}
+				return f.Settle()
 			}, func(f *fixture, acknowledged bool) {
 				f.move(files{"next": {}})
 				if n := f.readAll(); n != 3 && (acknowledged || n != 2) {

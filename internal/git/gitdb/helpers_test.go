@@ -41,7 +41,10 @@ func openFixture(t testing.TB, env []string, dir string) *fixture {
 	t.Helper()
 	r, err := Discover(dir, env)
 	check(t, err)
-	t.Cleanup(func() { check(t, r.Close()) })
+	t.Cleanup(func() {
+		r.disk.fault = nil
+		check(t, r.Close())
+	})
 	return &fixture{r, t, env, dir}
 }
 

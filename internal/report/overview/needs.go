@@ -10,6 +10,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
+	"loopx/internal/text/words"
 	"loopx/kernel"
 )
 
@@ -218,12 +219,24 @@ func goalNeeds(tx *kernel.Tx, p view.Prospects, caveat string) (list []Need) {
 		n.Text = "The quota is used up (" + Turns(b.Exhausted) + "), and only you can raise it."
 		list = append(list, n)
 	case p.Own.Action == kernel.Quiet:
+		if t := lastEnded(tx, kernel.Superseded); t != nil && !t.EndedAt.Before(cmp.Or(lastEnded(tx, kernel.Done), t).EndedAt) && t.Reason != "" {
+			caveat = strings.TrimSpace(caveat + " Its last work was dropped, and not done: " + words.Line(t.Reason, shownText))
+		}
 		list = append(list, Need{Kind: KindClose, Text: "Nothing is left to do. Is the goal met?", Detail: caveat, Command: view.Command(tx, "goal", "complete")})
 	}
 	if text := view.StartedWhile(tx.Goal()); text != "" {
 		list = append(list, Need{Kind: KindStarted, Text: text + " Should it go on?", Command: view.Command(tx, "goal", "resume")})
 	}
 	return list
+}
+
+// lastEnded returns the todo that was the last to get a finished status, or nil.
+func lastEnded(tx *kernel.Tx, status kernel.Status) (last *kernel.Todo) {
+	tx.Todos(status, func(t *kernel.Todo) bool {
+		last = t
+		return false
+	})
+	return last
 }
 
 // loadEvidence gives each need its evidence.

@@ -12,6 +12,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/activity"
 	"loopx/internal/engine/view"
+	"loopx/internal/forge/findings"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -84,7 +85,7 @@ func Read(ctx context.Context, g *engine.Goal, limit int) (s Summary, err error)
 				return false
 			}
 			s.Done.More = s.Done.Total() == latelyTodos
-			if !s.Done.More {
+			if noOnesWork := t.EndedBy == findings.System && t.Fence == 0; !s.Done.More && !noOnesWork { // such as the wait for a merge
 				s.Done.Add(t)
 			}
 			return !s.Done.More
