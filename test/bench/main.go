@@ -23,11 +23,12 @@ var suites = map[string]func(b *bench){}
 
 // bench is a scratch directory, a hermetic environment and the program under test.
 type bench struct {
-	binary, dir string
-	env         []string
-	rounds      int
-	moves       int
-	missed      int
+	// binary is a copy of built.
+	binary, built, dir string
+	env                []string
+	rounds             int
+	moves              int
+	missed             int
 }
 
 func main() {
@@ -43,7 +44,7 @@ func main() {
 	}
 	b.dir = must(os.MkdirTemp("", "loopx-bench-"))
 	defer os.RemoveAll(b.dir)
-	b.binary = b.install(b.binary, "bin")
+	b.built, b.binary = must(filepath.Abs(b.binary)), b.install(b.binary, "bin")
 	b.env = []string{
 		"HOME=" + b.dir, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + filepath.Dir(b.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}

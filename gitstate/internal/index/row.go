@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"sort"
+	"unsafe"
 )
 
 // row is a key and its value or, in an overlay, the fact that it has none.
@@ -29,16 +30,17 @@ func (r row) appendTo(buf []byte) []byte {
 	return append(append(buf, r.key...), r.value...)
 }
 
-// decodeRows decodes a run of rows, whose strings share one copy of data.
+// decodeRows decodes a run of rows, whose strings share data. The caller gives that up.
 func decodeRows(data []byte) ([]row, error) {
-	const typicalRow = 48
-	rows := make([]row, 0, min(len(data)/typicalRow+1, overlayLimit/typicalRow))
-	for text := string(data); text != ""; {
-		r, rest, ok := cutRow(text)
-		if !ok {
+	text, count := unsafe.String(unsafe.SliceData(data), len(data)), 0
+	for rest, ok := text, true; rest != ""; count++ {
+		if _, rest, ok = cutRow(rest); !ok {
 			return nil, fmt.Errorf("%w: a row overruns its block", ErrDamaged)
 		}
-		rows, text = append(rows, r), rest
+	}
+	rows := make([]row, count)
+	for i := range rows {
+		rows[i], text, _ = cutRow(text)
 	}
 	return rows, nil
 }

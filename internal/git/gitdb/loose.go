@@ -3,7 +3,6 @@ package gitdb
 import (
 	"bytes"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -13,7 +12,7 @@ func loosePath(objectDir string, id ID) string {
 }
 
 func readLoose(path string) (object, error) {
-	f, err := os.Open(path)
+	f, err := openFile(path)
 	if err != nil {
 		return object{}, err
 	}

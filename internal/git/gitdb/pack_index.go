@@ -26,7 +26,7 @@ const (
 type packIndex struct {
 	file     *os.File
 	nameSize int64
-	fanout   [257]int64 // fanout[b] names start with a byte below b
+	header   [indexHeader]byte
 
 	// whole is the file's content, once there have been enough searches to pay for reading it.
 	whole    atomic.Pointer[[]byte]
@@ -46,7 +46,7 @@ func (x *packIndex) bytesAt(buf []byte, offset int64) ([]byte, error) {
 }
 
 func (x *packIndex) countSearch() {
-	if x.searches.Add(1) != x.count()/objectsPerSearch+4 || x.count() > mostLoaded {
+	if x.searches.Add(1) != x.count()/objectsPerSearch+16 || x.count() > mostLoaded {
 		return
 	}
 	whole := make([]byte, indexHeader+x.count()*(x.nameSize+8))
@@ -56,20 +56,18 @@ func (x *packIndex) countSearch() {
 }
 
 func openIndex(path string, a algorithm) (*packIndex, error) {
-	f, err := os.Open(path)
+	f, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
 	x := &packIndex{file: f, nameSize: int64(a.size())}
-	var header [indexHeader]byte
-	if _, err = f.ReadAt(header[:], 0); err == nil && !bytes.HasPrefix(header[:], []byte(indexMagic)) {
+	if _, err = f.ReadAt(x.header[:], 0); err == nil && !bytes.HasPrefix(x.header[:], []byte(indexMagic)) {
 		err = errors.New("not a version 2 pack index")
 	}
-	for b := range 256 {
-		x.fanout[b+1] = int64(binary.BigEndian.Uint32(header[len(indexMagic)+4*b:]))
-	}
-	if err == nil && !slices.IsSorted(x.fanout[:]) {
-		err = errors.New("corrupt pack index")
+	for b := 0; b < 256 && err == nil; b++ {
+		if x.below(b) > x.below(b+1) {
+			err = errors.New("corrupt pack index")
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -77,12 +75,20 @@ func openIndex(path string, a algorithm) (*packIndex, error) {
 	return x, nil
 }
 
-func (x *packIndex) count() int64 { return x.fanout[256] }
+// below returns how many names start with a byte below b.
+func (x *packIndex) below(b int) int64 {
+	if b == 0 {
+		return 0
+	}
+	return int64(binary.BigEndian.Uint32(x.header[len(indexMagic)+4*(b-1):]))
+}
+
+func (x *packIndex) count() int64 { return x.below(256) }
 
 // find returns an object's offset in the pack, or 0 if it is not there.
 func (x *packIndex) find(name []byte) (int64, error) {
 	var buf [2048]byte
-	low, high := x.fanout[name[0]], x.fanout[int(name[0])+1]
+	low, high := x.below(int(name[0])), x.below(int(name[0])+1)
 	if low == high {
 		return 0, nil
 	}

@@ -38,7 +38,7 @@ func (p *pack) open() error {
 	case p.closed:
 		return fs.ErrClosed
 	case err == nil && p.data == nil:
-		p.data, err = os.Open(p.stem + ".pack")
+		p.data, err = openFile(p.stem + ".pack")
 	}
 	return err
 }
@@ -133,6 +133,12 @@ type packPlace struct {
 }
 
 const maxCachedBases = 24 << 20
+
+func (c *baseCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.objects, c.size = nil, 0
+}
 
 func (c *baseCache) get(p *pack, offset int64) (object, bool) {
 	c.mu.Lock()

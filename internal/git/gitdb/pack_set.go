@@ -62,6 +62,7 @@ func (s *packSet) scan() {
 	}
 	slices.SortFunc(packs, func(a, b *pack) int { return written[b.stem].Compare(written[a.stem]) })
 	s.packs, s.alternates = packs, dirs[1:]
+	s.bases.clear() // it serves one long read, and would only fill up in a process that goes on writing
 }
 
 func (s *packSet) close() error {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"strings"
 	"syscall"
 )
@@ -135,4 +136,18 @@ func readBatchReply(reply *bufio.Reader) (object, error) {
 	o := object{k, make([]byte, size)}
 	_, err = io.ReadFull(reply, o.data)
 	return o, err
+}
+
+// openFile is os.Open for a regular file. That would offer it to the poller, in five more system
+// calls, and a read may open a file for every pack.
+func openFile(path string) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
 }

@@ -27,7 +27,7 @@ func (s fileRefs) packed(name string) (id ID, err error) {
 
 // scanPacked visits the packed refs under prefix, until visit returns false.
 func (s fileRefs) scanPacked(prefix string, visit func(Ref) bool) error {
-	f, err := os.Open(s.file("packed-refs"))
+	f, err := openFile(s.file("packed-refs"))
 	if absent(err) {
 		return nil
 	}
