@@ -71,19 +71,19 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 		consider("", tx.Goal().DoneWhen)
 		consider("keep-passing", tx.Goal().KeepPassing)
 		listed := map[string]bool{}
-		tx.Todos("", func(t *kernel.Todo) bool {
+		todosWithChecks(tx, func(t *kernel.Todo) {
 			if !t.Finished() {
 				consider(t.ID, t.Verify)
-			}
-			if !t.Finished() && t.Monitor != nil {
-				consider(t.ID, t.Monitor.Check)
 			}
 			// A finished todo's check runs again in `loopx verify`, and its pass proves nothing new.
 			if t.Rechecked() && (g.project.pinned(*t.Verify) == "" || g.Sandboxed(*t.Verify)) && !listed[t.Verify.Author+" "+t.Verify.Run] {
 				listed[t.Verify.Author+" "+t.Verify.Run] = true
 				consider(t.ID, t.Verify)
 			}
-			return t.Status != kernel.Superseded
+		})
+		tx.Monitors(func(t *kernel.Todo) bool {
+			consider(t.ID, t.Monitor.Check)
+			return true
 		})
 		tx.PendingGates(func(gate *kernel.Gate) bool {
 			consider(gate.ID, gate.ClearsWhen)
@@ -96,6 +96,18 @@ func (g *Goal) Untrusted() (commands []StoredCommand, err error) {
 		return nil
 	})
 	return commands, err
+}
+
+// todosWithChecks visits the todos that have a check and were not dropped. It reads no other.
+func todosWithChecks(tx *kernel.Tx, visit func(t *kernel.Todo)) {
+	for _, status := range []kernel.Status{kernel.Claimed, kernel.Open, kernel.Blocked, kernel.Deferred, kernel.Done} {
+		tx.Checks(status, func(todo, run string) bool {
+			if run != "" {
+				visit(tx.Todo(todo))
+			}
+			return true
+		})
+	}
 }
 
 // Trust lets the commands run in this clone, and makes the owner stand behind

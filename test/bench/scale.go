@@ -94,7 +94,7 @@ func (b *bench) compareSizes(place string, dirs [2]string, commands ...string) {
 			t, round := &trial{name: fmt.Sprintf("%s, %s %s", command, place, []string{"10000", "100000"}[i]), dir: dir}, 0
 			t.before = func() {
 				round++
-				t.argv = strings.Fields("loopx " + strings.ReplaceAll(command, "ROUND", fmt.Sprint(len(place), round)))
+				t.argv = strings.Fields("loopx " + strings.ReplaceAll(command, "ROUND", fmt.Sprintf("%d%d", len(place), round)))
 			}
 			trials = append(trials, t)
 		}

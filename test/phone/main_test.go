@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,24 +41,11 @@ func newServer(t *testing.T, env ...string) *server {
 		t.Skip("LOOPX_TEST_NTFY names no ntfy server")
 	}
 	t.Parallel()
-	s.addr = freeAddress(t)
+	s.addr = fmt.Sprint("127.0.0.1:", testenv.FreePort())
 	must(t, os.WriteFile(filepath.Join(s.dir, "server.yml"), nil, 0o600))
 	s.env = append([]string{"HOME=" + s.dir, "NTFY_CONFIG_FILE=server.yml", "NTFY_CACHE_FILE=cache.db", "NTFY_VISITOR_REQUEST_LIMIT_EXEMPT_HOSTS=127.0.0.1"}, env...)
 	s.start()
 	return s
-}
-
-var portsTried atomic.Int32
-
-// freeAddress has a port below those that the system hands out, so that no other test gets it before the server does.
-func freeAddress(t *testing.T) string {
-	for {
-		addr := fmt.Sprint("127.0.0.1:", 10_000+os.Getpid()%200*100+int(portsTried.Add(1)))
-		if free, err := net.Listen("tcp", addr); err == nil {
-			must(t, free.Close())
-			return addr
-		}
-	}
 }
 
 func (s *server) command(args ...string) *exec.Cmd {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,9 +18,6 @@ import (
 	"loopx/internal/text/words"
 	"loopx/migrate"
 )
-
-// importMemory is the size near which garbage is collected sooner, so that the largest import stays under 1 GiB.
-const importMemory = 920 << 20
 
 // How many todos a page names for each field, and how many links.
 const namedTodos, namedLinks = 10, 40
@@ -44,9 +40,6 @@ or a new one. The report names all that could not be mapped.`,
 			p, err := a.Open()
 			if err != nil {
 				return err
-			}
-			if a.Getenv("GOMEMLIMIT") == "" {
-				debug.SetMemoryLimit(importMemory)
 			}
 			o.GoalID, o.Home = a.GoalID, a.Getenv("HOME")
 			o.Progress = func(stage string) { fmt.Fprintln(a.Err, words.Inert(stage)) }

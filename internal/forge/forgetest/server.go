@@ -2,7 +2,6 @@ package forgetest
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -11,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"loopx/internal/testenv"
 )
 
 // settings make a Gitea that stays on loopback, and is quick to start and to stop.
@@ -54,9 +55,7 @@ func serve(t *testing.T) (address, token string) {
 	dir, err := os.MkdirTemp("", "loopx-gitea-") // not below the test's own, which only its user may enter
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // a hook may still be writing
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	port, config, program := listener.Addr().(*net.TCPAddr).Port, filepath.Join(dir, "app.ini"), filepath.Join(dir, "gitea")
+	port, config, program := testenv.FreePort(), filepath.Join(dir, "app.ini"), filepath.Join(dir, "gitea")
 	check(t, os.WriteFile(config, fmt.Appendf(nil, settings, dir, port), 0o600))
 	if os.Link(installed, program) != nil {
 		check(t, exec.Command("cp", installed, program).Run())
@@ -82,7 +81,6 @@ func serve(t *testing.T) (address, token string) {
 	var log strings.Builder
 	web := gitea("web")
 	web.Stdout, web.Stderr = &log, &log
-	check(t, listener.Close())
 	check(t, web.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-web.Process.Pid, syscall.SIGKILL) // it may have ended
