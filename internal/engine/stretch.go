@@ -103,12 +103,22 @@ func (g *Goal) unclaimedStart(t *kernel.Todo, now mark) mark {
 	return *start
 }
 
-// Checkpoints returns the store of the goal's checkpoints. It is closed with the project.
+// openStores is how many goals' checkpoints a project keeps open. Each holds the repository's packs anew.
+const openStores = 8
+
+// Checkpoints returns the store of the goal's checkpoints. It is closed with the project, or to make
+// room for another goal's; a closed store opens again when it is read.
 func (g *Goal) Checkpoints() *checkpoint.Store {
 	p := g.project
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.checkpoints[g.ID()] == nil {
+		for id, store := range p.checkpoints {
+			if len(p.checkpoints) >= openStores {
+				_ = store.Close() // it was only read
+				delete(p.checkpoints, id)
+			}
+		}
 		p.checkpoints[g.ID()] = checkpoint.Open(p.repo, g.ID())
 	}
 	return p.checkpoints[g.ID()]
