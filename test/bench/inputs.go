@@ -107,7 +107,7 @@ func (b *bench) feed(c worstCase) {
 	fmt.Printf("%-64s %5.1f MiB in, %6.2f s, %6.2f s of CPU\n", c.name, size, took.Seconds(), cpu.Seconds())
 	if !strings.Contains(output.String(), c.want) {
 		fmt.Printf("  MISSED: it should print %s, and printed %.400s\n", c.want, output.String())
-		b.missed++
+		missed++
 	}
 	limit := float64(int(10*size + 100))
 	if c.bulk {

@@ -28,8 +28,10 @@ type bench struct {
 	env                []string
 	rounds             int
 	moves              int
-	missed             int
 }
+
+// missed counts the targets that were missed, in every suite.
+var missed int
 
 func main() {
 	log.SetFlags(0)
@@ -58,7 +60,7 @@ func main() {
 		fmt.Printf("\n== %s\n", name)
 		suites[name](b)
 	}
-	fmt.Printf("\ntargets missed: %d\n", b.missed)
+	fmt.Printf("\ntargets missed: %d\n", missed)
 }
 
 // install returns a copy of a program in a new directory, as make install would leave it. Linux
@@ -210,7 +212,7 @@ func (b *bench) target(name string, figure, limit float64) {
 	verdict := "ok"
 	if figure > limit {
 		verdict = "MISSED"
-		b.missed++
+		missed++
 	}
 	fmt.Printf("  %-62s %7.2f  (at most %g) %s\n", name, figure, limit, verdict)
 }
