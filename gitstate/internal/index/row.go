@@ -33,7 +33,8 @@ func (r row) appendTo(buf []byte) []byte {
 // decodeRows decodes a run of rows, whose strings share data. The caller gives that up.
 func decodeRows(data []byte) ([]row, error) {
 	text, count := unsafe.String(unsafe.SliceData(data), len(data)), 0
-	for rest, ok := text, true; rest != ""; count++ {
+	for rest := text; rest != ""; count++ {
+		var ok bool
 		if _, rest, ok = cutRow(rest); !ok {
 			return nil, fmt.Errorf("%w: a row overruns its block", ErrDamaged)
 		}
