@@ -33,6 +33,9 @@ type account struct {
 	// todos are in the order of their ending, and the unfinished last. loopx's own steps are left out.
 	todos     []*kernel.Todo
 	questions []*kernel.Gate
+	// files is what changedFiles gave, and filesErr why it could not, as when this clone lacks the base.
+	files    map[string]string
+	filesErr error
 	// guarded has the files that a check stood on, and that the commit alters or deletes. thinned
 	// has those of them to which it does more than add.
 	guarded, thinned []string
@@ -71,6 +74,7 @@ func readAccount(ctx context.Context, g *engine.Goal, p proposal, base string) (
 	for _, id := range listed {
 		a.commits[id] = true
 	}
+	a.files, a.filesErr = a.changedFiles(ctx)
 	a.guarded, a.thinned = a.alteredGuards(ctx)
 	return a, err
 }
@@ -78,8 +82,7 @@ func readAccount(ctx context.Context, g *engine.Goal, p proposal, base string) (
 // alteredGuards finds what no flag need tell of: a test can be weakened although the work passes it as it was.
 // It finds nothing if this clone lacks the base.
 func (a account) alteredGuards(ctx context.Context) (altered, thinned []string) {
-	files, err := a.changedFiles(ctx)
-	if err != nil {
+	if a.filesErr != nil {
 		return nil, nil
 	}
 	since, _ := a.repo.Run(ctx, nil, "merge-base", "--", a.base, a.commit) // changedFiles has found one
@@ -94,7 +97,7 @@ func (a account) alteredGuards(ctx context.Context) (altered, thinned []string) 
 	for _, command := range commands {
 		sets = append(sets, guard.For(command, "", before))
 	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
+	for _, path := range slices.Sorted(maps.Keys(a.files)) {
 		for i, set := range sets {
 			if !set.Covers(path) {
 				continue
@@ -178,10 +181,7 @@ func (a account) changedFiles(ctx context.Context) (map[string]string, error) {
 	return files, err
 }
 
-func (a account) isEmpty(ctx context.Context) bool {
-	files, err := a.changedFiles(ctx)
-	return err == nil && len(files) == 0
-}
+func (a account) isEmpty() bool { return a.filesErr == nil && len(a.files) == 0 }
 
 // body says what was done, how sure that is, and what is open. Whatever a user wrote is in a
 // code span, where a forge neither renders it, nor calls on anyone, nor closes an issue.
@@ -311,17 +311,16 @@ func (a account) doubts(ctx context.Context, protect, shown []string) (doubts []
 			add("", "commit %s is the work of no finished todo", ids[0])
 		}
 	}
-	files, err := a.changedFiles(ctx)
-	if err != nil {
-		return nil, err
+	if a.filesErr != nil {
+		return nil, a.filesErr
 	}
 	// Each list is matched by itself, so that a negation in one takes nothing out of the other.
 	queues, goals := guard.Compile(protect), guard.Compile(slices.DeleteFunc(slices.Clone(a.goal.Protect), func(p string) bool { return p == kernel.ProtectTests }))
-	for _, path := range slices.Sorted(maps.Keys(files)) {
+	for _, path := range slices.Sorted(maps.Keys(a.files)) {
 		if queues.Match(path) || goals.Match(path) {
-			add(files[path], "it changes %s, which is protected", path)
+			add(a.files[path], "it changes %s, which is protected", path)
 		} else if slices.Contains(a.thinned, path) {
-			add(files[path], "it does more than add to %s, which a check stands on", path)
+			add(a.files[path], "it does more than add to %s, which a check stands on", path)
 		}
 	}
 	added, err := a.list(ctx, "log --patch --cc --format=+%B --unified=0 --no-color --no-ext-diff --no-textconv --no-show-signature", a.commit, known...)

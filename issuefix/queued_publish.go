@@ -152,7 +152,7 @@ func (r *round) openQueue(ctx context.Context) (*keeper, error) {
 	if err := k.load(); err != nil || k.goal.UID != q.QueueUID {
 		return nil, err
 	}
-	if err := k.open(ctx); err != nil || (state{goal: k.goal}).closed() {
+	if err := k.open(ctx); err != nil || k.goal.State.Closed() {
 		return nil, err
 	}
 	return k, nil
@@ -201,7 +201,7 @@ func (r *round) draftQueued(ctx context.Context, k *keeper, tip string) (p propo
 		return p, err
 	case a.lacksWork():
 		return p, errElsewhere
-	case w == nil && a.isEmpty(ctx):
+	case w == nil && a.isEmpty():
 		return p, errNoChange
 	}
 	if p.Body = a.body() + fmt.Sprintf("\n\nFixes #%d", i.Ref.Number); w != nil {
