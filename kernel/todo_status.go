@@ -152,7 +152,7 @@ func (m Supersede) supersede(tx *Tx, t *Todo) error {
 
 // noteFreed names the todos that waited for one which was dropped.
 func (tx *Tx) noteFreed(t *Todo) {
-	freed := slices.DeleteFunc(tx.idsIn(afterList(t.ID)), func(id string) bool { return tx.unfinished(id) == nil })
+	freed := words.Each(tx.FreedByDropping(t), func(later *Todo) string { return later.ID })
 	if len(freed) > 0 {
 		tx.Note("%s waited for %s, and can now go ahead without it", words.List(freed, 5), t.ID)
 	}

@@ -29,14 +29,7 @@ func (t *Todo) HasReplied() bool {
 }
 
 // owedReply returns the unfinished todo that the owner's messages wait for, or nil.
-func (tx *Tx) owedReply() *Todo {
-	if id := tx.Thread().Reply; id != "" {
-		if t := tx.Todo(id); t != nil && !t.Finished() {
-			return t
-		}
-	}
-	return nil
-}
+func (tx *Tx) owedReply() *Todo { return tx.unfinished(tx.Thread().Reply) }
 
 // workLeft counts the unfinished todos, but for a reply.
 func (tx *Tx) workLeft() int {

@@ -13,6 +13,7 @@ import (
 	"loopx/internal/text/redact"
 	"loopx/internal/text/words"
 	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // listed is how many items each list of a report holds at most.
@@ -142,14 +143,12 @@ func (a account) compare(tx *kernel.Tx) (differ, unordered []string) {
 		if ours.Text != t.Text || !ours.Finished() && (t.Finished() || a.source.Plan != "" && ours.Details != t.Details) {
 			differ = append(differ, t.ID)
 		}
-		if !ours.Finished() && slices.ContainsFunc(t.After, func(id string) bool { return !slices.Contains(ours.After, id) && isUnfinished(tx.Todo(id)) }) {
+		if !ours.Finished() && slices.ContainsFunc(t.After, func(id string) bool { return !slices.Contains(ours.After, id) && extend.Unfinished(tx, id) != nil }) {
 			unordered = append(unordered, t.ID)
 		}
 	}
 	return differ, unordered
 }
-
-func isUnfinished(t *kernel.Todo) bool { return t != nil && !t.Finished() }
 
 // nameUnmapped names a document under each of its fields and links that has no place here.
 func (r *Imported) nameUnmapped(tx *kernel.Tx, source *importer.Goal, key kernel.Key) {

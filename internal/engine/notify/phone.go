@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -111,14 +110,10 @@ func SetPhone(ctx context.Context, p *engine.Project, s Phone) error {
 			}
 		}
 	}
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
 	if err := errors.Join(o.save(), p.Repo().WriteLocal(dir+"/"+engine.TokenFile, []byte(s.TokenEnv), true)); err != nil {
 		return err
 	}
-	return p.Repo().WriteLocal(dir+"/"+settingsFile, data, true)
+	return p.Repo().WriteJSON(dir+"/"+settingsFile, s, true)
 }
 
 // Leaves says what leaves the machine.

@@ -14,6 +14,7 @@ import (
 
 	"loopx/internal/forge"
 	"loopx/internal/forge/github/standin"
+	"loopx/internal/testenv"
 )
 
 type object = map[string]any
@@ -57,13 +58,13 @@ func (g *Real) send(authorization, request string, body object) (int, []byte) {
 	method, path, _ := strings.Cut(request, " ")
 	data, _ := json.Marshal(body) // it is made of maps, lists and scalars
 	req, err := http.NewRequest(method, g.address+"/api/v1"+path, bytes.NewReader(data))
-	check(g.t, err)
+	testenv.Check(g.t, err)
 	req.Header = http.Header{"Authorization": {authorization}, "Content-Type": {"application/json"}}
 	resp, err := client.Do(req)
-	check(g.t, err)
+	testenv.Check(g.t, err)
 	defer resp.Body.Close()
 	said, err := io.ReadAll(resp.Body)
-	check(g.t, err)
+	testenv.Check(g.t, err)
 	return resp.StatusCode, said
 }
 
@@ -75,7 +76,7 @@ func (g *Real) Call(by Person, request string, body map[string]any, reply any) {
 		g.t.Fatalf("%s: %d %s", request, status, said)
 	}
 	if reply != nil {
-		check(g.t, json.Unmarshal(said, reply))
+		testenv.Check(g.t, json.Unmarshal(said, reply))
 	}
 }
 

@@ -53,18 +53,18 @@ func serve(t *testing.T) (address, token string) {
 		t.Skip("LOOPX_TEST_GITEA names no Gitea; .ci/setup/gitea.sh installs one")
 	}
 	dir, err := os.MkdirTemp("", "loopx-gitea-") // not below the test's own, which only its user may enter
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // a hook may still be writing
 	port, config, program := testenv.FreePort(), filepath.Join(dir, "app.ini"), filepath.Join(dir, "gitea")
-	check(t, os.WriteFile(config, fmt.Appendf(nil, settings, dir, port), 0o600))
+	testenv.Check(t, os.WriteFile(config, fmt.Appendf(nil, settings, dir, port), 0o600))
 	if os.Link(installed, program) != nil {
-		check(t, exec.Command("cp", installed, program).Run())
+		testenv.Check(t, exec.Command("cp", installed, program).Run())
 	}
 	attributes := &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 { // Gitea will not run as root
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		check(t, os.Chown(dir, nobody, nobody))
-		check(t, os.Chown(config, nobody, nobody))
+		testenv.Check(t, os.Chown(dir, nobody, nobody))
+		testenv.Check(t, os.Chown(config, nobody, nobody))
 	}
 	gitea := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(program, append([]string{"--config", config}, args...)...)
@@ -81,7 +81,7 @@ func serve(t *testing.T) (address, token string) {
 	var log strings.Builder
 	web := gitea("web")
 	web.Stdout, web.Stderr = &log, &log
-	check(t, web.Start())
+	testenv.Check(t, web.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-web.Process.Pid, syscall.SIGKILL) // it may have ended
 		if _ = web.Wait(); t.Failed() {
@@ -97,13 +97,6 @@ func serve(t *testing.T) (address, token string) {
 }
 
 var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // eventually waits for something that the server does in the background, and of which it sends no word.
 func eventually(t *testing.T, what string, done func() bool) {
