@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"loopx/internal/engine"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -14,36 +15,40 @@ import (
 // This step never changes, so it spells out the names and values of schema 1.0.0, and
 // takes none from the kernel.
 
-// fillInFinishedTodos gives finished todos those fields of schema 1.1.0 that their
-// documents can tell. A field that a todo has already stays as it is.
-func fillInFinishedTodos(docs map[kernel.Key]*yaml.Node) error {
-	selfDropping := dropsItsOwnTodos(docs)
-	for key, todo := range docs {
-		status := text(todo, "status")
-		if key.Kind != "todos" || status != "done" && status != "superseded" {
-			continue
+func beginSchema11(g *engine.Goal, kinds map[string]bool) (amend, error) {
+	spent, err := recallSpent(g)
+	return func(key kernel.Key, doc *yaml.Node) {
+		if key.Kind != "todos" {
+			return
 		}
-		if status == "done" {
-			flagFailedLastRun(todo)
-			creditReviewedWork(todo)
-		} else if !selfDropping {
+		fillInFinished(doc, kinds)
+		if sum, known := spent[key.ID]; known {
+			raiseSpent(doc, sum)
+		}
+	}, err
+}
+
+// fillInFinished gives a finished todo those fields of schema 1.1.0 that its
+// document can tell. A field that it has already stays as it is.
+func fillInFinished(todo *yaml.Node, kinds map[string]bool) {
+	switch text(todo, "status") {
+	case "done":
+		flagFailedLastRun(todo)
+		creditReviewedWork(todo)
+		countTurns(todo)
+	case "superseded":
+		if !dropsItsOwnTodos(kinds) {
 			flagDropped(todo)
 		}
 		countTurns(todo)
 	}
-	return nil
 }
 
 // dropsItsOwnTodos reports whether the goal follows a study, an issue, pull requests or a
 // preset's findings. There loopx drops todos in the name of whoever runs it, and no
 // document tells that from an agent's own choice.
-func dropsItsOwnTodos(docs map[kernel.Key]*yaml.Node) bool {
-	for key := range docs {
-		if slices.Contains([]string{"research", "issue", "pulls", "findings"}, key.Kind) {
-			return true
-		}
-	}
-	return false
+func dropsItsOwnTodos(kinds map[string]bool) bool {
+	return kinds["research"] || kinds["issue"] || kinds["pulls"] || kinds["findings"]
 }
 
 func flagFailedLastRun(todo *yaml.Node) {

@@ -13,12 +13,12 @@ import (
 	"loopx/kernel"
 )
 
-// recallSpent gives each todo what the ledger's history shows its turns to have cost, where
-// that is more than the todo says. A loopx of schema 1.0.0 noted costs for the goal alone.
-func recallSpent(g *engine.Goal, docs map[kernel.Key]*yaml.Node) error {
+// recallSpent returns what the ledger's history shows each todo's turns to have cost.
+// A loopx of schema 1.0.0 noted costs for the goal alone.
+func recallSpent(g *engine.Goal) (map[string]kernel.Usage, error) {
 	var events []gitstate.Event
 	if err := g.Stored().History(func(e gitstate.Event) bool { events = append(events, e); return true }); err != nil {
-		return err
+		return nil, err
 	}
 	spent, lastTodo, before := map[string]kernel.Usage{}, map[string]string{}, &kernel.Ledger{}
 	for _, e := range slices.Backward(events) {
@@ -48,16 +48,11 @@ func recallSpent(g *engine.Goal, docs map[kernel.Key]*yaml.Node) error {
 		}
 		before = after
 	}
-	for id, sum := range spent {
-		if todo := docs[kernel.Key{Kind: "todos", ID: id}]; todo != nil {
-			raiseSpent(todo, sum)
-		}
-	}
-	return nil
+	return spent, nil
 }
 
-// raiseSpent takes the slots of sum for turns. Commits have only whole seconds, so a todo
-// that has counted all its turns keeps its own time.
+// raiseSpent gives a todo the sum where that is more than it says, and takes its slots for turns.
+// Commits have only whole seconds, so a todo that has counted all its turns keeps its own time.
 func raiseSpent(todo *yaml.Node, sum kernel.Usage) {
 	spent := field(todo, "spent")
 	if spent == nil {

@@ -3,8 +3,6 @@ package migrate
 import (
 	"testing"
 
-	"go.yaml.in/yaml/v4"
-
 	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
@@ -42,9 +40,8 @@ func TestFinishedTodosGainWhatTheirDocumentsTell(t *testing.T) {
 		ok(t, err)
 		want, err := parse(key, []byte("{"+c.todo+", "+c.gains+"}"))
 		ok(t, err)
-		docs := map[kernel.Key]*yaml.Node{key: todo, {Kind: c.beside}: {}}
 		for range 2 { // the second time adds nothing
-			ok(t, fillInFinishedTodos(docs))
+			fillInFinished(todo, map[string]bool{c.beside: true})
 			if !equal(todo, want) {
 				got, _ := yamldoc.Encode(todo)
 				t.Errorf("%s: want it to gain %q, got %s", name, c.gains, got)

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/view"
-	"loopx/internal/text/yamldoc"
 	"loopx/kernel"
 )
 
@@ -21,15 +19,17 @@ const migrateName = "migrate"
 // step raises a goal to one schema from the one before.
 type step struct {
 	to, what string
-	// apply changes, adds and deletes documents in place. The schema is set for it.
-	apply func(docs map[kernel.Key]*yaml.Node) error
-	// recall, if set, follows apply with what only the goal's history can tell.
-	recall func(g *engine.Goal, docs map[kernel.Key]*yaml.Node) error
+	// begin learns what the step must know of the whole goal, which has documents of these kinds.
+	// The schema is set for it.
+	begin func(g *engine.Goal, kinds map[string]bool) (amend, error)
 }
+
+// amend changes one document in place. Documents come one at a time, so that a large goal is never in memory as nodes.
+type amend func(key kernel.Key, doc *yaml.Node)
 
 // released has a step for each schema after the first. A released step never changes.
 var released = []step{
-	{"1.1.0", "allow --protect and --keep-passing, and give finished todos the flags, workers, turns and costs that their record shows", fillInFinishedTodos, recallSpent},
+	{"1.1.0", "allow --protect and --keep-passing, and give finished todos the flags, workers, turns and costs that their record shows", beginSchema11},
 }
 
 // Upgraded is what a migration did.
@@ -79,46 +79,57 @@ func numbers(schema string) string {
 }
 
 func (u *Upgraded) plan(g *engine.Goal, head string, steps []step) (m rewrite, err error) {
-	stored, docs := map[kernel.Key][]byte{}, map[kernel.Key]*yaml.Node{}
-	err = g.Stored().Documents("", head, func(key kernel.Key, _, data []byte) (err error) {
-		stored[key] = data
-		docs[key], err = parse(key, data)
-		return err
+	stored, kinds := map[kernel.Key][]byte{}, map[string]bool{}
+	err = g.Stored().Documents("", head, func(key kernel.Key, _, data []byte) error {
+		stored[key], kinds[key.Kind] = data, true
+		return nil
 	})
 	if err != nil {
 		return m, err
 	}
-	goal := kernel.Key{Kind: kernel.KindGoal}
-	u.From, u.Steps = text(docs[goal], "schema"), []string{}
+	goalKey := kernel.Key{Kind: kernel.KindGoal}
+	goal, err := parse(goalKey, stored[goalKey])
+	if err != nil {
+		return m, err
+	}
+	u.From, u.Steps = text(goal, "schema"), []string{}
 	u.To = u.From
+	var amends []amend
 	for _, s := range after(u.From, steps) {
-		err := s.apply(docs)
-		if err == nil && s.recall != nil {
-			err = s.recall(g, docs)
-		}
+		change, err := s.begin(g, kinds)
 		if err != nil {
 			return m, fmt.Errorf("the step to schema %s failed, and the goal stays at %s: %w", s.to, u.From, err)
 		}
-		setField(docs[goal], "schema", scalar(s.to))
+		amends = append(amends, change, func(key kernel.Key, doc *yaml.Node) {
+			if key == goalKey {
+				setField(doc, "schema", scalar(s.to))
+			}
+		})
 		u.To = s.to
 		u.Steps = append(u.Steps, s.to+": "+s.what)
 	}
 	m = rewrite{From: u.From, To: u.To, summary: fmt.Sprintf("migrate %s: schema %s to %s", g.ID(), u.From, u.To)}
-	for key := range stored {
-		if docs[key] == nil {
-			docs[key] = nil
-		}
-	}
-	for key, n := range docs {
-		if n != nil {
-			if data, err := yamldoc.Encode(n); err == nil && bytes.Equal(data, stored[key]) {
-				continue
-			}
-		}
-		if err := m.put(key, n); err != nil {
+	for key, data := range stored {
+		if err := m.putAmended(key, data, amends); err != nil {
 			return m, err
 		}
 	}
 	u.Documents = len(m.docs)
 	return m, nil
+}
+
+// putAmended sets a stored document's new content, if the amends change it.
+func (m *rewrite) putAmended(key kernel.Key, data []byte, amends []amend) error {
+	was, err := parse(key, data)
+	if err != nil {
+		return err
+	}
+	doc, _ := parse(key, data) // as above
+	for _, change := range amends {
+		change(key, doc)
+	}
+	if equal(doc, was) {
+		return nil
+	}
+	return m.put(key, doc)
 }

@@ -63,13 +63,19 @@ const ref = "refs/loopx/goals/g"
 
 // mark is a step that adds a word to a new field of every todo.
 func mark(to string) step {
-	return step{to: to, what: "mark todos", apply: func(docs map[kernel.Key]*yaml.Node) error {
-		for key, n := range docs {
+	return onTodos(to, func() error { return nil }, func(n *yaml.Node) {
+		setField(n, "marks", scalar(strings.TrimSpace(text(n, "marks")+" "+to)))
+	})
+}
+
+// onTodos is a step that calls first, and then changes each todo.
+func onTodos(to string, first func() error, change func(todo *yaml.Node)) step {
+	return step{to: to, what: "change todos", begin: func(*engine.Goal, map[string]bool) (amend, error) {
+		return func(key kernel.Key, n *yaml.Node) {
 			if key.Kind == kernel.KindTodo {
-				setField(n, "marks", scalar(strings.TrimSpace(text(n, "marks")+" "+to)))
+				change(n)
 			}
-		}
-		return nil
+		}, first()
 	}}
 }
 
@@ -113,10 +119,10 @@ func TestAWorkerThatReadBeforeAnUpgradeCannotWriteAfterIt(t *testing.T) {
 
 func TestAMoveDuringAnUpgradeIsUpgradedToo(t *testing.T) {
 	s := begin(t)
-	late := step{to: "1.0.1", apply: func(map[kernel.Key]*yaml.Node) error {
+	late := onTodos("1.0.1", func() error {
 		_, err := s.as("ann").Apply(t.Context(), kernel.AddTodos{Todos: []kernel.NewTodo{{ID: "c", Text: "C"}}})
 		return err
-	}}
+	}, func(*yaml.Node) {})
 	_, err := upgrade(t.Context(), s.as(""), []step{late, mark("1.0.2")}, false)
 	if ok(t, err); strings.Count(s.git("grep", "marks", ref), "marks") != 3 {
 		t.Error(s.git("log", "-p", ref))
@@ -126,14 +132,11 @@ func TestAMoveDuringAnUpgradeIsUpgradedToo(t *testing.T) {
 func TestAStepThatFailsOrDamagesChangesNothing(t *testing.T) {
 	s := begin(t)
 	old := s.git("rev-parse", ref)
-	for _, apply := range []func(map[kernel.Key]*yaml.Node) error{
-		func(map[kernel.Key]*yaml.Node) error { return errors.New("no") },
-		func(docs map[kernel.Key]*yaml.Node) error {
-			setField(docs[kernel.Key{Kind: kernel.KindTodo, ID: "a"}], "parent", scalar("ghost"))
-			return nil
-		},
+	for _, bad := range []step{
+		onTodos("1.0.2", func() error { return errors.New("no") }, func(*yaml.Node) {}),
+		onTodos("1.0.2", func() error { return nil }, func(n *yaml.Node) { setField(n, "parent", scalar("ghost")) }),
 	} {
-		if _, err := upgrade(t.Context(), s.as(""), []step{mark("1.0.1"), {to: "1.0.2", apply: apply}}, false); err == nil || s.git("rev-parse", ref) != old {
+		if _, err := upgrade(t.Context(), s.as(""), []step{mark("1.0.1"), bad}, false); err == nil || s.git("rev-parse", ref) != old {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -170,13 +173,16 @@ func TestAKilledUpgradeIsWholeOrAbsent(t *testing.T) {
 
 func TestUnknownFieldsAndDocumentsAreCarried(t *testing.T) {
 	s := begin(t)
-	future := step{to: "1.0.1", apply: func(docs map[kernel.Key]*yaml.Node) (err error) {
+	_, err := planned(t.Context(), s.as(""), engine.Request{}, migrateName, func(string) (rewrite, error) {
+		future := rewrite{summary: "add what a later loopx might"}
 		for _, key := range []kernel.Key{{Kind: "widgets", ID: "w1"}, {Kind: "dials"}} {
-			docs[key], err = parse(key, []byte("zeta: [1, \"2\", {on: true}]\nalpha: |+\n  kept\n\n"))
+			doc, err := parse(key, []byte("zeta: [1, \"2\", {on: true}]\nalpha: |+\n  kept\n\n"))
+			ok(t, errors.Join(err, future.put(key, doc)))
 		}
-		return err
-	}}
-	_, err := upgrade(t.Context(), s.as(""), []step{future, mark("1.0.2")}, false)
+		return future, nil
+	})
+	ok(t, err)
+	_, err = upgrade(t.Context(), s.as(""), []step{mark("1.0.2")}, false)
 	ok(t, err)
 	tree := s.git("rev-parse", ref+"^{tree}")
 	_, err = s.as("").Apply(t.Context(), kernel.Defer{Todo: "a"})
