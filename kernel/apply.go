@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -93,7 +92,7 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 	in.Now = in.Now.UTC().Truncate(time.Millisecond)
 	tx := &Tx{
 		state: state, in: in,
-		docs: map[Key]Document{}, dirty: map[Key]bool{}, staleFacts: map[Key]bool{}, staleLanes: map[string]bool{},
+		docs: map[Key]Document{}, dirty: map[Key]bool{}, staleLanes: map[string]bool{},
 		rows: map[string]*string{}, rowsIn: map[string][]string{},
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})
@@ -102,18 +101,17 @@ func transact(state State, in Input, run func(tx *Tx) error) (err error) {
 
 // finish validates what the move wrote and hands it over.
 func (tx *Tx) finish(out *Outcome) error {
-	keys := slices.SortedFunc(maps.Keys(tx.dirty), func(a, b Key) int { // so that one fault is always the one named
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
-	})
-	docs := make(map[Key]Document, len(keys))
-	for _, key := range keys {
-		docs[key] = tx.docs[key]
-		if docs[key] == nil {
-			continue // a removal
+	docs := make(map[Key]Document, len(tx.dirty))
+	var unsound []Key
+	for key := range tx.dirty {
+		doc := tx.docs[key] // nil for a removal
+		if docs[key] = doc; doc != nil && doc.Validate() != nil {
+			unsound = append(unsound, key)
 		}
-		if err := docs[key].Validate(); err != nil {
-			return Invalid("%s", err)
-		}
+	}
+	if len(unsound) > 0 { // one fault is always the one named
+		first := slices.MinFunc(unsound, func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+		return Invalid("%s", docs[first].Validate())
 	}
 	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands, Shown: tx.shown}
 	return nil
@@ -157,10 +155,10 @@ func (tx *Tx) firstResult(move Move) (Result, bool) {
 
 // digest returns the first n hex digits of a hash of the parts.
 func digest(n int, parts ...string) string {
-	h := sha256.New()
+	text := make([]byte, 0, 256)
 	for _, part := range parts {
-		h.Write([]byte(part))
-		h.Write([]byte{0})
+		text = append(append(text, part...), 0)
 	}
-	return hex.EncodeToString(h.Sum(nil))[:n]
+	sum := sha256.Sum256(text)
+	return string(hex.AppendEncode(text[:0], sum[:])[:n])
 }

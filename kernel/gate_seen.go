@@ -141,7 +141,7 @@ func (tx *Tx) covers(g *Gate) (parts []Part) {
 // again for each one whose subject the move has changed since it was given.
 func (tx *Tx) keepApprovalsTrue() {
 	touched := map[string]bool{}
-	for _, key := range slices.Collect(maps.Keys(tx.dirty)) {
+	for _, key := range slices.AppendSeq(make([]Key, 0, len(tx.dirty)), maps.Keys(tx.dirty)) {
 		switch doc := tx.docs[key].(type) {
 		case *Gate:
 			touched[doc.ID] = true

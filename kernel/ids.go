@@ -72,7 +72,7 @@ func oneOf[T ~string](field string, value T, allowed ...T) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	return fmt.Errorf("%s is %q, which is not one of %v", field, words.Line(string(value), 40), allowed)
+	return fmt.Errorf("%s is %q, which is not one of %v", field, words.Line(string(value), 40), slices.Clone(allowed)) // a copy keeps allowed off the heap
 }
 
 // unless reports a problem unless the condition holds.

@@ -30,6 +30,7 @@ func (tx *Tx) Import(docs []Document) (added []Key, err error) {
 		last = tx.mustTodo(idIn(place), "The index").Rank
 	}
 	last = max(last, int64(total)*rankStep)
+	tx.expect(len(docs))
 	for i, doc := range docs {
 		docs[i] = nil
 		if key := doc.Key(); key.Kind == KindGoal || tx.has(key) || (key.Kind == KindLedger || key.Kind == KindSpending) && !fresh {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -262,11 +261,11 @@ func (tx *Tx) refresh(list string) {
 // indexFacts rewrites the facts of each changed document, and notes every todo
 // whose lane they bear on.
 func (tx *Tx) indexFacts() {
-	if len(tx.staleFacts) == 0 {
+	keys := tx.staleFacts
+	if len(keys) == 0 {
 		return
 	}
-	keys := slices.Collect(maps.Keys(tx.staleFacts))
-	tx.staleFacts = map[Key]bool{}
+	tx.staleFacts = nil
 	var turned, gated []string
 	for _, key := range keys {
 		if key.ID == "" || key.Kind == KindReceipt {

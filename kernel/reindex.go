@@ -21,7 +21,7 @@ func Reindex(state State, changed []Key) (map[string]*string, error) {
 func (tx *Tx) reindex(changed []Key) error {
 	for _, key := range changed {
 		tx.load(key)
-		tx.staleFacts[key] = true
+		tx.staleFacts = append(tx.staleFacts, key)
 	}
 	tx.indexFacts()
 	tx.indexLanes()

@@ -67,7 +67,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	// The documents were made from the stored ones, so expired turns wait for the next move.
 	clear(tx.docs)
 	clear(tx.dirty)
-	clear(tx.staleFacts)
+	tx.staleFacts = nil
 	clear(tx.staleLanes)
 	clear(tx.rows)
 	clear(tx.rowsIn)
@@ -89,7 +89,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 		case key.Kind == KindTodo && tx.Todo(key.ID) != nil && tx.Todo(key.ID).Fence > 0:
 			return Refuse(CodeNotReady, "loopx todo supersede "+key.ID, "%s has been claimed, so it cannot be removed: its fence would be used again.", key.ID)
 		default:
-			tx.docs[key], tx.dirty[key], tx.staleFacts[key], tx.wrote = nil, true, true, true
+			tx.set(key, nil)
 		}
 	}
 	tx.goal = Get[Goal](tx, Key{Kind: KindGoal})

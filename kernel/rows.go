@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,13 +123,17 @@ func (tx *Tx) Checks(status Status, visit func(todo, run string) bool) {
 // count returns the length of a counted list.
 func (tx *Tx) count(list string) int {
 	tx.refresh(list)
-	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero
+	return tx.lastCount(list)
+}
+
+// lastCount is count before the latest changes are indexed.
+func (tx *Tx) lastCount(list string) int {
+	n, _ := strconv.Atoi(cmp.Or(tx.row(countList+list), "0")) // only addToCount writes it
 	return n
 }
 
 func (tx *Tx) addToCount(list string, by int) {
-	n, _ := strconv.Atoi(tx.row(countList + list)) // an absent row is zero
-	value := ""
+	n, value := tx.lastCount(list), ""
 	if n+by != 0 {
 		value = strconv.Itoa(n + by)
 	}

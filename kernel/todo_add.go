@@ -78,6 +78,7 @@ func (m AddTodos) Apply(tx *Tx) error {
 		return Invalid("There is no todo to add.")
 	}
 	todos, known := make([]*Todo, len(m.Todos)), twins{}
+	tx.expect(len(todos))
 	for i, spec := range m.Todos {
 		if spec.Under < 0 || spec.Under > i {
 			return Invalid("Todo %d cannot be under todo %d, which does not come before it.", i+1, spec.Under)

@@ -3,6 +3,7 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"time"
 
@@ -21,7 +22,7 @@ type Tx struct {
 
 	docs       map[Key]Document // loaded or written; nil for one known to be absent
 	dirty      map[Key]bool
-	staleFacts map[Key]bool        // documents whose facts are out of date
+	staleFacts []Key               // documents whose facts are out of date
 	staleLanes map[string]bool     // todos whose lane is out of date
 	rows       map[string]*string  // changed rows; nil for one that went
 	rowsIn     map[string][]string // their keys, by list
@@ -100,9 +101,34 @@ func (tx *Tx) Put(doc Document) {
 	tx.put(doc)
 }
 
-func (tx *Tx) put(doc Document) {
-	key := doc.Key()
-	tx.docs[key], tx.dirty[key], tx.staleFacts[key], tx.wrote = doc, true, true, true
+func (tx *Tx) put(doc Document) { tx.set(doc.Key(), doc) }
+
+// set stores a document, or removes it for nil.
+func (tx *Tx) set(key Key, doc Document) {
+	tx.docs[key], tx.dirty[key], tx.wrote = doc, true, true
+	tx.staleFacts = append(tx.staleFacts, key)
+}
+
+// Forget lets go of a todo that the caller is done with, so that a look at every todo does not keep them all.
+func (tx *Tx) Forget(t *Todo) {
+	if !tx.dirty[t.Key()] {
+		delete(tx.docs, t.Key())
+	}
+}
+
+// expect makes room for this many new todos. Maps that grow to that size move each entry many times.
+func (tx *Tx) expect(todos int) {
+	const rowsEach = 6
+	if todos = min(todos, MaxTodos); todos > len(tx.rows) {
+		tx.docs, tx.dirty, tx.staleLanes = withRoom(tx.docs, todos), withRoom(tx.dirty, todos), withRoom(tx.staleLanes, todos)
+		tx.rows, tx.rowsIn = withRoom(tx.rows, todos*rowsEach), withRoom(tx.rowsIn, todos)
+	}
+}
+
+func withRoom[K comparable, V any](old map[K]V, more int) map[K]V {
+	larger := make(map[K]V, len(old)+more)
+	maps.Copy(larger, old)
+	return larger
 }
 
 // Say sets the sentence that tells the move.

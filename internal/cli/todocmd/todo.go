@@ -113,7 +113,7 @@ func statusCell(t view.Todo) page.Cell {
 }
 
 func renderTodos(p *page.Page, list view.TodoList) {
-	var rows [][]page.Cell
+	rows := make([][]page.Cell, 0, len(list.Todos))
 	for _, t := range list.Todos {
 		rows = append(rows, []page.Cell{page.Paint(page.Bold, t.TodoID), page.Plain(t.Priority), standing(t), page.Plain(page.OneLine(t.Text))})
 	}

@@ -102,16 +102,20 @@ func ListTodos(g *engine.Goal, f TodoFilter) (list TodoList, err error) {
 		tips := TipsOf(g, tx)
 		show := func(t *kernel.Todo) bool {
 			list.Todos = append(list.Todos, r.todo(showTodo(tx, tips, t)))
+			tx.Forget(t)
 			return len(list.Todos) != f.Limit
 		}
 		if f.Search != "" || f.Role != "" {
 			list.Total = tx.TodosWhere(f.Status, func(t *kernel.Todo) bool { return (f.Role == "" || t.Role == f.Role) && finds(t) }, show)
 		} else {
-			tx.Todos(f.Status, show)
 			list.Total = list.Counts[f.Status]
 			if f.Status == "" {
 				list.Total = list.Counts.Total()
 			}
+			if f.Limit == 0 {
+				list.Todos = slices.Grow(list.Todos, list.Total)
+			}
+			tx.Todos(f.Status, show)
 		}
 		list.Omitted = list.Total - len(list.Todos)
 		return nil

@@ -247,8 +247,9 @@ func (b *builder) read(ctx context.Context, tx *kernel.Tx, since Since) (err err
 	if err := b.readSpend(tx, since); err != nil {
 		return err
 	}
-	b.readLeft(tx)
 	b.findRisks(ctx, tx, done)
+	b.readLeft(tx)
+	b.findRelayed(tx)
 	b.Study, err = readStudy(tx, b.limit)
 	return err
 }
@@ -285,15 +286,20 @@ func (b *builder) showFinished(t *kernel.Todo) Finished {
 	return f
 }
 
+// readLeft lists the unfinished todos, and adds their risks.
 func (b *builder) readLeft(tx *kernel.Tx) {
 	b.Left = []Left{}
 	tx.Todos("", func(t *kernel.Todo) bool { // unfinished ones come first
-		more := !t.Finished() && b.room(len(b.Left))
-		if more {
+		if t.Finished() {
+			return false
+		}
+		if b.room(len(b.Left)) {
 			c := overview.CardOf(tx, t)
 			b.Left = append(b.Left, Left{t.ID, c.Text, t.Status, c.Waits, Cost{view.SpentOn(t)}})
 		}
-		return more
+		b.risksOf(tx, t)
+		tx.Forget(t)
+		return true
 	})
 	b.LeftOmitted = tx.Counts().Unfinished() - len(b.Left)
 }

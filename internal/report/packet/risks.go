@@ -85,12 +85,9 @@ func (b *builder) findRisks(ctx context.Context, tx *kernel.Tx, done []*kernel.T
 		near(float64(q.SpentTokens), float64(q.AllowedTokens)) || near(float64(q.SpentSeconds), float64(q.AllowedSeconds)) {
 		b.risk("quota", "", "The quota is used up, or nearly: %s.", overview.Allowance(q))
 	}
-	tx.Todos("", func(t *kernel.Todo) bool { // unfinished ones come first
-		if !t.Finished() {
-			b.risksOf(tx, t)
-		}
-		return !t.Finished()
-	})
+}
+
+func (b *builder) findRelayed(tx *kernel.Tx) {
 	tx.SettledGates(func(g *kernel.Gate) bool {
 		recent := !g.AnsweredAt.Before(b.Since)
 		if recent && g.Relayed {
