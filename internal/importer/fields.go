@@ -216,8 +216,11 @@ func (f *fields) priority() kernel.Priority {
 // time reads ISO 8601. A time with no zone is UTC, as it is in YAML.
 func (f *fields) time(names ...string) time.Time {
 	text := f.word(names...)
+	if text == "" {
+		return time.Time{}
+	}
 	t, ok := parseTime(text)
-	if !ok && text != "" {
+	if !ok {
 		f.fail(names[0], text, "a time such as 2030-01-31T09:00:00+08:00")
 	}
 	return t

@@ -67,13 +67,16 @@ func (s *batches) find(id ID) (object, bool) {
 	return object{}, false
 }
 
-// add stages objects for a ref, and reports whether it is time to store them.
+// add stages objects for a ref, and reports whether it is time to store them. It takes the slice over.
 func (s *batches) add(ref string, objects []newObject) (full bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b := s.byRef[ref]
 	if b == nil {
 		return false, fmt.Errorf("cannot write for %s without its lock", ref)
+	}
+	if len(b.staged) == 0 {
+		b.byID, b.staged = make(map[ID]object, len(objects)), objects[:0]
 	}
 	for _, o := range objects {
 		if _, known := b.byID[o.id]; !known {

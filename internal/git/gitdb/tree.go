@@ -146,7 +146,11 @@ func parseTree(data string, nameSize int) ([]treeEntry, bool) {
 // encodeTree sorts entries and returns them as a tree's data.
 func encodeTree(entries []treeEntry) []byte {
 	slices.SortFunc(entries, compareEntries)
-	var data []byte
+	size := 0
+	for _, e := range entries {
+		size += len(e.mode) + len(e.name) + len(e.raw) + 2
+	}
+	data := make([]byte, 0, size)
 	for _, e := range entries {
 		data = append(append(data, e.mode...), ' ')
 		data = append(append(data, e.name...), 0)

@@ -39,7 +39,7 @@ func (r *Repo) Stage(ref string, d Draft) (Commit, error) {
 	if err := cmp.Or(r.Writable(), r.format.algorithm.check(d.Parent, d.Tree)); err != nil {
 		return Commit{}, err
 	}
-	b := builder{repo: r, files: d.Files}
+	b := builder{repo: r, files: d.Files, objects: make([]newObject, 0, len(d.Files)+len(d.Files)/16)} // and their trees
 	tree, err := b.edit("", d.Tree, slices.Sorted(maps.Keys(d.Files)))
 	if err != nil {
 		return Commit{}, err
@@ -126,7 +126,7 @@ func (b *builder) edit(dir string, tree ID, paths []string) (ID, error) {
 	if len(entries) == 0 {
 		return "", nil
 	}
-	return b.add(object{kindTree, encodeTree(slices.Collect(maps.Values(entries)))}, strings.TrimSuffix(dir, "/"), tree), nil
+	return b.add(object{kindTree, encodeTree(slices.AppendSeq(make([]treeEntry, 0, len(entries)), maps.Values(entries)))}, strings.TrimSuffix(dir, "/"), tree), nil
 }
 
 // editFile returns what takes the place of old at path: nothing, or a file.

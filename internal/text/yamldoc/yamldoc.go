@@ -58,7 +58,8 @@ func encodeByLibrary(v any) ([]byte, error) {
 const partLength = 500
 
 // encodeInParts encodes a struct whose one field is a long list.
-func encodeInParts(whole reflect.Value) (data []byte, err error) {
+func encodeInParts(whole reflect.Value) ([]byte, error) {
+	var texts [][]byte
 	list, part := whole.Field(0), reflect.New(whole.Type()).Elem()
 	for from := 0; from < list.Len(); from += partLength {
 		part.Field(0).Set(list.Slice(from, min(from+partLength, list.Len())))
@@ -69,9 +70,9 @@ func encodeInParts(whole reflect.Value) (data []byte, err error) {
 		if from > 0 {
 			_, text, _ = bytes.Cut(text, []byte("\n")) // the key
 		}
-		data = append(data, text...)
+		texts = append(texts, text)
 	}
-	return data, nil
+	return bytes.Join(texts, nil), nil
 }
 
 func dump(v any) ([]byte, error) {
