@@ -94,9 +94,10 @@ func (s *snapshot) rebuild() (map[string]*string, error) {
 	start := func(todos []stored) {
 		workers.Go(func() error {
 			return load.Add(func(add func(key, value string)) error {
-				t := &kernel.Todo{}
+				reader := todoReader{snapshot: s}
 				for _, doc := range todos {
-					if err := s.loadTodo(doc, false, t); err != nil {
+					t, err := reader.read(doc)
+					if err != nil {
 						return err
 					}
 					kernel.FirstRows(t, add)
@@ -112,7 +113,7 @@ func (s *snapshot) rebuild() (map[string]*string, error) {
 			others = append(others, doc.key)
 		} else if batch = append(batch, doc); len(batch) == batchSize {
 			start(batch)
-			batch = nil
+			batch = make([]stored, 0, batchSize)
 		}
 		return nil
 	})

@@ -73,7 +73,7 @@ func (g *Goal) LedgerAt(commit string) (*kernel.Ledger, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	root, err := yamldoc.ParseWithout("used", data, kernel.MaxDocument)
+	root, err := new(yamldoc.Parser).ParseWithout("used", data, kernel.MaxDocument)
 	if err == nil {
 		err = yamldoc.Fill(root, l)
 	}

@@ -42,7 +42,7 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 		case err != nil:
 			return false, err
 		}
-		if root, err = parse(data, s.skimming && key.Kind == kernel.KindTodo); err != nil {
+		if root, err = parse(new(yamldoc.Parser), data, s.skimming && key.Kind == kernel.KindTodo); err != nil {
 			return false, s.unsound(key, err)
 		}
 		s.remember(key, root)
@@ -53,12 +53,12 @@ func (s *snapshot) Load(key kernel.Key, into kernel.Document) (bool, error) {
 
 // EachTodo reads all the todos, in any order, which the kernel prefers to reading them one by one.
 func (s *snapshot) EachTodo(visit func(t *kernel.Todo)) error {
-	t := &kernel.Todo{}
+	reader := todoReader{snapshot: s, skim: true}
 	return s.eachChanged("", func(doc stored) error {
 		if doc.key.Kind != kernel.KindTodo {
 			return nil
 		}
-		err := s.loadTodo(doc, true, t)
+		t, err := reader.read(doc)
 		if err == nil {
 			visit(t)
 		}
@@ -66,25 +66,33 @@ func (s *snapshot) EachTodo(visit func(t *kernel.Todo)) error {
 	})
 }
 
-// loadTodo overwrites t with a stored todo. It is safe for concurrent use.
-func (s *snapshot) loadTodo(doc stored, skim bool, t *kernel.Todo) error {
-	data, err := s.goal.repo.Blob(doc.blob)
-	if err != nil {
-		return fmt.Errorf("%s: %w", pathOf(doc.key), err)
-	}
-	root, err := parse(data, skim)
-	if err != nil {
-		return s.unsound(doc.key, err)
-	}
-	*t = kernel.Todo{}
-	return s.fill(doc.key, root, t)
+// todoReader reads todos into the same memory. Several may read one snapshot at once.
+type todoReader struct {
+	*snapshot
+	skim   bool
+	parser yamldoc.Parser
+	todo   kernel.Todo
 }
 
-func parse(data []byte, withoutEvidence bool) (*yamldoc.Node, error) {
-	if withoutEvidence {
-		return yamldoc.ParseWithout("evidence", data, kernel.MaxDocument)
+// read returns a stored todo, which lasts until the next call.
+func (r *todoReader) read(doc stored) (*kernel.Todo, error) {
+	data, err := r.goal.repo.Blob(doc.blob)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pathOf(doc.key), err)
 	}
-	return yamldoc.Parse(data, kernel.MaxDocument)
+	root, err := parse(&r.parser, data, r.skim)
+	if err != nil {
+		return nil, r.unsound(doc.key, err)
+	}
+	r.todo = kernel.Todo{}
+	return &r.todo, r.fill(doc.key, root, &r.todo)
+}
+
+func parse(p *yamldoc.Parser, data []byte, withoutEvidence bool) (*yamldoc.Node, error) {
+	if withoutEvidence {
+		return p.ParseWithout("evidence", data, kernel.MaxDocument)
+	}
+	return p.Parse(data, kernel.MaxDocument)
 }
 
 // fill sets a document from its parsed text, and validates it.

@@ -17,11 +17,17 @@ const pageSize = 64 << 10
 type Load struct {
 	mu   sync.Mutex
 	runs runs
+	// spare has the slices that earlier calls of Add sorted their rows in.
+	spare sync.Pool
 }
 
 // Add takes the rows that fill gives. No key may be given twice.
 func (l *Load) Add(fill func(add func(key, value string)) error) error {
 	var rows []row
+	if used, ok := l.spare.Get().(*[]row); ok {
+		rows = (*used)[:0]
+	}
+	defer l.spare.Put(&rows)
 	if err := fill(func(key, value string) { rows = append(rows, row{key: key, value: value}) }); err != nil || len(rows) == 0 {
 		return err
 	}
@@ -92,7 +98,7 @@ type pages [][]byte
 func (p *pages) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
 		if len(*p) == 0 || len((*p)[len(*p)-1]) == pageSize {
-			*p = append(*p, nil)
+			*p = append(*p, make([]byte, 0, pageSize))
 		}
 		last := &(*p)[len(*p)-1]
 		n := min(pageSize-len(*last), len(rest))

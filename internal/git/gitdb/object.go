@@ -13,7 +13,7 @@ import (
 // ID is an object's name in lower-case hex. The empty ID means none.
 type ID string
 
-func idOf(raw []byte) ID { return ID(hex.EncodeToString(raw)) }
+func idOf(raw []byte) ID { return ID(hex.AppendEncode(make([]byte, 0, 2*sha256.Size), raw)) }
 
 // raw returns the bytes of an ID that is known to be valid.
 func (id ID) raw() []byte {
@@ -65,7 +65,8 @@ type object struct {
 
 // header is what precedes the data, in the hash and in a loose object.
 func (o object) header() []byte {
-	return []byte(o.kind.String() + " " + strconv.Itoa(len(o.data)) + "\x00")
+	text := append(append(make([]byte, 0, sha256.Size), o.kind.String()...), ' ')
+	return append(strconv.AppendInt(text, int64(len(o.data)), 10), 0)
 }
 
 // parseHeader parses "<type> <size>".
@@ -105,9 +106,10 @@ func (a algorithm) hasher() hash.Hash {
 
 func (a algorithm) name(o object) ID {
 	h := a.hasher()
-	h.Write(o.header())
+	header := o.header()
+	h.Write(header)
 	h.Write(o.data)
-	return idOf(h.Sum(nil))
+	return idOf(h.Sum(header[:0]))
 }
 
 // valid reports whether id could name an object. The ID of all zeros cannot:

@@ -60,7 +60,7 @@ type search struct {
 }
 
 // accept judges the result of reading from one place.
-func (s *search) accept(place string, o object, err error) bool {
+func (s *search) accept(o object, err error, place ...string) bool {
 	if err == nil && s.repo.format.algorithm.name(o) != s.id {
 		err = errors.New("the contents do not match the name")
 	}
@@ -68,7 +68,7 @@ func (s *search) accept(place string, o object, err error) bool {
 		err = errors.New("it is cut short")
 	}
 	if err != nil && !absent(err) && !errors.Is(err, fs.ErrClosed) {
-		s.problem = cmp.Or(s.problem, fmt.Errorf("%s: %w", place, err))
+		s.problem = cmp.Or(s.problem, fmt.Errorf("%s: %w", strings.Join(place, ""), err))
 	}
 	return err == nil
 }
@@ -77,13 +77,13 @@ func (s *search) onDisk() (object, bool) {
 	packs, alternates := s.repo.packs.known()
 	name := s.id.raw()
 	for _, p := range packs {
-		if o, err := p.read(name); !absent(err) && s.accept(p.stem+".pack or its .idx", o, err) {
+		if o, err := p.read(name); !absent(err) && s.accept(o, err, p.stem, ".pack or its .idx") {
 			return o, true
 		}
 	}
 	for _, dir := range append([]string{s.repo.objectDir()}, alternates...) {
 		path := loosePath(dir, s.id)
-		if o, err := readLoose(path); s.accept(path, o, err) {
+		if o, err := readLoose(path); s.accept(o, err, path) {
 			return o, true
 		}
 	}
@@ -92,7 +92,7 @@ func (s *search) onDisk() (object, bool) {
 
 func (s *search) throughGit() (object, bool) {
 	o, err := s.repo.catFile(s.id)
-	return o, s.accept("not on disk", o, err)
+	return o, s.accept(o, err, "not on disk")
 }
 
 // catFile asks git for an object, and returns fs.ErrNotExist if it has none.

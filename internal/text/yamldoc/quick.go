@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,13 +13,14 @@ import (
 // sequences of one-line scalars. It gives nil for anything else, right or wrong,
 // which is then the library's to read. It exists because the library's scanner was
 // the largest part of a command's time; a fuzz test holds it to the library's answers.
-func quickParse(data []byte) *Node {
+func (p *Parser) quickParse(data []byte) *Node {
 	text, ended := strings.CutSuffix(string(data), "\n")
 	if !ended || !isUsual(text) {
 		return nil
 	}
-	q := quick{lines: strings.Split(text, "\n")}
-	q.nodes = make([]Node, 0, min(2*len(q.lines)+2, 1024))
+	p.lines = slices.AppendSeq(slices.Grow(p.lines[:0], strings.Count(text, "\n")+1), strings.SplitSeq(text, "\n"))
+	p.nodes = slices.Grow(p.nodes, min(2*len(p.lines)+2, 1024))
+	q := quick{lines: p.lines, nodes: p.nodes}
 	root := q.mapping(0, 0)
 	if root == nil || q.at < len(q.lines) {
 		return nil

@@ -34,7 +34,7 @@ evidence:
 func agrees(t *testing.T, doc string) (quick bool) {
 	t.Helper()
 	fillsAsTheLibrary(t, doc)
-	ours := quickParse([]byte(doc))
+	ours := new(Parser).quickParse([]byte(doc))
 	if ours == nil {
 		return false
 	}
@@ -156,7 +156,7 @@ func TestParseWithoutLosesOnlyThatList(t *testing.T) {
 		"id: 'a\nevidence:\n  - b'\n":                                          false,
 	} {
 		var whole, rest map[string]any
-		root, err := ParseWithout("evidence", []byte(doc), 1000)
+		root, err := new(Parser).ParseWithout("evidence", []byte(doc), 1000)
 		if err != nil || root.Decode(&rest) != nil || Decode([]byte(doc), 1000, &whole) != nil {
 			t.Fatalf("%q cannot be read: %v", doc, err)
 		}

@@ -123,11 +123,20 @@ func Decode(data []byte, limit int, v any) error {
 type Node = yaml.Node
 
 // Parse is the first half of [Decode].
-func Parse(data []byte, limit int) (*Node, error) {
+func Parse(data []byte, limit int) (*Node, error) { return new(Parser).Parse(data, limit) }
+
+// Parser reads many documents in the same memory, so each result lasts only until the next call.
+type Parser struct {
+	lines []string
+	nodes []Node // empty, with room
+}
+
+// Parse is the function of that name.
+func (p *Parser) Parse(data []byte, limit int) (*Node, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("%w: %d bytes, and at most %d are read", ErrTooLarge, len(data), limit)
 	}
-	if root := quickParse(data); root != nil {
+	if root := p.quickParse(data); root != nil {
 		return root, nil
 	}
 	root := &Node{}
@@ -140,19 +149,19 @@ func Parse(data []byte, limit int) (*Node, error) {
 
 // ParseWithout is [Parse] for a caller that has no use for one top-level list. It passes
 // over that list where the rest of the document is plain enough to be sure of its ends.
-func ParseWithout(list string, data []byte, limit int) (*Node, error) {
+func (p *Parser) ParseWithout(list string, data []byte, limit int) (*Node, error) {
 	before, block, found := bytes.Cut(data, []byte("\n"+list+":\n  - "))
 	if !found || len(data) > limit {
-		return Parse(data, limit)
+		return p.Parse(data, limit)
 	}
 	_, after, _ := bytes.Cut(block, []byte("\n"))
 	for len(after) > 0 && (after[0] == ' ' || after[0] == '\n') {
 		_, after, _ = bytes.Cut(after, []byte("\n"))
 	}
-	if root := quickParse(slices.Concat(before, []byte("\n"), after)); root != nil {
+	if root := p.quickParse(slices.Concat(before, []byte("\n"), after)); root != nil {
 		return root, nil
 	}
-	return Parse(data, limit)
+	return p.Parse(data, limit)
 }
 
 // expand replaces each alias with what it names, so that an unknown field can be
