@@ -12,6 +12,7 @@ import (
 
 	"loopx/internal/git/gitdb"
 	"loopx/internal/git/transport"
+	"loopx/internal/proc"
 	"loopx/kernel"
 )
 
@@ -30,7 +31,6 @@ const (
 const (
 	remoteRefs = "refs/loopx/remotes/"
 
-	defaultTimeout = 15 * time.Second
 	// A read waits a part of the patience, and a move that keeps being outrun a multiple.
 	readTimeoutDivisor = 4
 	raceTimeoutFactor  = 8
@@ -49,7 +49,7 @@ type SyncPolicy struct {
 	MayRun func(command kernel.Command) bool
 }
 
-func (t SyncPolicy) timeout() time.Duration { return cmp.Or(t.Timeout, defaultTimeout) }
+func (t SyncPolicy) timeout() time.Duration { return cmp.Or(t.Timeout, transport.UsualPatience) }
 
 // exchange is one dealing with a goal's remote, under the goal's lock.
 type exchange struct {
@@ -233,12 +233,7 @@ func (x *exchange) backOff(ctx context.Context, took time.Duration) error {
 		return kernel.Refuse(CodeUnreachable, "loopx sync", "The remote %s is too busy: other machines came first %d times in %s.", x.link.Remote, losses, waited.Round(time.Second))
 	}
 	longest := min(x.slowest<<min(losses+2, 5), x.policy.timeout()/2)
-	select {
-	case <-time.After(longest/4 + rand.N(longest*3/4+1)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return proc.Sleep(ctx, longest/4+rand.N(longest*3/4+1))
 }
 
 // noteRoundTrip keeps the usual time of a fetch or a push. It falls at once, and rises slowly.

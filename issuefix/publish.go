@@ -10,6 +10,7 @@ import (
 	"loopx/internal/engine/effect"
 	"loopx/internal/forge"
 	"loopx/internal/git/transport"
+	"loopx/internal/proc"
 	"loopx/internal/text/words"
 	"loopx/kernel"
 )
@@ -122,10 +123,7 @@ func (c *publication) readBack(ctx context.Context) (result string, happened boo
 		return "", c.within(ctx, p.Commit, string(tips["refs/heads/"+p.Branch])), err
 	}
 	if e := c.effect(p.ID); e != nil && e.Status == kernel.EffectIntended {
-		select {
-		case <-time.After(settleTime):
-		case <-ctx.Done():
-		}
+		_ = proc.Sleep(ctx, settleTime) // the search reports an interrupt
 	}
 	err = c.find(ctx, p)
 	return c.pull.URL, c.pull.Number != 0, err

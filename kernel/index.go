@@ -93,6 +93,9 @@ func byTime(t time.Time) string { return ascending(t.UnixMilli()) }
 // sortKey orders todos by priority, then rank.
 func (t *Todo) sortKey() string { return string(t.Priority) + ascending(t.Rank) + sep + t.ID }
 
+// Compare orders two todos as they are worked on.
+func (t *Todo) Compare(other *Todo) int { return strings.Compare(t.sortKey(), other.sortKey()) }
+
 // unfinishedChild starts the places of a parent's unfinished children, which sort first.
 const unfinishedChild = "0" + sep
 

@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/internal/engine/runs"
+	"loopx/internal/proc"
 	"loopx/issuefix"
 )
 
@@ -97,10 +98,8 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 		}
-		select {
-		case <-r.Context().Done():
+		if proc.Sleep(r.Context(), pause) != nil {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

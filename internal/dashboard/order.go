@@ -36,7 +36,7 @@ func headOfLine(tx *kernel.Tx) *kernel.Todo {
 	var firsts []*kernel.Todo
 	for _, status := range []kernel.Status{kernel.Open, kernel.Claimed, kernel.Deferred} {
 		tx.Todos(status, func(t *kernel.Todo) bool {
-			if len(firsts) > 0 && byOrder(t, firsts[0]) > 0 {
+			if len(firsts) > 0 && t.Compare(firsts[0]) > 0 {
 				return false
 			}
 			found := inLine(tx, t)
@@ -49,11 +49,7 @@ func headOfLine(tx *kernel.Tx) *kernel.Todo {
 	if len(firsts) == 0 {
 		return nil
 	}
-	return slices.MinFunc(firsts, byOrder)
-}
-
-func byOrder(a, b *kernel.Todo) int {
-	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Rank, b.Rank), strings.Compare(a.ID, b.ID))
+	return slices.MinFunc(firsts, (*kernel.Todo).Compare)
 }
 
 // whyNotNext says why a todo would not be next even at the head of the line, or returns "".

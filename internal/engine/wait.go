@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopx/gitstate"
+	"loopx/internal/proc"
 	"loopx/kernel"
 	"loopx/kernel/schedule"
 )
@@ -73,10 +74,8 @@ func (g *Goal) rest(ctx context.Context, watch *Watch, d standing) error {
 	p := g.project
 	for {
 		// Short naps keep to the wall's time, which goes on while a laptop sleeps.
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(max(min(watch.UntilLook(), d.until.Sub(p.Now())), time.Millisecond)):
+		if err := proc.Sleep(ctx, max(min(watch.UntilLook(), d.until.Sub(p.Now())), time.Millisecond)); err != nil {
+			return err
 		}
 		changed := watch.Look(p)
 		if changed.Limits || !d.until.After(p.Now()) {

@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/cli/app"
 	"loopx/internal/engine/notify"
+	"loopx/internal/proc"
 	"loopx/internal/report/projects"
 )
 
@@ -39,10 +40,7 @@ func attendPhones(ctx context.Context, a *app.State, index *projects.Index) (sto
 			for _, e := range index.List() {
 				attended[e.ID] = attended[e.ID] || attend(e)
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(phonesEvery):
-			}
+			_ = proc.Sleep(ctx, phonesEvery) // the loop looks at ctx
 		}
 	})
 	return func() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"loopx/internal/git/gitdb"
+	"loopx/internal/proc"
 )
 
 // pollEvery is how often a follower looks for more.
@@ -150,10 +151,8 @@ func (r *Reader) Follow(ctx context.Context, visit func(Entry) error) error {
 				continue
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if interrupted := proc.Sleep(ctx, pollEvery) != nil; interrupted {
 			return nil
-		case <-time.After(pollEvery):
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"loopx/internal/engine"
 	"loopx/internal/engine/notify/ntfy"
 	"loopx/internal/engine/view"
+	"loopx/internal/proc"
 	"loopx/internal/text/words"
 )
 
@@ -64,7 +65,7 @@ func Attend(ctx context.Context, p *engine.Project, who Attendant) (stop func())
 	a.attend(going)
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		for pause(going, attendEvery) {
+		for proc.Sleep(going, attendEvery) == nil {
 			a.attend(going)
 		}
 	})
@@ -76,16 +77,6 @@ func Attend(ctx context.Context, p *engine.Project, who Attendant) (stop func())
 			a.withdrawLastWord(ctx)
 			_ = deliver(ctx, p, a.changedGoals()) // how the run ended; a failure is kept in the outbox
 		}
-	}
-}
-
-// pause reports whether ctx outlasts d.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 
@@ -146,7 +137,7 @@ func (a *attendant) listen(ctx context.Context, t ntfy.Topic) (hangUp func()) {
 			if !opened || stuck != nil {
 				a.tell(ctx, what, err)
 			}
-			if !pause(ctx, wait) {
+			if proc.Sleep(ctx, wait) != nil {
 				return
 			}
 		}

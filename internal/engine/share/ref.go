@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"loopx/internal/engine"
 	"loopx/internal/git/transport"
@@ -34,7 +33,7 @@ func ChooseRef(ctx context.Context, g *engine.Goal, remote, named string) (strin
 		return ref, nil
 	}
 	patience, _ := g.Project().RemoteTimeout() // sync reports a bad one
-	tips, err := transport.Remote{Repo: repo, Name: remote, Patience: cmp.Or(patience, 15*time.Second)}.Tips(ctx, ref)
+	tips, err := transport.Remote{Repo: repo, Name: remote, Patience: cmp.Or(patience, transport.UsualPatience)}.Tips(ctx, ref)
 	if err != nil {
 		return "", kernel.Refuse(engine.CodeUnreachable, "git ls-remote", "The remote %s cannot be reached: %s.", remote, err)
 	}

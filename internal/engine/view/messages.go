@@ -8,6 +8,7 @@ import (
 
 	"loopx/internal/engine"
 	"loopx/kernel"
+	"loopx/kernel/extend"
 )
 
 // Message is one entry in a goal's thread.
@@ -27,8 +28,8 @@ type Message struct {
 func showMessage(tx *kernel.Tx, n int) Message {
 	m, thread := tx.Message(n), tx.Thread()
 	v := Message{N: n, Text: m.Text, By: m.By, At: m.At, Unanswered: n > thread.Count-thread.Unanswered}
-	if v.Unanswered && thread.Reply != "" {
-		if t := tx.Todo(thread.Reply); t != nil && !t.Finished() && !tx.Holds(t) {
+	if v.Unanswered {
+		if t := extend.Unfinished(tx, thread.Reply); t != nil && !tx.Holds(t) {
 			v.ReplyTodo = t.ID
 		}
 	}

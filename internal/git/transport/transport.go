@@ -14,6 +14,9 @@ import (
 	"loopx/internal/git/gitdb"
 )
 
+// UsualPatience is how long the remote of a goal may be silent, where its user has not said.
+const UsualPatience = 15 * time.Second
+
 // Remote is one of a repository's named remotes.
 type Remote struct {
 	Repo *gitdb.Repo
