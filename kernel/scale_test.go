@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -46,6 +47,30 @@ func TestATurnReadsTheSameHoweverLargeTheGoal(t *testing.T) {
 		}
 		equal(t, shape+": documents and rows read", cost(300), cost(10))
 	}
+}
+
+func TestALookForgetsOnlyWhatItCanReadAgain(t *testing.T) {
+	s := begin(t, "a", "b")
+	s.alice.does(Claim{Todo: "a"})
+	look(s, func(tx *Tx) bool {
+		changed, read := tx.Todo("a"), tx.Todo("b")
+		changed.Text = "Changed"
+		tx.put(changed)
+		tx.Forget(changed)
+		tx.Forget(read)
+		equal(t, "the todo that was only read is held", tx.docs[read.Key()] != nil, false)
+		equal(t, "its text", tx.Todo("b").Text, read.Text)
+		equal(t, "the changed text", tx.Todo("a").Text, "Changed")
+		return true
+	})
+}
+
+func TestTodosCompareAsTheyAreListed(t *testing.T) {
+	s := begin(t, "c", "b", "a")
+	s.owner.does(add(NewTodo{ID: "z", Text: "[P0] Urgent"}), MoveTodo{Todo: "a", Before: "c"})
+	todos := []*Todo{s.todo("a"), s.todo("b"), s.todo("c"), s.todo("z")}
+	slices.SortFunc(todos, (*Todo).Compare)
+	equal(t, "the order", todos[0].ID+todos[1].ID+todos[2].ID+todos[3].ID, "zacb")
 }
 
 func BenchmarkAddTodos(b *testing.B) {

@@ -55,6 +55,17 @@ func agrees(t *testing.T, doc string) (quick bool) {
 	return true
 }
 
+func TestAParserKeepsNothingOfEarlierDocuments(t *testing.T) {
+	var used Parser
+	for _, doc := range []string{usual, "id: a\n", "id: {not: plain}\n", usual + strings.Repeat("  - seq: 3\n", 900), "after: [b]\n", usual} {
+		got, err := used.Parse([]byte(doc), 1<<20)
+		want, _ := Parse([]byte(doc), 1<<20)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q reads otherwise after other documents: %v", doc, err)
+		}
+	}
+}
+
 type word string
 
 // shouted is read by a method of its own.
