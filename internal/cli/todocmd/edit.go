@@ -30,7 +30,9 @@ func editCommand(a *app.State) *cobra.Command {
 	flags.Var(arg.GivenList(&m.MayChange), "may-change", "its work may change the tests or protected files of this `PATTERN`, in place of those it had")
 	flags.Var(arg.Given(&m.HandoffWhen, arg.Text), "handoff-when", "when its holder should pass it on, as `TEXT`")
 	flags.Var(arg.Given(&m.MaxAttempts, arg.Count[int]), "max-attempts", "it stalls after `N` failed attempts")
-	flags.VarPF(arg.Given(&m.Review, strconv.ParseBool), "review", "", "another actor must accept it; =false waives that").NoOptDefVal = "true"
+	review := arg.Given(&m.Review, strconv.ParseBool)
+	review.Kind = "bool"
+	flags.VarPF(review, "review", "", "another actor must accept it; --review=false waives that").NoOptDefVal = "true"
 	return onTodo(a, cmd, func(ctx context.Context, todo string) error {
 		if reflect.ValueOf(m).IsZero() {
 			return app.Usage("say what to change")

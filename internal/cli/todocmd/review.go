@@ -20,7 +20,7 @@ const anyReviewer = "anyone"
 // bare --review for an argument, so the function that is returned takes it back.
 func withReview(cmd *cobra.Command, spec *kernel.NewTodo) func(args []string, hasText bool) []string {
 	following := -1
-	flag := arg.Value{Kind: "value", Parse: func(capability string) error {
+	flag := arg.Value{Parse: func(capability string) error {
 		spec.Review = true
 		if capability == anyReviewer {
 			following = cmd.Flags().NArg()
@@ -29,7 +29,7 @@ func withReview(cmd *cobra.Command, spec *kernel.NewTodo) func(args []string, ha
 		}
 		return nil
 	}}
-	cmd.Flags().VarPF(flag, "review", "", "it is done only once another actor, with this `CAPABILITY` if one is given, accepts it").NoOptDefVal = anyReviewer
+	cmd.Flags().VarPF(flag, "review", "", "it is done only once another actor accepts it; --review CAPABILITY asks for one who has that").NoOptDefVal = anyReviewer
 	return func(args []string, hasText bool) []string {
 		if following < 0 || following >= len(args) || len(args) == 1 && !hasText {
 			return args

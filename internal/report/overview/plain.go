@@ -42,7 +42,7 @@ func FlagWords(name kernel.FlagName) string {
 type Fact struct {
 	// What says which sort of thing Value is, and is empty where that is words.
 	What, Value, Detail string
-	// Code marks a value that is a command, a path or a commit.
+	// Code marks a value that is a command, a path, a commit or an id.
 	Code bool
 	// Link is where the value leads, if it is a web address.
 	Link string
@@ -68,6 +68,8 @@ func Describe(e view.Evidence) Fact {
 		f.What = "Commit"
 		f.Code = true
 		f.Value = fmt.Sprintf("%.10s", f.Value)
+	case kernel.TypeTodos:
+		f.What, f.Code = "Added to the plan:", true
 	case kernel.TypeText, kernel.TypeNote, kernel.TypeURL:
 	default:
 		f.What = Capital(words.Inert(e.Type))
