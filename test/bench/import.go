@@ -12,10 +12,10 @@ import (
 
 func init() { suites["import"] = imports }
 
-// imports times whole imports into new repositories. Each is long, so it runs once.
+// imports times whole imports into new repositories. Each is long, so it runs three times.
 func imports(b *bench) {
-	once := *b
-	once.rounds = 1
+	few := *b
+	few.rounds = min(b.rounds, 3)
 	issues := func(n int) *trial {
 		path := filepath.Join(b.dir, fmt.Sprint(n, ".jsonl"))
 		file := must(os.Create(path))
@@ -29,10 +29,12 @@ func imports(b *bench) {
 				`"priority":%d,"issue_type":"task","created_at":"2025-01-01T00:00:00Z","dependencies":[%s]}`+"\n", i, []string{"open", "open", "closed"}[i%3], i%5, after)
 		}
 		check(errors.Join(out.Flush(), file.Close()))
-		return &trial{name: fmt.Sprintf("import %d issues", n), dir: b.repo(), argv: []string{"loopx", "import", path}}
+		t := &trial{name: fmt.Sprintf("import %d issues", n), argv: []string{"loopx", "import", path}}
+		t.before = func() { t.dir = b.repo() }
+		return t
 	}
 	small, large := issues(10_000), issues(100_000)
-	once.race(small, large)
+	few.race(small, large)
 	b.ratio(large, small, 12)
 	b.target("peak MiB", large.peak, 400)
 

@@ -44,6 +44,7 @@ func scale(b *bench) {
 		}}
 	}
 	b.target("peak MiB of "+adds[1].name, adds[1].peak, 400)
+	b.ratio(adds[1], adds[0], 12)
 	search := &trial{name: "todo list --search, 100000", dir: homes[1], argv: strings.Fields("loopx todo list --search 4242")}
 	first := &trial{name: "status with no index, 100000", dir: homes[1], argv: []string{"loopx", "status"}, before: func() {
 		check(os.RemoveAll(filepath.Join(homes[1], ".git", "loopx", "index")))
@@ -72,12 +73,14 @@ func scale(b *bench) {
 
 // addedGoal makes a shared goal by one bulk add, packs it, and returns its directory and the trial of that add.
 func (b *bench) addedGoal(todos int) (string, *trial) {
-	dir, once := b.repo(), *b
-	once.rounds = 1
-	b.run(dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite")
-	b.run(dir, "sh", "-ec", `loopx todo add "Set up" --todo-id first; loopx todo supersede todo_; loopx goal edit --max-turns 100000 --idle-turns 100000`)
-	add := &trial{name: fmt.Sprint("todo add --from, ", todos), dir: dir, argv: []string{"loopx", "todo", "add", "--from", b.todoList(todos - 100)}}
-	once.race(add)
+	add := &trial{name: fmt.Sprint("todo add --from, ", todos), argv: []string{"loopx", "todo", "add", "--from", b.todoList(todos - 100)}}
+	add.before = func() {
+		add.dir = b.repo()
+		b.run(add.dir, "loopx", "start-goal", "--goal-id", "bench", "--goal-text", "Run the suite")
+		b.run(add.dir, "sh", "-ec", `loopx todo add "Set up" --todo-id first; loopx todo supersede todo_; loopx goal edit --max-turns 100000 --idle-turns 100000`)
+	}
+	b.race(add)
+	dir := add.dir
 	b.run(dir, "git", "clone", "-q", "--bare", "--no-local", ".", dir+".git")
 	b.run(dir, "git", "remote", "add", "origin", dir+".git")
 	b.run(dir, "loopx", "share", "--yes")
