@@ -110,7 +110,7 @@ func (tx *Tx) finish(out *Outcome) error {
 		}
 	}
 	if len(unsound) > 0 { // one fault is always the one named
-		first := slices.MinFunc(unsound, func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+		first := slices.MinFunc(unsound, compareKeys)
 		return Invalid("%s", docs[first].Validate())
 	}
 	*out = Outcome{Result: tx.Result, Documents: docs, Rows: tx.changedRows(), Commands: tx.commands, Shown: tx.shown}

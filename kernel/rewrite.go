@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -72,7 +71,7 @@ func (tx *Tx) Rewrite(docs map[Key]Document) error {
 	clear(tx.rows)
 	clear(tx.rowsIn)
 	tx.goal, tx.Result.Notes = Get[Goal](tx, Key{Kind: KindGoal}), nil
-	keys := slices.SortedFunc(maps.Keys(docs), func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	keys := slices.SortedFunc(maps.Keys(docs), compareKeys)
 	for _, key := range keys {
 		doc := docs[key]
 		if t, isTodo := doc.(*Todo); isTodo {

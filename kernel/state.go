@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ const (
 
 // Key names a document. ID is empty for a kind of which a goal has just one.
 type Key struct{ Kind, ID string }
+
+func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) }
 
 // Document is one stored file of a goal.
 type Document interface {

@@ -117,8 +117,7 @@ func (t *Table) Scan(from string, visit func(key, value string) bool) error {
 // the number of rows changed since the base was written, so make many changes
 // in one call.
 func (t *Table) With(label string, rows map[string]*string) *Table {
-	merged := make([]row, 0, len(t.overlay)+len(rows))
-	changes := merged[len(t.overlay):len(t.overlay)]
+	changes := make([]row, 0, len(rows))
 	for key, value := range rows {
 		if value == nil {
 			changes = append(changes, row{key: key, deleted: true})
@@ -128,8 +127,8 @@ func (t *Table) With(label string, rows map[string]*string) *Table {
 	}
 	slices.SortFunc(changes, func(a, b row) int { return strings.Compare(a.key, b.key) })
 
-	// The changes lie at the end of the slice that they are merged into, so none is overwritten unread.
 	older := t.overlay
+	merged := make([]row, 0, len(older)+len(changes))
 	for _, r := range changes {
 		rest := seek(older, r.key)
 		merged = append(merged, older[:len(older)-len(rest)]...)

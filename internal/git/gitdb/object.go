@@ -65,8 +65,7 @@ type object struct {
 
 // header is what precedes the data, in the hash and in a loose object.
 func (o object) header() []byte {
-	text := append(append(make([]byte, 0, sha256.Size), o.kind.String()...), ' ')
-	return append(strconv.AppendInt(text, int64(len(o.data)), 10), 0)
+	return []byte(o.kind.String() + " " + strconv.Itoa(len(o.data)) + "\x00")
 }
 
 // parseHeader parses "<type> <size>".
@@ -106,10 +105,9 @@ func (a algorithm) hasher() hash.Hash {
 
 func (a algorithm) name(o object) ID {
 	h := a.hasher()
-	header := o.header()
-	h.Write(header)
+	h.Write(o.header())
 	h.Write(o.data)
-	return idOf(h.Sum(header[:0]))
+	return idOf(h.Sum(nil))
 }
 
 // valid reports whether id could name an object. The ID of all zeros cannot:
